@@ -1,0 +1,41 @@
+"""Split a state's distance from its baseline among the signals that made it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from affectgraph.affect.replay import shares
+from affectgraph.affect.update import fading
+from affectgraph.model.rules import DIMENSIONS, Dimension, Rules
+from affectgraph.model.signals import LogEntry
+
+
+class Contribution(NamedTuple):
+    entry: LogEntry
+    node: str
+    remaining: dict[Dimension, float]
+
+
+def contributions(
+    rules: Rules, entries: Iterable[LogEntry], nodes: Sequence[str], now: float
+) -> Iterator[Contribution]:
+    """`entries` are newest first. Each counts for the first of `nodes` that it changed.
+
+    A signal's pull is worn away by decay, and by each later signal's share of the average.
+    """
+    unclaimed = [1.0] * len(DIMENSIONS)
+    for entry in entries:
+        changed = {node: (i, share) for i, (node, share) in enumerate(shares(rules, entry))}
+        node = next((node for node in nodes if node in changed), None)
+        if node is None:
+            continue
+        place, share = changed[node]
+        kept = fading(rules, now - entry.at.timestamp())
+        remaining = {}
+        for i, (name, dynamics) in enumerate(zip(DIMENSIONS, rules.dynamics, strict=True)):
+            if name in entry.targets:
+                rose = entry.moved[place * len(DIMENSIONS) + i] > 0
+                pull = share * (dynamics.alpha_up if rose else dynamics.alpha_down)
+                distance = entry.targets[name] - dynamics.baseline
+                remaining[name] = pull * distance * kept[i] * unclaimed[i]
+                unclaimed[i] *= 1 - pull
+        yield Contribution(entry, node, remaining)

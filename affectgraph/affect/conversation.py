@@ -1,0 +1,128 @@
+"""Appraise a conversation against its implicit expectations.
+
+A request is expected to be met without correction, and a tool call to succeed. One routine miss
+stays under the storage threshold; repeats widen the gap, and success after them is relief.
+"""
+
+from typing import NamedTuple
+
+from affectgraph.affect.appraisal import Appraisal
+from affectgraph.model.events import Event, Gap, Reading
+from affectgraph.model.labels import LABELS
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import Streaks
+from affectgraph.model.text import quote
+
+# The agent's valence at the first, second, third... in a row.
+_FAILURES = (-0.15, -0.28, -0.35, -0.42, -0.5)
+_STOPS = (-0.2, -0.32, -0.42, -0.5)
+_CORRECTIONS = (-0.25, -0.45, -0.65, -0.75)
+_RELIEF_AFTER_FAILURES = 3
+_UNCORRECTED = "the request is met without correction"
+_CORRECTING = ("frustration", "anger", "disappointment", "disgust")
+
+
+class Outcome(NamedTuple):
+    streaks: Streaks
+    appraisals: tuple[Appraisal, ...] = ()
+    accepted: bool = False
+    corrected: bool = False
+
+
+def in_context(reading: Reading, streaks: Streaks) -> Reading:
+    """Behaviour is evidence: the same words are likelier to be vexed right after trouble."""
+    trouble = min(2, streaks.corrections + streaks.just_stopped * streaks.stops / 2)
+    odds = {"frustration": 1 + 0.5 * trouble, "anger": 1 + 0.5 * trouble, "relief": 1.0}
+    if streaks.upset and streaks.turns_since_upset < 3:
+        odds["relief"] = 2
+    if all(value == 1 for value in odds.values()):
+        return reading
+    mix = [share * odds.get(name, 1) for name, share in zip(LABELS, reading.mix, strict=True)]
+    return Reading.of(mix, reading.intensity, reading.about_agent)
+
+
+def appraise(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
+    if event.kind in ("interrupt", "rejection"):
+        return _stopped(streaks, event)
+    if event.role == "tool":
+        return _tool_result(streaks, event)
+    if event.role == "assistant":
+        return Outcome(streaks.model_copy(update={"replied": True, "just_stopped": False}))
+    return _user_message(rules, streaks, event)
+
+
+def _vexed(steps: tuple[float, ...], count: int, gap: Gap) -> Appraisal:
+    valence = steps[min(count, len(steps)) - 1]
+    return Appraisal("frustration", valence, 0.3 - 0.7 * valence, gap)
+
+
+def _stopped(streaks: Streaks, event: Event) -> Outcome:
+    if streaks.just_stopped:  # clients record one key press as a rejection and an interruption
+        return Outcome(streaks)
+    count = streaks.stops + 1
+    reality = f"the user stopped the agent ({count} in a row)"
+    gap = Gap(type=event.kind, expected="the work goes ahead", reality=reality)
+    after = streaks.model_copy(update={"stops": count, "just_stopped": True})
+    return Outcome(after, (_vexed(_STOPS, count, gap),))
+
+
+def _tool_result(streaks: Streaks, event: Event) -> Outcome:
+    tool = event.name or "the tool"
+    count = streaks.failures.get(tool, 0)
+    if event.data.get("knock_on") or not (count or event.is_error):
+        return Outcome(streaks)
+    failures = {name: n for name, n in streaks.failures.items() if name != tool}
+    if event.is_error:
+        failures[tool] = count + 1
+        reality = f"failed {count + 1} times in a row: {quote(event.text, 120)}"
+        gap = Gap(type="tool_failure", expected=f"{tool} succeeds", reality=reality)
+        felt = [_vexed(_FAILURES, count + 1, gap)]
+    elif count >= _RELIEF_AFTER_FAILURES:
+        reality = f"succeeded after {count} failures"
+        gap = Gap(type="recovery", expected=f"{tool} fails again", reality=reality)
+        felt = [Appraisal("relief", min(0.6, 0.1 + 0.1 * count), 0.35, gap)]
+    else:
+        felt = []
+    return Outcome(streaks.model_copy(update={"failures": failures}), tuple(felt))
+
+
+def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
+    reading = event.reading
+    if reading is None or event.unread:
+        return Outcome(streaks)
+    negative = reading.valence < -rules.storage_threshold
+    positive = reading.valence > rules.storage_threshold
+    about_agent = reading.about_agent >= 0.5
+    corrected = negative and about_agent and reading.label in _CORRECTING
+    accepted = streaks.replied and not streaks.just_stopped and not (negative and about_agent)
+
+    if about_agent and negative:
+        kind, expected = "correction" if corrected else "doubt", _UNCORRECTED
+    elif positive and streaks.upset:
+        kind, expected = "recovery", "the trouble goes on"
+    else:
+        kind, expected = "praise" if about_agent else "news", "things go as usual"
+    gap = Gap(type=kind, expected=expected, reality=quote(event.text))
+    felt = [
+        Appraisal(
+            reading.label, reading.valence, reading.arousal, gap, "user", about_agent, reading.mix
+        )
+    ]
+    count = streaks.corrections + corrected
+    if corrected:
+        gap = Gap(type="correction", expected=expected, reality=f"corrected {count} times in a row")
+        felt.append(_vexed(_CORRECTIONS, count, gap))
+    elif positive and count >= 2:
+        reality = f"accepted after {count} corrections"
+        gap = Gap(type="recovery", expected="another correction", reality=reality)
+        felt.append(Appraisal("relief", 0.45, 0.35, gap))
+    after = streaks.model_copy(
+        update={
+            "corrections": 0 if (accepted or positive) else count,
+            "stops": 0 if accepted else streaks.stops,
+            "replied": False,
+            "just_stopped": False,
+            "turns_since_upset": streaks.turns_since_upset + 1,
+        }
+    )
+    return Outcome(after, tuple(felt), accepted and not (positive and about_agent), corrected)

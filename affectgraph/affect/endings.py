@@ -1,0 +1,46 @@
+"""How a scenario ended, and how its old emotions read today."""
+
+from affectgraph.affect.appraisal import Appraisal
+from affectgraph.model.labels import Label
+from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Ending, Streaks, Tally
+
+_TURNS_TO_MOVE_ON = 3
+_THEN: dict[Label, str] = {
+    "frustration": "frustrating",
+    "anger": "infuriating",
+    "anxiety": "worrying",
+    "disappointment": "disappointing",
+    "sadness": "sad",
+    "embarrassment": "embarrassing",
+    "guilt": "regretted",
+    "disgust": "repellent",
+    "confusion": "confusing",
+}
+
+
+def after_emotion(streaks: Streaks, appraisal: Appraisal) -> Streaks:
+    """Bad feeling starts an upset. Good feeling ends it, but hope alone does not."""
+    if appraisal.valence < 0:
+        return streaks.model_copy(update={"upset": True, "turns_since_upset": 0})
+    if appraisal.label == "anticipation":
+        return streaks
+    return streaks.model_copy(update={"upset": False})
+
+
+def ending(state: str, streaks: Streaks, tally: Tally) -> Ending:
+    if state in FAILED | BLOCKED:
+        return "unresolved"
+    if not tally.negative:
+        return "smooth"
+    if state in SUCCEEDED or not streaks.upset:
+        return "resolved"
+    return "moved_on" if streaks.turns_since_upset >= _TURNS_TO_MOVE_ON else "unresolved"
+
+
+def present_reading(label: Label, *, solved: bool) -> str | None:
+    return f"{_THEN[label]} then, resolved since" if solved and label in _THEN else None
+
+
+def went_badly(tally: Tally) -> bool:
+    """Enough bad feeling for the scenario's length: a long session has the odd grumble."""
+    return tally.negative >= max(0.5, 0.18 * tally.user_messages)

@@ -1,0 +1,29 @@
+"""Every query, as a named file.
+
+Each is given `$user` and `$owner`, the user's key prefix. All keys start with `$owner`, and the
+properties that are matched on start with `ag_`, so that no query can meet another user's nodes
+or another application's. Times are epoch seconds.
+
+Cypher cannot take an index's name as a parameter, so `WIDTH` in a query stands for the width of
+the user's vectors. It is the only thing ever pasted in, and it is an integer.
+"""
+
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+@cache
+def query(name: str, width: int = 0) -> str:
+    return (FOLDER / f"{name}.cypher").read_text("utf-8").replace("WIDTH", str(int(width)))
+
+
+def migrations() -> list[list[str]]:
+    """The statements that take a store to format 1, then to format 2, and so on."""
+    files = sorted((FOLDER / "migrations").glob("*.cypher"))
+    return [statements(file.read_text("utf-8")) for file in files]
+
+
+def statements(script: str) -> list[str]:
+    return [part.strip() for part in script.split(";\n") if part.strip()]

@@ -1,0 +1,40 @@
+// Candidate segments, grouped by scenario, with how often each of $terms occurs. They come from
+// keywords ($lucene), from $vector, from the strongest emotions of $labels, and from the $recent
+// latest between $from and $to; each source has a limit, and one of 0 turns it off. $since, $until
+// and $domain filter them all.
+CYPHER 25
+CALL () {
+  MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
+  RETURN g ORDER BY g.ended_at DESC LIMIT $recent
+  UNION ALL
+  FILTER $by_keyword > 0
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword}) YIELD node
+  RETURN node AS g
+  UNION ALL
+  UNWIND $vectors AS vector
+  MATCH (g:Segment)
+    SEARCH g IN (
+      VECTOR INDEX ag_segment_vector_WIDTH FOR vector
+      WHERE g.ag_user = $user AND g.ended_at >= $since AND g.ended_at < $to_vector
+      LIMIT $by_vector
+    )
+  RETURN g
+  UNION ALL
+  UNWIND $labels AS label
+  CALL (label) {
+    MATCH (m:Emotion {ag_label: $owner + label}) WHERE m.strength > 0
+    RETURN m ORDER BY m.strength DESC LIMIT $by_feeling
+  }
+  MATCH (g:Segment {ag_key: $owner + 's:' + m.scenario_id + '#' + toString(m.segment)})
+  RETURN g
+}
+WITH DISTINCT g
+WHERE g.ended_at >= $since AND g.started_at < $until
+MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
+WHERE $domain IS NULL OR s.domain = $domain
+LET terms = g.ag_terms
+WITH s, collect([
+  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
+]) AS segments
+RETURN s.uid AS id, s.opened_at AS opened_at, s.last_at AS last_at, s.ending AS ending,
+  s.tally AS tally, segments

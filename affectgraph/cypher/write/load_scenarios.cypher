@@ -1,0 +1,13 @@
+// The scenarios in $ids, each with its latest segment and pending expectations.
+CYPHER 25
+UNWIND $ids AS id
+MATCH (s:Scenario {ag_key: $owner + 's:' + id})
+RETURN properties(s) AS scenario,
+  head(COLLECT {
+    MATCH (g:Segment {ag_key: s.ag_key + '#' + toString(s.last_segment)})
+    RETURN g {.scenario_id, .number, .started_at, .ended_at, .turns, .ag_terms, .moments, .vectors}
+  }) AS segment,
+  COLLECT {
+    MATCH (s)-[:EXPECTS]->(x:Expectation {outcome: 'pending'})
+    RETURN properties(x) ORDER BY x.at, x.uid
+  } AS expectations

@@ -1,0 +1,25 @@
+"""Every error that affectgraph raises on purpose."""
+
+
+class AffectGraphError(Exception):
+    """The root. The message says what happened and what to do next."""
+
+
+class InvalidInputError(AffectGraphError, ValueError):
+    """An argument or setting is malformed, out of range or past a limit. Nothing was written."""
+
+
+class NotFoundError(AffectGraphError, LookupError):
+    """A scenario, domain, expectation or file does not exist."""
+
+
+class FormatError(AffectGraphError):
+    """A file cannot be read as a transcript."""
+
+
+class StorageError(AffectGraphError):
+    """Neo4j or cold storage cannot be reached, or refused the work."""
+
+
+class ModelError(AffectGraphError):
+    """The encoder, the feeling reader or a language model failed or cannot be loaded."""

@@ -1,0 +1,1 @@
+"""Storage: the only importer of neo4j and neomodel."""

@@ -1,0 +1,213 @@
+"""The connection to Neo4j, and transactions bound to one user. No driver type leaves here."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from affectgraph import cypher
+from affectgraph.errors import StorageError
+from affectgraph.graph import schema
+from affectgraph.graph.codec import Row, Rows
+from affectgraph.graph.local import local_server
+from affectgraph.settings import Settings, without_login
+
+T = TypeVar("T")
+Tracer = Callable[[str, str, dict[str, Any]], None]
+"""Called with each query's name, text and parameters."""
+
+_UNREACHABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
+_ATTEMPTS = 4
+
+
+class Tx:
+    """A transaction. Every query gets the user, so that none can forget it."""
+
+    def __init__(self, transaction: neo4j.Transaction, rows: Rows, tracer: Tracer | None) -> None:
+        self._transaction, self._tracer = transaction, tracer
+        self.rows = rows
+
+    def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
+        text = cypher.query(name, width)
+        parameters |= {"user": self.rows.user, "owner": self.rows.owner}
+        if self._tracer:
+            self._tracer(name, text, parameters)
+        result = self._transaction.run(text, parameters)
+        keys = result.keys()
+        return [dict(zip(keys, record, strict=True)) for record in result]
+
+    def save(self, name: str, rows: list[Row], width: int = 0) -> None:
+        """Run a query over `$rows`, if there are any."""
+        if rows:
+            self.run(name, width, rows=rows)
+
+
+class Database:
+    """Connects on first use, and again when the local server has stopped. Safe across threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.local = None if settings.neo4j_uri else local_server(settings)
+        self.tracer: Tracer | None = None
+        self._settings = settings
+        self._driver: neo4j.Driver | None = None
+        self._widths: set[int] = set()
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self._lock = threading.RLock()
+        self._checked = 0.0
+        self._pid = 0
+        self.uri = settings.neo4j_uri or ""
+        self.agent = ""
+
+    def connect(self) -> None:
+        with self._explained():
+            self._connected()
+
+    def close(self) -> None:
+        with self._lock:
+            driver, self._driver = self._driver, None
+            if driver:
+                driver.close()
+
+    def need_width(self, width: int) -> None:
+        """Make sure that vectors of this width are indexed."""
+        with self._explained(), self._lock:
+            driver = self._connected()
+            if width not in self._widths:
+                schema.add_width(self._executor(driver), width)
+                self._widths.add(width)
+
+    def transact(self, rows: Rows, work: Callable[[Tx], T], *, write: bool) -> T:
+        """Run `work` in one transaction. It may be run again, so it must have no side effects.
+
+        The driver's own retry would wait 30 s on a server that is gone or a disk that is full.
+        """
+        attempt = 0
+        with self._explained():
+            while True:
+                attempt += 1
+                driver = self._connected()
+                try:
+                    with self._session(driver, write) as session, session.begin_transaction() as tx:
+                        return work(Tx(tx, rows, self.tracer))
+                except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                    lost = isinstance(error, (*_UNREACHABLE, exceptions.IncompleteCommit))
+                    if attempt >= (2 if lost else _ATTEMPTS) or not (lost or error.is_retryable()):
+                        raise
+                    time.sleep(0.1 * 2**attempt)
+                    self._checked = 0
+
+    def _session(self, driver: neo4j.Driver, write: bool) -> neo4j.Session:
+        return driver.session(
+            database=self._settings.neo4j_database,
+            default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+            bookmark_manager=self._bookmarks,
+            fetch_size=-1,
+        )
+
+    def _connected(self) -> neo4j.Driver:
+        with self._lock:
+            if self.local and time.monotonic() - self._checked > 1:
+                self.local.touch()
+                running = self.local.running()
+                if running is None or running.pid != self._pid:
+                    self.close()
+                self._checked = time.monotonic()
+            if self._driver is None:
+                self._driver = self._open()
+            return self._driver
+
+    def _open(self) -> neo4j.Driver:
+        settings = self._settings
+        auth = None
+        if self.local:
+            running = self.local.start()
+            self.uri, self._pid, auth = running.uri, running.pid, ("neo4j", self.local.password())
+            self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        elif settings.neo4j_password:
+            auth = (settings.neo4j_username, settings.neo4j_password.get_secret_value())
+        driver = neo4j.GraphDatabase.driver(
+            self.uri,
+            auth=auth,
+            telemetry_disabled=True,
+            notifications_min_severity="OFF",
+            connection_timeout=4,
+            connection_acquisition_timeout=30 if self.local else 6,
+        )
+        try:
+            self.agent = driver.get_server_info().agent
+            schema.check_server(self.agent)
+            self._widths = schema.migrate(self._executor(driver), cypher.migrations())
+        except BaseException:
+            driver.close()
+            raise
+        return driver
+
+    def _executor(self, driver: neo4j.Driver) -> schema.Execute:
+        def execute(statement: str, **parameters: Any) -> list[Row]:
+            for attempt in range(1, 9):
+                try:
+                    with self._session(driver, write=True) as session:
+                        return session.run(statement, parameters).data()
+                except exceptions.Neo4jError as error:
+                    # Processes that start together race to make the same index.
+                    raced = "Schema" in (error.code or "") or "Deadlock" in (error.code or "")
+                    if attempt == 8 or not raced:
+                        raise
+                    time.sleep(0.15 * attempt)
+            raise AssertionError("unreachable")
+
+        return execute
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise StorageError(self._explain(error)) from error
+        except ValueError as error:
+            if "resolve address" not in str(error) and "Port" not in str(error):
+                raise
+            raise StorageError(self._explain(exceptions.ServiceUnavailable(str(error)))) from error
+
+    def _explain(self, error: Exception) -> str:
+        where = without_login(self.uri)
+        detail = " ".join(str(getattr(error, "message", None) or error).split())[:300]
+        code = getattr(error, "code", None) or ""
+        if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
+            fix = (
+                f"Restore {self.local.folder / 'password'} from a backup."
+                if self.local
+                else "Check AFFECTGRAPH_NEO4J_USERNAME and AFFECTGRAPH_NEO4J_PASSWORD."
+            )
+            return f"Neo4j at {where} refused the user name or password. {fix}"
+        if "DatabaseNotFound" in code:
+            name = self._settings.neo4j_database
+            return f"Neo4j at {where} has no database {name!r}. Check AFFECTGRAPH_NEO4J_DATABASE."
+        if self.local and self.local.disk_is_full():
+            return f"The disk that holds {self.local.home} is full. Free some space and try again."
+        fix = f"See {self.local.log}." if self.local else "Check AFFECTGRAPH_NEO4J_URI."
+        if isinstance(error, exceptions.Neo4jError):
+            return f"Neo4j at {where} refused the work: {detail} ({code})"
+        return f"Cannot reach Neo4j at {where}: {detail.rstrip('.')}. {fix}"
+
+
+class Graph:
+    """One user's part of the database."""
+
+    def __init__(self, database: Database, user: str) -> None:
+        self.database = database
+        self.rows = Rows(user)
+
+    def read(self, work: Callable[[Tx], T]) -> T:
+        return self.database.transact(self.rows, work, write=False)
+
+    def write(self, work: Callable[[Tx], T]) -> T:
+        return self.database.transact(self.rows, work, write=True)
+
+    def ask(self, name: str, /, **parameters: Any) -> list[Row]:
+        """One read query."""
+        return self.read(lambda tx: tx.run(name, **parameters))

@@ -1,0 +1,19 @@
+"""A private Neo4j server that needs no Docker and no Java installation."""
+
+from typing import TYPE_CHECKING
+
+from affectgraph.graph.local.server import LocalServer
+
+if TYPE_CHECKING:  # the watcher process imports this package, and stays small without pydantic
+    from affectgraph.settings import Settings
+
+
+def local_server(settings: "Settings") -> LocalServer:
+    return LocalServer(
+        settings.home,
+        settings.cache,
+        settings.maven_mirror,
+        settings.idle_minutes,
+        settings.heap_mb,
+        settings.page_cache_mb,
+    )

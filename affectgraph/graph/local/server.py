@@ -1,0 +1,188 @@
+"""Start, find and stop the one Neo4j process that serves a home."""
+
+import contextlib
+import json
+import logging
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock
+
+from affectgraph.errors import StorageError
+from affectgraph.graph.local import jars, launch
+
+_log = logging.getLogger("affectgraph")
+_START_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class Running:
+    pid: int
+    port: int
+
+    @property
+    def uri(self) -> str:
+        return f"bolt://127.0.0.1:{self.port}"
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    home: Path
+    cache: Path
+    mirror: str | None = None
+    idle_minutes: float = 30
+    heap_mb: int = 1024
+    page_cache_mb: int = 256
+
+    @property
+    def folder(self) -> Path:
+        return self.home.resolve() / "neo4j"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "console.log"
+
+    def password(self) -> str:
+        try:
+            return (self.folder / "password").read_text("ascii").strip()
+        except OSError as error:
+            raise StorageError(f"Cannot read the local Neo4j's password: {error}.") from error
+
+    def running(self) -> Running | None:
+        """The live process, if any. A stale or reused pid does not count."""
+        try:
+            noted = Running(**json.loads((self.folder / "server.json").read_text("ascii")))
+        except (OSError, ValueError, TypeError):
+            return None
+        return noted if self._is_ours(noted.pid) else None
+
+    def touch(self) -> None:
+        """Put off the idle stop."""
+        with contextlib.suppress(OSError):
+            (self.folder / "activity").touch()
+
+    def disk_is_full(self) -> bool:
+        return self.folder.is_dir() and shutil.disk_usage(self.folder).free < 2**20
+
+    def idle_seconds(self) -> float:
+        return time.time() - (self.folder / "activity").stat().st_mtime
+
+    def start(self) -> Running:
+        """Start the server, or join the one that is running or starting."""
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            with FileLock(self.folder / "server.lock"):
+                self.touch()
+                return self._start_locked()
+        except OSError as error:
+            raise StorageError(
+                f"Cannot start Neo4j in {self.home}: {error}. "
+                "Free some space, or set AFFECTGRAPH_HOME to a folder that you can write to."
+            ) from error
+
+    def stop(self, *, if_idle_for: float | None = None) -> bool:
+        """Stop cleanly, and say whether there was a server to stop."""
+        if not self.folder.is_dir():
+            return False
+        with FileLock(self.folder / "server.lock"):
+            if if_idle_for is not None and self.idle_seconds() < if_idle_for:
+                return False
+            pids = self._processes()
+            for pid in pids:
+                self.end(pid)
+            (self.folder / "server.json").unlink(missing_ok=True)
+            return bool(pids)
+
+    def end(self, pid: int) -> None:
+        """End process `pid` if it is this home's server."""
+        for signal in (psutil.Process.terminate, psutil.Process.kill):
+            deadline = time.monotonic() + 60
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if self._is_ours(pid):
+                    signal(psutil.Process(pid))
+            while self._is_ours(pid) and time.monotonic() < deadline:
+                time.sleep(0.05)
+
+    def _start_locked(self) -> Running:
+        # Another program can take the port between our choosing it and Neo4j's binding it.
+        for _ in range(3):
+            running = self.running() or self._spawn()
+            if self._wait_until_ready(running):
+                self.touch()
+                return running
+            output = self.log.read_text("utf-8", "replace")
+            if "already in use" not in output and "Started." not in output:
+                break
+        causes = [line for line in output.splitlines() if "Caused by" in line or "ERROR" in line]
+        raise StorageError(
+            f"Neo4j did not start: {(causes or [output[-300:]])[-1]} See {self.log}."
+        )
+
+    def _is_ours(self, pid: int) -> bool:
+        try:
+            return f"--home-dir={self.folder}" in psutil.Process(pid).cmdline()
+        except (psutil.Error, ValueError):
+            return False
+
+    def _processes(self) -> list[int]:
+        running = self.running()
+        return [running.pid] if running else [pid for pid in psutil.pids() if self._is_ours(pid)]
+
+    def _spawn(self) -> Running:
+        for pid in self._processes():  # one whose note was lost still holds the store's lock
+            self.end(pid)
+        jar_folder = jars.jar_folder(self.cache).resolve()
+        jars.fetch_jars(jar_folder, jars.locked_jars(), self.mirror)
+        _log.info("Starting the local Neo4j...")
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        launch.write_configuration(self.folder, port, self.page_cache_mb)
+        if not (self.folder / "data" / "databases" / "system").exists():
+            secret = self.folder / "password"
+            secret.touch(mode=0o600)
+            secret.write_text(secrets.token_hex(24), "ascii")
+            launch.set_password(self.folder, jar_folder, secret)
+        with self.log.open("wb") as log:
+            command = launch.server_command(self.folder, jar_folder, self.heap_mb)
+            environment = launch.java_environment(self.folder)
+            pid = _spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
+        (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}), "ascii")
+        watcher = [sys.executable, "-m", "affectgraph.graph.local.watcher"]
+        arguments = [str(self.home.resolve()), str(pid), str(self.idle_minutes)]
+        package_root = Path(__file__).parents[3]
+        quiet = subprocess.DEVNULL
+        _spawn([*watcher, *arguments], stdout=quiet, stderr=quiet, cwd=package_root)
+        return Running(pid, port)
+
+    def _wait_until_ready(self, running: Running) -> bool:
+        began = time.monotonic()
+        # A child shows its own command line only a moment after it is made.
+        while self._is_ours(running.pid) or time.monotonic() - began < 0.5:
+            output = self.log.read_bytes()
+            if (
+                b"Started." in output
+                and b"Stopping..." not in output
+                and self._is_ours(running.pid)
+            ):
+                return True
+            if time.monotonic() - began > _START_SECONDS:
+                raise StorageError(f"Neo4j is not ready after {_START_SECONDS} s. See {self.log}.")
+            time.sleep(0.1)
+        return False
+
+
+def _spawn(command: list[str], **options: Any) -> int:
+    process = subprocess.Popen(command, **launch.detached(), **options)
+    threading.Thread(target=process.wait, daemon=True).start()  # leave no zombie
+    return process.pid

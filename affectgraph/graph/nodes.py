@@ -1,0 +1,229 @@
+"""The graph's shape, declared in neomodel.
+
+neomodel's connection is never opened: these classes convert properties and give the uniqueness
+constraints, and queries go through the driver. neomodel reserves `id`, so that is stored as `uid`.
+"""
+
+from typing import Any, ClassVar
+
+from neomodel import (
+    ArrayProperty,
+    BooleanProperty,
+    DateTimeProperty,
+    FloatProperty,
+    IntegerProperty,
+    JSONProperty,
+    Relationship,
+    RelationshipTo,
+    StringProperty,
+    StructuredNode,
+    StructuredRel,
+)
+from neomodel.properties import Property
+
+
+class BytesProperty(Property[bytes]):
+    def inflate(self, value: Any, rethrow: bool = False) -> bytes:
+        return bytes(value)
+
+    def deflate(self, value: Any, obj: Any = None, rethrow: bool = False) -> bytes:
+        return bytes(value)
+
+
+def _json() -> JSONProperty:
+    return JSONProperty(ensure_ascii=False)
+
+
+class EmotionEdge(StructuredRel):
+    relation = StringProperty()
+    label = StringProperty()
+    valence = FloatProperty()
+    arousal = FloatProperty()
+    weight = FloatProperty()
+    gap_type = StringProperty()
+    at = DateTimeProperty()
+
+
+class Related(StructuredRel):
+    weight = FloatProperty()
+
+
+class Owned(StructuredNode):
+    __abstract_node__ = True
+    # Keeps these labels out of neomodel's main registry, where the host program may use them too.
+    __target_databases__: ClassVar = ["affectgraph"]
+
+    ag_key = StringProperty(unique_index=True)
+    ag_user = StringProperty()
+
+
+class Event(Owned):
+    uid = StringProperty()
+    scenario_id = StringProperty()
+    kind = StringProperty()
+    at = DateTimeProperty()
+    position = IntegerProperty()
+    role = StringProperty()
+    name = StringProperty()
+    text = StringProperty()
+    is_error = BooleanProperty()
+    source = StringProperty()
+    data = _json()
+    reading = _json()
+    unread = BooleanProperty()
+
+
+class Emotion(Owned):
+    """Also holds `ag_label` and `strength`, the keys of its index."""
+
+    uid = StringProperty()
+    scenario_id = StringProperty()
+    event_id = StringProperty()
+    at = DateTimeProperty()
+    position = IntegerProperty()
+    segment = IntegerProperty()
+    whose = StringProperty()
+    label = StringProperty()
+    valence = FloatProperty()
+    arousal = FloatProperty()
+    mix = ArrayProperty(FloatProperty())
+    about_agent = BooleanProperty()
+    gap = _json()
+    decay_rate = FloatProperty()
+
+    following = RelationshipTo("Emotion", "NEXT")
+
+
+class Expectation(Owned):
+    """Also holds `due` while the clock has something left to say about it."""
+
+    uid = StringProperty()
+    scenario_id = StringProperty()
+    state = StringProperty()
+    at = DateTimeProperty()
+    after = DateTimeProperty()
+    by = DateTimeProperty()
+    confidence = FloatProperty()
+    constraints = _json()
+    outcome = StringProperty()
+    settled_at = DateTimeProperty()
+    revisions = IntegerProperty()
+    troubled = BooleanProperty()
+    worried = BooleanProperty()
+
+
+class Segment(Owned):
+    """Also holds `ag_owner` for the full-text index, and `ag_vector_<width>`."""
+
+    scenario_id = StringProperty()
+    number = IntegerProperty()
+    started_at = DateTimeProperty()
+    ended_at = DateTimeProperty()
+    turns = IntegerProperty()
+    terms = StringProperty(db_property="ag_terms")
+    moments = BytesProperty()
+    vectors = BytesProperty()
+
+
+class Stub(Owned):
+    """The one segment that a cold scenario keeps. Its properties are a Segment's."""
+
+
+class Domain(Owned):
+    """Also holds `mood`: see `codec.pack_mood`."""
+
+    name = StringProperty()
+    keywords = ArrayProperty(StringProperty())
+
+    related = Relationship("Domain", "RELATED", model=Related)
+
+
+class Scenario(Owned):
+    """Also holds `mood`, `last_segment`, and `ag_open_in`: its domain's key until it is closed."""
+
+    uid = StringProperty()
+    title = StringProperty()
+    type = StringProperty()
+    domain = StringProperty()
+    state = StringProperty()
+    ending = StringProperty()
+    context = _json()
+    parent = StringProperty()
+    source = StringProperty()
+    opened_at = DateTimeProperty()
+    last_at = DateTimeProperty()
+    closed_at = DateTimeProperty()
+    pinned = BooleanProperty()
+    cold = BooleanProperty()
+    tally = _json()
+    streaks = _json()
+    left = _json()
+    settled = ArrayProperty(StringProperty())
+    last_reply = StringProperty()
+    keywords = ArrayProperty(StringProperty())
+    gist = BytesProperty()
+    pending = IntegerProperty()
+
+    edges = RelationshipTo("Scenario", "EMOTION_EDGE", model=EmotionEdge)
+    part_of = RelationshipTo("Scenario", "PART_OF")
+    in_domain = RelationshipTo(Domain, "IN_DOMAIN")
+    events = RelationshipTo(Event, "HAS_EVENT")
+    emotions = RelationshipTo(Emotion, "FELT")
+    expectations = RelationshipTo(Expectation, "EXPECTS")
+    segments = RelationshipTo(Segment, "HAS_SEGMENT")
+
+
+class Persona(Owned):
+    signals = IntegerProperty()
+    segments = IntegerProperty()
+    cold = IntegerProperty()
+    emotions = IntegerProperty()
+    valence = FloatProperty()
+    met = IntegerProperty()
+    missed = IntegerProperty()
+    next_due = DateTimeProperty()
+    encoder = StringProperty()
+    width = IntegerProperty()
+    type_domains = _json()
+
+
+class Signal(Owned):
+    """A log entry. Also holds `nodes`, the names of those that it touched."""
+
+    number = IntegerProperty()
+    at = DateTimeProperty()
+    kind = StringProperty()
+    scenario_id = StringProperty()
+    domain = StringProperty()
+    event_id = StringProperty()
+    cause = StringProperty()
+    targets = _json()
+    strength = FloatProperty()
+    valence = FloatProperty()
+    reached = _json()
+    moved = ArrayProperty(FloatProperty())
+
+
+class ImportedFile(Owned):
+    fingerprint = StringProperty()
+
+
+class Forgotten(Owned):
+    """Only a key: the hash of a user and a scenario id that imports must leave out."""
+
+
+class AffectGraphStore(Owned):
+    """One for the whole database."""
+
+    version = IntegerProperty()
+    widths = ArrayProperty(IntegerProperty())
+
+
+def constraints() -> list[str]:
+    return [
+        f"CYPHER 25 CREATE CONSTRAINT ag_{node.__label__.lower()}_{name.removeprefix('ag_')} "
+        f"IF NOT EXISTS FOR (n:{node.__label__}) REQUIRE n.{name} IS UNIQUE"
+        for node in Owned.__subclasses__()
+        for name, field in node.defined_properties(aliases=False, rels=False).items()
+        if field.unique_index
+    ]

@@ -1,0 +1,53 @@
+"""The stored format's version, and the migrations that reach it."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from affectgraph import cypher
+from affectgraph.errors import StorageError
+from affectgraph.graph import nodes
+
+Execute = Callable[..., list[dict[str, Any]]]
+"""Runs one statement, with parameters, in a transaction of its own."""
+
+OLDEST_NEO4J = (2026, 1)
+
+
+def check_server(agent: str) -> None:
+    """Aura always runs the current release, under a version number of its own."""
+    found = re.search(r"(\d+)\.(\d+)", agent)
+    if "aura" not in agent.lower() and found and (int(found[1]), int(found[2])) < OLDEST_NEO4J:
+        raise StorageError(
+            f"The server is {agent}, and affectgraph needs Neo4j {OLDEST_NEO4J[0]}."
+            f"{OLDEST_NEO4J[1]:02} or later. Upgrade it, or unset AFFECTGRAPH_NEO4J_URI."
+        )
+
+
+def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> set[int]:
+    """Bring the store to format `len(steps)`, and return the vector widths that it has.
+
+    A step is run again if it was cut off or another process runs it too, so it must be repeatable.
+    """
+    found = execute(cypher.query("schema/version"))
+    version = found[0]["version"] if found else 0
+    if version > len(steps):
+        raise StorageError(
+            f"The store has format {version}, and this affectgraph reads up to format "
+            f"{len(steps)}. It was written by a newer release: upgrade affectgraph."
+        )
+    for reached, step in enumerate(steps[version:], version + 1):
+        _apply(execute, [*nodes.constraints(), *step], reached, [])
+    return set(found[0]["widths"]) if found else set()
+
+
+def add_width(execute: Execute, width: int) -> None:
+    _apply(execute, cypher.statements(cypher.query("schema/vector_indexes", width)), 0, [width])
+
+
+def _apply(execute: Execute, statements: Sequence[str], version: int, widths: list[int]) -> None:
+    for statement in statements:
+        execute(statement)
+    names = [row["name"] for row in execute(cypher.query("schema/indexes"))]
+    execute(cypher.query("schema/await_index"), names=names)
+    execute(cypher.query("schema/set_version"), version=version, widths=widths)

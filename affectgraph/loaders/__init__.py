@@ -1,0 +1,1 @@
+"""Transcript formats: a file in, messages out. Nothing here knows of the graph."""

@@ -1,0 +1,144 @@
+"""What happened, and what was felt about it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from affectgraph.model.base import Record, Signed, Unit
+from affectgraph.model.labels import LABELS, PLACES, Label
+
+Role = Literal["user", "assistant", "tool"]
+Whose = Literal["user", "agent"]
+Kind = Literal[
+    # from a conversation
+    "message",
+    "interrupt",
+    "rejection",
+    "title",
+    # from a call
+    "open",
+    "close",
+    "transition",
+    "expect",
+    "signal",
+    "feel",
+    "link",
+    "relate",
+    "domain",
+    # from the clock
+    "deadline",
+]
+
+
+class Reading(Record):
+    """The feeling read from a message. `mix` is a distribution over the labels, in their order."""
+
+    label: Label
+    valence: Signed
+    arousal: Unit
+    mix: tuple[float, ...] = Field(min_length=len(LABELS), max_length=len(LABELS))
+    intensity: Signed = 0
+    about_agent: Unit = 0
+
+    @classmethod
+    def of(cls, mix: Sequence[float], intensity: float = 0, about_agent: float = 0) -> "Reading":
+        """`intensity` runs from mild (-1) to strong (1). `mix` is normalised."""
+        total = sum(mix)
+        shares = dict(zip(LABELS, (round(share / total, 3) for share in mix), strict=True))
+        intensity = round(max(-1.0, min(1.0, intensity)), 3)
+        gain = 1 + 0.3 * intensity
+        valence = gain * sum(share * PLACES[name][0] for name, share in shares.items())
+        arousal = gain * sum(share * PLACES[name][1] for name, share in shares.items())
+        # Several kindred feelings together can outweigh a neutral that beats each of them.
+        kindred = [name for name in LABELS if PLACES[name][0] * valence > 0]
+        felt = kindred and sum(shares[name] for name in kindred) > shares["neutral"]
+        return cls(
+            label=max(kindred, key=shares.__getitem__) if felt else "neutral",
+            valence=round(max(-1.0, min(1.0, valence)), 3),
+            arousal=round(min(1.0, arousal), 3),
+            mix=tuple(shares.values()),
+            intensity=intensity,
+            about_agent=round(about_agent, 3),
+        )
+
+
+class Event(Record):
+    """One entry of the append-only history. `position` counts within its scenario."""
+
+    id: str
+    scenario_id: str | None = None
+    kind: Kind = "message"
+    at: datetime
+    position: int = 0
+    role: Role | None = None
+    name: str | None = None
+    text: str = ""
+    is_error: bool = False
+    source: str | None = None
+    data: dict[str, Any] = {}
+    reading: Reading | None = None
+    unread: bool = False
+
+
+class Gap(Record):
+    """The cause of an emotion: what was expected, and what came instead."""
+
+    type: str
+    expected: str
+    reality: str
+
+
+class Emotion(Record):
+    """Never rewritten. `vividness` and `present` are worked out when it is read."""
+
+    id: str
+    scenario_id: str
+    event_id: str
+    at: datetime
+    position: int = 0
+    segment: int = 0
+    whose: Whose
+    label: Label
+    valence: Signed
+    arousal: Unit
+    mix: tuple[float, ...]
+    about_agent: bool
+    gap: Gap
+    decay_rate: float
+    vividness: float | None = None
+    present: str | None = None
+
+
+Relation = Literal["transition", "continues", "link"]
+
+
+class Edge(Record):
+    """An Emotion Edge. It carries the feeling that its source left behind."""
+
+    source: str
+    target: str
+    relation: Relation
+    label: Label
+    valence: Signed
+    arousal: Unit
+    weight: Unit
+    gap_type: str
+    at: datetime
+
+
+class Expectation(Record):
+    id: str
+    scenario_id: str
+    state: str
+    at: datetime
+    after: datetime | None = None
+    by: datetime | None = None
+    confidence: Unit
+    constraints: dict[str, str] = {}
+    outcome: Literal["pending", "met", "missed", "withdrawn"] = "pending"
+    settled_at: datetime | None = None
+    revisions: int = 0
+    troubled: bool = False
+    worried: bool = False

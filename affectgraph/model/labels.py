@@ -1,0 +1,57 @@
+"""The feeling labels and where each lies in valence and arousal."""
+
+from typing import Literal, get_args
+
+Label = Literal[
+    "frustration",
+    "anger",
+    "anxiety",
+    "disappointment",
+    "sadness",
+    "embarrassment",
+    "guilt",
+    "disgust",
+    "confusion",
+    "anticipation",
+    "satisfaction",
+    "relief",
+    "delight",
+    "neutral",
+]
+
+# A "mix" is a distribution over the labels in this order. Stored mixes depend on it.
+LABELS: tuple[Label, ...] = get_args(Label)
+
+PLACES: dict[Label, tuple[float, float]] = {
+    "frustration": (-0.7, 0.7),
+    "anger": (-0.9, 0.9),
+    "anxiety": (-0.65, 0.8),
+    "disappointment": (-0.65, 0.35),
+    "sadness": (-0.8, 0.25),
+    "embarrassment": (-0.6, 0.6),
+    "guilt": (-0.65, 0.45),
+    "disgust": (-0.8, 0.6),
+    "confusion": (-0.4, 0.5),
+    "anticipation": (0.45, 0.6),
+    "satisfaction": (0.55, 0.3),
+    "relief": (0.7, 0.35),
+    "delight": (0.9, 0.8),
+    "neutral": (0.0, 0.2),
+}
+
+
+def nearest_label(valence: float, arousal: float) -> Label:
+    """Name a bare point. Labels that need a cause to tell apart, such as guilt, are not guessed."""
+    if abs(valence) < 0.1:
+        return "neutral"
+    options: tuple[Label, ...] = (
+        ("frustration", "anger", "disappointment", "sadness")
+        if valence < 0
+        else ("anticipation", "satisfaction", "relief", "delight")
+    )
+    return min(options, key=lambda o: (PLACES[o][0] - valence) ** 2 + (PLACES[o][1] - arousal) ** 2)
+
+
+def mix_of(label: Label, share: float = 1.0) -> tuple[float, ...]:
+    """A mix that gives `share` to one label and the rest to neutral."""
+    return tuple(share * (name == label) + (1 - share) * (name == "neutral") for name in LABELS)

@@ -1,0 +1,70 @@
+"""A turn of a conversation on its way in, from a file or from `observe`."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+
+from affectgraph.model.events import Kind, Role
+from affectgraph.model.limits import well_formed
+from affectgraph.model.secrets import redact
+from affectgraph.model.text import without_advice
+
+_FAILURE_EXCERPT, _OUTPUT_EXCERPT, _ROUTINE_EXCERPT = 800, 800, 160
+_MARGIN = 8000
+
+
+@dataclass(slots=True)
+class Message:
+    """`routine` marks an agent's narration and tool chatter, which is stored but not encoded.
+
+    `knock_on` marks a tool call that failed only because another did.
+    """
+
+    id: str
+    scenario_id: str | None
+    at: datetime | None
+    role: Role | None = None
+    text: str = ""
+    kind: Kind = "message"
+    name: str | None = None
+    is_error: bool = False
+    knock_on: bool = False
+    routine: bool = False
+    before: str = ""
+    source: str | None = None
+    line: int | None = None
+    title: str | None = None
+    domain: str | None = None
+    usual_domain: str | None = None
+    user: str | None = None
+
+    def cleaned(self) -> "Message":
+        """Make it fit to store: no secrets, none of our own advice, tool output cut short."""
+        text = without_advice(well_formed(self.text))
+        if self.role == "tool":
+            size = _ROUTINE_EXCERPT if self.routine else _OUTPUT_EXCERPT
+            self.text = _excerpt(text, _FAILURE_EXCERPT if self.is_error else size)
+        else:
+            self.text = redact(text)
+        self.title = self.title and redact(well_formed(self.title))[:500]
+        self.name = self.name and redact(well_formed(self.name))[:200]
+        return self
+
+
+def _excerpt(text: str, size: int) -> str:
+    """The start and the end. Secrets are sought first, so that a cut cannot hide one's shape."""
+    if len(text) <= size + 2 * _MARGIN:
+        text = redact(text)
+        return text if len(text) <= size else f"{text[: size // 2]} … {text[-size // 2 :]}"
+    return f"{redact(text[:_MARGIN])[: size // 2]} … {redact(text[-_MARGIN:])[-size // 2 :]}"
+
+
+def digest(*parts: object) -> str:
+    """A stable id for whatever `parts` identify."""
+    joined = "\x00".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    return hashlib.sha256(joined).hexdigest()[:24]
+
+
+def fingerprint(event_id: str) -> bytes:
+    """What a cold scenario keeps of an event id, to know it again."""
+    return hashlib.sha256(event_id.encode()).digest()[:8]

@@ -1,0 +1,99 @@
+"""A query as it was understood, and its hits."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from affectgraph.model.base import Record
+from affectgraph.model.events import Gap, Whose
+from affectgraph.model.labels import LABELS, Label
+from affectgraph.model.scenarios import Ending
+
+Order = Literal["first", "latest"]
+ORDERS: tuple[Order, ...] = get_args(Order)
+FEELINGS: tuple[str, ...] = (*LABELS[:-1], "bad", "good", "calm")
+"""What a query can ask for."""
+
+
+class Intent(Record):
+    """`arc` has one stage for a plain feeling, and several for feelings in order.
+
+    A stage lists its feelings. What was passed as an argument is named in `strict`, and filters;
+    what was read from words is a preference. `feeling_words` may turn out to be the topic.
+    """
+
+    topic: str = ""
+    arc: tuple[tuple[str, ...], ...] = ()
+    avoid: tuple[str, ...] = ()
+    solved: bool | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    order: Order | None = None
+    domain: str | None = None
+    feeling_words: str = ""
+    certainty: float = 1.0
+    like_now: bool = False
+    strict: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        parts = {
+            "feeling": " → ".join("/".join(stage) for stage in self.arc),
+            "not": ", ".join(self.avoid),
+            "topic": self.topic,
+            "outcome": {True: "solved", False: "unsolved", None: ""}[self.solved],
+            "from": f"{self.since:%Y-%m-%d}" if self.since else "",
+            "before": f"{self.until:%Y-%m-%d}" if self.until else "",
+            "order": self.order or "",
+            "domain": self.domain or "",
+        }
+        return "; ".join(f"{k}: {v}" for k, v in parts.items() if v) or "the most recent"
+
+
+class PathStep(Record):
+    """One emotion on a hit's path. `matched` marks those that the query asked for."""
+
+    scenario_id: str
+    event_id: str
+    at: datetime
+    whose: Whose
+    label: Label
+    valence: float
+    matched: bool = False
+
+
+class Evidence(Record):
+    event_id: str
+    at: datetime
+    role: str | None
+    quote: str
+    label: Label | None = None
+    line: int | None = None
+
+
+class Neighbour(Record):
+    """A scenario at the other end of an Emotion Edge."""
+
+    scenario_id: str
+    title: str
+    relation: str
+    label: Label
+    weight: float
+
+
+class Hit(Record):
+    """`score` runs from 0 to 1, and is the product of `parts`."""
+
+    scenario_id: str
+    title: str
+    at: datetime
+    domain: str
+    source: str | None
+    score: float
+    parts: dict[str, float]
+    path: list[PathStep]
+    evidence: list[Evidence]
+    gap: Gap | None
+    ending: Ending
+    present: str | None = None
+    led_in: list[Neighbour]
+    came_after: list[Neighbour]
+    cold: bool = False

@@ -1,0 +1,180 @@
+"""What the calls return."""
+
+from datetime import datetime
+from typing import Literal
+
+from affectgraph.model.base import Record
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.rules import Dimension
+from affectgraph.model.scenarios import Scenario
+
+
+class Values(Record):
+    trust: float
+    satisfaction: float
+    patience: float
+    expectation: float
+
+
+class Family(Record):
+    """A parent's descendants: their recency-weighted mean, and the one with the least trust."""
+
+    descendants: int
+    aggregate: Values
+    worst_id: str
+    worst: Values
+
+
+class State(Values):
+    """`falling` says that the last signal to move satisfaction lowered it."""
+
+    at: datetime
+    scenario_id: str | None = None
+    domain: str
+    falling: bool = False
+    family: Family | None = None
+
+
+class Reach(Record):
+    """A node that a signal changed. `path` runs from the source to it."""
+
+    kind: Literal["scenario", "domain"]
+    id: str
+    reach: float
+    path: list[str]
+
+
+class Update(Record):
+    """What one write did. `new` is false when its event id had been seen, and nothing changed."""
+
+    event_id: str
+    scenario_id: str | None
+    new: bool = True
+    emotions: list[Emotion] = []
+    expectation: Expectation | None = None
+    reached: list[Reach] = []
+    cut: bool = False
+    state: State | None = None
+
+
+class CrossSection(Scenario):
+    events: list[Event]
+    expectations: list[Expectation]
+    emotions: list[Emotion]
+    edges: list[Edge]
+    children: list[str]
+    affect: State
+
+
+class DomainSummary(Record):
+    name: str
+    keywords: list[str]
+    related: dict[str, float]
+    scenarios: int
+    state: State
+
+
+class Skipped(Record):
+    """A file, or one line of it, that an import left out. `error` is false for the expected."""
+
+    path: str
+    line: int | None = None
+    reason: str
+    error: bool = True
+
+
+class ImportReport(Record):
+    """Each count is of what was new. `notes` says what was assumed."""
+
+    files: int = 0
+    scenarios: int = 0
+    events: int = 0
+    user_messages: int = 0
+    tool_failures: int = 0
+    interrupts: int = 0
+    rejections: int = 0
+    emotions: int = 0
+    unread: int = 0
+    skipped: list[Skipped] = []
+    notes: list[str] = []
+
+
+class Cause(Record):
+    """An event behind a state. `moved` is what remains now of the change that it made."""
+
+    event_id: str
+    scenario_id: str
+    at: datetime
+    cause: str
+    quote: str
+    moved: dict[Dimension, float]
+    reach: float
+    path: list[str]
+
+
+class Why(Record):
+    state: State
+    causes: list[Cause]
+
+
+class Strategy(Record):
+    name: Literal["acknowledge_limitation", "shorten_response", "repair_outcome"]
+    reason: str
+    actions: list[str]
+
+
+class Precedent(Record):
+    """A similar past scenario: what was said at its worst, and what ended it."""
+
+    scenario_id: str
+    title: str
+    at: datetime
+    ending: str
+    trouble: str | None = None
+    ended_by: str | None = None
+
+
+class Advice(Record):
+    """`prompt` is the block to give a model. It is empty when there is nothing to say."""
+
+    scenario_id: str
+    state: State
+    strategies: list[Strategy]
+    avoid: list[Precedent]
+    prefer: list[Precedent]
+    why: list[Cause]
+    prompt: str
+
+
+class Trait(Record):
+    name: str
+    value: str
+    evidence: str
+
+
+class Generalisation(Record):
+    subject: str
+    total: int
+    went_badly: int
+    statement: str
+    examples: list[str]
+
+
+class Persona(Record):
+    user: str
+    scenarios: int
+    emotions: int
+    mean_valence: float
+    volatility: float
+    reliability: float
+    baselines: Values
+    affinity: dict[str, float]
+    traits: list[Trait]
+    generalisations: list[Generalisation]
+
+
+class Maintenance(Record):
+    """How many nodes had their plain values stored, and which scenarios were archived."""
+
+    swept: int
+    archived: list[str] = []

@@ -1,0 +1,69 @@
+"""Every number in the affect rules."""
+
+from typing import Literal, get_args
+
+from pydantic import ConfigDict, Field
+
+from affectgraph.model.base import Positive, Record, Unit
+
+Dimension = Literal["trust", "satisfaction", "patience", "expectation"]
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+
+
+class _Strict(Record):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Dynamics(_Strict):
+    baseline: Unit
+    alpha_up: Unit
+    alpha_down: Unit
+    half_life_hours: Positive
+
+
+class Rules(_Strict):
+    trust: Dynamics = Dynamics(baseline=0.7, alpha_up=0.15, alpha_down=0.35, half_life_hours=168)
+    satisfaction: Dynamics = Dynamics(baseline=0.5, alpha_up=0.4, alpha_down=0.4, half_life_hours=6)
+    patience: Dynamics = Dynamics(baseline=0.8, alpha_up=0.25, alpha_down=0.25, half_life_hours=12)
+    expectation: Dynamics = Dynamics(baseline=0.5, alpha_up=0.3, alpha_down=0.3, half_life_hours=24)
+
+    # Appraisal
+    storage_threshold: Unit = 0.3
+    accepted_trust: Unit = 0.85
+    accepted_strength: Unit = 0.3
+    low_confidence: Unit = 0.5
+    high_confidence: Unit = 0.7
+    deadline_near: Unit = 0.2
+    vividness_decay: Unit = 0.05
+
+    # Propagation
+    hop_decay: Unit = 0.7
+    reach_floor: Unit = 0.05
+    spread: Unit = 0.5
+    max_levels: int = Field(8, ge=0, le=32)
+    level_width: int = Field(256, ge=1, le=10_000)
+    open_hours: Positive = 24
+    transition_hours: Positive = 12
+    continues_days: Positive = 30
+    continues_similarity: Unit = 0.55
+
+    # Recovery
+    low_trust: Unit = 0.3
+    low_patience: Unit = 0.2
+    low_satisfaction: Unit = 0.3
+
+    # Persona
+    baseline_shift: Unit = 0.1
+    baseline_after: int = Field(20, ge=0)
+    baseline_inertia: Positive = 200
+    prior_reliability: Unit = 0.7
+    family_half_life_hours: Positive = 24
+
+    # Cold storage
+    cold_days: Positive = 90
+    strongly_felt: Unit = 0.5
+
+    @property
+    def dynamics(self) -> tuple[Dynamics, ...]:
+        """In the order of DIMENSIONS."""
+        return (self.trust, self.satisfaction, self.patience, self.expectation)

@@ -1,0 +1,64 @@
+"""A stretch of a scenario, kept for retrieval only."""
+
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affectgraph.model.base import Record
+from affectgraph.model.labels import LABELS
+
+TEXT, SAID, APPRAISED = range(3)
+"""Kinds of moment: other text, a message of the user's, an emotion that no message showed."""
+
+MOMENT = np.dtype(
+    [
+        ("position", "<i4"),
+        ("at", "<f8"),
+        ("kind", "u1"),
+        ("valence", "<f2"),
+        ("mix", "<f2", len(LABELS)),
+    ]
+)
+
+
+class Segment(Record):
+    """`moments` packs MOMENT rows, and `vectors` one int8 vector for each.
+
+    `terms` holds each term between spaces, repeated by its weight.
+    """
+
+    scenario_id: str
+    number: int
+    started_at: datetime
+    ended_at: datetime
+    turns: int = 0
+    terms: str = ""
+    moments: bytes = b""
+    vectors: bytes = b""
+
+    def vector(self) -> list[float] | None:
+        """The mean direction of its texts, for the vector index."""
+        count = len(self.moments) // MOMENT.itemsize
+        if not count:
+            return None
+        mean = unpack(self.vectors, len(self.vectors) // count).sum(axis=0)
+        return [float(x) for x in mean] if mean.any() else None
+
+
+def felt_term(label: str) -> str:
+    """Kept among the terms, so that one index lookup can ask for a topic and a feeling."""
+    return f"felt_{label}"
+
+
+def pack(vector: NDArray[np.float32]) -> bytes:
+    """Only a vector's direction matters, and a byte a number keeps that to a cosine of 0.9999."""
+    scale = 127 / max(float(np.abs(vector).max()), 1e-9)
+    return np.round(vector * scale).astype(np.int8).tobytes()
+
+
+def unpack(packed: bytes, width: int) -> NDArray[np.float32]:
+    """Rows of length one, or zero where a moment has no text."""
+    rows = np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32)
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
+    return rows

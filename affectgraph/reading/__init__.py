@@ -1,0 +1,1 @@
+"""Text to vectors, terms and feelings; a query to its intent."""

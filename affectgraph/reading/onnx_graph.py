@@ -1,0 +1,79 @@
+"""Assemble ONNX graphs from BERT weights, so that neither PyTorch nor a hub's ONNX file is needed.
+
+The graphs take sequences of equal length and so have no attention mask: a text's result never
+depends on what it was batched with.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+Weights = Mapping[str, NDArray[np.float32]]
+
+
+class _Builder:
+    def __init__(self, weights: Weights, heads: int, epsilon: float) -> None:
+        self.weights, self.heads, self.epsilon = weights, heads, epsilon
+        self.width = len(weights["embeddings.LayerNorm.weight"])
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def constant(self, value: NDArray[Any]) -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        return name
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"n{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, list(inputs), [name], **attributes))
+        return name
+
+    def dense(self, x: str, name: str, scale: float = 1.0) -> str:
+        product = self.op("MatMul", x, self.constant(self.weights[f"{name}.weight"].T * scale))
+        return self.op("Add", product, self.constant(self.weights[f"{name}.bias"] * scale))
+
+    def norm(self, x: str, name: str) -> str:
+        gain, bias = (self.constant(self.weights[f"{name}.{p}"]) for p in ("weight", "bias"))
+        return self.op("LayerNormalization", x, gain, bias, epsilon=self.epsilon)
+
+    def split_heads(self, x: str, order: list[int]) -> str:
+        shape = self.constant(np.array([0, 0, self.heads, -1], dtype=np.int64))
+        return self.op("Transpose", self.op("Reshape", x, shape), perm=order)
+
+    def layer(self, x: str, number: int) -> str:
+        at = f"encoder.layer.{number}"
+        scale = float((self.width / self.heads) ** -0.5)
+        query = self.split_heads(self.dense(x, f"{at}.attention.self.query", scale), [0, 2, 1, 3])
+        key = self.split_heads(self.dense(x, f"{at}.attention.self.key"), [0, 2, 3, 1])
+        value = self.split_heads(self.dense(x, f"{at}.attention.self.value"), [0, 2, 1, 3])
+        seen = self.op("MatMul", self.op("Softmax", self.op("MatMul", query, key)), value)
+        flat = self.constant(np.array([0, 0, -1], dtype=np.int64))
+        seen = self.op("Reshape", self.op("Transpose", seen, perm=[0, 2, 1, 3]), flat)
+        x = self.op("Add", x, self.dense(seen, f"{at}.attention.output.dense"))
+        x = self.norm(x, f"{at}.attention.output.LayerNorm")
+        inner = self.op("Gelu", self.dense(x, f"{at}.intermediate.dense"))
+        x = self.op("Add", x, self.dense(inner, f"{at}.output.dense"))
+        return self.norm(x, f"{at}.output.LayerNorm")
+
+
+def write_graph(path: Path, weights: Weights, layers: range, heads: int, epsilon: float) -> None:
+    """Write a graph that runs `layers` on hidden states, with its weights in a file beside it."""
+    builder = _Builder(weights, heads, epsilon)
+    x = builder.norm("x", "embeddings.LayerNorm") if layers.start == 0 else "x"
+    for number in layers:
+        x = builder.layer(x, number)
+    shape: list[str | int] = ["batch", "tokens", builder.width]
+    graph = helper.make_graph(
+        builder.nodes,
+        path.stem,
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info(x, TensorProto.FLOAT, shape)],
+        builder.constants,
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+    onnx.save(model, path, save_as_external_data=True, location="weights.bin")

@@ -1,0 +1,55 @@
+"""Find the words by which a query describes a feeling."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from affectgraph.reading.terms import HAN, stem
+
+_FILE = Path(__file__).parent / "data" / "feelings.tsv"
+_TOKEN = re.compile(f"[{HAN}]|[a-z]+(?:'[a-z]+)?|\\d+|[^\\s\\w'-]")
+_ONESELF = dict.fromkeys(("i", "me", "we", "us"), "me") | {"our": "my", "ourselves": "myself"}
+_LONGEST = 8
+
+
+class Phrase(NamedTuple):
+    feeling: str
+    start: int
+    end: int
+
+
+def _key(words: list[str]) -> tuple[str, ...]:
+    """A lone word must match as written: "pain" is not "painful", nor "routine" "routines"."""
+    if len(words) == 1:
+        return (words[0],)
+    return tuple(_ONESELF.get(w) or (stem(w) if len(w) > 3 else w) for w in words)
+
+
+@cache
+def _listed() -> tuple[dict[tuple[str, ...], str], dict[str, str]]:
+    rows = [line.split("\t") for line in _FILE.read_text("utf-8").splitlines()]
+    table = {_key(_TOKEN.findall(phrase)): feeling for feeling, phrase in rows}
+    forms = {
+        re.sub("(?:ed|ing)$", "", key[0]) + ending: feeling
+        for key, feeling in table.items()
+        if len(key) == 1 and len(key[0]) > 7 and key[0].endswith(("ed", "ing"))
+        for ending in ("ed", "ing", "ingly")
+    }
+    return table, forms
+
+
+def find_phrases(text: str) -> list[Phrase]:
+    """The longest listed phrases in `text`, which is lower case, from left to right."""
+    table, forms = _listed()
+    tokens = list(_TOKEN.finditer(text))
+    words = [token[0] for token in tokens]
+    found, at = [], 0
+    while at < len(words):
+        for size in range(min(_LONGEST, len(words) - at), 0, -1):
+            feeling = table.get(_key(words[at : at + size])) or (size == 1 and forms.get(words[at]))
+            if feeling:
+                found.append(Phrase(feeling, tokens[at].start(), tokens[at + size - 1].end()))
+                break
+        at += size
+    return found

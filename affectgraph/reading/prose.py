@@ -1,0 +1,38 @@
+"""Separate a person's own words from what they pasted. Logs and code are never their feeling."""
+
+import re
+
+_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_ASIDE = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
+_PASTED = re.compile(
+    r"""^(?:\s{4}|\t|\s*(?:
+        [$>❯➜|│┌└├╭╰─⎿⏺●✓✗✘]|//|\#{1,4}\s|@@|[+-]{3}|={3}|[{}]|</?[a-z][\w-]*[\s>]
+        |\[?\d{2,4}[-/:]\d\d[-/:]\d\d
+        |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|CRITICAL|npm\ ERR!)(?:\b|\s)
+        |(?:[\w.]*(?:Error|Exception)|error|fatal|panic|warning|hint)(?:\[\w+\])?:\s
+        |Traceback\ \(|File\ "|at\ \S+\ ?\(|\S+\.\w+:\d+[:\s]
+    ))""",
+    re.VERBOSE,
+)
+_SYMBOL = re.compile(r"[{}\[\]<>=;/\\|_&$]")
+_TECHNICAL = re.compile(
+    r"`[^`]|\w/\w+[/.]\w|\w\.(?:py|js|ts|tsx|go|rs|java|json|ya?ml|toml|md|sql|sh)\b|\w\(\)"
+    r"|\b[a-z]+_[a-z]+|\b[a-z]+[A-Z][a-z]+|\s--\w|\b(?:git|npm|pip|docker|PR|API|CI|commit|branch)\b"
+)
+_KEPT = 20_000
+
+
+def own_words(text: str) -> str:
+    if len(text) > 2 * _KEPT:
+        text = f"{text[:_KEPT]}\n{text[-_KEPT:]}"
+    lines = _ASIDE.sub("", _FENCED.sub("\n", text.strip())).splitlines()
+    kept = (
+        line.strip()
+        for line in lines
+        if not _PASTED.match(line) and len(_SYMBOL.findall(line)) <= 2 + len(line) / 10
+    )
+    return " ".join(filter(None, kept))
+
+
+def is_technical(text: str) -> bool:
+    return bool(_TECHNICAL.search(text[:2000]))

@@ -1,0 +1,154 @@
+"""Run a BERT-shaped model on onnxruntime, as one shared trunk and several tops.
+
+The trunk's output is kept for recent texts, so that retrieval and feeling pay for it once.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from affectgraph.errors import ModelError
+
+Array = NDArray[np.float32]
+
+MAX_TOKENS = 96
+_KEPT_TEXTS = 160
+_BATCH_TOKENS = 512
+_WORDS = "embeddings.word_embeddings.weight"
+
+
+class Transformer:
+    """Safe across threads."""
+
+    def __init__(self, folder: Path, cache: Path) -> None:
+        self._config = json.loads((folder / "config.json").read_text("utf-8"))
+        if self._config.get("model_type") != "bert":
+            raise ModelError(f"{folder} is not a BERT model. Pass your own encoder to Memory.")
+        self._file = folder / "model.safetensors"
+        self._cache = cache / "graphs"
+        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._words = _map_tensor(self._file, _WORDS)
+        self._places = (
+            _map_tensor(self._file, "embeddings.position_embeddings.weight")[:MAX_TOKENS]
+            + _map_tensor(self._file, "embeddings.token_type_embeddings.weight")[0]
+        )
+        depth = self._config["num_hidden_layers"]
+        self.top_layers = range(depth // 2, depth)
+        self._sessions: dict[str, Any] = {}
+        self._kept: OrderedDict[str, Array] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def trunk(self, texts: Sequence[str]) -> list[Array]:
+        """Each text's token states halfway up the model."""
+        with self._lock:
+            found = {text: self._kept[text] for text in texts if text in self._kept}
+        new = [text for text in dict.fromkeys(texts) if text not in found]
+        if new:
+            session = self._session("trunk", range(self.top_layers.start), {})
+            found.update(zip(new, _run(session, [self._embed(t) for t in new]), strict=True))
+            with self._lock:
+                self._kept.update((text, found[text]) for text in new)
+                while len(self._kept) > _KEPT_TEXTS:
+                    self._kept.popitem(last=False)
+        return [found[text] for text in texts]
+
+    def top(
+        self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
+    ) -> list[Array]:
+        """Run the upper layers. `lora` holds `<matrix>.up` and `.down`, and `name` stands for it."""
+        return _run(self._session(name, self.top_layers, lora or {}), states)
+
+    def forget_texts(self) -> None:
+        """Drop the kept trunk outputs, so that the next call does the full work."""
+        with self._lock:
+            self._kept.clear()
+
+    def _embed(self, text: str) -> Array:
+        ids = list(self._tokenizer.encode(text[:4000], padding=None, truncation=None).ids)
+        if len(ids) > MAX_TOKENS:
+            # People put the point at the start or the end of a long message.
+            tail = MAX_TOKENS // 3
+            ids = ids[: MAX_TOKENS - tail] + ids[-tail:]
+        return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
+
+    def _session(self, name: str, layers: range, lora: Mapping[str, Array]) -> Any:
+        with self._lock:
+            if name not in self._sessions:
+                self._sessions[name] = _open_session(self._graph(name, layers, lora))
+            return self._sessions[name]
+
+    def _graph(self, name: str, layers: range, lora: Mapping[str, Array]) -> Path:
+        stat = self._file.stat()
+        origin = f"{self._file.resolve()} {stat.st_size} {stat.st_mtime_ns}"
+        folder = self._cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:12]}-{name}"
+        if folder.is_dir():
+            return folder / "graph.onnx"
+        from affectgraph.reading.onnx_graph import write_graph
+
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._cache / "build.lock"):
+            if not folder.is_dir():
+                with safe_open(self._file, "numpy") as file:
+                    names = [key for key in file.keys() if key != _WORDS]  # noqa: SIM118
+                    weights = {key: file.get_tensor(key) for key in names}
+                for matrix in (key.removesuffix(".up") for key in lora if key.endswith(".up")):
+                    weights[matrix] = (
+                        weights[matrix] + lora[f"{matrix}.up"] @ lora[f"{matrix}.down"]
+                    )
+                draft = folder.with_suffix(".part")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                heads, epsilon = self._config["num_attention_heads"], self._config["layer_norm_eps"]
+                write_graph(draft / "graph.onnx", weights, layers, heads, epsilon)
+                draft.rename(folder)
+        return folder / "graph.onnx"
+
+
+def _map_tensor(file: Path, name: str) -> Array:
+    """Memory-map one tensor. The word table is 384 MB, and a text touches a few rows of it."""
+    with file.open("rb") as stream:
+        size = int.from_bytes(stream.read(8), "little")
+        entry = json.loads(stream.read(size)).get(name)
+    if entry is None or entry["dtype"] != "F32":
+        raise ModelError(f"{file} has no float32 tensor {name}. Pass your own encoder to Memory.")
+    offset = 8 + size + entry["data_offsets"][0]
+    return np.memmap(file, np.float32, "r", offset, tuple(entry["shape"]))
+
+
+def _open_session(graph: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+    # A spinning worker would take a core from Neo4j, which runs right after.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+
+
+def _run(session: Any, states: Sequence[Array]) -> list[Array]:
+    by_length: dict[int, list[int]] = defaultdict(list)
+    for index, state in enumerate(states):
+        by_length[len(state)].append(index)
+    results: dict[int, Array] = {}
+    for length, indexes in by_length.items():
+        step = max(1, _BATCH_TOKENS // length)
+        for start in range(0, len(indexes), step):
+            batch = indexes[start : start + step]
+            (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})
+            results.update(zip(batch, output, strict=True))
+    return [results[index] for index in range(len(states))]

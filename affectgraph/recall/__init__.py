@@ -1,0 +1,1 @@
+"""Recall: candidates, paths, ranking, explanation."""

@@ -1,0 +1,42 @@
+"""How well each segment matches a feeling."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from affectgraph.model.labels import LABELS
+from affectgraph.model.segments import APPRAISED
+from affectgraph.reading.transformer import Array
+from affectgraph.recall.candidates import Pool, total
+from affectgraph.recall.weights import Weights
+from affectgraph.recall.wishes import FELT, NEGATIVE, wish
+
+_FRUSTRATION = LABELS.index("frustration")
+
+
+def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:
+    """The agent's own emotions count for less, unless they are all that a scenario has."""
+    moments = pool.moments
+    fit = moments["mix"].astype(np.float32) @ wanted
+    fit *= 0.6 + 0.5 * np.abs(moments["valence"].astype(np.float32))
+    spoke = np.array([t["user_messages"] > 0 for t in pool.tallies])[
+        pool.scenario_of[pool.segment_of]
+    ]
+    return np.where((moments["kind"] == APPRAISED) & spoke, weights.agent * fit, fit)
+
+
+def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
+    """From 0 to 1 for each segment: felt there, and through its scenario, given the length."""
+    here = total(moment_fit(pool, wanted, weights) ** 1.5, pool.segment_of, len(pool.lengths))
+    said = np.array([t["felt"] for t in pool.tallies], dtype=np.float32) @ wanted
+    strain = np.array([t["strain"] for t in pool.tallies]) * wanted[_FRUSTRATION]
+    length = np.array([max(t["user_messages"], 3) / 3 for t in pool.tallies])
+    overall = (said + weights.agent * strain) / length**weights.length_power
+    both = weights.same_moment * here + (1 - weights.same_moment) * overall[pool.scenario_of]
+    return np.asarray(1.0 - (1.0 + both) ** -1.5, dtype=np.float32)
+
+
+def stage_fit(pool: Pool, feelings: Sequence[str], weights: Weights) -> Array:
+    if "calm" in feelings:
+        return (1 - felt(pool, np.maximum(NEGATIVE, 0.25 * FELT), weights)) ** 3
+    return felt(pool, wish(feelings), weights)

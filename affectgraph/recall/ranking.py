@@ -1,0 +1,165 @@
+"""Score scenarios. A score is a product, as the topic and the feeling must both hold."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from affectgraph.model.recall import Intent
+from affectgraph.model.segments import SAID
+from affectgraph.reading.transformer import Array
+from affectgraph.recall.candidates import Pool, largest
+from affectgraph.recall.feeling import felt, moment_fit, stage_fit
+from affectgraph.recall.topic import match_topic
+from affectgraph.recall.weights import Weights
+from affectgraph.recall.wishes import FELT, wish
+
+_ARC_CANDIDATES = 30
+_SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
+_UNSOLVED = {"resolved": 0.25, "moved_on": 0.55, "smooth": 0.25, "unresolved": 1.0}
+_DAY = 86_400
+
+
+class Arc(NamedTuple):
+    fit: float
+    ends: list[str]
+
+
+FindArcs = Callable[[list[str]], Mapping[str, Arc]]
+
+
+class Ranked(NamedTuple):
+    """`positions` are the events to quote, the most telling first. `ends` are an arc's emotions."""
+
+    scenario_id: str
+    score: float
+    parts: dict[str, float]
+    positions: list[int]
+    ends: list[str]
+
+
+def rank(
+    pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int
+) -> list[Ranked]:
+    if not pool.scenarios:
+        return []
+    ids = [row["id"] for row in pool.scenarios]
+    parts, literal = _topic(pool, intent, weights)
+    arcs: Mapping[str, Arc] = {}
+    if intent.arc:
+        fit = stage_fit(pool, intent.arc[0], weights)
+        if len(intent.arc) > 1:
+            fit, arcs = _arc(pool, intent, parts.get("topic", 1.0), find_arcs, weights)
+        fit = np.maximum(fit, weights.literal * literal)
+        parts["feeling"] = (weights.unfelt + (1 - weights.unfelt) * fit) ** intent.certainty
+    elif intent.topic:
+        parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
+    if intent.avoid:
+        parts["avoid"] = 1 - 0.9 * _by_scenario(pool, felt(pool, wish(intent.avoid), weights))
+    if intent.solved is not None:
+        table = _SOLVED if intent.solved else _UNSOLVED
+        outcome = np.array([table[row["ending"]] for row in pool.scenarios])[pool.scenario_of]
+        parts["outcome"] = outcome * (outcome > 0.58) if "solved" in intent.strict else outcome
+    if (intent.since or intent.until) and "window" not in intent.strict:
+        parts["time"] = _in_window(pool, intent, weights)
+    scores = np.prod([np.ones(len(pool.lengths)), *parts.values()], axis=0)
+    if intent.order or not (intent.topic or intent.arc):
+        parts["order"] = _in_order(pool, scores, first=intent.order == "first")
+        scores = scores * parts["order"]
+
+    last_at = np.array([row["last_at"] for row in pool.scenarios])[pool.scenario_of]
+    best: dict[int, int] = {}
+    for segment in np.lexsort((-last_at, -scores.round(6))):
+        if scores[segment] > 0 and len(best) < limit:
+            best.setdefault(int(pool.scenario_of[segment]), int(segment))
+    telling = _telling(pool, intent, weights)
+    return [
+        Ranked(
+            ids[scenario],
+            round(float(scores[segment]), 6),
+            {name: round(float(values[segment]), 4) for name, values in parts.items()},
+            _positions(pool, telling, segment),
+            arcs[ids[scenario]].ends if ids[scenario] in arcs else [],
+        )
+        for scenario, segment in best.items()
+    ]
+
+
+def _by_scenario(pool: Pool, values: Array) -> Array:
+    """Give each segment the largest value in its scenario."""
+    return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
+
+
+def _topic(pool: Pool, intent: Intent, weights: Weights) -> tuple[dict[str, Array], Array]:
+    """The order comes from the distance to the best match, and the belief from the best itself."""
+    if not intent.topic:
+        return {}, np.zeros(len(pool.lengths), dtype=np.float32)
+    match, literal = match_topic(pool, weights)
+    best = float(match.max())
+    belief = 1 / (1 + np.exp((weights.believed - best) / weights.doubt))
+    behind = best - match
+    if intent.arc or intent.order:
+        behind = weights.soft * (np.hypot(behind, weights.on_topic) - weights.on_topic)
+    else:
+        behind = weights.sharp * behind
+    return {"topic": belief * np.exp(-behind)}, literal
+
+
+def _arc(
+    pool: Pool, intent: Intent, topic: Array | float, find_arcs: FindArcs, weights: Weights
+) -> tuple[Array, Mapping[str, Arc]]:
+    """Having the feelings shortlists a scenario. A path that has them in order completes it."""
+    stages = np.array([stage_fit(pool, stage, weights) for stage in intent.arc])
+    anywhere = np.array([_by_scenario(pool, stage) for stage in stages])
+    unordered = np.sqrt(stages.mean(axis=0) * (0.05 + anywhere).prod(axis=0) ** (1 / len(stages)))
+    promise = largest(unordered * topic, pool.scenario_of, len(pool.scenarios))
+    arcs = find_arcs(
+        [pool.scenarios[i]["id"] for i in np.argsort(-promise, kind="stable")[:_ARC_CANDIDATES]]
+    )
+    path = np.array([arcs[row["id"]].fit if row["id"] in arcs else 0 for row in pool.scenarios])
+    fit = (1 - weights.path) * unordered + weights.path * np.sqrt(
+        path[pool.scenario_of] * unordered
+    )
+    return np.minimum(fit, 1), arcs
+
+
+def _in_window(pool: Pool, intent: Intent, weights: Weights) -> Array:
+    """People misremember, so a near miss keeps some of its score, and a far one a little."""
+    since = intent.since.timestamp() if intent.since else -np.inf
+    until = intent.until.timestamp() if intent.until else np.inf
+    slack = max(_DAY / 2, min(until - since, 60 * _DAY) / 5)
+    away = np.maximum(since - pool.moments["at"], pool.moments["at"] - until)
+    nearness = np.where(away <= 0, 1, 0.6 * np.exp(-np.maximum(away, 0) / slack))
+    floor = weights.out_of_window if intent.topic or intent.arc else 0.001
+    return floor + (1 - floor) * largest(nearness, pool.segment_of, len(pool.lengths))
+
+
+def _in_order(pool: Pool, scores: Array, *, first: bool) -> Array:
+    """Among the scenarios that fit about as well as the best, put the earliest or latest on top."""
+    fits = largest(scores, pool.scenario_of, len(pool.scenarios))
+    times = np.array([row["opened_at"] if first else -row["last_at"] for row in pool.scenarios])
+    order = np.argsort(times, kind="stable")
+    fitting = order[fits[order] >= 0.4 * fits.max()]
+    lead = fits[fitting[0]] / np.maximum(fits, 1e-12)
+    factor = np.minimum(lead, 1) * 0.6
+    factor[fitting] = np.minimum(1, lead[fitting] * (0.7 + 0.3 / (1 + np.arange(len(fitting)) / 4)))
+    return np.asarray(factor[pool.scenario_of], dtype=np.float32)
+
+
+def _telling(pool: Pool, intent: Intent, weights: Weights) -> tuple[Array, Array]:
+    """How well each moment shows the feeling, and the topic."""
+    wanted = wish([name for stage in intent.arc for name in stage])
+    shown = moment_fit(pool, wanted if wanted.any() else FELT, weights)
+    return shown, pool.cosines + 0.1 * (pool.moments["kind"] == SAID)
+
+
+def _positions(pool: Pool, telling: tuple[Array, Array], segment: int) -> list[int]:
+    shown, topical = telling
+    here = np.flatnonzero(pool.segment_of == segment)
+    whole = np.flatnonzero(pool.scenario_of[pool.segment_of] == pool.scenario_of[segment])
+    if not len(here):
+        return [0]
+    strongest = [here[shown[here].argmax()], *whole[np.argsort(-shown[whole], kind="stable")[:2]]]
+    chosen = [*dict.fromkeys(i for i in strongest if shown[i] > 0.2)][:2]
+    chosen.append(here[topical[here].argmax()])
+    return list(dict.fromkeys(int(pool.moments["position"][i]) for i in chosen))

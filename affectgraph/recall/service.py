@@ -1,0 +1,52 @@
+"""Recall for one user: understand the query, search, and note the use."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+
+from affectgraph.graph.connection import Graph
+from affectgraph.model.limits import MAX_QUERY, check_text
+from affectgraph.model.recall import Hit, Intent
+from affectgraph.model.scenarios import LeftBehind, StoredPersona
+from affectgraph.reading.intent import parse_query
+from affectgraph.reading.protocols import Reader, Utterance
+from affectgraph.recall.asking import Explicit
+from affectgraph.recall.search import Search
+
+
+class Recall:
+    def __init__(
+        self,
+        graph: Graph,
+        search: Search,
+        reader: Reader,
+        settle: Callable[[datetime], StoredPersona],
+    ) -> None:
+        self._graph, self._search, self._reader, self._settle = graph, search, reader, settle
+
+    def understand(
+        self, query: str, explicit: Explicit, like: str | None, now: datetime, zone: tzinfo
+    ) -> Intent:
+        intent = parse_query(check_text(query, "The query", MAX_QUERY), now.astimezone(zone))
+        if like is not None:
+            (reading,) = self._reader.read([Utterance(check_text(like, "like", MAX_QUERY))])
+            feeling = "calm" if reading.label == "neutral" else reading.label
+            intent = intent.model_copy(update={"arc": ((feeling,),), "like_now": False})
+        return explicit.over(intent)
+
+    def hits(self, intent: Intent, now: datetime, limit: int, min_score: float) -> list[Hit]:
+        persona = self._settle(now)
+        leave_out = set()
+        if intent.like_now:  # the one case where the present mood counts, as it was asked for
+            found = self._graph.ask("recall/latest_feeling", now=now.timestamp())
+            if not found:
+                return []
+            label = LeftBehind.model_validate_json(found[0]["left"]).label
+            intent = intent.model_copy(
+                update={"arc": (("calm" if label == "neutral" else label,),)}
+            )
+            leave_out.add(found[0]["id"])
+        hits = self._search.hits(intent, persona, limit, min_score, leave_out)
+        if hits:
+            used = {"id": hits[0].scenario_id, "now": now.timestamp()}
+            self._graph.write(lambda tx: tx.run("recall/note_use", 0, **used))
+        return hits

@@ -1,0 +1,57 @@
+"""How well each segment matches the topic."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from affectgraph.reading.terms import has_chinese
+from affectgraph.reading.transformer import Array
+from affectgraph.recall.candidates import Pool, largest, total
+from affectgraph.recall.weights import Weights
+
+_LONE_CHARACTER = 0.35
+
+
+class Topic(NamedTuple):
+    """For each segment. `literal` says how far it holds the feeling's own words, on the topic."""
+
+    match: Array
+    literal: Array
+
+
+def _rarity(counts: Array, population: float) -> Array:
+    """Frequencies come from the user's own pool, so other users' text never moves a score."""
+    holding = (counts > 0).sum(axis=0)
+    return np.asarray(np.log(1 + (population - holding + 0.5) / (holding + 0.5)), dtype=np.float32)
+
+
+def _coverage(counts: Array, lengths: Array, worth: Array, weights: Weights) -> Array:
+    """BM25, as a share of the most that the query could score."""
+    relative = lengths / max(float(lengths.mean()), 1)
+    damping = weights.saturation * (1 - weights.length_effect + weights.length_effect * relative)
+    return np.asarray(counts / (counts + damping[:, None]) @ worth / max(worth.sum(), 1e-9))
+
+
+def match_topic(pool: Pool, weights: Weights) -> Topic:
+    segments, scenarios, n = len(pool.lengths), len(pool.scenarios), pool.topic_terms
+    match = weights.moment_cosine * largest(pool.cosines, pool.segment_of, segments)
+    match += weights.segment_cosine * pool.segment_cosines
+    literal = np.zeros(segments, dtype=np.float32)
+    if not n:
+        return Topic(match, literal)
+    unseen = min(max(pool.total_segments / segments, 1), 4)
+    kind = np.array(
+        [_LONE_CHARACTER if len(t) == 1 and has_chinese(t) else 1 for t in pool.terms[:n]]
+    )
+    counts = pool.counts[:, :n]
+    worth = kind * _rarity(counts, segments * unseen)
+    match += 2 * weights.segment_keywords * _coverage(counts, pool.lengths, worth, weights)
+
+    whole = total(counts, pool.scenario_of, scenarios)
+    lengths = total(pool.lengths, pool.scenario_of, scenarios)
+    overall = _coverage(whole, lengths, kind * _rarity(whole, scenarios * unseen), weights)
+    match += 2 * weights.scenario_keywords * overall[pool.scenario_of]
+    if len(pool.terms) > n:
+        on_topic = (counts > 0) @ worth / worth.sum()
+        literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * on_topic)
+    return Topic(match, literal)

@@ -1,0 +1,177 @@
+"""Layered configuration.
+
+Highest first: arguments, `AFFECTGRAPH_*` variables, the project's file, the user's, the
+organisation's, the defaults.
+"""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from datetime import UTC, tzinfo
+from pathlib import Path
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+
+from affectgraph.errors import InvalidInputError
+from affectgraph.model.rules import Rules
+
+PROJECT_FILE = ".affectgraph.toml"
+# A project's file arrives with any cloned repository. It may tune behaviour, and may not say
+# whose memory to open, where data goes or what to run.
+_PROJECT_KEYS = ("affect", "timezone")
+
+
+class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    user: str = "default"
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("affectgraph"))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("affectgraph"))
+    timezone: str | None = None
+
+    neo4j_uri: str | None = None
+    neo4j_username: str = "neo4j"
+    neo4j_password: SecretStr | None = None
+    neo4j_database: str = "neo4j"
+
+    maven_mirror: str | None = None
+    idle_minutes: float = Field(30, ge=0, allow_inf_nan=False)
+    heap_mb: int = Field(1024, ge=256)
+    page_cache_mb: int = Field(256, ge=16)
+
+    encoder: str | None = None
+    encoder_path: Path | None = None
+
+    affect: Rules = Rules()
+
+    @field_validator("home", "cache", "encoder_path")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError("not a time zone name such as Asia/Shanghai") from None
+
+    @property
+    def zone_of_bare_times(self) -> tzinfo:
+        """UTC unless a zone is set, so that a file means the same on every machine."""
+        return ZoneInfo(self.timezone) if self.timezone else UTC
+
+    @property
+    def zone(self) -> tzinfo:
+        """The user's zone, in which "yesterday" is read and times are shown."""
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        import tzlocal
+
+        try:
+            return tzlocal.get_localzone()
+        except (KeyError, ValueError):
+            return UTC
+
+
+class _Variables(BaseSettings, Settings):  # type: ignore[misc]
+    """Gives pydantic-settings the fields to look for in the environment."""
+
+
+class Layer(NamedTuple):
+    origin: str
+    values: Mapping[str, Any]
+
+
+def _file_layer(path: Path) -> Layer:
+    try:
+        return Layer(str(path), tomllib.loads(path.read_text("utf-8-sig")))
+    except (FileNotFoundError, NotADirectoryError):
+        return Layer(str(path), {})
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"Cannot read the settings in {path}: {error}.") from error
+
+
+def _project_layer() -> Layer:
+    here = Path.cwd()
+    found = (f / PROJECT_FILE for f in (here, *here.parents) if (f / PROJECT_FILE).is_file())
+    layer = _file_layer(next(found, here / PROJECT_FILE))
+    if refused := sorted(layer.values.keys() - set(_PROJECT_KEYS)):
+        raise InvalidInputError(
+            f"{layer.origin} sets {', '.join(refused)}, but a project's file may only set "
+            f"{' and '.join(_PROJECT_KEYS)}. Use your own settings file or a variable."
+        )
+    return layer
+
+
+def _layers(arguments: Mapping[str, Any]) -> list[Layer]:
+    """Lowest first."""
+    source = EnvSettingsSource(
+        _Variables, env_prefix="AFFECTGRAPH_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+    try:
+        variables = source()
+    except SettingsError as error:
+        raise InvalidInputError(f"An AFFECTGRAPH_ variable is malformed: {error}.") from error
+    return [
+        Layer("default", {"affect": Rules().model_dump()}),
+        _file_layer(platformdirs.site_config_path("affectgraph") / "config.toml"),
+        _file_layer(platformdirs.user_config_path("affectgraph") / "config.toml"),
+        _project_layer(),
+        Layer("environment", variables),
+        Layer("argument", {name: value for name, value in arguments.items() if value is not None}),
+    ]
+
+
+def _leaves(values: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def _resolve(arguments: Mapping[str, Any]) -> tuple[Settings, dict[tuple[str, ...], str]]:
+    merged: dict[str, Any] = {}
+    origins: dict[tuple[str, ...], str] = {}
+    for layer in _layers(arguments):
+        for path, value in _leaves(layer.values):
+            table = merged
+            for name in path[:-1]:
+                if not isinstance(table.get(name), dict):
+                    table[name] = {}
+                table = table[name]
+            table[path[-1]], origins[path] = value, layer.origin
+    try:
+        return Settings(**merged), origins
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = tuple(map(str, first["loc"]))
+        origin = next(
+            (o for p, o in reversed(origins.items()) if p[: len(path)] == path), "default"
+        )
+        problem = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InvalidInputError(
+            f"Bad setting {'.'.join(path)} (from {origin}): {problem}."
+        ) from None
+
+
+def load_settings(**arguments: Any) -> Settings:
+    return _resolve(arguments)[0]
+
+
+def explain_settings(**arguments: Any) -> dict[str, dict[str, Any]]:
+    """Each setting's value and where it came from. Secrets are hidden, also inside addresses."""
+    settings, origins = _resolve(arguments)
+    return {
+        ".".join(path): {"value": without_login(value), "origin": origins.get(path, "default")}
+        for path, value in _leaves(settings.model_dump(mode="json"))
+    }
+
+
+def without_login(value: Any) -> Any:
+    if isinstance(value, str) and "://" in value and "@" in value:
+        return f"{value.partition('://')[0]}://**********@{value.rpartition('@')[2]}"
+    return value

@@ -1,0 +1,1 @@
+"""Maintenance: sweeping decayed values, and rebuilding states from the log."""

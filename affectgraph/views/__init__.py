@@ -1,0 +1,1 @@
+"""Reads other than recall: scenarios, states, causes, the persona and advice."""

@@ -1,0 +1,192 @@
+"""Check a caller's arguments and turn them into events. Bad input stops here, before any write."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, get_args
+
+from affectgraph.affect import constraints as constraint_rules
+from affectgraph.errors import InvalidInputError
+from affectgraph.model import limits
+from affectgraph.model.events import Event, Kind, Relation, Role, Whose
+from affectgraph.model.labels import LABELS, PLACES, nearest_label
+from affectgraph.model.limits import check_choice, check_name, check_number
+from affectgraph.model.messages import Message
+from affectgraph.model.secrets import redact, redact_json
+from affectgraph.model.text import without_advice
+from affectgraph.writing.prepare import Prepared
+
+
+def event_id(given: str | None) -> str:
+    return uuid.uuid4().hex if given is None else check_name(given, "The event id")
+
+
+def _optional(value: object, what: str) -> str | None:
+    return None if value is None else check_name(value, what)
+
+
+def _note(text: str | None, what: str = "The note") -> str:
+    return redact(limits.check_text("" if text is None else text, what, limits.MAX_MESSAGE))
+
+
+def _state(value: object) -> str:
+    return "_".join(check_name(value, "The state").lower().replace("-", " ").split())
+
+
+def call(
+    kind: Kind, scenario: str | None, at: datetime, id: str | None, text: str = "", /, **data: Any
+) -> Prepared:
+    if kind not in ("relate", "domain"):
+        scenario = check_name(scenario, "The scenario id")
+    given = {name: value for name, value in data.items() if value is not None}
+    return Prepared(
+        Event(id=event_id(id), scenario_id=scenario, kind=kind, at=at, text=text, data=given)
+    )
+
+
+def message(
+    text: str,
+    scenario: str | None,
+    role: str,
+    id: str | None,
+    at: datetime,
+    *,
+    name: str | None,
+    is_error: bool,
+    domain: str | None,
+) -> Message:
+    checked: Role = check_choice(role, "role", get_args(Role))
+    text = limits.check_text(text, "The message", limits.MAX_MESSAGE)
+    if not text.strip() and checked != "tool":
+        raise InvalidInputError("The message is empty.")
+    return Message(
+        event_id(id),
+        _optional(scenario, "The scenario id"),
+        at,
+        checked,
+        text,
+        name=_optional(name, "name"),
+        is_error=bool(is_error),
+        domain=_optional(domain, "The domain"),
+    ).cleaned()
+
+
+def opening(scenario: str, at: datetime, context: Any, **names: str | None) -> Prepared:
+    """`names` are the type, domain, parent and title."""
+    given = {key: check_name(v, f"The {key}") for key, v in names.items() if v is not None}
+    if "title" in given:
+        given["title"] = without_advice(redact(given["title"]))
+    context = redact_json(limits.check_json(context, "The context"))
+    words = (given.get("title", check_name(scenario, "The scenario id")), given.get("type", ""))
+    text = " ".join(filter(None, words)).replace("_", " ")
+    item = call("open", scenario, at, None, text, context=context, **given)
+    item.domain = given.get("domain")
+    return item
+
+
+def expectation(
+    scenario: str,
+    at: datetime,
+    id: str | None,
+    *,
+    state: str | None,
+    times: Mapping[str, datetime],
+    confidence: float | None,
+    constraints: Mapping[str, Any] | None,
+    revises: str | None = None,
+) -> Prepared:
+    written = None
+    if constraints is not None:
+        written = {name: str(v) for name, v in _flat(constraints, "The constraints").items()}
+        for name, text in written.items():
+            constraint_rules.parse(name, text)
+    return call(
+        "expect",
+        scenario,
+        at,
+        id,
+        state=None if revises and state is None else _state(state),
+        confidence=None if confidence is None else check_number(confidence, "confidence"),
+        constraints=written,
+        revises=_optional(revises, "The expectation id"),
+        **{name: time.isoformat() for name, time in times.items()},
+    )
+
+
+def _flat(value: object, what: str) -> dict[str, Any]:
+    checked = limits.check_json(dict(value) if isinstance(value, Mapping) else value, what)
+    if not isinstance(checked, dict):
+        raise InvalidInputError(f"{what} must map names to values.")
+    for name, item in checked.items():
+        if not isinstance(item, str | int | float):
+            raise InvalidInputError(f"{what} are malformed: {name!r} must be text or a number.")
+    return dict(redact_json(checked))
+
+
+def transition(
+    scenario: str, state: str, at: datetime, id: str | None, facts: object, note: str | None
+) -> Prepared:
+    checked = None if facts is None else _flat(facts, "The facts")
+    return call("transition", scenario, at, id, _note(note), state=_state(state), facts=checked)
+
+
+def signal(scenario: str, at: datetime, id: str | None, **targets: float | None) -> Prepared:
+    given = {name: check_number(v, name) for name, v in targets.items() if v is not None}
+    if not given:
+        raise InvalidInputError(f"Give a target for at least one of {', '.join(targets)}.")
+    return call("signal", scenario, at, id, targets=given)
+
+
+def point(valence: float, arousal: float, label: str | None) -> dict[str, Any]:
+    valence, arousal = check_number(valence, "valence", -1), check_number(arousal, "arousal")
+    name = (
+        nearest_label(valence, arousal) if label is None else check_choice(label, "label", LABELS)
+    )
+    if PLACES[name][0] * valence < 0:
+        raise InvalidInputError(f"The label {name} contradicts the valence {valence:g}.")
+    return {"valence": valence, "arousal": arousal, "label": name}
+
+
+def feeling(
+    scenario: str,
+    felt: Mapping[str, Any],
+    at: datetime,
+    id: str | None,
+    whose: str = "agent",
+    about_agent: bool = True,
+    note: str | None = None,
+) -> Prepared:
+    whose = check_choice(whose, "whose", get_args(Whose))
+    return call(
+        "feel", scenario, at, id, _note(note), whose=whose, about_agent=bool(about_agent), **felt
+    )
+
+
+def link(
+    source: str,
+    target: str,
+    felt: Mapping[str, Any],
+    weight: float | None,
+    relation: str,
+    at: datetime,
+    id: str | None,
+) -> Prepared:
+    if check_name(target, "The target") == source:
+        raise InvalidInputError("A scenario cannot be linked to itself.")
+    weight = abs(felt["valence"]) if weight is None else check_number(weight, "weight")
+    relation = check_choice(relation, "relation", get_args(Relation))
+    return call("link", source, at, id, target=target, weight=weight, relation=relation, **felt)
+
+
+def relation(first: str, second: str, weight: float, at: datetime) -> Prepared:
+    if check_name(first, "The domain") == check_name(second, "The domain"):
+        raise InvalidInputError("A domain's affinity with itself is always 1.")
+    weight = check_number(weight, "weight")
+    return call("relate", None, at, None, first=first, second=second, weight=weight)
+
+
+def domain(name: str, keywords: Sequence[str], at: datetime) -> Prepared:
+    if isinstance(keywords, str) or len(keywords) > 1000:
+        raise InvalidInputError("keywords must be a list of at most 1,000 words.")
+    words = [check_name(word, "A keyword") for word in keywords]
+    return call("domain", None, at, None, name=check_name(name, "The domain"), keywords=words)

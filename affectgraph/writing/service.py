@@ -1,0 +1,116 @@
+"""Commit events for one user."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+from affectgraph.affect.states import state_of
+from affectgraph.graph.codec import inflate
+from affectgraph.graph.connection import Graph, Tx
+from affectgraph.model.events import Event
+from affectgraph.model.messages import Message
+from affectgraph.model.results import Reach, Update
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.signals import paths, scenario_node
+from affectgraph.reading.protocols import check_encoder
+from affectgraph.writing.ledger import Ledger, Thaw
+from affectgraph.writing.prepare import Prepared, Preparer
+from affectgraph.writing.step import Step
+from affectgraph.writing.writer import Writer, in_progress_query
+
+T = TypeVar("T")
+
+
+class Writes:
+    def __init__(self, graph: Graph, rules: Rules, preparer: Preparer, thaw: Thaw) -> None:
+        self.graph, self.rules, self.preparer, self._thaw = graph, rules, preparer, thaw
+
+    def observe(self, message: Message, at: datetime) -> Update:
+        if not message.text.strip() and message.role != "tool":  # it was only our own advice
+            return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
+        if message.role == "user":
+            message.before = self._last_reply(message.scenario_id, at)
+        return self._commit_calls(self.preparer.messages([message], at))
+
+    def call(self, *items: Prepared) -> Update:
+        """Commit the events together, and report on the last."""
+        return self._commit_calls(self.preparer.fill(list(items)))
+
+    def transact(self, items: Sequence[Prepared], work: Callable[[Writer], T]) -> T:
+        width = next((len(item.vector) for item in items if item.vector), 0)
+        if width:
+            self.graph.database.need_width(width)
+
+        def run(tx: Tx) -> T:
+            ledger = Ledger(tx, self.rules, [item.event.id for item in items])
+            if width:
+                check_encoder(ledger.persona, self.preparer.encoder.name, width)
+                ledger.change_persona(encoder=self.preparer.encoder.name, width=width)
+            ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
+            result = work(Writer(ledger, self._thaw))
+            ledger.save()
+            return result
+
+        return self.graph.write(run)
+
+    def settle(self, now: datetime) -> StoredPersona:
+        """Settle the deadlines that have passed, as every read must first. Returns the persona."""
+        found = self.graph.ask("read/persona")
+        persona = inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona()
+        if persona.next_due is None or persona.next_due >= now:
+            return persona
+
+        def work(writer: Writer) -> StoredPersona:
+            writer.settle_deadlines(now)
+            return writer.ledger.persona
+
+        return self.transact([], work)
+
+    def _last_reply(self, scenario_id: str | None, at: datetime) -> str:
+        if scenario_id:
+            found = self.graph.ask("read/last_reply", id=scenario_id)
+        else:
+            window = in_progress_query(at, self.rules.transition_hours)
+            found = self.graph.ask("read/in_progress", **window)
+        return str(found[0]["last_reply"]) if found else ""
+
+    def _commit_calls(self, items: list[Prepared]) -> Update:
+        event = items[-1].event
+
+        def work(writer: Writer) -> Update:
+            if not writer.is_new(items[0].event):
+                return _repeat(writer.ledger, event)
+            step = [writer.apply(item) for item in items][-1]
+            return _update(step) if step else Update(event_id=event.id, scenario_id=None)
+
+        return self.transact(items, work)
+
+
+def _repeat(ledger: Ledger, event: Event) -> Update:
+    found = ledger.tx.run("read/events", ids=[event.id])
+    scenario_id = found[0]["event"].get("scenario_id") if found else event.scenario_id
+    return Update(event_id=event.id, scenario_id=scenario_id, new=False)
+
+
+def _update(step: Step) -> Update:
+    scenario, routes = step.scenario, paths(step.spread.reached)
+    mood = step.ledger.states.moods[scenario_node(scenario.id)]
+    return Update(
+        event_id=step.event.id,
+        scenario_id=scenario.id,
+        emotions=step.emotions,
+        expectation=step.expectation,
+        reached=[
+            Reach(
+                kind="scenario" if r.node[0] == "s" else "domain",
+                id=r.node[2:],
+                reach=r.reach,
+                path=routes[r.node],
+            )
+            for r in step.spread.reached
+            if r.changed
+        ],
+        cut=step.spread.cut,
+        state=state_of(step.rules, mood, step.event.at, scenario.domain, scenario.id),
+    )
