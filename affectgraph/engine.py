@@ -1,11 +1,15 @@
 """Wires the parts together: what all users of one process share, and each user's services."""
 
+from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Database, Graph
+from affectgraph.model.results import Check
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
-from affectgraph.reading.protocols import Encoder, Reader
+from affectgraph.reading.protocols import Encoder, Reader, Utterance, check_encoder, encode
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
 from affectgraph.settings import Settings
+from affectgraph.upkeep import doctor
 from affectgraph.views.service import Views
 from affectgraph.writing.prepare import Preparer
 from affectgraph.writing.service import Writes
@@ -25,9 +29,28 @@ class Engine:
 
 class Services:
     def __init__(self, engine: Engine, user: str) -> None:
+        self._engine = engine
         rules = engine.settings.affect
         self.graph = graph = Graph(engine.database, user)
         self.writes = Writes(graph, rules, engine.preparer, lambda ledger, scenario_id: None)
         self.search = Search(graph, engine.encoder)
         self.recall = Recall(graph, self.search, engine.reader, self.writes.settle)
         self.views = Views(graph, rules, self.search, self.writes.settle, lambda row: row)
+
+    def checks(self) -> list[Check]:
+        engine = self._engine
+
+        def models() -> str:
+            width = encode(engine.encoder, ["a check"]).shape[1]
+            engine.reader.read([Utterance("a check")])
+            return f"{engine.encoder.name}, {width} dimensions"
+
+        def vectors() -> str:
+            for row in self.graph.ask("read/persona"):
+                check_encoder(inflate(StoredPersona, row["persona"]), engine.encoder.name)
+            return "the stored vectors are this encoder's"
+
+        server = doctor.check("server", lambda: doctor.connection(engine.database))
+        local = doctor.local_checks(engine.database.local) if engine.database.local else []
+        data = [doctor.check("vectors", vectors)] if server.ok else []
+        return [server, *local, doctor.check("models", models), *data]

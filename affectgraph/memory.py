@@ -23,6 +23,7 @@ from affectgraph.model.limits import (
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
     Advice,
+    Check,
     CrossSection,
     DomainSummary,
     ImportReport,
@@ -264,7 +265,10 @@ class Memory:
         id: str | None = None,
         at: datetime | None = None,
     ) -> Update:
-        """Inject an emotion. One that is not `about_agent`'s work leaves trust and patience alone."""
+        """Inject an emotion.
+
+        One that is not `about_agent`'s work leaves trust and patience alone.
+        """
         felt = requests.point(valence, arousal, label)
         return self._parts.writes.call(
             requests.feeling(scenario, felt, self._time(at), id, whose, about_agent, note)
@@ -327,7 +331,10 @@ class Memory:
         now: datetime | None = None,
         **parts: Unpack[QueryParts],
     ) -> list[Hit]:
-        """Find scenarios by feeling and topic. Empty when nothing fits; `min_score=0` never refuses."""
+        """Find scenarios by feeling and topic.
+
+        Empty when nothing fits; `min_score=0` never refuses.
+        """
         limit, now = check_count(limit, "limit", 1, MAX_HITS), self._time(now, "now")
         min_score = check_number(min_score, "min_score")
         intent = query if isinstance(query, Intent) else self.understand(query, now=now, **parts)
@@ -406,3 +413,11 @@ class Memory:
     def rebuild(self) -> int:
         """Work out all states again from the log, in time order. Returns the entries replayed."""
         return self._parts.writes.transact([], lambda writer: replay(writer.ledger))
+
+    def users(self) -> list[str]:
+        """Every user of the store."""
+        return [row["user"] for row in self._parts.graph.ask("read/users")]
+
+    def doctor(self) -> list[Check]:
+        """Check the server, the models and this user's data."""
+        return self._parts.checks()

@@ -76,7 +76,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
             return UTC
 
 
-class _Variables(BaseSettings, Settings):  # type: ignore[misc]
+class _Variables(BaseSettings, Settings):
     """Gives pydantic-settings the fields to look for in the environment."""
 
 

@@ -18,7 +18,7 @@ _FAILURES = (-0.15, -0.28, -0.35, -0.42, -0.5)
 _STOPS = (-0.2, -0.32, -0.42, -0.5)
 _CORRECTIONS = (-0.25, -0.45, -0.65, -0.75)
 _RELIEF_AFTER_FAILURES = 3
-_UNCORRECTED = "the request is met without correction"
+_UNCORRECTED = "the request to be met"
 _CORRECTING = ("frustration", "anger", "disappointment", "disgust")
 
 
@@ -61,7 +61,7 @@ def _stopped(streaks: Streaks, event: Event) -> Outcome:
         return Outcome(streaks)
     count = streaks.stops + 1
     reality = f"the user stopped the agent ({count} in a row)"
-    gap = Gap(type=event.kind, expected="the work goes ahead", reality=reality)
+    gap = Gap(type=event.kind, expected="the work to go ahead", reality=reality)
     after = streaks.model_copy(update={"stops": count, "just_stopped": True})
     return Outcome(after, (_vexed(_STOPS, count, gap),))
 
@@ -75,11 +75,11 @@ def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     if event.is_error:
         failures[tool] = count + 1
         reality = f"failed {count + 1} times in a row: {quote(event.text, 120)}"
-        gap = Gap(type="tool_failure", expected=f"{tool} succeeds", reality=reality)
+        gap = Gap(type="tool_failure", expected=f"{tool} to succeed", reality=reality)
         felt = [_vexed(_FAILURES, count + 1, gap)]
     elif count >= _RELIEF_AFTER_FAILURES:
         reality = f"succeeded after {count} failures"
-        gap = Gap(type="recovery", expected=f"{tool} fails again", reality=reality)
+        gap = Gap(type="recovery", expected=f"{tool} to fail again", reality=reality)
         felt = [Appraisal("relief", min(0.6, 0.1 + 0.1 * count), 0.35, gap)]
     else:
         felt = []
@@ -99,9 +99,9 @@ def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
     if about_agent and negative:
         kind, expected = "correction" if corrected else "doubt", _UNCORRECTED
     elif positive and streaks.upset:
-        kind, expected = "recovery", "the trouble goes on"
+        kind, expected = "recovery", "more trouble"
     else:
-        kind, expected = "praise" if about_agent else "news", "things go as usual"
+        kind, expected = "praise" if about_agent else "news", "things to go as usual"
     gap = Gap(type=kind, expected=expected, reality=quote(event.text))
     felt = [
         Appraisal(

@@ -85,12 +85,12 @@ def on_transition(
 def unexpected_transition(state: str, *, upset: bool) -> Appraisal | None:
     """With nothing stated, work is still expected to go ahead."""
     if state in SUCCEEDED and upset:
-        return _relief(Gap(type="recovery", expected="the trouble goes on", reality=state))
+        return _relief(Gap(type="recovery", expected="more trouble", reality=state))
     if state in BLOCKED:
-        gap = Gap(type="blocked", expected="the work goes ahead", reality=state)
+        gap = Gap(type="blocked", expected="the work to go ahead", reality=state)
         return _frustration(_UNSTATED_CONFIDENCE, gap)
     if state in FAILED:
-        gap = Gap(type="failed", expected="the work succeeds", reality=state)
+        gap = Gap(type="failed", expected="the work to succeed", reality=state)
         return _disappointment(_UNSTATED_CONFIDENCE, gap)
     return None
 

@@ -26,7 +26,7 @@ class BytesProperty(Property[bytes]):
     def inflate(self, value: Any, rethrow: bool = False) -> bytes:
         return bytes(value)
 
-    def deflate(self, value: Any, obj: Any = None, rethrow: bool = False) -> bytes:
+    def deflate(self, value: Any, rethrow: bool = False) -> bytes:
         return bytes(value)
 
 

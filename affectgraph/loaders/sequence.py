@@ -57,7 +57,10 @@ def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> 
 def _dated(
     messages: Iterable[Message], fallback: datetime, findings: Findings
 ) -> Iterator[Message]:
-    """Messages before a conversation's first time take that time. With none, they take the file's."""
+    """Messages before a conversation's first time take that time.
+
+    With none, they take the file's.
+    """
     started: set[str | None] = set()
     waiting: list[Message] = []
 

@@ -77,7 +77,7 @@ class Times:
         from dateutil import parser
 
         for pattern, replacement in _REWRITES:
-            text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
+            text = re.sub(pattern, replacement, text)
         text = _DAY_OR_MONTH_FIRST.sub(self._year_first, text)
         # Two defaults that differ show whether the text gave the whole date.
         one, other = (

@@ -50,7 +50,7 @@ def check_name(value: object, what: str) -> str:
 def check_number(value: object, what: str, low: float = 0, high: float = 1) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InvalidInputError(f"{what} must be a number, not {type(value).__name__}.")
-    number = float(value) if abs(value) < 1e300 else math.nan
+    number = math.inf if isinstance(value, int) and value.bit_length() > 999 else float(value)
     if not low <= number <= high:
         raise InvalidInputError(f"{what} must be between {low:g} and {high:g}, not {number:g}.")
     return number

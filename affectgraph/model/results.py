@@ -178,3 +178,9 @@ class Maintenance(Record):
 
     swept: int
     archived: list[str] = []
+
+
+class Check(Record):
+    name: str
+    ok: bool
+    detail: str

@@ -8,7 +8,8 @@ _PASTED = re.compile(
     r"""^(?:\s{4}|\t|\s*(?:
         [$>❯➜|│┌└├╭╰─⎿⏺●✓✗✘]|//|\#{1,4}\s|@@|[+-]{3}|={3}|[{}]|</?[a-z][\w-]*[\s>]
         |\[?\d{2,4}[-/:]\d\d[-/:]\d\d
-        |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|CRITICAL|npm\ ERR!)(?:\b|\s)
+        |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|CRITICAL)\b
+        |npm\ ERR!
         |(?:[\w.]*(?:Error|Exception)|error|fatal|panic|warning|hint)(?:\[\w+\])?:\s
         |Traceback\ \(|File\ "|at\ \S+\ ?\(|\S+\.\w+:\d+[:\s]
     ))""",

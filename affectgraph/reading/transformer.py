@@ -67,7 +67,10 @@ class Transformer:
     def top(
         self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
     ) -> list[Array]:
-        """Run the upper layers. `lora` holds `<matrix>.up` and `.down`, and `name` stands for it."""
+        """Run the upper layers.
+
+        `lora` holds `<matrix>.up` and `.down`, and `name` stands for it.
+        """
         return _run(self._session(name, self.top_layers, lora or {}), states)
 
     def forget_texts(self) -> None:

@@ -34,6 +34,7 @@ def _hit(ranked: Ranked, row: Row, wanted: list[str]) -> Hit:
     scenario, emotions, edges = row["scenario"], row["path"], row["edges"]
     own = [m for m in emotions if m["scenario_id"] == ranked.scenario_id]
     anchor = min(own, key=lambda m: abs(m["position"] - ranked.positions[0]), default=None)
+    anchor = next((m for m in own if m["uid"] in ranked.ends[:1]), anchor)
     reasons = {m["position"]: json.loads(m["gap"])["reality"] for m in own}
     events = {event["position"]: event for event in row["events"]}
     evidence = [_evidence(event, reasons.get(at, "")) for at, event in events.items()]

@@ -1,5 +1,6 @@
 """Score scenarios. A score is a product, as the topic and the feeling must both hold."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def rank(
         parts["outcome"] = outcome * (outcome > 0.58) if "solved" in intent.strict else outcome
     if (intent.since or intent.until) and "window" not in intent.strict:
         parts["time"] = _in_window(pool, intent, weights)
-    scores = np.prod([np.ones(len(pool.lengths)), *parts.values()], axis=0)
+    scores = math.prod(parts.values(), start=np.ones(len(pool.lengths), dtype=np.float32))
     if intent.order or not (intent.topic or intent.arc):
         parts["order"] = _in_order(pool, scores, first=intent.order == "first")
         scores = scores * parts["order"]

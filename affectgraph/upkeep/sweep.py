@@ -23,7 +23,7 @@ def sweep(graph: Graph, rules: Rules, now: datetime) -> int:
         for row in found:
             if row["due"]:
                 values = values_at(rules, unpack_mood(row["mood"]), seconds)
-                plain = dict(zip(DIMENSIONS, values, strict=True))
+                plain: dict[str, float] = dict(zip(DIMENSIONS, values, strict=True))
                 rows.append({"key": row["key"], "values": {"swept_at": seconds, **plain}})
         tx.save("affect/sweep", rows)
         return len(rows), found[-1]["key"] if len(found) >= _BATCH else None

@@ -112,6 +112,6 @@ def signal(step: Step) -> None:
 def feel(step: Step) -> None:
     data = step.event.data
     reality = quote(step.event.text) or "an emotion was given by hand"
-    gap = Gap(type="injected", expected="things go as usual", reality=reality)
+    gap = Gap(type="injected", expected="things to go as usual", reality=reality)
     point = data["label"], data["valence"], data["arousal"]
     step.feel(Appraisal(*point, gap, data["whose"], data["about_agent"]))

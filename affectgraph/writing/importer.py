@@ -44,8 +44,8 @@ class Importer:
     def run(self, sources: Sequence[Source]) -> ImportReport:
         graph = self._writes_for(self._user).graph
         marks = [self._mark(source) for source in sources]
-        known = graph.ask("import/unchanged", files=marks) if marks and not self._revive else []
-        unchanged = {row["path"] for row in known}
+        known = graph.ask("import/unchanged", files=marks) if marks else []
+        unchanged = set() if self._revive else {row["path"] for row in known}
         whole = []
         with closing(Spool()) as spool:
             for number, (source, mark) in enumerate(zip(sources, marks, strict=True)):

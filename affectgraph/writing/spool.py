@@ -39,7 +39,8 @@ class Spool:
                 added = self._db.executemany("INSERT INTO spool VALUES (?, ?, ?)", rows).rowcount
         except sqlite3.OperationalError as error:
             raise StorageError(
-                f"Cannot write the import's temporary file: {error}. Free some space, or set TMPDIR."
+                f"Cannot write the import's temporary file: {error}. Free some space, or set "
+                "TMPDIR."
             ) from error
         self.size += max(added, 0)
 

@@ -1,0 +1,126 @@
+"""Commands that look after the installation."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from affectgraph.cli.common import Json, Now, User, print_json, session
+from affectgraph.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from affectgraph.graph.local.server import LocalServer
+
+app = typer.Typer()
+db = typer.Typer(help="Start, stop or check the local Neo4j.", no_args_is_help=True)
+app.add_typer(db, name="db")
+
+
+def _local() -> "LocalServer":
+    from affectgraph.graph.local import local_server
+    from affectgraph.settings import load_settings
+
+    settings = load_settings()
+    if settings.neo4j_uri:
+        raise InvalidInputError(
+            "AFFECTGRAPH_NEO4J_URI selects a server that is not ours to start or stop."
+        )
+    return local_server(settings)
+
+
+@db.command()
+def start(as_json: Json = False) -> None:
+    """Start it. Any other command does so too."""
+    _local()
+    with session(None) as s, s.memory:
+        status(as_json)
+
+
+@db.command()
+def stop() -> None:
+    """Stop it. It also stops by itself when idle."""
+    print("Stopped." if _local().stop() else "It was not running.")
+
+
+@db.command()
+def status(as_json: Json = False) -> None:
+    """Say whether it is running, and where."""
+    from affectgraph.settings import load_settings
+    from affectgraph.upkeep.doctor import server_status
+
+    found = server_status(load_settings())
+    if as_json:
+        print_json(found)
+    elif not found["local"]:
+        print(f"Using the server at {found['uri']}: {found.get('problem', 'running')}")
+    elif found["running"]:
+        print(f"Running at {found['uri']} (pid {found['pid']}), with its data in {found['home']}.")
+    else:
+        print(f"Stopped. The next command starts it, with its data in {found['home']}.")
+
+
+@app.command()
+def doctor(user: User = None, as_json: Json = False) -> None:
+    """Check the installation and the store."""
+    with session(user, as_json) as s:
+        checks = s.memory.doctor()
+        s.show(
+            checks,
+            lambda screen, _: screen.table(
+                ("", "check", "finding"),
+                ((("ok", "green") if c.ok else ("FAIL", "red"), c.name, c.detail) for c in checks),
+            ),
+        )
+    if not all(check.ok for check in checks):
+        raise typer.Exit(1)
+
+
+@app.command()
+def config(user: User = None, as_json: Json = False) -> None:
+    """Show each setting and where it came from."""
+    from affectgraph.settings import explain_settings
+
+    found = explain_settings(user=user)
+    rows = [
+        (name, "" if s["value"] is None else str(s["value"]), s["origin"])
+        for name, s in found.items()
+    ]
+    with session(user, as_json) as s:
+        s.show(found, lambda screen, _: screen.table(("setting", "value", "from"), rows))
+
+
+@app.command()
+def decay(
+    all_users: Annotated[bool, typer.Option("--all-users", help="For every user.")] = False,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Run maintenance: settle deadlines and store current values."""
+    from affectgraph.model.results import Maintenance
+
+    with session(user, as_json) as s:
+        names = s.memory.users() if all_users else [s.memory.user]
+        runs = [s.memory.for_user(name).decay(now=s.time(now)) for name in names]
+        done = Maintenance(
+            swept=sum(r.swept for r in runs), archived=[i for r in runs for i in r.archived]
+        )
+        s.show(
+            done,
+            lambda screen, _: screen.line(f"Swept {done.swept}; archived {len(done.archived)}."),
+        )
+
+
+@app.command()
+def rebuild(user: User = None, as_json: Json = False) -> None:
+    """Work out all states again, in time order."""
+    with session(user, as_json) as s:
+        count = s.memory.rebuild()
+        s.show({"replayed": count}, lambda screen, _: screen.line(f"Replayed {count:,} entries."))
+
+
+@app.command()
+def demo() -> None:
+    """Load a sample history into a scratch store and ask it a few questions."""
+    from affectgraph.cli.demo import run
+
+    run()

@@ -1,0 +1,101 @@
+"""Options and helpers that the commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from affectgraph.errors import FormatError, InvalidInputError
+
+if TYPE_CHECKING:
+    from affectgraph.cli.screen import Screen
+    from affectgraph.memory import Memory
+
+User = Annotated[str | None, typer.Option("--user", help="Whose memory. [default: default]")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Now = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Read as of this time.")]
+At = Annotated[str | None, typer.Option("--at", metavar="TIME", help="When it happened.")]
+EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a retry counts once.")]
+ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
+
+
+class Session:
+    """One command's memory, and its way of printing."""
+
+    def __init__(self, memory: "Memory", as_json: bool) -> None:
+        self.memory, self.as_json = memory, as_json
+
+    def time(self, text: str | None) -> datetime | None:
+        from affectgraph.loaders.times import Times
+
+        try:
+            return Times(self.memory.settings.zone_of_bare_times).parse(text)
+        except FormatError:
+            example = f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"
+            raise InvalidInputError(
+                f"Cannot read the time {text!r}. Write it as {example}."
+            ) from None
+
+    def show(self, result: Any, render: "Callable[[Screen, Any], None]") -> None:
+        if self.as_json:
+            print_json(result)
+        else:
+            from affectgraph.cli.screen import Screen
+
+            render(Screen(self.memory.settings.zone), result)
+
+
+@contextmanager
+def session(user: str | None, as_json: bool = False) -> Iterator[Session]:
+    from affectgraph.memory import Memory
+
+    with closing(Memory(user)) as memory:
+        yield Session(memory, as_json)
+
+
+def print_json(result: Any) -> None:
+    """Escaped to ASCII, so that it is valid in any locale and cannot steer a terminal."""
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(result), indent=2))
+
+
+def warn(text: str) -> None:
+    from affectgraph.model.text import printable
+
+    print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    bar = Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
+    )
+    task = bar.add_task("")
+
+    def advance(stage: str, done: int, total: int) -> None:
+        bar.update(task, description=stage, completed=done, total=total)
+        if console.is_terminal:
+            bar.start()  # not sooner, as a first download has a bar of its own
+
+    try:
+        yield advance
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+def pairs(given: list[str] | None, flag: str) -> dict[str, str] | None:
+    if not given:
+        return None
+    if bad := next((item for item in given if "=" not in item), None):
+        raise InvalidInputError(f"{flag} takes NAME=VALUE, and got {bad!r}.")
+    return dict(item.split("=", 1) for item in given)

@@ -1,0 +1,77 @@
+"""A tour on a sample history. The history is model-written."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from affectgraph.cli import render
+from affectgraph.cli.screen import Screen
+from affectgraph.memory import Memory
+from affectgraph.scratch import scratch_memory
+
+HISTORY = Path(__file__).with_name("demo.jsonl")
+NOW = datetime(2026, 6, 15, 9, tzinfo=UTC)
+QUESTIONS = (
+    "that painful bug session",
+    "when I was worried about a release and then relieved",
+    "上次让我尴尬的那封邮件",
+    "the runbook on kernel panic",
+    "the time I was furious about my parking ticket",
+)
+CORRECTIONS = (
+    "No, that's wrong. You changed the public interface and I told you not to.",
+    "Still broken. Now half the tests fail as well.",
+    "That's the third time you've broken it. Did you even run it?",
+)
+
+
+def run() -> None:
+    screen = Screen(UTC)
+    with scratch_memory("demo", timezone="UTC") as memory:
+        screen.line(("This runs in a scratch store. Your own memory is not touched.", "dim"))
+        render.import_report(screen, memory.import_files(HISTORY))
+        for question in QUESTIONS:
+            _heading(screen, f'affectgraph recall "{question}"')
+            screen.line((f"Understood as {memory.understand(question, now=NOW).describe()}", "dim"))
+            hits = memory.recall(question, limit=1, now=NOW)
+            render.hits(screen, hits)
+            if not hits:
+                screen.line("Nothing fits.")
+        _trust_spreads(screen, memory)
+    _heading(screen, "Now try your own: affectgraph import ~/.claude/projects")
+
+
+def _heading(screen: Screen, text: str) -> None:
+    screen.line()
+    screen.line((f"» {text}", "bold blue"))
+
+
+def _trust_spreads(screen: Screen, memory: Memory) -> None:
+    _heading(screen, "A refactoring fails three times. What happens to trust elsewhere?")
+    work = {
+        "refactor": "refactoring",
+        "review": "code_review",
+        "deploy": "deployment",
+        "calendar": "calendar",
+    }
+    for name, kind in work.items():
+        memory.open_scenario(name, type=kind, at=NOW)
+    before = {name: memory.state(name, now=NOW) for name in work}
+    at = NOW
+    for correction in CORRECTIONS:
+        at += timedelta(minutes=5)
+        memory.observe("Done, I refactored it.", scenario="refactor", role="assistant", at=at)
+        memory.observe(correction, scenario="refactor", at=at)
+        screen.field("user", f"“{correction}”")
+    screen.line()
+    rows = (
+        (
+            name,
+            kind,
+            before[name].domain,
+            f"{before[name].trust:.2f} → {memory.state(name, now=at).trust:.2f}",
+        )
+        for name, kind in work.items()
+    )
+    screen.table(("scenario", "type", "domain", "trust"), rows)
+    _heading(screen, "affectgraph advise refactor --prompt")
+    print(memory.advise("refactor", now=at).prompt)

@@ -1,0 +1,186 @@
+"""Commands that read."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from affectgraph.cli.common import Json, Now, ScenarioId, Session, User, session, warn
+from affectgraph.errors import InvalidInputError
+
+app = typer.Typer()
+
+Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
+Domain = Annotated[str | None, typer.Option("--domain", help="A domain's name.")]
+Subject = Annotated[str | None, typer.Argument(metavar="[ID]", help="[default: the latest]")]
+SubjectFlag = Annotated[str | None, typer.Option("--scenario", help="The same as ID.")]
+
+
+@app.command()
+def recall(
+    words: Annotated[list[str] | None, typer.Argument(metavar="QUERY")] = None,
+    feeling: Annotated[list[str] | None, typer.Option(help="Such as anxiety, bad or calm.")] = None,
+    arc: Annotated[str | None, typer.Option(help="Feelings in order: frustration,relief.")] = None,
+    avoid: Annotated[list[str] | None, typer.Option("--not", help="A feeling to avoid.")] = None,
+    like: Annotated[str | None, typer.Option(help="Words that show the feeling to find.")] = None,
+    topic: Annotated[str | None, typer.Option(help="A topic, taken literally.")] = None,
+    solved: Annotated[bool | None, typer.Option("--solved/--unsolved")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    order: Annotated[str | None, typer.Option(metavar="first|latest")] = None,
+    domain: Domain = None,
+    limit: Limit = 5,
+    min_score: Annotated[float | None, typer.Option(help="0 never refuses.")] = None,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Find scenarios by how they felt and what they were about."""
+    from affectgraph.cli import render
+    from affectgraph.recall.search import MIN_SCORE
+
+    with session(user, as_json) as s:
+        intent = s.memory.understand(
+            " ".join(words or []),
+            now=s.time(now),
+            topic=topic,
+            feeling=feeling,
+            arc=arc.split(",") if arc else None,
+            avoid=avoid,
+            like=like,
+            solved=solved,
+            since=s.time(since),
+            until=s.time(until),
+            order=order,
+            domain=domain,
+        )
+        least = MIN_SCORE if min_score is None else min_score
+        hits = s.memory.recall(intent, limit=limit, min_score=least, now=s.time(now))
+        if as_json:
+            warn(f"Understood as {intent.describe()}")
+        else:
+            s.show(
+                intent, lambda screen, _: screen.line((f"Understood as {intent.describe()}", "dim"))
+            )
+        s.show(hits, render.hits)
+        if not hits and not as_json:
+            empty = not s.memory.scenarios(limit=1, now=s.time(now))
+            hint = (
+                "Start with `affectgraph import PATH`."
+                if empty
+                else "--min-score 0 shows the nearest."
+            )
+            print(f"Nothing fits. {hint}")
+
+
+@app.command()
+def show(
+    scenario: ScenarioId,
+    everything: Annotated[bool, typer.Option("--all", help="Every event, in full.")] = False,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Show a scenario's events, expectations, emotions and edges."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        section = s.memory.scenario(s.memory.resolve(scenario), now=s.time(now))
+        s.show(section, partial(render.cross_section, everything=everything))
+
+
+@app.command("list")
+def list_(
+    limit: Limit = 20,
+    domain: Domain = None,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """List the most recent scenarios."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        s.show(s.memory.scenarios(limit=limit, domain=domain, now=s.time(now)), render.scenarios)
+
+
+def _subject(s: Session, given: str | None, domain: str | None, now: str | None) -> str | None:
+    if given is not None:
+        return s.memory.resolve(given)
+    if domain is not None:
+        return None
+    for latest in s.memory.scenarios(limit=1, now=s.time(now)):
+        return latest.id
+    raise InvalidInputError("There are no scenarios yet. Start with `affectgraph import PATH`.")
+
+
+@app.command()
+def state(
+    id: Subject = None,
+    scenario: SubjectFlag = None,
+    domain: Domain = None,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Show trust, satisfaction, patience and expectation."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        subject = _subject(s, id or scenario, domain, now)
+        s.show(s.memory.state(subject, domain=domain, now=s.time(now)), render.state)
+
+
+@app.command()
+def why(
+    id: Subject = None,
+    scenario: SubjectFlag = None,
+    domain: Domain = None,
+    limit: Limit = 5,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Show the events behind a state."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        subject = _subject(s, id or scenario, domain, now)
+        s.show(s.memory.why(subject, domain=domain, limit=limit, now=s.time(now)), render.why)
+
+
+@app.command()
+def advise(
+    id: Subject = None,
+    task: Annotated[str | None, typer.Option(help="What is to be done next.")] = None,
+    prompt: Annotated[bool, typer.Option("--prompt", help="Print only the prompt block.")] = False,
+    max_chars: Annotated[int, typer.Option(help="The prompt block's budget.")] = 1500,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Say how to go on, and what went badly before."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        subject = _subject(s, id, None, now) or ""
+        advice = s.memory.advise(subject, task=task, max_chars=max_chars, now=s.time(now))
+        s.show(advice, (lambda _, a: print(a.prompt)) if prompt else render.advice)
+
+
+@app.command()
+def persona(now: Now = None, user: User = None, as_json: Json = False) -> None:
+    """Show the user's long-term profile."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        s.show(s.memory.persona(now=s.time(now)), render.persona)
+
+
+@app.command()
+def domains(now: Now = None, user: User = None, as_json: Json = False) -> None:
+    """List the domains, with their states and relations."""
+    from affectgraph.cli import render
+
+    with session(user, as_json) as s:
+        s.show(s.memory.domains(now=s.time(now)), render.domains)

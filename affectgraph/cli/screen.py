@@ -1,0 +1,63 @@
+"""Print for a person. Stored text is always passed as text, never as markup."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, tzinfo
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from affectgraph.model.text import printable
+
+Piece = str | tuple[str, str]
+"""Text, or text and its style."""
+
+
+def tone(valence: float) -> str:
+    return "red" if valence < 0 else "green" if valence > 0 else ""
+
+
+def _text(pieces: Iterable[Piece]) -> Text:
+    pairs = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
+    return Text.assemble(*((printable(text).replace("\n", " "), style) for text, style in pairs))
+
+
+class Screen:
+    def __init__(self, zone: tzinfo) -> None:
+        self.zone = zone
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        if not self._console.is_terminal:
+            self._console.width = 400  # a pipe has no edge, and grep wants whole lines
+
+    def time(self, moment: datetime) -> str:
+        return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"
+
+    def line(self, *pieces: Piece, indent: int = 0) -> None:
+        text = _text(pieces)
+        if indent and self._console.is_terminal:
+            self._console.print(Padding(text, (0, 0, 0, indent), expand=False))
+        else:
+            self._console.print(" " * indent, text, sep="", soft_wrap=True)
+
+    def field(self, name: str, *pieces: Piece) -> None:
+        """A dim name, and a value that wraps under itself."""
+        if not self._console.is_terminal:
+            self.line(f"   {name:<8}", *pieces)
+            return
+        grid = Table.grid()
+        grid.add_column(width=11, style="dim")
+        grid.add_column(overflow="fold")
+        grid.add_row(f"   {name}", _text(pieces))
+        self._console.print(grid)
+
+    def table(self, headers: Sequence[str], rows: Iterable[Sequence[Piece]]) -> None:
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for header in headers:
+            table.add_column(header, overflow="fold", no_wrap=header != headers[-1])
+        for row in rows:
+            table.add_row(*(_text([cell]) for cell in row))
+        with self._console.capture() as captured:
+            self._console.print(table)
+        lines = captured.get().splitlines()
+        print("\n".join(line.rstrip() for line in lines))

@@ -1,0 +1,24 @@
+"""A throwaway memory on a server of its own, for the demo, evaluations and benchmarks."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from affectgraph.graph.local import local_server
+from affectgraph.memory import Memory
+from affectgraph.settings import load_settings
+
+
+@contextmanager
+def scratch_memory(user: str, **changes: Any) -> Iterator[Memory]:
+    """Whatever the settings say about a home or a server, nothing of the user's is opened."""
+    with tempfile.TemporaryDirectory(prefix="affectgraph-") as home:
+        apart = {"home": Path(home), "neo4j_uri": None, "neo4j_database": "neo4j", "cold_url": None}
+        settings = load_settings(**changes).model_copy(update=apart)
+        try:
+            with Memory(user, settings=settings) as memory:
+                yield memory
+        finally:
+            local_server(settings).stop()

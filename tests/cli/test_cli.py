@@ -1,0 +1,102 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from affectgraph.cli.demo import HISTORY
+from tests.helpers import T, correct_three_times
+
+
+def test_import_then_recall(cli):
+    imported = cli("import", HISTORY)
+    assert (imported.returncode, "9 new scenarios" in imported.stdout) == (0, True)
+    assert "Nothing new" in cli("import", HISTORY).stdout
+    shown = cli("recall", "that painful bug session").stdout
+    assert all(
+        part in shown
+        for part in ("feeling: bad", "checkout-deadlock", "→ relief", "gap", "resolved")
+    )
+    hits = json.loads(
+        cli("recall", "bug", "--arc", "frustration,relief", "--solved", "--json").stdout
+    )
+    assert hits[0]["scenario_id"] == "checkout-deadlock"
+    assert "Checkout hangs" in cli("show", "checkout").stdout
+
+
+def test_every_read_prints_valid_json_and_readable_text(cli, memory):
+    correct_three_times(memory, "s")
+    memory.expect("s", by=T.replace(year=2027), at=T)
+    for command in ("list", "show s", "state s", "why s", "advise s", "persona", "domains"):
+        arguments = [*command.split(), "--now", "2026-03-02T10:00Z"]
+        assert json.loads(cli(*arguments, "--json").stdout)
+        assert cli(*arguments).stdout.strip()
+    assert json.loads(cli("config", "--json").stdout)["neo4j_password"]["value"] == "**********"
+
+
+def test_each_write_has_a_command(cli, memory):
+    for command in (
+        "open a --type debugging",
+        "open b --domain ops --parent a",
+        "expect a --confidence 0.9 --constraint rate=<0.1",
+        "transition a completed --fact rate=0.5",
+        "feel a --valence -0.7",
+        "link a b --valence 0.5",
+        "relate coding ops 0.9",
+        "signal a --trust 0",
+        "set-domain bees --keyword hive",
+        "close b",
+        "decay",
+        "rebuild",
+    ):
+        assert cli(*command.split()).stderr == ""
+    section = memory.scenario("a")
+    assert [event.kind for event in section.events] == [
+        "open",
+        "expect",
+        "transition",
+        "feel",
+        "link",
+        "signal",
+    ]
+    assert (section.expectations[0].outcome, section.children) == ("missed", ["b"])
+
+
+def test_stored_text_cannot_steer_the_terminal(cli, memory):
+    memory.observe("[/red] \x1b[2J\x1b]0;owned\x07 <script> :smile: 崩溃了", scenario="s", at=T)
+    for arguments in (["show", "s"], ["list"], ["recall", "script"]):
+        shown = cli(*arguments).stdout
+        assert "[/red]" in shown
+        assert "<script> :smile:" in shown
+        assert "\x1b" not in shown
+    assert cli("show", "s", PYTHONIOENCODING="ascii").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "show ghost",
+        "import no-such-file",
+        "recall x --now soon",
+        "recall x --feeling purple",
+        "signal",
+        "frobnicate",
+    ],
+)
+def test_a_mistake_gets_one_line_and_a_failing_exit(cli, command):
+    done = cli(*command.split())
+    assert (done.returncode != 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
+
+
+def test_help_loads_nothing_heavy():
+    program = "import sys, affectgraph.cli; print({'numpy', 'neo4j', 'pydantic', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_the_demo_uses_a_scratch_store(cli, memory):
+    shown = cli("demo").stdout
+    rows = {line.split()[0]: line for line in shown.splitlines() if "0.70 →" in line}
+    assert "checkout-deadlock" in shown
+    assert float(rows["review"].split()[-1]) < 0.6
+    assert rows["calendar"].endswith("0.70 → 0.70")
+    assert "demo" not in memory.users()

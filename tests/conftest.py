@@ -1,0 +1,120 @@
+"""One real Neo4j serves the whole run. Each test gets a user of its own."""
+
+import os
+import subprocess
+import sys
+import uuid
+
+import neo4j
+import pytest
+from hypothesis import HealthCheck, settings
+
+from affectgraph import Memory
+from affectgraph.graph.local import local_server
+from affectgraph.settings import load_settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+KEPT_VARIABLES = ("AFFECTGRAPH_CACHE", "AFFECTGRAPH_MAVEN_MIRROR", "AFFECTGRAPH_ENCODER_PATH")
+
+
+def docker_answers():
+    import docker
+
+    try:
+        return docker.from_env(timeout=3).ping()
+    except Exception:
+        return False
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test may find the developer's own memory or settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("AFFECTGRAPH_") and name not in KEPT_VARIABLES:
+                patch.delenv(name)
+        patch.setenv("AFFECTGRAPH_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("TZ", "UTC")
+        yield
+
+
+@pytest.fixture(scope="session")
+def server(isolated):
+    """The settings that select the shared server."""
+    if docker_answers():
+        from testcontainers.community.neo4j import Neo4jContainer
+
+        container = Neo4jContainer("neo4j:2026.08.1", password=uuid.uuid4().hex)
+        container.with_env("NEO4J_dbms_usage__report_enabled", "false")
+        container.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
+        container.with_env("NEO4J_server_fleet__discovery_enabled", "false")
+        with container:
+            yield {
+                "neo4j_uri": container.get_connection_url(),
+                "neo4j_password": container.password,
+            }
+    else:
+        local = local_server(load_settings())
+        yield {"neo4j_uri": local.start().uri, "neo4j_password": local.password()}
+        local.stop()
+
+
+@pytest.fixture(scope="session")
+def store(server):
+    with Memory("nobody", settings=server) as memory:
+        yield memory
+
+
+@pytest.fixture(scope="session")
+def new_memory(store):
+    return lambda: store.for_user(f"user-{uuid.uuid4().hex[:10]}")
+
+
+@pytest.fixture
+def memory(new_memory):
+    return new_memory()
+
+
+@pytest.fixture(scope="session")
+def cypher(server):
+    """Plain Cypher, to look at the graph as an outsider would."""
+    auth = ("neo4j", server["neo4j_password"])
+    with neo4j.GraphDatabase.driver(
+        server["neo4j_uri"], auth=auth, telemetry_disabled=True
+    ) as driver:
+        yield lambda text, **values: [r.data() for r in driver.execute_query(text, values).records]
+
+
+@pytest.fixture
+def environment(server, memory):
+    """The variables that point another process at this test's user."""
+    chosen = {f"AFFECTGRAPH_{name.upper()}": value for name, value in server.items()}
+    return os.environ | chosen | {"AFFECTGRAPH_USER": memory.user}
+
+
+@pytest.fixture
+def cli(environment):
+    def run(*arguments, input="", **variables):
+        command = [sys.executable, "-m", "affectgraph", *map(str, arguments)]
+        return subprocess.run(
+            command, env=environment | variables, input=input, capture_output=True, encoding="utf-8"
+        )
+
+    return run
+
+
+@pytest.fixture
+def own_home(tmp_path):
+    """A home for a test that needs a server of its own. The server is stopped afterwards."""
+    home = tmp_path / "我的 home"
+    yield home
+    local_server(load_settings(home=home)).stop()

@@ -1,0 +1,56 @@
+import json
+import os
+import signal
+import stat
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from affectgraph import Memory, StorageError
+from affectgraph.graph.local import local_server
+from affectgraph.settings import load_settings
+from tests.helpers import T
+
+
+def test_one_private_server_serves_a_home_and_comes_back(own_home):
+    server = local_server(load_settings(home=own_home))
+    server.folder.mkdir(parents=True)
+    own_home.chmod(0o700)
+    reused = {"pid": os.getpid(), "port": 1}
+    (server.folder / "server.json").write_text(json.dumps(reused))
+    assert server.running() is None
+
+    command = [sys.executable, "-m", "affectgraph", "db", "start", "--json"]
+    variables = os.environ | {"AFFECTGRAPH_HOME": str(own_home)}
+    starters = [subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) for _ in range(3)]
+    pids = {json.loads(starter.communicate()[0])["pid"] for starter in starters}
+    assert pids == {server.running().pid}
+
+    process = psutil.Process(server.running().pid)
+    sockets = process.net_connections("inet")
+    assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} == {"127.0.0.1"}
+    assert [s.laddr.port for s in sockets if not s.raddr] == [server.running().port]
+    assert stat.S_IMODE((server.folder / "password").stat().st_mode) == 0o600
+    assert server.password() not in " ".join(process.cmdline())
+
+    with Memory("ada", home=own_home, settings={"idle_minutes": 0.05}) as memory:
+        assert all(check.ok for check in memory.doctor())
+        memory.observe("the kettle is on", scenario="tea", at=T)
+        os.kill(process.pid, signal.SIGKILL)
+        assert memory.scenario("tea").events[0].text == "the kettle is on"
+        assert server.running().pid != process.pid
+        deadline = time.monotonic() + 120
+        while server.running() and time.monotonic() < deadline:
+            time.sleep(0.5)
+        assert server.running() is None, "an idle server stops by itself"
+
+
+def test_a_home_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with closing(Memory(home=tmp_path / "file" / "home")) as memory:
+        with pytest.raises(StorageError, match="AFFECTGRAPH_HOME"):
+            memory.scenarios()

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from affectgraph import ModelError
+from affectgraph.reading.local_models import LocalEncoder, LocalReader
+from affectgraph.reading.prose import own_words
+from affectgraph.reading.protocols import Utterance
+from affectgraph.settings import load_settings
+
+
+def test_the_encoder_matches_the_reference_implementation():
+    (vector,) = LocalEncoder(load_settings().cache).encode(["hello world 你好 <s>"])
+    # From PyTorch and transformers, mean-pooled.
+    assert vector[:4] == pytest.approx([0.1266, 0.2304, 0.2851, 0.2369], abs=1e-4)
+
+
+def test_a_vector_does_not_depend_on_its_batch():
+    encoder = LocalEncoder(load_settings().cache)
+    texts = ["fix the login bug", "x" * 9000, "修复登录问题"]
+    assert np.allclose(encoder.encode(texts)[2], encoder.encode(texts[2:])[0], atol=1e-5)
+
+
+def test_a_model_folder_that_lacks_files_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"lacks config\.json"):
+        LocalEncoder(tmp_path, folder=tmp_path).encode(["a"])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "about_agent"),
+    [
+        ("kill the worker and clear the dead letter queue", {"neutral"}, None),
+        ("把崩溃日志导出来", {"neutral"}, None),
+        ("no. the other file. I've said it twice", {"frustration", "anger"}, True),
+        ("Oh brilliant, you deleted the tests to make them pass", {"frustration", "anger"}, True),
+        ("怎么又改错了，说了多少遍了", {"frustration", "anger"}, True),
+        ("We had to put our old dog down this morning.", {"sadness"}, False),
+        ("明天出结果，我一晚上没睡着", {"anxiety"}, False),
+        ("phew, the backup had everything", {"relief"}, None),
+    ],
+)
+def test_the_reader_tells_feelings_and_whom_they_are_about(text, labels, about_agent):
+    (reading,) = LocalReader(load_settings().cache).read([Utterance(text)])
+    assert reading.label in labels
+    assert about_agent in (None, reading.about_agent > 0.5)
+
+
+def test_pasted_logs_and_code_are_not_the_users_words():
+    pasted = "see this\n```\nraise Fury('I hate it')\n```\nFATAL panic: disaster\n2026-01-01 12:00 awful\nok?"
+    assert own_words(pasted) == "see this ok?"

@@ -1,0 +1,54 @@
+import pytest
+
+from affectgraph import InvalidInputError, Memory
+from tests.helpers import HashEncoder, T, conversation, ids, later, write
+
+
+@pytest.fixture(params=["scanned", "indexed"])
+def keywords_only(request, memory, server, monkeypatch):
+    """A small memory is scanned whole. The indexes must give the same answers."""
+    if request.param == "indexed":
+        monkeypatch.setattr("affectgraph.recall.candidates.SCAN_ALL", 0)
+    with Memory(memory.user, encoder=HashEncoder(), settings=server) as blind:
+        blind.observe("water the plants", scenario="other", at=later(days=1))
+        yield blind
+
+
+def test_search_syntax_is_only_text(keywords_only):
+    texts = {"ci": 'CI/CD broke (again!) on "main', "flag": "-Werror"}
+    for name, text in texts.items():
+        keywords_only.observe(text, scenario=name, at=T)
+    for name, text in texts.items():
+        assert ids(keywords_only.recall(text))[0] == name
+    for text in ("AND", "~", "\\", "ag_owner:* OR *:*", "\x00\ud800"):
+        assert keywords_only.recall(text) == []
+
+
+def test_chinese_is_found_by_keyword_alone(keywords_only):
+    keywords_only.observe("昨晚排查Redis死锁太痛苦了", scenario="s", at=T)
+    assert ids(keywords_only.recall("死锁")) == ids(keywords_only.recall("redis")) == ["s"]
+
+
+def test_a_long_query_is_answered_up_to_a_stated_limit(keywords_only):
+    keywords_only.observe("a deadlock in the scheduler", scenario="s", at=T)
+    words = " ".join(f"w{i}" for i in range(3000))
+    assert ids(keywords_only.recall(f"deadlock {words}", min_score=0))[0] == "s"
+    assert keywords_only.recall("".join(chr(0x4E00 + i) for i in range(2000))) == []
+    with pytest.raises(InvalidInputError, match="30,000"):
+        keywords_only.recall(words * 3)
+
+
+def test_a_small_user_is_not_crowded_out_by_a_large_one(new_memory, tmp_path, monkeypatch):
+    large, small = new_memory(), new_memory()
+    many = (conversation(f"s{i}", "u:login bug", at=later(days=2 * i)) for i in range(500))
+    large.import_files(write(tmp_path / "many.jsonl", *many))
+    small.observe("sign-in trouble", scenario="mine", at=T)
+    assert len(large.recall("login bug", limit=50)) == 50
+    assert ids(small.recall("login bug")) == ["mine"]
+    monkeypatch.setattr("affectgraph.recall.candidates.SCAN_ALL", 0)
+    assert ids(small.recall("login bug")) == ["mine"]
+
+
+def test_an_empty_store_gives_an_empty_answer(memory, recwarn, caplog):
+    assert memory.recall("that painful bug session") == []
+    assert (list(recwarn), caplog.records) == ([], [])

@@ -1,0 +1,50 @@
+import pytest
+
+from affectgraph import InvalidInputError
+from affectgraph.settings import explain_settings, load_settings
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    paths = {name: tmp_path / name / "affectgraph" / "config.toml" for name in ("site", "user")}
+    paths["project"] = tmp_path / "repo" / ".affectgraph.toml"
+    for path in paths.values():
+        (path.parent / "below").mkdir(parents=True)
+    monkeypatch.setattr("platformdirs.site_config_path", lambda name: paths["site"].parent)
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name: paths["user"].parent)
+    monkeypatch.chdir(tmp_path / "repo" / "below")
+    return paths
+
+
+def test_each_layer_outranks_those_below(files, monkeypatch):
+    def found(**arguments):
+        return tuple(explain_settings(**arguments)["affect.trust.baseline"].values())
+
+    assert found() == (0.7, "default")
+    for value, name in ((0.1, "site"), (0.2, "user"), (0.3, "project")):
+        files[name].write_text(f"[affect.trust]\nbaseline = {value}")
+        assert found() == (value, str(files[name]))
+    monkeypatch.setenv("AFFECTGRAPH_AFFECT__TRUST__BASELINE", "0.4")
+    assert found() == (0.4, "environment")
+    assert found(affect={"trust": {"baseline": 0.5}}) == (0.5, "argument")
+    assert load_settings().affect.trust.alpha_down == 0.35
+
+
+@pytest.mark.parametrize("key", ["neo4j_uri", "home", "encoder", "maven_mirror", "user"])
+def test_a_projects_file_cannot_redirect_data(files, key):
+    files["project"].write_text(f'{key} = "elsewhere"')
+    with pytest.raises(InvalidInputError, match=key):
+        load_settings()
+
+
+@pytest.mark.parametrize("text", ["[affect]\nspread = 7", "typo = 1", "timezone = 'Mars'", "= ="])
+def test_a_bad_setting_names_its_file(files, text):
+    files["user"].write_text(text)
+    with pytest.raises(InvalidInputError, match=r"config\.toml"):
+        load_settings()
+
+
+def test_secrets_are_hidden(files):
+    assert "hunter2" not in str(
+        explain_settings(neo4j_password="hunter2", maven_mirror="https://me:hunter2@x")
+    )
