@@ -6,6 +6,7 @@ from affectgraph.model.results import Check
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
 from affectgraph.reading.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.reading.query_reader import LocalQueryReader
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
 from affectgraph.settings import Settings
@@ -24,6 +25,7 @@ class Engine:
         )
         default_model_folder = None if settings.encoder else settings.encoder_path
         self.reader = reader or LocalReader(settings.cache, default_model_folder)
+        self.query_reader = LocalQueryReader(settings.cache, default_model_folder)
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
 
 
@@ -34,7 +36,9 @@ class Services:
         self.graph = graph = Graph(engine.database, user)
         self.writes = Writes(graph, rules, engine.preparer, lambda ledger, scenario_id: None)
         self.search = Search(graph, engine.encoder)
-        self.recall = Recall(graph, self.search, engine.reader, self.writes.settle)
+        self.recall = Recall(
+            graph, self.search, engine.reader, engine.query_reader, self.writes.settle
+        )
         self.views = Views(graph, rules, self.search, self.writes.settle, lambda row: row)
 
     def checks(self) -> list[Check]:

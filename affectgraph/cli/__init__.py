@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from affectgraph.cli import admin, affect, history, reads
+from affectgraph.cli import admin, affect, evaluate, history, reads
 from affectgraph.errors import AffectGraphError
 from affectgraph.model.text import printable
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for group in (history, reads, affect, admin):
     app.add_typer(group.app)
+app.add_typer(evaluate.app, name="eval")
 
 
 def _show_version(asked: bool) -> None:

@@ -50,10 +50,18 @@ class Session:
 
 
 @contextmanager
-def session(user: str | None, as_json: bool = False) -> Iterator[Session]:
+def session(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Session]:
+    """`encodes` says that the command will need the encoder, which then loads during the imports."""
+    from affectgraph.reading import model_files, tokenizer
+    from affectgraph.settings import load_settings
+
+    settings = load_settings()
+    model = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
+    if encodes and (folder := model_files.folder_at_hand(model, settings.cache)):
+        tokenizer.begin_building(folder)
     from affectgraph.memory import Memory
 
-    with closing(Memory(user)) as memory:
+    with closing(Memory(user, settings=settings)) as memory:
         yield Session(memory, as_json)
 
 

@@ -67,7 +67,7 @@ def observe(
         if text == "-"
         else text
     )
-    with session(user, as_json) as s:
+    with session(user, as_json, encodes=True) as s:
         result = s.memory.observe(
             text,
             scenario=scenario,

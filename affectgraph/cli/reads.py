@@ -39,7 +39,7 @@ def recall(
     from affectgraph.cli import render
     from affectgraph.recall.search import MIN_SCORE
 
-    with session(user, as_json) as s:
+    with session(user, as_json, encodes=True) as s:
         intent = s.memory.understand(
             " ".join(words or []),
             now=s.time(now),
@@ -162,7 +162,7 @@ def advise(
     """Say how to go on, and what went badly before."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
+    with session(user, as_json, encodes=True) as s:
         subject = _subject(s, id, None, now) or ""
         advice = s.memory.advise(subject, task=task, max_chars=max_chars, now=s.time(now))
         s.show(advice, (lambda _, a: print(a.prompt)) if prompt else render.advice)

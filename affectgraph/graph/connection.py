@@ -27,15 +27,14 @@ _ATTEMPTS = 4
 class Tx:
     """A transaction. Every query gets the user, so that none can forget it."""
 
-    def __init__(self, transaction: neo4j.Transaction, rows: Rows, tracer: Tracer | None) -> None:
+    def __init__(self, transaction: neo4j.Transaction, rows: Rows, tracer: Tracer) -> None:
         self._transaction, self._tracer = transaction, tracer
         self.rows = rows
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
         text = cypher.query(name, width)
         parameters |= {"user": self.rows.user, "owner": self.rows.owner}
-        if self._tracer:
-            self._tracer(name, text, parameters)
+        self._tracer(name, text, parameters)
         result = self._transaction.run(text, parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
@@ -92,13 +91,19 @@ class Database:
                 driver = self._connected()
                 try:
                     with self._session(driver, write) as session, session.begin_transaction() as tx:
-                        return work(Tx(tx, rows, self.tracer))
+                        return work(Tx(tx, rows, self._before_query))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
                     lost = isinstance(error, (*_UNREACHABLE, exceptions.IncompleteCommit))
                     if attempt >= (2 if lost else _ATTEMPTS) or not (lost or error.is_retryable()):
                         raise
                     time.sleep(0.1 * 2**attempt)
                     self._checked = 0
+
+    def _before_query(self, name: str, text: str, parameters: dict[str, Any]) -> None:
+        if self.local and time.monotonic() - self._checked > 1:
+            self.local.touch()  # a long transaction is not idleness
+        if self.tracer:
+            self.tracer(name, text, parameters)
 
     def _session(self, driver: neo4j.Driver, write: bool) -> neo4j.Session:
         return driver.session(
@@ -148,6 +153,7 @@ class Database:
 
     def _executor(self, driver: neo4j.Driver) -> schema.Execute:
         def execute(statement: str, **parameters: Any) -> list[Row]:
+            self._before_query("schema", statement, parameters)
             for attempt in range(1, 9):
                 try:
                     with self._session(driver, write=True) as session:

@@ -13,6 +13,7 @@ from affectgraph.loaders.base import BadRecordError, Findings, Format, Item
 from affectgraph.loaders.claude_code import ClaudeCode
 from affectgraph.loaders.decoding import detect_encoding
 from affectgraph.loaders.json_stream import json_items
+from affectgraph.loaders.pi import Pi
 from affectgraph.loaders.plain import Plain
 from affectgraph.loaders.sequence import in_sequence
 from affectgraph.loaders.sources import Source
@@ -20,7 +21,7 @@ from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.model.limits import check_choice
 from affectgraph.model.messages import Message
 
-FORMATS: tuple[type[Format], ...] = (ClaudeCode, Plain)
+FORMATS: tuple[type[Format], ...] = (Pi, ClaudeCode, Plain)
 
 _RECORDS_TO_RECOGNISE = 50
 

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 from affectgraph.model.base import Record
 from affectgraph.model.labels import LABELS
 
-TEXT, SAID, APPRAISED = range(3)
-"""Kinds of moment: other text, a message of the user's, an emotion that no message showed."""
+TEXT, SAID, GIVEN, APPRAISED = range(4)
+"""Kinds of moment: other text, a message of the user's, an injected emotion, one of the agent's.
+
+Only the first two have a vector.
+"""
 
 MOMENT = np.dtype(
     [
@@ -23,7 +26,7 @@ MOMENT = np.dtype(
 
 
 class Segment(Record):
-    """`moments` packs MOMENT rows, and `vectors` one int8 vector for each.
+    """`moments` packs MOMENT rows, and `vectors` an int8 vector for each that has one.
 
     `terms` holds each term between spaces, repeated by its weight.
     """
@@ -39,7 +42,7 @@ class Segment(Record):
 
     def vector(self) -> list[float] | None:
         """The mean direction of its texts, for the vector index."""
-        count = len(self.moments) // MOMENT.itemsize
+        count = int((np.frombuffer(self.moments, MOMENT)["kind"] <= SAID).sum())
         if not count:
             return None
         mean = unpack(self.vectors, len(self.vectors) // count).sum(axis=0)
@@ -58,7 +61,7 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 
 
 def unpack(packed: bytes, width: int) -> NDArray[np.float32]:
-    """Rows of length one, or zero where a moment has no text."""
+    """Rows of length one."""
     rows = np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32)
     rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
     return rows

@@ -40,8 +40,7 @@ class LocalEncoder:
         self._model = (str(folder or self.name), cache_folder)
 
     def encode(self, texts: Sequence[str]) -> Array:
-        model = transformer(*self._model)
-        return np.stack([states.mean(axis=0) for states in model.top(model.trunk(texts))])
+        return transformer(*self._model).sentence_vectors(texts)
 
 
 class LocalReader:

@@ -1,5 +1,6 @@
 """Find a model's files: in a folder, in the hub's cache, or by downloading them once."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -15,17 +16,29 @@ def _missing(folder: Path) -> list[str]:
     return [name for name in _FILES if not (folder / name).is_file()]
 
 
-def model_folder(name: str, cache: Path) -> Path:
-    """The folder that holds the model `name`. After the first call this needs no network."""
+def _pointer(name: str, cache: Path) -> Path:
+    return cache / "models" / f"{name.replace('/', '--')}.path"
+
+
+def folder_at_hand(name: str, cache: Path) -> Path | None:
+    """The folder that holds the model `name`, if no download is needed."""
     given = Path(name).expanduser()
-    if given.is_dir():
+    if given.is_absolute() or given.is_dir():
         if missing := _missing(given):
             raise ModelError(f"The model folder {given} lacks {', '.join(missing)}.")
         return given
-    pointer = cache / "models" / f"{name.replace('/', '--')}.path"
+    pointer = _pointer(name, cache)
     if pointer.is_file() and not _missing(known := Path(pointer.read_text("utf-8"))):
         return known
-    folder = _download(name)
+    return None
+
+
+def model_folder(name: str, cache: Path) -> Path:
+    """After the first call this needs no network."""
+    if folder := folder_at_hand(name, cache):
+        return folder
+    logging.getLogger("affectgraph").info("Fetching the model %s (once)...", name)
+    folder, pointer = _download(name), _pointer(name, cache)
     pointer.parent.mkdir(parents=True, exist_ok=True)
     pointer.write_text(str(folder), "utf-8")
     return folder

@@ -1,7 +1,8 @@
 """Find the words by which a query describes a feeling."""
 
 import re
-from functools import cache
+from collections import defaultdict
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,29 +27,42 @@ def _key(words: list[str]) -> tuple[str, ...]:
     return tuple(_ONESELF.get(w) or (stem(w) if len(w) > 3 else w) for w in words)
 
 
+def _shelf(word: str) -> str:
+    return _ONESELF.get(word, word)[:2]
+
+
 @cache
-def _listed() -> tuple[dict[tuple[str, ...], str], dict[str, str]]:
-    rows = [line.split("\t") for line in _FILE.read_text("utf-8").splitlines()]
-    table = {_key(_TOKEN.findall(phrase)): feeling for feeling, phrase in rows}
-    forms = {
-        re.sub("(?:ed|ing)$", "", key[0]) + ending: feeling
+def _shelves() -> dict[str, list[tuple[str, list[str]]]]:
+    shelves = defaultdict(list)
+    for line in _FILE.read_text("utf-8").splitlines():
+        feeling, phrase = line.split("\t")
+        words = _TOKEN.findall(phrase)
+        shelves[_shelf(words[0])].append((feeling, words))
+    return dict(shelves)
+
+
+@lru_cache(maxsize=4096)
+def _listed(shelf: str) -> dict[tuple[str, ...], str]:
+    """The phrases that start alike. Stemming them all would slow a one-off command."""
+    table = {_key(words): feeling for feeling, words in _shelves().get(shelf, [])}
+    forms: dict[tuple[str, ...], str] = {
+        (re.sub("(?:ed|ing)$", "", key[0]) + ending,): feeling
         for key, feeling in table.items()
         if len(key) == 1 and len(key[0]) > 7 and key[0].endswith(("ed", "ing"))
         for ending in ("ed", "ing", "ingly")
     }
-    return table, forms
+    return forms | table
 
 
 def find_phrases(text: str) -> list[Phrase]:
     """The longest listed phrases in `text`, which is lower case, from left to right."""
-    table, forms = _listed()
     tokens = list(_TOKEN.finditer(text))
     words = [token[0] for token in tokens]
     found, at = [], 0
     while at < len(words):
+        table = _listed(_shelf(words[at]))
         for size in range(min(_LONGEST, len(words) - at), 0, -1):
-            feeling = table.get(_key(words[at : at + size])) or (size == 1 and forms.get(words[at]))
-            if feeling:
+            if feeling := table.get(_key(words[at : at + size])):
                 found.append(Phrase(feeling, tokens[at].start(), tokens[at + size - 1].end()))
                 break
         at += size

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from affectgraph.errors import ModelError
 from affectgraph.model.events import Reading
+from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona
 
 
@@ -30,6 +31,11 @@ class Utterance(NamedTuple):
 class Reader(Protocol):
     def read(self, utterances: Sequence[Utterance]) -> Sequence[Reading]:
         """One reading for each utterance."""
+
+
+class QueryReader(Protocol):
+    def refine(self, query: str, intent: Intent) -> Intent:
+        """Improve on what the parser made of a query."""
 
 
 def encode(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -17,9 +17,9 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
 from affectgraph.errors import ModelError
+from affectgraph.reading.tokenizer import tokenizer
 
 Array = NDArray[np.float32]
 
@@ -38,7 +38,7 @@ class Transformer:
             raise ModelError(f"{folder} is not a BERT model. Pass your own encoder to Memory.")
         self._file = folder / "model.safetensors"
         self._cache = cache / "graphs"
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._folder = folder
         self._words = _map_tensor(self._file, _WORDS)
         self._places = (
             _map_tensor(self._file, "embeddings.position_embeddings.weight")[:MAX_TOKENS]
@@ -48,6 +48,7 @@ class Transformer:
         self.top_layers = range(depth // 2, depth)
         self._sessions: dict[str, Any] = {}
         self._kept: OrderedDict[str, Array] = OrderedDict()
+        self._last: tuple[list[str], Array] = [], np.zeros((0, 0), dtype=np.float32)
         self._lock = threading.Lock()
 
     def trunk(self, texts: Sequence[str]) -> list[Array]:
@@ -64,6 +65,14 @@ class Transformer:
                     self._kept.popitem(last=False)
         return [found[text] for text in texts]
 
+    def sentence_vectors(self, texts: Sequence[str]) -> Array:
+        """Mean-pooled. The last result is kept, as a query's reader and its search both want it."""
+        last_texts, vectors = self._last
+        if list(texts) != last_texts:
+            vectors = np.stack([states.mean(axis=0) for states in self.top(self.trunk(texts))])
+            self._last = list(texts), vectors
+        return vectors.copy()
+
     def top(
         self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
     ) -> list[Array]:
@@ -73,13 +82,8 @@ class Transformer:
         """
         return _run(self._session(name, self.top_layers, lora or {}), states)
 
-    def forget_texts(self) -> None:
-        """Drop the kept trunk outputs, so that the next call does the full work."""
-        with self._lock:
-            self._kept.clear()
-
     def _embed(self, text: str) -> Array:
-        ids = list(self._tokenizer.encode(text[:4000], padding=None, truncation=None).ids)
+        ids = list(tokenizer(self._folder).encode(text[:4000], padding=None, truncation=None).ids)
         if len(ids) > MAX_TOKENS:
             # People put the point at the start or the end of a long message.
             tail = MAX_TOKENS // 3

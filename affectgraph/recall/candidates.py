@@ -12,7 +12,7 @@ from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Tx
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.model.segments import MOMENT, felt_term, unpack
+from affectgraph.model.segments import MOMENT, SAID, felt_term, unpack
 from affectgraph.reading.terms import has_chinese, terms
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.wishes import labels_of, wish
@@ -112,12 +112,14 @@ def _as_pool(
     segment_of = np.repeat(np.arange(len(sizes)), sizes)
     cosines = np.zeros(len(segment_of), dtype=np.float32)
     segment_cosines = np.zeros(len(sizes), dtype=np.float32)
+    rows_of_moments = np.frombuffer(b"".join(moments), MOMENT)
+    texts = np.flatnonzero(rows_of_moments["kind"] <= SAID)
     packed = b"".join(vectors)
-    if vector is not None and len(packed) == len(cosines) * len(vector) > 0:
+    if vector is not None and len(packed) == len(texts) * len(vector) > 0:
         directions = unpack(packed, len(vector))
-        cosines = directions @ vector
-        filled = np.flatnonzero(sizes)
-        sums = np.add.reduceat(directions, (np.cumsum(sizes) - sizes)[filled])
+        cosines[texts] = directions @ vector
+        filled, starts = np.unique(segment_of[texts], return_index=True)
+        sums = np.add.reduceat(directions, starts)
         segment_cosines[filled] = sums @ vector / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
     return Pool(
         scenarios=rows,
@@ -130,7 +132,7 @@ def _as_pool(
         lengths=np.array(lengths, dtype=np.float32),
         counts=np.array(counts, dtype=np.float32).reshape(len(sizes), len(wanted)),
         segment_of=segment_of,
-        moments=np.frombuffer(b"".join(moments), MOMENT),
+        moments=rows_of_moments,
         cosines=cosines,
         segment_cosines=segment_cosines,
     )

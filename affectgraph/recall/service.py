@@ -8,7 +8,7 @@ from affectgraph.model.limits import MAX_QUERY, check_text
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.scenarios import LeftBehind, StoredPersona
 from affectgraph.reading.intent import parse_query
-from affectgraph.reading.protocols import Reader, Utterance
+from affectgraph.reading.protocols import QueryReader, Reader, Utterance
 from affectgraph.recall.asking import Explicit
 from affectgraph.recall.search import Search
 
@@ -19,14 +19,19 @@ class Recall:
         graph: Graph,
         search: Search,
         reader: Reader,
+        query_reader: QueryReader,
         settle: Callable[[datetime], StoredPersona],
     ) -> None:
         self._graph, self._search, self._reader, self._settle = graph, search, reader, settle
+        self._query_reader = query_reader
 
     def understand(
         self, query: str, explicit: Explicit, like: str | None, now: datetime, zone: tzinfo
     ) -> Intent:
-        intent = parse_query(check_text(query, "The query", MAX_QUERY), now.astimezone(zone))
+        query = check_text(query, "The query", MAX_QUERY)
+        intent = parse_query(query, now.astimezone(zone))
+        if like is None and not (explicit.feeling or explicit.arc or explicit.topic):
+            intent = self._query_reader.refine(query, intent)
         if like is not None:
             (reading,) = self._reader.read([Utterance(check_text(like, "like", MAX_QUERY))])
             feeling = "calm" if reading.label == "neutral" else reading.label

@@ -50,7 +50,8 @@ def server_status(settings: Settings) -> dict[str, Any]:
 
 def connection(database: Database) -> str:
     database.connect()
-    return f"{database.agent} at {without_login(database.uri)}, store format {len(cypher.migrations())}"
+    where = without_login(database.uri)
+    return f"{database.agent} at {where}, store format {len(cypher.migrations())}"
 
 
 def local_checks(server: LocalServer) -> list[Check]:

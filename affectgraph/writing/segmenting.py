@@ -8,7 +8,7 @@ import numpy as np
 
 from affectgraph.model.events import Emotion, Event
 from affectgraph.model.labels import mix_of
-from affectgraph.model.segments import APPRAISED, MOMENT, SAID, TEXT, Segment, felt_term
+from affectgraph.model.segments import APPRAISED, GIVEN, MOMENT, SAID, TEXT, Segment, felt_term
 
 TURNS = 4
 _PAUSE = timedelta(hours=3)
@@ -33,7 +33,6 @@ def extend(
     terms: Sequence[str],
     vector: bytes,
     emotions: Sequence[Emotion],
-    width: int,
 ) -> Segment:
     """The user's words weigh twice as much as the agent's."""
     counts = Counter(segment.terms.split())
@@ -41,17 +40,15 @@ def extend(
     for term in [*terms, *(felt_term(emotion.label) for emotion in emotions)]:
         counts[term] = min(_MOST_REPEATS, counts[term] + weight)
     at = event.at.timestamp()
-    rows, vectors = [], b""
+    rows = []
     if vector:
         reading = event.reading
         felt = (reading.valence, reading.mix) if reading else (0, _NOTHING_FELT)
         rows.append((event.position, at, SAID if event.role == "user" else TEXT, *felt))
-        vectors += vector
     for emotion in emotions:
         if event.role != "user":
-            kind = SAID if event.kind == "feel" else APPRAISED
+            kind = GIVEN if event.kind == "feel" else APPRAISED
             rows.append((event.position, at, kind, emotion.valence, emotion.mix))
-            vectors += bytes(width)
     return segment.model_copy(
         update={
             "started_at": min(segment.started_at, event.at),
@@ -59,7 +56,7 @@ def extend(
             "turns": segment.turns + (event.role == "user"),
             "terms": join_terms(counts),
             "moments": segment.moments + np.array(rows, dtype=MOMENT).tobytes(),
-            "vectors": segment.vectors + vectors,
+            "vectors": segment.vectors + vector,
         }
     )
 

@@ -112,10 +112,7 @@ class Step:
                 started_at=event.at,
                 ended_at=event.at,
             )
-            width = ledger.persona.width
-            ledger.put_segment(
-                segmenting.extend(segment, event, terms, vector, self.emotions, width)
-            )
+            ledger.put_segment(segmenting.extend(segment, event, terms, vector, self.emotions))
             if self._segment is None:
                 self.count(segments=1)
                 ledger.change_persona(segments=ledger.persona.segments + 1)

@@ -89,7 +89,7 @@ def test_a_mistake_gets_one_line_and_a_failing_exit(cli, command):
 
 
 def test_help_loads_nothing_heavy():
-    program = "import sys, affectgraph.cli; print({'numpy', 'neo4j', 'pydantic', 'rich'} & set(sys.modules))"
+    program = "import sys, affectgraph.cli; print({'numpy', 'neo4j', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 

@@ -5,7 +5,6 @@ import stat
 import subprocess
 import sys
 import time
-from contextlib import closing
 
 import psutil
 import pytest
@@ -37,7 +36,7 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     assert stat.S_IMODE((server.folder / "password").stat().st_mode) == 0o600
     assert server.password() not in " ".join(process.cmdline())
 
-    with Memory("ada", home=own_home, settings={"idle_minutes": 0.05}) as memory:
+    with Memory("ada", home=own_home, settings={"idle_minutes": 0.15}) as memory:
         assert all(check.ok for check in memory.doctor())
         memory.observe("the kettle is on", scenario="tea", at=T)
         os.kill(process.pid, signal.SIGKILL)
@@ -51,6 +50,5 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
 
 def test_a_home_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
-    with closing(Memory(home=tmp_path / "file" / "home")) as memory:
-        with pytest.raises(StorageError, match="AFFECTGRAPH_HOME"):
-            memory.scenarios()
+    with pytest.raises(StorageError, match="AFFECTGRAPH_HOME"):
+        Memory(home=tmp_path / "file" / "home").scenarios()

@@ -45,5 +45,5 @@ def test_the_reader_tells_feelings_and_whom_they_are_about(text, labels, about_a
 
 
 def test_pasted_logs_and_code_are_not_the_users_words():
-    pasted = "see this\n```\nraise Fury('I hate it')\n```\nFATAL panic: disaster\n2026-01-01 12:00 awful\nok?"
+    pasted = "see this\n```\nI hate it\n```\nFATAL panic: disaster\n12:00:01 awful\nok?"
     assert own_words(pasted) == "see this ok?"

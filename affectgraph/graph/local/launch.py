@@ -31,6 +31,7 @@ db.tx_log.preallocate=false
 db.tx_log.rotation.size=16m
 db.tx_log.rotation.retention_policy=keep_none
 dbms.cypher.min_replan_interval=1h
+internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
 """
 _OPENED = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 

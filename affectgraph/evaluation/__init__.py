@@ -1,0 +1,1 @@
+"""Score a memory on labelled data, in a scratch store."""

@@ -1,0 +1,120 @@
+"""Score recall on a recall set, beside the baselines. Ranking and refusals are reported apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from affectgraph.errors import FormatError
+from affectgraph.evaluation.baselines import Baselines
+from affectgraph.evaluation.metrics import Share, first_hit
+from affectgraph.evaluation.recall_set import Query
+from affectgraph.memory import Memory
+from affectgraph.model.base import Record
+from affectgraph.model.recall import Hit
+from affectgraph.recall.search import MIN_SCORE
+from affectgraph.recall.weights import Weights
+from affectgraph.writing.importer import Progress
+from affectgraph.writing.prepare import text_to_encode
+
+_DEPTH = 10
+PRODUCT = "affectgraph"
+
+
+class Scores(Record):
+    hit_at_1: Share
+    hit_at_5: Share
+    mrr: float
+
+
+class RecallReport(Record):
+    """`ranking` is by group of queries, then by system. `misses` are ours, at rank 1."""
+
+    ranking: dict[str, dict[str, Scores]]
+    unanswerable_refused: Share
+    answerable_refused: Share
+    misses: list[str]
+
+
+def _baselines(memory: Memory) -> Baselines:
+    sections = [memory.scenario(s.id, now=s.last_at) for s in memory.scenarios(limit=100_000)]
+    if not sections:
+        raise FormatError(f"The set has queries for the user {memory.user!r}, and no episodes.")
+    said = {
+        s.id: [e for e in s.events if e.role != "tool" or not e.data.get("routine")]
+        for s in sections
+    }
+    texts = {i: " ".join(f"{e.name or ''} {e.text}" for e in events) for i, events in said.items()}
+    encoded = {i: list(filter(None, map(text_to_encode, events))) for i, events in said.items()}
+    return Baselines(memory._engine.encoder, texts, encoded)
+
+
+def _systems(ablate: bool) -> dict[str, Callable[[Memory, Query], list[Hit]]]:
+    def system(*, feeling: bool = True, **changes: float) -> Callable[[Memory, Query], list[Hit]]:
+        def ask(memory: Memory, query: Query) -> list[Hit]:
+            memory._parts.search.weights = replace(Weights(), **changes)
+            intent = memory.understand(query.query, now=query.now)
+            if not feeling:
+                blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": ""}
+                intent = intent.model_copy(update={"topic": query.query, **blind})
+            return memory.recall(intent, limit=_DEPTH, min_score=0, now=query.now)
+
+        return ask
+
+    ablations = {
+        "no edges": system(continues=0, transition=0),
+        "no paths": system(continues=0, transition=0, path=0),
+        "no feeling": system(feeling=False, strongly_felt=0),
+    }
+    return {PRODUCT: system(), **(ablations if ablate else {})}
+
+
+def evaluate_recall(
+    memory: Memory,
+    episodes: Sequence[Path],
+    queries: Sequence[Query],
+    *,
+    ablate: bool,
+    progress: Progress,
+) -> RecallReport:
+    """`memory` must be a scratch one: the episodes are imported into it."""
+    report = memory.import_files(episodes, keep_users=True, progress=progress)
+    if fault := next((entry for entry in report.skipped if entry.error), None):
+        raise FormatError(f"{fault.path}: {fault.reason}.")
+    baselines: dict[str, Baselines] = {}
+    ranks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    refused: dict[bool, list[bool]] = {True: [], False: []}
+    misses = []
+    for number, query in enumerate(queries):
+        progress("Asking", number, len(queries))
+        own = memory.for_user(query.user)
+        hits = {name: ask(own, query) for name, ask in _systems(ablate).items()}
+        refused[bool(query.relevant)].append(all(hit.score < MIN_SCORE for hit in hits[PRODUCT]))
+        if not query.relevant:
+            continue
+        if query.user not in baselines:
+            baselines[query.user] = _baselines(own)
+        rankings = {name: [hit.scenario_id for hit in found] for name, found in hits.items()}
+        for name, ranking in (
+            rankings | baselines[query.user].rankings(query.query, _DEPTH)
+        ).items():
+            for group in query.groups:
+                ranks[group][name].append(first_hit(ranking, query.relevant))
+        misses += [query.query] * (ranks["all"][PRODUCT][-1] > 1)
+    return RecallReport(
+        ranking={
+            group: {n: _scores(r) for n, r in found.items()}
+            for group, found in sorted(ranks.items())
+        },
+        unanswerable_refused=Share.of(refused[False]),
+        answerable_refused=Share.of(refused[True]),
+        misses=misses,
+    )
+
+
+def _scores(ranks: Sequence[float]) -> Scores:
+    return Scores(
+        hit_at_1=Share.of([rank <= 1 for rank in ranks]),
+        hit_at_5=Share.of([rank <= 5 for rank in ranks]),
+        mrr=sum(1 / rank for rank in ranks) / len(ranks),
+    )
