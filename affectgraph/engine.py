@@ -4,8 +4,17 @@ from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Database, Graph
 from affectgraph.model.results import Check
 from affectgraph.model.scenarios import StoredPersona
+from affectgraph.reading.chat import Chat
+from affectgraph.reading.llm_reader import LlmReader
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
-from affectgraph.reading.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.reading.protocols import (
+    Encoder,
+    QueryReader,
+    Reader,
+    Utterance,
+    check_encoder,
+    encode,
+)
 from affectgraph.reading.query_reader import LocalQueryReader
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
@@ -24,8 +33,12 @@ class Engine:
             settings.cache, settings.encoder, settings.encoder_path
         )
         default_model_folder = None if settings.encoder else settings.encoder_path
-        self.reader = reader or LocalReader(settings.cache, default_model_folder)
-        self.query_reader = LocalQueryReader(settings.cache, default_model_folder)
+        self.reader: Reader = reader or LocalReader(settings.cache, default_model_folder)
+        self.query_reader: QueryReader = LocalQueryReader(settings.cache, default_model_folder)
+        if settings.reader == "llm":
+            self.reader = self.query_reader = LlmReader(
+                Chat(settings), self.reader, self.query_reader
+            )
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
 
 

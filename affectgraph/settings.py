@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import platformdirs
@@ -42,6 +42,12 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
 
     encoder: str | None = None
     encoder_path: Path | None = None
+
+    reader: Literal["local", "llm"] = "local"
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_key: SecretStr | None = None
+    llm_timeout: float = Field(30, gt=0, allow_inf_nan=False)
 
     affect: Rules = Rules()
 

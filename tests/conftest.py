@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from affectgraph import Memory
 from affectgraph.graph.local import local_server
 from affectgraph.settings import load_settings
+from tests.endpoint import Endpoint
 
 settings.register_profile(
     "seeded",
@@ -118,3 +119,10 @@ def own_home(tmp_path):
     home = tmp_path / "我的 home"
     yield home
     local_server(load_settings(home=home)).stop()
+
+
+@pytest.fixture
+def endpoint():
+    """A scripted OpenAI-compatible server on loopback."""
+    with Endpoint() as scripted:
+        yield scripted

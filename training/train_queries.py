@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from lines import own_lines
 from platformdirs import user_cache_path
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -49,6 +50,9 @@ def main() -> None:
     held = [row for row in written if zlib.crc32(row[1].encode()) % 6 == 0]
     natural = [row for row in written if row not in held]
     made = phrase_queries([text for label, text in natural if label == "none"])
+    # Plain requests name a topic and no feeling, as most queries do.
+    plain = [line.text for line in own_lines() if line.labels == ("neutral",) and len(line.text) > 12]
+    made += [("none", text.rstrip(".。")) for text in plain]
     labels, texts = zip(*natural, *made, *held, strict=True)
     dense = dense_features(transformer(DEFAULT_MODEL, user_cache_path("affectgraph")), texts)
     grams = sparse.lil_array((len(texts), ngrams.BUCKETS), dtype=np.float32)
@@ -58,7 +62,7 @@ def main() -> None:
     used = np.unique(grams.tocsr().indices)
     x = sparse.hstack([sparse.csr_array(dense), grams.tocsr()[:, used]]).tocsr()
     y = np.array([CLASSES.index(label) for label in labels])
-    weight = [2.0 if label == "none" else 1.0 for label, _ in natural] + [0.4] * len(made)
+    weight = [2.0 if label == "none" else 1.0 for label, _ in natural] + [0.5] * len(made)
     model = LogisticRegression(C=0.3, max_iter=300).fit(x[: len(weight)], y[: len(weight)], weight)
 
     truth, odds = y[len(weight) :], model.predict_proba(x[len(weight) :])

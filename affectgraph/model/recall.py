@@ -80,7 +80,7 @@ class Neighbour(Record):
 
 
 class Hit(Record):
-    """`score` runs from 0 to 1, and is the product of `parts`."""
+    """`score` runs from 0 to 1. Within one answer it is in proportion to the product of `parts`."""
 
     scenario_id: str
     title: str

@@ -15,7 +15,7 @@ def _words(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}")
 
 
-_FIXED = "(?:solved|fixed|resolved|sorted|cracked|figured|worked|finished|found)"
+_FIXED = "(?:solved|fixed|resolved|sorted|cracked|figured|worked|found)"
 _UNSOLVED = _words(
     rf"un(?:solved|resolved|fixed|finished)|(?:never|not|didn't|couldn't|wasn't)(?: \w+){{0,2}} "
     rf"(?:{_FIXED}|solve|fix|resolve|crack|figure)(?: it)?(?: out)?|still (?:broken|open)"
@@ -25,7 +25,7 @@ _UNSOLVED = _words(
 _SOLVED = _words(
     rf"(?:finally|eventually|until|then|but|and)(?: (?:we|i|it|you|was|got|finally))* {_FIXED}"
     rf"(?: it)?(?: out)?|(?:got|was|were) {_FIXED}(?: out)?|solved|resolved|worked out"
-    r"|(?:turned out|ended|was all|was) (?:fine|well|ok(?:ay)?|alright|all right)",
+    r"|(?:turned out|ended|was) (?:fine|well|ok(?:ay)?|alright|all right)",
     "(?:终于|总算|最后|后来)[才就又]?(?:解决|修好|搞定|弄好|找到|跑通|好)了?|解决了|修好了|搞定了",
 )
 _ORDERS: dict[Order, re.Pattern[str]] = {
@@ -63,9 +63,9 @@ _AFTER = re.compile(r"\b(?:after|following)\b")
 _FRAME = _words(
     r"(?:that|the|those|a|any|one|some) (?:times?|days?|moments?|ones?|bit|occasions?)"
     r"|times|sessions?|conversations?|chats?|episodes?|things?|something|everything|anything|stuff"
-    r"|moments?|saga|remember|recall|remind me of|(?:show|tell|find) me|talk(?:ed|ing)? about"
+    r"|moments?|remember|recall|remind me of|(?:show|tell|find) me|talk(?:ed|ing)? about"
     r"|ask(?:ed)? about|discuss(?:ed)?|happened|felt|feel|feelings?|made me|had me|left me|got me"
-    r"|really|very|totally|absolutely|completely|utterly|quite|pretty|bit|super|ever|whatsoever"
+    r"|really|very|totally|absolutely|completely|utterly|quite|pretty|bit|super|ever|mildly|slightly|extremely"
     r"|at first|in the end|eventually|finally|turned(?: out| into)?|ended(?: up)?|got|getting"
     r"|kept|went|real|total|then",
     "[那这哪][一几]?(?:次|回|件事?|个|些|天|段)|[一几][次回]|[让令把害使][我人]|的?时候|的?事情?(?![务故件])"

@@ -8,6 +8,7 @@ import numpy as np
 
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.reading import ngrams
+from affectgraph.reading.intent import is_negative
 from affectgraph.reading.local_models import transformer
 from affectgraph.reading.model_files import DEFAULT_MODEL
 from affectgraph.reading.transformer import Array, Transformer
@@ -16,8 +17,8 @@ WEIGHTS = Path(__file__).parent / "data" / "queries.npz"
 CLASSES = (*FEELINGS, "none")
 
 _LONGEST_QUERY = 300
-_SURE_ENOUGH = 0.7
-_RUNNER_UP = 0.5
+_SURE_ENOUGH = 0.8
+_CLEAR = 0.7
 
 
 def dense_features(model: Transformer, texts: Sequence[str]) -> Array:
@@ -47,9 +48,11 @@ class LocalQueryReader:
         *felt, none = (odds / odds.sum()).tolist()
         if 1 - none < _SURE_ENOUGH:
             return intent
-        ranked = sorted(zip(felt, FEELINGS, strict=True), reverse=True)
-        stage = tuple(name for share, name in ranked[:2] if share >= _RUNNER_UP * ranked[0][0])
-        stage = stage if "calm" not in stage else stage[:1]
-        return intent.model_copy(
-            update={"arc": (stage,), "certainty": round(0.8 * (1 - none) ** 2, 3)}
-        )
+        # Whether it was good or bad is a surer guess than which feeling it was.
+        sides: dict[str, list[tuple[float, str]]] = {"bad": [], "good": [], "calm": []}
+        for share, name in zip(felt, FEELINGS, strict=True):
+            sides[name if name == "calm" else "bad" if is_negative(name) else "good"].append((share, name))
+        weight, side = max((sum(share for share, _ in group), name) for name, group in sides.items())
+        share, name = max(sides[side])
+        stage = (name,) if share >= _CLEAR * weight else tuple(dict.fromkeys((name, side)))
+        return intent.model_copy(update={"arc": (stage,), "certainty": round(weight**2, 3)})

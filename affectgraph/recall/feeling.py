@@ -27,16 +27,16 @@ def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:
 
 def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
     """From 0 to 1 for each segment: felt there, and through its scenario, given the length."""
-    here = total(moment_fit(pool, wanted, weights) ** 1.5, pool.segment_of, len(pool.lengths))
+    here = total(moment_fit(pool, wanted, weights) ** weights.moment_power, pool.segment_of, len(pool.lengths))
     said = np.array([t["felt"] for t in pool.tallies], dtype=np.float32) @ wanted
     strain = np.array([t["strain"] for t in pool.tallies]) * wanted[_FRUSTRATION]
     length = np.array([max(t["user_messages"], 3) / 3 for t in pool.tallies])
     overall = (said + weights.agent * strain) / length**weights.length_power
     both = weights.same_moment * here + (1 - weights.same_moment) * overall[pool.scenario_of]
-    return np.asarray(1.0 - (1.0 + both) ** -1.5, dtype=np.float32)
+    return np.asarray(1.0 - (1.0 + both / weights.scale) ** -1.5, dtype=np.float32)
 
 
 def stage_fit(pool: Pool, feelings: Sequence[str], weights: Weights) -> Array:
     if "calm" in feelings:
-        return (1 - felt(pool, np.maximum(NEGATIVE, 0.25 * FELT), weights)) ** 3
+        return (1 - felt(pool, np.maximum(NEGATIVE, 0.25 * FELT), weights)) ** weights.calm
     return felt(pool, wish(feelings), weights)

@@ -1,4 +1,4 @@
-"""Score scenarios. A score is a product, as the topic and the feeling must both hold."""
+"""Rank scenarios by a product, as the topic and the feeling must both hold."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from affectgraph.model.segments import SAID
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest
 from affectgraph.recall.feeling import felt, moment_fit, stage_fit
-from affectgraph.recall.topic import match_topic
+from affectgraph.recall.topic import Topic, match_topic
 from affectgraph.recall.weights import Weights
 from affectgraph.recall.wishes import FELT, wish
 
@@ -19,6 +19,7 @@ _ARC_CANDIDATES = 30
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
 _UNSOLVED = {"resolved": 0.25, "moved_on": 0.55, "smooth": 0.25, "unresolved": 1.0}
 _DAY = 86_400
+_CLEARLY_FELT, _LEAST_BELIEF = 0.25, 0.02
 
 
 class Arc(NamedTuple):
@@ -39,45 +40,47 @@ class Ranked(NamedTuple):
     ends: list[str]
 
 
-def rank(
-    pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int
-) -> list[Ranked]:
+def rank(pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int) -> list[Ranked]:
+    """The parts give the order. The first hit's score is our belief in it, and the rest follow."""
     if not pool.scenarios:
         return []
     ids = [row["id"] for row in pool.scenarios]
-    parts, literal = _topic(pool, intent, weights)
+    topic = match_topic(pool, weights) if intent.topic else None
+    parts = {"topic": _topic(topic, intent, weights)} if topic else {}
+    beliefs = [1 / (1 + np.exp((weights.believed - topic.evidence) / weights.doubt))] if topic else []
     arcs: Mapping[str, Arc] = {}
     if intent.arc:
         fit = stage_fit(pool, intent.arc[0], weights)
         if len(intent.arc) > 1:
             fit, arcs = _arc(pool, intent, parts.get("topic", 1.0), find_arcs, weights)
-        fit = np.maximum(fit, weights.literal * literal)
-        parts["feeling"] = (weights.unfelt + (1 - weights.unfelt) * fit) ** intent.certainty
-    elif intent.topic:
+        fit = np.maximum(fit, weights.literal * topic.literal) if topic else fit
+        certainty = intent.certainty * (1 if intent.certainty == 1 else weights.guessed)
+        floored = weights.unfelt + (1 - weights.unfelt) * fit
+        parts["feeling"] = floored ** (certainty * weights.feeling_power)
+        if intent.certainty == 1:
+            beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
+    elif topic:
         parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
-    if intent.avoid:
-        parts["avoid"] = 1 - 0.9 * _by_scenario(pool, felt(pool, wish(intent.avoid), weights))
-    if intent.solved is not None:
-        table = _SOLVED if intent.solved else _UNSOLVED
-        outcome = np.array([table[row["ending"]] for row in pool.scenarios])[pool.scenario_of]
-        parts["outcome"] = outcome * (outcome > 0.58) if "solved" in intent.strict else outcome
-    if (intent.since or intent.until) and "window" not in intent.strict:
-        parts["time"] = _in_window(pool, intent, weights)
-    scores = math.prod(parts.values(), start=np.ones(len(pool.lengths), dtype=np.float32))
+    parts |= _conditions(pool, intent, weights)
+    beliefs += [parts["time"] ** 0.5] if "time" in parts else []
+    scores = math.prod(parts.values(), start=np.ones(len(pool.lengths)))
     if intent.order or not (intent.topic or intent.arc):
         parts["order"] = _in_order(pool, scores, first=intent.order == "first")
         scores = scores * parts["order"]
 
     last_at = np.array([row["last_at"] for row in pool.scenarios])[pool.scenario_of]
+    order = np.lexsort((-last_at, -scores))
     best: dict[int, int] = {}
-    for segment in np.lexsort((-last_at, -scores.round(6))):
-        if scores[segment] > 0 and len(best) < limit:
-            best.setdefault(int(pool.scenario_of[segment]), int(segment))
+    for segment in order[scores[order] > 0]:
+        best.setdefault(int(pool.scenario_of[segment]), int(segment))
+        if len(best) == limit:
+            break
+    belief = math.prod(float(_by_scenario(pool, values)[order[0]]) for values in beliefs)
     telling = _telling(pool, intent, weights)
     return [
         Ranked(
             ids[scenario],
-            round(float(scores[segment]), 6),
+            round(belief * float(scores[segment] / scores[order[0]]), 6),
             {name: round(float(values[segment]), 4) for name, values in parts.items()},
             _positions(pool, telling, segment),
             arcs[ids[scenario]].ends if ids[scenario] in arcs else [],
@@ -91,19 +94,25 @@ def _by_scenario(pool: Pool, values: Array) -> Array:
     return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
 
 
-def _topic(pool: Pool, intent: Intent, weights: Weights) -> tuple[dict[str, Array], Array]:
-    """The order comes from the distance to the best match, and the belief from the best itself."""
-    if not intent.topic:
-        return {}, np.zeros(len(pool.lengths), dtype=np.float32)
-    match, literal = match_topic(pool, weights)
-    best = float(match.max())
-    belief = 1 / (1 + np.exp((weights.believed - best) / weights.doubt))
-    behind = best - match
+def _topic(topic: Topic, intent: Intent, weights: Weights) -> Array:
+    match, steepness = topic.match, weights.sharp
     if intent.arc or intent.order:
-        behind = weights.soft * (np.hypot(behind, weights.on_topic) - weights.on_topic)
-    else:
-        behind = weights.sharp * behind
-    return {"topic": belief * np.exp(-behind)}, literal
+        match = match - (1 - weights.beyond_topic) * np.maximum(match - weights.on_topic, 0)
+        steepness = weights.soft
+    return np.asarray(np.exp(steepness * (match - match.max())))
+
+
+def _conditions(pool: Pool, intent: Intent, weights: Weights) -> dict[str, Array]:
+    parts: dict[str, Array] = {}
+    if intent.avoid:
+        parts["avoid"] = 1 - 0.9 * _by_scenario(pool, felt(pool, wish(intent.avoid), weights))
+    if intent.solved is not None:
+        table = _SOLVED if intent.solved else _UNSOLVED
+        outcome = np.array([table[row["ending"]] for row in pool.scenarios])[pool.scenario_of]
+        parts["outcome"] = outcome * (outcome == 1) if "solved" in intent.strict else outcome
+    if (intent.since or intent.until) and "window" not in intent.strict:
+        parts["time"] = _in_window(pool, intent, weights)
+    return parts
 
 
 def _arc(

@@ -9,7 +9,6 @@ from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest, total
 from affectgraph.recall.weights import Weights
 
-_LONE_CHARACTER = 0.35
 
 
 class Topic(NamedTuple):
@@ -17,6 +16,8 @@ class Topic(NamedTuple):
 
     match: Array
     literal: Array
+    evidence: Array
+    """Unlike `match`, this means the same from one query to the next."""
 
 
 def _rarity(counts: Array, population: float) -> Array:
@@ -34,24 +35,27 @@ def _coverage(counts: Array, lengths: Array, worth: Array, weights: Weights) -> 
 
 def match_topic(pool: Pool, weights: Weights) -> Topic:
     segments, scenarios, n = len(pool.lengths), len(pool.scenarios), pool.topic_terms
-    match = weights.moment_cosine * largest(pool.cosines, pool.segment_of, segments)
-    match += weights.segment_cosine * pool.segment_cosines
+    nearest = largest(pool.cosines, pool.segment_of, segments)
+    match = weights.moment_cosine * nearest + weights.segment_cosine * pool.segment_cosines
+    fetched = np.bincount(pool.scenario_of, minlength=scenarios)
+    mean = total(pool.segment_cosines, pool.scenario_of, scenarios) / fetched
+    chances = np.log([max(tally["segments"], 1) for tally in pool.tallies])
+    match += (weights.scenario_cosine * mean - weights.luck * chances)[pool.scenario_of]
     literal = np.zeros(segments, dtype=np.float32)
     if not n:
-        return Topic(match, literal)
+        return Topic(match, literal, nearest)
     unseen = min(max(pool.total_segments / segments, 1), 4)
-    kind = np.array(
-        [_LONE_CHARACTER if len(t) == 1 and has_chinese(t) else 1 for t in pool.terms[:n]]
-    )
+    lone = np.array([len(term) == 1 and has_chinese(term) for term in pool.terms[:n]])
+    kind = np.where(lone, weights.lone_character, 1)
     counts = pool.counts[:, :n]
     worth = kind * _rarity(counts, segments * unseen)
-    match += 2 * weights.segment_keywords * _coverage(counts, pool.lengths, worth, weights)
+    match += weights.segment_keywords * _coverage(counts, pool.lengths, worth, weights)
 
     whole = total(counts, pool.scenario_of, scenarios)
     lengths = total(pool.lengths, pool.scenario_of, scenarios)
     overall = _coverage(whole, lengths, kind * _rarity(whole, scenarios * unseen), weights)
-    match += 2 * weights.scenario_keywords * overall[pool.scenario_of]
+    match += weights.scenario_keywords * overall[pool.scenario_of]
+    held = (counts > 0) @ worth / worth.sum()
     if len(pool.terms) > n:
-        on_topic = (counts > 0) @ worth / worth.sum()
-        literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * on_topic)
-    return Topic(match, literal)
+        literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * held)
+    return Topic(match, literal, nearest + weights.keyword_evidence * held)

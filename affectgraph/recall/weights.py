@@ -8,24 +8,31 @@ class Weights:
     # Topic: vectors and keywords, each for a moment or segment and for its whole scenario.
     moment_cosine: float = 0.5
     segment_cosine: float = 0.5
-    segment_keywords: float = 0.35
-    scenario_keywords: float = 0.35
+    scenario_cosine: float = 0.3
+    segment_keywords: float = 0.7
+    scenario_keywords: float = 0.7
+    lone_character: float = 0.35
     saturation: float = 1.5
     length_effect: float = 0.6
+    # A long scenario has more chances to match by luck.
+    luck: float = 0.03
     # How fast a score falls behind the best topic match, without and with a feeling to match.
     sharp: float = 6.0
     soft: float = 5.0
-    # Topic matches this near the best count as equal when there is a feeling to match.
-    on_topic: float = 0.1
-    # The best topic match at which a hit is half believed, and the width of that doubt.
-    believed: float = 0.38
-    doubt: float = 0.05
+    # With a feeling to match, a topic match above this is "on topic", and more counts for less.
+    on_topic: float = 0.7
+    beyond_topic: float = 0.5
 
     # Feeling
     agent: float = 0.35
+    moment_power: float = 1.5
     same_moment: float = 0.6
     length_power: float = 0.35
+    scale: float = 1.0
     unfelt: float = 0.03
+    feeling_power: float = 1.3
+    guessed: float = 0.7
+    calm: float = 3.0
     literal: float = 0.6
     strongly_felt: float = 0.15
 
@@ -35,4 +42,9 @@ class Weights:
     transition: float = 0.25
 
     # What remains of a score outside a window that was read from words
-    out_of_window: float = 0.12
+    out_of_window: float = 0.04
+
+    # Belief that the best hit is on the topic at all: half at this evidence, and the doubt's width
+    believed: float = 0.5
+    doubt: float = 0.05
+    keyword_evidence: float = 0.5

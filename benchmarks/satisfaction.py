@@ -1,0 +1,85 @@
+"""Final satisfaction against people's ratings of real helpdesk dialogues, beside VADER.
+
+    pip install scipy vaderSentiment
+    python benchmarks/satisfaction.py DATA/emotion/stc3
+
+The dialogues and their ratings are STC-3's (Zeng et al.). No shipped weights were trained on them.
+"""
+
+import argparse
+import json
+import lzma
+import random
+import statistics
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from scipy.stats import spearmanr
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from affectgraph import Memory
+from affectgraph.scratch import scratch_memory
+
+START = datetime(2020, 1, 1, tzinfo=UTC)
+
+
+def conversation(number: int, dialogue: dict) -> dict:
+    """A month apart, so that one customer's mood has faded before the next begins."""
+    at = (START + timedelta(days=30 * number)).isoformat()
+    messages = [
+        {
+            "role": "user" if turn["sender"] == "customer" else "assistant",
+            "content": text,
+            "timestamp": at,
+        }
+        for turn in dialogue["turns"]
+        for text in turn["utterances"]
+    ]
+    return {"id": str(number), "messages": messages}
+
+
+def score(memory: Memory, dialogues: list[dict]) -> str:
+    conversations = [conversation(number, dialogue) for number, dialogue in enumerate(dialogues)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "dialogues.jsonl")
+        path.write_text("\n".join(map(json.dumps, conversations)))
+        memory.import_files(path)
+    rated = [statistics.mean(a["quality"]["S"] for a in d["annotations"]) for d in dialogues]
+    ours = [
+        memory.state(
+            c["id"], now=datetime.fromisoformat(c["messages"][0]["timestamp"])
+        ).satisfaction
+        for c in conversations
+    ]
+    vader = SentimentIntensityAnalyzer()
+
+    def last(roles: tuple[str, ...]) -> float:
+        texts = [
+            [m["content"] for m in c["messages"] if m["role"] in roles][-1] for c in conversations
+        ]
+        return spearmanr(rated, [vader.polarity_scores(text)["compound"] for text in texts])[0]
+
+    return (
+        f"n={len(rated)}: affectgraph {spearmanr(rated, ours)[0]:.3f}; VADER on the "
+        "customer's last "
+        f"message {last(('user',)):.3f}, on anyone's {last(('user', 'assistant')):.3f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sample", type=int, default=400, help="dialogues for each language")
+    arguments = parser.parse_args()
+    with scratch_memory("bench") as store:
+        for language in ("en", "cn"):
+            dialogues = json.loads(
+                lzma.decompress((arguments.folder / f"train_data_{language}.json.xz").read_bytes())
+            )
+            sample = random.Random(0).sample(dialogues, min(arguments.sample, len(dialogues)))
+            print(language, score(store.for_user(language), sample), flush=True)
+
+
+if __name__ == "__main__":
+    main()
