@@ -51,7 +51,9 @@ def main() -> None:
     natural = [row for row in written if row not in held]
     made = phrase_queries([text for label, text in natural if label == "none"])
     # Plain requests name a topic and no feeling, as most queries do.
-    plain = [line.text for line in own_lines() if line.labels == ("neutral",) and len(line.text) > 12]
+    plain = [
+        line.text for line in own_lines() if line.labels == ("neutral",) and len(line.text) > 12
+    ]
     made += [("none", text.rstrip(".。")) for text in plain]
     labels, texts = zip(*natural, *made, *held, strict=True)
     dense = dense_features(transformer(DEFAULT_MODEL, user_cache_path("affectgraph")), texts)

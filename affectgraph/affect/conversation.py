@@ -69,6 +69,8 @@ def _stopped(streaks: Streaks, event: Event) -> Outcome:
 def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     tool = event.name or "the tool"
     count = streaks.failures.get(tool, 0)
+    if streaks.upset and not streaks.worked_since_upset and event.data.get("routine"):
+        streaks = streaks.model_copy(update={"worked_since_upset": not event.is_error})
     if event.data.get("knock_on") or not (count or event.is_error):
         return Outcome(streaks)
     failures = {name: n for name, n in streaks.failures.items() if name != tool}

@@ -5,6 +5,7 @@ from affectgraph.model.labels import Label
 from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Ending, Streaks, Tally
 
 _TURNS_TO_MOVE_ON = 3
+_BEWILDERED = -0.42
 _THEN: dict[Label, str] = {
     "frustration": "frustrating",
     "anger": "infuriating",
@@ -19,22 +20,32 @@ _THEN: dict[Label, str] = {
 
 
 def after_emotion(streaks: Streaks, appraisal: Appraisal) -> Streaks:
-    """Bad feeling starts an upset. Good feeling ends it, but hope alone does not."""
+    """Bad feeling starts an upset. Good feeling ends it. Mere puzzlement or hope does neither."""
+    if appraisal.label == "confusion" and appraisal.valence > _BEWILDERED:
+        return streaks
     if appraisal.valence < 0:
-        return streaks.model_copy(update={"upset": True, "turns_since_upset": 0})
+        return streaks.model_copy(
+            update={
+                "upset": True,
+                "ever_upset": True,
+                "turns_since_upset": 0,
+                "worked_since_upset": False,
+            }
+        )
     if appraisal.label == "anticipation":
         return streaks
     return streaks.model_copy(update={"upset": False})
 
 
-def ending(state: str, streaks: Streaks, tally: Tally) -> Ending:
+def ending(state: str, streaks: Streaks) -> Ending:
     if state in FAILED | BLOCKED:
         return "unresolved"
-    if not tally.negative:
+    if not streaks.ever_upset:
         return "smooth"
     if state in SUCCEEDED or not streaks.upset:
         return "resolved"
-    return "moved_on" if streaks.turns_since_upset >= _TURNS_TO_MOVE_ON else "unresolved"
+    moved_on = streaks.worked_since_upset or streaks.turns_since_upset >= _TURNS_TO_MOVE_ON
+    return "moved_on" if moved_on else "unresolved"
 
 
 def present_reading(label: Label, *, solved: bool) -> str | None:

@@ -27,7 +27,7 @@ from affectgraph.model.text import quote
 _ENDINGS = {
     "resolved": "resolved",
     "unresolved": "unresolved",
-    "moved_on": "moved on, with no clear fix",
+    "moved_on": "moved on, with no word on the outcome",
     "smooth": "no trouble",
 }
 _LISTED_FILES = 3

@@ -65,7 +65,9 @@ class Streaks(Record):
     just_stopped: bool = False
     replied: bool = False
     upset: bool = False
+    ever_upset: bool = False
     turns_since_upset: int = 0
+    worked_since_upset: bool = False
 
 
 class LeftBehind(Record):

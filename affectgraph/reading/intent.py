@@ -58,6 +58,9 @@ _THEN = _words(
     r"|followed|first|only|became|went",
     "后|然后|结果|终于|总算|变|转|却|但|到|再|→|->",
 )
+_TURN = _words(
+    r"(?:until|till)(?! \d| (?:late|mid|morning|dawn|the (?:small|early)))|only to", "没想到|谁知"
+)
 _AFTER = re.compile(r"\b(?:after|following)\b")
 # Words that frame a memory and say nothing of what it was about.
 _FRAME = _words(
@@ -136,6 +139,9 @@ def parse_query(text: str, now: datetime) -> Intent:
     for span in outcome:
         query.blank(*span)
     arc = _stages(wanted, query.whole)
+    if len(arc) == 1 and "calm" not in arc[0] and _TURN.search(query.whole, wanted[-1].end):
+        # "Going well until the push" names one feeling and implies its opposite.
+        arc += () if solved is False else (("relief",),) if is_negative(arc[0][0]) else (("bad",),)
     if avoid and not arc:
         arc = (("calm",),) if all(map(is_negative, avoid)) else (("bad",),)
 

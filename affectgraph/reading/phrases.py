@@ -51,6 +51,10 @@ def _listed(shelf: str) -> dict[tuple[str, ...], str]:
         if len(key) == 1 and len(key[0]) > 7 and key[0].endswith(("ed", "ing"))
         for ending in ("ed", "ing", "ingly")
     }
+    for (word, *rest), feeling in table.items():
+        if not rest and len(word) > 2 and word.isascii():
+            root = re.sub("y$", "i", word).removesuffix("e")
+            forms[(root + ("dest" if word in ("sad", "mad") else "est"),)] = feeling
     return forms | table
 
 

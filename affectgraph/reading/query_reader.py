@@ -51,8 +51,12 @@ class LocalQueryReader:
         # Whether it was good or bad is a surer guess than which feeling it was.
         sides: dict[str, list[tuple[float, str]]] = {"bad": [], "good": [], "calm": []}
         for share, name in zip(felt, FEELINGS, strict=True):
-            sides[name if name == "calm" else "bad" if is_negative(name) else "good"].append((share, name))
-        weight, side = max((sum(share for share, _ in group), name) for name, group in sides.items())
+            sides[name if name == "calm" else "bad" if is_negative(name) else "good"].append(
+                (share, name)
+            )
+        weight, side = max(
+            (sum(share for share, _ in group), name) for name, group in sides.items()
+        )
         share, name = max(sides[side])
         stage = (name,) if share >= _CLEAR * weight else tuple(dict.fromkeys((name, side)))
         return intent.model_copy(update={"arc": (stage,), "certainty": round(weight**2, 3)})

@@ -9,9 +9,17 @@ from affectgraph.model.segments import APPRAISED
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, total
 from affectgraph.recall.weights import Weights
-from affectgraph.recall.wishes import FELT, NEGATIVE, wish
+from affectgraph.recall.wishes import FELT, NEGATIVE, same_sign, wish
 
 _FRUSTRATION = LABELS.index("frustration")
+
+
+def longness(pool: Pool) -> Array:
+    """For each segment: 0 in a scenario of one segment, and toward 1 in a long one."""
+    segments = np.array(
+        [max(t["segments"], t["events"] / 30, 1) for t in pool.tallies], dtype=np.float32
+    )
+    return (1 - 1 / segments)[pool.scenario_of]
 
 
 def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:
@@ -27,7 +35,11 @@ def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:
 
 def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
     """From 0 to 1 for each segment: felt there, and through its scenario, given the length."""
-    here = total(moment_fit(pool, wanted, weights) ** weights.moment_power, pool.segment_of, len(pool.lengths))
+    here = total(
+        moment_fit(pool, wanted, weights) ** weights.moment_power,
+        pool.segment_of,
+        len(pool.lengths),
+    )
     said = np.array([t["felt"] for t in pool.tallies], dtype=np.float32) @ wanted
     strain = np.array([t["strain"] for t in pool.tallies]) * wanted[_FRUSTRATION]
     length = np.array([max(t["user_messages"], 3) / 3 for t in pool.tallies])
@@ -39,4 +51,7 @@ def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
 def stage_fit(pool: Pool, feelings: Sequence[str], weights: Weights) -> Array:
     if "calm" in feelings:
         return (1 - felt(pool, np.maximum(NEGATIVE, 0.25 * FELT), weights)) ** weights.calm
-    return felt(pool, wish(feelings), weights)
+    wanted = wish(feelings)
+    kindred = weights.same_sign + weights.same_sign_when_long * longness(pool)
+    fit = felt(pool, wanted, weights)
+    return fit + kindred * (1 - fit) * felt(pool, same_sign(wanted), weights)

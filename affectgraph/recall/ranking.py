@@ -8,9 +8,10 @@ import numpy as np
 
 from affectgraph.model.recall import Intent
 from affectgraph.model.segments import SAID
+from affectgraph.reading.terms import has_chinese
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest
-from affectgraph.recall.feeling import felt, moment_fit, stage_fit
+from affectgraph.recall.feeling import felt, longness, moment_fit, stage_fit
 from affectgraph.recall.topic import Topic, match_topic
 from affectgraph.recall.weights import Weights
 from affectgraph.recall.wishes import FELT, wish
@@ -40,14 +41,18 @@ class Ranked(NamedTuple):
     ends: list[str]
 
 
-def rank(pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int) -> list[Ranked]:
+def rank(
+    pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int
+) -> list[Ranked]:
     """The parts give the order. The first hit's score is our belief in it, and the rest follow."""
     if not pool.scenarios:
         return []
     ids = [row["id"] for row in pool.scenarios]
     topic = match_topic(pool, weights) if intent.topic else None
-    parts = {"topic": _topic(topic, intent, weights)} if topic else {}
-    beliefs = [1 / (1 + np.exp((weights.believed - topic.evidence) / weights.doubt))] if topic else []
+    parts = {"topic": _topic(topic, pool.topic_terms, intent, weights)} if topic else {}
+    beliefs = (
+        [1 / (1 + np.exp((weights.believed - topic.evidence) / weights.doubt))] if topic else []
+    )
     arcs: Mapping[str, Arc] = {}
     if intent.arc:
         fit = stage_fit(pool, intent.arc[0], weights)
@@ -55,7 +60,8 @@ def rank(pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limi
             fit, arcs = _arc(pool, intent, parts.get("topic", 1.0), find_arcs, weights)
         fit = np.maximum(fit, weights.literal * topic.literal) if topic else fit
         certainty = intent.certainty * (1 if intent.certainty == 1 else weights.guessed)
-        floored = weights.unfelt + (1 - weights.unfelt) * fit
+        floor = weights.unfelt + weights.unfelt_when_long * longness(pool)
+        floored = floor + (1 - floor) * fit
         parts["feeling"] = floored ** (certainty * weights.feeling_power)
         if intent.certainty == 1:
             beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
@@ -94,11 +100,12 @@ def _by_scenario(pool: Pool, values: Array) -> Array:
     return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
 
 
-def _topic(topic: Topic, intent: Intent, weights: Weights) -> Array:
+def _topic(topic: Topic, terms: int, intent: Intent, weights: Weights) -> Array:
     match, steepness = topic.match, weights.sharp
     if intent.arc or intent.order:
         match = match - (1 - weights.beyond_topic) * np.maximum(match - weights.on_topic, 0)
-        steepness = weights.soft
+        words = terms / (3 if has_chinese(intent.topic) else 1)
+        steepness = weights.soft * (min(max(words, 1), 10) / 3) ** weights.specific
     return np.asarray(np.exp(steepness * (match - match.max())))
 
 

@@ -10,7 +10,6 @@ from affectgraph.recall.candidates import Pool, largest, total
 from affectgraph.recall.weights import Weights
 
 
-
 class Topic(NamedTuple):
     """For each segment. `literal` says how far it holds the feeling's own words, on the topic."""
 

@@ -6,31 +6,37 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Weights:
     # Topic: vectors and keywords, each for a moment or segment and for its whole scenario.
-    moment_cosine: float = 0.5
-    segment_cosine: float = 0.5
+    moment_cosine: float = 0.3
+    segment_cosine: float = 0.7
     scenario_cosine: float = 0.3
-    segment_keywords: float = 0.7
-    scenario_keywords: float = 0.7
+    segment_keywords: float = 0.85
+    scenario_keywords: float = 0.45
     lone_character: float = 0.35
     saturation: float = 1.5
     length_effect: float = 0.6
     # A long scenario has more chances to match by luck.
-    luck: float = 0.03
+    luck: float = 0.015
     # How fast a score falls behind the best topic match, without and with a feeling to match.
-    sharp: float = 6.0
-    soft: float = 5.0
+    sharp: float = 14.0
+    soft: float = 12.0
+    # A topic told in many words is surer than one told in few, and so counts for more.
+    specific: float = 0.35
     # With a feeling to match, a topic match above this is "on topic", and more counts for less.
-    on_topic: float = 0.7
+    on_topic: float = 0.45
     beyond_topic: float = 0.5
 
     # Feeling
     agent: float = 0.35
-    moment_power: float = 1.5
+    moment_power: float = 2.0
     same_moment: float = 0.6
     length_power: float = 0.35
     scale: float = 1.0
     unfelt: float = 0.03
-    feeling_power: float = 1.3
+    # In a long scenario a feeling is more easily missed, or read as a kindred one.
+    unfelt_when_long: float = 0.05
+    same_sign: float = 0.06
+    same_sign_when_long: float = 0.1
+    feeling_power: float = 2.0
     guessed: float = 0.7
     calm: float = 3.0
     literal: float = 0.6

@@ -29,7 +29,6 @@ _KIN: dict[str, dict[str, float]] = {
     "good": {"delight": 1, "satisfaction": 0.9, "relief": 0.6, "anticipation": 0.6},
     "calm": {},
 }
-_SAME_SIGN = 0.06
 
 NEGATIVE: Array = np.array([PLACES[label][0] < 0 for label in LABELS], dtype=np.float32)
 FELT: Array = np.array([abs(PLACES[label][0]) for label in LABELS], dtype=np.float32)
@@ -41,11 +40,13 @@ def wish(feelings: Sequence[str]) -> Array:
     weights = np.zeros(len(LABELS), dtype=np.float32)
     for feeling in feelings:
         own = np.array([_KIN[feeling].get(name, float(name == feeling)) for name in LABELS])
-        if own.any():
-            kindred = NEGATIVE if own @ NEGATIVE else (FELT > 0) - NEGATIVE
-            own = np.maximum(own, _SAME_SIGN * kindred)
         weights = np.maximum(weights, own * (0.6 if named and feeling not in LABELS else 1))
     return weights.astype(np.float32)
+
+
+def same_sign(weights: Array) -> Array:
+    """All the labels on the side that `weights` lean to."""
+    return NEGATIVE if weights @ NEGATIVE >= weights.sum() / 2 else (FELT > 0) - NEGATIVE
 
 
 def labels_of(weights: Array, least: float) -> list[str]:

@@ -119,6 +119,6 @@ class Step:
         self.count(events=1)
         scenario = self.scenario
         self.change(
-            ending=ending(scenario.state, scenario.streaks, scenario.tally),
+            ending=ending(scenario.state, scenario.streaks),
             pending=len(ledger.pending.get(scenario.id, ())),
         )
