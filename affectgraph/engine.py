@@ -1,5 +1,11 @@
 """Wires the parts together: what all users of one process share, and each user's services."""
 
+from collections.abc import Callable
+
+from affectgraph.cold import checks
+from affectgraph.cold.archiving import Archiver
+from affectgraph.cold.files import ColdFiles
+from affectgraph.cold.tier import Tier
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Database, Graph
 from affectgraph.model.results import Check
@@ -39,6 +45,7 @@ class Engine:
             self.reader = self.query_reader = LlmReader(
                 Chat(settings), self.reader, self.query_reader
             )
+        self.tier = Tier(ColdFiles(settings))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
 
 
@@ -47,12 +54,13 @@ class Services:
         self._engine = engine
         rules = engine.settings.affect
         self.graph = graph = Graph(engine.database, user)
-        self.writes = Writes(graph, rules, engine.preparer, lambda ledger, scenario_id: None)
-        self.search = Search(graph, engine.encoder)
+        self.writes = Writes(graph, rules, engine.preparer, engine.tier)
+        self.archiver = Archiver(self.writes, engine.tier)
+        self.search = Search(graph, engine.encoder, engine.tier.whole)
         self.recall = Recall(
             graph, self.search, engine.reader, engine.query_reader, self.writes.settle
         )
-        self.views = Views(graph, rules, self.search, self.writes.settle, lambda row: row)
+        self.views = Views(graph, rules, self.search, self.writes.settle, engine.tier.whole)
 
     def checks(self) -> list[Check]:
         engine = self._engine
@@ -69,5 +77,10 @@ class Services:
 
         server = doctor.check("server", lambda: doctor.connection(engine.database))
         local = doctor.local_checks(engine.database.local) if engine.database.local else []
-        data = [doctor.check("vectors", vectors)] if server.ok else []
+        probes: dict[str, Callable[[], str]] = {
+            "vectors": vectors,
+            "graph": lambda: checks.invariants(self.graph),
+            "cold files": lambda: checks.cold_files(self.graph, engine.tier.files),
+        }
+        data = [doctor.check(*probe) for probe in probes.items()] if server.ok else []
         return [server, *local, doctor.check("models", models), *data]

@@ -7,9 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
+from affectgraph.cold import erasure, exporting, reindexing
 from affectgraph.engine import Engine, Services
+from affectgraph.importing import import_paths
 from affectgraph.loaders.files import Options
-from affectgraph.loaders.sources import Source, as_paths, find_sources
+from affectgraph.loaders.sources import as_paths
 from affectgraph.loaders.times import DateOrder
 from affectgraph.model.limits import (
     MAX_HITS,
@@ -23,6 +25,7 @@ from affectgraph.model.limits import (
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
     Advice,
+    ArchiveReport,
     Check,
     CrossSection,
     DomainSummary,
@@ -30,6 +33,7 @@ from affectgraph.model.results import (
     Maintenance,
     Persona,
     State,
+    Stats,
     Update,
     Why,
 )
@@ -127,13 +131,14 @@ class Memory:
         revive: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Import transcripts from files and folders. What cannot be read is listed in `.skipped`.
+        """Import transcripts and exports from files and folders.
+
+        What cannot be read is listed in `.skipped`.
 
         `keep_users` files a conversation under the user that it names. `revive` also imports
         scenarios that were forgotten.
         """
         options = Options.checked(self.settings.zone_of_bare_times, date_order, encoding)
-        found = list(find_sources(as_paths(paths)))
         importer = Importer(
             lambda user: self.for_user(user)._parts.writes,
             self.user,
@@ -142,8 +147,7 @@ class Memory:
             revive=revive,
             progress=progress,
         )
-        importer.skipped += [entry for entry in found if not isinstance(entry, Source)]
-        return importer.run([entry for entry in found if isinstance(entry, Source)])
+        return import_paths(as_paths(paths), importer, lambda user: self.for_user(user)._parts)
 
     def observe(
         self,
@@ -328,6 +332,7 @@ class Memory:
         *,
         limit: int = 5,
         min_score: float = MIN_SCORE,
+        cold: bool = False,
         now: datetime | None = None,
         **parts: Unpack[QueryParts],
     ) -> list[Hit]:
@@ -338,7 +343,7 @@ class Memory:
         limit, now = check_count(limit, "limit", 1, MAX_HITS), self._time(now, "now")
         min_score = check_number(min_score, "min_score")
         intent = query if isinstance(query, Intent) else self.understand(query, now=now, **parts)
-        return self._parts.recall.hits(intent, now, limit, min_score)
+        return self._parts.recall.hits(intent, now, limit, min_score, cold=cold)
 
     def scenario(self, scenario: str, *, now: datetime | None = None) -> CrossSection:
         """A scenario with its events, expectations, emotions and edges."""
@@ -408,7 +413,10 @@ class Memory:
         """The maintenance run. Answers are the same whether it runs or not."""
         now = self._time(now, "now")
         self._parts.writes.settle(now)
-        return Maintenance(swept=sweep(self._parts.graph, self.settings.affect, now))
+        archived = self.archive(now=now).archived if self.settings.auto_archive else []
+        return Maintenance(
+            swept=sweep(self._parts.graph, self.settings.affect, now), archived=archived
+        )
 
     def rebuild(self) -> int:
         """Work out all states again from the log, in time order. Returns the entries replayed."""
@@ -421,3 +429,64 @@ class Memory:
     def doctor(self) -> list[Check]:
         """Check the server, the models and this user's data."""
         return self._parts.checks()
+
+    def stats(self) -> Stats:
+        """How much is hot, and how much is cold."""
+        (sizes,), local = self._parts.graph.ask("read/sizes"), self._engine.database.local
+        return Stats(**sizes, database_bytes=local.size() if local else None)
+
+    def reindex(self, *, progress: Progress | None = None) -> int:
+        """Encode everything with this Memory's encoder. Returns how many scenarios it did."""
+        return reindexing.reindex(
+            self._parts.writes, self._engine.tier, progress or (lambda *_: None)
+        )
+
+    # Cold storage, backup and erasure
+
+    def archive(
+        self,
+        *,
+        scenarios: Sequence[str] | None = None,
+        budget: int | None = None,
+        dry_run: bool = False,
+        now: datetime | None = None,
+    ) -> ArchiveReport:
+        """Move cold scenarios to files, and then the least vivid beyond `budget`; or just
+        `scenarios`.
+        """
+        budget = (
+            self.settings.hot_budget if budget is None else check_count(budget, "budget", 0, 10**9)
+        )
+        named = [scenarios] if isinstance(scenarios, str) else scenarios
+        only = None if named is None else {check_name(name, "The scenario id") for name in named}
+        return self._parts.archiver.archive(
+            self._time(now, "now"), dry_run=dry_run, budget=budget, only=only
+        )
+
+    def restore(self, scenario: str) -> bool:
+        """Bring a scenario back whole. Says whether it was cold."""
+        return self._parts.archiver.restore(check_name(scenario, "The scenario id"))
+
+    def pin(self, scenario: str, *, pinned: bool = True) -> None:
+        """Keep a scenario hot, restoring it if need be."""
+        self._parts.archiver.restore(check_name(scenario, "The scenario id"), pinned=bool(pinned))
+
+    def export(self, path: StrPath) -> int:
+        """Write this user, hot and cold, to a file for `import_files`.
+
+        Returns how many scenarios.
+        """
+        return exporting.export(
+            self._parts.writes, self._engine.tier, as_paths([path])[0].absolute()
+        )
+
+    def forget(self, scenario: str) -> int:
+        """Erase a scenario and its effect on everything else. Returns how many scenarios: 1."""
+        erasure.forget_scenario(
+            self._parts.writes, self._engine.tier, check_name(scenario, "The scenario id")
+        )
+        return 1
+
+    def forget_user(self) -> int:
+        """Erase all of this user. Returns how many scenarios there were."""
+        return erasure.forget_user(self._parts.writes, self._engine.tier)

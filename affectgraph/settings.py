@@ -43,6 +43,11 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     encoder: str | None = None
     encoder_path: Path | None = None
 
+    cold_url: str | None = None
+    cold_endpoint: str | None = None
+    hot_budget: int | None = Field(None, ge=0)
+    auto_archive: bool = False
+
     reader: Literal["local", "llm"] = "local"
     llm_url: str | None = None
     llm_model: str | None = None

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from affectgraph.cli import admin, affect, evaluate, history, reads
+from affectgraph.cli import admin, affect, evaluate, history, reads, storage
 from affectgraph.errors import AffectGraphError
 from affectgraph.model.text import printable
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, affect, admin):
+for group in (history, reads, affect, storage, admin):
     app.add_typer(group.app)
 app.add_typer(evaluate.app, name="eval")
 

@@ -104,10 +104,7 @@ def decay(
         done = Maintenance(
             swept=sum(r.swept for r in runs), archived=[i for r in runs for i in r.archived]
         )
-        s.show(
-            done,
-            lambda screen, _: screen.line(f"Swept {done.swept}; archived {len(done.archived)}."),
-        )
+        s.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}.")
 
 
 @app.command()
@@ -115,7 +112,7 @@ def rebuild(user: User = None, as_json: Json = False) -> None:
     """Work out all states again, in time order."""
     with session(user, as_json) as s:
         count = s.memory.rebuild()
-        s.show({"replayed": count}, lambda screen, _: screen.line(f"Replayed {count:,} entries."))
+        s.say({"replayed": count}, f"Replayed {count:,} entries.")
 
 
 @app.command()

@@ -40,6 +40,9 @@ class Session:
                 f"Cannot read the time {text!r}. Write it as {example}."
             ) from None
 
+    def say(self, result: Any, sentence: str) -> None:
+        self.show(result, lambda screen, _: screen.line(sentence))
+
     def show(self, result: Any, render: "Callable[[Screen, Any], None]") -> None:
         if self.as_json:
             print_json(result)

@@ -10,6 +10,7 @@ from neomodel import JSONProperty
 from affectgraph.graph import nodes
 from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
@@ -92,7 +93,11 @@ class Rows:
         self.owner = hashlib.sha256(user.encode()).hexdigest()[:24]
 
     def marker(self, scenario_id: str) -> str:
-        return hashlib.sha256(f"{self.owner}{scenario_id}".encode()).hexdigest()
+        return self.owner + digest("forgotten", scenario_id)
+
+    @staticmethod
+    def log_prefix(scenario_id: str) -> str:
+        return f"{digest(scenario_id)}:"
 
     def _row(self, record: Record, key: str, **extra: Any) -> Row:
         return deflate(record) | extra | {"ag_key": self.owner + key, "ag_user": self.user}
@@ -131,7 +136,9 @@ class Rows:
 
     def entry(self, entry: LogEntry) -> Row:
         touched = [scenario_node(entry.scenario_id), *(r.node for r in entry.reached)]
-        return self._row(entry, str(entry.number), nodes=touched)
+        return self._row(
+            entry, f"{self.log_prefix(entry.scenario_id)}{entry.number}", nodes=touched
+        )
 
     @staticmethod
     def edge(edge: Edge) -> Row:

@@ -217,3 +217,10 @@ class Graph:
     def ask(self, name: str, /, **parameters: Any) -> list[Row]:
         """One read query."""
         return self.read(lambda tx: tx.run(name, **parameters))
+
+    def pages(self, name: str, /, **parameters: Any) -> Iterator[Row]:
+        """The rows of a query that takes `$after` and `$limit`, and returns each row's `key`."""
+        after = self.rows.owner
+        while rows := self.ask(name, after=after, limit=1000, **parameters):
+            after = rows[-1]["key"]
+            yield from rows

@@ -139,7 +139,10 @@ class Domain(Owned):
 
 
 class Scenario(Owned):
-    """Also holds `mood`, `last_segment`, and `ag_open_in`: its domain's key until it is closed."""
+    """Also holds `mood`, `last_segment`, and `ag_open_in`: its domain's key until it is closed.
+
+    A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, and its events' fingerprints in `seen`.
+    """
 
     uid = StringProperty()
     title = StringProperty()
@@ -185,6 +188,9 @@ class Persona(Owned):
     encoder = StringProperty()
     width = IntegerProperty()
     type_domains = _json()
+    shelf = StringProperty()
+    litter = ArrayProperty(StringProperty())
+    stale = BooleanProperty()
 
 
 class Signal(Owned):
@@ -209,7 +215,7 @@ class ImportedFile(Owned):
 
 
 class Forgotten(Owned):
-    """Only a key: the hash of a user and a scenario id that imports must leave out."""
+    """Only a key: the hashes of a user and of a scenario id that imports must leave out."""
 
 
 class AffectGraphStore(Owned):
@@ -217,6 +223,12 @@ class AffectGraphStore(Owned):
 
     version = IntegerProperty()
     widths = ArrayProperty(IntegerProperty())
+
+
+def erasable_labels() -> list[str]:
+    """Those of a user's own nodes: scenarios first, so that none is seen in part, the persona last."""
+    others = set(Owned.__subclasses__()) - {Scenario, Persona, Forgotten, AffectGraphStore}
+    return ["Scenario", *sorted(node.__label__ for node in others), "Persona"]
 
 
 def constraints() -> list[str]:

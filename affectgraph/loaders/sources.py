@@ -11,7 +11,7 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.model.limits import well_formed
 from affectgraph.model.results import Skipped
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.gz")
 _FOREIGN_FOLDERS = (".git", "node_modules", "__MACOSX")
 
 
@@ -58,7 +58,7 @@ def find_sources(paths: Iterable[Path]) -> Iterator[Source | Skipped]:
         for folder, below, names in os.walk(path, onerror=unreadable.append):
             below[:] = sorted(name for name in below if name not in _FOREIGN_FOLDERS)
             for file in (Path(folder, name) for name in sorted(names)):
-                if file.suffix.lower() in SUFFIXES and not file.name.startswith("._"):
+                if file.name.lower().endswith(SUFFIXES) and not file.name.startswith("._"):
                     yield from _file(file)
                 else:
                     yield skipped(file, "not a transcript, by its suffix", error=False)

@@ -184,3 +184,26 @@ class Check(Record):
     name: str
     ok: bool
     detail: str
+
+
+class ArchiveReport(Record):
+    """`reasons` says why each scenario was archived, and `kept` why each other one was not."""
+
+    archived: list[str]
+    reasons: dict[str, str]
+    kept: dict[str, str]
+    dry_run: bool
+
+
+class Stats(Record):
+    """One user's sizes. `database_bytes` is the local server's, for all users."""
+
+    hot_scenarios: int
+    hot_events: int
+    hot_emotions: int
+    edges: int
+    pinned: int
+    cold_scenarios: int
+    cold_events: int
+    cold_bytes: int
+    database_bytes: int | None

@@ -105,7 +105,11 @@ class Domain(Record):
 
 
 class StoredPersona(Record):
-    """The user's node: the write lock, and the sums that every write needs."""
+    """The user's node: the write lock, and the sums that every write needs.
+
+    `shelf` is the user's folder of cold files, and `litter` those that wait to be deleted.
+    `stale` says that scenarios were merged in, and the states are yet to be rebuilt.
+    """
 
     signals: int = 0
     segments: int = 0
@@ -118,6 +122,9 @@ class StoredPersona(Record):
     encoder: str | None = None
     width: int = 0
     type_domains: dict[str, str] = {}
+    shelf: str = ""
+    litter: tuple[str, ...] = ()
+    stale: bool = False
 
 
 def no_scenario(scenario_id: str) -> NotFoundError:

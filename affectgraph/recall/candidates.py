@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,8 @@ def fetch(
     persona: StoredPersona,
     limit: int,
     leave_out: Collection[str],
-    query: str,
+    *,
+    cold: bool,
 ) -> Pool:
     wanted, topic_terms = _query_terms(intent)
     labels = labels_of(wish([name for stage in intent.arc for name in stage]), 0.6)[:3]
@@ -70,17 +72,19 @@ def fetch(
         intent.until.timestamp() if intent.until else _FOREVER,
     )
     since, until = window if "window" in intent.strict else (0.0, _FOREVER)
-    small = persona.segments <= SCAN_ALL and persona.cold <= SCAN_ALL
+    small = persona.segments + cold * persona.cold <= SCAN_ALL
     narrow = intent.domain or intent.strict or intent.order
     scale = max(limit / 10, 5 if narrow else 1)
     dated = not small and (intent.since or intent.until)
     felt = " ".join(f"ag_terms:{felt_term(label)}^2" for label in labels)
-    rows = tx.run(
-        query,
-        persona.width,
+    # A stub has no emotions in the graph, so its felt terms must find it.
+    required = f"+ag_terms:({' '.join(wanted)}) {felt}" if wanted else f"+({felt})"
+    run = partial(
+        tx.run,
+        width=persona.width,
         terms=[f" {term} " for term in wanted],
-        lucene=f"+ag_owner:{tx.rows.owner}^0 +ag_terms:({' '.join(wanted)}) {felt}",
-        by_keyword=0 if small or not wanted else int(_BY_KEYWORD * scale),
+        lucene=f"+ag_owner:{tx.rows.owner}^0 {required}",
+        by_keyword=0 if small or not (wanted or felt) else int(_BY_KEYWORD * scale),
         vectors=[] if small or vector is None else [vector.tolist()],
         by_vector=int(_BY_VECTOR * scale),
         labels=[] if small else labels,
@@ -93,6 +97,7 @@ def fetch(
         until=until,
         domain=intent.domain,
     )
+    rows = run("recall/candidates") + (run("recall/cold_candidates") if cold else [])
     rows = sorted((row for row in rows if row["id"] not in leave_out), key=lambda row: row["id"])
     return _as_pool(rows, wanted, topic_terms, vector, persona)
 

@@ -1,27 +1,41 @@
 """Turn ranked scenarios into hits, with their paths and evidence."""
 
 import json
+import logging
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from affectgraph.affect.endings import present_reading
+from affectgraph.errors import StorageError
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Tx
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Gap
 from affectgraph.model.recall import Evidence, Hit, Intent, Neighbour, PathStep
 from affectgraph.model.text import quote
 from affectgraph.reading.prose import own_words
+from affectgraph.recall.cold_rows import from_bundle
 from affectgraph.recall.ranking import Ranked
 from affectgraph.recall.wishes import labels_of, wish
 
 _QUOTE = 200
 
 
-def explain(tx: Tx, ranked: list[Ranked], intent: Intent) -> list[Hit]:
+def explain(
+    tx: Tx, ranked: list[Ranked], intent: Intent, whole: Callable[[Row], Bundle]
+) -> list[Hit]:
     if not ranked:
         return []
     asked = [{"id": r.scenario_id, "positions": r.positions, "ends": r.ends} for r in ranked]
     rows = {row["scenario"]["uid"]: row for row in tx.run("recall/explain", hits=asked)}
+    for hit in ranked:
+        if hit.scenario_id in rows and rows[hit.scenario_id]["scenario"]["cold"]:
+            try:
+                for contents in tx.run("read/contents", ids=[hit.scenario_id], segments=False):
+                    rows[hit.scenario_id] |= from_bundle(whole(contents), hit.positions)
+            except StorageError as error:
+                logging.getLogger("affectgraph").warning("A hit has no evidence. %s", error)
     wanted = labels_of(wish([name for stage in intent.arc for name in stage]), 0.4)
     return [_hit(r, rows[r.scenario_id], wanted) for r in ranked if r.scenario_id in rows]
 

@@ -1,23 +1,27 @@
 """Answer an intent for one user."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph, Tx
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.protocols import Encoder, check_encoder, encode
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import fetch
 from affectgraph.recall.explain import explain
-from affectgraph.recall.ranking import Arc, rank
+from affectgraph.recall.ranking import Arc, Ranked, rank
 from affectgraph.recall.weights import Weights
 from affectgraph.recall.wishes import labels_of, wish
 
 MIN_SCORE = 0.1
+# A hot hit that is believed less than this sends the search to the cold scenarios too.
+_FITS = 0.5
 
 
 def find_arcs(tx: Tx, intent: Intent, weights: Weights, ids: list[str]) -> Mapping[str, Arc]:
@@ -40,9 +44,9 @@ def find_arcs(tx: Tx, intent: Intent, weights: Weights, ids: list[str]) -> Mappi
 
 
 class Search:
-    def __init__(self, graph: Graph, encoder: Encoder, weights: Weights | None = None) -> None:
-        self._graph, self._encoder = graph, encoder
-        self.weights = weights or Weights()
+    def __init__(self, graph: Graph, encoder: Encoder, whole: Callable[[Row], Bundle]) -> None:
+        self._graph, self._encoder, self._whole = graph, encoder, whole
+        self.weights = Weights()
 
     def vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
         check_encoder(persona, self._encoder.name)
@@ -62,17 +66,26 @@ class Search:
         leave_out: Collection[str] = (),
         *,
         lenient: bool = False,
+        cold: bool = False,
     ) -> list[Hit]:
         """With `lenient`, a scenario need not come near the best match, only be like the topic."""
-        if not persona.segments:
+        if not (persona.segments or persona.cold):
             return []
         vector = self.vector(intent, persona)
-        weights = replace(self.weights, sharp=2.0, believed=0.5) if lenient else self.weights
+        weights = replace(self.weights, sharp=4.0, believed=0.6) if lenient else self.weights
+
+        def ranking(tx: Tx, *, cold: bool) -> list[Ranked]:
+            pool = fetch(tx, intent, vector, persona, limit, leave_out, cold=cold)
+            return rank(pool, intent, partial(find_arcs, tx, intent, weights), weights, limit)
 
         def work(tx: Tx) -> list[Hit]:
-            pool = fetch(tx, intent, vector, persona, limit, leave_out, "recall/candidates")
-            arcs = partial(find_arcs, tx, intent, self.weights)
-            ranked = rank(pool, intent, arcs, weights, limit)
-            return explain(tx, [r for r in ranked if r.score >= min_score], intent)
+            ranked = [] if cold and persona.cold else ranking(tx, cold=False)
+            if (
+                persona.cold
+                and not lenient
+                and not (ranked and ranked[0].score >= max(min_score, _FITS))
+            ):
+                ranked = ranking(tx, cold=True)
+            return explain(tx, [r for r in ranked if r.score >= min_score], intent, self._whole)
 
         return self._graph.read(work)

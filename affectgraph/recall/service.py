@@ -38,7 +38,9 @@ class Recall:
             intent = intent.model_copy(update={"arc": ((feeling,),), "like_now": False})
         return explicit.over(intent)
 
-    def hits(self, intent: Intent, now: datetime, limit: int, min_score: float) -> list[Hit]:
+    def hits(
+        self, intent: Intent, now: datetime, limit: int, min_score: float, *, cold: bool
+    ) -> list[Hit]:
         persona = self._settle(now)
         leave_out = set()
         if intent.like_now:  # the one case where the present mood counts, as it was asked for
@@ -50,7 +52,7 @@ class Recall:
                 update={"arc": (("calm" if label == "neutral" else label,),)}
             )
             leave_out.add(found[0]["id"])
-        hits = self._search.hits(intent, persona, limit, min_score, leave_out)
+        hits = self._search.hits(intent, persona, limit, min_score, leave_out, cold=cold)
         if hits:
             used = {"id": hits[0].scenario_id, "now": now.timestamp()}
             self._graph.write(lambda tx: tx.run("recall/note_use", 0, **used))

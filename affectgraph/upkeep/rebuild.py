@@ -31,5 +31,6 @@ def replay(ledger: Ledger) -> int:
     resting = at_rest(baselines(ledger.rules, 0, 0))
     for name in ledger.domains:
         states.moods.setdefault(domain_node(name), resting)
+    ledger.change_persona(stale=False)
     ledger.save_states(states.moods)
     return count

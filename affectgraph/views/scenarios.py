@@ -7,9 +7,10 @@ from affectgraph.affect.endings import present_reading
 from affectgraph.affect.states import Descendant, state_of
 from affectgraph.affect.update import at_rest, vividness
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.graph.codec import Row, inflate, inflate_edge, unpack_mood
+from affectgraph.graph.codec import Row, inflate, unpack_mood
 from affectgraph.graph.connection import Tx
-from affectgraph.model.events import Emotion, Event, Expectation
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Emotion
 from affectgraph.model.results import CrossSection, DomainSummary, Persona, State
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Scenario, StoredPersona, StoredScenario, Tally, no_scenario
@@ -39,8 +40,10 @@ def scenario_state(tx: Tx, rules: Rules, stored: Row, now: datetime) -> State:
     return state_of(rules, unpack_mood(stored["mood"]), now, stored["domain"], stored["uid"], below)
 
 
-def cross_section(tx: Tx, rules: Rules, contents: Row, now: datetime) -> CrossSection:
-    scenario = inflate(StoredScenario, contents["scenario"])
+def cross_section(
+    tx: Tx, rules: Rules, contents: Row, bundle: Bundle, now: datetime
+) -> CrossSection:
+    scenario = bundle.scenario
     solved = (
         scenario.ending == "resolved" or tx.run("read/solved_since", id=scenario.id)[0]["solved"]
     )
@@ -52,10 +55,10 @@ def cross_section(tx: Tx, rules: Rules, contents: Row, now: datetime) -> CrossSe
 
     return CrossSection(
         **dict(scenario.public()),
-        events=[inflate(Event, row) for row in contents["events"]],
-        expectations=[inflate(Expectation, row) for row in contents["expectations"]],
-        emotions=[as_felt_now(inflate(Emotion, row)) for row in contents["emotions"]],
-        edges=[inflate_edge(row) for row in contents["edges"]],
+        events=bundle.events,
+        expectations=bundle.expectations,
+        emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
+        edges=bundle.edges,
         children=contents["children"],
         affect=scenario_state(tx, rules, contents["scenario"], now),
     )

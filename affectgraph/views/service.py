@@ -7,6 +7,7 @@ from affectgraph.affect.recovery import strategies
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph, Tx
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.limits import check_name
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import Advice, CrossSection, DomainSummary, Persona, State, Why
@@ -24,10 +25,10 @@ class Views:
         rules: Rules,
         search: Search,
         settle: Callable[[datetime], StoredPersona],
-        with_cold_contents: Callable[[Row], Row],
+        whole: Callable[[Row], Bundle],
     ) -> None:
         self._graph, self._rules, self._search = graph, rules, search
-        self._settle, self._with_cold_contents = settle, with_cold_contents
+        self._settle, self._whole = settle, whole
 
     def cross_section(self, scenario_id: str, now: datetime) -> CrossSection:
         check_name(scenario_id, "The scenario id")
@@ -37,7 +38,7 @@ class Views:
             found = tx.run("read/contents", ids=[scenario_id], segments=False)
             if not found:
                 raise no_scenario(scenario_id)
-            return scenarios.cross_section(tx, self._rules, self._with_cold_contents(found[0]), now)
+            return scenarios.cross_section(tx, self._rules, found[0], self._whole(found[0]), now)
 
         return self._graph.read(work)
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from affectgraph.errors import FormatError
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, skipped
+from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest, fingerprint
 from affectgraph.model.results import ImportReport, Skipped
 from affectgraph.writing.prepare import Prepared
@@ -32,41 +33,41 @@ class Importer:
         revive: bool,
         progress: Progress | None,
     ) -> None:
-        self._writes_for, self._user, self._options = writes_for, user, options
-        self._keep_users, self._revive = keep_users, revive
-        self._progress = progress or (lambda stage, done, total: None)
+        self._writes_for, self.user, self._options = writes_for, user, options
+        self.keep_users, self.revive = keep_users, revive
+        self.progress = progress or (lambda stage, done, total: None)
         self._release = version("affectgraph")  # a later one may read more from the same file
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
-        self._forgotten: dict[tuple[str, str | None], str | None] = {}
+        self.forgotten: dict[tuple[str, str | None], str | None] = {}
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
-        graph = self._writes_for(self._user).graph
+        graph = self._writes_for(self.user).graph
         marks = [self._mark(source) for source in sources]
         known = graph.ask("import/unchanged", files=marks) if marks else []
-        unchanged = set() if self._revive else {row["path"] for row in known}
+        unchanged = set() if self.revive else {row["path"] for row in known}
         whole = []
         with closing(Spool()) as spool:
             for number, (source, mark) in enumerate(zip(sources, marks, strict=True)):
-                self._progress("Reading files", number, len(sources))
+                self.progress("Reading files", number, len(sources))
                 if mark["path"] in unchanged:
                     self.skipped.append(
                         skipped(source.name, "unchanged since its last import", error=False)
                     )
                 elif self._spool(spool, source):
                     whole.append((source.name, mark))
-            self._progress("Reading files", len(sources), len(sources))
+            self.progress("Reading files", len(sources), len(sources))
             self._store(spool)
-        for (_, scenario_id), path in self._forgotten.items():
+        for (_, scenario_id), path in self.forgotten.items():
             reason = f"the scenario {scenario_id} was forgotten; --revive imports it again"
             self.skipped.append(skipped(path, reason, error=False))
-        if files := [mark for name, mark in whole if name not in self._forgotten.values()]:
+        if files := [mark for name, mark in whole if name not in self.forgotten.values()]:
             graph.write(lambda tx: tx.run("import/note_files", files=files))
         return ImportReport(**self.counts, skipped=self.skipped, notes=self.notes)
 
     def _mark(self, source: Source) -> dict[str, str]:
-        how = (self._options, self._keep_users, self._release)
+        how = (self._options, self.keep_users, self._release)
         return {
             "path": digest(source.name),
             "fingerprint": digest(source.size, source.modified_ns, how),
@@ -76,7 +77,7 @@ class Importer:
         """Says whether the file was read without a fault."""
         transcript, before = Transcript(source, self._options), spool.size
         try:
-            spool.add(transcript, None if self._keep_users else self._user, self._user)
+            spool.add(transcript, None if self.keep_users else self.user, self.user)
         except FormatError as error:
             self.skipped.append(skipped(source.name, str(error)))
             return False
@@ -94,7 +95,7 @@ class Importer:
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer:
             for user, batch in spool.batches():
-                self._progress("Remembering", done, spool.size)
+                self.progress("Remembering", done, spool.size)
                 writes = self._writes_for(user)
                 new = list(self._unknown(writes, batch))
                 items = writes.preparer.messages(new, datetime.now(UTC))
@@ -102,7 +103,7 @@ class Importer:
                 committing = committer.submit(_commit, writes, items) if items else None
                 done += len(batch)
             self.counts += committing.result() if committing else Counter()
-        self._progress("Remembering", done, spool.size)
+        self.progress("Remembering", done, spool.size)
 
     def _unknown(self, writes: Writes, batch: list[Message]) -> Iterator[Message]:
         """Spare the models what is already stored. The transaction checks again, under the lock."""
@@ -115,14 +116,25 @@ class Importer:
             markers=list(markers.values()),
         )
         seen, cold, forgotten = set(known["seen"]), b"".join(known["cold"]), set(known["forgotten"])
-        if forgotten and self._revive:
+        if forgotten and self.revive:
             writes.graph.write(lambda tx: tx.run("import/revive", markers=sorted(forgotten)))
             forgotten = set()
         for message in batch:
             if markers.get(message.scenario_id or "") in forgotten:
-                self._forgotten[rows.user, message.scenario_id] = message.source
+                self.forgotten[rows.user, message.scenario_id] = message.source
             elif message.id not in seen and fingerprint(message.id) not in cold:
                 yield message
+
+
+def count_event(counts: Counter[str], event: Event) -> None:
+    counts.update(
+        events=1,
+        user_messages=int(event.role == "user"),
+        tool_failures=int(event.role == "tool" and event.is_error),
+        interrupts=int(event.kind == "interrupt"),
+        rejections=int(event.kind == "rejection"),
+        unread=int(event.unread),
+    )
 
 
 def _commit(writes: Writes, items: list[Prepared]) -> Counter[str]:
@@ -131,15 +143,8 @@ def _commit(writes: Writes, items: list[Prepared]) -> Counter[str]:
         for item in items:
             event = item.event
             if writer.is_new(event) and (step := writer.apply(item)):
-                counts.update(
-                    events=1,
-                    user_messages=int(event.role == "user"),
-                    tool_failures=int(event.role == "tool" and event.is_error),
-                    interrupts=int(event.kind == "interrupt"),
-                    rejections=int(event.kind == "rejection"),
-                    emotions=len(step.emotions),
-                    unread=int(event.unread),
-                )
+                count_event(counts, event)
+                counts["emotions"] += len(step.emotions)
         counts["scenarios"] = writer.opened
         return counts
 

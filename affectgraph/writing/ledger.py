@@ -1,8 +1,8 @@
 """The working set of one write transaction: what it has loaded, and what it has yet to save."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Protocol
 
 from affectgraph.affect.expectations import next_due
 from affectgraph.affect.persona import baselines
@@ -14,11 +14,16 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
-from affectgraph.model.signals import LogEntry, domain_node, scenario_node
+from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.reading.domains import shipped_relations
 
-Thaw = Callable[["Ledger", str], None]
-"""Brings a cold scenario back inside the ledger's transaction."""
+
+class ColdTier(Protocol):
+    def thaw(self, ledger: "Ledger", scenario_id: str) -> None:
+        """Bring a cold scenario back inside the ledger's transaction."""
+
+    def clear_litter(self, ledger: "Ledger") -> None:
+        """Delete the files that an earlier transaction stopped pointing to."""
 
 
 class Ledger:
@@ -93,8 +98,7 @@ class Ledger:
         if name not in self.domains:
             self.put_domain(Domain(name=name))
             resting = baselines(self.rules, self.states.emotions, self.states.valence)
-            self.states.moods[domain_node(name)] = at_rest(resting)
-            self._moved.add(domain_node(name))
+            self.put_mood(domain_node(name), at_rest(resting))
             for other, weight in shipped_relations(name).items():
                 if other in self.domains:
                     self.relate(name, other, weight)
@@ -103,6 +107,10 @@ class Ledger:
     def put_domain(self, domain: Domain) -> None:
         self.domains[domain.name] = domain
         self._domains.add(domain.name)
+
+    def put_mood(self, node: str, mood: Mood) -> None:
+        self.states.moods[node] = mood
+        self._moved.add(node)
 
     def relate(self, first: str, second: str, weight: float) -> None:
         self._relations.append({"first": first, "second": second, "weight": weight})

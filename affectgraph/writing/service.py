@@ -1,10 +1,12 @@
 """Commit events for one user."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
 from affectgraph.affect.states import state_of
+from affectgraph.errors import StorageError
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Graph, Tx
 from affectgraph.model.events import Event
@@ -14,7 +16,7 @@ from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.signals import paths, scenario_node
 from affectgraph.reading.protocols import check_encoder
-from affectgraph.writing.ledger import Ledger, Thaw
+from affectgraph.writing.ledger import ColdTier, Ledger
 from affectgraph.writing.prepare import Prepared, Preparer
 from affectgraph.writing.step import Step
 from affectgraph.writing.writer import Writer, in_progress_query
@@ -23,8 +25,8 @@ T = TypeVar("T")
 
 
 class Writes:
-    def __init__(self, graph: Graph, rules: Rules, preparer: Preparer, thaw: Thaw) -> None:
-        self.graph, self.rules, self.preparer, self._thaw = graph, rules, preparer, thaw
+    def __init__(self, graph: Graph, rules: Rules, preparer: Preparer, tier: ColdTier) -> None:
+        self.graph, self.rules, self.preparer, self._tier = graph, rules, preparer, tier
 
     def observe(self, message: Message, at: datetime) -> Update:
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
@@ -37,22 +39,37 @@ class Writes:
         """Commit the events together, and report on the last."""
         return self._commit_calls(self.preparer.fill(list(items)))
 
-    def transact(self, items: Sequence[Prepared], work: Callable[[Writer], T]) -> T:
+    def transact(
+        self, items: Sequence[Prepared], work: Callable[[Writer], T], *, insist: bool = False
+    ) -> T:
+        """With `insist`, failing to delete cold files afterwards is an error. Else they wait."""
         width = next((len(item.vector) for item in items if item.vector), 0)
         if width:
             self.graph.database.need_width(width)
 
-        def run(tx: Tx) -> T:
+        def run(tx: Tx) -> tuple[T, bool]:
             ledger = Ledger(tx, self.rules, [item.event.id for item in items])
             if width:
                 check_encoder(ledger.persona, self.preparer.encoder.name, width)
                 ledger.change_persona(encoder=self.preparer.encoder.name, width=width)
             ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
-            result = work(Writer(ledger, self._thaw))
+            waiting = ledger.persona.litter
+            result = work(Writer(ledger, self._tier))
             ledger.save()
-            return result
+            return result, bool(ledger.persona.litter) and (
+                not items or ledger.persona.litter != waiting
+            )
 
-        return self.graph.write(run)
+        def tidy(tx: Tx) -> None:
+            ledger = Ledger(tx, self.rules)
+            self._tier.clear_litter(ledger)
+            ledger.save()
+
+        result, littered = self.graph.write(run)
+        if littered:
+            with contextlib.suppress(*(() if insist else (StorageError,))):
+                self.graph.write(tidy)
+        return result
 
     def settle(self, now: datetime) -> StoredPersona:
         """Settle the deadlines that have passed, as every read must first. Returns the persona."""

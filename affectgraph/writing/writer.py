@@ -8,7 +8,7 @@ from affectgraph.model.events import Edge, Event, Kind
 from affectgraph.model.messages import digest, fingerprint
 from affectgraph.model.scenarios import FINAL, Domain, StoredScenario, no_scenario
 from affectgraph.writing import calls, opening, turns
-from affectgraph.writing.ledger import Ledger, Thaw
+from affectgraph.writing.ledger import ColdTier, Ledger
 from affectgraph.writing.prepare import Prepared
 from affectgraph.writing.propagation import Propagator
 from affectgraph.writing.step import Step
@@ -37,8 +37,8 @@ def in_progress_query(at: datetime, hours: float) -> dict[str, object]:
 
 
 class Writer:
-    def __init__(self, ledger: Ledger, thaw: Thaw) -> None:
-        self.ledger, self._thaw = ledger, thaw
+    def __init__(self, ledger: Ledger, tier: ColdTier) -> None:
+        self.ledger, self._tier = ledger, tier
         self._propagator = Propagator(ledger)
         self.opened = 0
 
@@ -60,7 +60,7 @@ class Writer:
         scenario = (
             opening.new_scenario(self.ledger, scenario_id, item)
             if opened
-            else self._hot(scenario_id)
+            else self.hot(scenario_id)
         )
         step = Step(self.ledger, self._propagator, scenario, event)
         if opened:
@@ -100,14 +100,14 @@ class Writer:
                 at=due,
                 data={"expectation": expectation.id},
             )
-            step = Step(ledger, self._propagator, self._hot(expectation.scenario_id), event)
+            step = Step(ledger, self._propagator, self.hot(expectation.scenario_id), event)
             calls.deadline(step)
             step.finish()
 
-    def _hot(self, scenario_id: str) -> StoredScenario:
+    def hot(self, scenario_id: str) -> StoredScenario:
         scenario = self.ledger.find(scenario_id)
         if scenario and scenario.cold:
-            self._thaw(self.ledger, scenario_id)
+            self._tier.thaw(self.ledger, scenario_id)
             scenario = self.ledger.find(scenario_id)
         if scenario is None:
             raise no_scenario(scenario_id)

@@ -73,6 +73,10 @@ class LocalServer:
     def disk_is_full(self) -> bool:
         return self.folder.is_dir() and shutil.disk_usage(self.folder).free < 2**20
 
+    def size(self) -> int:
+        """Bytes on disk."""
+        return sum(f.stat().st_size for f in (self.folder / "data").rglob("*") if f.is_file())
+
     def idle_seconds(self) -> float:
         return time.time() - (self.folder / "activity").stat().st_mtime
 

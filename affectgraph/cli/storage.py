@@ -1,0 +1,133 @@
+"""Commands for cold storage, backup and erasure."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from affectgraph.cli.common import Json, Now, ScenarioId, User, progress_bar, session
+from affectgraph.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from affectgraph.cli.screen import Screen
+    from affectgraph.model.results import ArchiveReport
+
+app = typer.Typer()
+
+
+def _render_archive(screen: "Screen", report: "ArchiveReport") -> None:
+    if report.dry_run:
+        rows = [("archive", i, why) for i, why in report.reasons.items()]
+        screen.table(
+            ("", "id", "reason"), rows + [("keep", i, why) for i, why in report.kept.items()]
+        )
+    verb = "Would archive" if report.dry_run else "Archived"
+    screen.line(f"{verb} {len(report.archived):,}; {len(report.kept):,} stay hot.")
+
+
+@app.command()
+def archive(
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Just these, cold or not.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Give each reason; move nothing.")
+    ] = False,
+    budget: Annotated[int | None, typer.Option(help="Keep at most this many hot.")] = None,
+    now: Now = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Move cold scenarios out of the hot graph."""
+    with session(user, as_json) as s:
+        named = [s.memory.resolve(i) for i in ids] if ids else None
+        report = s.memory.archive(scenarios=named, dry_run=dry_run, budget=budget, now=s.time(now))
+        s.show(report, _render_archive)
+
+
+@app.command()
+def restore(scenario: ScenarioId, user: User = None, as_json: Json = False) -> None:
+    """Bring a cold scenario back."""
+    with session(user, as_json) as s:
+        was_cold = s.memory.restore(s.memory.resolve(scenario))
+        s.say({"restored": was_cold}, "Restored." if was_cold else "It was not cold.")
+
+
+@app.command()
+def pin(
+    scenario: ScenarioId,
+    remove: Annotated[bool, typer.Option("--remove", help="Unpin it.")] = False,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Keep a scenario hot for good."""
+    with session(user, as_json) as s:
+        s.memory.pin(s.memory.resolve(scenario), pinned=not remove)
+        s.say({"pinned": not remove}, "Unpinned." if remove else "Pinned.")
+
+
+@app.command()
+def export(
+    path: Annotated[Path, typer.Argument(help="Such as backup.jsonl, or backup.jsonl.gz.")],
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Write all of a user to a file that `import` reads back."""
+    with session(user, as_json) as s:
+        count = s.memory.export(path)
+        s.say({"scenarios": count}, f"Exported {count:,} scenarios to {path}.")
+
+
+@app.command()
+def forget(
+    scenario: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A scenario's whole id.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="The whole user.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Erase a scenario or a whole user, hot and cold. It cannot be undone."""
+    if (scenario is None) != everything:
+        raise InvalidInputError("Give a scenario's id, or --all for the whole user.")
+    with session(user, as_json) as s:
+        if scenario is not None and (whole := s.memory.resolve(scenario)) != scenario:
+            raise InvalidInputError(f"To forget a scenario, give its whole id: {whole}")
+        what = (
+            f"everything of the user {s.memory.user!r}"
+            if scenario is None
+            else f"the scenario {scenario!r}"
+        )
+        if not yes:
+            print(f"Erase {what}, for good? [y/N] ", end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise InvalidInputError("Nothing was erased. Answer y, or pass --yes.")
+        count = s.memory.forget_user() if scenario is None else s.memory.forget(scenario)
+        s.say({"scenarios": count}, f"Erased {what}.")
+
+
+@app.command()
+def reindex(
+    all_users: Annotated[bool, typer.Option("--all-users", help="For every user.")] = False,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Encode everything again with the present encoder. It resumes if it is cut off."""
+    with session(user, as_json) as s:
+        with progress_bar() as progress:
+            names = s.memory.users() if all_users else [s.memory.user]
+            count = sum(s.memory.for_user(name).reindex(progress=progress) for name in names)
+        s.say({"scenarios": count}, f"Encoded {count:,} scenarios.")
+
+
+@app.command()
+def stats(user: User = None, as_json: Json = False) -> None:
+    """Show how much is hot and how much is cold."""
+    with session(user, as_json) as s:
+        found = s.memory.stats()
+        rows = [
+            (name.replace("_", " "), f"{value:,}") for name, value in found if value is not None
+        ]
+        s.show(found, lambda screen, _: screen.table(("", "size"), rows))

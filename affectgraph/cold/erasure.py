@@ -1,0 +1,111 @@
+"""Forget a scenario or a whole user. It is the one exception to append-only."""
+
+import contextlib
+from functools import partial
+
+from affectgraph.cold.files import DamagedFileError
+from affectgraph.cold.tier import Tier, discard
+from affectgraph.graph.codec import inflate
+from affectgraph.graph.connection import Tx
+from affectgraph.graph.nodes import erasable_labels
+from affectgraph.model.bundles import event_without
+from affectgraph.model.events import Event
+from affectgraph.model.scenarios import StoredScenario, no_scenario
+from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
+from affectgraph.upkeep.rebuild import replay
+from affectgraph.writing.ledger import Ledger
+from affectgraph.writing.service import Writes
+
+_BATCH = 2000
+
+
+def forget_scenario(writes: Writes, tier: Tier, scenario_id: str) -> None:
+    writes.transact([], lambda writer: _erase(writer.ledger, tier, scenario_id), insist=True)
+
+
+def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
+    tx, rows = ledger.tx, ledger.tx.rows
+    found = tx.run("read/contents", ids=[scenario_id], segments=False)
+    if not found:
+        if ledger.persona.litter:
+            return  # an earlier try was cut off before it deleted the files
+        raise no_scenario(scenario_id)
+    scenario = inflate(StoredScenario, found[0]["scenario"])
+    ends = {edge[end] for edge in found[0]["edges"] for end in ("source", "target")}
+    neighbours = sorted((ends | set(found[0]["children"])) - {scenario_id})
+    if shelf := ledger.persona.shelf:
+        discard(ledger, tier.files.names(shelf, scenario_id))
+        for neighbour in neighbours:
+            (contents,) = tx.run("read/contents", ids=[neighbour], segments=False)
+            if contents["scenario"]["cold"]:
+                with contextlib.suppress(DamagedFileError):
+                    tier.refile(ledger, tier.whole(contents).without_mention_of(scenario_id))
+            else:
+                discard(ledger, tier.files.names(shelf, neighbour))
+
+    node = scenario_node(scenario_id)
+    (traces,) = tx.run("forget/traces", id=scenario_id, nodes=[node])
+    calls = [rows.event(event_without(inflate(Event, row), scenario_id)) for row in traces["calls"]]
+    entries = [_bypassing(ledger, inflate(LogEntry, row), node) for row in traces["entries"]]
+    tx.save("write/save_signals", [rows.entry(entry) for entry in entries])
+    tx.run("cold/empty", ids=[scenario_id])
+    log = rows.log_prefix(scenario_id)
+    (left,) = tx.run("forget/scenario", id=scenario_id, type=scenario.type, log=log, calls=calls)
+    tx.run("forget/mark", markers=[rows.marker(scenario_id)])
+
+    persona, tally = ledger.persona, scenario.tally
+    ledger.change_persona(
+        cold=persona.cold - scenario.cold,
+        segments=persona.segments - (0 if scenario.cold else tally.segments),
+        met=persona.met - tally.met,
+        missed=persona.missed - tally.missed,
+        type_domains={
+            t: d
+            for t, d in persona.type_domains.items()
+            if left["type_in_use"] or t != scenario.type
+        },
+    )
+    replay(ledger)
+
+
+def _bypassing(ledger: Ledger, entry: LogEntry, gone: str) -> LogEntry:
+    """A scenario that a signal reached through the forgotten one keeps what came by its domain."""
+    lost, kept = {gone}, {}
+    for reached in entry.reached:
+        if reached.node in lost or reached.via in lost:
+            lost.add(reached.node)
+        else:
+            kept[reached.node] = reached
+    for reached in entry.reached:
+        if reached.node in lost - {gone} and reached.changed:
+            scenario = ledger.find(reached.node[2:]) if reached.node.startswith("s:") else None
+            home = kept.get(domain_node(scenario.domain)) if scenario else None
+            if home and (reach := home.reach * ledger.rules.hop_decay) > ledger.rules.reach_floor:
+                kept[reached.node] = Reached(reached.node, reach, home.node, True)
+    return entry.model_copy(update={"reached": tuple(kept.values()), "moved": ()})
+
+
+def forget_user(writes: Writes, tier: Tier) -> int:
+    """Returns how many scenarios there were. The persona goes last, so that a rerun can finish."""
+    graph = writes.graph
+    shelf = writes.transact([], lambda writer: writer.ledger.persona.shelf)
+    files = tier.files.names(shelf) if shelf else []
+    markers = [graph.rows.marker(row["id"]) for row in graph.pages("read/ids_after")]
+    for start in range(0, len(markers), _BATCH):
+        graph.write(partial(_mark, markers[start : start + _BATCH]))
+    for label in erasable_labels():
+        if label == "Persona":
+            for name in files:
+                tier.files.delete(name)
+        while graph.write(partial(_delete_some, label)) == _BATCH:
+            pass
+    return len(markers)
+
+
+def _mark(markers: list[str], tx: Tx) -> None:
+    tx.run("forget/mark", markers=markers)
+
+
+def _delete_some(label: str, tx: Tx) -> int:
+    tx.run("write/lock", ids=[])
+    return int(tx.run("forget/some", label=label, limit=_BATCH)[0]["deleted"])

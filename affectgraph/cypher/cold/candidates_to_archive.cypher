@@ -1,0 +1,11 @@
+// The next $limit hot scenarios after the key $after, with what decides whether they are cold at
+// $now.
+CYPHER 25
+MATCH (s:Scenario) WHERE s.ag_key > $after AND s.ag_key < $owner + 't' AND NOT s.cold
+WITH s ORDER BY s.ag_key LIMIT $limit
+RETURN s.ag_key AS key, s.uid AS id, s.parent AS parent, s.last_at AS last_at,
+  s.recalled_at AS recalled_at, s.tally AS tally, s.pinned AS pinned, s.pending AS pending,
+  coalesce(head(COLLECT {
+    MATCH (s)-[:FELT]->(m)
+    RETURN max(m.strength * exp(-m.decay_rate * CASE WHEN $now > m.at THEN ($now - m.at) / 86400 ELSE 0 END))
+  }), 0.0) AS vividness

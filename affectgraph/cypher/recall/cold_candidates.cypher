@@ -1,0 +1,30 @@
+// As recall/candidates, over the stubs of cold scenarios. Their emotions are not in the graph, so
+// only $lucene can ask for a feeling.
+CYPHER 25
+CALL () {
+  MATCH (g:Stub {ag_user: $user}) WHERE $from <= g.ended_at < $to
+  RETURN g ORDER BY g.ended_at DESC LIMIT $recent
+  UNION ALL
+  FILTER $by_keyword > 0
+  CALL db.index.fulltext.queryNodes('ag_stub_terms', $lucene, {limit: $by_keyword}) YIELD node
+  RETURN node AS g
+  UNION ALL
+  UNWIND $vectors AS vector
+  MATCH (g:Stub)
+    SEARCH g IN (
+      VECTOR INDEX ag_stub_vector_WIDTH FOR vector
+      WHERE g.ag_user = $user AND g.ended_at >= $since AND g.ended_at < $to_vector
+      LIMIT $by_vector
+    )
+  RETURN g
+}
+WITH DISTINCT g
+WHERE g.ended_at >= $since AND g.started_at < $until
+MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
+WHERE $domain IS NULL OR s.domain = $domain
+LET terms = g.ag_terms
+WITH s, collect([
+  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
+]) AS segments
+RETURN s.uid AS id, s.opened_at AS opened_at, s.last_at AS last_at, s.ending AS ending,
+  s.tally AS tally, segments
