@@ -1,15 +1,18 @@
 """`import_files`: exports are merged back, and everything else is read as transcripts."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from affectgraph.cold.export_format import is_export, read_header
+from affectgraph.cold.export_format import is_export, read_header, read_lines
 from affectgraph.cold.merging import Merge
 from affectgraph.engine import Services
 from affectgraph.errors import FormatError, InvalidInputError, NotFoundError
+from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, find_sources, skipped
-from affectgraph.model.results import ImportReport
-from affectgraph.writing.importer import Importer
+from affectgraph.model.events import Event
+from affectgraph.model.results import Found, ImportReport
+from affectgraph.writing.importer import Importer, Progress, count_event
 
 
 def import_paths(
@@ -39,3 +42,38 @@ def _merge(source: Source, importer: Importer, services_for: Callable[[str], Ser
         importer.forgotten[services.graph.rows.user, scenario_id] = source.name
     if services.graph.rows.user != importer.user:
         importer.notes.append(f"{source.name}: imported as the user {header.user!r}")
+
+
+def preview(paths: Sequence[Path], options: Options, progress: Progress) -> ImportReport:
+    """Read the files and store nothing. It needs neither Neo4j nor the models."""
+    listed = list(find_sources(paths))
+    sources = [entry for entry in listed if isinstance(entry, Source)]
+    left_out = [entry for entry in listed if not isinstance(entry, Source)]
+    totals, scenarios, found, notes = Counter[str](), set[str | None](), [], []
+    for number, source in enumerate(sources):
+        progress("Reading files", number, len(sources))
+        transcript, counts, ids = Transcript(source, options), Counter[str](), set()
+        try:
+            for event in _exported_events(source) if is_export(source.path) else transcript:
+                count_event(counts, event)
+                ids.add(event.scenario_id)
+        except FormatError as error:
+            left_out.append(skipped(source.name, str(error)))
+            continue
+        left_out += transcript.findings.skipped
+        notes += transcript.findings.notes
+        if ids:
+            name = transcript.format or "affectgraph export"
+            found.append(
+                Found(path=source.name, format=name, scenarios=len(ids), events=counts["events"])
+            )
+            totals, scenarios = totals + counts, scenarios | ids
+    sizes = {"files": len(found), "scenarios": len(scenarios)}
+    return ImportReport(**totals, **sizes, skipped=left_out, notes=notes, found=found)
+
+
+def _exported_events(source: Source) -> Iterator[Event]:
+    read_header(source.path)
+    return (
+        event for line in read_lines(source.path) if line.scenario for event in line.scenario.events
+    )

@@ -9,10 +9,10 @@ from typing import Any, Self, TypedDict, Unpack
 
 from affectgraph.cold import erasure, exporting, reindexing
 from affectgraph.engine import Engine, Services
-from affectgraph.importing import import_paths
+from affectgraph.importing import import_paths, preview
 from affectgraph.loaders.files import Options
 from affectgraph.loaders.sources import as_paths
-from affectgraph.loaders.times import DateOrder
+from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.model.limits import (
     MAX_HITS,
     MAX_QUERY,
@@ -129,6 +129,7 @@ class Memory:
         date_order: DateOrder | None = None,
         encoding: str | None = None,
         revive: bool = False,
+        dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Import transcripts and exports from files and folders.
@@ -139,6 +140,8 @@ class Memory:
         scenarios that were forgotten.
         """
         options = Options.checked(self.settings.zone_of_bare_times, date_order, encoding)
+        if dry_run:
+            return preview(as_paths(paths), options, progress or (lambda *_: None))
         importer = Importer(
             lambda user: self.for_user(user)._parts.writes,
             self.user,
@@ -167,6 +170,25 @@ class Memory:
             text, scenario, role, id, at, name=name, is_error=is_error, domain=domain
         )
         return self._parts.writes.observe(message, at)
+
+    def observe_messages(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        scenario: str | None = None,
+        domain: str | None = None,
+        at: datetime | None = None,
+    ) -> list[Update]:
+        """Remember a list of OpenAI or Anthropic chat messages, all or none.
+
+        Pass the whole history each turn if you like: only what has been added to it is new.
+        """
+        at, writes = self._time(at), self._parts.writes
+        turns = requests.chat_turns(messages, Times(self.settings.zone_of_bare_times))
+        if not turns:
+            return []
+        scenario = writes.current_scenario(at) if scenario is None else scenario
+        return writes.observe_many(requests.history(turns, scenario, domain, at), at)
 
     # Scenarios
 

@@ -19,6 +19,7 @@ User = Annotated[str | None, typer.Option("--user", help="Whose memory. [default
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Now = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Read as of this time.")]
 At = Annotated[str | None, typer.Option("--at", metavar="TIME", help="When it happened.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a retry counts once.")]
 ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
 
@@ -73,6 +74,12 @@ def print_json(result: Any) -> None:
     from pydantic_core import to_jsonable_python
 
     print(json.dumps(to_jsonable_python(result), indent=2))
+
+
+def confirm(question: str, otherwise: str) -> None:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InvalidInputError(f"{otherwise} Answer y, or pass --yes.")
 
 
 def warn(text: str) -> None:

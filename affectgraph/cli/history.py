@@ -6,14 +6,30 @@ from typing import Annotated, Any
 
 import typer
 
-from affectgraph.cli.common import At, EventId, Json, User, progress_bar, session, warn
+from affectgraph.cli.common import (
+    At,
+    EventId,
+    Json,
+    User,
+    Yes,
+    confirm,
+    progress_bar,
+    session,
+    warn,
+)
+from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
 
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="[default: the coding agents' usual folders]"),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be read.")] = False,
+    yes: Yes = False,
     date_order: Annotated[
         str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2026.")
     ] = None,
@@ -26,23 +42,41 @@ def import_(
     user: User = None,
     as_json: Json = False,
 ) -> None:
-    """Import transcripts. Running it again adds only what is new."""
+    """Import transcripts or an export. Running it again adds only what is new."""
     from affectgraph.cli import render
 
+    paths = paths or _discover(ask=not (yes or dry_run))
     options: dict[str, Any] = {"date_order": date_order, "encoding": encoding, "revive": revive}
     with session(user, as_json) as s:
         with progress_bar() as progress:
             report = s.memory.import_files(
-                paths, keep_users=user is None, progress=progress, **options
+                paths, keep_users=user is None, dry_run=dry_run, progress=progress, **options
             )
         for line in render.skipped_lines(report):
             warn(line)
         failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
         if as_json or report.files or not failed:
-            s.show(report, render.import_report)
+            s.show(report, render.preview if dry_run else render.import_report)
     named = {str(form) for path in paths for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
+
+
+def _discover(*, ask: bool) -> list[Path]:
+    from affectgraph.loaders.sources import Source, find_sources
+    from affectgraph.loaders.usual_folders import usual_folders
+
+    found = []
+    for folder in filter(Path.is_dir, usual_folders()):
+        if sizes := [entry.size for entry in find_sources([folder]) if isinstance(entry, Source)]:
+            warn(f"Found {len(sizes):,} files ({sum(sizes) / 1e6:,.1f} MB) in {folder}")
+            found.append(folder)
+    if not found:
+        places = ", ".join(map(str, usual_folders()))
+        raise InvalidInputError(f"There are no transcripts in {places}. Name a file or folder.")
+    if ask:
+        confirm("Import them?", "Nothing was imported.")
+    return found
 
 
 @app.command()

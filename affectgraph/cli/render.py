@@ -143,6 +143,17 @@ def import_report(screen: Screen, report: ImportReport) -> None:
         screen.line("Nothing new to import.")
 
 
+def preview(screen: Screen, report: ImportReport) -> None:
+    rows = (
+        (f.format.partition(",")[0], str(f.scenarios), str(f.events), f.path) for f in report.found
+    )
+    screen.table(("format", "scenarios", "events", "file"), rows)
+    screen.line(
+        f"Would read {report.events:,} events in {report.scenarios:,} scenarios, with "
+        f"{report.user_messages:,} user messages. Nothing was stored."
+    )
+
+
 def skipped_lines(report: ImportReport) -> list[str]:
     """Every fault by file and line; expected skips by reason."""
     lines = [

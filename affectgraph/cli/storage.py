@@ -1,12 +1,11 @@
 """Commands for cold storage, backup and erasure."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, ScenarioId, User, progress_bar, session
+from affectgraph.cli.common import Json, Now, ScenarioId, User, Yes, confirm, progress_bar, session
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def forget(
         str | None, typer.Argument(metavar="[ID]", help="A scenario's whole id.")
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="The whole user.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     user: User = None,
     as_json: Json = False,
 ) -> None:
@@ -101,9 +100,7 @@ def forget(
             else f"the scenario {scenario!r}"
         )
         if not yes:
-            print(f"Erase {what}, for good? [y/N] ", end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise InvalidInputError("Nothing was erased. Answer y, or pass --yes.")
+            confirm(f"Erase {what}, for good?", "Nothing was erased.")
         count = s.memory.forget_user() if scenario is None else s.memory.forget(scenario)
         s.say({"scenarios": count}, f"Erased {what}.")
 

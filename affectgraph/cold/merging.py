@@ -64,7 +64,7 @@ class Merge:
             self.counts += counts
             self.forgotten += forgotten
             total += len(batch)
-        cold, missing = {}, list[Event]()
+        cold, missing = dict[str, int](), list[Event]()
         for batch in self._batches():
             missing += writes.transact([], partial(self._join, batch))
             cold |= {b.scenario.id: len(b.events) for b in batch if b.scenario.cold}

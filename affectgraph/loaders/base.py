@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.errors import FormatError
@@ -82,10 +83,6 @@ def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def as_text(value: Any) -> str:
     """Text or a number, as text; anything else as nothing."""
     return str(value) if isinstance(value, str | int | float) and value is not False else ""
@@ -99,11 +96,12 @@ def require_dict(value: Any, what: str) -> dict[str, Any]:
 
 def folded(value: Mapping[str, Any]) -> dict[str, Any]:
     """The same object with its keys in one spelling: `Is Error` and `isError` as `iserror`."""
-    return {fold(key): item for key, item in value.items()}
+    return {fold(str(key)[:100]): item for key, item in value.items()}
 
 
+@lru_cache(maxsize=1024)
 def fold(key: str) -> str:
-    return key.lower().strip().replace("_", "").replace("-", "").replace(" ", "")
+    return "".join(key.lower().split()).replace("_", "").replace("-", "")
 
 
 def first(value: Mapping[str, Any], *keys: str) -> Any:

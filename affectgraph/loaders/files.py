@@ -1,29 +1,39 @@
 """Read one file, whatever its format."""
 
 import io
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from itertools import chain
+from lzma import LZMAError
 from typing import get_args
+from zipfile import BadZipFile
 
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders.base import BadRecordError, Findings, Format, Item
+from affectgraph.loaders.chatgpt import ChatGpt
+from affectgraph.loaders.claude_ai import ClaudeAi
 from affectgraph.loaders.claude_code import ClaudeCode
+from affectgraph.loaders.codex import Codex
 from affectgraph.loaders.decoding import detect_encoding
 from affectgraph.loaders.json_stream import json_items
 from affectgraph.loaders.pi import Pi
 from affectgraph.loaders.plain import Plain
 from affectgraph.loaders.sequence import in_sequence
 from affectgraph.loaders.sources import Source
+from affectgraph.loaders.table import find_header, table_items
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.model.limits import check_choice
 from affectgraph.model.messages import Message
 
-FORMATS: tuple[type[Format], ...] = (Pi, ClaudeCode, Plain)
+FORMATS: tuple[type[Format], ...] = (Pi, Codex, ClaudeCode, ChatGpt, ClaudeAi, Plain)
 
 _RECORDS_TO_RECOGNISE = 50
+_SNIFFED = 20_000
+# RuntimeError is how zipfile reports encryption and unknown compression.
+_UNREADABLE = (OSError, UnicodeError, EOFError, RuntimeError, BadZipFile, zlib.error, LZMAError)
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,15 @@ class Transcript:
     def _read(self, times: Times) -> Iterator[Message]:
         try:
             with self._open() as stream:
-                yield from self._messages(json_items(stream, self.findings), times)
-        except (OSError, UnicodeError) as error:
+                header = find_header(stream.read(_SNIFFED))
+                stream.seek(0)
+                items = (
+                    table_items(stream, header, self.findings)
+                    if header
+                    else json_items(stream, self.findings)
+                )
+                yield from self._messages(items, times)
+        except _UNREADABLE as error:
             raise FormatError(str(getattr(error, "strerror", None) or error)) from error
 
     def _open(self) -> io.TextIOWrapper:
@@ -92,7 +109,7 @@ class Transcript:
             self.findings.skip(None, "empty", error=False)
             return
         fault = next((f" (line {s.line}: {s.reason})" for s in self.findings.skipped), "")
-        known = ", ".join(kind.name for kind in FORMATS)
+        known = "; ".join(kind.name for kind in FORMATS)
         raise FormatError(f"not in a known format{fault}. The known formats are: {known}")
 
     def _feed(self, loader: Format, items: Iterator[Item]) -> Iterator[Message]:

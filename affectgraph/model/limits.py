@@ -17,7 +17,7 @@ MAX_CONTEXT = 1_000_000
 MAX_NESTING = 100
 MAX_HITS = 200
 MAX_RECORD = 64_000_000
-MAX_EXPANSION = 200
+MAX_EXPANSION = 500
 
 _CONTAINERS = (dict, list, tuple)
 _Option = TypeVar("_Option", bound=str)

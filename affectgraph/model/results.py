@@ -83,8 +83,20 @@ class Skipped(Record):
     error: bool = True
 
 
+class Found(Record):
+    """A file that a dry run would read."""
+
+    path: str
+    format: str
+    scenarios: int
+    events: int
+
+
 class ImportReport(Record):
-    """Each count is of what was new. `notes` says what was assumed."""
+    """Each count is of what was new. `notes` says what was assumed.
+
+    A dry run counts all that the files hold, without asking the store, and fills `found`.
+    """
 
     files: int = 0
     scenarios: int = 0
@@ -97,6 +109,7 @@ class ImportReport(Record):
     unread: int = 0
     skipped: list[Skipped] = []
     notes: list[str] = []
+    found: list[Found] = []
 
 
 class Cause(Record):

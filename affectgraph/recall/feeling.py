@@ -19,7 +19,7 @@ def longness(pool: Pool) -> Array:
     segments = np.array(
         [max(t["segments"], t["events"] / 30, 1) for t in pool.tallies], dtype=np.float32
     )
-    return (1 - 1 / segments)[pool.scenario_of]
+    return np.asarray((1 - 1 / segments)[pool.scenario_of], dtype=np.float32)
 
 
 def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def rank(
         parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
     parts |= _conditions(pool, intent, weights)
     beliefs += [parts["time"] ** 0.5] if "time" in parts else []
-    scores = math.prod(parts.values(), start=np.ones(len(pool.lengths)))
+    scores: Any = math.prod(parts.values(), start=np.ones(len(pool.lengths)))
     if intent.order or not (intent.topic or intent.arc):
         parts["order"] = _in_order(pool, scores, first=intent.order == "first")
         scores = scores * parts["order"]

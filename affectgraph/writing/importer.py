@@ -126,14 +126,14 @@ class Importer:
                 yield message
 
 
-def count_event(counts: Counter[str], event: Event) -> None:
+def count_event(counts: Counter[str], event: Event | Message) -> None:
     counts.update(
         events=1,
         user_messages=int(event.role == "user"),
         tool_failures=int(event.role == "tool" and event.is_error),
         interrupts=int(event.kind == "interrupt"),
         rejections=int(event.kind == "rejection"),
-        unread=int(event.unread),
+        unread=int(isinstance(event, Event) and event.unread),
     )
 
 

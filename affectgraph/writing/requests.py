@@ -6,14 +6,17 @@ from datetime import datetime
 from typing import Any, get_args
 
 from affectgraph.affect import constraints as constraint_rules
-from affectgraph.errors import InvalidInputError
+from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.loaders import chat
+from affectgraph.loaders.base import as_text, folded
+from affectgraph.loaders.times import Times
 from affectgraph.model import limits
 from affectgraph.model.events import Event, Kind, Relation, Role, Whose
 from affectgraph.model.labels import LABELS, PLACES, nearest_label
 from affectgraph.model.limits import check_choice, check_name, check_number
-from affectgraph.model.messages import Message
+from affectgraph.model.messages import Message, digest
 from affectgraph.model.secrets import redact, redact_json
-from affectgraph.model.text import without_advice
+from affectgraph.model.text import quote, without_advice
 from affectgraph.writing.prepare import Prepared
 
 
@@ -69,6 +72,48 @@ def message(
         is_error=bool(is_error),
         domain=_optional(domain, "The domain"),
     ).cleaned()
+
+
+def chat_turns(messages: object, times: Times) -> list[tuple[chat.Turn, datetime | None, str]]:
+    """Each turn with its own time and id, where it has them."""
+    if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
+        raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
+    turns, tools = [], dict[str, str]()
+    for number, given in enumerate(messages, 1):
+        value = given.model_dump() if hasattr(given, "model_dump") else given
+        try:
+            found = chat.turns_of(dict(value) if isinstance(value, Mapping) else value, tools)
+            at = times.parse(chat.time_of(folded(value)))
+        except (FormatError, TypeError, ValueError, RecursionError) as error:
+            raise InvalidInputError(f"Message {number}: {error}.") from error
+        turns += [(turn, at, as_text(value.get("id"))) for turn in found]
+    return turns
+
+
+def history(
+    turns: Sequence[tuple[chat.Turn, datetime | None, str]],
+    scenario: str,
+    domain: str | None,
+    at: datetime,
+) -> list[Message]:
+    """A turn's id stands for it and all before it, so a history that is sent again adds nothing."""
+    messages, chain, before = [], scenario, ""
+    for turn, own_time, own_id in turns:
+        chain = digest(scenario if own_id else chain, own_id, own_time, *turn)
+        found = message(
+            turn.text,
+            scenario,
+            turn.role,
+            chain,
+            own_time or at,
+            name=turn.name,
+            is_error=turn.is_error,
+            domain=domain,
+        )
+        found.before = before if turn.role == "user" else ""
+        before = {"assistant": quote(found.text), "tool": before, "user": ""}[turn.role]
+        messages += [found] if found.text.strip() or turn.role == "tool" else []
+    return messages
 
 
 def opening(scenario: str, at: datetime, context: Any, **names: str | None) -> Prepared:

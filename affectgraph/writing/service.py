@@ -1,6 +1,7 @@
 """Commit events for one user."""
 
 import contextlib
+import uuid
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypeVar
@@ -34,6 +35,30 @@ class Writes:
         if message.role == "user":
             message.before = self._last_reply(message.scenario_id, at)
         return self._commit_calls(self.preparer.messages([message], at))
+
+    def observe_many(self, messages: Sequence[Message], at: datetime) -> list[Update]:
+        (known,) = self.graph.ask(
+            "import/known", ids=[m.id for m in messages], scenarios=[], markers=[]
+        )
+        seen = set(known["seen"])
+        items = self.preparer.messages([m for m in messages if m.id not in seen], at)
+
+        def work(writer: Writer) -> dict[str, Update]:
+            steps = (writer.apply(item) for item in items if writer.is_new(item.event))
+            return {step.event.id: _update(step) for step in steps if step}
+
+        done = self.transact(items, work) if items else {}
+        return [
+            done.get(m.id) or Update(event_id=m.id, scenario_id=m.scenario_id, new=False)
+            for m in messages
+        ]
+
+    def current_scenario(self, at: datetime) -> str:
+        """The scenario in progress, or an id for a new one."""
+        found = self.graph.ask(
+            "read/in_progress", **in_progress_query(at, self.rules.transition_hours)
+        )
+        return str(found[0]["id"]) if found else f"{at:%Y%m%d}-{uuid.uuid4().hex[:8]}"
 
     def call(self, *items: Prepared) -> Update:
         """Commit the events together, and report on the last."""
