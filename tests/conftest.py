@@ -26,6 +26,10 @@ settings.load_profile("seeded")
 KEPT_VARIABLES = ("AFFECTGRAPH_CACHE", "AFFECTGRAPH_MAVEN_MIRROR", "AFFECTGRAPH_ENCODER_PATH")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kill-points", type=int, help="how many points the fault tests kill at")
+
+
 def docker_answers():
     import docker
 
@@ -64,9 +68,11 @@ def server(isolated):
                 "neo4j_password": container.password,
             }
     else:
-        local = local_server(load_settings())
+        kept = os.environ.get("TEST_NEO4J_HOME")  # a server that outlives the run, for quick reruns
+        local = local_server(load_settings(home=kept))
         yield {"neo4j_uri": local.start().uri, "neo4j_password": local.password()}
-        local.stop()
+        if not kept:
+            local.stop()
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Builders that the tests share."""
 
 import json
+import socket
 import zlib
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +17,12 @@ CORRECTIONS = (
     "Wrong again. Did you even read what I wrote?",
 )
 ROLES = {"u": "user", "a": "assistant", "t": "tool", "e": "tool"}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def later(**span):
@@ -85,3 +92,35 @@ class HashEncoder:
     def encode(self, texts):
         seeds = (zlib.crc32(text.encode()) for text in texts)
         return np.array([np.random.default_rng(s).normal(size=self.width) for s in seeds])
+
+
+def small_history(memory, folder):
+    """Four joined scenarios, a parent, an expectation and a domain edit: a little of everything."""
+    talks = (
+        conversation("a", "u:The export job drops rows", "a:Patched.", f"u:{CORRECTIONS[1]}"),
+        conversation("b", "u:迁移数据库又失败了，烦死了", "e:deadlock", at=later(hours=1)),
+        conversation("c", "u:Book a table for Friday", "a:Booked.", at=later(hours=2)),
+    )
+    memory.import_files(write(folder / "history.jsonl", *talks))
+    context = {"env": {"os": "mac"}, "tries": [1, "two", None]}
+    memory.open_scenario("d", type="debugging", parent="a", context=context, at=later(hours=3))
+    memory.expect("d", confidence=0.9, id="x", at=later(hours=3))
+    memory.transition("d", "blocked", id="t1", at=later(hours=4))
+    memory.transition("d", "completed", note="pinned the driver", id="t2", at=later(hours=5))
+    memory.link("a", "d", valence=-0.8, weight=0.8, id="l", at=later(hours=5))
+    memory.relate("coding", "scheduling", 0.4, at=later(hours=5))
+    memory.set_domain("garden", keywords=["tomato"], at=later(hours=5))
+    return memory
+
+
+def everything(memory, now=None, queries=()):
+    """All that a user can read, in a form to compare. Whether a scenario is cold is left out."""
+    now = now or later(days=1)
+    names = sorted(scenario.id for scenario in memory.scenarios(limit=1000, now=now))
+    found = {
+        "scenarios": [memory.scenario(n, now=now).model_dump(exclude={"cold"}) for n in names],
+        "domains": [domain.model_dump() for domain in memory.domains(now=now)],
+        "persona": memory.persona(now=now).model_dump(exclude={"user"}),
+        "hits": [[h.model_dump() for h in memory.recall(q, now=now)] for q in queries],
+    }
+    return json.loads(json.dumps(found, default=str), parse_float=lambda x: round(float(x), 7))

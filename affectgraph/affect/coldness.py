@@ -74,11 +74,12 @@ def plan(
     while sum(take(s, reason) for s in hot if s.id not in archive and (reason := cold_reason(s))):
         pass  # again, for the parents of those just taken
     if budget is not None and only is None:
-        faintest = sorted(hot, key=lambda s: (s.vividness, s.last_at, s.id))
-        while sum(
-            take(s, f"among the least vivid beyond the budget of {budget}")
-            for s in faintest
-            if s.id not in archive and len(hot) - len(archive) > budget
-        ):
-            pass
+        passed_over: dict[str | None, Candidate] = {}
+        reason = f"among the least vivid beyond the budget of {budget}"
+        for scenario in sorted(hot, key=lambda s: (s.vividness, s.last_at, s.id)):
+            passed_over[scenario.id] = scenario
+            turn: Candidate | None = scenario
+            while turn and turn.id not in archive and len(hot) - len(archive) > budget:
+                # A fainter parent was only waiting for this child.
+                turn = passed_over.get(turn.parent) if take(turn, reason) else None
     return Plan(archive, keep)

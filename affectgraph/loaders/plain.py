@@ -32,7 +32,10 @@ def _listed(value: Any) -> list[Any] | None:
 
 
 class Plain(Format):
-    name = "plain conversations, OpenAI or Anthropic message lists, CSV or TSV with role and content columns"
+    name = (
+        "plain conversations, OpenAI or Anthropic message lists, "
+        "CSV or TSV with role and content columns"
+    )
 
     def __init__(self, stem: str, times: Times, findings: Findings) -> None:
         super().__init__(stem, times, findings)

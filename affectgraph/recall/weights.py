@@ -6,49 +6,49 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Weights:
     # Topic: vectors and keywords, each for a moment or segment and for its whole scenario.
-    moment_cosine: float = 0.3
+    moment_cosine: float = 0.8
     segment_cosine: float = 0.7
     scenario_cosine: float = 0.3
-    segment_keywords: float = 0.85
-    scenario_keywords: float = 0.45
-    lone_character: float = 0.35
-    saturation: float = 1.5
-    length_effect: float = 0.6
+    segment_keywords: float = 1.3
+    scenario_keywords: float = 0.9
+    lone_character: float = 0.25
+    saturation: float = 2.8
+    length_effect: float = 0.85
     # A long scenario has more chances to match by luck.
-    luck: float = 0.015
+    luck: float = 0.035
     # How fast a score falls behind the best topic match, without and with a feeling to match.
     sharp: float = 14.0
-    soft: float = 12.0
+    soft: float = 14.0
     # A topic told in many words is surer than one told in few, and so counts for more.
-    specific: float = 0.35
+    specific: float = 0.7
     # With a feeling to match, a topic match above this is "on topic", and more counts for less.
-    on_topic: float = 0.45
+    on_topic: float = 0.7
     beyond_topic: float = 0.5
 
     # Feeling
-    agent: float = 0.35
+    agent: float = 0.25
     moment_power: float = 2.0
-    same_moment: float = 0.6
+    same_moment: float = 0.85
     length_power: float = 0.35
     scale: float = 1.0
-    unfelt: float = 0.03
+    unfelt: float = 0.015
     # In a long scenario a feeling is more easily missed, or read as a kindred one.
-    unfelt_when_long: float = 0.05
-    same_sign: float = 0.06
+    unfelt_when_long: float = 0.035
+    same_sign: float = 0.04
     same_sign_when_long: float = 0.1
-    feeling_power: float = 2.0
+    feeling_power: float = 2.2
     guessed: float = 0.7
-    calm: float = 3.0
+    calm: float = 2.6
     literal: float = 0.6
     strongly_felt: float = 0.15
 
     # Paths, and how much an arc counts across each kind of edge
-    path: float = 0.6
+    path: float = 0.85
     continues: float = 0.85
     transition: float = 0.25
 
     # What remains of a score outside a window that was read from words
-    out_of_window: float = 0.04
+    out_of_window: float = 0.002
 
     # Belief that the best hit is on the topic at all: half at this evidence, and the doubt's width
     believed: float = 0.5
