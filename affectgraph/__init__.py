@@ -13,6 +13,7 @@ from affectgraph.errors import (
 )
 
 if TYPE_CHECKING:
+    from affectgraph.async_memory import AsyncMemory
     from affectgraph.memory import Memory
     from affectgraph.model.events import Reading
     from affectgraph.model.labels import LABELS
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "LABELS",
     "AffectGraphError",
+    "AsyncMemory",
     "FormatError",
     "InvalidInputError",
     "Memory",
@@ -30,7 +32,12 @@ __all__ = [
 ]
 
 # Imported on first use, so that `affectgraph --help` does not wait for numpy and the driver.
-_LAZY = {"Memory": "memory", "Reading": "model.events", "LABELS": "model.labels"}
+_LAZY = {
+    "AsyncMemory": "async_memory",
+    "Memory": "memory",
+    "Reading": "model.events",
+    "LABELS": "model.labels",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from affectgraph.beliefs.service import Beliefs
 from affectgraph.cold import checks
 from affectgraph.cold.archiving import Archiver
 from affectgraph.cold.files import ColdFiles
@@ -24,6 +25,9 @@ from affectgraph.reading.protocols import (
 from affectgraph.reading.query_reader import LocalQueryReader
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
+from affectgraph.runtime.journal import Journal
+from affectgraph.runtime.queue import Queue
+from affectgraph.runtime.store import SessionStore
 from affectgraph.settings import Settings
 from affectgraph.upkeep import doctor
 from affectgraph.views.service import Views
@@ -47,6 +51,12 @@ class Engine:
             )
         self.tier = Tier(ColdFiles(settings))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
+        self.queue = Queue(Journal(settings.home), lambda user: Services(self, user).writes)
+        self.database.on_connect = self.queue.resume
+
+    def close(self) -> None:
+        self.queue.close()
+        self.database.close()
 
 
 class Services:
@@ -61,6 +71,8 @@ class Services:
             graph, self.search, engine.reader, engine.query_reader, self.writes.settle
         )
         self.views = Views(graph, rules, self.search, self.writes.settle, engine.tier.whole)
+        self.beliefs = Beliefs(self.writes, engine.tier.whole)
+        self.sessions = SessionStore(graph, engine.queue, engine.tier.whole)
 
     def checks(self) -> list[Check]:
         engine = self._engine

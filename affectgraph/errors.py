@@ -21,5 +21,9 @@ class StorageError(AffectGraphError):
     """Neo4j or cold storage cannot be reached, or refused the work."""
 
 
+class DamagedFileError(StorageError):
+    """Cold storage answered, and a file is missing or not what was written."""
+
+
 class ModelError(AffectGraphError):
     """The encoder, the feeling reader or a language model failed or cannot be loaded."""

@@ -54,6 +54,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     llm_key: SecretStr | None = None
     llm_timeout: float = Field(30, gt=0, allow_inf_nan=False)
 
+    token: SecretStr | None = Field(None, min_length=16)
+
     affect: Rules = Rules()
 
     @field_validator("home", "cache", "encoder_path")

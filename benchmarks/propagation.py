@@ -1,4 +1,5 @@
-"""What one signal costs: with no edges, with 1,200 strong ones, and among 10,000 closed scenarios."""
+"""What one signal costs: with no edges, with 1,200 strong ones, and among 10,000 closed
+scenarios."""
 
 import random
 from datetime import UTC, datetime

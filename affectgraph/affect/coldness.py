@@ -20,6 +20,7 @@ class Candidate(NamedTuple):
     vividness: float
     pinned: bool
     pending: int
+    temporary: bool
 
 
 class Plan(NamedTuple):
@@ -47,15 +48,16 @@ def plan(
 ) -> Plan:
     """`only` and `budget` override warmth.
 
-    Nothing overrides a pin, an expectation or a hot child.
+    Nothing overrides a pin, an expectation, a temporary belief or a hot child.
     """
     children = Counter(scenario.parent for scenario in hot)
     archive: dict[str, str] = {}
     keep: dict[str, str] = {}
 
     def take(scenario: Candidate, reason: str) -> bool:
-        if scenario.pinned or scenario.pending or children[scenario.id]:
+        if scenario.pinned or scenario.pending or scenario.temporary or children[scenario.id]:
             held = "has a pending expectation" if scenario.pending else "has a hot child"
+            held = "is a conversation under way" if scenario.temporary else held
             keep[scenario.id] = "pinned" if scenario.pinned else held
             return False
         keep.pop(scenario.id, None)

@@ -44,7 +44,8 @@ def on_transition(
     *,
     upset: bool,
 ) -> Verdict:
-    """Judge a pending expectation when its scenario's state goes from `change[0]` to `change[1]`."""
+    """Judge a pending expectation when its scenario's state goes from `change[0]` to
+    `change[1]`."""
     old, state = change
     confidence = expectation.confidence
 

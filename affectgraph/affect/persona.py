@@ -1,7 +1,7 @@
 """The user's long-term profile, derived from the scenarios' tallies."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from affectgraph.affect.endings import went_badly
@@ -19,6 +19,7 @@ class Summary(NamedTuple):
     type: str
     domain: str
     tally: Tally
+    traits: Mapping[str, Sequence[str]]
 
 
 def as_values(values: Sequence[float]) -> Values:
@@ -55,7 +56,7 @@ def describe(rules: Rules, user: str, scenarios: Sequence[Summary]) -> Persona:
         reliability=reliability(rules, total.met, total.missed),
         baselines=as_values(baselines(rules, total.emotions, total.valence)),
         affinity={name: t.valence / t.emotions for name, t in sums.items() if t.emotions},
-        traits=_traits(total),
+        traits=_traits(total) + _believed(scenarios),
         generalisations=_generalisations(scenarios),
     )
 
@@ -96,6 +97,19 @@ def _traits(total: Tally) -> list[Trait]:
         ),
     ]
     return [Trait(name=name, value=value, evidence=evidence) for name, value, evidence in rows]
+
+
+def _believed(scenarios: Sequence[Summary]) -> list[Trait]:
+    """A trait candidate counts once its evidence comes from several scenarios."""
+    sources: dict[str, set[str]] = defaultdict(set)
+    for scenario in scenarios:
+        for trait, names in scenario.traits.items():
+            sources[" ".join(trait.lower().rstrip(".。").split())].update(names)
+    return [
+        Trait(name="believed", value=trait, evidence=f"seen in {', '.join(sorted(names))}")
+        for trait, names in sorted(sources.items())
+        if len(names) >= _LEAST_CASES
+    ]
 
 
 def _generalisations(scenarios: Sequence[Summary]) -> list[Generalisation]:

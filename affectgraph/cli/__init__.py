@@ -7,7 +7,17 @@ import sys
 
 import typer
 
-from affectgraph.cli import admin, affect, evaluate, history, reads, storage
+from affectgraph.cli import (
+    admin,
+    affect,
+    beliefs,
+    evaluate,
+    history,
+    reads,
+    runtime,
+    serve,
+    storage,
+)
 from affectgraph.errors import AffectGraphError
 from affectgraph.model.text import printable
 
@@ -18,8 +28,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, affect, storage, admin):
+for group in (history, reads, affect, beliefs, storage, serve, admin):
     app.add_typer(group.app)
+app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")
 
 

@@ -55,7 +55,8 @@ class Session:
 
 @contextmanager
 def session(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Session]:
-    """`encodes` says that the command will need the encoder, which then loads during the imports."""
+    """`encodes` says that the command will need the encoder, which then loads during the
+    imports."""
     from affectgraph.reading import model_files, tokenizer
     from affectgraph.settings import load_settings
 

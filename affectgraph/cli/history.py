@@ -83,7 +83,7 @@ def _discover(*, ask: bool) -> list[Path]:
 def observe(
     text: Annotated[str, typer.Argument(help="What was said, or - to read standard input.")],
     scenario: Annotated[str | None, typer.Option(help="[default: the one in progress]")] = None,
-    role: Annotated[str, typer.Option(metavar="user|assistant|tool")] = "user",
+    role: Annotated[str, typer.Option(metavar="user|assistant|tool|observation")] = "user",
     name: Annotated[str | None, typer.Option(help="The speaker's or tool's name.")] = None,
     error: Annotated[bool, typer.Option("--error", help="The tool call failed.")] = False,
     domain: Annotated[str | None, typer.Option(help="[default: inferred]")] = None,

@@ -30,6 +30,7 @@ def recall(
     order: Annotated[str | None, typer.Option(metavar="first|latest")] = None,
     domain: Domain = None,
     cold: Annotated[bool, typer.Option("--cold", help="Search cold scenarios too.")] = False,
+    boundaries: Annotated[bool, typer.Option(help="Leave out topics that were closed.")] = True,
     limit: Limit = 5,
     min_score: Annotated[float | None, typer.Option(help="0 never refuses.")] = None,
     now: Now = None,
@@ -56,7 +57,9 @@ def recall(
             domain=domain,
         )
         least = MIN_SCORE if min_score is None else min_score
-        hits = s.memory.recall(intent, limit=limit, min_score=least, cold=cold, now=s.time(now))
+        hits = s.memory.recall(
+            intent, limit=limit, min_score=least, cold=cold, boundaries=boundaries, now=s.time(now)
+        )
         if as_json:
             warn(f"Understood as {intent.describe()}")
         else:

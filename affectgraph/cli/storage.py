@@ -101,7 +101,11 @@ def forget(
         )
         if not yes:
             confirm(f"Erase {what}, for good?", "Nothing was erased.")
-        count = s.memory.forget_user() if scenario is None else s.memory.forget(scenario)
+        count = 1
+        if scenario is None:
+            count = s.memory.forget_user()
+        else:
+            s.memory.forget(scenario)
         s.say({"scenarios": count}, f"Erased {what}.")
 
 

@@ -1,7 +1,7 @@
 """What `doctor` checks of a user's data."""
 
-from affectgraph.cold.files import ColdFiles, DamagedFileError
-from affectgraph.errors import StorageError
+from affectgraph.cold.files import ColdFiles
+from affectgraph.errors import DamagedFileError, StorageError
 from affectgraph.graph.connection import Graph
 
 

@@ -3,8 +3,9 @@
 import contextlib
 from functools import partial
 
-from affectgraph.cold.files import DamagedFileError
 from affectgraph.cold.tier import Tier, discard
+from affectgraph.errors import DamagedFileError
+from affectgraph.graph.bundles import add_beliefs, bundle_of
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.nodes import erasable_labels
@@ -32,16 +33,11 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
         raise no_scenario(scenario_id)
     scenario = inflate(StoredScenario, found[0]["scenario"])
     ends = {edge[end] for edge in found[0]["edges"] for end in ("source", "target")}
-    neighbours = sorted((ends | set(found[0]["children"])) - {scenario_id})
-    if shelf := ledger.persona.shelf:
-        discard(ledger, tier.files.names(shelf, scenario_id))
-        for neighbour in neighbours:
-            (contents,) = tx.run("read/contents", ids=[neighbour], segments=False)
-            if contents["scenario"]["cold"]:
-                with contextlib.suppress(DamagedFileError):
-                    tier.refile(ledger, tier.whole(contents).without_mention_of(scenario_id))
-            else:
-                discard(ledger, tier.files.names(shelf, neighbour))
+    citing = {row["id"] for row in tx.run("forget/citing", id=scenario_id)}
+    if ledger.persona.shelf:
+        discard(ledger, tier.files.names(ledger.persona.shelf, scenario_id))
+    for neighbour in sorted({*ends, *citing, *found[0]["children"]} - {scenario_id}):
+        _erase_from(ledger, tier, neighbour, scenario_id)
 
     node = scenario_node(scenario_id)
     (traces,) = tx.run("forget/traces", id=scenario_id, nodes=[node])
@@ -59,6 +55,7 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
         segments=persona.segments - (0 if scenario.cold else tally.segments),
         met=persona.met - tally.met,
         missed=persona.missed - tally.missed,
+        boundaries=tuple(b for b in persona.boundaries if b.scenario_id != scenario_id),
         type_domains={
             t: d
             for t, d in persona.type_domains.items()
@@ -66,6 +63,22 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
         },
     )
     replay(ledger)
+
+
+def _erase_from(ledger: Ledger, tier: Tier, neighbour: str, gone: str) -> None:
+    tx = ledger.tx
+    (contents,) = tx.run("read/contents", ids=[neighbour], segments=False)
+    if contents["scenario"]["cold"]:
+        with contextlib.suppress(DamagedFileError):
+            tier.refile(ledger, tier.whole(contents).without_mention_of(gone))
+        return
+    if ledger.persona.shelf:  # a crash may have left a file of it
+        discard(ledger, tier.files.names(ledger.persona.shelf, neighbour))
+    if gone in contents["scenario"].get("cites", ()):
+        bundle = bundle_of(contents).without_mention_of(gone)
+        tx.run("beliefs/clear", id=neighbour)
+        tx.save("write/save_scenarios", [tx.rows.scenario(bundle.scenario)])
+        add_beliefs(tx, [bundle])
 
 
 def _bypassing(ledger: Ledger, entry: LogEntry, gone: str) -> LogEntry:

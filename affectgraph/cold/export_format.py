@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from affectgraph.errors import FormatError
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_EXPANSION
@@ -38,6 +39,7 @@ class Header(Record):
     domains: list[ExportedDomain]
     events: list[Event]
     forgotten: list[str]
+    boundaries: tuple[Boundary, ...]
 
 
 class Line(Record):

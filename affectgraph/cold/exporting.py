@@ -64,6 +64,7 @@ def _header(ledger: Ledger) -> Header:
         ],
         events=[inflate(Event, row) for row in loose["events"]],
         forgotten=loose["forgotten"],
+        boundaries=persona.boundaries,
     )
 
 

@@ -15,17 +15,13 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from affectgraph.errors import StorageError
+from affectgraph.errors import DamagedFileError, StorageError
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.messages import digest
 from affectgraph.settings import Settings, without_login
 
 _S3_PATIENCE = {"connect_timeout": 3, "read_timeout": 20, "retries": {"total_max_attempts": 2}}
-
-
-class DamagedFileError(StorageError):
-    """The store answered, and the file is missing or not what was written."""
 
 
 class _ColdFile(Record):

@@ -13,6 +13,7 @@ from affectgraph.cold.export_format import Header, read_lines
 from affectgraph.cold.reindexing import reencoded
 from affectgraph.graph.bundles import add_contents, with_free_ids
 from affectgraph.graph.codec import unpack_mood
+from affectgraph.graph.connection import Tx
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Domain
@@ -89,6 +90,8 @@ class Merge:
             check_encoder(ledger.persona, self._encoder.name, self._width)
             ledger.change_persona(encoder=self._encoder.name, width=self._width)
         ledger.change_persona(type_domains=header.type_domains | ledger.persona.type_domains)
+        boundaries = dict.fromkeys((*ledger.persona.boundaries, *header.boundaries))
+        ledger.change_persona(boundaries=tuple(boundaries))
         new = [domain for domain in header.domains if domain.name not in ledger.domains]
         for domain in new:
             ledger.put_domain(Domain(name=domain.name, keywords=domain.keywords))
@@ -116,7 +119,9 @@ class Merge:
         reused = {rows.owner + key for key in self._header.forgotten}
         refused = set() if self._revive else set(known["forgotten"]) - reused
         tx.run("import/revive", markers=sorted(set(known["forgotten"]) - refused - reused))
+        kept = None if self._revive else reused
         new = [b.with_scenario(cold=False) for key, b in absent.items() if key not in refused]
+        new = [_without_forgotten(tx, bundle, kept) for bundle in new]
         new = [with_free_ids(tx, bundle) for bundle in new] if self._had_scenarios else new
         stored = [
             rows.scenario(b.scenario) | {"mood": b.mood, "recalled_at": b.recalled_at} for b in new
@@ -163,6 +168,16 @@ class Merge:
             (item,) = self._writes.preparer.fill([Prepared(event)], read=False)
             if self._writes.transact([item], partial(_apply_if_new, item)):
                 count_event(self.counts, event)
+
+
+def _without_forgotten(tx: Tx, bundle: Bundle, kept: set[str] | None) -> Bundle:
+    """An older export may hold beliefs that draw on a scenario forgotten since."""
+    cited = {tx.rows.marker(name): name for name in bundle.scenario.cites}
+    if cited and kept is not None:
+        (known,) = tx.run("import/known", ids=[], scenarios=[], markers=list(cited.keys() - kept))
+        for marker in known["forgotten"]:
+            bundle = bundle.without_mention_of(cited[marker])
+    return bundle
 
 
 def _apply_if_new(item: Prepared, writer: Writer) -> bool:

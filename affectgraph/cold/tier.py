@@ -61,7 +61,7 @@ class Tier:
         filed = self.files.read(hot.scenario.id, stored["cold_file"], stored["cold_sha256"])
         parts = {
             name: getattr(filed, name)
-            for name in ("events", "emotions", "expectations", "segments")
+            for name in ("events", "emotions", "expectations", "segments", "beliefs", "verdicts")
         }
         kept = {"context": filed.scenario.context, "last_reply": filed.scenario.last_reply}
         return hot.with_scenario(**kept).model_copy(update=parts)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from affectgraph.graph.codec import Row, inflate, inflate_edge
 from affectgraph.graph.connection import Tx
+from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Emotion, Event, Expectation
 from affectgraph.model.scenarios import StoredScenario
@@ -24,6 +25,8 @@ def bundle_of(contents: Row) -> Bundle:
         expectations=[inflate(Expectation, row) for row in contents["expectations"]],
         segments=[inflate(Segment, row) for row in contents["segments"]],
         edges=[inflate_edge(row) for row in contents["edges"]],
+        beliefs=[inflate(Belief, row) for row in contents["beliefs"]],
+        verdicts=[inflate(Verdict, row) for row in contents["verdicts"]],
     )
 
 
@@ -37,7 +40,7 @@ def with_free_ids(tx: Tx, bundle: Bundle) -> Bundle:
 
 
 def add_contents(tx: Tx, bundles: Sequence[Bundle], width: int) -> None:
-    """Put events, emotions, expectations, segments and log entries under scenarios that exist."""
+    """Put what the bundles hold under their scenarios, which exist."""
     rows = tx.rows
     events = [rows.event(event) for bundle in bundles for event in bundle.events]
     for start in range(0, len(events), _ROWS):
@@ -50,3 +53,9 @@ def add_contents(tx: Tx, bundles: Sequence[Bundle], width: int) -> None:
     )
     tx.save("write/save_segments", [rows.segment(g) for b in bundles for g in b.segments], width)
     tx.save("write/save_signals", [rows.entry(entry) for bundle in bundles for entry in bundle.log])
+    add_beliefs(tx, bundles)
+
+
+def add_beliefs(tx: Tx, bundles: Sequence[Bundle]) -> None:
+    tx.save("beliefs/save", [tx.rows.belief(x) for b in bundles for x in b.beliefs])
+    tx.save("beliefs/add_verdicts", [tx.rows.verdict(v) for b in bundles for v in b.verdicts])

@@ -9,6 +9,7 @@ from neomodel import JSONProperty
 
 from affectgraph.graph import nodes
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
@@ -27,6 +28,8 @@ _CLASSES: dict[type[Record], Any] = {
     Domain: nodes.Domain,
     StoredPersona: nodes.Persona,
     LogEntry: nodes.Signal,
+    Belief: nodes.Belief,
+    Verdict: nodes.Verdict,
     Edge: nodes.EmotionEdge,
 }
 
@@ -105,10 +108,20 @@ class Rows:
     def scenario(self, scenario: StoredScenario) -> Row:
         shut = scenario.closed_at or scenario.cold
         open_in = None if shut else self.owner + domain_node(scenario.domain)
-        last = scenario.tally.segments - 1
         return self._row(
-            scenario, scenario_node(scenario.id), ag_open_in=open_in, last_segment=last
+            scenario,
+            scenario_node(scenario.id),
+            ag_open_in=open_in,
+            ag_temporary=self.owner if scenario.temporary_at else None,
+            last_segment=scenario.tally.segments - 1,
+            is_session=scenario.tally.changes > 0,
         )
+
+    def belief(self, belief: Belief) -> Row:
+        return self._row(belief, belief.id)
+
+    def verdict(self, verdict: Verdict) -> Row:
+        return self._row(verdict, verdict.id)
 
     def place(self, scenario: StoredScenario) -> Row:
         key = self.owner + scenario_node(scenario.id)

@@ -51,6 +51,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.local = None if settings.neo4j_uri else local_server(settings)
         self.tracer: Tracer | None = None
+        self.on_connect: Callable[[], None] = lambda: None
         self._settings = settings
         self._driver: neo4j.Driver | None = None
         self._widths: set[int] = set()
@@ -123,6 +124,7 @@ class Database:
                 self._checked = time.monotonic()
             if self._driver is None:
                 self._driver = self._open()
+                self.on_connect()
             return self._driver
 
     def _open(self) -> neo4j.Driver:

@@ -125,6 +125,35 @@ class Segment(Owned):
     vectors = BytesProperty()
 
 
+class Belief(Owned):
+    uid = StringProperty()
+    scenario_id = StringProperty()
+    type = StringProperty()
+    proposition = StringProperty()
+    confidence = FloatProperty()
+    evidence = ArrayProperty(StringProperty())
+    sources = _json()
+    scope = StringProperty()
+    sensitivity = StringProperty()
+    status = StringProperty()
+    at = DateTimeProperty()
+    turn = IntegerProperty()
+    denial = BooleanProperty()
+
+
+class Verdict(Owned):
+    uid = StringProperty()
+    scenario_id = StringProperty()
+    at = DateTimeProperty()
+    number = IntegerProperty()
+    outcome = StringProperty()
+    rule = StringProperty()
+    reason = StringProperty()
+    type = StringProperty()
+    proposition = StringProperty()
+    sources = _json()
+
+
 class Stub(Owned):
     """The one segment that a cold scenario keeps. Its properties are a Segment's."""
 
@@ -139,7 +168,8 @@ class Domain(Owned):
 
 
 class Scenario(Owned):
-    """Also holds `mood`, `last_segment`, and `ag_open_in`: its domain's key until it is closed.
+    """Also holds `mood`, `last_segment`, `is_session`, and the keys of two indexes: `ag_open_in`,
+    its domain's key until it is closed, and `ag_temporary` while it holds a temporary belief.
 
     A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, and its events' fingerprints in `seen`.
     """
@@ -166,6 +196,9 @@ class Scenario(Owned):
     keywords = ArrayProperty(StringProperty())
     gist = BytesProperty()
     pending = IntegerProperty()
+    temporary_at = DateTimeProperty()
+    cites = ArrayProperty(StringProperty())
+    traits = _json()
 
     edges = RelationshipTo("Scenario", "EMOTION_EDGE", model=EmotionEdge)
     part_of = RelationshipTo("Scenario", "PART_OF")
@@ -174,6 +207,8 @@ class Scenario(Owned):
     emotions = RelationshipTo(Emotion, "FELT")
     expectations = RelationshipTo(Expectation, "EXPECTS")
     segments = RelationshipTo(Segment, "HAS_SEGMENT")
+    beliefs = RelationshipTo(Belief, "BELIEVES")
+    verdicts = RelationshipTo(Verdict, "RULED")
 
 
 class Persona(Owned):
@@ -191,6 +226,7 @@ class Persona(Owned):
     shelf = StringProperty()
     litter = ArrayProperty(StringProperty())
     stale = BooleanProperty()
+    boundaries = _json()
 
 
 class Signal(Owned):
@@ -226,7 +262,8 @@ class AffectGraphStore(Owned):
 
 
 def erasable_labels() -> list[str]:
-    """Those of a user's own nodes: scenarios first, so that none is seen in part, the persona last."""
+    """Those of a user's own nodes: scenarios first, so that none is seen in part, the persona
+    last."""
     others = set(Owned.__subclasses__()) - {Scenario, Persona, Forgotten, AffectGraphStore}
     return ["Scenario", *sorted(node.__label__ for node in others), "Persona"]
 

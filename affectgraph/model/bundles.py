@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.segments import Segment
@@ -23,13 +24,16 @@ class Bundle(Record):
     expectations: list[Expectation]
     segments: list[Segment]
     edges: list[Edge]
+    beliefs: list[Belief] = []
+    verdicts: list[Verdict] = []
     log: list[LogEntry] = []
 
     def with_scenario(self, **changes: object) -> "Bundle":
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
 
     def avoiding(self, taken: Collection[str]) -> "Bundle":
-        """Give new ids to the events whose ids another scenario has taken, and to what they caused."""
+        """Give new ids to the events whose ids another scenario has taken, and to what they
+        caused."""
         if not taken:
             return self
 
@@ -40,6 +44,14 @@ class Bundle(Record):
                 update={f: f"{getattr(record, f)}@{self.scenario.id}" for f in fields}
             )
 
+        def cited_anew(belief: Belief) -> Belief:
+            own = self.scenario.id
+            sources = {
+                f"{i}@{own}" if i in taken and home == own else i: home
+                for i, home in belief.sources.items()
+            }
+            return belief.model_copy(update={"sources": sources, "evidence": tuple(sources)})
+
         left = self.scenario.left
         return self.with_scenario(
             left=left and moved(left, left.id.rpartition("#")[0], "id")
@@ -48,14 +60,27 @@ class Bundle(Record):
                 "events": [moved(e, e.id, "id") for e in self.events],
                 "emotions": [moved(m, m.event_id, "id", "event_id") for m in self.emotions],
                 "expectations": [moved(x, x.id, "id") for x in self.expectations],
+                "beliefs": [cited_anew(belief) for belief in self.beliefs],
                 "log": [moved(entry, entry.event_id, "event_id") for entry in self.log],
             }
         )
 
     def without_mention_of(self, other: str) -> "Bundle":
-        parent = None if self.scenario.parent == other else self.scenario.parent
-        return self.with_scenario(parent=parent).model_copy(
+        """A belief that drew on the other scenario goes whole, as its words may come from there."""
+        scenario = self.scenario
+        return self.with_scenario(
+            parent=None if scenario.parent == other else scenario.parent,
+            cites=tuple(name for name in scenario.cites if name != other),
+            traits={trait: names for trait, names in scenario.traits.items() if other not in names},
+        ).model_copy(
             update={
+                "beliefs": [b for b in self.beliefs if other not in b.sources.values()],
+                "verdicts": [
+                    v.model_copy(update={"proposition": None, "sources": {}})
+                    if other in v.sources.values()
+                    else v
+                    for v in self.verdicts
+                ],
                 "edges": [edge for edge in self.edges if other not in (edge.source, edge.target)],
                 "events": [event_without(event, other) for event in self.events],
             }

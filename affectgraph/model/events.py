@@ -17,6 +17,7 @@ Kind = Literal[
     "interrupt",
     "rejection",
     "title",
+    "observation",
     # from a call
     "open",
     "close",
@@ -27,6 +28,7 @@ Kind = Literal[
     "link",
     "relate",
     "domain",
+    "state",
     # from the clock
     "deadline",
 ]

@@ -66,6 +66,16 @@ class CrossSection(Scenario):
     affect: State
 
 
+class Neighbourhood(Record):
+    scenarios: list[Scenario]
+    edges: list[Edge]
+
+
+class TrustPoint(Record):
+    at: datetime
+    trust: float
+
+
 class DomainSummary(Record):
     name: str
     keywords: list[str]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from affectgraph.errors import NotFoundError
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, Label
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
@@ -53,6 +54,8 @@ class Tally(Record):
     strongest: float = 0
     met: int = 0
     missed: int = 0
+    verdicts: int = 0
+    changes: int = 0
     felt: tuple[float, ...] = (0.0,) * len(LABELS)
 
 
@@ -82,7 +85,11 @@ class LeftBehind(Record):
 
 
 class StoredScenario(Scenario):
-    """`settled` names the fields that a caller, a source or enough evidence has fixed."""
+    """`settled` names the fields that a caller, a source or enough evidence has fixed.
+
+    `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
+    that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
+    """
 
     tally: Tally = Tally()
     streaks: Streaks = Streaks()
@@ -92,6 +99,9 @@ class StoredScenario(Scenario):
     keywords: tuple[str, ...] = ()
     gist: bytes = b""
     pending: int = 0
+    temporary_at: datetime | None = None
+    cites: tuple[str, ...] = ()
+    traits: dict[str, list[str]] = {}
 
     def public(self) -> Scenario:
         return Scenario(**{name: getattr(self, name) for name in Scenario.model_fields})
@@ -125,6 +135,7 @@ class StoredPersona(Record):
     shelf: str = ""
     litter: tuple[str, ...] = ()
     stale: bool = False
+    boundaries: tuple[Boundary, ...] = ()
 
 
 def no_scenario(scenario_id: str) -> NotFoundError:

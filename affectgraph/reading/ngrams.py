@@ -1,4 +1,5 @@
-"""Surface features of a message: what the transformer smooths over, such as `???`, CAPS and emoji."""
+"""Surface features of a message: what the transformer smooths over, such as `???`, CAPS and
+emoji."""
 
 import re
 import zlib

@@ -51,7 +51,11 @@ def _hit(ranked: Ranked, row: Row, wanted: list[str]) -> Hit:
     anchor = next((m for m in own if m["uid"] in ranked.ends[:1]), anchor)
     reasons = {m["position"]: json.loads(m["gap"])["reality"] for m in own}
     events = {event["position"]: event for event in row["events"]}
-    evidence = [_evidence(event, reasons.get(at, "")) for at, event in events.items()]
+    evidence = [
+        _evidence(event, reasons.get(at, ""))
+        for at, event in events.items()
+        if event["kind"] != "observation"
+    ]
     solved = scenario["ending"] == "resolved" or any(
         e["outgoing"] and e["relation"] == "continues" and e["ending"] == "resolved" for e in edges
     )

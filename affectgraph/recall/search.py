@@ -1,15 +1,17 @@
 """Answer an intent for one user."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from affectgraph.gate.boundaries import touches
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph, Tx
+from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.recall import Hit, Intent
+from affectgraph.model.recall import Hit, Intent, Neighbour
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.protocols import Encoder, check_encoder, encode
 from affectgraph.reading.transformer import Array
@@ -43,6 +45,24 @@ def find_arcs(tx: Tx, intent: Intent, weights: Weights, ids: list[str]) -> Mappi
     return {row["id"]: Arc(row["fit"], row["ends"]) for row in rows}
 
 
+def _within_boundaries(hits: list[Hit], active: Sequence[Boundary]) -> list[Hit]:
+    if not active:
+        return hits
+
+    def allowed(others: list[Neighbour]) -> list[Neighbour]:
+        return [other for other in others if not touches(active, other.title)]
+
+    return [
+        hit.model_copy(
+            update={"led_in": allowed(hit.led_in), "came_after": allowed(hit.came_after)}
+        )
+        for hit in hits
+        if not touches(
+            active, hit.title, hit.gap.reality if hit.gap else "", *(e.quote for e in hit.evidence)
+        )
+    ]
+
+
 class Search:
     def __init__(self, graph: Graph, encoder: Encoder, whole: Callable[[Row], Bundle]) -> None:
         self._graph, self._encoder, self._whole = graph, encoder, whole
@@ -71,6 +91,7 @@ class Search:
         """With `lenient`, a scenario need not come near the best match, only be like the topic."""
         if not (persona.segments or persona.cold):
             return []
+        wanted, limit = limit, limit + 10 * bool(persona.boundaries)
         vector = self.vector(intent, persona)
         weights = replace(self.weights, sharp=4.0, believed=0.6) if lenient else self.weights
 
@@ -88,4 +109,4 @@ class Search:
                 ranked = ranking(tx, cold=True)
             return explain(tx, [r for r in ranked if r.score >= min_score], intent, self._whole)
 
-        return self._graph.read(work)
+        return _within_boundaries(self._graph.read(work), persona.boundaries)[:wanted]

@@ -39,9 +39,17 @@ class Recall:
         return explicit.over(intent)
 
     def hits(
-        self, intent: Intent, now: datetime, limit: int, min_score: float, *, cold: bool
+        self,
+        intent: Intent,
+        now: datetime,
+        limit: int,
+        min_score: float,
+        *,
+        cold: bool,
+        boundaries: bool,
     ) -> list[Hit]:
         persona = self._settle(now)
+        persona = persona if boundaries else persona.model_copy(update={"boundaries": ()})
         leave_out = set()
         if intent.like_now:  # the one case where the present mood counts, as it was asked for
             found = self._graph.ask("recall/latest_feeling", now=now.timestamp())

@@ -1,5 +1,6 @@
 """Scenarios, domains and their states, as they are at a time."""
 
+import json
 from datetime import datetime
 
 from affectgraph.affect import persona as persona_rules
@@ -101,7 +102,11 @@ def domain_state(tx: Tx, rules: Rules, persona: StoredPersona, name: str, now: d
 def persona(tx: Tx, rules: Rules) -> Persona:
     summaries = [
         persona_rules.Summary(
-            r["id"], r["type"], r["domain"], Tally.model_validate_json(r["tally"])
+            r["id"],
+            r["type"],
+            r["domain"],
+            Tally.model_validate_json(r["tally"]),
+            json.loads(r["traits"] or "{}"),
         )
         for r in tx.run("read/tallies")
     ]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from affectgraph.affect.recovery import strategies
 from affectgraph.errors import InvalidInputError
+from affectgraph.gate.boundaries import touches
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph, Tx
 from affectgraph.model.bundles import Bundle
@@ -78,16 +79,20 @@ class Views:
         stored = self._graph.read(lambda tx: scenarios.stored_scenario(tx, scenario_id))
         named = "" if stored["type"] == "conversation" else stored["type"]
         topic = task or stored["title"] or f"{scenario_id} {named}".replace("_", " ")
+        persona = self._settle(now)
         hits = self._search.hits(
             Intent(topic=topic),
-            self._settle(now),
+            persona,
             20,
             advice.SIMILAR_ENOUGH,
             {scenario_id},
             lenient=True,
         )
         ids = [hit.scenario_id for hit in hits]
-        avoid, prefer = self._graph.read(lambda tx: advice.precedents(tx, ids, now))
+        avoid, prefer = (
+            [p for p in group if not touches(persona.boundaries, p.trouble, p.ended_by)]
+            for group in self._graph.read(lambda tx: advice.precedents(tx, ids, now))
+        )
         steps = strategies(self._rules, why.state)
         return Advice(
             scenario_id=scenario_id,
@@ -95,6 +100,6 @@ class Views:
             strategies=steps,
             avoid=avoid,
             prefer=prefer,
-            why=why.causes,
+            why=[cause for cause in why.causes if not touches(persona.boundaries, cause.quote)],
             prompt=advice.prompt_block(steps, avoid, prefer, budget),
         )

@@ -124,6 +124,9 @@ class Ledger:
         self._events.append(event)
         self.seen.add(event.id)
 
+    def unsaved(self, scenario_id: str) -> list[Event]:
+        return [event for event in self._events if event.scenario_id == scenario_id]
+
     def add_emotion(self, emotion: Emotion, scenario: StoredScenario) -> None:
         self._emotions.append(emotion)
         if scenario.left and emotion.at < scenario.left.at:

@@ -51,7 +51,7 @@ def event_of(message: Message, at: datetime) -> Event:
 
 
 def text_to_encode(event: Event) -> str:
-    if event.role == "tool" or event.data.get("routine"):
+    if event.role == "tool" or event.kind == "observation" or event.data.get("routine"):
         return ""
     if event.role == "user":
         return own_words(event.text) or event.text.strip()
@@ -59,6 +59,8 @@ def text_to_encode(event: Event) -> str:
 
 
 def terms_of(event: Event) -> list[str]:
+    if event.kind == "observation":  # it may be private, so recall must never quote it
+        return []
     if event.role == "tool":
         return terms(event.text) if event.is_error or not event.data.get("routine") else []
     if event.role == "user":

@@ -54,11 +54,12 @@ def message(
     id: str | None,
     at: datetime,
     *,
-    name: str | None,
-    is_error: bool,
-    domain: str | None,
+    name: str | None = None,
+    is_error: bool = False,
+    domain: str | None = None,
 ) -> Message:
-    checked: Role = check_choice(role, "role", get_args(Role))
+    """An observation is what a sensor saw. Nobody said it, so it is stored with no role."""
+    checked: Any = check_choice(role, "role", (*get_args(Role), "observation"))
     text = limits.check_text(text, "The message", limits.MAX_MESSAGE)
     if not text.strip() and checked != "tool":
         raise InvalidInputError("The message is empty.")
@@ -66,8 +67,9 @@ def message(
         event_id(id),
         _optional(scenario, "The scenario id"),
         at,
-        checked,
+        None if checked == "observation" else checked,
         text,
+        "observation" if checked == "observation" else "message",
         name=_optional(name, "name"),
         is_error=bool(is_error),
         domain=_optional(domain, "The domain"),

@@ -96,10 +96,13 @@ class Writes:
                 self.graph.write(tidy)
         return result
 
+    def persona(self) -> StoredPersona:
+        found = self.graph.ask("read/persona")
+        return inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona()
+
     def settle(self, now: datetime) -> StoredPersona:
         """Settle the deadlines that have passed, as every read must first. Returns the persona."""
-        found = self.graph.ask("read/persona")
-        persona = inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona()
+        persona = self.persona()
         if persona.next_due is None or persona.next_due >= now:
             return persona
 

@@ -7,7 +7,7 @@ from affectgraph.affect.expectations import next_due
 from affectgraph.model.events import Edge, Event, Kind
 from affectgraph.model.messages import digest, fingerprint
 from affectgraph.model.scenarios import FINAL, Domain, StoredScenario, no_scenario
-from affectgraph.writing import calls, opening, turns
+from affectgraph.writing import believing, calls, opening, turns
 from affectgraph.writing.ledger import ColdTier, Ledger
 from affectgraph.writing.prepare import Prepared
 from affectgraph.writing.propagation import Propagator
@@ -24,8 +24,9 @@ _HANDLERS: dict[Kind, Callable[[Step], None]] = {
     "deadline": calls.deadline,
     "signal": calls.signal,
     "feel": calls.feel,
+    "state": lambda step: step.count(changes=1),
 }
-_OPENING = ("message", "interrupt", "rejection", "title", "open")
+_OPENING = ("message", "interrupt", "rejection", "title", "observation", "state", "open")
 _REOPENING = (*_OPENING, "expect", "transition")
 _NOT_ACTIVITY = ("link", "deadline", "close")
 
@@ -63,6 +64,7 @@ class Writer:
             else self.hot(scenario_id)
         )
         step = Step(self.ledger, self._propagator, scenario, event)
+        believing.before_event(step)
         if opened:
             self.opened += 1
             step.log("open")
@@ -74,6 +76,7 @@ class Writer:
             self._link(step)
         elif handler := _HANDLERS.get(event.kind):
             handler(step)
+        believing.after_event(step)
         step.finish(item.terms, item.vector)
         return step
 

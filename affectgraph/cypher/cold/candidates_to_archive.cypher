@@ -5,7 +5,9 @@ MATCH (s:Scenario) WHERE s.ag_key > $after AND s.ag_key < $owner + 't' AND NOT s
 WITH s ORDER BY s.ag_key LIMIT $limit
 RETURN s.ag_key AS key, s.uid AS id, s.parent AS parent, s.last_at AS last_at,
   s.recalled_at AS recalled_at, s.tally AS tally, s.pinned AS pinned, s.pending AS pending,
+  s.temporary_at IS NOT NULL AS temporary,
   coalesce(head(COLLECT {
     MATCH (s)-[:FELT]->(m)
-    RETURN max(m.strength * exp(-m.decay_rate * CASE WHEN $now > m.at THEN ($now - m.at) / 86400 ELSE 0 END))
+    LET days = CASE WHEN $now > m.at THEN ($now - m.at) / 86400 ELSE 0 END
+    RETURN max(m.strength * exp(-m.decay_rate * days))
   }), 0.0) AS vividness

@@ -1,5 +1,6 @@
-// Delete the events, emotions, expectations and segments or stub of each scenario in $ids.
+// Delete all that hangs from each scenario in $ids. Its edges, domain and parent stay.
 CYPHER 25
 UNWIND $ids AS id
-MATCH (:Scenario {ag_key: $owner + 's:' + id})-[:HAS_EVENT|FELT|EXPECTS|HAS_SEGMENT]->(part)
+MATCH (:Scenario {ag_key: $owner + 's:' + id})
+  -[:HAS_EVENT|FELT|EXPECTS|HAS_SEGMENT|BELIEVES|RULED]->(part)
 DETACH DELETE part

@@ -4,6 +4,9 @@ CREATE INDEX ag_scenario_recent IF NOT EXISTS FOR (n:Scenario) ON (n.ag_user, n.
 CYPHER 25
 CREATE INDEX ag_scenario_open IF NOT EXISTS FOR (n:Scenario) ON (n.ag_open_in, n.last_at);
 CYPHER 25
+CREATE INDEX ag_scenario_temporary IF NOT EXISTS FOR (n:Scenario) ON (n.ag_temporary);
+
+CYPHER 25
 CREATE INDEX ag_segment_time IF NOT EXISTS FOR (n:Segment) ON (n.ag_user, n.ended_at);
 CYPHER 25
 CREATE INDEX ag_stub_time IF NOT EXISTS FOR (n:Stub) ON (n.ag_user, n.ended_at);

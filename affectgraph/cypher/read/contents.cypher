@@ -1,4 +1,4 @@
-// All that belongs to each scenario in $ids.
+// All that belongs to each scenario in $ids, but for beliefs that rest on a denial.
 CYPHER 25
 UNWIND $ids AS id
 MATCH (s:Scenario {ag_key: $owner + 's:' + id})
@@ -18,4 +18,8 @@ RETURN properties(s) AS scenario,
     LET edge = e {.*, source: startNode(e).uid, target: endNode(e).uid}
     RETURN edge ORDER BY edge.at, edge.source, edge.target, edge.relation
   } AS edges,
+  COLLECT {
+    MATCH (s)-[:BELIEVES]->(b) WHERE NOT b.denial RETURN properties(b) ORDER BY b.at, b.uid
+  } AS beliefs,
+  COLLECT { MATCH (s)-[:RULED]->(v) RETURN properties(v) ORDER BY v.number } AS verdicts,
   COLLECT { MATCH (s)<-[:PART_OF]-(child) RETURN child.uid ORDER BY child.uid } AS children

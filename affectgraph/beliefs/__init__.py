@@ -1,0 +1,1 @@
+"""Beliefs in the store, the public view, and the two-call turn."""

@@ -1,0 +1,1 @@
+"""The rules of belief, as pure functions: a model proposes, and these decide."""

@@ -1,0 +1,47 @@
+"""When temporary beliefs end, and which trait candidates have earned a place."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from affectgraph.model.beliefs import Belief, BeliefType
+from affectgraph.model.scenarios import StoredScenario
+
+TEMPORARY: tuple[BeliefType, ...] = (
+    "current_state",
+    "transient_hypothesis",
+    "scene",
+    "observation",
+)
+HYPOTHESIS_TURNS = 3
+SILENCE = timedelta(minutes=30)
+"""A conversation that has been silent this long is over, though a crash kept it from closing."""
+
+
+def ended(beliefs: Iterable[Belief], turn: int, *, over: bool) -> list[Belief]:
+    """The active beliefs whose time is up, marked expired."""
+
+    def is_up(belief: Belief) -> bool:
+        age = turn - belief.turn
+        guess = belief.type == "transient_hypothesis" and age >= HYPOTHESIS_TURNS
+        return over or guess or (belief.scope == "turn" and age >= 1)
+
+    return [
+        belief.model_copy(update={"status": "expired"})
+        for belief in beliefs
+        if belief.status == "active" and belief.type in TEMPORARY and is_up(belief)
+    ]
+
+
+def has_lapsed(scenario: StoredScenario, now: datetime) -> bool:
+    """Whether it holds a temporary belief, and has fallen silent."""
+    believed = scenario.temporary_at
+    return believed is not None and now - max(believed, scenario.last_at) >= SILENCE
+
+
+def trait_sources(beliefs: Sequence[Belief]) -> dict[str, list[str]]:
+    """Each harmless trait candidate, with the scenarios that its evidence comes from."""
+    return {
+        belief.proposition: sorted(set(belief.sources.values()))
+        for belief in beliefs
+        if (belief.type, belief.status, belief.sensitivity) == ("trait_candidate", "active", "low")
+    }

@@ -1,0 +1,1 @@
+"""An agent's runtime state, and the journal that writes without waiting."""

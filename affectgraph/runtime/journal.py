@@ -1,0 +1,147 @@
+"""The journal: a SQLite file of writes that Neo4j has yet to take, shared by a home's processes.
+
+It also mirrors each session's log, so that a denial still holds when Neo4j is out of reach.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from affectgraph.errors import StorageError
+
+_VERSION = 1
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS queue (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, user, scenario, kind, payload, failure
+);
+CREATE TABLE IF NOT EXISTS mirror (number INTEGER PRIMARY KEY, user, scenario, payload);
+CREATE INDEX IF NOT EXISTS by_session ON mirror (user, scenario);
+PRAGMA user_version = {_VERSION};
+"""
+
+
+class Entry(NamedTuple):
+    number: int
+    user: str
+    scenario: str | None
+    kind: str
+    payload: str
+
+
+class Journal:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "journal.sqlite"
+        self._db: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                self._db = self._db or self._connect()
+                with self._db:
+                    yield self._db
+        except (sqlite3.Error, OSError) as error:
+            raise StorageError(f"Cannot use the journal {self.path}: {error}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.path.exists():  # opening and closing it would drop this process's file locks
+            self.path.touch(mode=0o600)
+        db = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version > _VERSION:
+            raise StorageError(f"{self.path} is from a newer release: upgrade affectgraph.")
+        if version < _VERSION:
+            db.executescript(_SCHEMA)
+        # A write then survives its process without waiting for the disk.
+        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
+        return db
+
+    def close(self) -> None:
+        with self._lock:
+            if self._db:
+                self._db.close()
+            self._db = None
+
+    def append(self, user: str, scenario: str | None, kind: str, payload: str) -> None:
+        with self._open() as db:
+            row = (user, scenario, kind, payload)
+            db.execute("INSERT INTO queue VALUES (NULL, ?, ?, ?, ?, NULL)", row)
+            if kind == "change":
+                db.execute("INSERT INTO mirror VALUES (NULL, ?, ?, ?)", (user, scenario, payload))
+
+    def waiting(self, limit: int) -> list[Entry]:
+        if not self.path.exists():
+            return []
+        with self._open() as db:
+            query = "SELECT * FROM queue WHERE failure IS NULL ORDER BY number LIMIT ?"
+            return [Entry(*row[:5]) for row in db.execute(query, (limit,))]
+
+    def settle(self, entries: Sequence[Entry], failure: str | None = None) -> None:
+        """Drop what was stored. What was refused is set aside, with the reason."""
+        with self._open() as db:
+            if failure is None:
+                db.executemany("DELETE FROM queue WHERE number = ?", (e[:1] for e in entries))
+            else:
+                rows = ((failure, entry.number) for entry in entries)
+                db.executemany("UPDATE queue SET failure = ? WHERE number = ?", rows)
+
+    def retry_refused(self, user: str) -> None:
+        with self._open() as db:
+            db.execute(
+                "UPDATE queue SET failure = NULL WHERE user = ? AND failure NOT NULL", (user,)
+            )
+
+    def backlog(self, user: str) -> dict[str | None, int]:
+        """How many of a user's writes wait (None), or were refused for each reason."""
+        with self._open() as db:
+            query = "SELECT failure, count(*) FROM queue WHERE user = ? GROUP BY failure"
+            return dict(db.execute(query, (user,)))
+
+    def unsent_changes(self, user: str, session: str) -> list[str]:
+        with self._open() as db:
+            query = "SELECT payload FROM queue WHERE user = ? AND scenario = ? AND kind = 'change'"
+            return [row[0] for row in db.execute(f"{query} ORDER BY number", (user, session))]
+
+    def mirrored(self, user: str, session: str) -> dict[int, str]:
+        with self._open() as db:
+            query = "SELECT number, payload FROM mirror WHERE user = ? AND scenario = ?"
+            return dict(db.execute(f"{query} ORDER BY number", (user, session)))
+
+    def mirror(
+        self, user: str, session: str, payloads: Sequence[str], seen: dict[int, str]
+    ) -> None:
+        """Replace a session's mirror, unless it has grown since it was `seen`."""
+        with self._open() as db:
+            db.execute("BEGIN IMMEDIATE")
+            where = "FROM mirror WHERE user = ? AND scenario = ?"
+            (last,) = db.execute(f"SELECT max(number) {where}", (user, session)).fetchone()
+            if last == max(seen, default=None):
+                db.execute(f"DELETE {where}", (user, session))
+                rows = ((user, session, payload) for payload in payloads)
+                db.executemany("INSERT INTO mirror VALUES (NULL, ?, ?, ?)", rows)
+
+    def sessions(self, user: str, table: str) -> list[str]:
+        """Those in the `mirror`, or with changes in the `queue`, latest first."""
+        source = "mirror WHERE" if table == "mirror" else "queue WHERE kind = 'change' AND"
+        with self._open() as db:
+            query = f"SELECT scenario FROM {source} user = ? GROUP BY 1 ORDER BY max(number) DESC"
+            return [row[0] for row in db.execute(query, (user,))]
+
+    def erase(self, user: str, scenario: str | None) -> None:
+        """With no scenario, all of the user."""
+        if not self.path.exists():
+            return
+        with self._open() as db:
+            for table in ("queue", "mirror"):
+                where = "user = :user AND (:scenario IS NULL OR scenario = :scenario)"
+                db.execute(
+                    f"DELETE FROM {table} WHERE {where}", {"user": user, "scenario": scenario}
+                )
+        with self._open() as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,152 @@
+"""Carry the journal's writes to Neo4j, in order, on a background thread."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from affectgraph.errors import DamagedFileError, ModelError, StorageError
+from affectgraph.model.events import Event
+from affectgraph.model.messages import Message
+from affectgraph.model.runtime import Change, Flushed
+from affectgraph.runtime.journal import Entry, Journal
+from affectgraph.writing.prepare import Prepared
+from affectgraph.writing.service import Writes
+
+_log = logging.getLogger("affectgraph")
+_BATCH, _LONGEST_PAUSE, _LAST_CHANCE = 200, 10, 10
+_MESSAGE = TypeAdapter(Message)
+
+
+def as_event(session: str, change: Change) -> Event:
+    data = change.model_dump(mode="json", exclude={"id", "at"}) | {"routine": True}
+    return Event(id=change.id, scenario_id=session, kind="state", at=change.at, data=data)
+
+
+def as_change(event: Event) -> Change:
+    return Change(id=event.id, at=event.at, **event.data)
+
+
+class Queue:
+    """An entry leaves the journal only after its commit. A repeat is known by its event id."""
+
+    def __init__(self, journal: Journal, writes_for: Callable[[str], Writes]) -> None:
+        self.journal, self._writes_for = journal, writes_for
+        self._changed = threading.Condition()
+        self._worker: threading.Thread | None = None
+        self._asked = self._answered = 0
+        self._hurry = threading.Event()
+        self._closing = False
+        self._outage: str | None = None
+
+    def put(self, user: str, scenario: str | None, write: Message | Change) -> None:
+        if isinstance(write, Change):
+            self.journal.append(user, scenario, "change", write.model_dump_json())
+        else:
+            self.journal.append(user, scenario, "message", _MESSAGE.dump_json(write).decode())
+        self._wake()
+
+    def resume(self) -> None:
+        """Take up what an earlier process left."""
+        if self.journal.path.exists():
+            self._wake()
+
+    def _wake(self) -> int:
+        with self._changed:
+            self._asked += 1
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="journal", daemon=True)
+                self._worker.start()
+            return self._asked
+
+    def flush(self, user: str, timeout: float) -> Flushed:
+        """Wait for one whole attempt that begins after this call."""
+        if not self.journal.path.exists():
+            return Flushed(ok=True, pending=0, failures=[])
+        self.journal.retry_refused(user)
+        if self.journal.backlog(user):
+            with self._changed:
+                asked = self._wake()
+                self._hurry.set()
+                self._changed.wait_for(lambda: self._answered >= asked, timeout)
+        backlog = self.journal.backlog(user)
+        failures = [reason or self._outage or "Still writing." for reason in backlog]
+        return Flushed(ok=not backlog, pending=sum(backlog.values()), failures=failures)
+
+    def close(self) -> None:
+        """Give the worker a few seconds, unless Neo4j is known to be away."""
+        with self._changed:
+            worker, self._closing = self._worker, True
+        self._hurry.set()
+        if worker:
+            worker.join(0.2 if self._outage else _LAST_CHANCE)
+        self._closing = bool(worker and worker.is_alive())
+        self.journal.close()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """One writer at a time across processes, so that order is kept."""
+        self.journal.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.journal.path.with_suffix(".lock")):
+            yield
+
+    def _work(self) -> None:
+        pause = 0.25
+        while True:
+            self._hurry.clear()
+            asked = self._asked
+            try:
+                while self._store_next():
+                    pass
+                self._outage = None
+            except (StorageError, ModelError, OSError) as error:
+                if self._outage is None:
+                    _log.warning("Writes wait in the journal. %s", error)
+                self._outage = str(error)
+            with self._changed:
+                self._answered = asked
+                self._changed.notify_all()
+                if self._closing if self._outage else asked == self._asked:
+                    self._worker, self._closing = None, False
+                    return
+            if self._outage:
+                self._hurry.wait(pause := min(2 * pause, _LONGEST_PAUSE))
+
+    def _store_next(self) -> bool:
+        if not self.journal.waiting(1):
+            return False
+        with self.exclusive():
+            waiting = self.journal.waiting(_BATCH)
+            batch = list(
+                takewhile(lambda e: (e.user, e.kind) == (waiting[0].user, "change"), waiting)
+            )
+            batch = batch or waiting[:1]
+            try:
+                if batch:
+                    self._store(batch)
+                self.journal.settle(batch)
+            except DamagedFileError as error:
+                self.journal.settle(batch, str(error))
+            except (StorageError, ModelError):
+                raise
+            except Exception as error:  # one bad write must not hold up the rest
+                _log.warning("A journalled write was refused, and is kept: %s", error)
+                self.journal.settle(batch, f"{type(error).__name__}: {error}")
+        return True
+
+    def _store(self, batch: Sequence[Entry]) -> None:
+        writes = self._writes_for(batch[0].user)
+        if batch[0].kind == "message":
+            message = _MESSAGE.validate_json(batch[0].payload)
+            assert message.at is not None
+            writes.observe(message, message.at)
+            return
+        changes = (
+            (str(entry.scenario), Change.model_validate_json(entry.payload)) for entry in batch
+        )
+        items = [Prepared(as_event(*change)) for change in changes]
+        writes.transact(items, lambda w: [w.apply(item) for item in items if w.is_new(item.event)])

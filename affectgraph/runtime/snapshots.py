@@ -1,0 +1,90 @@
+"""Immutable snapshots, and the replay of a log. No I/O."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from types import MappingProxyType
+from typing import Any
+
+from affectgraph.model.runtime import SLICES, Change, Edit
+
+Values = Mapping[str, Any]
+
+
+def frozen(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return MappingProxyType({key: frozen(item) for key, item in value.items()})
+    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def thawed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: thawed(item) for key, item in value.items()}
+    return list(map(thawed, value)) if isinstance(value, tuple) else value
+
+
+def _empty() -> Values:
+    return MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`version` counts the log's entries. A slice that did not change keeps its identity."""
+
+    version: int = 0
+    tasks: Values = field(default_factory=_empty)
+    permissions: Values = field(default_factory=_empty)
+    settings: Values = field(default_factory=_empty)
+    connection: Values = field(default_factory=_empty)
+    ui: Values = field(default_factory=_empty)
+    context: Values = field(default_factory=_empty)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"version": self.version} | {name: thawed(getattr(self, name)) for name in SLICES}
+
+
+class History:
+    """A log, and what follows from it."""
+
+    def __init__(self, changes: Iterable[Change] = ()) -> None:
+        self.changes: list[Change] = []
+        self.snapshot = Snapshot()
+        self.undoable: list[Sequence[Edit]] = []
+        self.open_turn: str | None = None
+        self.cleared_at: datetime | None = None
+        self.extend(changes)
+
+    def extend(self, changes: Iterable[Change]) -> None:
+        drafts: dict[str, dict[str, Any]] = {}
+        for change in changes:
+            inverse = []
+            for edit in change.edits:
+                if edit.slice not in drafts:
+                    drafts[edit.slice] = getattr(self.snapshot, edit.slice).copy()
+                values = drafts[edit.slice]
+                old = {"value": thawed(values.get(edit.key)), "removed": edit.key not in values}
+                inverse.append(edit.model_copy(update=old))
+                if edit.removed:
+                    values.pop(edit.key, None)
+                else:
+                    values[edit.key] = frozen(edit.value)
+            self._note(change, inverse[::-1])
+        changed = {
+            name: MappingProxyType(values)
+            for name, values in drafts.items()
+            if values != getattr(self.snapshot, name)
+        }
+        self.snapshot = replace(self.snapshot, version=len(self.changes), **changed)
+
+    def _note(self, change: Change, inverse: Sequence[Edit]) -> None:
+        self.changes.append(change)
+        if change.action == "update":
+            self.undoable.append(inverse)
+        elif change.action == "undo":
+            del self.undoable[-1:]
+        elif change.action == "clear_messages":
+            self.cleared_at = change.at
+        else:
+            self.open_turn = change.note if change.action == "begin_turn" else None
+        if change.action == "restore":  # an undo must not bring back what restoring distrusted
+            self.undoable.clear()

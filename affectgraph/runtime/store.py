@@ -1,0 +1,52 @@
+"""One user's sessions, as Neo4j and the journal hold them together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from affectgraph.errors import StorageError
+from affectgraph.graph.codec import Row
+from affectgraph.graph.connection import Graph
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Event
+from affectgraph.model.messages import Message
+from affectgraph.model.runtime import Change, Flushed
+from affectgraph.runtime.queue import Queue, as_change
+
+
+class SessionStore:
+    def __init__(self, graph: Graph, queue: Queue, whole: Callable[[Row], Bundle]) -> None:
+        self._graph, self._queue, self._whole = graph, queue, whole
+        self._journal, self._user = queue.journal, graph.rows.user
+
+    def put(self, scenario: str | None, write: Message | Change) -> None:
+        self._queue.put(self._user, scenario, write)
+
+    def flush(self, timeout: float) -> Flushed:
+        return self._queue.flush(self._user, timeout)
+
+    def names(self) -> list[str]:
+        """Latest first."""
+        unsent = self._journal.sessions(self._user, "queue")
+        with suppress(StorageError):
+            stored = [row["id"] for row in self._graph.ask("runtime/sessions")]
+            return list(dict.fromkeys(unsent + stored))
+        return self._journal.sessions(self._user, "mirror")
+
+    def events(self, name: str) -> list[Event]:
+        found = self._graph.ask("read/contents", ids=[name], segments=False)
+        return self._whole(found[0]).events if found else []
+
+    def log(self, name: str) -> tuple[list[Change], bool]:
+        """The session's changes, and whether Neo4j was out of reach."""
+        journal, user = self._journal, self._user
+        # In this order, a change that is committed meanwhile is seen twice instead of never.
+        mirrored, unsent = journal.mirrored(user, name), journal.unsent_changes(user, name)
+        try:
+            stored = [as_change(event) for event in self.events(name) if event.kind == "state"]
+        except StorageError:
+            return list(map(Change.model_validate_json, mirrored.values())), True
+        waiting = map(Change.model_validate_json, unsent)
+        log = list({change.id: change for change in (*stored, *waiting)}.values())
+        if len(log) != len(mirrored):
+            journal.mirror(user, name, [change.model_dump_json() for change in log], mirrored)
+        return log, False

@@ -1,0 +1,66 @@
+"""The HTTP application: the API, the health check and the explorer's files."""
+
+import json
+from collections.abc import Collection
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
+from affectgraph.memory import Memory
+from affectgraph.serve.guard import Guard
+from affectgraph.serve.routes import Problem, router
+
+_PAGE = Path(__file__).with_name("explorer")
+_STATUS = {NotFoundError: 404, ModelError: 424, StorageError: 503}
+
+
+def _problem(status: int, detail: str) -> Response:
+    return Response(json.dumps({"detail": detail}), status, media_type="application/json")
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return _problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
+    return _problem(status, str(error))
+
+
+def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> FastAPI:
+    app = FastAPI(
+        title="affectgraph",
+        version=version("affectgraph"),
+        docs_url=None,  # those pages load scripts from other hosts
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={AffectGraphError: _explain, RequestValidationError: _explain},
+    )
+    app.state.memory = memory
+    app.add_middleware(Guard, master=master, hosts=hosts)
+    app.include_router(router)
+
+    @app.get("/health", responses={503: {"model": Problem}})
+    def health() -> dict[str, str]:
+        """Whether Neo4j answers. It needs no token, so it gives no detail."""
+        try:
+            memory.boundaries()
+        except StorageError:
+            raise StorageError("Neo4j does not answer.") from None
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+    @app.get("/plotly.js", include_in_schema=False)
+    def plotly() -> FileResponse:
+        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+    app.mount("/explorer", StaticFiles(directory=_PAGE))
+    return app

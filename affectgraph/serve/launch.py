@@ -1,0 +1,68 @@
+"""Run the HTTP server, with the maintenance run beside it."""
+
+import logging
+import secrets
+import socket
+import threading
+from collections.abc import Callable, Sequence
+
+import uvicorn
+
+from affectgraph.errors import AffectGraphError, InvalidInputError
+from affectgraph.memory import Memory
+from affectgraph.serve.app import create_app
+from affectgraph.serve.tokens import master_token, token_for
+from affectgraph.serve.warming import warm_up
+
+_MAINTENANCE_SECONDS = 3600
+
+
+def maintain(memory: Memory) -> None:
+    """For every user. One user's fault does not stop the rest, and servers may overlap."""
+    for user in memory.users():
+        try:
+            memory.for_user(user).decay()
+        except AffectGraphError as error:
+            logging.getLogger("affectgraph").warning("Maintenance failed for %r: %s", user, error)
+
+
+def _keep_maintaining(memory: Memory, stopped: threading.Event) -> None:
+    while not stopped.is_set():
+        try:
+            maintain(memory)
+        except AffectGraphError as error:
+            logging.getLogger("affectgraph").warning("Maintenance failed: %s", error)
+        stopped.wait(_MAINTENANCE_SECONDS)
+
+
+def run(
+    memory: Memory,
+    host: str,
+    port: int,
+    hosts: Sequence[str],
+    ready: Callable[[str, str], None],
+    *,
+    one_off: bool = False,
+) -> None:
+    """`ready` gets the address and the user's token. A `one_off` token dies with the server."""
+    master = secrets.token_hex(32) if one_off else master_token(memory.settings)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InvalidInputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    name = f"[{host}]" if ":" in host else host
+    stopped = threading.Event()
+    warm_up(memory)
+    if not one_off:
+        threading.Thread(target=_keep_maintaining, args=(memory, stopped), daemon=True).start()
+    app = create_app(memory, master, [*hosts, name])
+    config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none")
+    ready(f"http://{name}:{listener.getsockname()[1]}", token_for(master, memory.user))
+    try:
+        uvicorn.Server(config).run([listener])
+    finally:
+        stopped.set()

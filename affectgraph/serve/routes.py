@@ -1,0 +1,189 @@
+"""The API. `POST /v1/<call>` takes that call's arguments as JSON, so routes cannot drift from
+it."""
+
+import inspect
+import tempfile
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_type_hints
+
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from starlette.background import BackgroundTask
+
+from affectgraph.errors import StorageError
+from affectgraph.memory import Memory
+from affectgraph.model.results import ImportReport
+from affectgraph.model.runtime import SLICES, Restored
+from affectgraph.runtime.session import Session
+from affectgraph.runtime.snapshots import Snapshot
+
+_CALLS = {
+    "input": "observe observe_messages submit flush",
+    "life cycle": "open_scenario close_scenario expect transition signal feel link "
+    "relate set_domain",
+    "reads": "recall understand scenario scenarios state why advise domains persona neighbourhood "
+    "trust_history",
+    "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
+    "storage": "decay rebuild stats archive restore pin forget forget_user",
+    "sessions": "sessions",
+}
+_SESSION_CALLS = (
+    "replay log set remove undo grant deny check start_task finish_task begin_turn end_turn "
+    "messages clear_messages"
+)
+_AS_TEXT = ("query", "pattern", "path")  # in Python these also take objects
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def _memory(
+    request: Request,
+    user: Annotated[str | None, Query(description="Needs the master token.")] = None,
+) -> Memory:
+    bound, store = request.state.access.user, request.app.state.memory
+    if bound is not None and user not in (None, bound):
+        raise HTTPException(403, "This token is bound to another user.")
+    own: Memory = store.for_user(bound or (store.user if user is None else user))
+    return own
+
+
+Own = Annotated[Memory, Depends(_memory)]
+router = APIRouter(
+    prefix="/v1",
+    dependencies=[Depends(HTTPBearer())],
+    responses={code: {"model": Problem} for code in (400, 401, 403, 404, 413, 422, 424, 503)},
+)
+
+
+def _arguments(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) -> type[BaseModel]:
+    hints, fields = get_type_hints(call), dict(extra)
+    for name, parameter in list(inspect.signature(call).parameters.items())[1:]:
+        if parameter.kind is parameter.VAR_KEYWORD:
+            parts = get_type_hints(get_args(hints[name])[0])
+            fields |= {part: (hint, None) for part, hint in parts.items()}
+        else:
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[name] = (str if name in _AS_TEXT else hints[name], default)
+    title = prefix + call.__name__.title().replace("_", "") + "Arguments"
+    return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+def _add(
+    path: str, tag: str, call: Callable[..., Any], model: type[BaseModel], run: Callable[..., Any]
+) -> None:
+    def endpoint(memory: Memory, body: BaseModel | None = None) -> Any:
+        return run(call, memory, dict(body or model()))
+
+    optional = not any(field.is_required() for field in model.model_fields.values())
+    body = inspect.Parameter(
+        "body",
+        inspect.Parameter.KEYWORD_ONLY,
+        annotation=Annotated[model, Body()],
+        default=None if optional else inspect.Parameter.empty,
+    )
+    own = inspect.Parameter("memory", inspect.Parameter.KEYWORD_ONLY, annotation=Own)
+    endpoint.__signature__ = inspect.Signature([own, body])  # type: ignore[attr-defined]
+    result = get_type_hints(call)["return"]
+    router.add_api_route(
+        path,
+        endpoint,
+        methods=["POST"],
+        tags=[tag],
+        name=call.__name__,
+        operation_id=path.strip("/").replace("/", "_"),
+        description=inspect.getdoc(call),
+        response_model={Snapshot: dict[str, Any], type(None): None}.get(result, result),
+    )
+
+
+def _stored(memory: Memory) -> None:
+    """Another server may get the next request, so a session's write is stored before we answer."""
+    if not (flushed := memory.flush(timeout=20)).ok:
+        raise StorageError(f"The write is journalled and not yet stored. {flushed.failures[0]}")
+
+
+def _on_session(call: Callable[..., Any], memory: Memory, arguments: dict[str, Any]) -> Any:
+    session = memory.session(arguments.pop("session"), restore=False, root="/")
+    session._local = False
+    result = call(session, **arguments)
+    if isinstance(result, Snapshot):
+        _stored(memory)
+        return result.as_json()
+    return result
+
+
+def _add_calls() -> None:
+    for tag, names in _CALLS.items():
+        for call in (getattr(Memory, name) for name in names.split()):
+            model = _arguments(call, "", {})
+            _add(f"/{call.__name__}", tag, call, model, lambda f, memory, given: f(memory, **given))
+    for call in (getattr(Session, name) for name in _SESSION_CALLS.split()):
+        model = _arguments(call, "Session", {"session": (str, ...)})
+        _add(f"/session/{call.__name__}", "sessions", call, model, _on_session)
+
+
+_add_calls()
+
+
+class Restoring(BaseModel, extra="forbid"):
+    session: str | None = None
+    slices: list[str] = list(SLICES)
+    keep_messages: bool = True
+    max_days: float = Field(7, ge=0, le=36_500)
+
+
+@router.post("/session/restore", tags=["sessions"], operation_id="session_restore")
+def restore_session(memory: Own, body: Restoring) -> Restored:
+    """Restore a session after its agent has restarted."""
+    found = memory.session(
+        body.session,
+        slices=body.slices,
+        keep_messages=body.keep_messages,
+        max_age=timedelta(body.max_days),
+    )
+    _stored(memory)
+    return found.restored
+
+
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+@router.post(
+    "/import",
+    tags=["input"],
+    operation_id="import",
+    openapi_extra={"requestBody": {"content": _FILE, "required": True}},
+)
+async def import_file(
+    request: Request, memory: Own, date_order: Literal["dmy", "mdy"] | None = None
+) -> ImportReport:
+    """Import the body: a transcript, a zip or an export. No path on the server is ever read."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "upload")
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                await run_in_threadpool(file.write, chunk)
+        return await run_in_threadpool(memory.import_files, path, date_order=date_order)
+
+
+@router.post(
+    "/export",
+    tags=["storage"],
+    operation_id="export",
+    response_class=FileResponse,
+    responses={200: {"content": _FILE}},
+)
+def export(memory: Own) -> FileResponse:
+    """Download all of the user, in the export format, gzipped."""
+    folder = tempfile.TemporaryDirectory()
+    path = Path(folder.name, "affectgraph.jsonl.gz")
+    memory.export(path)
+    cleanup = BackgroundTask(folder.cleanup)
+    return FileResponse(path, filename=path.name, media_type=next(iter(_FILE)), background=cleanup)
