@@ -62,6 +62,8 @@ def preview(paths: Sequence[Path], options: Options, progress: Progress) -> Impo
             continue
         left_out += transcript.findings.skipped
         notes += transcript.findings.notes
+        if not (ids or transcript.findings.skipped):
+            left_out.append(skipped(source.name, "holds no messages", error=False))
         if ids:
             name = transcript.format or "affectgraph export"
             found.append(

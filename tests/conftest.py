@@ -13,6 +13,7 @@ from affectgraph import Memory
 from affectgraph.graph.local import local_server
 from affectgraph.settings import load_settings
 from tests.endpoint import Endpoint
+from tests.helpers import variables_for
 
 settings.register_profile(
     "seeded",
@@ -104,8 +105,7 @@ def cypher(server):
 @pytest.fixture
 def environment(server, memory):
     """The variables that point another process at this test's user."""
-    chosen = {f"AFFECTGRAPH_{name.upper()}": value for name, value in server.items()}
-    return os.environ | chosen | {"AFFECTGRAPH_USER": memory.user}
+    return variables_for(server | {"user": memory.user})
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Builders that the tests share."""
 
 import json
+import os
 import socket
 import zlib
 from datetime import UTC, datetime, timedelta
@@ -23,6 +24,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def variables_for(settings):
+    """The environment of a process that has these settings."""
+    return os.environ | {f"AFFECTGRAPH_{name.upper()}": str(v) for name, v in settings.items()}
 
 
 def later(**span):

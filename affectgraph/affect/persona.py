@@ -102,9 +102,11 @@ def _traits(total: Tally) -> list[Trait]:
 def _believed(scenarios: Sequence[Summary]) -> list[Trait]:
     """A trait candidate counts once its evidence comes from several scenarios."""
     sources: dict[str, set[str]] = defaultdict(set)
+    spelt: dict[str, str] = {}
     for scenario in scenarios:
         for trait, names in scenario.traits.items():
-            sources[" ".join(trait.lower().rstrip(".。").split())].update(names)
+            first = spelt.setdefault(" ".join(trait.lower().rstrip(".。").split()), trait)
+            sources[first].update(names)
     return [
         Trait(name="believed", value=trait, evidence=f"seen in {', '.join(sorted(names))}")
         for trait, names in sorted(sources.items())

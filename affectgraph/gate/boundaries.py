@@ -10,8 +10,8 @@ from affectgraph.model.text import quote
 from affectgraph.reading.terms import terms
 
 _TOPIC = r"(?P<topic>[^.,;!?。，；！？\n]{0,120})"
-_STOP = r"(?:stop|quit|(?<!\bi )(?<!\bwe )(?<!\bthey )(?:don'?t|do not|never)(?: ever)?|let'?s not)"
-_DONT = r"(?:别|不要|不许|不准)再?(?:跟我|和我)?"
+_STOP = r"(?:(?<!n't )(?<!not )(?:stop|quit)|(?<!\bi )(?<!\bwe )(?<!\bthey )(?:don'?t|do not|never)(?: ever)?|let'?s not)"
+_DONT = r"(?:(?<![特分个区告差])别|不要|不许|不准)再?(?:跟我|和我)?"
 _RAISE = r"(?:ask(?:ing)?(?: me)? about|talk(?:ing)?(?: to me)? about|bring(?:ing)? up|mention(?:ing)?|discuss(?:ing)?)"
 _CHAT = r"(?:问我?|提起?(?![交醒示供前高升取])|聊|谈论?)"
 
@@ -33,7 +33,7 @@ _SETTING: dict[BoundaryKind, list[re.Pattern[str]]] = {
         rf"\b{_STOP} bring(?:ing)? {_TOPIC} up\b",
         rf"\bi(?: really)?(?: don'?t want to| do not want to|'d rather not| would rather not) {_RAISE}\b ?{_TOPIC}",
         r"\b(?:drop (?:it|the subject)|stop asking(?: me)?)(?=\W*$)(?P<topic>)",
-        f"(?:{_DONT}|不想再?){_CHAT}{_TOPIC}",
+        f"(?:{_DONT}|不想再?|不可以){_CHAT}{_TOPIC}",
     ),
 }
 _LIFTING: dict[BoundaryKind, list[re.Pattern[str]]] = {

@@ -19,6 +19,7 @@ class Intent(Record):
 
     A stage lists its feelings. What was passed as an argument is named in `strict`, and filters;
     what was read from words is a preference. `feeling_words` may turn out to be the topic.
+    `eventful` says that it asks how something went, and so means one in which much was felt.
     """
 
     topic: str = ""
@@ -32,6 +33,7 @@ class Intent(Record):
     feeling_words: str = ""
     certainty: float = 1.0
     like_now: bool = False
+    eventful: bool = False
     strict: tuple[str, ...] = ()
 
     def describe(self) -> str:
@@ -80,7 +82,7 @@ class Neighbour(Record):
 
 
 class Hit(Record):
-    """`score` runs from 0 to 1. Within one answer it is in proportion to the product of `parts`."""
+    """`score` runs from 0 to 1. Within one answer it follows the root of the product of `parts`."""
 
     scenario_id: str
     title: str

@@ -44,6 +44,11 @@ _LIKE_NOW = _words(
     r"(?:felt|feel|feeling) (?:like this|this way|the same(?: way)?|like i do now)",
     "(?:和|跟|像)现在(?:一样|这样)的?(?:感觉|心情)?|这种(?:感觉|心情)",
 )
+_HOW_IT_WENT = _words(
+    r"how (?:did|was|is|has|'d)\b.{1,80}\b"
+    r"(?:go|going|gone|end(?: up)?|(?:turn|work|pan) out)(?=\W*$)",
+    r"(?:怎么样|咋样|如何)了?(?=\W*$)",
+)
 _NEGATED = re.compile(
     r"(?:(?:\b(?:not|no|never|without|nothing|hardly|zero|nor)|n't)"
     r"(?: (?:a|an|any|at all|the|much|really|even|very|too|so|that|as|get|feel|make me|such|of))* "
@@ -72,7 +77,7 @@ _FRAME = _words(
     r"|at first|in the end|eventually|finally|turned(?: out| into)?|ended(?: up)?|got|getting"
     r"|kept|went|real|total|then",
     "[那这哪][一几]?(?:次|回|件事?|个|些|天|段)|[一几][次回]|[让令把害使][我人]|的?时候|的?事情?(?![务故件])"
-    "|特别|非常|有点|真的|简直|一点[都也]|先是|一开始|后来|最后|终于|总算|结果|感觉|觉得|记得|聊[过了]|什么|怎么样|上次|上回",
+    "|特别|非常|有点|真的|简直|一点[都也]|先是|一开始|后来|最后|终于|总算|结果|感觉|觉得|记得|聊[过了]|为?什么|怎么样|上次|上回",
 )
 _EDGES = _words(
     r"i|me|my|we|you|it|was|were|is|that|the|those|a|an|when|where|what|which|with|about|over|at"
@@ -159,6 +164,7 @@ def parse_query(text: str, now: datetime) -> Intent:
         order=order,
         feeling_words=" ".join(query.whole[p.start : p.end] for p in wanted),
         like_now=like_now,
+        eventful=bool(_HOW_IT_WENT.search(query.whole)),
     )
 
 

@@ -6,12 +6,13 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from affectgraph.reading.terms import HAN, stem
+from affectgraph.reading.terms import HAN, has_chinese, stem
 
 _FILE = Path(__file__).parent / "data" / "feelings.tsv"
 _TOKEN = re.compile(f"[{HAN}]|[a-z]+(?:'[a-z]+)?|\\d+|[^\\s\\w'-]")
 _ONESELF = dict.fromkeys(("i", "me", "we", "us"), "me") | {"our": "my", "ourselves": "myself"}
 _LONGEST = 8
+_DEGREES = "很好真太超挺最不没"
 
 
 class Phrase(NamedTuple):
@@ -58,6 +59,16 @@ def _listed(shelf: str) -> dict[tuple[str, ...], str]:
     return forms | table
 
 
+def _splits(text: str, start: int, end: int) -> bool:
+    """Whether a phrase takes the tail of another word: there is no 气死 in 用力气死撑."""
+    if not (start and has_chinese(text[start - 1]) and has_chinese(text[start])):
+        return False
+    import rjieba
+
+    words = rjieba.tokenize(text, hmm=False)
+    return any(a < start < b < end and text[a] not in _DEGREES for _, a, b in words)
+
+
 def find_phrases(text: str) -> list[Phrase]:
     """The longest listed phrases in `text`, which is lower case, from left to right."""
     tokens = list(_TOKEN.finditer(text))
@@ -66,8 +77,11 @@ def find_phrases(text: str) -> list[Phrase]:
     while at < len(words):
         table = _listed(_shelf(words[at]))
         for size in range(min(_LONGEST, len(words) - at), 0, -1):
-            if feeling := table.get(_key(words[at : at + size])):
-                found.append(Phrase(feeling, tokens[at].start(), tokens[at + size - 1].end()))
+            start, end = tokens[at].start(), tokens[at + size - 1].end()
+            if (feeling := table.get(_key(words[at : at + size]))) and not _splits(
+                text, start, end
+            ):
+                found.append(Phrase(feeling, start, end))
                 break
         at += size
     return found

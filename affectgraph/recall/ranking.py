@@ -20,7 +20,8 @@ _ARC_CANDIDATES = 30
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
 _UNSOLVED = {"resolved": 0.25, "moved_on": 0.55, "smooth": 0.25, "unresolved": 1.0}
 _DAY = 86_400
-_CLEARLY_FELT, _LEAST_BELIEF = 0.25, 0.02
+_ABOUT_AS_WELL = 0.1
+_CLEARLY_FELT, _LEAST_BELIEF, _MISREMEMBERED = 0.15, 0.02, 0.005
 
 
 class Arc(NamedTuple):
@@ -48,11 +49,9 @@ def rank(
     if not pool.scenarios:
         return []
     ids = [row["id"] for row in pool.scenarios]
-    topic = match_topic(pool, weights) if intent.topic else None
+    topic = match_topic(pool, intent.topic, weights) if intent.topic else None
     parts = {"topic": _topic(topic, pool.topic_terms, intent, weights)} if topic else {}
-    beliefs = (
-        [1 / (1 + np.exp((weights.believed - topic.evidence) / weights.doubt))] if topic else []
-    )
+    beliefs = [_known(topic, weights)] if topic else []
     arcs: Mapping[str, Arc] = {}
     if intent.arc:
         fit = stage_fit(pool, intent.arc[0], weights)
@@ -65,10 +64,12 @@ def rank(
         parts["feeling"] = floored ** (certainty * weights.feeling_power)
         if intent.certainty == 1:
             beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
+    elif intent.eventful:
+        parts["feeling"] = weights.uneventful + felt(pool, FELT, weights)
     elif topic:
         parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
     parts |= _conditions(pool, intent, weights)
-    beliefs += [parts["time"] ** 0.5] if "time" in parts else []
+    beliefs += [np.maximum(parts["time"], _MISREMEMBERED) ** 0.5] if "time" in parts else []
     scores: Any = math.prod(parts.values(), start=np.ones(len(pool.lengths)))
     if intent.order or not (intent.topic or intent.arc):
         parts["order"] = _in_order(pool, scores, first=intent.order == "first")
@@ -86,7 +87,7 @@ def rank(
     return [
         Ranked(
             ids[scenario],
-            round(belief * float(scores[segment] / scores[order[0]]), 6),
+            round(belief * math.sqrt(scores[segment] / scores[order[0]]), 6),
             {name: round(float(values[segment]), 4) for name, values in parts.items()},
             _positions(pool, telling, segment),
             arcs[ids[scenario]].ends if ids[scenario] in arcs else [],
@@ -100,9 +101,15 @@ def _by_scenario(pool: Pool, values: Array) -> Array:
     return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
 
 
+def _known(topic: Topic, weights: Weights) -> Array:
+    """Mostly, whether anything remembered is on the topic. People misremember which episode."""
+    evidence = weights.anywhere * topic.evidence.max() + (1 - weights.anywhere) * topic.evidence
+    return np.asarray(1 / (1 + np.exp((weights.believed - evidence) / weights.doubt)))
+
+
 def _topic(topic: Topic, terms: int, intent: Intent, weights: Weights) -> Array:
     match, steepness = topic.match, weights.sharp
-    if intent.arc or intent.order:
+    if intent.arc or intent.order or intent.eventful:
         match = match - (1 - weights.beyond_topic) * np.maximum(match - weights.on_topic, 0)
         words = terms / (3 if has_chinese(intent.topic) else 1)
         steepness = weights.soft * (min(max(words, 1), 10) / 3) ** weights.specific
@@ -156,7 +163,7 @@ def _in_order(pool: Pool, scores: Array, *, first: bool) -> Array:
     fits = largest(scores, pool.scenario_of, len(pool.scenarios))
     times = np.array([row["opened_at"] if first else -row["last_at"] for row in pool.scenarios])
     order = np.argsort(times, kind="stable")
-    fitting = order[fits[order] >= 0.4 * fits.max()]
+    fitting = order[fits[order] >= _ABOUT_AS_WELL * fits.max()]
     lead = fits[fitting[0]] / np.maximum(fits, 1e-12)
     factor = np.minimum(lead, 1) * 0.6
     factor[fitting] = np.minimum(1, lead[fitting] * (0.7 + 0.3 / (1 + np.arange(len(fitting)) / 4)))

@@ -93,7 +93,11 @@ class Search:
             return []
         wanted, limit = limit, limit + 10 * bool(persona.boundaries)
         vector = self.vector(intent, persona)
-        weights = replace(self.weights, sharp=4.0, believed=0.6) if lenient else self.weights
+        weights = (
+            replace(self.weights, sharp=5.0, believed=0.6, doubt=0.05, anywhere=0)
+            if lenient
+            else self.weights
+        )
 
         def ranking(tx: Tx, *, cold: bool) -> list[Ranked]:
             pool = fetch(tx, intent, vector, persona, limit, leave_out, cold=cold)

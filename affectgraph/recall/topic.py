@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.reading.terms import has_chinese
+from affectgraph.reading.terms import count_words, has_chinese
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest, total
 from affectgraph.recall.weights import Weights
@@ -32,7 +32,7 @@ def _coverage(counts: Array, lengths: Array, worth: Array, weights: Weights) -> 
     return np.asarray(counts / (counts + damping[:, None]) @ worth / max(worth.sum(), 1e-9))
 
 
-def match_topic(pool: Pool, weights: Weights) -> Topic:
+def match_topic(pool: Pool, topic: str, weights: Weights) -> Topic:
     segments, scenarios, n = len(pool.lengths), len(pool.scenarios), pool.topic_terms
     nearest = largest(pool.cosines, pool.segment_of, segments)
     match = weights.moment_cosine * nearest + weights.segment_cosine * pool.segment_cosines
@@ -57,4 +57,7 @@ def match_topic(pool: Pool, weights: Weights) -> Topic:
     held = (counts > 0) @ worth / worth.sum()
     if len(pool.terms) > n:
         literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * held)
-    return Topic(match, literal, nearest + weights.keyword_evidence * held)
+    chinese = np.array([2 * t["chinese_messages"] > t["user_messages"] for t in pool.tallies])
+    foreign = (chinese != has_chinese(topic))[pool.scenario_of] / max(count_words(topic), 1) ** 2
+    evidence = nearest + weights.keyword_evidence * held + weights.foreign_evidence * foreign
+    return Topic(match, literal, evidence)

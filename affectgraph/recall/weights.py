@@ -41,6 +41,7 @@ class Weights:
     calm: float = 2.6
     literal: float = 0.6
     strongly_felt: float = 0.15
+    uneventful: float = 0.02
 
     # Paths, and how much an arc counts across each kind of edge
     path: float = 0.85
@@ -52,5 +53,8 @@ class Weights:
 
     # Belief that the best hit is on the topic at all: half at this evidence, and the doubt's width
     believed: float = 0.5
-    doubt: float = 0.05
+    doubt: float = 0.035
+    anywhere: float = 0.8
     keyword_evidence: float = 0.5
+    # Across languages no keyword can match, so a short topic needs help to be believed.
+    foreign_evidence: float = 0.2

@@ -108,7 +108,7 @@ def history(
             turn.role,
             chain,
             own_time or at,
-            name=turn.name,
+            name=turn.name or None,
             is_error=turn.is_error,
             domain=domain,
         )

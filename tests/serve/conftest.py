@@ -1,0 +1,39 @@
+import subprocess
+import sys
+import uuid
+
+import httpx
+import pytest
+
+from affectgraph.serve.tokens import token_for
+from tests.helpers import variables_for
+
+MASTER = uuid.uuid4().hex
+
+
+@pytest.fixture(scope="package")
+def address(server):
+    """The real `affectgraph serve`, on a free loopback port."""
+    command = [sys.executable, "-m", "affectgraph", "serve", "--port", "0"]
+    variables = variables_for(server | {"token": MASTER})
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
+        yield next(line for line in process.stderr if line.startswith("Serving")).split()[-1]
+        process.terminate()
+        assert "Traceback" not in process.stderr.read()
+
+
+@pytest.fixture
+def master():
+    return MASTER
+
+
+@pytest.fixture
+def token(memory):
+    return token_for(MASTER, memory.user)
+
+
+@pytest.fixture
+def client(address, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as own:
+        yield own

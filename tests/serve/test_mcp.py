@@ -1,0 +1,99 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+from filelock import FileLock
+from mcp import Client, StdioServerParameters
+
+from tests.helpers import CORRECTIONS, variables_for
+
+# A library that prints, by Python and beneath it, whenever a message is observed.
+NOISY = """
+import os, sys
+from affectgraph import Memory, cli
+observe = Memory.observe
+def noisy(*arguments, **options):
+    print("noise", flush=True)
+    os.write(1, b"more noise\\n")
+    return observe(*arguments, **options)
+Memory.observe, sys.argv[1:] = noisy, ["mcp"]
+cli.main()
+"""
+
+
+def drive(variables, script):
+    async def main():
+        command = ["-m", "affectgraph", "mcp"]
+        server = StdioServerParameters(command=sys.executable, args=command, env=variables)
+        async with Client(server) as client:
+            await script(client)
+
+    asyncio.run(main())
+
+
+def test_the_sdks_client_observes_recalls_and_gets_advice(environment):
+    async def script(client):
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error, result.content
+            return json.loads(result.content[0].text)
+
+        tools = (await client.list_tools()).tools
+        assert (len(tools), all(tool.description for tool in tools)) == (8, True)
+        assert not any(
+            '"number"' in json.dumps(t.input_schema) for t in tools if t.name != "report_outcome"
+        )
+        await call("expect", scenario="login", confidence="high")
+        for text in CORRECTIONS:
+            await call("observe", text="Updated it.", scenario="login", role="assistant")
+            await call("observe", text=text, scenario="login")
+        await call("report_outcome", scenario="login", state="blocked")
+        said = await call("observe", text="崩溃了😭", scenario="中文")
+        assert (await call("scenario", scenario="中文"))["events"][0]["text"] == "崩溃了😭"
+        found = await call(
+            "recall", query="config", feeling="frustration", since="2020-01-01T00:00Z"
+        )
+        assert found["hits"][0]["scenario_id"] == "login"
+        assert "acknowledge_limitation" in (await call("advise", scenario="login"))["strategies"]
+        guess = {"proposition": "他们很累", "type": "transient_hypothesis", "confidence": "high"}
+        verdict = await call("propose", scenario="中文", evidence=[said["event_id"]], **guess)
+        assert verdict["outcome"] == "limited"
+        assert "很累" not in str(await call("public_view", scenario="中文"))
+        mistake = await client.call_tool("scenario", {"scenario": "absent"})
+        assert (mistake.is_error, "no scenario 'absent'" in mistake.content[0].text) == (True, True)
+
+    drive(environment | {"PYTHONIOENCODING": "cp1252"}, script)
+
+
+def test_the_handshake_is_answered_while_neo4j_is_still_starting(own_home):
+    async def script(client):
+        assert (await client.list_tools()).tools
+
+    (own_home / "neo4j").mkdir(parents=True)
+    with FileLock(own_home / "neo4j" / "server.lock"):  # as the process that starts it holds it
+        drive(variables_for({"home": own_home}), script)
+
+
+def test_every_line_of_stdout_is_protocol(environment):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    requests = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "observe", "arguments": {"text": "hi"}},
+        },
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(
+        [sys.executable, "-c", NOISY], env=environment, text=True, **pipes
+    ) as server:
+        server.stdin.writelines(json.dumps({"jsonrpc": "2.0", **r}) + "\n" for r in requests)
+        server.stdin.flush()
+        answers = [json.loads(server.stdout.readline()) for _ in range(2)]
+        rest, noise = server.communicate()
+    assert ([answer["id"] for answer in answers], rest) == ([1, 2], "")
+    assert "more noise" in noise
