@@ -4,6 +4,7 @@ A request is expected to be met without correction, and a tool call to succeed. 
 stays under the storage threshold; repeats widen the gap, and success after them is relief.
 """
 
+import math
 from typing import NamedTuple
 
 from affectgraph.affect.appraisal import Appraisal
@@ -17,6 +18,7 @@ from affectgraph.model.text import quote
 _FAILURES = (-0.15, -0.28, -0.35, -0.42, -0.5)
 _STOPS = (-0.2, -0.32, -0.42, -0.5)
 _CORRECTIONS = (-0.25, -0.45, -0.65, -0.75)
+_REPORTS = (-0.22, -0.36, -0.44, -0.52)
 _RELIEF_AFTER_FAILURES = 3
 _UNCORRECTED = "the request to be met"
 _CORRECTING = ("frustration", "anger", "disappointment", "disgust")
@@ -29,9 +31,10 @@ class Outcome(NamedTuple):
     corrected: bool = False
 
 
-def in_context(reading: Reading, streaks: Streaks) -> Reading:
+def in_context(reading: Reading, streaks: Streaks, *, reported: bool = False) -> Reading:
     """Behaviour is evidence: the same words are likelier to be vexed right after trouble."""
     trouble = min(2, streaks.corrections + streaks.just_stopped * streaks.stops / 2)
+    trouble += reported * streaks.replied * min(8, 2 + 2 * streaks.reports)
     odds = {"frustration": 1 + 0.5 * trouble, "anger": 1 + 0.5 * trouble, "relief": 1.0}
     if streaks.upset and streaks.turns_since_upset < 3:
         odds["relief"] = 2
@@ -41,14 +44,15 @@ def in_context(reading: Reading, streaks: Streaks) -> Reading:
     return Reading.of(mix, reading.intensity, reading.about_agent)
 
 
-def appraise(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
+def appraise(rules: Rules, streaks: Streaks, event: Event, *, reported: bool = False) -> Outcome:
+    """`reported` says that a message of the user's tells of a failure."""
     if event.kind in ("interrupt", "rejection"):
         return _stopped(streaks, event)
     if event.role == "tool":
         return _tool_result(streaks, event)
     if event.role == "assistant":
         return Outcome(streaks.model_copy(update={"replied": True, "just_stopped": False}))
-    return _user_message(rules, streaks, event)
+    return _user_message(rules, streaks, event, reported and streaks.replied)
 
 
 def _vexed(steps: tuple[float, ...], count: int, gap: Gap) -> Appraisal:
@@ -88,7 +92,7 @@ def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     return Outcome(streaks.model_copy(update={"failures": failures}), tuple(felt))
 
 
-def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
+def _user_message(rules: Rules, streaks: Streaks, event: Event, reported: bool) -> Outcome:
     reading = event.reading
     if reading is None or event.unread:
         return Outcome(streaks)
@@ -96,7 +100,11 @@ def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
     positive = reading.valence > rules.storage_threshold
     about_agent = reading.about_agent >= 0.5
     corrected = negative and about_agent and reading.label in _CORRECTING
-    accepted = streaks.replied and not streaks.just_stopped and not (negative and about_agent)
+    reported = reported and not positive
+    objected = reported or streaks.just_stopped or (negative and about_agent)
+    accepted = streaks.replied and not objected
+    # Between two reports of one fault there is often other talk, so the count fades by halves.
+    reports = 0 if positive else streaks.reports + 1 if reported else max(0, streaks.reports - 0.5)
 
     if about_agent and negative:
         kind, expected = "correction" if corrected else "doubt", _UNCORRECTED
@@ -114,6 +122,9 @@ def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
     if corrected:
         gap = Gap(type="correction", expected=expected, reality=f"corrected {count} times in a row")
         felt.append(_vexed(_CORRECTIONS, count, gap))
+    elif reported:
+        gap = Gap(type="reported_failure", expected="the work to hold", reality=quote(event.text))
+        felt.append(_vexed(_REPORTS, math.ceil(reports), gap))
     elif positive and count >= 2:
         reality = f"accepted after {count} corrections"
         gap = Gap(type="recovery", expected="another correction", reality=reality)
@@ -122,6 +133,7 @@ def _user_message(rules: Rules, streaks: Streaks, event: Event) -> Outcome:
         update={
             "corrections": 0 if (accepted or positive) else count,
             "stops": 0 if accepted else streaks.stops,
+            "reports": reports,
             "replied": False,
             "just_stopped": False,
             "turns_since_upset": streaks.turns_since_upset + 1,

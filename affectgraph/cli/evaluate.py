@@ -1,18 +1,74 @@
 """Commands that measure a memory. They never open the user's own."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Session, progress_bar
+from affectgraph.cli.common import Json, Session, pairs, progress_bar
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
+    from affectgraph.evaluation.protocol import Factory
     from affectgraph.evaluation.recall import RecallReport
 
-app = typer.Typer(help="Measure recall, in a scratch store.", no_args_is_help=True)
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def suite(
+    context: typer.Context,
+    path: Annotated[
+        Path | None, typer.Option("--suite", help="Your own scripts. [default: the shipped 40]")
+    ] = None,
+    adapter: Annotated[
+        list[str] | None, typer.Option(metavar="FILE.py:CLASS", help="Score another memory too.")
+    ] = None,
+    weight: Annotated[list[str] | None, typer.Option(metavar="PILLAR=NUMBER")] = None,
+    ablate: Annotated[bool, typer.Option("--ablate", help="Also score broken forms.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Write the report, with plots, here.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Score emotional memory on four pillars, in a scratch store."""
+    if context.invoked_subcommand:
+        return
+    from affectgraph.evaluation import adapters, report, runner
+    from affectgraph.evaluation.suite import SHIPPED, read_suite
+    from affectgraph.reading.chat import Chat
+    from affectgraph.scratch import scratch_memory
+
+    scripts = read_suite(path or SHIPPED)
+    weights = runner.pillar_weights(pairs(weight, "--weight") or {})
+    others = dict(map(_load_adapter, adapter or []))
+    if html:
+        html.touch()  # a bad path must not cost the whole run
+    with scratch_memory("eval", timezone="UTC") as memory, ExitStack() as stack:
+        systems, opened = adapters.shipped(memory, ablate=ablate)
+        for other in opened:
+            stack.callback(other.close)
+        chat = Chat(memory.settings) if memory.settings.llm_url else None
+        with progress_bar() as progress:
+            result = runner.evaluate(systems | others, scripts, weights, chat, progress)
+        if html:
+            html.write_text(report.html_report(result), "utf-8")
+        rows = [
+            (name, *(f"{x:.2f}" for x in (s.overall, *(p.score for p in s.pillars.values()))))
+            for name, s in result.systems.items()
+        ]
+        headers = ("system", "overall", *runner.PILLARS)
+        Session(memory, as_json).show(result, lambda screen, _: screen.table(headers, rows))
+
+
+def _load_adapter(given: str) -> "tuple[str, Factory]":
+    import runpy
+
+    file, _, name = given.rpartition(":")
+    found = runpy.run_path(file).get(name) if Path(file).is_file() else None
+    if not callable(found):
+        raise InvalidInputError(f"--adapter takes FILE.py:CLASS, and {given!r} names none.")
+    return name, found
 
 
 @app.command()

@@ -1,7 +1,9 @@
-"""Ranking measures and their intervals."""
+"""Measures, as pure functions."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from statistics import correlation
 
 from affectgraph.model.base import Record
 
@@ -30,3 +32,49 @@ class Share(Record):
 def first_hit(ranking: Sequence[str], relevant: Collection[str]) -> float:
     """The rank of the first relevant id, from 1. Infinity if there is none."""
     return next((rank for rank, found in enumerate(ranking, 1) if found in relevant), math.inf)
+
+
+def mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return sum(listed) / len(listed) if listed else 0.0
+
+
+def ndcg(ranking: Sequence[str], relevant: Collection[str]) -> float:
+    gains = [1 / math.log2(rank + 2) for rank in range(max(len(ranking), len(relevant)))]
+    gained = sum(gain for gain, found in zip(gains, ranking, strict=False) if found in relevant)
+    return gained / sum(gains[: len(relevant)])
+
+
+def f1_by_label(pairs: Sequence[tuple[str, str]]) -> dict[str, float]:
+    """Each pair is the true label and the one found."""
+    true, found = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    right = Counter(a for a, b in pairs if a == b)
+    return {label: 2 * right[label] / (true[label] + found[label]) for label in true}
+
+
+def cosine(a: Sequence[float], b: Sequence[float]) -> float:
+    lengths = math.hypot(*a) * math.hypot(*b)
+    return sum(x * y for x, y in zip(a, b, strict=True)) / lengths if lengths else 0.0
+
+
+def jaccard(a: Collection[str], b: Collection[str]) -> float:
+    """The distance: 0 for equal sets."""
+    return len(set(a) ^ set(b)) / max(len({*a, *b}), 1)
+
+
+def edit_distance(a: Sequence[str], b: Sequence[str]) -> float:
+    """In whole actions, as a share of the longer plan."""
+    row = list(range(len(b) + 1))
+    for i, x in enumerate(a, 1):
+        above, row = row, [i]
+        for j, y in enumerate(b):
+            row.append(min(above[j] + (x != y), above[j + 1] + 1, row[j] + 1))
+    return row[-1] / max(len(a), len(b), 1)
+
+
+def decay_fit(days: Sequence[float], values: Sequence[float]) -> float:
+    """R² of the better of an exponential and a power law, at any rate. 0 if it hardly fades."""
+    if min(values) <= 0 or values[-1] > 0.8 * values[0]:
+        return 0.0
+    logs = [math.log(value) for value in values]
+    return max(correlation(x, logs) ** 2 for x in (days, [math.log1p(day) for day in days]))

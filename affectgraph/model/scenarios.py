@@ -65,6 +65,7 @@ class Streaks(Record):
     failures: dict[str, int] = {}
     stops: int = 0
     corrections: int = 0
+    reports: float = 0
     just_stopped: bool = False
     replied: bool = False
     upset: bool = False

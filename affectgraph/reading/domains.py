@@ -52,6 +52,12 @@ def infer_type(found: Collection[str], domain: str) -> str | None:
     return None
 
 
+def types_named(found: Collection[str]) -> set[str]:
+    """Every type that these terms point to."""
+    types = _shipped()["types"].items()
+    return {name for name, entry in types if not _keywords(entry["keywords"]).isdisjoint(found)}
+
+
 def uses_keyword(found: Collection[str], keywords: Collection[str]) -> bool:
     return any((wanted := set(terms(word))) and wanted <= set(found) for word in keywords)
 

@@ -20,6 +20,17 @@ _TECHNICAL = re.compile(
     r"`[^`]|\w/\w+[/.]\w|\w\.(?:py|js|ts|tsx|go|rs|java|json|ya?ml|toml|md|sql|sh)\b|\w\(\)"
     r"|\b[a-z]+_[a-z]+|\b[a-z]+[A-Z][a-z]+|\s--\w|\b(?:git|npm|pip|docker|PR|API|CI|commit|branch)\b"
 )
+_TROUBLE = re.compile(
+    r"\bstill\b[^.\n]{0,30}\b(?:fail|broken|wrong|not\b|no\b|see|get|show|the same|happen)"
+    r"|(?:n['’]t|\bnot) (?:work|compil|build|start|load)|\bsame (?:error|issue|problem)"
+    r"|\b(?:happened|broke|failed|failing) again|\b(?:is|are|now|has|keeps?) (?:broken|failing)"
+    r"|\bi(?: would have|['’]d have)? expected"
+    r"|\bi(?:['’]m| am)? (?:now )?get(?:ting)? (?:an? |this )?err"
+    r"|^\W{0,6}(?:error|fatal|panic|fail(?:ed)?|traceback)\b|\w(?:Error|Exception): "
+    r"|\b(?:permission|access)\b.{0,60}\bdenied|\bexit (?:code|status) [1-9]"
+    r"|还是(?:不|没|报错|一样|失败|挂)|又(?:报错|失败|挂了|坏了)|报错了|跑不(?:起来|通)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _KEPT = 20_000
 
 
@@ -33,6 +44,11 @@ def own_words(text: str) -> str:
         if not _PASTED.match(line) and len(_SYMBOL.findall(line)) <= 2 + len(line) / 10
     )
     return " ".join(filter(None, kept))
+
+
+def reports_trouble(text: str) -> bool:
+    """Whether it says, or pastes, that something failed. That holds however calmly it is put."""
+    return bool(_TROUBLE.search(text[:4000]))
 
 
 def is_technical(text: str) -> bool:

@@ -33,6 +33,21 @@ def moment_fit(pool: Pool, wanted: Array, weights: Weights) -> Array:
     return np.where((moments["kind"] == APPRAISED) & spoke, weights.agent * fit, fit)
 
 
+def _throughout(pool: Pool, wanted: Array, weights: Weights) -> Array:
+    """For each scenario, how much of the feeling it holds, given its length."""
+    said = np.array([t["felt"] for t in pool.tallies], dtype=np.float32) @ wanted
+    strain = np.array([t["strain"] for t in pool.tallies]) * wanted[_FRUSTRATION]
+    length = np.array([max(t["user_messages"], 3) / 3 for t in pool.tallies])
+    return np.asarray((said + weights.agent * strain) / length**weights.length_power)
+
+
+def pervades(pool: Pool, feelings: Sequence[str], topic_words: int, weights: Weights) -> Array:
+    """One grumble in a long day's work does not make it "that painful session"."""
+    amount = 0.02 + _throughout(pool, wish(feelings), weights)[pool.scenario_of]
+    power = weights.as_a_whole * longness(pool) / max(topic_words, 1)
+    return np.asarray((2 * amount / (amount + weights.whole_scale)) ** power, dtype=np.float32)
+
+
 def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
     """From 0 to 1 for each segment: felt there, and through its scenario, given the length."""
     here = total(
@@ -40,10 +55,7 @@ def felt(pool: Pool, wanted: Array, weights: Weights) -> Array:
         pool.segment_of,
         len(pool.lengths),
     )
-    said = np.array([t["felt"] for t in pool.tallies], dtype=np.float32) @ wanted
-    strain = np.array([t["strain"] for t in pool.tallies]) * wanted[_FRUSTRATION]
-    length = np.array([max(t["user_messages"], 3) / 3 for t in pool.tallies])
-    overall = (said + weights.agent * strain) / length**weights.length_power
+    overall = _throughout(pool, wanted, weights)
     both = weights.same_moment * here + (1 - weights.same_moment) * overall[pool.scenario_of]
     return np.asarray(1.0 - (1.0 + both / weights.scale) ** -1.5, dtype=np.float32)
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from affectgraph.model.recall import Intent
 from affectgraph.model.segments import SAID
-from affectgraph.reading.terms import has_chinese
+from affectgraph.reading.terms import count_words, has_chinese
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest
-from affectgraph.recall.feeling import felt, longness, moment_fit, stage_fit
+from affectgraph.recall.feeling import felt, longness, moment_fit, pervades, stage_fit
 from affectgraph.recall.topic import Topic, match_topic
 from affectgraph.recall.weights import Weights
 from affectgraph.recall.wishes import FELT, wish
@@ -62,10 +62,13 @@ def rank(
         floor = weights.unfelt + weights.unfelt_when_long * longness(pool)
         floored = floor + (1 - floor) * fit
         parts["feeling"] = floored ** (certainty * weights.feeling_power)
+        if "calm" not in intent.arc[0]:
+            parts["feeling"] *= pervades(pool, intent.arc[0], count_words(intent.topic), weights)
         if intent.certainty == 1:
             beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
     elif intent.eventful:
         parts["feeling"] = weights.uneventful + felt(pool, FELT, weights)
+        parts["feeling"] *= pervades(pool, ("bad", "good"), count_words(intent.topic), weights)
     elif topic:
         parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
     parts |= _conditions(pool, intent, weights)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affectgraph.reading.domains import types_named
 from affectgraph.reading.terms import count_words, has_chinese
 from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest, total
@@ -54,6 +55,10 @@ def match_topic(pool: Pool, topic: str, weights: Weights) -> Topic:
     lengths = total(pool.lengths, pool.scenario_of, scenarios)
     overall = _coverage(whole, lengths, kind * _rarity(whole, scenarios * unseen), weights)
     match += weights.scenario_keywords * overall[pool.scenario_of]
+    named = types_named(pool.terms[:n])
+    typed = np.array([row["type"] in named for row in pool.scenarios])[pool.scenario_of]
+    match += weights.same_type * typed / max(count_words(topic), 1)
+
     held = (counts > 0) @ worth / worth.sum()
     if len(pool.terms) > n:
         literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * held)

@@ -10,30 +10,35 @@ class Weights:
     segment_cosine: float = 0.7
     scenario_cosine: float = 0.3
     segment_keywords: float = 1.3
-    scenario_keywords: float = 0.9
+    scenario_keywords: float = 1.8
     lone_character: float = 0.25
     saturation: float = 2.8
-    length_effect: float = 0.85
+    length_effect: float = 0.65
+    # "That bug" may mean a scenario of the type debugging that never uses the word.
+    same_type: float = 0.5
     # A long scenario has more chances to match by luck.
     luck: float = 0.035
     # How fast a score falls behind the best topic match, without and with a feeling to match.
     sharp: float = 14.0
     soft: float = 14.0
     # A topic told in many words is surer than one told in few, and so counts for more.
-    specific: float = 0.7
+    specific: float = 0.95
     # With a feeling to match, a topic match above this is "on topic", and more counts for less.
-    on_topic: float = 0.7
+    on_topic: float = 0.9
     beyond_topic: float = 0.5
 
     # Feeling
-    agent: float = 0.25
+    agent: float = 0.15
     moment_power: float = 2.0
     same_moment: float = 0.85
     length_power: float = 0.35
     scale: float = 1.0
     unfelt: float = 0.015
     # In a long scenario a feeling is more easily missed, or read as a kindred one.
-    unfelt_when_long: float = 0.035
+    unfelt_when_long: float = 0.04
+    # With a vague topic, the feeling is meant of a long scenario as a whole.
+    as_a_whole: float = 3.0
+    whole_scale: float = 3.0
     same_sign: float = 0.04
     same_sign_when_long: float = 0.1
     feeling_power: float = 2.2

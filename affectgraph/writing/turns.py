@@ -3,17 +3,18 @@
 from affectgraph.affect.appraisal import accepted_signal
 from affectgraph.affect.conversation import appraise, in_context
 from affectgraph.model.text import quote
-from affectgraph.reading.prose import is_technical, own_words
+from affectgraph.reading.prose import is_technical, own_words, reports_trouble
 from affectgraph.reading.terms import count_words, has_chinese
 from affectgraph.writing.step import Step
 
 
 def apply_turn(step: Step) -> None:
+    reported = step.event.role == "user" and reports_trouble(step.event.text)
     if step.event.reading:
-        reading = in_context(step.event.reading, step.scenario.streaks)
+        reading = in_context(step.event.reading, step.scenario.streaks, reported=reported)
         step.event = step.event.model_copy(update={"reading": reading})
     event = step.event
-    outcome = appraise(step.rules, step.scenario.streaks, event)
+    outcome = appraise(step.rules, step.scenario.streaks, event, reported=reported)
     step.change(streaks=outcome.streaks)
     if event.role == "user":
         _count_message(step, corrected=outcome.corrected)
