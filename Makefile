@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo lint test
+.PHONY: install demo lint test bench bench-eval
 
 install: $(VENV)/installed
 
@@ -22,3 +22,16 @@ lint: install
 
 test: lint
 	$(BIN)/pytest
+
+# The peers are installed apart from the project's own environment.
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable . mem0ai==2.2.1 emotional-memory==0.18.1 time-machine
+	touch $@
+
+bench: .venv-bench/installed
+	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
+
+bench-eval: .venv-bench/installed
+	.venv-bench/bin/affectgraph eval --ablate --html evaluation.html $(ARGS) \
+		--adapter benchmarks/peers.py:Mem0 --adapter benchmarks/peers.py:EmotionalMemory

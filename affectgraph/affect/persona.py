@@ -115,11 +115,14 @@ def _believed(scenarios: Sequence[Summary]) -> list[Trait]:
 
 
 def _generalisations(scenarios: Sequence[Summary]) -> list[Generalisation]:
+    """By type and by domain. A domain that holds just one type would only repeat it."""
     groups: dict[str, list[Summary]] = defaultdict(list)
+    domains: dict[str, list[Summary]] = defaultdict(list)
     for scenario in scenarios:
-        groups[scenario.domain if scenario.type == "conversation" else scenario.type].append(
-            scenario
-        )
+        domains[scenario.domain].append(scenario)
+        if scenario.type != "conversation":
+            groups[scenario.type].append(scenario)
+    groups |= {name: group for name, group in domains.items() if group != groups.get(group[0].type)}
     found = []
     for subject, group in groups.items():
         if len(group) >= _LEAST_CASES:

@@ -1,0 +1,213 @@
+"""The product, the floor and both peers, in one run: `make bench`.
+
+The floor is one encoding of the text and one bare Bolt round trip. Calls take turns, no encoding is
+reused between them, and answers are checked as they are timed.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+import filler
+import neo4j
+import psutil
+from filler import NOW
+from timing import medians
+
+from affectgraph import Memory
+from affectgraph.evaluation import Written
+from affectgraph.loaders.files import Options, Transcript
+from affectgraph.loaders.sources import Source, find_sources
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.segments import unpack
+from affectgraph.reading.local_models import transformer
+from affectgraph.scratch import scratch_memory
+from affectgraph.writing.prepare import event_of, text_to_encode
+
+QUESTIONS = filler.questions()
+SAID = (
+    "No, the upload is still broken after your change.",
+    "Thanks, that fixed the export nicely.",
+    "Now move the retry logic into the client.",
+)
+_RESIDENT = """
+import sys, psutil
+from affectgraph import Memory
+memory = Memory("10k", home=sys.argv[1])
+for i in range(50):
+    memory.observe(f"Step {i} is still broken.", scenario="resident")
+    memory.recall(f"that frustrating work on the login page {i}")
+print(psutil.Process().memory_info().rss)
+"""
+
+
+class Bench:
+    def __init__(self, store: Memory) -> None:
+        self.store, self.local = store, store._engine.database.local
+        self.originals = filler.templates(store.for_user("templates"))
+        auth = ("neo4j", self.local.password())
+        driver = neo4j.GraphDatabase.driver(
+            self.local.start().uri, auth=auth, telemetry_disabled=True
+        )
+        self._session = driver.session(database="neo4j")
+        self._driver, self._right = driver, defaultdict(list)
+
+    def filled(self, user: str, count: int, *, needles: bool = True) -> Memory:
+        return filler.fill(self.store.for_user(user), self.originals, count, needles=needles)
+
+    def forget_encodings(self) -> None:
+        model = transformer(*self.store._engine.encoder._model)
+        model._kept.clear()
+        model._last = [], model._last[1]
+
+    def floor(self, text_of: Callable[[int], str], query: str) -> Callable[[int], object]:
+        return lambda n: (
+            self.store._engine.encoder.encode([text_of(n)]),
+            self._session.run(query).consume(),
+        )
+
+    def recalls(self, systems: dict[str, Callable[[str], str]]) -> dict[str, float]:
+        """Each system returns its first hit's id and text."""
+
+        def checked(name: str, number: int) -> None:
+            query, wanted = QUESTIONS[number % len(QUESTIONS)]
+            self._right[name].append(wanted in systems[name](query))
+
+        self._right.clear()
+        calls = {"floor": self.floor(lambda n: QUESTIONS[n % len(QUESTIONS)][0], "RETURN 1")}
+        calls |= {name: lambda n, name=name: checked(name, n) for name in systems}
+        found = medians(calls, rounds=96, warm_up=192, before=self.forget_encodings)
+        for name, ms in found.items():
+            right = self._right[name]
+            accuracy = f", hit@1 {sum(right) / len(right):.2f}" if right else ""
+            print(f"recall, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor{accuracy}")
+        return found
+
+    def observes(self, memory: Memory, peers: dict) -> None:
+        for other in range(5):  # open scenarios for each signal to reach
+            memory.open_scenario(f"open{other}", domain="coding", at=NOW)
+
+        def event(n: int) -> Written:
+            at = NOW + timedelta(seconds=n)
+            return Written(uuid.uuid4().hex, "open0", "coding", "user", SAID[n % 3], False, at)
+
+        def replied() -> None:
+            memory.observe("Done.", scenario="open0", role="assistant", at=NOW)
+            self.forget_encodings()
+
+        calls = {
+            "floor": self.floor(lambda n: SAID[n % 3], "CREATE (:BenchmarkFloor)"),
+            "affectgraph": lambda n: memory.observe(SAID[n % 3], scenario="open0", at=event(n).at),
+            **{name: lambda n, peer=peer: peer.write(event(n)) for name, peer in peers.items()},
+        }
+        found = medians(calls, rounds=90, warm_up=150, before=replied)
+        for name, ms in found.items():
+            print(f"observe, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
+
+    def importing(self, path: Path) -> None:
+        sources = [source for source in find_sources([path]) if isinstance(source, Source)]
+        events = (event_of(m, NOW) for source in sources for m in Transcript(source, Options()))
+        texts = sorted(filter(None, map(text_to_encode, events)), key=len)
+        start = time.perf_counter()
+        for at in range(0, len(texts), 64):
+            self.store._engine.encoder.encode(texts[at : at + 64])
+        alone = time.perf_counter() - start
+        times = []
+        for _ in range(2):
+            start = time.perf_counter()
+            self.store.for_user("import").import_files(path)
+            times.append(time.perf_counter() - start)
+        print(
+            f"import: {times[0]:.1f} s, and the encoder alone {alone:.1f} s for its {len(texts)} "
+            f"texts: {alone / times[0]:.0%}. Unchanged, again: {times[1] / times[0]:.2%} of that"
+        )
+
+    def resident(self) -> None:
+        command = [sys.executable, "-c", _RESIDENT, str(self.local.home)]
+        variables = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
+        python = int(subprocess.check_output(command, env=variables))
+        server = psutil.Process(self.local.start().pid).memory_info().rss
+        print(f"memory at 10,000: Python {python >> 20} MB + Neo4j {server >> 20} MB")
+
+
+def ours(memory: Memory) -> Callable[[str], str]:
+    return lambda query: "".join(
+        f"{h.scenario_id} {h.title}" for h in memory.recall(query, now=NOW)[:1]
+    )
+
+
+def theirs(peer: object) -> Callable[[str], str]:
+    return lambda query: str(peer.recall(query, NOW, 5)[:1])
+
+
+def filled_peers(originals: list[Bundle], count: int) -> dict:
+    """One entry for each scenario, which is a third of what affectgraph holds."""
+    from peers import EmotionalMemory, Mem0
+
+    peers = {"mem0": Mem0("bench"), "emotional-memory": EmotionalMemory("bench")}
+    for peer in peers.values():
+        for bundle in filler.copies(originals, count - len(filler.NEEDLES)):
+            scenario, text = bundle.scenario, " ".join(event.text for event in bundle.events)
+            peer.embedder.ready = {
+                text: unpack(bundle.segments[0].vectors, 384).mean(axis=0).tolist()
+            }
+            peer.write(
+                Written(scenario.id, scenario.id, "", "user", text, False, scenario.opened_at)
+            )
+        for name, text in filler.NEEDLES.items():
+            peer.write(Written(name, name, "", "user", text, False, NOW - timedelta(2)))
+    return peers
+
+
+def start_up() -> None:
+    commands = {
+        "python": [sys.executable, "-c", "pass"],
+        "--help": [Path(sys.executable).with_name("affectgraph"), "--help"],
+    }
+    calls = {
+        n: lambda _, c=c: subprocess.run(c, capture_output=True, check=True)
+        for n, c in commands.items()
+    }
+    found = medians(calls, rounds=15, warm_up=3)
+    print(
+        f"--help: {found['--help']:.0f} ms, {found['--help'] / found['python']:.1f} x a bare Python"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--transcripts", type=Path, help="real ones, for the import's figure")
+    parser.add_argument("--quick", action="store_true", help="leave out 100,000 and 1,000 users")
+    parser.add_argument("--no-peers", action="store_true")
+    arguments = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    start_up()
+    with scratch_memory("bench", timezone="UTC") as store:
+        bench = Bench(store)
+        large = bench.filled("10k", 10_000)
+        peers = {} if arguments.no_peers else filled_peers(bench.originals, 10_000)
+        bench.recalls({"10,000": ours(large), **{name: theirs(p) for name, p in peers.items()}})
+        bench.observes(large, peers)
+        bench.resident()
+        bench.importing(arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl")
+        if arguments.quick:
+            return
+        with scratch_memory("bench", timezone="UTC") as second:
+            # A second server, so that the small user is really alone.
+            other = Bench(second)
+            among, alone = bench.filled("small", 100), other.filled("small", 100)
+            for number in range(999):
+                bench.filled(f"user{number}", 20, needles=False)
+            bench.recalls({"100 alone": ours(alone), "100 among 1,000 users": ours(among)})
+            bench.recalls({"10,000": ours(large), "100,000": ours(other.filled("100k", 100_000))})
+
+
+if __name__ == "__main__":
+    main()
