@@ -51,7 +51,9 @@ class Engine:
             )
         self.tier = Tier(ColdFiles(settings))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
-        self.queue = Queue(Journal(settings.home), lambda user: Services(self, user).writes)
+        self.queue = Queue(
+            Journal(settings.home), self.database, lambda user: Services(self, user).writes
+        )
         self.database.on_connect = self.queue.resume
 
     def close(self) -> None:

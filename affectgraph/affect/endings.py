@@ -54,4 +54,4 @@ def present_reading(label: Label, *, solved: bool) -> str | None:
 
 def went_badly(tally: Tally) -> bool:
     """Enough bad feeling for the scenario's length: a long session has the odd grumble."""
-    return tally.negative >= max(0.5, 0.18 * tally.user_messages)
+    return tally.negative >= max(0.5, 0.3 * tally.user_messages**0.5)

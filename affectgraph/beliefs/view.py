@@ -11,13 +11,14 @@ from affectgraph.graph.connection import Graph, Tx
 from affectgraph.model.beliefs import Belief, Fact, Interaction, PublicView, Relationship, Said
 from affectgraph.model.events import Event
 from affectgraph.model.recall import Hit
-from affectgraph.model.results import Advice
+from affectgraph.model.results import Advice, Precedent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
+from affectgraph.views.advice import prompt_block
 from affectgraph.views.scenarios import stored_scenario
 from affectgraph.writing.believing import beliefs_in, recent_events
 
-_RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS = 24, 2000, 50
+_RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
 
 
 class Mind(NamedTuple):
@@ -45,6 +46,12 @@ def read_mind(graph: Graph, scenario_id: str, persona: StoredPersona) -> Mind:
 def _remembered(hit: Hit) -> str:
     said = next((item.quote for item in hit.evidence if item.role == "user"), hit.title)
     return f"{hit.at:%Y-%m-%d}: {said}"
+
+
+def _harmless(precedents: Sequence[Precedent]) -> list[Precedent]:
+    return [
+        p for p in precedents if cues.sensitivity_of(f"{p.title} {p.trouble} {p.ended_by}") == "low"
+    ]
 
 
 def public_view(mind: Mind, advice: Advice, hits: Sequence[Hit], now: datetime) -> PublicView:
@@ -77,5 +84,7 @@ def public_view(mind: Mind, advice: Advice, hits: Sequence[Hit], now: datetime) 
             and (event is message or not touches(active, event.text))
         ],
         memories=[text for text in map(_remembered, hits) if cues.sensitivity_of(text) == "low"],
-        advice=advice.prompt,
+        advice=prompt_block(
+            advice.strategies, _harmless(advice.avoid), _harmless(advice.prefer), _ADVICE
+        ),
     )

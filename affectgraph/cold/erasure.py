@@ -1,12 +1,14 @@
 """Forget a scenario or a whole user. It is the one exception to append-only."""
 
 import contextlib
+import logging
+from collections.abc import Iterable
 from functools import partial
 
 from affectgraph.cold.tier import Tier, discard
 from affectgraph.errors import DamagedFileError
 from affectgraph.graph.bundles import add_beliefs, bundle_of
-from affectgraph.graph.codec import inflate
+from affectgraph.graph.codec import Row, inflate
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.nodes import erasable_labels
 from affectgraph.model.bundles import event_without
@@ -35,7 +37,9 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
     ends = {edge[end] for edge in found[0]["edges"] for end in ("source", "target")}
     citing = {row["id"] for row in tx.run("forget/citing", id=scenario_id)}
     if ledger.persona.shelf:
-        discard(ledger, tier.files.names(ledger.persona.shelf, scenario_id))
+        files = tier.files.names(ledger.persona.shelf, scenario_id)
+        _warn_of_strays([found[0]["scenario"]], files, tier)
+        discard(ledger, files)
     for neighbour in sorted({*ends, *citing, *found[0]["children"]} - {scenario_id}):
         _erase_from(ledger, tier, neighbour, scenario_id)
 
@@ -63,6 +67,14 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
         },
     )
     replay(ledger)
+
+
+def _warn_of_strays(scenarios: Iterable[Row], files: Iterable[str], tier: Tier) -> None:
+    if strays := sorted({s["cold_file"] for s in scenarios if s.get("cold_file")} - set(files)):
+        logging.getLogger("affectgraph").warning(
+            "%d cold files, such as %s, are not in %s. If they are elsewhere, delete them by hand.",
+            *(len(strays), strays[0], tier.files.where),
+        )
 
 
 def _erase_from(ledger: Ledger, tier: Tier, neighbour: str, gone: str) -> None:
@@ -103,7 +115,9 @@ def forget_user(writes: Writes, tier: Tier) -> int:
     graph = writes.graph
     shelf = writes.transact([], lambda writer: writer.ledger.persona.shelf)
     files = tier.files.names(shelf) if shelf else []
-    markers = [graph.rows.marker(row["id"]) for row in graph.pages("read/ids_after")]
+    scenarios = list(graph.pages("read/ids_after"))
+    _warn_of_strays(scenarios, files, tier)
+    markers = [graph.rows.marker(row["id"]) for row in scenarios]
     for start in range(0, len(markers), _BATCH):
         graph.write(partial(_mark, markers[start : start + _BATCH]))
     for label in erasable_labels():

@@ -4,8 +4,8 @@ Each step can be repeated, so an import that was cut off can be run again.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
 from pathlib import Path
 
 from affectgraph.cold.archiving import Archiver
@@ -70,7 +70,7 @@ class Merge:
             missing += writes.transact([], partial(self._join, batch))
             cold |= {b.scenario.id: len(b.events) for b in batch if b.scenario.cold}
         self._add_events(sorted(missing, key=lambda event: (event.at, event.position)))
-        writes.transact([], lambda writer: writer.ledger.persona.stale and replay(writer.ledger))
+        writes.transact([], self._end)
         while moved := self._archiver.move(cold):  # again, for parents that came before a child
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
 
@@ -90,7 +90,9 @@ class Merge:
             check_encoder(ledger.persona, self._encoder.name, self._width)
             ledger.change_persona(encoder=self._encoder.name, width=self._width)
         ledger.change_persona(type_domains=header.type_domains | ledger.persona.type_domains)
-        boundaries = dict.fromkeys((*ledger.persona.boundaries, *header.boundaries))
+        erased = self._erased(ledger.tx, filter(None, (b.scenario_id for b in header.boundaries)))
+        kept = [boundary for boundary in header.boundaries if boundary.scenario_id not in erased]
+        boundaries = dict.fromkeys((*ledger.persona.boundaries, *kept))
         ledger.change_persona(boundaries=tuple(boundaries))
         new = [domain for domain in header.domains if domain.name not in ledger.domains]
         for domain in new:
@@ -104,24 +106,36 @@ class Merge:
         for event in header.events:
             if event.id not in known["seen"]:
                 ledger.add_event(event)
-        ledger.tx.run(
-            "forget/mark", markers=[ledger.tx.rows.owner + key for key in header.forgotten]
-        )
+
+    def _end(self, writer: Writer) -> None:
+        """The export's markers come last: it may also hold a later scenario that reused an id."""
+        tx = writer.ledger.tx
+        tx.run("forget/mark", markers=[tx.rows.owner + key for key in self._header.forgotten])
+        if writer.ledger.persona.stale:
+            replay(writer.ledger)
+
+    def _erased(self, tx: Tx, ids: Iterable[str]) -> set[str]:
+        """Those of `ids` that were forgotten here, and are to stay so."""
+        names = {tx.rows.marker(name): name for name in ids}
+        if self._revive or not names:
+            return set()
+        (known,) = tx.run("import/known", ids=[], scenarios=[], markers=list(names))
+        return {names[marker] for marker in known["forgotten"]}
 
     def _insert(self, batch: Sequence[Bundle], writer: Writer) -> tuple[Counter[str], list[str]]:
         ledger, tx, rows = writer.ledger, writer.ledger.tx, writer.ledger.tx.rows
         ledger.load(bundle.scenario.id for bundle in batch)
-        absent = {
-            rows.marker(b.scenario.id): b for b in batch if ledger.find(b.scenario.id) is None
-        }
-        (known,) = tx.run("import/known", ids=[], scenarios=[], markers=list(absent))
-        # An export that holds a marker and its scenario too was made after the id was used again.
-        reused = {rows.owner + key for key in self._header.forgotten}
-        refused = set() if self._revive else set(known["forgotten"]) - reused
-        tx.run("import/revive", markers=sorted(set(known["forgotten"]) - refused - reused))
-        kept = None if self._revive else reused
-        new = [b.with_scenario(cold=False) for key, b in absent.items() if key not in refused]
-        new = [_without_forgotten(tx, bundle, kept) for bundle in new]
+        absent = [bundle for bundle in batch if ledger.find(bundle.scenario.id) is None]
+        erased = self._erased(tx, (n for b in absent for n in (b.scenario.id, *b.scenario.cites)))
+        if self._revive:
+            tx.run("import/revive", markers=[rows.marker(b.scenario.id) for b in absent])
+        new = [
+            reduce(Bundle.without_mention_of, erased & set(b.scenario.cites), b).with_scenario(
+                cold=False
+            )
+            for b in absent
+            if b.scenario.id not in erased
+        ]
         new = [with_free_ids(tx, bundle) for bundle in new] if self._had_scenarios else new
         stored = [
             rows.scenario(b.scenario) | {"mood": b.mood, "recalled_at": b.recalled_at} for b in new
@@ -146,7 +160,7 @@ class Merge:
             counts["emotions"] += len(bundle.emotions)
             for event in bundle.events:
                 count_event(counts, event)
-        return counts, [absent[key].scenario.id for key in sorted(refused)]
+        return counts, [bundle.scenario.id for bundle in absent if bundle.scenario.id in erased]
 
     def _join(self, batch: Sequence[Bundle], writer: Writer) -> list[Event]:
         """With every scenario in, add edges and parents, and find the events still missing."""
@@ -161,23 +175,16 @@ class Merge:
         (known,) = tx.run("import/known", ids=[e.id for e in events], scenarios=[], markers=[])
         writer.ledger.seen.update(known["seen"])
         # Deadlines are worked out again, and links came in as edges.
-        return [e for e in events if e.kind not in ("deadline", "link") and writer.is_new(e)]
+        missing = [e for e in events if e.kind not in ("deadline", "link") and writer.is_new(e)]
+        erased = self._erased(tx, (str(event.scenario_id) for event in missing))
+        self.forgotten += erased
+        return [event for event in missing if event.scenario_id not in erased]
 
     def _add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             (item,) = self._writes.preparer.fill([Prepared(event)], read=False)
             if self._writes.transact([item], partial(_apply_if_new, item)):
                 count_event(self.counts, event)
-
-
-def _without_forgotten(tx: Tx, bundle: Bundle, kept: set[str] | None) -> Bundle:
-    """An older export may hold beliefs that draw on a scenario forgotten since."""
-    cited = {tx.rows.marker(name): name for name in bundle.scenario.cites}
-    if cited and kept is not None:
-        (known,) = tx.run("import/known", ids=[], scenarios=[], markers=list(cited.keys() - kept))
-        for marker in known["forgotten"]:
-            bundle = bundle.without_mention_of(cited[marker])
-    return bundle
 
 
 def _apply_if_new(item: Prepared, writer: Writer) -> bool:

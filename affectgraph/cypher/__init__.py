@@ -4,6 +4,9 @@ Each is given `$user` and `$owner`, the user's key prefix. All keys start with `
 properties that are matched on start with `ag_`, so that no query can meet another user's nodes
 or another application's. Times are epoch seconds.
 
+A composite index only gives its order to an ORDER BY that names its first key too, though that
+key is fixed. Without it, a LIMIT reads all of the user's entries.
+
 Cypher cannot take an index's name as a parameter, so `WIDTH` in a query stands for the width of
 the user's vectors. It is the only thing ever pasted in, and it is an integer.
 """

@@ -40,7 +40,7 @@ _OF_A_PERSON = _cue(
     r"|expression|looks?|seems?|appears?|wearing|trembl\w+|shak\w+|pale|weight|frown\w*|sigh\w*",
     "眼|脸|面色|表情|手[在抖腕]|皮肤|头发|身体|声音|看起来|似乎|好像|穿着|发抖|叹气|皱眉",
 )
-_NEGATION = _cue(r"not|no|never|\w+n't", "不|没")
+_NEGATION = _cue(r"not|no|never|cannot|\w+n't", "不(?!错|过|少)|没")
 _SECOND_CLAUSE = re.compile(
     r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
     r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"
@@ -84,6 +84,12 @@ def is_denial(text: str) -> bool:
 
 def is_farewell(text: str) -> bool:
     return _little_but(_FAREWELL, text, 2) and not text.rstrip().endswith(("?", "？"))
+
+
+def clauses(text: str) -> list[str]:
+    return [
+        part for part in re.split(r"[.,;!?。，；！？\n]|\bbut\b|但是", plain(text)) if part.strip()
+    ]
 
 
 def is_negated(text: str) -> bool:

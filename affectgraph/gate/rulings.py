@@ -9,13 +9,14 @@ from affectgraph.gate.boundaries import touches
 from affectgraph.gate.lifetimes import TEMPORARY
 from affectgraph.model.beliefs import BANDS, Band, Belief, BeliefType, Boundary
 from affectgraph.model.events import Event
+from affectgraph.model.text import quote
 
 CONFIDENCE: dict[Band, float] = {"low": 0.2, "medium": 0.5, "high": 0.8}
 """A proposer's number only picks a band. These are the only confidences ever stored."""
 LONGEST_PROPOSITION = 300
 _PUBLIC: tuple[BeliefType, ...] = ("fact", "scene", "observation")
 _GUESSES: tuple[BeliefType, ...] = ("transient_hypothesis", "trait_candidate")
-_GROUNDED = 0.66
+_GROUNDED = 0.8
 
 
 class Proposal(NamedTuple):
@@ -118,22 +119,31 @@ def _refusal(
 
 def _grounded(proposal: Proposal, events: Sequence[Event]) -> bool:
     """What a responding model will take for true must be in the words of its source."""
-    said = " ".join(event.text for event in events)
+    text = proposal.proposition
+    if proposal.type == "observation" and any(text == quote(e.text, len(text)) for e in events):
+        return True
     # Chinese is judged by characters, since rewording changes every pair.
-    claimed = {t for t in cues.substance(proposal.proposition) if len(t) == 1 or t.isascii()}
-    claimed = claimed or cues.substance(proposal.proposition)
-    return len(claimed & cues.substance(said)) >= _GROUNDED * len(claimed)
+    claimed = {term for term in cues.substance(text) if len(term) == 1 or term.isascii()}
+    claimed = claimed or cues.substance(text)
+    clauses = {c: len(claimed & cues.substance(c)) for e in events for c in cues.clauses(e.text)}
+    most = max(clauses.values(), default=0)
+    nearest = [clause for clause, shared in clauses.items() if shared == most]
+    said = set().union(*(cues.substance(event.text) for event in events))
+    agrees = any(cues.is_negated(clause) == cues.is_negated(text) for clause in nearest)
+    return agrees and len(claimed & said) >= _GROUNDED * len(claimed)
 
 
 def _floor(proposal: Proposal, events: Sequence[Event], beliefs: Sequence[Belief]) -> Band:
-    """What is drawn from an observation is as private as the observation."""
+    """What is drawn from an observation is private unless the observation was cleared."""
     observed = [event for event in events if event.kind == "observation"]
     seen = {event.id for event in observed}
+    ratings = {i: b.sensitivity for b in beliefs if b.type == "observation" for i in b.evidence}
+    unrated: Band = "low" if proposal.type == "observation" else "high"
     floors: list[Band] = [
         cues.sensitivity_of(proposal.proposition),
         "medium" if proposal.type in ("current_state", "transient_hypothesis") else "low",
         *(cues.sensitivity_of(event.text, observed=True) for event in observed),
-        *(b.sensitivity for b in beliefs if b.type == "observation" and seen & set(b.evidence)),
+        *(ratings.get(i, unrated) for i in seen),
     ]
     return max(floors, key=BANDS.index)
 

@@ -114,7 +114,7 @@ class Rows:
             ag_open_in=open_in,
             ag_temporary=self.owner if scenario.temporary_at else None,
             last_segment=scenario.tally.segments - 1,
-            is_session=scenario.tally.changes > 0,
+            ag_session=self.owner if scenario.tally.changes else None,
         )
 
     def belief(self, belief: Belief) -> Row:

@@ -60,7 +60,8 @@ class Database:
         self._checked = 0.0
         self._pid = 0
         self.uri = settings.neo4j_uri or ""
-        self.agent = ""
+        self.address = f"{settings.neo4j_uri or 'local'}/{settings.neo4j_database}"
+        self.agent = self.identity = ""
 
     def connect(self) -> None:
         with self._explained():
@@ -148,6 +149,7 @@ class Database:
             self.agent = driver.get_server_info().agent
             schema.check_server(self.agent)
             self._widths = schema.migrate(self._executor(driver), cypher.migrations())
+            self.identity = self._executor(driver)(cypher.query("schema/version"))[0]["identity"]
         except BaseException:
             driver.close()
             raise

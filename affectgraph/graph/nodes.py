@@ -168,8 +168,9 @@ class Domain(Owned):
 
 
 class Scenario(Owned):
-    """Also holds `mood`, `last_segment`, `is_session`, and the keys of two indexes: `ag_open_in`,
-    its domain's key until it is closed, and `ag_temporary` while it holds a temporary belief.
+    """Also holds `mood`, `last_segment`, and the keys of three indexes: `ag_open_in`, its
+    domain's key until it is closed; `ag_temporary` while it holds a temporary belief; and
+    `ag_session` if it holds runtime state.
 
     A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, and its events' fingerprints in `seen`.
     """

@@ -1,5 +1,6 @@
 """What a format is given, and helpers for values of uncertain shape."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -86,6 +87,11 @@ def as_dict(value: Any) -> dict[str, Any]:
 def as_text(value: Any) -> str:
     """Text or a number, as text; anything else as nothing."""
     return str(value) if isinstance(value, str | int | float) and value is not False else ""
+
+
+def as_word(value: Any) -> str:
+    """A role or a type, in one spelling."""
+    return unicodedata.normalize("NFKC", as_text(value)[:100]).strip().lower()
 
 
 def require_dict(value: Any, what: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from affectgraph.loaders.base import (
     BadRecordError,
     as_dict,
     as_text,
+    as_word,
     blocks_of,
     first,
     folded,
@@ -70,7 +71,7 @@ def _failed(flag: Any, text: str) -> bool:
 def turns_of(value: Any, tools: dict[str, str]) -> list[Turn]:
     """None for a system prompt; several when it holds tool results. `tools` learns calls' names."""
     message = folded(require_dict(value, "a message"))
-    said = as_text(first(message, *ROLE_KEYS, "type")).strip().lower()
+    said = as_word(first(message, *ROLE_KEYS, "type"))
     if said not in _ROLES:
         raise BadRecordError(f"the role {said!r:.40} is not user, assistant, tool or system")
     calls = [*blocks_of(message.get("toolcalls")), *blocks_of(message.get("functioncall"))]

@@ -12,6 +12,7 @@ from affectgraph.loaders.base import (
     Item,
     as_dict,
     as_text,
+    as_word,
     first,
     require_dict,
     text_of,
@@ -34,10 +35,13 @@ class ChatGpt(Format):
         scenario = as_text(first(conversation, "conversation_id", "id")) or digest(title, begun)
         for node_id, message in _kept_branch(conversation):
             author, content = as_dict(message.get("author")), as_dict(message.get("content"))
-            role, kind = author.get("role"), content.get("content_type")
+            role: Any = as_word(author.get("role"))
+            kind = content.get("content_type")
             hidden = as_dict(message.get("metadata")).get("is_visually_hidden_from_conversation")
             for_a_tool = role == "assistant" and message.get("recipient") not in (None, "all")
             text = text_of(first(content, "parts", "text", "result"))
+            if text and role not in ("user", "assistant", "tool", "system"):
+                self.findings.skip(item.line, f"a message has the unknown role {role!r:.40}")
             if (
                 text
                 and role in ("user", "assistant", "tool")

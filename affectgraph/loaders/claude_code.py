@@ -11,6 +11,7 @@ from affectgraph.loaders.base import (
     Item,
     as_dict,
     as_text,
+    as_word,
     blocks_of,
     require_dict,
     text_of,
@@ -66,7 +67,7 @@ class ClaudeCode(Format):
             self._said_sidechain = True
             return
         self._session = as_text(record.get("sessionId")) or self._session
-        kind, uuid = record.get("type"), as_text(record.get("uuid"))
+        kind, uuid = as_word(record.get("type")), as_text(record.get("uuid"))
         if uuid in self._uuids:
             return
         if kind in ("user", "assistant"):
@@ -103,7 +104,7 @@ class ClaudeCode(Format):
         blocks = blocks_of(require_dict(record.get("message"), "its message").get("content"))
         at = self.time(record.get("timestamp"), line)
         message = partial(Message, scenario_id=self._session, at=at, line=line)
-        if record["type"] == "assistant":
+        if as_word(record["type"]) == "assistant":
             for block in blocks:
                 if block.get("type") == "tool_use":
                     self._tools[as_text(block.get("id"))] = as_text(block.get("name"))

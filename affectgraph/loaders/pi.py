@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from affectgraph.loaders.base import Format, Item, as_dict, as_text, require_dict, text_of
+from affectgraph.loaders.base import Format, Item, as_dict, as_text, as_word, require_dict, text_of
 from affectgraph.model.messages import Message
 
 
@@ -24,7 +24,7 @@ class Pi(Format):
         if record.get("type") != "message":
             return
         turn = require_dict(record.get("message"), "its message")
-        role, text = turn.get("role"), text_of(turn.get("content"))
+        role, text = as_word(turn.get("role")), text_of(turn.get("content"))
         at = self.time(record.get("timestamp"), item.line)
         # A branched session copies its parent's turns with their times, so the id leaves it out.
         event_id = self.derived_id("pi", at or self.stem, role, text[:2000])
@@ -35,9 +35,9 @@ class Pi(Format):
             yield message(event_id, role="assistant", text=text)
             if turn.get("stopReason") == "aborted":
                 yield message(f"{event_id}:stop", kind="interrupt")
-        elif role == "toolResult":
+        elif role == "toolresult":
             name, failed = as_text(turn.get("toolName")) or None, turn.get("isError") is True
             yield message(event_id, role="tool", text=text, name=name, is_error=failed)
-        elif role == "bashExecution":  # the person's own command: its failure is not the agent's
+        elif role == "bashexecution":  # the person's own command: its failure is not the agent's
             output = f"$ {as_text(turn.get('command'))}\n{as_text(turn.get('output'))}"
             yield message(event_id, role="tool", text=output, name="user's shell")

@@ -32,7 +32,7 @@ _LABELLED = re.compile(
     )(?:(?<=:)[^\s/@]{{1,200}}(?=@)|[!#-&(-+\--:<-\[\]-~]+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_SECRET_KEY = re.compile(f"(?:.*[_-])?(?:{_NAME}|authorization)", re.IGNORECASE)
+_SECRET_KEY = re.compile(f".*(?:{_NAME}|authorization|cookie)", re.IGNORECASE)
 
 
 def redact(text: str) -> str:

@@ -3,9 +3,10 @@
 It also mirrors each session's log, so that a denial still holds when Neo4j is out of reach.
 """
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +17,22 @@ _VERSION = 1
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS queue (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, user, scenario, kind, payload, failure
+    number INTEGER PRIMARY KEY AUTOINCREMENT, user, scenario, kind, payload, address, failure
 );
-CREATE TABLE IF NOT EXISTS mirror (number INTEGER PRIMARY KEY, user, scenario, payload);
+CREATE TABLE IF NOT EXISTS mirror (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, user, scenario, payload
+);
 CREATE INDEX IF NOT EXISTS by_session ON mirror (user, scenario);
 PRAGMA user_version = {_VERSION};
+"""
+# A scenario's later writes wait behind one that was refused.
+_WAITING = """
+SELECT number, user, scenario, kind, payload FROM queue
+WHERE address IN (SELECT value FROM json_each(?)) AND user NOT IN (SELECT value FROM json_each(?))
+    AND (user, ifnull(scenario, number)) NOT IN (
+        SELECT user, ifnull(scenario, number) FROM queue WHERE failure NOT NULL
+    )
+ORDER BY number LIMIT ?
 """
 
 
@@ -68,19 +80,30 @@ class Journal:
                 self._db.close()
             self._db = None
 
-    def append(self, user: str, scenario: str | None, kind: str, payload: str) -> None:
+    def append(
+        self, user: str, scenario: str | None, kind: str, payload: str, address: str
+    ) -> None:
         with self._open() as db:
-            row = (user, scenario, kind, payload)
-            db.execute("INSERT INTO queue VALUES (NULL, ?, ?, ?, ?, NULL)", row)
+            row = (user, scenario, kind, payload, address)
+            db.execute("INSERT INTO queue VALUES (NULL, ?, ?, ?, ?, ?, NULL)", row)
             if kind == "change":
                 db.execute("INSERT INTO mirror VALUES (NULL, ?, ?, ?)", (user, scenario, payload))
 
-    def waiting(self, limit: int) -> list[Entry]:
+    def addresses(self) -> list[str]:
+        """Those of the servers that the waiting writes were made for."""
         if not self.path.exists():
             return []
         with self._open() as db:
-            query = "SELECT * FROM queue WHERE failure IS NULL ORDER BY number LIMIT ?"
-            return [Entry(*row[:5]) for row in db.execute(query, (limit,))]
+            return [row[0] for row in db.execute("SELECT DISTINCT address FROM queue")]
+
+    def waiting(
+        self, addresses: Collection[str], passed_over: Collection[str], limit: int
+    ) -> list[Entry]:
+        with self._open() as db:
+            rows = db.execute(
+                _WAITING, (json.dumps([*addresses]), json.dumps([*passed_over]), limit)
+            )
+            return [Entry(*row) for row in rows]
 
     def settle(self, entries: Sequence[Entry], failure: str | None = None) -> None:
         """Drop what was stored. What was refused is set aside, with the reason."""
@@ -97,21 +120,24 @@ class Journal:
                 "UPDATE queue SET failure = NULL WHERE user = ? AND failure NOT NULL", (user,)
             )
 
-    def backlog(self, user: str) -> dict[str | None, int]:
+    def backlog(self, user: str, addresses: Collection[str]) -> dict[str | None, int]:
         """How many of a user's writes wait (None), or were refused for each reason."""
         with self._open() as db:
-            query = "SELECT failure, count(*) FROM queue WHERE user = ? GROUP BY failure"
-            return dict(db.execute(query, (user,)))
+            query = """SELECT failure, count(*) FROM queue
+                WHERE user = ? AND address IN (SELECT value FROM json_each(?)) GROUP BY failure"""
+            return dict(db.execute(query, (user, json.dumps([*addresses]))))
 
-    def unsent_changes(self, user: str, session: str) -> list[str]:
+    def unsent_changes(self, user: str, session: str) -> list[tuple[str, str]]:
         with self._open() as db:
-            query = "SELECT payload FROM queue WHERE user = ? AND scenario = ? AND kind = 'change'"
-            return [row[0] for row in db.execute(f"{query} ORDER BY number", (user, session))]
+            query = "SELECT address, payload FROM queue WHERE user = ? AND scenario = ?"
+            return list(db.execute(f"{query} AND kind = 'change' ORDER BY number", (user, session)))
 
-    def mirrored(self, user: str, session: str) -> dict[int, str]:
+    def mirrored(self, user: str, session: str, after: int = 0) -> dict[int, str]:
         with self._open() as db:
             query = "SELECT number, payload FROM mirror WHERE user = ? AND scenario = ?"
-            return dict(db.execute(f"{query} ORDER BY number", (user, session)))
+            return dict(
+                db.execute(f"{query} AND number > ? ORDER BY number", (user, session, after))
+            )
 
     def mirror(
         self, user: str, session: str, payloads: Sequence[str], seen: dict[int, str]

@@ -1,6 +1,7 @@
 """Decide a permission from grants and denials. A denial wins."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -24,10 +25,18 @@ def spellings(path: str | os.PathLike[str], root: Path, *, local: bool = True) -
     )
     if not text or "\0" in text:
         raise InvalidInputError(f"{text!r:.80} is not a path.")
-    if not local:
-        return (Path(os.path.normpath(root / text.replace("\\", "/"))).as_posix(),) * 2
-    whole = root / os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (Path's can raise)
-    return Path(os.path.normpath(whole)).as_posix(), Path(os.path.realpath(whole)).as_posix()
+    if not local and text.startswith("~"):
+        raise InvalidInputError("The server does not know where ~ is. Give the whole path.")
+    whole = root / os.path.expanduser(text)  # noqa: PTH111 (Path's can raise)
+    written = Path(os.path.normpath(whole)).as_posix()
+    return written, Path(os.path.realpath(whole)).as_posix() if local else written
+
+
+def check_pattern(pattern: str) -> None:
+    if any("**" in part and part != "**" for part in pattern.split("/")):
+        raise InvalidInputError(
+            "In a pattern, ** must stand alone between slashes, as in **/*.env."
+        )
 
 
 def _matches(pattern: str, path: str) -> bool:
@@ -47,13 +56,14 @@ def decide(
 ) -> Decision:
     """A denial holds for either spelling, in any letter case. A grant, for the real path only."""
     decision: Decision = "ask"
+    forms = {*path, posixpath.normpath(path[0].replace("\\", "/"))}
     for rule in rules:
         expired = rule["expires_at"] and datetime.fromisoformat(rule["expires_at"]) <= now
         if expired or rule["action"] not in ("*", action):
             continue
         if rule["effect"] == "deny":
             patterns = (rule["pattern"].casefold(), rule["real"].casefold())
-            if any(_matches(pattern, form.casefold()) for pattern in patterns for form in path):
+            if any(_matches(pattern, form.casefold()) for pattern in patterns for form in forms):
                 return "denied"
         elif rule["confirmed"] and _matches(rule["real"], path[1]):
             decision = "granted"

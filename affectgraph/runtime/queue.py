@@ -2,16 +2,17 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 
 from filelock import FileLock
 from pydantic import TypeAdapter
 
 from affectgraph.errors import DamagedFileError, ModelError, StorageError
+from affectgraph.graph.connection import Database
 from affectgraph.model.events import Event
-from affectgraph.model.messages import Message
+from affectgraph.model.messages import Message, digest
 from affectgraph.model.runtime import Change, Flushed
 from affectgraph.runtime.journal import Entry, Journal
 from affectgraph.writing.prepare import Prepared
@@ -34,26 +35,49 @@ def as_change(event: Event) -> Change:
 class Queue:
     """An entry leaves the journal only after its commit. A repeat is known by its event id."""
 
-    def __init__(self, journal: Journal, writes_for: Callable[[str], Writes]) -> None:
+    def __init__(
+        self, journal: Journal, database: Database, writes_for: Callable[[str], Writes]
+    ) -> None:
         self.journal, self._writes_for = journal, writes_for
+        self._database, self._address = database, digest(database.address)
+        self._stores = journal.path.with_name("stores")
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
         self._asked = self._answered = 0
         self._hurry = threading.Event()
         self._closing = False
         self._outage: str | None = None
+        self._held: dict[str, str] = {}
 
     def put(self, user: str, scenario: str | None, write: Message | Change) -> None:
         if isinstance(write, Change):
-            self.journal.append(user, scenario, "change", write.model_dump_json())
+            self.journal.append(user, scenario, "change", write.model_dump_json(), self._address)
         else:
-            self.journal.append(user, scenario, "message", _MESSAGE.dump_json(write).decode())
+            self.journal.append(
+                user, scenario, "message", _MESSAGE.dump_json(write).decode(), self._address
+            )
         self._wake()
 
     def resume(self) -> None:
-        """Take up what an earlier process left."""
+        """On connecting: note which store this address leads to, and take up what was left."""
+        if self._store_at(self._address) != self._database.identity:
+            with suppress(OSError):
+                self._stores.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._stores.mkdir(exist_ok=True)
+                (self._stores / self._address).write_text(self._database.identity)
         if self.journal.path.exists():
             self._wake()
+
+    def _store_at(self, address: str) -> str | None:
+        with suppress(OSError):
+            return (self._stores / address).read_text()
+        return None
+
+    def destinations(self) -> set[str]:
+        """Writes made for another store wait for it. An address that never answered was a
+        mistake."""
+        same = (None, self._store_at(self._address))
+        return {self._address, *(a for a in self.journal.addresses() if self._store_at(a) in same)}
 
     def _wake(self) -> int:
         with self._changed:
@@ -68,14 +92,20 @@ class Queue:
         if not self.journal.path.exists():
             return Flushed(ok=True, pending=0, failures=[])
         self.journal.retry_refused(user)
-        if self.journal.backlog(user):
+        if self.journal.backlog(user, self.journal.addresses()):
             with self._changed:
                 asked = self._wake()
                 self._hurry.set()
                 self._changed.wait_for(lambda: self._answered >= asked, timeout)
-        backlog = self.journal.backlog(user)
-        failures = [reason or self._outage or "Still writing." for reason in backlog]
-        return Flushed(ok=not backlog, pending=sum(backlog.values()), failures=failures)
+        backlog = self.journal.backlog(user, self.destinations())
+        failures = (
+            list(filter(None, (*backlog, self._held.get(user), self._outage))) if backlog else []
+        )
+        return Flushed(
+            ok=not backlog,
+            pending=sum(backlog.values()),
+            failures=failures or ["Still writing."] * bool(backlog),
+        )
 
     def close(self) -> None:
         """Give the worker a few seconds, unless Neo4j is known to be away."""
@@ -100,10 +130,14 @@ class Queue:
             self._hurry.clear()
             asked = self._asked
             try:
-                while self._store_next():
-                    pass
+                self._held = {}
+                if self.journal.addresses():
+                    self._database.connect()
+                    ours = self.destinations()
+                    while self._store_next(ours):
+                        pass
                 self._outage = None
-            except (StorageError, ModelError, OSError) as error:
+            except (StorageError, OSError) as error:
                 if self._outage is None:
                     _log.warning("Writes wait in the journal. %s", error)
                 self._outage = str(error)
@@ -116,22 +150,22 @@ class Queue:
             if self._outage:
                 self._hurry.wait(pause := min(2 * pause, _LONGEST_PAUSE))
 
-    def _store_next(self) -> bool:
-        if not self.journal.waiting(1):
-            return False
+    def _store_next(self, addresses: Collection[str]) -> bool:
         with self.exclusive():
-            waiting = self.journal.waiting(_BATCH)
-            batch = list(
-                takewhile(lambda e: (e.user, e.kind) == (waiting[0].user, "change"), waiting)
-            )
+            waiting = self.journal.waiting(addresses, self._held, _BATCH)
+            if not waiting:
+                return False
+            alike = (waiting[0].user, waiting[0].scenario, "change")
+            batch = list(takewhile(lambda e: (e.user, e.scenario, e.kind) == alike, waiting))
             batch = batch or waiting[:1]
             try:
-                if batch:
-                    self._store(batch)
+                self._store(batch)
                 self.journal.settle(batch)
+            except ModelError as error:  # such as a reindex that is due: it holds up this user only
+                self._held[batch[0].user] = str(error)
             except DamagedFileError as error:
                 self.journal.settle(batch, str(error))
-            except (StorageError, ModelError):
+            except StorageError:
                 raise
             except Exception as error:  # one bad write must not hold up the rest
                 _log.warning("A journalled write was refused, and is kept: %s", error)

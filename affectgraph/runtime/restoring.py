@@ -3,7 +3,7 @@
 import hashlib
 import socket
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +43,10 @@ def _fate(task: dict[str, Any]) -> str:
 
 
 def review(
-    history: History, slices: Collection[Slice], max_age: timedelta, now: datetime
+    history: History, slices: Collection[Slice], age: timedelta, max_age: timedelta
 ) -> tuple[list[Edit], Restored]:
     """The edits that make the state true again, and a report of them."""
-    state, age = history.snapshot.as_json(), now - history.changes[-1].at
+    state = history.snapshot.as_json()
     kept = () if age > max_age else slices
     edits = [
         Edit(slice=name, key=key, removed=True)
@@ -55,6 +55,7 @@ def review(
         for key in state[name]
     ]
     if age > max_age:
+        edits = [e for e in edits if (e.slice, e.key[:5]) != ("permissions", "deny ")]
         return edits, Restored(found=True, declined=f"last used {age.days} days ago")
     held: dict[str, Any] = {name: state[name] if name in kept else {} for name in SLICES}
     fates = {name: _fate(t) for name, t in held["tasks"].items() if t["status"] == "running"}

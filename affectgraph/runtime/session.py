@@ -43,15 +43,16 @@ class Session:
     def __init__(self, store: SessionStore, name: str, root: Path) -> None:
         self.name, self.root, self._store = name, root, store
         self._local = True  # false when its paths and processes are an HTTP client's
-        log, offline = store.log(name)
+        log, offline, self._active_at, self._heard = store.log(name)
+        self._known = {change.id for change in log}
         self._history = History(log)
         self._lock = threading.RLock()
         self._subscriptions: list[_Subscription] = []
         self.restored = Restored(found=bool(log), offline=offline)
 
     def _restore(self, slices: Collection[Slice], max_age: timedelta, now: datetime) -> None:
-        if self._history.changes:
-            edits, report = restoring.review(self._history, slices, max_age, now)
+        if self._active_at and self._history.changes:
+            edits, report = restoring.review(self._history, slices, now - self._active_at, max_age)
             self.restored = report.model_copy(update={"offline": self.restored.offline})
             if edits or self._history.open_turn is not None:
                 self._commit("restore", edits)
@@ -63,9 +64,18 @@ class Session:
                 id=uuid.uuid4().hex, at=at, action=action, edits=tuple(edits), note=note
             )
             self._store.put(self.name, change)
-            self._history.extend([change])
+            return self._catch_up(change)
+
+    def _catch_up(self, *own: Change) -> Snapshot:
+        """Take in what this home's other processes have changed, such as a denial by command."""
+        with self._lock:
+            self._heard, changes = self._store.changes_after(self.name, self._heard)
+            new = {c.id: c for c in (*changes, *own) if c.id not in self._known}
+            if new:
+                self._known.update(new)
+                self._history.extend(new.values())
             snapshot = self.state
-            for subscription in list(self._subscriptions):
+            for subscription in list(self._subscriptions) if new else ():
                 self._tell(subscription)
             return snapshot
 
@@ -99,6 +109,7 @@ class Session:
     def undo(self) -> Snapshot:
         """Take back the latest update that stands. The undo is logged too."""
         with self._lock:
+            self._catch_up()
             if not self._history.undoable:
                 raise InvalidInputError("There is nothing to undo.")
             return self._commit("undo", self._history.undoable[-1])
@@ -174,6 +185,7 @@ class Session:
         self, effect: str, action: str, pattern: StrPath, risk: str, until: datetime | None
     ) -> Snapshot:
         written, real = permissions.spellings(pattern, self.root, local=self._local)
+        permissions.check_pattern(written)
         rule = {
             "effect": effect,
             "action": check_name(action, "The action").casefold(),
@@ -188,7 +200,7 @@ class Session:
     def check(self, action: str, path: StrPath = ".", *, now: datetime | None = None) -> Decision:
         """Whether an action is "granted" or "denied", or is one to "ask" about."""
         return permissions.decide(
-            self.state.permissions.values(),
+            self._catch_up().permissions.values(),
             check_name(action, "The action").casefold(),
             permissions.spellings(path, self.root, local=self._local),
             check_time(now, "now"),

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
 
 from affectgraph.errors import StorageError
 from affectgraph.graph.codec import Row
@@ -11,6 +13,15 @@ from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 from affectgraph.model.runtime import Change, Flushed
 from affectgraph.runtime.queue import Queue, as_change
+
+
+class Log(NamedTuple):
+    """`heard` is how far into the journal's mirror it goes."""
+
+    changes: list[Change]
+    offline: bool
+    active_at: datetime | None
+    heard: int
 
 
 class SessionStore:
@@ -36,17 +47,24 @@ class SessionStore:
         found = self._graph.ask("read/contents", ids=[name], segments=False)
         return self._whole(found[0]).events if found else []
 
-    def log(self, name: str) -> tuple[list[Change], bool]:
-        """The session's changes, and whether Neo4j was out of reach."""
+    def log(self, name: str) -> Log:
         journal, user = self._journal, self._user
         # In this order, a change that is committed meanwhile is seen twice instead of never.
         mirrored, unsent = journal.mirrored(user, name), journal.unsent_changes(user, name)
         try:
-            stored = [as_change(event) for event in self.events(name) if event.kind == "state"]
+            events = self.events(name)
         except StorageError:
-            return list(map(Change.model_validate_json, mirrored.values())), True
-        waiting = map(Change.model_validate_json, unsent)
+            log = list(map(Change.model_validate_json, mirrored.values()))
+            return Log(log, True, log[-1].at if log else None, max(mirrored, default=0))
+        stored = [as_change(event) for event in events if event.kind == "state"]
+        ours = self._queue.destinations()
+        waiting = [Change.model_validate_json(text) for address, text in unsent if address in ours]
         log = list({change.id: change for change in (*stored, *waiting)}.values())
         if len(log) != len(mirrored):
             journal.mirror(user, name, [change.model_dump_json() for change in log], mirrored)
-        return log, False
+        times = [event.at for event in events] + [change.at for change in waiting]
+        return Log(log, False, max(times, default=None), max(mirrored, default=0))
+
+    def changes_after(self, name: str, heard: int) -> tuple[int, list[Change]]:
+        rows = self._journal.mirrored(self._user, name, heard)
+        return max(rows, default=heard), list(map(Change.model_validate_json, rows.values()))

@@ -110,7 +110,8 @@ def _stored(memory: Memory) -> None:
 
 
 def _on_session(call: Callable[..., Any], memory: Memory, arguments: dict[str, Any]) -> Any:
-    session = memory.session(arguments.pop("session"), restore=False, root="/")
+    root = arguments.pop("root")
+    session = memory.session(arguments.pop("session"), restore=False, root=Path("/", root))
     session._local = False
     result = call(session, **arguments)
     if isinstance(result, Snapshot):
@@ -125,7 +126,7 @@ def _add_calls() -> None:
             model = _arguments(call, "", {})
             _add(f"/{call.__name__}", tag, call, model, lambda f, memory, given: f(memory, **given))
     for call in (getattr(Session, name) for name in _SESSION_CALLS.split()):
-        model = _arguments(call, "Session", {"session": (str, ...)})
+        model = _arguments(call, "Session", {"session": (str, ...), "root": (str, "/")})
         _add(f"/session/{call.__name__}", "sessions", call, model, _on_session)
 
 

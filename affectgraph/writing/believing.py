@@ -59,7 +59,7 @@ def expire(ledger: Ledger, scenario: StoredScenario, *, over: bool) -> StoredSce
         return scenario
     held = beliefs_in(ledger.tx, scenario.id)
     ended = lifetimes.ended(held, scenario.tally.user_messages, over=over)
-    return save_beliefs(ledger, scenario, held, ended) if ended else scenario
+    return save_beliefs(ledger, scenario, held, ended) if ended or over else scenario
 
 
 def before_event(step: Step) -> None:

@@ -101,3 +101,18 @@ def test_a_bad_proposal_is_an_error(memory):
         memory.propose("x", scenario="absent")
     with pytest.raises(InvalidInputError, match="confidence"):
         memory.propose("x", scenario="absent", confidence=float("nan"))
+
+
+@pytest.mark.parametrize(
+    ("said", "claim", "rule"),
+    [
+        ("I am not allergic to peanuts", "The user is allergic to peanuts", "unsupported"),
+        ("I'm fine", "The user is not fine", "unsupported"),
+        ("I'm fine at work today", "They are lying about being fine at work today", "unsupported"),
+        ("No, I moved to Leeds.", "They moved to Leeds", "evidenced"),
+        ("我养了一只猫，叫豆豆", "用户养了一只猫", "evidenced"),
+    ],
+)
+def test_a_fact_must_say_what_its_source_says(memory, said, claim, rule):
+    memory.observe(said, scenario="s", id="e")
+    assert memory.propose(claim, type="fact", evidence=["e"], scenario="s").rule == rule

@@ -55,3 +55,15 @@ def test_the_command_asks_first(memory, cli):
     assert len(memory.scenarios()) == 1
     assert cli("forget", "s", input="y\n").returncode == 0
     assert memory.scenarios() == []
+
+
+def test_an_old_export_does_not_refill_a_forgotten_id_that_is_in_use_again(memory, tmp_path):
+    memory.observe("Don't ask about my xylophone", scenario="chat", at=T)
+    memory.export(tmp_path / "backup.jsonl")
+    memory.forget("chat")
+    memory.observe("hello", scenario="chat", at=T)
+    assert "forgotten" in memory.import_files(tmp_path / "backup.jsonl").skipped[0].reason
+    assert ([e.text for e in memory.scenario("chat").events], memory.boundaries()) == (
+        ["hello"],
+        [],
+    )

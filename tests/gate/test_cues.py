@@ -35,12 +35,45 @@ def test_a_boundary_is_set_and_lifted(setting, touching, lifting):
         "We never talk about money",
         "I can't stop talking about that film",
         "Stop the server",
+        "Don't start the server",
+        "Don't mention it!",
+        "The table is unused, drop it",
         "不要提交这个文件",
         "特别提到了这一点",
     ],
 )
 def test_ordinary_words_set_no_boundary(text):
     assert heard(text) == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "You can ask me about anything except my divorce",
+        "I never said you can talk about my divorce",
+        "I want to discuss this.",
+        "我想问一下，明天天气怎么样",
+        "可以问一下吗",
+    ],
+)
+def test_only_a_plain_permission_lifts_a_boundary(text):
+    assert touches(heard("Stop asking about my divorce", text), "the divorce")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't mention my divorce or my salary",
+        "Don't ask about my ex, my divorce, or my salary.",
+        "Stop asking about my divorce and don't bring up my salary. Help me with this bug.",
+    ],
+)
+def test_one_message_can_close_several_topics(text):
+    assert [touches(heard(text), word) for word in ("divorce", "salary", "bug")] == [
+        True,
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

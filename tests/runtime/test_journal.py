@@ -1,7 +1,7 @@
 import pytest
 
 from affectgraph import Memory, StorageError
-from tests.helpers import free_port
+from tests.helpers import HashEncoder, free_port
 
 
 @pytest.fixture
@@ -65,3 +65,24 @@ def test_archive_export_and_forget_cover_sessions_and_the_journal(start, new_mem
         assert agent.sessions() == []
         files = (path for path in (tmp_path / "home").rglob("*") if path.is_file())
         assert not any(b"xylophone" in path.read_bytes() for path in files)
+
+
+def test_writes_for_one_store_never_drain_into_another(start, memory):
+    with start(reachable=False) as first:
+        queue = first._engine.queue
+        first._engine.database.identity = "a store that is away"
+        queue.resume()
+        first.submit("for the other store", scenario="s")
+    with start(reachable=True) as second:
+        assert (second.flush().ok, memory.scenarios()) == (True, [])
+    assert len(queue.journal.addresses()) == 1
+
+
+def test_one_users_fault_holds_up_no_other(start, memory, new_memory, server):
+    with Memory(new_memory().user, encoder=HashEncoder(), settings=server) as other:
+        other.observe("written with another encoder")
+    with start(reachable=True) as agent:
+        agent.for_user(other.user).submit("this needs a reindex")
+        agent.submit("hello", scenario="s")
+        assert (agent.flush().ok, len(memory.scenarios())) == (True, 1)
+        assert "reindex" in agent.for_user(other.user).flush().failures[0]

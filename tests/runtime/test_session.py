@@ -86,8 +86,8 @@ def test_a_denial_is_asked_again_only_once_it_has_expired(session):
 
 
 def test_a_token_is_never_kept_and_bad_input_is_refused(session):
-    state = session.set("connection", "git", {"auth": "valid", "access_token": "abc"})
-    assert state.connection["git"] == {"auth": "valid", "access_token": "[redacted]"}
+    state = session.set("connection", "git", {"auth": "valid", "accessToken": "abc"})
+    assert state.connection["git"] == {"auth": "valid", "accessToken": "[redacted]"}
     for arguments in (("permissions", "k", 1), ("ui", "", 1), ("ui", "k", object())):
         with pytest.raises(InvalidInputError):
             session.set(*arguments)
@@ -165,3 +165,9 @@ def test_the_caller_chooses_what_is_restored_and_an_old_session_is_declined(memo
     assert again.messages() == []
     old = memory.session("work", now=datetime.now(UTC) + timedelta(days=30))
     assert (old.restored.declined, dict(old.state.settings)) == ("last used 30 days ago", {})
+
+
+def test_a_running_agent_hears_a_denial_made_by_command(session, cli, tmp_path):
+    session.grant("write", "src")
+    assert cli("session", "deny", "work", "write", tmp_path / "src/secrets").returncode == 0
+    assert session.check("write", "src/secrets/key") == "denied"

@@ -3,5 +3,5 @@ CYPHER 25
 MATCH (l:Signal {ag_user: $user})
 WHERE $since <= l.at <= $now AND l.kind = 'signal'
   AND ($node IN l.nodes OR ($domain IN l.nodes AND l.at <= $opened))
-WITH l ORDER BY l.at DESC LIMIT 600
+WITH l ORDER BY l.ag_user DESC, l.at DESC LIMIT 600
 RETURN properties(l) AS entry ORDER BY l.at DESC, l.number DESC

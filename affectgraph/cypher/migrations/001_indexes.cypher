@@ -7,6 +7,9 @@ CYPHER 25
 CREATE INDEX ag_scenario_temporary IF NOT EXISTS FOR (n:Scenario) ON (n.ag_temporary);
 
 CYPHER 25
+CREATE INDEX ag_scenario_session IF NOT EXISTS FOR (n:Scenario) ON (n.ag_session);
+
+CYPHER 25
 CREATE INDEX ag_segment_time IF NOT EXISTS FOR (n:Segment) ON (n.ag_user, n.ended_at);
 CYPHER 25
 CREATE INDEX ag_stub_time IF NOT EXISTS FOR (n:Stub) ON (n.ag_user, n.ended_at);

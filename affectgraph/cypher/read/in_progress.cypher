@@ -4,4 +4,4 @@ MATCH (s:Scenario {ag_user: $user})
 WHERE s.last_at >= $since AND s.opened_at <= $until
   AND s.ag_open_in IS NOT NULL AND NOT s.state IN $final
 RETURN s.uid AS id, s.last_reply AS last_reply
-ORDER BY s.last_at DESC LIMIT 1
+ORDER BY s.ag_user DESC, s.last_at DESC LIMIT 1

@@ -5,7 +5,7 @@
 CYPHER 25
 CALL () {
   MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
-  RETURN g ORDER BY g.ended_at DESC LIMIT $recent
+  RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
   CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword}) YIELD node
@@ -23,7 +23,7 @@ CALL () {
   UNWIND $labels AS label
   CALL (label) {
     MATCH (m:Emotion {ag_label: $owner + label}) WHERE m.strength > 0
-    RETURN m ORDER BY m.strength DESC LIMIT $by_feeling
+    RETURN m ORDER BY m.ag_label DESC, m.strength DESC LIMIT $by_feeling
   }
   MATCH (g:Segment {ag_key: $owner + 's:' + m.scenario_id + '#' + toString(m.segment)})
   RETURN g

@@ -3,7 +3,7 @@
 CYPHER 25
 CALL () {
   MATCH (g:Stub {ag_user: $user}) WHERE $from <= g.ended_at < $to
-  RETURN g ORDER BY g.ended_at DESC LIMIT $recent
+  RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
   CALL db.index.fulltext.queryNodes('ag_stub_terms', $lucene, {limit: $by_keyword}) YIELD node

@@ -1,4 +1,4 @@
-// The store's format version and the vector widths that it has indexes for. No parameters.
+// The store's format version, the vector widths that it indexes, and an id. No parameters.
 CYPHER 25
 MATCH (s:AffectGraphStore {ag_key: 'store'})
-RETURN s.version AS version, coalesce(s.widths, []) AS widths
+RETURN s.version AS version, coalesce(s.widths, []) AS widths, elementId(s) AS identity

@@ -3,7 +3,7 @@
 CYPHER 25
 MATCH (s:Scenario {ag_user: $user})
 WHERE $since <= s.last_at <= $at AND s.uid <> $id
-WITH s ORDER BY s.last_at DESC LIMIT 40
+WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT 40
 WITH s ORDER BY s.last_at DESC, s.uid
 WITH collect(s) AS recent
 UNWIND recent AS s

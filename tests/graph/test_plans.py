@@ -1,0 +1,57 @@
+"""The plans of the queries that everyday calls make."""
+
+import neo4j
+import pytest
+
+from affectgraph import Memory
+from tests.helpers import correct_three_times, later, small_history
+
+# These run on every call, and must stop at their LIMIT instead of sorting all that a user has.
+IN_INDEX_ORDER = ("recall/candidates", "read/recent", "read/in_progress", "recall/latest_feeling")
+
+
+def operators(plan):
+    yield plan["operatorType"].partition("@")[0]
+    for child in plan.get("children", []):
+        yield from operators(child)
+
+
+@pytest.fixture(scope="module")
+def plans(new_memory, server, tmp_path_factory):
+    queries, now = {}, later(hours=7)
+    with (
+        Memory(new_memory().user, settings=server) as memory,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr("affectgraph.recall.candidates.SCAN_ALL", 0)
+        memory._engine.database.tracer = lambda name, *query: queries.setdefault(name, query)
+        small_history(memory, tmp_path_factory.mktemp("plans"))
+        correct_three_times(memory, "a", later(hours=6))
+        memory.archive(scenarios=["b"], now=now)
+        for query in ("frustrated and then relieved about the export", "a time I felt like this"):
+            memory.recall(query, cold=True, now=now)
+        event = memory.observe("Don't ask about that", at=now).event_id
+        memory.propose("They are tired", evidence=[event], scenario="a", at=now)
+        for read in (memory.public_view, memory.scenario, memory.why):
+            read("a", now=now)
+        memory.scenarios(now=now), memory.neighbourhood("a"), memory.sessions(), memory.restore("b")
+    del queries["schema"]
+    auth = ("neo4j", server["neo4j_password"])
+    with neo4j.GraphDatabase.driver(
+        server["neo4j_uri"], auth=auth, telemetry_disabled=True
+    ) as driver:
+        return {
+            name: set(operators(driver.execute_query(f"EXPLAIN {text}", values).summary.plan))
+            for name, (text, values) in queries.items()
+        }
+
+
+def test_no_hot_query_scans_a_whole_label(plans):
+    assert len(plans) > 35
+    scans = {name: [step for step in steps if "Scan" in step] for name, steps in plans.items()}
+    assert {name: found for name, found in scans.items() if found} == {}
+
+
+@pytest.mark.parametrize("name", IN_INDEX_ORDER)
+def test_the_latest_come_in_index_order(plans, name):
+    assert not plans[name] & {"Top", "Sort"}
