@@ -1,6 +1,7 @@
 """A turn of a conversation on its way in, from a file or from `observe`."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +11,8 @@ from affectgraph.model.secrets import redact
 from affectgraph.model.text import without_advice
 
 _FAILURE_EXCERPT, _OUTPUT_EXCERPT, _ROUTINE_EXCERPT = 800, 800, 160
-_MARGIN = 8000
+_NEAR, _MARGIN = 120, 8000
+_SPACE = re.compile(r"\s")
 
 
 @dataclass(slots=True)
@@ -53,10 +55,15 @@ class Message:
 
 def _excerpt(text: str, size: int) -> str:
     """The start and the end. Secrets are sought first, so that a cut cannot hide one's shape."""
-    if len(text) <= size + 2 * _MARGIN:
-        text = redact(text)
-        return text if len(text) <= size else f"{text[: size // 2]} … {text[-size // 2 :]}"
-    return f"{redact(text[:_MARGIN])[: size // 2]} … {redact(text[-_MARGIN:])[-size // 2 :]}"
+    half, margin = size // 2, _MARGIN if "PRIVATE KEY" in text else _NEAR
+    # A secret that straddles a cut is taken whole, with the name before it.
+    head = text[: half + margin] + _SPACE.split(text[half + margin :][:_MARGIN], 1)[0]
+    before = text[-half - margin - _MARGIN : -half - margin]
+    tail = text[-half - margin - len(_SPACE.split(before[::-1], 1)[0]) - _NEAR :]
+    if len(head) + len(tail) < len(text):
+        return f"{redact(head)[:half]} … {redact(tail)[-half:]}"
+    text = redact(text)
+    return text if len(text) <= size else f"{text[:half]} … {text[-half:]}"
 
 
 def digest(*parts: object) -> str:

@@ -10,7 +10,7 @@ from affectgraph.errors import StorageError
 from affectgraph.model.messages import Message
 
 _FIELDS = [field.name for field in dataclasses.fields(Message) if field.name != "at"]
-_BATCH_MESSAGES = 400
+_BATCH_MESSAGES = 1000
 _BATCH_CHARACTERS = 4_000_000
 
 
