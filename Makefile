@@ -26,7 +26,8 @@ test: lint
 # The peers are installed apart from the project's own environment.
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --editable . mem0ai==2.2.1 emotional-memory==0.18.1 time-machine
+	.venv-bench/bin/pip install --quiet --editable . mem0ai==2.2.1 emotional-memory==0.18.1 \
+		sqlite-vec time-machine
 	touch $@
 
 bench: .venv-bench/installed

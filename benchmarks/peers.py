@@ -3,9 +3,10 @@
     make bench-eval
 
 mem0 runs with `infer=False` on local Qdrant. emotional-memory runs with its keyword appraisal and
-its in-memory store; it reads the wall clock, so that is moved to each event's time.
+its SQLite store; it reads the wall clock, so that is moved to each event's time.
 """
 
+import atexit
 import logging
 import math
 import os
@@ -64,6 +65,7 @@ class Mem0(Adapter):
         )
         self._user, self.embedder = name, Embedder()
         self._memory.embedding_model = self.embedder
+        atexit.register(self._memory.vector_store.client.close)
 
     def write(self, event: Written) -> None:
         about = {"scenario": event.scenario}
@@ -79,10 +81,15 @@ class Mem0(Adapter):
 class EmotionalMemory(Adapter):
     def __init__(self, name: str) -> None:
         import emotional_memory as em
+        from emotional_memory.stores.sqlite import SQLiteStore
 
-        self.embedder, self._store = Embedder(), em.InMemoryStore()
+        self.embedder, self._store = Embedder(), SQLiteStore()
         self._memory = em.EmotionalMemory(self._store, self.embedder, em.KeywordAppraisalEngine())
         self._ids: dict[str, str] = {}
+
+    def link(self, linking: bool) -> None:
+        """Its links cost a search for each write, so filler goes in without them."""
+        self._memory._config = self._memory._config.model_copy(update={"enable_resonance": linking})
 
     def write(self, event: Written) -> None:
         with time_machine.travel(event.at):

@@ -152,6 +152,7 @@ def filled_peers(originals: list[Bundle], count: int) -> dict:
     from peers import EmotionalMemory, Mem0
 
     peers = {"mem0": Mem0("bench"), "emotional-memory": EmotionalMemory("bench")}
+    peers["emotional-memory"].link(False)
     for peer in peers.values():
         for bundle in filler.copies(originals, count - len(filler.NEEDLES)):
             scenario, text = bundle.scenario, " ".join(event.text for event in bundle.events)
@@ -163,6 +164,7 @@ def filled_peers(originals: list[Bundle], count: int) -> dict:
             )
         for name, text in filler.NEEDLES.items():
             peer.write(Written(name, name, "", "user", text, False, NOW - timedelta(2)))
+    peers["emotional-memory"].link(True)
     return peers
 
 
