@@ -27,7 +27,7 @@ test: lint
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable . mem0ai==2.2.1 emotional-memory==0.18.1 \
-		sqlite-vec time-machine
+		time-machine
 	touch $@
 
 bench: .venv-bench/installed

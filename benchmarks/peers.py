@@ -3,7 +3,7 @@
     make bench-eval
 
 mem0 runs with `infer=False` on local Qdrant. emotional-memory runs with its keyword appraisal and
-its SQLite store; it reads the wall clock, so that is moved to each event's time.
+local Qdrant; it reads the wall clock, so that is moved to each event's time.
 """
 
 import atexit
@@ -81,9 +81,9 @@ class Mem0(Adapter):
 class EmotionalMemory(Adapter):
     def __init__(self, name: str) -> None:
         import emotional_memory as em
-        from emotional_memory.stores.sqlite import SQLiteStore
+        from emotional_memory.stores.qdrant import QdrantStore
 
-        self.embedder, self._store = Embedder(), SQLiteStore()
+        self.embedder, self._store = Embedder(), QdrantStore()
         self._memory = em.EmotionalMemory(self._store, self.embedder, em.KeywordAppraisalEngine())
         self._ids: dict[str, str] = {}
 
