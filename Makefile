@@ -21,7 +21,7 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The peers are installed apart from the project's own environment.
 .venv-bench/installed: pyproject.toml

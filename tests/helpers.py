@@ -107,7 +107,10 @@ def small_history(memory, folder):
         conversation("b", "u:迁移数据库又失败了，烦死了", "e:deadlock", at=later(hours=1)),
         conversation("c", "u:Book a table for Friday", "a:Booked.", at=later(hours=2)),
     )
-    memory.import_files(write(folder / "history.jsonl", *talks))
+    if folder:
+        memory.import_files(write(folder / "history.jsonl", *talks))
+    for talk in () if folder else talks:  # with no file, no path is stored
+        memory.observe_messages(talk["messages"], scenario=talk["id"])
     context = {"env": {"os": "mac"}, "tries": [1, "two", None]}
     memory.open_scenario("d", type="debugging", parent="a", context=context, at=later(hours=3))
     memory.expect("d", confidence=0.9, id="x", at=later(hours=3))
