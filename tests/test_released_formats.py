@@ -60,7 +60,8 @@ def test_a_store_with_its_cold_files_and_journal(own_home, folder):
         driver.execute_query(
             "UNWIND $nodes AS row CREATE (n:$(row.label)) SET n = row.values "
             "WITH count(*) AS made UNWIND $relationships AS row "
-            "MATCH (a:$(row.start[0]) {ag_key: row.start[1]}), (b:$(row.end[0]) {ag_key: row.end[1]}) "
+            "MATCH (a:$(row.start[0]) {ag_key: row.start[1]}) "
+            "MATCH (b:$(row.end[0]) {ag_key: row.end[1]}) "
             "CREATE (a)-[r:$(row.type)]->(b) SET r = row.values",
             dump,
         )

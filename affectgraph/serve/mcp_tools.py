@@ -32,11 +32,18 @@ def _written(update: Update) -> Json:
 
 
 class Tools:
-    READ_ONLY = ("recall", "advise", "scenario", "public_view")
-    WRITING = ("observe", "expect", "report_outcome", "propose")
+    READ_ONLY = ("recall", "scenario", "public_view")
+    WRITING = ("observe", "advise", "expect", "report_outcome", "propose")
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+
+    def _open_if_new(self, scenario: str, task: str | None = None) -> None:
+        """A model asks for advice, or states an expectation, before anything has happened."""
+        try:
+            self._memory.state(scenario)
+        except NotFoundError:
+            self._memory.open_scenario(scenario, title=quote(task or "", 200) or None)
 
     def observe(
         self,
@@ -94,6 +101,7 @@ class Tools:
     ) -> Json:
         """Ask how to go on: before risky work, and after a correction. It gives recovery
         strategies, and similar episodes that went badly with what ended them."""
+        self._open_if_new(scenario, task)
         advice = self._memory.advise(scenario, task=task)
         return {
             "advice": advice.prompt or "Nothing calls for special care.",
@@ -111,10 +119,7 @@ class Tools:
         ] = None,
     ) -> Json:
         """State what you expect of a task before you start it. Call `report_outcome` afterwards."""
-        try:
-            self._memory.state(scenario)
-        except NotFoundError:
-            self._memory.open_scenario(scenario)
+        self._open_if_new(scenario)
         sure = _EXPECTED[confidence] if confidence else None
         return _written(
             self._memory.expect(scenario, state, by=by, confidence=sure, constraints=constraints)

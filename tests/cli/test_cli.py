@@ -1,9 +1,12 @@
 import json
+import shlex
 import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
+from affectgraph.cli import app
 from affectgraph.cli.demo import HISTORY
 from tests.helpers import T, correct_three_times
 
@@ -100,3 +103,27 @@ def test_the_demo_uses_a_scratch_store(cli, memory):
     assert float(rows["review"].split()[-1]) < 0.6
     assert rows["calendar"].endswith("0.70 → 0.70")
     assert "demo" not in memory.users()
+
+
+def test_the_storage_belief_and_session_commands(environment, memory, tmp_path):
+    def run(line):
+        result = CliRunner().invoke(app, [*shlex.split(line), "--json"], env=environment)
+        assert result.exit_code == 0, (result.output, result.exception)
+        return json.loads(result.stdout)
+
+    memory.observe("My cat is Miso.", scenario="chat", id="e1")
+    assert run("propose 'The cat is Miso' --type fact --evidence e1 --scenario chat")["belief"]
+    assert run("beliefs chat")[0]["type"] == run("audit")[0]["type"] == "fact"
+    assert run("public-view chat")["facts"][0]["source"] == ["e1"]
+    assert run("boundary set cats") == run("boundary list") != run("boundary lift cats")
+    assert run("archive chat")["archived"] == ["chat"]
+    assert (run("stats")["cold_scenarios"], run("show chat")["cold"]) == (1, True)
+    assert run(f"export '{tmp_path}/backup.jsonl'") == run("reindex") == {"scenarios": 1}
+    assert (run("restore chat"), run("pin chat")) == ({"restored": True}, {"pinned": True})
+    run("session grant work write src --risk high")
+    assert (
+        run("session set work ui panel 2")["ui"] == run("session show work")["ui"] == {"panel": 2}
+    )
+    assert (run("session undo work")["ui"], len(run("session log work"))) == ({}, 3)
+    assert run("session check work write src/a.py") == "granted"
+    assert (len(run("session restore")["to_confirm"]), run("session list")) == (1, ["work"])

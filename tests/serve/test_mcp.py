@@ -44,6 +44,7 @@ def test_the_sdks_client_observes_recalls_and_gets_advice(environment):
         assert not any(
             '"number"' in json.dumps(t.input_schema) for t in tools if t.name != "report_outcome"
         )
+        assert (await call("advise", scenario="new", task="Fix it"))["strategies"] == []
         await call("expect", scenario="login", confidence="high")
         for text in CORRECTIONS:
             await call("observe", text="Updated it.", scenario="login", role="assistant")

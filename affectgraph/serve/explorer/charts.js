@@ -62,7 +62,7 @@ export function graph({ scenarios, edges }, focus, hit, onScenario) {
     return recalled ? [{ ...points, line: { color: "#ffe9a0", width: width + 9 }, hoverinfo: "skip" }, arc] : [arc];
   });
   const rows = { y: scenarios.map((_, i) => i), customdata: scenarios.map((s) => s.id) };
-  const room = Math.max(16, Math.floor(($("graph").clientWidth * 0.78) / 7) - 13);
+  const room = Math.max(16, Math.floor(($("graph").clientWidth * 0.78) / 7.6) - 14);
   const label = (s) => `${day(s.opened_at)}  ${plain(shorten(s.title || s.id, room))}`;
   const height = Math.max(290, 24 * scenarios.length);
   const spare = Math.max(0.7, (8 - scenarios.length) / 2);
@@ -77,6 +77,7 @@ export function graph({ scenarios, edges }, focus, hit, onScenario) {
       symbol: scenarios.map((s) => (s.cold ? "square-open" : SYMBOLS[s.ending] ?? "circle")),
     },
   }], {
+    annotations: edges.length ? [] : [{ text: "No Emotion Edge leads in or out.", xref: "paper", x: 0.5, y: 1, showarrow: false }],
     height, margin: { l: 0, r: 0, t: 0, b: 0 },
     xaxis: { visible: false, range: [-1.2, 4.8] }, yaxis: { visible: false, range: [scenarios.length - 1 + spare, -spare] },
   }, onScenario);
@@ -91,6 +92,6 @@ export function trust(history, moment) {
     line: { color: LIT, width: 4 }, label: { text: "this scenario", textposition: "start", textangle: 0, xanchor: "left", yanchor: "bottom" } };
   return draw("trust", traces, {
     height: 190, showlegend: true, dragmode: "zoom", shapes: mark ? [mark] : [],
-    xaxis: { type: "date", showgrid: false }, yaxis: { range: [0, 1], gridcolor: GRID, fixedrange: true },
+    xaxis: { type: "date", showgrid: false }, yaxis: { range: [0, 1], tickvals: [0, 0.3, 0.7, 1], zeroline: false, gridcolor: GRID, fixedrange: true },
   });
 }
