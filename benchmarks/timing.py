@@ -1,8 +1,12 @@
 """Timing helpers that the benchmarks share."""
 
+import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
+
+# Lets Neo4j finish what the last call left it, which would otherwise slow the next.
+_SETTLE = 0.02
 
 
 def medians(
@@ -11,11 +15,13 @@ def medians(
     warm_up: int,
     before: Callable[[], None] = lambda: None,
 ) -> dict[str, float]:
-    """Milliseconds. The calls take turns, so that drift in the machine touches all alike."""
+    """Milliseconds. The calls take turns in random order, so that drift touches all alike."""
     times: dict[str, list[float]] = {name: [] for name in calls}
+    rng = random.Random(0)
     for number in range(warm_up + rounds):
-        for name, call in calls.items():
+        for name, call in rng.sample(list(calls.items()), len(calls)):
             before()
+            time.sleep(_SETTLE * (number >= warm_up))
             start = time.perf_counter()
             call(number)
             times[name].append(1000 * (time.perf_counter() - start))

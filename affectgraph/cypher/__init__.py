@@ -19,6 +19,12 @@ FOLDER = Path(__file__).parent
 
 @cache
 def query(name: str, width: int = 0) -> str:
+    """`a+b` runs the writes `a` and then `b` in one round trip, with `$rows` as `$rows0` and so
+    on."""
+    if "+" in name:
+        bodies = (query(part, width).partition("CYPHER 25")[2] for part in name.split("+"))
+        steps = (body.replace("$rows", f"$rows{i}") for i, body in enumerate(bodies))
+        return "CYPHER 25\n" + "".join(f"CALL () {{{step}}}\n" for step in steps)
     return (FOLDER / f"{name}.cypher").read_text("utf-8").replace("WIDTH", str(int(width)))
 
 

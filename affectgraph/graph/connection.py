@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -27,7 +27,9 @@ _ATTEMPTS = 4
 class Tx:
     """A transaction. Every query gets the user, so that none can forget it."""
 
-    def __init__(self, transaction: neo4j.Transaction, rows: Rows, tracer: Tracer) -> None:
+    def __init__(
+        self, transaction: neo4j.Transaction | neo4j.Session, rows: Rows, tracer: Tracer
+    ) -> None:
         self._transaction, self._tracer = transaction, tracer
         self.rows = rows
 
@@ -43,6 +45,11 @@ class Tx:
         """Run a query over `$rows`, if there are any."""
         if rows:
             self.run(name, width, rows=rows)
+
+    def save_all(self, steps: Mapping[str, list[Row]], width: int, **parameters: Any) -> None:
+        """Several writes in order. Empty ones run too, so that one plan serves every call."""
+        rows = {f"rows{i}": rows for i, rows in enumerate(steps.values())}
+        self.run("+".join(steps), width, **rows, **parameters)
 
 
 class Database:
@@ -81,9 +88,12 @@ class Database:
                 schema.add_width(self._executor(driver), width)
                 self._widths.add(width)
 
-    def transact(self, rows: Rows, work: Callable[[Tx], T], *, write: bool) -> T:
+    def transact(
+        self, rows: Rows, work: Callable[[Tx], T], *, write: bool, single: bool = False
+    ) -> T:
         """Run `work` in one transaction. It may be run again, so it must have no side effects.
 
+        A `single` query commits by itself, which saves two round trips.
         The driver's own retry would wait 30 s on a server that is gone or a disk that is full.
         """
         attempt = 0
@@ -92,8 +102,11 @@ class Database:
                 attempt += 1
                 driver = self._connected()
                 try:
-                    with self._session(driver, write) as session, session.begin_transaction() as tx:
-                        return work(Tx(tx, rows, self._before_query))
+                    with self._session(driver, write) as session:
+                        if single:
+                            return work(Tx(session, rows, self._before_query))
+                        with session.begin_transaction() as tx:
+                            return work(Tx(tx, rows, self._before_query))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
                     lost = isinstance(error, (*_UNREACHABLE, exceptions.IncompleteCommit))
                     if attempt >= (2 if lost else _ATTEMPTS) or not (lost or error.is_retryable()):
@@ -220,7 +233,16 @@ class Graph:
 
     def ask(self, name: str, /, **parameters: Any) -> list[Row]:
         """One read query."""
-        return self.read(lambda tx: tx.run(name, **parameters))
+        return self._single(name, parameters, write=False)
+
+    def tell(self, name: str, /, **parameters: Any) -> None:
+        """One write query that needs no lock."""
+        self._single(name, parameters, write=True)
+
+    def _single(self, name: str, parameters: dict[str, Any], *, write: bool) -> list[Row]:
+        return self.database.transact(
+            self.rows, lambda tx: tx.run(name, **parameters), write=write, single=True
+        )
 
     def pages(self, name: str, /, **parameters: Any) -> Iterator[Row]:
         """The rows of a query that takes `$after` and `$limit`, and returns each row's `key`."""

@@ -62,6 +62,5 @@ class Recall:
             leave_out.add(found[0]["id"])
         hits = self._search.hits(intent, persona, limit, min_score, leave_out, cold=cold)
         if hits:
-            used = {"id": hits[0].scenario_id, "now": now.timestamp()}
-            self._graph.write(lambda tx: tx.run("recall/note_use", 0, **used))
+            self._graph.tell("recall/note_use", id=hits[0].scenario_id, now=now.timestamp())
         return hits

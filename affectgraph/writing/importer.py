@@ -66,7 +66,7 @@ class Importer:
             reason = f"the scenario {scenario_id} was forgotten; --revive imports it again"
             self.skipped.append(skipped(path, reason, error=False))
         if files := [mark for name, mark in whole if name not in self.forgotten.values()]:
-            graph.write(lambda tx: tx.run("import/note_files", files=files))
+            graph.tell("import/note_files", files=files)
         return ImportReport(**self.counts, skipped=self.skipped, notes=self.notes)
 
     def _mark(self, source: Source) -> dict[str, str]:
@@ -122,7 +122,7 @@ class Importer:
         )
         seen, cold, forgotten = set(known["seen"]), b"".join(known["cold"]), set(known["forgotten"])
         if forgotten and self.revive:
-            writes.graph.write(lambda tx: tx.run("import/revive", markers=sorted(forgotten)))
+            writes.graph.tell("import/revive", markers=sorted(forgotten))
             forgotten = set()
         for message in batch:
             if markers.get(message.scenario_id or "") in forgotten:

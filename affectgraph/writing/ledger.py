@@ -165,32 +165,43 @@ class Ledger:
 
     def show_shape(self, source: str | None = None) -> None:
         """Save what a traversal from `source` must see. Its own counts can wait."""
-        waiting = self._domains or self._relations or self._placed or self._edges
-        if waiting or self._scenarios.keys() - {source}:
+        if self._reshaped() or self._scenarios.keys() - {source}:
             self._save_shape()
 
     def save(self) -> None:
-        tx, rows = self.tx, self.tx.rows
-        self._save_shape()
-        self._save_expectations()
-        tx.save("write/add_events", [rows.event(event) for event in self._events])
-        if self._emotions:
-            emotions = [rows.emotion(emotion) for emotion in self._emotions]
-            tx.run("write/add_emotions", rows=emotions, chain=self._chain)
+        rows = self.tx.rows
+        if self._reshaped() or self._expectations:
+            self._save_shape()
+            self._save_expectations()
+        self.tx.save_all(
+            {
+                "write/save_scenarios": [rows.scenario(s) for s in self._scenarios.values()],
+                "write/add_events": [rows.event(event) for event in self._events],
+                "write/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
+                "write/save_segments": [rows.segment(g) for g in self._segments.values()],
+                "write/save_signals": [rows.entry(entry) for entry in self._entries],
+                "write/save_states": [],
+            },
+            self.persona.width,
+            chain=self._chain,
+            **self._states(self._moved),
+        )
         if self._rechain:
-            tx.run("write/rechain", ids=sorted(self._rechain))
-        segments = [rows.segment(segment) for segment in self._segments.values()]
-        tx.save("write/save_segments", segments, self.persona.width)
-        tx.save("write/save_signals", [rows.entry(entry) for entry in self._entries])
-        self.save_states(self._moved)
+            self.tx.run("write/rechain", ids=sorted(self._rechain))
 
     def save_states(self, nodes: Iterable[str]) -> None:
+        self.tx.run("write/save_states", **self._states(nodes))
+
+    def _states(self, nodes: Iterable[str]) -> dict[str, Any]:
         self.change_persona(emotions=self.states.emotions, valence=self.states.valence)
         moods: dict[str, list[Any]] = {"s": [], "d": []}
         for node in sorted(nodes):
             moods[node[0]].append([self.tx.rows.owner + node, pack_mood(self.states.moods[node])])
         persona = self.tx.rows.persona(self.persona)
-        self.tx.run("write/save_states", persona=persona, scenarios=moods["s"], domains=moods["d"])
+        return {"persona": persona, "scenarios": moods["s"], "domains": moods["d"]}
+
+    def _reshaped(self) -> bool:
+        return bool(self._domains or self._relations or self._placed or self._edges)
 
     def _save_shape(self) -> None:
         tx, rows = self.tx, self.tx.rows

@@ -47,7 +47,7 @@ def plans(new_memory, server, tmp_path_factory):
 
 
 def test_no_hot_query_scans_a_whole_label(plans):
-    assert len(plans) > 35
+    assert len(plans) > 30
     scans = {name: [step for step in steps if "Scan" in step] for name, steps in plans.items()}
     assert {name: found for name, found in scans.items() if found} == {}
 
