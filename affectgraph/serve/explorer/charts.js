@@ -91,7 +91,7 @@ export function trust(history, moment) {
   const mark = moment && { type: "line", x0: local(moment), x1: local(moment), yref: "paper", y0: 0, y1: 1, layer: "below",
     line: { color: LIT, width: 4 }, label: { text: "this scenario", textposition: "start", textangle: 0, xanchor: "left", yanchor: "bottom" } };
   return draw("trust", traces, {
-    height: 190, showlegend: true, dragmode: "zoom", shapes: mark ? [mark] : [],
-    xaxis: { type: "date", showgrid: false }, yaxis: { range: [0, 1], tickvals: [0, 0.3, 0.7, 1], zeroline: false, gridcolor: GRID, fixedrange: true },
+    height: 210, showlegend: true, legend: { orientation: "h", y: 1.02, yanchor: "bottom" }, dragmode: "zoom", shapes: mark ? [mark] : [],
+    xaxis: { type: "date", showgrid: false }, yaxis: { nticks: 5, zeroline: false, gridcolor: GRID, fixedrange: true },
   });
 }
