@@ -21,6 +21,7 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
+	$(BIN)/python -m compileall -q affectgraph
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The peers are installed apart from the project's own environment.

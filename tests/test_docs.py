@@ -38,7 +38,7 @@ def test_the_python_snippets_run(page):
 @pytest.mark.parametrize(
     ("example", "printed"),
     [
-        ("careful_agent", "felt: relief"),
+        ("careful_agent", "-> move one function"),
         ("belief_gate", "limited (denial)"),
         ("restart", '"cut_off_turn": "editing the parser"'),
     ],

@@ -32,8 +32,7 @@ def holds(found, expected):
 def check(memory, folder):
     expected = json.loads((folder / "expected.json").read_text())
     found = everything(memory)
-    assert holds(found["scenarios"][:4], expected["scenarios"][:4])
-    assert holds(found["domains"], expected["domains"])
+    assert holds(found, expected)
     assert ids(memory.recall("the frustrating export job"))[0] == "a"
     assert [belief.proposition for belief in memory.beliefs("c")] == ["The cat is Miso"]
     assert [boundary.topic for boundary in memory.boundaries()] == ["my diet"]
@@ -67,12 +66,15 @@ def test_a_store_with_its_cold_files_and_journal(own_home, folder):
         )
         driver.execute_query("CALL db.awaitIndexes()")
     shutil.copytree(folder / "cold", own_home / "cold")
+    with Memory("fixture", home=own_home) as memory:
+        check(memory, folder)
+
+    (own_home / "journal.sqlite").unlink()
     with closing(sqlite3.connect(own_home / "journal.sqlite")) as journal:
         journal.executescript((folder / "journal.sql").read_text())
 
     with Memory("fixture", home=own_home) as memory:
         assert memory.flush().ok
-        check(memory, folder)
         session = memory.session("work", restore=False)
         assert (session.state.ui["panel"], session.messages()[0].text) == (
             "diff",

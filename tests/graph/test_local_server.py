@@ -4,13 +4,13 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 
 from affectgraph import Memory, StorageError
 from affectgraph.graph.local import local_server
+from affectgraph.graph.local.watcher import watch
 from affectgraph.settings import load_settings
 from tests.helpers import T
 
@@ -36,16 +36,20 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     assert stat.S_IMODE((server.folder / "password").stat().st_mode) == 0o600
     assert server.password() not in " ".join(process.cmdline())
 
-    with Memory("ada", home=own_home, settings={"idle_minutes": 0.15}) as memory:
+    with Memory("ada", home=own_home, settings={"idle_minutes": 7}) as memory:
         assert all(check.ok for check in memory.doctor())
         memory.observe("the kettle is on", scenario="tea", at=T)
         os.kill(process.pid, signal.SIGKILL)
         assert memory.scenario("tea").events[0].text == "the kettle is on"
         assert server.running().pid != process.pid
-        deadline = time.monotonic() + 120
-        while server.running() and time.monotonic() < deadline:
-            time.sleep(0.5)
-        assert server.running() is None, "an idle server stops by itself"
+
+    pid = server.running().pid
+    watchers = (
+        child.cmdline() for child in psutil.Process().children() if child.status() != "zombie"
+    )
+    assert [str(own_home.resolve()), str(pid), "7.0"] in [words[-3:] for words in watchers]
+    watch(own_home, pid, idle_minutes=0.01)
+    assert server.running() is None, "an idle server is stopped"
 
 
 def test_a_home_that_cannot_be_made_is_named(tmp_path):

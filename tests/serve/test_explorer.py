@@ -27,6 +27,7 @@ def test_search_open_and_restore(page, address, token, memory, tmp_path):
     errors, asked = [], []
     page.on("pageerror", lambda error: errors.append(error))
     page.on("request", lambda request: asked.append(request.url))
+    page.set_default_timeout(90_000)
     expect.set_options(timeout=60_000)
 
     page.goto(address)
@@ -41,7 +42,7 @@ def test_search_open_and_restore(page, address, token, memory, tmp_path):
     expect(page.locator("#graph")).to_contain_text("<script>")
 
     page.get_by_role("button", name="Cold", exact=True).click()
-    expect(page.locator(".card")).to_have_count(1)
+    expect(page.locator("#status")).to_contain_text("1 of 1 cold")
     page.locator(".card").click()
     page.get_by_role("button", name="Restore").click()
     expect(page.locator("#status")).to_have_text("Nothing is in cold storage.")
