@@ -22,6 +22,7 @@ Tracer = Callable[[str, str, dict[str, Any]], None]
 
 _UNREACHABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
 _ATTEMPTS = 4
+_SMALL_WRITE = 30
 
 
 class Tx:
@@ -47,9 +48,16 @@ class Tx:
             self.run(name, width, rows=rows)
 
     def save_all(self, steps: Mapping[str, list[Row]], width: int, **parameters: Any) -> None:
-        """Several writes in order. Empty ones run too, so that one plan serves every call."""
-        rows = {f"rows{i}": rows for i, rows in enumerate(steps.values())}
-        self.run("+".join(steps), width, **rows, **parameters)
+        """Several writes in order.
+
+        Small ones share a round trip, the empty included, so that one plan serves every call.
+        """
+        if sum(map(len, steps.values())) > _SMALL_WRITE:
+            for name, rows in steps.items():
+                self.run(name, width, rows=rows, **parameters)
+        else:
+            numbered = {f"rows{i}": rows for i, rows in enumerate(steps.values())}
+            self.run("+".join(steps), width, **numbered, **parameters)
 
 
 class Database:
