@@ -20,6 +20,7 @@ _STOPS = (-0.2, -0.32, -0.42, -0.5)
 _CORRECTIONS = (-0.25, -0.45, -0.65, -0.75)
 _REPORTS = (-0.22, -0.36, -0.44, -0.52)
 _RELIEF_AFTER_FAILURES = 3
+_BLAME = 4
 _UNCORRECTED = "the request to be met"
 _CORRECTING = ("frustration", "anger", "disappointment", "disgust")
 
@@ -32,8 +33,9 @@ class Outcome(NamedTuple):
 
 
 def in_context(reading: Reading, streaks: Streaks, *, reported: bool = False) -> Reading:
-    """Behaviour is evidence: the same words are likelier to be vexed right after trouble."""
+    """Right after trouble, the same words are likelier to be vexed, and vexed with the agent."""
     trouble = min(2, streaks.corrections + streaks.just_stopped * streaks.stops / 2)
+    blame = 1 + _BLAME * trouble * (streaks.replied and reading.label in _CORRECTING)
     trouble += reported * streaks.replied * min(8, 2 + 2 * streaks.reports)
     odds = {"frustration": 1 + 0.5 * trouble, "anger": 1 + 0.5 * trouble, "relief": 1.0}
     if streaks.upset and streaks.turns_since_upset < 3:
@@ -41,7 +43,8 @@ def in_context(reading: Reading, streaks: Streaks, *, reported: bool = False) ->
     if all(value == 1 for value in odds.values()):
         return reading
     mix = [share * odds.get(name, 1) for name, share in zip(LABELS, reading.mix, strict=True)]
-    return Reading.of(mix, reading.intensity, reading.about_agent)
+    about = reading.about_agent
+    return Reading.of(mix, reading.intensity, blame * about / (blame * about + 1 - about))
 
 
 def appraise(rules: Rules, streaks: Streaks, event: Event, *, reported: bool = False) -> Outcome:
@@ -99,9 +102,10 @@ def _user_message(rules: Rules, streaks: Streaks, event: Event, reported: bool) 
     negative = reading.valence < -rules.storage_threshold
     positive = reading.valence > rules.storage_threshold
     about_agent = reading.about_agent >= 0.5
-    corrected = negative and about_agent and reading.label in _CORRECTING
+    vexed = negative and reading.label in _CORRECTING
+    corrected = vexed and about_agent
     reported = reported and not positive
-    objected = reported or streaks.just_stopped or (negative and about_agent)
+    objected = vexed or reported or streaks.just_stopped or (negative and about_agent)
     accepted = streaks.replied and not objected
     # Between two reports of one fault there is often other talk, so the count fades by halves.
     reports = 0 if positive else streaks.reports + 1 if reported else max(0, streaks.reports - 0.5)

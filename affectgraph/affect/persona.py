@@ -118,7 +118,8 @@ def _generalisations(scenarios: Sequence[Summary]) -> list[Generalisation]:
     """By type and by domain. A domain that holds just one type would only repeat it."""
     groups: dict[str, list[Summary]] = defaultdict(list)
     domains: dict[str, list[Summary]] = defaultdict(list)
-    for scenario in scenarios:
+    # One that has only been opened has not gone well or badly yet.
+    for scenario in (s for s in scenarios if s.tally.events > 1 or s.tally.user_messages):
         domains[scenario.domain].append(scenario)
         if scenario.type != "conversation":
             groups[scenario.type].append(scenario)

@@ -65,6 +65,7 @@ def test_the_persona_generalises_from_emotions_and_ignores_signals(memory):
     for i in range(5):
         memory.open_scenario(f"m{i}", type="migration", at=T)
         memory.feel(f"m{i}", valence=-0.8 if i else 0.8, at=T)
+    memory.open_scenario("not begun", type="migration", at=T)
     persona = memory.persona()
     assert [g.statement for g in persona.generalisations] == ["migration: 4 of 5 went badly"]
     assert (persona.affinity["migration"], persona.volatility) == pytest.approx((-0.48, 0.64))
