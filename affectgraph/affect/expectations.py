@@ -13,7 +13,7 @@ from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED
 _UNSTATED_CONFIDENCE = 0.5
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     expectation: Expectation
     appraisal: Appraisal | None
 
@@ -43,15 +43,14 @@ def on_transition(
     at: datetime,
     *,
     upset: bool,
-) -> Verdict:
-    """Judge a pending expectation when its scenario's state goes from `change[0]` to
-    `change[1]`."""
+) -> Judgement:
+    """Judge a pending expectation. `change` is its scenario's old state and new one."""
     old, state = change
     confidence = expectation.confidence
 
-    def verdict(appraisal: Appraisal | None, **changes: Any) -> Verdict:
+    def judged(appraisal: Appraisal | None, **changes: Any) -> Judgement:
         settled = {"settled_at": at} if "outcome" in changes else {}
-        return Verdict(expectation.model_copy(update=changes | settled), appraisal)
+        return Judgement(expectation.model_copy(update=changes | settled), appraisal)
 
     faults = broken(expectation.constraints, facts)
     if state == expectation.state and expectation.after and at < expectation.after:
@@ -59,28 +58,26 @@ def on_transition(
     if faults and state not in FAILED:
         felt = _frustration(confidence, _gap("constraint", expectation, "; ".join(faults)))
         if state == expectation.state:
-            return verdict(felt, outcome="missed")
-        return verdict(felt, troubled=True)
+            return judged(felt, outcome="missed")
+        return judged(felt, troubled=True)
     if state == expectation.state:
         gap = _gap("met", expectation, state)
         if state in FAILED | BLOCKED:  # being right about bad news is no pleasure
-            return verdict(None, outcome="met")
+            return judged(None, outcome="met")
         if upset or expectation.troubled or confidence < rules.low_confidence:
-            return verdict(_relief(gap), outcome="met")
-        return verdict(Appraisal("satisfaction", 0.4, 0.3, gap), outcome="met")
+            return judged(_relief(gap), outcome="met")
+        return judged(Appraisal("satisfaction", 0.4, 0.3, gap), outcome="met")
     if state in BLOCKED:
-        return verdict(_frustration(confidence, _gap("blocked", expectation, state)), troubled=True)
+        return judged(_frustration(confidence, _gap("blocked", expectation, state)), troubled=True)
     if state in FAILED:
         felt = _disappointment(confidence, _gap("failed", expectation, state))
-        return verdict(felt, outcome="missed")
+        return judged(felt, outcome="missed")
     if state == "cancelled":
-        return verdict(None, outcome="withdrawn")
+        return judged(None, outcome="withdrawn")
     if state == old and not facts:
-        return verdict(None)
+        return judged(None)
     gap = _gap("progress", expectation, state)
-    return verdict(
-        Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False)
-    )
+    return judged(Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False))
 
 
 def unexpected_transition(state: str, *, upset: bool) -> Appraisal | None:
@@ -105,12 +102,12 @@ def next_due(rules: Rules, expectation: Expectation) -> datetime | None:
     return expectation.by - (expectation.by - expectation.at) * rules.deadline_near
 
 
-def on_due(expectation: Expectation, state: str, due: datetime) -> Verdict:
+def on_due(expectation: Expectation, state: str, due: datetime) -> Judgement:
     if due == expectation.by:
         gap = _gap("deadline", expectation, f"time ran out while {state}")
         missed = expectation.model_copy(update={"outcome": "missed", "settled_at": due})
-        return Verdict(missed, _disappointment(expectation.confidence, gap))
+        return Judgement(missed, _disappointment(expectation.confidence, gap))
     gap = _gap("deadline_near", expectation, f"still {state} with little time left")
     valence = -0.15 - 0.3 * expectation.confidence
     worry = Appraisal("anxiety", valence, 0.75, gap, about_agent=False)
-    return Verdict(expectation.model_copy(update={"worried": True}), worry)
+    return Judgement(expectation.model_copy(update={"worried": True}), worry)

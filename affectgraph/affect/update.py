@@ -46,10 +46,7 @@ def update(
 
 
 def inherit(rules: Rules, domain: Mood, at: float) -> Mood:
-    """A new scenario starts from its domain.
-
-    One dated long before the domain's news takes little.
-    """
+    """A new scenario starts from its domain, the less so the further apart their times are."""
     if domain.at is None:
         return domain
     values = values_at(rules, domain, domain.at + abs(at - domain.at))

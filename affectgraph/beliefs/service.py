@@ -8,13 +8,14 @@ from typing import get_args
 from affectgraph.errors import InvalidInputError
 from affectgraph.gate import boundaries, cues, lifetimes
 from affectgraph.gate.rulings import LONGEST_PROPOSITION, Proposal, Setting, judge
+from affectgraph.graph.bundles import contents_of
 from affectgraph.graph.codec import Row, inflate
 from affectgraph.graph.connection import Tx
 from affectgraph.model.beliefs import BANDS, Belief, BeliefType, Boundary, BoundaryKind, Verdict
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_QUERY, check_choice, check_name, check_number, check_text
-from affectgraph.model.scenarios import StoredScenario, no_scenario
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.secrets import redact
 from affectgraph.model.text import quote
 from affectgraph.writing import believing
@@ -76,10 +77,7 @@ class Beliefs:
             self._writes.transact([], work)
 
     def _bundle(self, scenario_id: str) -> Bundle:
-        found = self._graph.ask("read/contents", ids=[scenario_id], segments=False)
-        if not found:
-            raise no_scenario(scenario_id)
-        return self._whole(found[0])
+        return self._whole(self._graph.read(lambda tx: contents_of(tx, scenario_id)))
 
     def held(self, scenario_id: str, now: datetime) -> list[Belief]:
         self.settle(now)

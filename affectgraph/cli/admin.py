@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, User, print_json, session
+from affectgraph.cli.common import Json, Now, User, print_json, running
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _local() -> "LocalServer":
 def start(as_json: Json = False) -> None:
     """Start it. Any other command does so too."""
     _local()
-    with session(None) as s, s.memory:
+    with running(None) as run, run.memory:
         status(as_json)
 
 
@@ -61,9 +61,9 @@ def status(as_json: Json = False) -> None:
 @app.command()
 def doctor(user: User = None, as_json: Json = False) -> None:
     """Check the installation and the store."""
-    with session(user, as_json) as s:
-        checks = s.memory.doctor()
-        s.show(
+    with running(user, as_json) as run:
+        checks = run.memory.doctor()
+        run.show(
             checks,
             lambda screen, _: screen.table(
                 ("", "check", "finding"),
@@ -84,8 +84,8 @@ def config(user: User = None, as_json: Json = False) -> None:
         (name, "" if s["value"] is None else str(s["value"]), s["origin"])
         for name, s in found.items()
     ]
-    with session(user, as_json) as s:
-        s.show(found, lambda screen, _: screen.table(("setting", "value", "from"), rows))
+    with running(user, as_json) as run:
+        run.show(found, lambda screen, _: screen.table(("setting", "value", "from"), rows))
 
 
 @app.command()
@@ -98,21 +98,21 @@ def decay(
     """Run maintenance: settle deadlines and store current values."""
     from affectgraph.model.results import Maintenance
 
-    with session(user, as_json) as s:
-        names = s.memory.users() if all_users else [s.memory.user]
-        runs = [s.memory.for_user(name).decay(now=s.time(now)) for name in names]
+    with running(user, as_json) as run:
+        names = run.memory.users() if all_users else [run.memory.user]
+        runs = [run.memory.for_user(name).decay(now=run.time(now)) for name in names]
         done = Maintenance(
             swept=sum(r.swept for r in runs), archived=[i for r in runs for i in r.archived]
         )
-        s.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}.")
+        run.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}.")
 
 
 @app.command()
 def rebuild(user: User = None, as_json: Json = False) -> None:
     """Work out all states again, in time order."""
-    with session(user, as_json) as s:
-        count = s.memory.rebuild()
-        s.say({"replayed": count}, f"Replayed {count:,} entries.")
+    with running(user, as_json) as run:
+        count = run.memory.rebuild()
+        run.say({"replayed": count}, f"Replayed {count:,} entries.")
 
 
 @app.command()

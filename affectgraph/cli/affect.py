@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import At, EventId, Json, Session, User, pairs, session
+from affectgraph.cli.common import At, EventId, Json, Run, User, pairs, running
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -23,11 +23,11 @@ Arousal = Annotated[float, typer.Option(metavar="0..1")]
 Pairs = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")]
 
 
-def _write(user: str | None, as_json: bool, call: "Callable[[Session], Update]") -> None:
+def _write(user: str | None, as_json: bool, call: "Callable[[Run], Update]") -> None:
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        s.show(call(s), render.update)
+    with running(user, as_json) as run:
+        run.show(call(run), render.update)
 
 
 @app.command("open")
@@ -51,14 +51,14 @@ def open_(
     _write(
         user,
         as_json,
-        lambda s: s.memory.open_scenario(scenario, context=parsed, at=s.time(at), **names),
+        lambda run: run.memory.open_scenario(scenario, context=parsed, at=run.time(at), **names),
     )
 
 
 @app.command()
 def close(scenario: Id, at: At = None, user: User = None, as_json: Json = False) -> None:
     """Close a scenario."""
-    _write(user, as_json, lambda s: s.memory.close_scenario(scenario, at=s.time(at)))
+    _write(user, as_json, lambda run: run.memory.close_scenario(scenario, at=run.time(at)))
 
 
 @app.command()
@@ -79,16 +79,16 @@ def expect(
     _write(
         user,
         as_json,
-        lambda s: s.memory.expect(
+        lambda run: run.memory.expect(
             scenario,
             state,
-            by=s.time(by),
-            after=s.time(after),
+            by=run.time(by),
+            after=run.time(after),
             confidence=confidence,
             constraints=pairs(constraint, "--constraint"),
             revises=revises,
             id=id,
-            at=s.time(at),
+            at=run.time(at),
         ),
     )
 
@@ -109,8 +109,8 @@ def transition(
     _write(
         user,
         as_json,
-        lambda s: s.memory.transition(
-            scenario, state, facts=facts, note=note, id=id, at=s.time(at)
+        lambda run: run.memory.transition(
+            scenario, state, facts=facts, note=note, id=id, at=run.time(at)
         ),
     )
 
@@ -134,7 +134,9 @@ def signal(
         "patience": patience,
         "expectation": expectation,
     }
-    _write(user, as_json, lambda s: s.memory.signal(scenario, id=id, at=s.time(at), **targets))
+    _write(
+        user, as_json, lambda run: run.memory.signal(scenario, id=id, at=run.time(at), **targets)
+    )
 
 
 @app.command()
@@ -155,7 +157,7 @@ def feel(
     _write(
         user,
         as_json,
-        lambda s: s.memory.feel(
+        lambda run: run.memory.feel(
             scenario,
             valence=valence,
             arousal=arousal,
@@ -164,7 +166,7 @@ def feel(
             about_agent=about_agent,
             note=note,
             id=id,
-            at=s.time(at),
+            at=run.time(at),
         ),
     )
 
@@ -187,7 +189,7 @@ def link(
     _write(
         user,
         as_json,
-        lambda s: s.memory.link(
+        lambda run: run.memory.link(
             source,
             target,
             valence=valence,
@@ -196,7 +198,7 @@ def link(
             relation=relation,
             inject=inject,
             id=id,
-            at=s.time(at),
+            at=run.time(at),
         ),
     )
 
@@ -206,7 +208,7 @@ def relate(
     first: str, second: str, weight: float, at: At = None, user: User = None, as_json: Json = False
 ) -> None:
     """Set how far signals carry between two domains, from 0 to 1."""
-    _write(user, as_json, lambda s: s.memory.relate(first, second, weight, at=s.time(at)))
+    _write(user, as_json, lambda run: run.memory.relate(first, second, weight, at=run.time(at)))
 
 
 @app.command("set-domain")
@@ -217,4 +219,4 @@ def set_domain(
     as_json: Json = False,
 ) -> None:
     """Make a domain, or replace its keywords."""
-    _write(user, as_json, lambda s: s.memory.set_domain(name, keywords=keyword or []))
+    _write(user, as_json, lambda run: run.memory.set_domain(name, keywords=keyword or []))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import At, Json, Now, ScenarioId, User, print_json, session, warn
+from affectgraph.cli.common import At, Json, Now, ScenarioId, User, print_json, running, warn
 from affectgraph.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def propose(
     as_json: Json = False,
 ) -> None:
     """Put a belief to the gate."""
-    with session(user, as_json) as s:
-        verdict = s.memory.propose(
+    with running(user, as_json) as run:
+        verdict = run.memory.propose(
             proposition,
             scenario=scenario,
             type=type,
@@ -59,9 +59,9 @@ def propose(
             confidence=confidence,
             sensitivity=sensitivity,
             resolves=resolves,
-            at=s.time(at),
+            at=run.time(at),
         )
-        s.say(verdict, f"{verdict.outcome} ({verdict.rule}): {verdict.reason}")
+        run.say(verdict, f"{verdict.outcome} ({verdict.rule}): {verdict.reason}")
 
 
 @app.command()
@@ -69,11 +69,11 @@ def beliefs(
     scenario: ScenarioId, now: Now = None, user: User = None, as_json: Json = False
 ) -> None:
     """List a scenario's beliefs, the private ones included."""
-    with session(user, as_json) as s:
-        held = s.memory.beliefs(s.memory.resolve(scenario), now=s.time(now))
+    with running(user, as_json) as run:
+        held = run.memory.beliefs(run.full_id(scenario), now=run.time(now))
         rows = [(b.id, b.type, b.status, b.sensitivity, b.proposition) for b in held]
         headers = ("id", "type", "status", "sensitivity", "proposition")
-        s.show(held, lambda screen, _: screen.table(headers, rows))
+        run.show(held, lambda screen, _: screen.table(headers, rows))
 
 
 @app.command()
@@ -84,15 +84,15 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """List the gate's verdicts."""
-    with session(user, as_json) as s:
-        s.show(s.memory.audit(scenario and s.memory.resolve(scenario), limit=limit), _verdicts)
+    with running(user, as_json) as run:
+        run.show(run.memory.audit(scenario and run.full_id(scenario), limit=limit), _verdicts)
 
 
 @app.command("public-view")
 def public_view(scenario: ScenarioId, now: Now = None, user: User = None, _: Json = False) -> None:
     """Print all that a responding model may see, as JSON."""
-    with session(user, encodes=True) as s:
-        print_json(s.memory.public_view(s.memory.resolve(scenario), now=s.time(now)))
+    with running(user, encodes=True) as run:
+        print_json(run.memory.public_view(run.full_id(scenario), now=run.time(now)))
 
 
 def _boundaries(screen: "Screen", found: "list[Boundary]") -> None:
@@ -102,22 +102,22 @@ def _boundaries(screen: "Screen", found: "list[Boundary]") -> None:
 @boundary.command("list")
 def list_(user: User = None, as_json: Json = False) -> None:
     """List the active boundaries."""
-    with session(user, as_json) as s:
-        s.show(s.memory.boundaries(), _boundaries)
+    with running(user, as_json) as run:
+        run.show(run.memory.boundaries(), _boundaries)
 
 
 @boundary.command("set")
 def set_(topic: Topic = "", kind: Kind = "topic", user: User = None, as_json: Json = False) -> None:
     """Close a topic."""
-    with session(user, as_json) as s:
-        s.show(s.memory.set_boundary(topic, kind=kind), _boundaries)
+    with running(user, as_json) as run:
+        run.show(run.memory.set_boundary(topic, kind=kind), _boundaries)
 
 
 @boundary.command()
 def lift(topic: Topic = "", kind: Kind = "topic", user: User = None, as_json: Json = False) -> None:
     """Open a topic again."""
-    with session(user, as_json) as s:
-        s.show(s.memory.lift_boundary(topic, kind=kind), _boundaries)
+    with running(user, as_json) as run:
+        run.show(run.memory.lift_boundary(topic, kind=kind), _boundaries)
 
 
 def _turn(screen: "Screen", turn: "Turn") -> None:
@@ -139,18 +139,18 @@ def chat(
     from affectgraph.reading.chat import Chat
 
     name, seen = scenario or f"chat-{uuid.uuid4().hex[:8]}", list[str]()
-    with session(user, as_json, encodes=True) as s:
-        Chat(s.memory.settings)
+    with running(user, as_json, encodes=True) as run:
+        Chat(run.memory.settings)
         warn(f"Scenario {name}. `/see TEXT` adds an observation. Say goodbye to end.")
         with suppress(KeyboardInterrupt):
             for line in filter(None, map(str.strip, sys.stdin)):
                 if line.startswith("/see "):
                     seen.append(line.removeprefix("/see "))
                     continue
-                turn, seen = s.memory.turn(line, scenario=name, observations=seen), []
-                s.show(turn, _turn)
+                turn, seen = run.memory.turn(line, scenario=name, observations=seen), []
+                run.show(turn, _turn)
                 sys.stdout.flush()
                 if turn.phase == "closing":
                     return
         with suppress(NotFoundError):
-            s.memory.close_scenario(name)
+            run.memory.close_scenario(name)

@@ -24,7 +24,7 @@ EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a ret
 ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
 
 
-class Session:
+class Run:
     """One command's memory, and its way of printing."""
 
     def __init__(self, memory: "Memory", as_json: bool) -> None:
@@ -41,6 +41,10 @@ class Session:
                 f"Cannot read the time {text!r}. Write it as {example}."
             ) from None
 
+    def full_id(self, prefix: str) -> str:
+        """The one scenario id that is, or starts with, `prefix`."""
+        return self.memory._parts.views.full_id(prefix)
+
     def say(self, result: Any, sentence: str) -> None:
         self.show(result, lambda screen, _: screen.line(sentence))
 
@@ -54,9 +58,8 @@ class Session:
 
 
 @contextmanager
-def session(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Session]:
-    """`encodes` says that the command will need the encoder, which then loads during the
-    imports."""
+def running(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Run]:
+    """With `encodes`, the tokenizer is built while the rest is imported."""
     from affectgraph.reading import model_files, tokenizer
     from affectgraph.settings import load_settings
 
@@ -67,7 +70,7 @@ def session(user: str | None, as_json: bool = False, *, encodes: bool = False) -
     from affectgraph.memory import Memory
 
     with closing(Memory(user, settings=settings)) as memory:
-        yield Session(memory, as_json)
+        yield Run(memory, as_json)
 
 
 def print_json(result: Any) -> None:

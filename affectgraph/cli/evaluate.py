@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Session, pairs, progress_bar
+from affectgraph.cli.common import Json, Run, pairs, progress_bar
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def suite(
             for name, s in result.systems.items()
         ]
         headers = ("system", "overall", *runner.PILLARS)
-        Session(memory, as_json).show(result, lambda screen, _: screen.table(headers, rows))
+        Run(memory, as_json).show(result, lambda screen, _: screen.table(headers, rows))
 
 
 def _load_adapter(given: str) -> "tuple[str, Factory]":
@@ -91,7 +91,7 @@ def recall(
     with scratch_memory("default", timezone="UTC") as memory:
         with progress_bar() as progress:
             report = evaluate_recall(memory, sources, queries, ablate=ablate, progress=progress)
-        Session(memory, as_json).show(report, _render_recall)
+        Run(memory, as_json).show(report, _render_recall)
 
 
 def _render_recall(screen: "Screen", report: "RecallReport") -> None:

@@ -14,7 +14,7 @@ from affectgraph.cli.common import (
     Yes,
     confirm,
     progress_bar,
-    session,
+    running,
     warn,
 )
 from affectgraph.errors import InvalidInputError
@@ -47,16 +47,16 @@ def import_(
 
     paths = paths or _discover(ask=not (yes or dry_run))
     options: dict[str, Any] = {"date_order": date_order, "encoding": encoding, "revive": revive}
-    with session(user, as_json) as s:
+    with running(user, as_json) as run:
         with progress_bar() as progress:
-            report = s.memory.import_files(
+            report = run.memory.import_files(
                 paths, keep_users=user is None, dry_run=dry_run, progress=progress, **options
             )
         for line in render.skipped_lines(report):
             warn(line)
         failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
         if as_json or report.files or not failed:
-            s.show(report, render.preview if dry_run else render.import_report)
+            run.show(report, render.preview if dry_run else render.import_report)
     named = {str(form) for path in paths for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
@@ -101,8 +101,8 @@ def observe(
         if text == "-"
         else text
     )
-    with session(user, as_json, encodes=True) as s:
-        result = s.memory.observe(
+    with running(user, as_json, encodes=True) as run:
+        result = run.memory.observe(
             text,
             scenario=scenario,
             role=role,
@@ -110,6 +110,6 @@ def observe(
             name=name,
             is_error=error,
             domain=domain,
-            at=s.time(at),
+            at=run.time(at),
         )
-        s.show(result, render.update)
+        run.show(result, render.update)

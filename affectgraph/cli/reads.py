@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, ScenarioId, Session, User, session, warn
+from affectgraph.cli.common import Json, Now, Run, ScenarioId, User, running, warn
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -21,7 +21,7 @@ def recall(
     words: Annotated[list[str] | None, typer.Argument(metavar="QUERY")] = None,
     feeling: Annotated[list[str] | None, typer.Option(help="Such as anxiety, bad or calm.")] = None,
     arc: Annotated[str | None, typer.Option(help="Feelings in order: frustration,relief.")] = None,
-    avoid: Annotated[list[str] | None, typer.Option("--not", help="A feeling to avoid.")] = None,
+    avoid: Annotated[list[str] | None, typer.Option(help="A feeling to avoid.")] = None,
     like: Annotated[str | None, typer.Option(help="Words that show the feeling to find.")] = None,
     topic: Annotated[str | None, typer.Option(help="A topic, taken literally.")] = None,
     solved: Annotated[bool | None, typer.Option("--solved/--unsolved")] = None,
@@ -41,34 +41,39 @@ def recall(
     from affectgraph.cli import render
     from affectgraph.recall.search import MIN_SCORE
 
-    with session(user, as_json, encodes=True) as s:
-        intent = s.memory.understand(
+    with running(user, as_json, encodes=True) as run:
+        intent = run.memory.understand(
             " ".join(words or []),
-            now=s.time(now),
+            now=run.time(now),
             topic=topic,
             feeling=feeling,
             arc=arc.split(",") if arc else None,
             avoid=avoid,
             like=like,
             solved=solved,
-            since=s.time(since),
-            until=s.time(until),
+            since=run.time(since),
+            until=run.time(until),
             order=order,
             domain=domain,
         )
         least = MIN_SCORE if min_score is None else min_score
-        hits = s.memory.recall(
-            intent, limit=limit, min_score=least, cold=cold, boundaries=boundaries, now=s.time(now)
+        hits = run.memory.recall(
+            intent,
+            limit=limit,
+            min_score=least,
+            cold=cold,
+            boundaries=boundaries,
+            now=run.time(now),
         )
         if as_json:
             warn(f"Understood as {intent.describe()}")
         else:
-            s.show(
+            run.show(
                 intent, lambda screen, _: screen.line((f"Understood as {intent.describe()}", "dim"))
             )
-        s.show(hits, render.hits)
+        run.show(hits, render.hits)
         if not hits and not as_json:
-            empty = not s.memory.scenarios(limit=1, now=s.time(now))
+            empty = not run.memory.scenarios(limit=1, now=run.time(now))
             hint = (
                 "Start with `affectgraph import PATH`."
                 if empty
@@ -88,9 +93,9 @@ def show(
     """Show a scenario's events, expectations, emotions and edges."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        section = s.memory.scenario(s.memory.resolve(scenario), now=s.time(now))
-        s.show(section, partial(render.cross_section, everything=everything))
+    with running(user, as_json) as run:
+        section = run.memory.scenario(run.full_id(scenario), now=run.time(now))
+        run.show(section, partial(render.cross_section, everything=everything))
 
 
 @app.command("list")
@@ -104,16 +109,18 @@ def list_(
     """List the most recent scenarios."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        s.show(s.memory.scenarios(limit=limit, domain=domain, now=s.time(now)), render.scenarios)
+    with running(user, as_json) as run:
+        run.show(
+            run.memory.scenarios(limit=limit, domain=domain, now=run.time(now)), render.scenarios
+        )
 
 
-def _subject(s: Session, given: str | None, domain: str | None, now: str | None) -> str | None:
+def _subject(run: Run, given: str | None, domain: str | None, now: str | None) -> str | None:
     if given is not None:
-        return s.memory.resolve(given)
+        return run.full_id(given)
     if domain is not None:
         return None
-    for latest in s.memory.scenarios(limit=1, now=s.time(now)):
+    for latest in run.memory.scenarios(limit=1, now=run.time(now)):
         return latest.id
     raise InvalidInputError("There are no scenarios yet. Start with `affectgraph import PATH`.")
 
@@ -130,9 +137,9 @@ def state(
     """Show trust, satisfaction, patience and expectation."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        subject = _subject(s, id or scenario, domain, now)
-        s.show(s.memory.state(subject, domain=domain, now=s.time(now)), render.state)
+    with running(user, as_json) as run:
+        subject = _subject(run, id or scenario, domain, now)
+        run.show(run.memory.state(subject, domain=domain, now=run.time(now)), render.state)
 
 
 @app.command()
@@ -148,9 +155,9 @@ def why(
     """Show the events behind a state."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        subject = _subject(s, id or scenario, domain, now)
-        s.show(s.memory.why(subject, domain=domain, limit=limit, now=s.time(now)), render.why)
+    with running(user, as_json) as run:
+        subject = _subject(run, id or scenario, domain, now)
+        run.show(run.memory.why(subject, domain=domain, limit=limit, now=run.time(now)), render.why)
 
 
 @app.command()
@@ -166,10 +173,10 @@ def advise(
     """Say how to go on, and what went badly before."""
     from affectgraph.cli import render
 
-    with session(user, as_json, encodes=True) as s:
-        subject = _subject(s, id, None, now) or ""
-        advice = s.memory.advise(subject, task=task, max_chars=max_chars, now=s.time(now))
-        s.show(advice, (lambda _, a: print(a.prompt)) if prompt else render.advice)
+    with running(user, as_json, encodes=True) as run:
+        subject = _subject(run, id, None, now) or ""
+        advice = run.memory.advise(subject, task=task, max_chars=max_chars, now=run.time(now))
+        run.show(advice, (lambda _, a: print(a.prompt)) if prompt else render.advice)
 
 
 @app.command()
@@ -177,8 +184,8 @@ def persona(now: Now = None, user: User = None, as_json: Json = False) -> None:
     """Show the user's long-term profile."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        s.show(s.memory.persona(now=s.time(now)), render.persona)
+    with running(user, as_json) as run:
+        run.show(run.memory.persona(now=run.time(now)), render.persona)
 
 
 @app.command()
@@ -186,5 +193,5 @@ def domains(now: Now = None, user: User = None, as_json: Json = False) -> None:
     """List the domains, with their states and relations."""
     from affectgraph.cli import render
 
-    with session(user, as_json) as s:
-        s.show(s.memory.domains(now=s.time(now)), render.domains)
+    with running(user, as_json) as run:
+        run.show(run.memory.domains(now=run.time(now)), render.domains)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from affectgraph.cli.common import Json, Session, User, print_json, session
+from affectgraph.cli.common import Json, Run, User, print_json, running
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
-    from affectgraph.runtime.session import Session as AgentSession
+    from affectgraph.runtime.session import Session
 
 app = typer.Typer(help="Look at or change an agent's runtime state.", no_args_is_help=True)
 
@@ -20,22 +20,22 @@ Pattern = Annotated[str, typer.Argument(help="A path, or a pattern such as 'src/
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="When it expires.")]
 
 
-def _flush(s: Session) -> None:
-    if not (flushed := s.memory.flush()).ok:
+def _flush(run: Run) -> None:
+    if not (flushed := run.memory.flush()).ok:
         raise StorageError(f"{flushed.pending:,} writes wait in the journal. {flushed.failures[0]}")
 
 
 def _change(
-    name: str, user: str | None, as_json: bool, call: "Callable[[AgentSession, Session], Any]"
+    name: str, user: str | None, as_json: bool, call: "Callable[[Session, Run], Any]"
 ) -> None:
-    with session(user, as_json) as s:
-        snapshot = call(s.memory.session(name, restore=False), s)
-        _flush(s)
-        s.say(snapshot.as_json(), f"{name} is at version {snapshot.version}.")
+    with running(user, as_json) as run:
+        snapshot = call(run.memory.session(name, restore=False), run)
+        _flush(run)
+        run.say(snapshot.as_json(), f"{name} is at version {snapshot.version}.")
 
 
-def _existing(s: Session, name: str) -> "AgentSession":
-    found = s.memory.session(name, restore=False)
+def _existing(run: Run, name: str) -> "Session":
+    found = run.memory.session(name, restore=False)
     if not found.restored.found:
         raise NotFoundError(f"There is no session {name!r}. `affectgraph session list` names them.")
     return found
@@ -44,9 +44,9 @@ def _existing(s: Session, name: str) -> "AgentSession":
 @app.command("list")
 def list_(user: User = None, as_json: Json = False) -> None:
     """List the sessions, latest first."""
-    with session(user, as_json) as s:
-        names = s.memory.sessions()
-        s.show(names, lambda screen, _: screen.table(("session",), ([name] for name in names)))
+    with running(user, as_json) as run:
+        names = run.memory.sessions()
+        run.show(names, lambda screen, _: screen.table(("session",), ([name] for name in names)))
 
 
 @app.command()
@@ -57,15 +57,15 @@ def show(
     _: Json = False,
 ) -> None:
     """Print the state, as JSON."""
-    with session(user) as s:
-        print_json(_existing(s, name).replay(version).as_json())
+    with running(user) as run:
+        print_json(_existing(run, name).replay(version).as_json())
 
 
 @app.command()
 def log(name: Name, user: User = None, _: Json = False) -> None:
     """Print every change, as JSON."""
-    with session(user) as s:
-        print_json(_existing(s, name).log())
+    with running(user) as run:
+        print_json(_existing(run, name).log())
 
 
 @app.command()
@@ -80,11 +80,11 @@ def restore(
     """Restore a session after a restart, and print what was found, as JSON."""
     from affectgraph.model.runtime import SLICES
 
-    with session(user) as s:
-        found = s.memory.session(
+    with running(user) as run:
+        found = run.memory.session(
             name, slices=slice or SLICES, keep_messages=keep_messages, max_age=timedelta(max_days)
         )
-        _flush(s)
+        _flush(run)
         print_json(found.restored)
 
 
@@ -132,7 +132,7 @@ def grant(
         name,
         user,
         as_json,
-        lambda own, s: own.grant(action, pattern, risk=risk, until=s.time(until)),
+        lambda own, run: own.grant(action, pattern, risk=risk, until=run.time(until)),
     )
 
 
@@ -146,7 +146,7 @@ def deny(
     as_json: Json = False,
 ) -> None:
     """Deny an action."""
-    _change(name, user, as_json, lambda own, s: own.deny(action, pattern, until=s.time(until)))
+    _change(name, user, as_json, lambda own, run: own.deny(action, pattern, until=run.time(until)))
 
 
 @app.command()
@@ -154,14 +154,14 @@ def check(
     name: Name, action: str, path: Pattern = ".", user: User = None, as_json: Json = False
 ) -> None:
     """Print granted, denied or ask."""
-    with session(user, as_json) as s:
-        decision = s.memory.session(name, restore=False).check(action, path)
-        s.say(decision, decision)
+    with running(user, as_json) as run:
+        decision = run.memory.session(name, restore=False).check(action, path)
+        run.say(decision, decision)
 
 
 @app.command()
 def flush(user: User = None) -> None:
     """Store the writes that wait in the journal."""
-    with session(user) as s:
-        _flush(s)
+    with running(user) as run:
+        _flush(run)
         print("Nothing waits in the journal.")

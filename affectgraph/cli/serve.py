@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from affectgraph.cli.common import User, print_json, session, warn
+from affectgraph.cli.common import User, print_json, running, warn
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -26,10 +26,10 @@ def _need(extra: str, *modules: str) -> None:
 def mcp(user: User = None) -> None:
     """Serve the Model Context Protocol on standard input and output."""
     _need("mcp", "mcp")
-    from affectgraph.serve.mcp_server import run
+    from affectgraph.serve import mcp_server
 
-    with session(user) as s:
-        run(s.memory)
+    with running(user) as run:
+        mcp_server.run(run.memory)
 
 
 @app.command()
@@ -60,10 +60,12 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the explorer, and run maintenance every hour."""
     _need("serve", "fastapi", "uvicorn", "plotly")
-    from affectgraph.serve.launch import run
+    from affectgraph.serve import launch
 
-    with session(user) as s:
-        run(s.memory, host, port, allow_host or [], lambda url, _: warn(f"Serving at {url}"))
+    with running(user) as run:
+        launch.run(
+            run.memory, host, port, allow_host or [], lambda url, _: warn(f"Serving at {url}")
+        )
 
 
 @app.command()
@@ -76,15 +78,15 @@ def ui(
     _need("serve", "fastapi", "uvicorn", "plotly")
     import webbrowser
 
-    from affectgraph.serve.launch import run
+    from affectgraph.serve import launch
 
     def ready(url: str, token: str) -> None:
         print(address := f"{url}/#token={token}", flush=True)
         if browser:
             webbrowser.open(address)
 
-    with session(user, encodes=True) as s:
-        run(s.memory, "127.0.0.1", port, [], ready, one_off=True)
+    with running(user, encodes=True) as run:
+        launch.run(run.memory, "127.0.0.1", port, [], ready, one_off=True)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, ScenarioId, User, Yes, confirm, progress_bar, session
+from affectgraph.cli.common import Json, Now, ScenarioId, User, Yes, confirm, progress_bar, running
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -39,18 +39,20 @@ def archive(
     as_json: Json = False,
 ) -> None:
     """Move cold scenarios out of the hot graph."""
-    with session(user, as_json) as s:
-        named = [s.memory.resolve(i) for i in ids] if ids else None
-        report = s.memory.archive(scenarios=named, dry_run=dry_run, budget=budget, now=s.time(now))
-        s.show(report, _render_archive)
+    with running(user, as_json) as run:
+        named = [run.full_id(i) for i in ids] if ids else None
+        report = run.memory.archive(
+            scenarios=named, dry_run=dry_run, budget=budget, now=run.time(now)
+        )
+        run.show(report, _render_archive)
 
 
 @app.command()
 def restore(scenario: ScenarioId, user: User = None, as_json: Json = False) -> None:
     """Bring a cold scenario back."""
-    with session(user, as_json) as s:
-        was_cold = s.memory.restore(s.memory.resolve(scenario))
-        s.say({"restored": was_cold}, "Restored." if was_cold else "It was not cold.")
+    with running(user, as_json) as run:
+        was_cold = run.memory.restore(run.full_id(scenario))
+        run.say({"restored": was_cold}, "Restored." if was_cold else "It was not cold.")
 
 
 @app.command()
@@ -61,9 +63,9 @@ def pin(
     as_json: Json = False,
 ) -> None:
     """Keep a scenario hot for good."""
-    with session(user, as_json) as s:
-        s.memory.pin(s.memory.resolve(scenario), pinned=not remove)
-        s.say({"pinned": not remove}, "Unpinned." if remove else "Pinned.")
+    with running(user, as_json) as run:
+        run.memory.pin(run.full_id(scenario), pinned=not remove)
+        run.say({"pinned": not remove}, "Unpinned." if remove else "Pinned.")
 
 
 @app.command()
@@ -73,9 +75,9 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write all of a user to a file that `import` reads back."""
-    with session(user, as_json) as s:
-        count = s.memory.export(path)
-        s.say({"scenarios": count}, f"Exported {count:,} scenarios to {path}.")
+    with running(user, as_json) as run:
+        count = run.memory.export(path)
+        run.say({"scenarios": count}, f"Exported {count:,} scenarios to {path}.")
 
 
 @app.command()
@@ -91,11 +93,11 @@ def forget(
     """Erase a scenario or a whole user, hot and cold. It cannot be undone."""
     if (scenario is None) != everything:
         raise InvalidInputError("Give a scenario's id, or --all for the whole user.")
-    with session(user, as_json) as s:
-        if scenario is not None and (whole := s.memory.resolve(scenario)) != scenario:
+    with running(user, as_json) as run:
+        if scenario is not None and (whole := run.full_id(scenario)) != scenario:
             raise InvalidInputError(f"To forget a scenario, give its whole id: {whole}")
         what = (
-            f"everything of the user {s.memory.user!r}"
+            f"everything of the user {run.memory.user!r}"
             if scenario is None
             else f"the scenario {scenario!r}"
         )
@@ -103,10 +105,10 @@ def forget(
             confirm(f"Erase {what}, for good?", "Nothing was erased.")
         count = 1
         if scenario is None:
-            count = s.memory.forget_user()
+            count = run.memory.forget_user()
         else:
-            s.memory.forget(scenario)
-        s.say({"scenarios": count}, f"Erased {what}.")
+            run.memory.forget(scenario)
+        run.say({"scenarios": count}, f"Erased {what}.")
 
 
 @app.command()
@@ -116,19 +118,19 @@ def reindex(
     as_json: Json = False,
 ) -> None:
     """Encode everything again with the present encoder. It resumes if it is cut off."""
-    with session(user, as_json) as s:
+    with running(user, as_json) as run:
         with progress_bar() as progress:
-            names = s.memory.users() if all_users else [s.memory.user]
-            count = sum(s.memory.for_user(name).reindex(progress=progress) for name in names)
-        s.say({"scenarios": count}, f"Encoded {count:,} scenarios.")
+            names = run.memory.users() if all_users else [run.memory.user]
+            count = sum(run.memory.for_user(name).reindex(progress=progress) for name in names)
+        run.say({"scenarios": count}, f"Encoded {count:,} scenarios.")
 
 
 @app.command()
 def stats(user: User = None, as_json: Json = False) -> None:
     """Show how much is hot and how much is cold."""
-    with session(user, as_json) as s:
-        found = s.memory.stats()
+    with running(user, as_json) as run:
+        found = run.memory.stats()
         rows = [
             (name.replace("_", " "), f"{value:,}") for name, value in found if value is not None
         ]
-        s.show(found, lambda screen, _: screen.table(("", "size"), rows))
+        run.show(found, lambda screen, _: screen.table(("", "size"), rows))

@@ -1,7 +1,4 @@
-"""Read an export back.
-
-Each step can be repeated, so an import that was cut off can be run again.
-"""
+"""Read an export back. Each step can be repeated, so one that was cut off can be run again."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +11,7 @@ from affectgraph.cold.reindexing import reencoded
 from affectgraph.graph.bundles import add_contents, with_free_ids
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.connection import Tx
+from affectgraph.graph.known import known
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Domain
@@ -29,10 +27,7 @@ _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 2000
 
 
 class Merge:
-    """A scenario that is new comes in exactly as it was.
-
-    One that exists gains the events it lacks.
-    """
+    """A new scenario comes in exactly as it was. One that exists gains the events it lacks."""
 
     def __init__(
         self, writes: Writes, archiver: Archiver, header: Header, path: Path, *, revive: bool
@@ -100,11 +95,9 @@ class Merge:
             ledger.put_mood(domain_node(domain.name), unpack_mood(domain.mood))
             for other, weight in domain.related.items():
                 ledger.relate(domain.name, other, weight)
-        (known,) = ledger.tx.run(
-            "import/known", ids=[e.id for e in header.events], scenarios=[], markers=[]
-        )
+        stored = known(ledger.tx, events=header.events).events
         for event in header.events:
-            if event.id not in known["seen"]:
+            if event.id not in stored:
                 ledger.add_event(event)
 
     def _end(self, writer: Writer) -> None:
@@ -116,11 +109,7 @@ class Merge:
 
     def _erased(self, tx: Tx, ids: Iterable[str]) -> set[str]:
         """Those of `ids` that were forgotten here, and are to stay so."""
-        names = {tx.rows.marker(name): name for name in ids}
-        if self._revive or not names:
-            return set()
-        (known,) = tx.run("import/known", ids=[], scenarios=[], markers=list(names))
-        return {names[marker] for marker in known["forgotten"]}
+        return set() if self._revive else known(tx, scenarios=ids).forgotten
 
     def _insert(self, batch: Sequence[Bundle], writer: Writer) -> tuple[Counter[str], list[str]]:
         ledger, tx, rows = writer.ledger, writer.ledger.tx, writer.ledger.tx.rows
@@ -172,8 +161,7 @@ class Merge:
             return []
         writer.ledger.load(bundle.scenario.id for bundle in batch)
         events = [e for b in batch if writer.ledger.find(b.scenario.id) for e in b.events]
-        (known,) = tx.run("import/known", ids=[e.id for e in events], scenarios=[], markers=[])
-        writer.ledger.seen.update(known["seen"])
+        writer.ledger.seen.update(known(tx, events=events).events)
         # Deadlines are worked out again, and links came in as edges.
         missing = [e for e in events if e.kind not in ("deadline", "link") and writer.is_new(e)]
         erased = self._erased(tx, (str(event.scenario_id) for event in missing))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from affectgraph.cold.files import ColdFiles, Saved
 from affectgraph.cold.stubs import stub_of
-from affectgraph.graph.bundles import add_contents, bundle_of, with_free_ids
+from affectgraph.graph.bundles import add_contents, bundle_of, contents_of, with_free_ids
 from affectgraph.graph.codec import Row
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.messages import fingerprint
@@ -51,10 +51,7 @@ class Tier:
         self.files = files
 
     def whole(self, contents: Row) -> Bundle:
-        """A row of `read/contents`, completed from its file if it is cold.
-
-        The graph's word wins.
-        """
+        """A row of `read/contents`, completed from its file if it is cold."""
         hot, stored = bundle_of(contents), contents["scenario"]
         if not hot.scenario.cold:
             return hot
@@ -69,7 +66,7 @@ class Tier:
     def thaw(self, ledger: Ledger, scenario_id: str) -> None:
         tx = ledger.tx
         ledger.show_shape()
-        (contents,) = tx.run("read/contents", ids=[scenario_id], segments=False)
+        contents = contents_of(tx, scenario_id)
         bundle = with_free_ids(tx, self.whole(contents)).with_scenario(cold=False)
         tx.run("cold/drop_segments", ids=[scenario_id])
         tx.save("write/save_scenarios", [tx.rows.scenario(bundle.scenario) | _NOT_COLD])

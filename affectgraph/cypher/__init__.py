@@ -19,8 +19,7 @@ FOLDER = Path(__file__).parent
 
 @cache
 def query(name: str, width: int = 0) -> str:
-    """`a+b` runs the writes `a` and then `b` in one round trip, with `$rows` as `$rows0` and so
-    on."""
+    """`a+b` runs the writes `a` and `b` in one round trip, over `$rows0` and `$rows1`."""
     if "+" in name:
         bodies = (query(part, width).partition("CYPHER 25")[2] for part in name.split("+"))
         steps = (body.replace("$rows", f"$rows{i}") for i, body in enumerate(bodies))

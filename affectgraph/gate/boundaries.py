@@ -1,7 +1,7 @@
 """Boundaries: set and lifted by the user's words, and outranking everything else."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from itertools import filterfalse, takewhile
 
@@ -121,9 +121,13 @@ def without(active: Sequence[Boundary], kind: BoundaryKind, topic: str) -> tuple
 
 
 def after_message(
-    active: Sequence[Boundary], text: str, recent: Sequence[str], scenario_id: str, at: datetime
+    active: Sequence[Boundary],
+    text: str,
+    recent: Callable[[], Sequence[str]],
+    scenario_id: str,
+    at: datetime,
 ) -> tuple[Boundary, ...]:
-    """`recent` are the two turns before. Setting wins over lifting in one message."""
+    """`recent` gives the two turns before. Setting wins over lifting in one message."""
     now = tuple(active)
     for kind, patterns in _LIFTING.items():
         for match in filterfalse(_is_hedged, _found(patterns, text)):
@@ -132,7 +136,7 @@ def after_message(
     for kind, patterns in _SETTING.items():
         for match in _found(patterns, text):
             if kind == "topic" and not _named(match):
-                now = with_boundary(now, _referred_to(recent, scenario_id, at))
+                now = with_boundary(now, _referred_to(recent(), scenario_id, at))
                 continue
             for topic in _named(match) or [""]:
                 now = with_boundary(now, boundary_on(kind, topic, scenario_id, at))

@@ -1,5 +1,7 @@
-"""Check a line before it is spoken, and compile a body intent. The check goes by words, so a
-paraphrase can pass it."""
+"""Check a line before it is spoken, and compile a body intent.
+
+The check goes by words, so a paraphrase can pass it.
+"""
 
 import re
 from collections.abc import Sequence

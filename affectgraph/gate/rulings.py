@@ -41,8 +41,10 @@ class Setting(NamedTuple):
 
 
 class Ruling(NamedTuple):
-    """`changed` are the beliefs to store, the proposed one last. `withheld` keeps the proposition
-    out of the audit."""
+    """`changed` are the beliefs to store, the proposed one last.
+
+    `withheld` keeps the proposition out of the audit.
+    """
 
     outcome: Literal["accepted", "limited", "rejected"]
     rule: str

@@ -4,13 +4,21 @@ from collections.abc import Sequence
 
 from affectgraph.graph.codec import Row, inflate, inflate_edge
 from affectgraph.graph.connection import Tx
+from affectgraph.graph.known import known
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Emotion, Event, Expectation
-from affectgraph.model.scenarios import StoredScenario
+from affectgraph.model.scenarios import StoredScenario, no_scenario
 from affectgraph.model.segments import Segment
 
 _ROWS = 2000
+
+
+def contents_of(tx: Tx, scenario_id: str) -> Row:
+    """A scenario's row of `read/contents`, without its segments."""
+    for row in tx.run("read/contents", ids=[scenario_id], segments=False):
+        return row
+    raise no_scenario(scenario_id)
 
 
 def bundle_of(contents: Row) -> Bundle:
@@ -35,8 +43,7 @@ def read_bundles(tx: Tx, ids: Sequence[str]) -> list[Bundle]:
 
 
 def with_free_ids(tx: Tx, bundle: Bundle) -> Bundle:
-    (known,) = tx.run("import/known", ids=[e.id for e in bundle.events], scenarios=[], markers=[])
-    return bundle.avoiding(set(known["seen"]))
+    return bundle.avoiding(known(tx, events=bundle.events).events)
 
 
 def add_contents(tx: Tx, bundles: Sequence[Bundle], width: int) -> None:

@@ -169,8 +169,9 @@ class Database:
         try:
             self.agent = driver.get_server_info().agent
             schema.check_server(self.agent)
-            self._widths = schema.migrate(self._executor(driver), cypher.migrations())
-            self.identity = self._executor(driver)(cypher.query("schema/version"))[0]["identity"]
+            self.identity, self._widths = schema.migrate(
+                self._executor(driver), cypher.migrations()
+            )
         except BaseException:
             driver.close()
             raise

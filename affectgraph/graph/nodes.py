@@ -263,8 +263,7 @@ class AffectGraphStore(Owned):
 
 
 def erasable_labels() -> list[str]:
-    """Those of a user's own nodes: scenarios first, so that none is seen in part, the persona
-    last."""
+    """A user's own nodes: scenarios first, so that none is seen in part, the persona last."""
     others = set(Owned.__subclasses__()) - {Scenario, Persona, Forgotten, AffectGraphStore}
     return ["Scenario", *sorted(node.__label__ for node in others), "Persona"]
 

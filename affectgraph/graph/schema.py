@@ -24,8 +24,8 @@ def check_server(agent: str) -> None:
         )
 
 
-def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> set[int]:
-    """Bring the store to format `len(steps)`, and return the vector widths that it has.
+def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> tuple[str, set[int]]:
+    """Bring the store to format `len(steps)`. Returns its identity and its vector widths.
 
     A step is run again if it was cut off or another process runs it too, so it must be repeatable.
     """
@@ -38,7 +38,8 @@ def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> set[int]:
         )
     for reached, step in enumerate(steps[version:], version + 1):
         _apply(execute, [*nodes.constraints(), *step], reached, [])
-    return set(found[0]["widths"]) if found else set()
+    (store,) = found if version == len(steps) else execute(cypher.query("schema/version"))
+    return store["identity"], set(store["widths"])
 
 
 def add_width(execute: Execute, width: int) -> None:

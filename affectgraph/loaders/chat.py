@@ -1,6 +1,7 @@
 """One chat message, in the many spellings of OpenAI's, Anthropic's and people's own files."""
 
 import json
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from affectgraph.loaders.base import (
@@ -15,6 +16,7 @@ from affectgraph.loaders.base import (
     text_of,
 )
 from affectgraph.model.events import Role
+from affectgraph.model.messages import Message
 
 ROLE_KEYS = ("role", "sender", "speaker", "from", "author", "角色")
 CONTENT_KEYS = ("content", "text", "message", "value", "parts", "内容")
@@ -43,6 +45,9 @@ class Turn(NamedTuple):
     text: str
     name: str | None = None
     is_error: bool = False
+
+    def as_message(self, id: str, scenario_id: str, at: datetime | None, **about: Any) -> Message:
+        return Message(id, scenario_id, at, **self._asdict(), **about)
 
 
 def is_message(value: Any) -> bool:

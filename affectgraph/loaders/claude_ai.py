@@ -34,13 +34,4 @@ class ClaudeAi(Format):
             at = self.time(message.get("created_at") or begun, item.line)
             for turn in turns:
                 event_id = self.derived_id(scenario, message.get("uuid") or (at, turn.text))
-                yield Message(
-                    event_id,
-                    scenario,
-                    at,
-                    turn.role,
-                    turn.text,
-                    name=turn.name,
-                    is_error=turn.is_error,
-                    title=title or None,
-                )
+                yield turn.as_message(event_id, scenario, at, title=title or None)

@@ -92,8 +92,7 @@ class ClaudeCode(Format):
             yield Message(digest(self._session, title), self._session, None, None, title, "title")
 
     def _enqueued(self, record: dict[str, Any], line: int) -> Iterator[Message]:
-        """Text typed while the agent works counts now, and not again if a later record repeats
-        it."""
+        """Text typed while the agent works counts now, and not again in a later record."""
         text = _typed(blocks_of(record.get("content")))
         if text and not _SLASH_COMMAND.fullmatch(text):
             self._queued.append(text)

@@ -81,14 +81,10 @@ class Plain(Format):
             scenario = scenario.strip() or self._unnamed.setdefault(
                 group, f"{self.stem[:100]}-{digest(len(self._unnamed), at, turn.text)[:8]}"
             )
-            yield Message(
+            yield turn.as_message(
                 self.derived_id(scenario, turn.role, at, turn.text.strip()),
                 scenario,
                 at,
-                turn.role,
-                turn.text,
-                name=turn.name,
-                is_error=turn.is_error,
                 line=line,
                 title=as_text(about.get("title")).strip() or None,
                 domain=as_text(about.get("domain")).strip() or None,

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from affectgraph.engine import Engine, Services
-from affectgraph.model.limits import (
-    check_name,
-    check_time,
-)
+from affectgraph.model.limits import check_name, check_time
 from affectgraph.reading.protocols import Encoder, Reader
 from affectgraph.settings import Settings, load_settings
 

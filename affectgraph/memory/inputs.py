@@ -9,10 +9,7 @@ from affectgraph.loaders.files import Options
 from affectgraph.loaders.sources import as_paths
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.base import Base, StrPath
-from affectgraph.model.results import (
-    ImportReport,
-    Update,
-)
+from affectgraph.model.results import ImportReport, Update
 from affectgraph.writing import requests
 from affectgraph.writing.importer import Importer, Progress
 

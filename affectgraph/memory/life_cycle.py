@@ -5,9 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from affectgraph.memory.base import Base
-from affectgraph.model.results import (
-    Update,
-)
+from affectgraph.model.results import Update
 from affectgraph.writing import requests
 
 
@@ -109,10 +107,7 @@ class LifeCycle(Base):
         id: str | None = None,
         at: datetime | None = None,
     ) -> Update:
-        """Inject an emotion.
-
-        One that is not `about_agent`'s work leaves trust and patience alone.
-        """
+        """Inject an emotion. Unless it is `about_agent`, it leaves trust and patience alone."""
         felt = requests.point(valence, arousal, label)
         return self._parts.writes.call(
             requests.feeling(scenario, felt, self._time(at), id, whose, about_agent, note)

@@ -14,20 +14,11 @@ from affectgraph.model.limits import (
     check_text,
 )
 from affectgraph.model.recall import Hit, Intent
-from affectgraph.model.results import (
-    Advice,
-    CrossSection,
-    DomainSummary,
-    Neighbourhood,
-    Persona,
-    State,
-    TrustPoint,
-    Why,
-)
+from affectgraph.model.results import Advice, CrossSection, DomainSummary, Persona, State, Why
 from affectgraph.model.scenarios import Scenario
 from affectgraph.recall.asking import Explicit
 from affectgraph.recall.search import MIN_SCORE
-from affectgraph.views import landscape, scenarios
+from affectgraph.views import scenarios
 
 
 class QueryParts(TypedDict, total=False):
@@ -100,11 +91,6 @@ class Reads(Base):
         self._parts.writes.settle(self._time(now, "now"))
         return self._parts.graph.read(lambda tx: scenarios.recent(tx, limit, domain, cold))
 
-    def resolve(self, prefix: str) -> str:
-        """The one scenario id that is, or starts with, `prefix`."""
-        prefix = check_name(prefix, "The scenario id")
-        return self._parts.graph.read(lambda tx: scenarios.full_id(tx, prefix))
-
     def state(
         self, scenario: str | None = None, *, domain: str | None = None, now: datetime | None = None
     ) -> State:
@@ -143,17 +129,3 @@ class Reads(Base):
     def persona(self, *, now: datetime | None = None) -> Persona:
         """The user's long-term profile."""
         return self._parts.views.persona(self._time(now, "now"))
-
-    def neighbourhood(self, scenario: str, *, limit: int = 15) -> Neighbourhood:
-        """The scenarios nearest to one along Emotion Edges, and the edges among them."""
-        name, limit = (
-            check_name(scenario, "The scenario id"),
-            check_count(limit, "limit", 1, MAX_HITS),
-        )
-        return self._parts.graph.read(lambda tx: landscape.neighbourhood(tx, name, limit))
-
-    def trust_history(self, *, now: datetime | None = None) -> dict[str, list[TrustPoint]]:
-        """Each domain's trust over time, thinned for a chart."""
-        at = self._time(now, "now")
-        persona, rules = self._parts.writes.settle(at), self.settings.affect
-        return self._parts.graph.read(lambda tx: landscape.trust_history(tx, rules, persona, at))

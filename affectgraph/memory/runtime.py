@@ -7,7 +7,7 @@ from pathlib import Path
 from affectgraph.errors import InvalidInputError
 from affectgraph.loaders.sources import as_paths
 from affectgraph.memory.base import Base, StrPath
-from affectgraph.model.limits import check_choice, check_name, check_number
+from affectgraph.model.limits import check_choice, check_name
 from affectgraph.model.runtime import SLICES, Flushed
 from affectgraph.runtime.session import Session
 from affectgraph.writing import requests
@@ -35,7 +35,7 @@ class Runtime(Base):
 
     def flush(self, *, timeout: float = 60) -> Flushed:
         """Wait until Neo4j has this user's journalled writes, or say what holds them up."""
-        return self._parts.sessions.flush(check_number(timeout, "timeout", 0, 86_400))
+        return self._parts.sessions.flush(timeout)
 
     def sessions(self) -> list[str]:
         """The sessions' names, latest first."""

@@ -8,16 +8,8 @@ from affectgraph.cold import erasure, exporting, reindexing
 from affectgraph.errors import StorageError
 from affectgraph.loaders.sources import as_paths
 from affectgraph.memory.base import Base, StrPath
-from affectgraph.model.limits import (
-    check_count,
-    check_name,
-)
-from affectgraph.model.results import (
-    ArchiveReport,
-    Check,
-    Maintenance,
-    Stats,
-)
+from affectgraph.model.limits import check_count, check_name
+from affectgraph.model.results import ArchiveReport, Check, Maintenance, Stats
 from affectgraph.runtime.mailbox import Mailbox
 from affectgraph.upkeep.rebuild import replay
 from affectgraph.upkeep.sweep import sweep
@@ -68,9 +60,7 @@ class Storage(Base):
         dry_run: bool = False,
         now: datetime | None = None,
     ) -> ArchiveReport:
-        """Move cold scenarios to files, and then the least vivid beyond `budget`; or just
-        `scenarios`.
-        """
+        """Archive what is cold, then the least vivid beyond `budget`; or just `scenarios`."""
         budget = (
             self.settings.hot_budget if budget is None else check_count(budget, "budget", 0, 10**9)
         )
@@ -90,10 +80,7 @@ class Storage(Base):
         self._parts.archiver.restore(check_name(scenario, "The scenario id"), pinned=bool(pinned))
 
     def export(self, path: StrPath) -> int:
-        """Write this user, hot and cold, to a file for `import_files`.
-
-        Returns how many scenarios.
-        """
+        """Write this user, hot and cold, for `import_files`. Returns how many scenarios."""
         if not (flushed := self._parts.sessions.flush(_PATIENCE)).ok:
             raise StorageError(
                 f"The export would lack {flushed.pending:,} writes. {flushed.failures[0]}"

@@ -32,8 +32,7 @@ class Bundle(Record):
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
 
     def avoiding(self, taken: Collection[str]) -> "Bundle":
-        """Give new ids to the events whose ids another scenario has taken, and to what they
-        caused."""
+        """Rename the events whose ids another scenario has taken, and what they caused."""
         if not taken:
             return self
 

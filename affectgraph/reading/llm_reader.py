@@ -40,8 +40,7 @@ class LlmReader:
         self._rest_until = 0.0
 
     def _ask(self, instructions: str, data: Any) -> dict[str, Any]:
-        """After a failure it rests, so that an import does not wait out a timeout for every
-        batch."""
+        """It rests after a failure, so that an import does not time out on every batch."""
         if time.monotonic() < self._rest_until:
             return {}
         try:

@@ -1,5 +1,4 @@
-"""Surface features of a message: what the transformer smooths over, such as `???`, CAPS and
-emoji."""
+"""What the transformer smooths over in a message, such as `???`, CAPS and emoji."""
 
 import re
 import zlib

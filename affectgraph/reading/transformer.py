@@ -76,10 +76,7 @@ class Transformer:
     def top(
         self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
     ) -> list[Array]:
-        """Run the upper layers.
-
-        `lora` holds `<matrix>.up` and `.down`, and `name` stands for it.
-        """
+        """Run the upper layers. `name` stands for `lora`: each matrix's `.up` and `.down`."""
         return _run(self._session(name, self.top_layers, lora or {}), states)
 
     def _embed(self, text: str) -> Array:

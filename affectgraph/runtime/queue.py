@@ -74,8 +74,7 @@ class Queue:
         return None
 
     def destinations(self) -> set[str]:
-        """Writes made for another store wait for it. An address that never answered was a
-        mistake."""
+        """This store's addresses, and any that never answered. Another store's writes wait."""
         same = (None, self._store_at(self._address))
         return {self._address, *(a for a in self.journal.addresses() if self._store_at(a) in same)}
 

@@ -152,7 +152,7 @@ class Session:
 
     def flush(self, *, timeout: float = 60) -> Flushed:
         """Wait until Neo4j has this user's writes, or say what holds them up."""
-        return self._store.flush(limits.check_number(timeout, "timeout", 0, 86_400))
+        return self._store.flush(timeout)
 
     # Permissions
 
@@ -266,14 +266,7 @@ class Session:
         is_error: bool = False,
     ) -> str:
         message = requests.message(
-            text,
-            self.name,
-            role,
-            None,
-            datetime.now(UTC),
-            name=name,
-            is_error=is_error,
-            domain=None,
+            text, self.name, role, None, datetime.now(UTC), name=name, is_error=is_error
         )
         if kind:
             message.kind, message.role = kind, None

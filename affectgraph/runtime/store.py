@@ -5,11 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from affectgraph.errors import StorageError
+from affectgraph.errors import DamagedFileError, NotFoundError, StorageError
+from affectgraph.graph.bundles import contents_of
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
+from affectgraph.model.limits import check_number
 from affectgraph.model.messages import Message
 from affectgraph.model.runtime import Change, Flushed
 from affectgraph.runtime.queue import Queue, as_change
@@ -33,7 +35,7 @@ class SessionStore:
         self._queue.put(self._user, scenario, write)
 
     def flush(self, timeout: float) -> Flushed:
-        return self._queue.flush(self._user, timeout)
+        return self._queue.flush(self._user, check_number(timeout, "timeout", 0, 86_400))
 
     def names(self) -> list[str]:
         """Latest first."""
@@ -44,8 +46,10 @@ class SessionStore:
         return self._journal.sessions(self._user, "mirror")
 
     def events(self, name: str) -> list[Event]:
-        found = self._graph.ask("read/contents", ids=[name], segments=False)
-        return self._whole(found[0]).events if found else []
+        try:
+            return self._whole(self._graph.read(lambda tx: contents_of(tx, name))).events
+        except NotFoundError:
+            return []
 
     def log(self, name: str) -> Log:
         journal, user = self._journal, self._user
@@ -53,6 +57,8 @@ class SessionStore:
         mirrored, unsent = journal.mirrored(user, name), journal.unsent_changes(user, name)
         try:
             events = self.events(name)
+        except DamagedFileError:
+            raise  # it is no outage: waiting will not mend it
         except StorageError:
             log = list(map(Change.model_validate_json, mirrored.values()))
             return Log(log, True, log[-1].at if log else None, max(mirrored, default=0))

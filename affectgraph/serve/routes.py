@@ -1,5 +1,4 @@
-"""The API. `POST /v1/<call>` takes that call's arguments as JSON, so routes cannot drift from
-it."""
+"""The API. `POST /v1/<call>` is built from that call's signature, so the two cannot drift."""
 
 import inspect
 import tempfile
@@ -12,12 +11,12 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from starlette.background import BackgroundTask
 
 from affectgraph.errors import StorageError
 from affectgraph.memory import Memory
-from affectgraph.model.results import ImportReport
+from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
 from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.runtime.session import Session
 from affectgraph.runtime.snapshots import Snapshot
@@ -26,8 +25,7 @@ _CALLS = {
     "input": "observe observe_messages submit flush",
     "life cycle": "open_scenario close_scenario expect transition signal feel link "
     "relate set_domain",
-    "reads": "recall understand scenario scenarios state why advise domains persona neighbourhood "
-    "trust_history",
+    "reads": "recall understand scenario scenarios state why advise domains persona",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
     "storage": "decay rebuild stats archive restore pin forget forget_user",
     "sessions": "sessions",
@@ -188,3 +186,16 @@ def export(memory: Own) -> FileResponse:
     memory.export(path)
     cleanup = BackgroundTask(folder.cleanup)
     return FileResponse(path, filename=path.name, media_type=next(iter(_FILE)), background=cleanup)
+
+
+# These two are shaped for the explorer's charts and change with it, so they are not in the schema.
+@router.post("/explorer/neighbourhood", include_in_schema=False)
+def neighbourhood(memory: Own, scenario: Annotated[str, Body(embed=True)]) -> Neighbourhood:
+    return memory._parts.views.neighbourhood(scenario)
+
+
+@router.post("/explorer/trust_history", include_in_schema=False)
+def trust_history(
+    memory: Own, now: Annotated[AwareDatetime, Body(embed=True)]
+) -> dict[str, list[TrustPoint]]:
+    return memory._parts.views.trust_history(now)

@@ -13,15 +13,15 @@ from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.signals import LogEntry
 from affectgraph.views.scenarios import stored_scenario
 
-_LATEST_ENTRIES, _POINTS = 5000, 300
+_NEAREST, _LATEST_ENTRIES, _POINTS = 12, 5000, 300
 
 
-def neighbourhood(tx: Tx, scenario_id: str, limit: int) -> Neighbourhood:
+def neighbourhood(tx: Tx, scenario_id: str) -> Neighbourhood:
     """The nearest scenarios along Emotion Edges, the strongest edges first."""
     stored_scenario(tx, scenario_id)
     ids, frontier = [scenario_id], [scenario_id]
-    while frontier and len(ids) < limit:
-        rows = tx.run("read/neighbours", frontier=frontier, known=ids, limit=limit - len(ids))
+    while frontier and len(ids) < _NEAREST:
+        rows = tx.run("read/neighbours", frontier=frontier, known=ids, limit=_NEAREST - len(ids))
         frontier = [row["id"] for row in rows]
         ids += frontier
     found = (inflate(StoredScenario, row["scenario"]) for row in tx.run("read/scenarios", ids=ids))

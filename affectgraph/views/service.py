@@ -6,16 +6,26 @@ from datetime import datetime
 from affectgraph.affect.recovery import strategies
 from affectgraph.errors import InvalidInputError
 from affectgraph.gate.boundaries import touches
+from affectgraph.graph.bundles import contents_of
 from affectgraph.graph.codec import Row
 from affectgraph.graph.connection import Graph, Tx
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.limits import check_name
 from affectgraph.model.recall import Intent
-from affectgraph.model.results import Advice, CrossSection, DomainSummary, Persona, State, Why
+from affectgraph.model.results import (
+    Advice,
+    CrossSection,
+    DomainSummary,
+    Neighbourhood,
+    Persona,
+    State,
+    TrustPoint,
+    Why,
+)
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import StoredPersona, no_scenario
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.recall.search import Search
-from affectgraph.views import advice, scenarios
+from affectgraph.views import advice, landscape, scenarios
 from affectgraph.views.causes import causes
 
 
@@ -36,10 +46,8 @@ class Views:
         self._settle(now)
 
         def work(tx: Tx) -> CrossSection:
-            found = tx.run("read/contents", ids=[scenario_id], segments=False)
-            if not found:
-                raise no_scenario(scenario_id)
-            return scenarios.cross_section(tx, self._rules, found[0], self._whole(found[0]), now)
+            contents = contents_of(tx, scenario_id)
+            return scenarios.cross_section(tx, self._rules, contents, self._whole(contents), now)
 
         return self._graph.read(work)
 
@@ -55,10 +63,8 @@ class Views:
                 state, opened = scenarios.domain_state(tx, self._rules, persona, name, now), 0.0
             else:
                 stored = scenarios.stored_scenario(tx, name)
-                state, opened = (
-                    scenarios.scenario_state(tx, self._rules, stored, now),
-                    stored["opened_at"],
-                )
+                state = scenarios.scenario_state(tx, self._rules, stored, now)
+                opened = stored["opened_at"]
             return Why(
                 state=state,
                 causes=causes(tx, self._rules, state, opened, now, limit) if limit else [],
@@ -74,6 +80,18 @@ class Views:
         self._settle(now)
         return self._graph.read(lambda tx: scenarios.persona(tx, self._rules))
 
+    def full_id(self, prefix: str) -> str:
+        prefix = check_name(prefix, "The scenario id")
+        return self._graph.read(lambda tx: scenarios.full_id(tx, prefix))
+
+    def neighbourhood(self, scenario_id: str) -> Neighbourhood:
+        name = check_name(scenario_id, "The scenario id")
+        return self._graph.read(lambda tx: landscape.neighbourhood(tx, name))
+
+    def trust_history(self, now: datetime) -> dict[str, list[TrustPoint]]:
+        persona = self._settle(now)
+        return self._graph.read(lambda tx: landscape.trust_history(tx, self._rules, persona, now))
+
     def advise(self, scenario_id: str, task: str | None, now: datetime, budget: int) -> Advice:
         why = self.why(scenario_id, None, now, limit=3)
         stored = self._graph.read(lambda tx: scenarios.stored_scenario(tx, scenario_id))
@@ -81,12 +99,7 @@ class Views:
         topic = task or stored["title"] or f"{scenario_id} {named}".replace("_", " ")
         persona = self._settle(now)
         hits = self._search.hits(
-            Intent(topic=topic),
-            persona,
-            20,
-            advice.SIMILAR_ENOUGH,
-            {scenario_id},
-            lenient=True,
+            Intent(topic=topic), persona, 20, advice.SIMILAR_ENOUGH, {scenario_id}, lenient=True
         )
         ids = [hit.scenario_id for hit in hits]
         avoid, prefer = (

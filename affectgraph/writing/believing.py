@@ -80,10 +80,11 @@ def after_event(step: Step) -> None:
 def _hear_boundaries(step: Step) -> None:
     ledger, event, text = step.ledger, step.event, own_words(step.event.text)
     before = ledger.persona.boundaries
-    recent: list[str] = []
-    if boundaries.sets_boundary(text):
+
+    def recent() -> list[str]:
         earlier = recent_events(ledger.tx, step.scenario.id, 8) + ledger.unsaved(step.scenario.id)
-        recent = [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
+        return [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
+
     after = boundaries.after_message(before, text, recent, step.scenario.id, event.at)
     if after != before:
         ledger.change_persona(boundaries=after)

@@ -77,10 +77,10 @@ def transition(step: Step) -> None:
     pending = list(step.ledger.pending.get(scenario.id, {}).values())
     for expectation in pending:
         change = (scenario.state, state)
-        verdict = expectations.on_transition(
+        judged = expectations.on_transition(
             step.rules, expectation, change, facts, event.at, upset=upset
         )
-        _carry_out(step, verdict)
+        _carry_out(step, judged)
     if not pending and (state != scenario.state or state not in FINAL):
         step.feel(expectations.unexpected_transition(state, upset=upset))
     step.change(state=state)
@@ -92,11 +92,11 @@ def deadline(step: Step) -> None:
     _carry_out(step, expectations.on_due(expectation, step.scenario.state, due))
 
 
-def _carry_out(step: Step, verdict: expectations.Verdict) -> None:
-    ledger, expectation = step.ledger, verdict.expectation
+def _carry_out(step: Step, judged: expectations.Judgement) -> None:
+    ledger, expectation = step.ledger, judged.expectation
     step.expectation = expectation
     ledger.put_expectation(expectation)
-    step.feel(verdict.appraisal)
+    step.feel(judged.appraisal)
     if (outcome := expectation.outcome) in ("met", "missed"):
         step.count(**{outcome: 1})
         ledger.change_persona(**{outcome: getattr(ledger.persona, outcome) + 1})

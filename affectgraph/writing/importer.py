@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 from affectgraph.errors import FormatError
+from affectgraph.graph.known import known
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model.events import Event
@@ -48,8 +50,8 @@ class Importer:
     def run(self, sources: Sequence[Source]) -> ImportReport:
         graph = self._writes_for(self.user).graph
         marks = [self._mark(source) for source in sources]
-        known = graph.ask("import/unchanged", files=marks) if marks else []
-        unchanged = set() if self.revive else {row["path"] for row in known}
+        rows = graph.ask("import/unchanged", files=marks) if marks else []
+        unchanged = set() if self.revive else {row["path"] for row in rows}
         whole = []
         with closing(Spool()) as spool:
             for number, (source, mark) in enumerate(zip(sources, marks, strict=True)):
@@ -112,22 +114,15 @@ class Importer:
 
     def _unknown(self, writes: Writes, batch: list[Message]) -> Iterator[Message]:
         """Spare the models what is already stored. The transaction checks again, under the lock."""
-        rows = writes.graph.rows
-        markers = {m.scenario_id: rows.marker(m.scenario_id) for m in batch if m.scenario_id}
-        (known,) = writes.graph.ask(
-            "import/known",
-            ids=[message.id for message in batch],
-            scenarios=list(markers),
-            markers=list(markers.values()),
-        )
-        seen, cold, forgotten = set(known["seen"]), b"".join(known["cold"]), set(known["forgotten"])
+        graph, scenarios = writes.graph, {m.scenario_id for m in batch if m.scenario_id}
+        stored, cold, forgotten = graph.read(partial(known, events=batch, scenarios=scenarios))
         if forgotten and self.revive:
-            writes.graph.tell("import/revive", markers=sorted(forgotten))
+            graph.tell("import/revive", markers=sorted(map(graph.rows.marker, forgotten)))
             forgotten = set()
         for message in batch:
-            if markers.get(message.scenario_id or "") in forgotten:
-                self.forgotten[rows.user, message.scenario_id] = message.source
-            elif message.id not in seen and fingerprint(message.id) not in cold:
+            if message.scenario_id in forgotten:
+                self.forgotten[graph.rows.user, message.scenario_id] = message.source
+            elif message.id not in stored and fingerprint(message.id) not in cold:
                 yield message
 
 

@@ -1,9 +1,13 @@
 """Open a scenario, learn what it is about, and join it to those before it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from affectgraph.graph.codec import Row
+from affectgraph.graph.connection import Tx
 from affectgraph.model.events import Edge, Relation
-from affectgraph.model.scenarios import LeftBehind, StoredScenario
+from affectgraph.model.messages import digest
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import FINAL, LeftBehind, StoredScenario
 from affectgraph.model.segments import unpack
 from affectgraph.model.text import quote
 from affectgraph.reading import domains
@@ -17,6 +21,19 @@ from affectgraph.writing.step import Step
 _TELLING_MESSAGES = 3
 _TELLING_TERMS = 2
 _KEYWORDS = 40
+
+
+def in_progress(tx: Tx, rules: Rules, at: datetime) -> list[Row]:
+    """The `id` and `last_reply` of the scenario in progress, if there is one."""
+    window = timedelta(hours=rules.transition_hours)
+    since, until = (at - window).timestamp(), (at + window).timestamp()
+    return tx.run("read/in_progress", since=since, until=until, final=sorted(FINAL))
+
+
+def scenario_to_join(tx: Tx, rules: Rules, at: datetime, event_id: str) -> str:
+    """The id of the scenario in progress, or one for a new scenario."""
+    found = in_progress(tx, rules, at)
+    return str(found[0]["id"]) if found else f"{at:%Y%m%d}-{digest(event_id)[:8]}"
 
 
 def new_scenario(ledger: Ledger, scenario_id: str, item: Prepared) -> StoredScenario:

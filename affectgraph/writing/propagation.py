@@ -26,8 +26,7 @@ class _Known(NamedTuple):
 
 
 class Propagator:
-    """Within a transaction, a traversal is reused until a route changes or a scenario goes
-    stale."""
+    """A transaction reuses a traversal until a route changes or a scenario goes stale."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger

@@ -28,11 +28,7 @@ def is_full(segment: Segment, event: Event) -> bool:
 
 
 def extend(
-    segment: Segment,
-    event: Event,
-    terms: Sequence[str],
-    vector: bytes,
-    emotions: Sequence[Emotion],
+    segment: Segment, event: Event, terms: Sequence[str], vector: bytes, emotions: Sequence[Emotion]
 ) -> Segment:
     """The user's words weigh twice as much as the agent's."""
     counts = Counter(segment.terms.split())

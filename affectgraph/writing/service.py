@@ -10,6 +10,7 @@ from affectgraph.affect.states import state_of
 from affectgraph.errors import StorageError
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Graph, Tx
+from affectgraph.graph.known import known
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Reach, Update
@@ -18,9 +19,10 @@ from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.signals import paths, scenario_node
 from affectgraph.reading.protocols import check_encoder
 from affectgraph.writing.ledger import ColdTier, Ledger
+from affectgraph.writing.opening import in_progress, scenario_to_join
 from affectgraph.writing.prepare import Prepared, Preparer
 from affectgraph.writing.step import Step
-from affectgraph.writing.writer import Writer, in_progress_query
+from affectgraph.writing.writer import Writer
 
 T = TypeVar("T")
 
@@ -37,10 +39,7 @@ class Writes:
         return self._commit_calls(self.preparer.messages([message], at))
 
     def observe_many(self, messages: Sequence[Message], at: datetime) -> list[Update]:
-        (known,) = self.graph.ask(
-            "import/known", ids=[m.id for m in messages], scenarios=[], markers=[]
-        )
-        seen = set(known["seen"])
+        seen = self.graph.read(lambda tx: known(tx, events=messages)).events
         items = self.preparer.messages([m for m in messages if m.id not in seen], at)
 
         def work(writer: Writer) -> dict[str, Update]:
@@ -55,10 +54,7 @@ class Writes:
 
     def current_scenario(self, at: datetime) -> str:
         """The scenario in progress, or an id for a new one."""
-        found = self.graph.ask(
-            "read/in_progress", **in_progress_query(at, self.rules.transition_hours)
-        )
-        return str(found[0]["id"]) if found else f"{at:%Y%m%d}-{uuid.uuid4().hex[:8]}"
+        return self.graph.read(lambda tx: scenario_to_join(tx, self.rules, at, uuid.uuid4().hex))
 
     def call(self, *items: Prepared) -> Update:
         """Commit the events together, and report on the last."""
@@ -116,8 +112,7 @@ class Writes:
         if scenario_id:
             found = self.graph.ask("read/last_reply", id=scenario_id)
         else:
-            window = in_progress_query(at, self.rules.transition_hours)
-            found = self.graph.ask("read/in_progress", **window)
+            found = self.graph.read(lambda tx: in_progress(tx, self.rules, at))
         return str(found[0]["last_reply"]) if found else ""
 
     def _commit_calls(self, items: list[Prepared]) -> Update:

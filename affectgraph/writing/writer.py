@@ -1,12 +1,12 @@
 """Apply events in order, inside one transaction."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from affectgraph.affect.expectations import next_due
 from affectgraph.model.events import Edge, Event, Kind
 from affectgraph.model.messages import digest, fingerprint
-from affectgraph.model.scenarios import FINAL, Domain, StoredScenario, no_scenario
+from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
 from affectgraph.writing import believing, calls, opening, turns
 from affectgraph.writing.ledger import ColdTier, Ledger
 from affectgraph.writing.prepare import Prepared
@@ -29,12 +29,6 @@ _HANDLERS: dict[Kind, Callable[[Step], None]] = {
 _OPENING = ("message", "interrupt", "rejection", "title", "observation", "state", "open")
 _REOPENING = (*_OPENING, "expect", "transition")
 _NOT_ACTIVITY = ("link", "deadline", "close")
-
-
-def in_progress_query(at: datetime, hours: float) -> dict[str, object]:
-    window = timedelta(hours=hours)
-    since, until = (at - window).timestamp(), (at + window).timestamp()
-    return {"since": since, "until": until, "final": sorted(FINAL)}
 
 
 class Writer:
@@ -118,9 +112,7 @@ class Writer:
 
     def _in_progress(self, event: Event) -> str:
         self.ledger.show_shape()
-        window = in_progress_query(event.at, self.ledger.rules.transition_hours)
-        found = self.ledger.tx.run("read/in_progress", 0, **window)
-        return str(found[0]["id"]) if found else f"{event.at:%Y%m%d}-{digest(event.id)[:8]}"
+        return opening.scenario_to_join(self.ledger.tx, self.ledger.rules, event.at, event.id)
 
     def _link(self, step: Step) -> None:
         edge = Edge(source=step.scenario.id, at=step.event.at, gap_type="manual", **step.event.data)

@@ -110,9 +110,10 @@ def test_a_bad_file_is_named_and_removes_nothing(history, shelf, tmp_path, fault
     (file,) = shelf.rglob("*.gz")
     sound = file.read_bytes()
     file.write_bytes(sound[:-5]) if fault == "damaged" else file.unlink()
-    for call in (lambda: history.restore("c"), lambda: history.export(tmp_path / "out.jsonl")):
+    calls = {history.restore: "c", history.session: "c", history.export: tmp_path / "out.jsonl"}
+    for call, argument in calls.items():
         with pytest.raises(StorageError, match=f"{file.name}, is {fault}"):
-            call()
+            call(argument)
     assert fault in problems(history)[0]
     assert not (tmp_path / "out.jsonl").exists()
     file.write_bytes(sound)

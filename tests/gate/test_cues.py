@@ -8,7 +8,7 @@ from tests.helpers import T
 def heard(*messages):
     active = ()
     for text in messages:
-        active = after_message(active, text, ["我爸住院了", "你爸住院多久了？"], "s", T)
+        active = after_message(active, text, lambda: ["我爸住院了", "你爸住院多久了？"], "s", T)
     return active
 
 

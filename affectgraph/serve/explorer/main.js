@@ -119,7 +119,7 @@ function transcript(section, hit) {
 
 async function open(id, hit) {
   const turn = ++latest.detail;
-  const [section, near] = await Promise.all([call("scenario", { scenario: id }), call("neighbourhood", { scenario: id, limit: 12 })]);
+  const [section, near] = await Promise.all([call("scenario", { scenario: id }), call("explorer/neighbourhood", { scenario: id })]);
   if (turn !== latest.detail) return;
   for (const button of document.querySelectorAll(".card")) button.setAttribute("aria-current", button.dataset.id === id);
   $("detail").hidden = $("transcript").hidden = false;
@@ -133,7 +133,7 @@ async function open(id, hit) {
 async function start() {
   const [newest] = await browse(null);
   if (!newest) return;
-  trustHistory = await call("trust_history", { now: newest.last_at });
+  trustHistory = await call("explorer/trust_history", { now: newest.last_at });
   $("trust-panel").hidden = !Object.keys(trustHistory).length;
   await (latest.detail ? charts.trust(trustHistory) : open(newest.id));
 }
