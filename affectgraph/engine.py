@@ -25,6 +25,7 @@ from affectgraph.reading.protocols import (
 from affectgraph.reading.query_reader import LocalQueryReader
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
+from affectgraph.recall.uses import Uses
 from affectgraph.runtime.journal import Journal
 from affectgraph.runtime.queue import Queue
 from affectgraph.runtime.store import SessionStore
@@ -49,6 +50,7 @@ class Engine:
             self.reader = self.query_reader = LlmReader(
                 Chat(settings), self.reader, self.query_reader
             )
+        self.uses = Uses()
         self.tier = Tier(ColdFiles(settings))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache)
         self.queue = Queue(
@@ -57,6 +59,7 @@ class Engine:
         self.database.on_connect = self.queue.resume
 
     def close(self) -> None:
+        self.uses.wait()
         self.queue.close()
         self.database.close()
 
@@ -70,7 +73,7 @@ class Services:
         self.archiver = Archiver(self.writes, engine.tier)
         self.search = Search(graph, engine.encoder, engine.tier.whole)
         self.recall = Recall(
-            graph, self.search, engine.reader, engine.query_reader, self.writes.settle
+            graph, self.search, engine.reader, engine.query_reader, self.writes.settle, engine.uses
         )
         self.views = Views(graph, rules, self.search, self.writes.settle, engine.tier.whole)
         self.beliefs = Beliefs(self.writes, engine.tier.whole)

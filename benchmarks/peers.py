@@ -49,6 +49,9 @@ def _by_scenario(found: list[tuple[str, str]], limit: int) -> list[Recalled]:
 
 
 class Mem0(Adapter):
+    entries_per_hit = 3
+    """A scenario may have several entries, so more are fetched than hits are wanted."""
+
     def __init__(self, name: str) -> None:
         from mem0 import Memory
 
@@ -72,13 +75,17 @@ class Mem0(Adapter):
         self._memory.add(event.text, user_id=self._user, metadata=about, infer=False)
 
     def recall(self, query: str, now: datetime, limit: int) -> list[Recalled]:
-        found = self._memory.search(query, top_k=3 * limit, filters={"user_id": self._user})
+        found = self._memory.search(
+            query, top_k=self.entries_per_hit * limit, filters={"user_id": self._user}
+        )
         return _by_scenario(
             [(m["metadata"]["scenario"], m["memory"]) for m in found["results"]], limit
         )
 
 
 class EmotionalMemory(Adapter):
+    entries_per_hit = 2
+
     def __init__(self, name: str) -> None:
         import emotional_memory as em
         from emotional_memory.stores.qdrant import QdrantStore
@@ -98,7 +105,7 @@ class EmotionalMemory(Adapter):
 
     def recall(self, query: str, now: datetime, limit: int) -> list[Recalled]:
         with time_machine.travel(now):
-            found = self._memory.retrieve(query, top_k=2 * limit)
+            found = self._memory.retrieve(query, top_k=self.entries_per_hit * limit)
         return _by_scenario([(m.metadata["scenario"], m.content) for m in found], limit)
 
     def feeling(self, event: Written, whose: str, now: datetime) -> Felt | None:

@@ -13,6 +13,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
+from itertools import count
 from pathlib import Path
 
 import filler
@@ -59,8 +60,8 @@ class Bench:
         self._session = driver.session(database="neo4j")
         self._driver, self._right = driver, defaultdict(list)
 
-    def filled(self, user: str, count: int, *, needles: bool = True) -> Memory:
-        return filler.fill(self.store.for_user(user), self.originals, count, needles=needles)
+    def filled(self, user: str, size: int, *, needles: bool = True) -> Memory:
+        return filler.fill(self.store.for_user(user), self.originals, size, needles=needles)
 
     def forget_encodings(self) -> None:
         model = transformer(*self.store._engine.encoder._model)
@@ -138,8 +139,10 @@ class Bench:
 
 
 def ours(memory: Memory) -> Callable[[str], str]:
+    """The clock moves, so that each recall has a use to store, as in real life."""
+    clock = (NOW + timedelta(seconds=number) for number in count())
     return lambda query: "".join(
-        f"{h.scenario_id} {h.title}" for h in memory.recall(query, now=NOW)[:1]
+        f"{h.scenario_id} {h.title}" for h in memory.recall(query, now=next(clock))[:1]
     )
 
 
@@ -147,14 +150,15 @@ def theirs(peer: object) -> Callable[[str], str]:
     return lambda query: str(peer.recall(query, NOW, 5)[:1])
 
 
-def filled_peers(originals: list[Bundle], count: int) -> dict:
+def filled_peers(originals: list[Bundle], size: int) -> dict:
     """One entry for each scenario, which is a third of what affectgraph holds."""
     from peers import EmotionalMemory, Mem0
 
     peers = {"mem0": Mem0("bench"), "emotional-memory": EmotionalMemory("bench")}
     peers["emotional-memory"].link(False)
     for peer in peers.values():
-        for bundle in filler.copies(originals, count - len(filler.NEEDLES)):
+        peer.entries_per_hit = 1
+        for bundle in filler.copies(originals, size - len(filler.NEEDLES)):
             scenario, text = bundle.scenario, " ".join(event.text for event in bundle.events)
             peer.embedder.ready = {
                 text: unpack(bundle.segments[0].vectors, 384).mean(axis=0).tolist()

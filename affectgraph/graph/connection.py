@@ -96,12 +96,10 @@ class Database:
                 schema.add_width(self._executor(driver), width)
                 self._widths.add(width)
 
-    def transact(
-        self, rows: Rows, work: Callable[[Tx], T], *, write: bool, single: bool = False
-    ) -> T:
-        """Run `work` in one transaction. It may be run again, so it must have no side effects.
+    def transact(self, rows: Rows, work: Callable[[Tx], T], *, write: bool, atomic: bool) -> T:
+        """`work` may be run again, so it must have no side effects.
 
-        A `single` query commits by itself, which saves two round trips.
+        Unless it is `atomic`, each query commits by itself, which saves two round trips.
         The driver's own retry would wait 30 s on a server that is gone or a disk that is full.
         """
         attempt = 0
@@ -111,7 +109,7 @@ class Database:
                 driver = self._connected()
                 try:
                     with self._session(driver, write) as session:
-                        if single:
+                        if not atomic:
                             return work(Tx(session, rows, self._before_query))
                         with session.begin_transaction() as tx:
                             return work(Tx(tx, rows, self._before_query))
@@ -235,22 +233,20 @@ class Graph:
         self.rows = Rows(user)
 
     def read(self, work: Callable[[Tx], T]) -> T:
-        return self.database.transact(self.rows, work, write=False)
+        """Neo4j reads what is committed, so one transaction would isolate these no better."""
+        return self.database.transact(self.rows, work, write=False, atomic=False)
 
     def write(self, work: Callable[[Tx], T]) -> T:
-        return self.database.transact(self.rows, work, write=True)
+        return self.database.transact(self.rows, work, write=True, atomic=True)
 
     def ask(self, name: str, /, **parameters: Any) -> list[Row]:
         """One read query."""
-        return self._single(name, parameters, write=False)
+        return self.read(lambda tx: tx.run(name, **parameters))
 
     def tell(self, name: str, /, **parameters: Any) -> None:
         """One write query that needs no lock."""
-        self._single(name, parameters, write=True)
-
-    def _single(self, name: str, parameters: dict[str, Any], *, write: bool) -> list[Row]:
-        return self.database.transact(
-            self.rows, lambda tx: tx.run(name, **parameters), write=write, single=True
+        self.database.transact(
+            self.rows, lambda tx: tx.run(name, **parameters), write=True, atomic=False
         )
 
     def pages(self, name: str, /, **parameters: Any) -> Iterator[Row]:

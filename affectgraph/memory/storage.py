@@ -10,6 +10,7 @@ from affectgraph.loaders.sources import as_paths
 from affectgraph.memory.base import Base, StrPath
 from affectgraph.model.limits import check_count, check_name
 from affectgraph.model.results import ArchiveReport, Check, Maintenance, Stats
+from affectgraph.model.runtime import Flushed
 from affectgraph.runtime.mailbox import Mailbox
 from affectgraph.upkeep.rebuild import replay
 from affectgraph.upkeep.sweep import sweep
@@ -67,7 +68,7 @@ class Storage(Base):
         named = [scenarios] if isinstance(scenarios, str) else scenarios
         only = None if named is None else {check_name(name, "The scenario id") for name in named}
         now = self._time(now, "now")
-        self._parts.sessions.flush(_PATIENCE)
+        self._catch_up()
         self._parts.beliefs.settle(now)
         return self._parts.archiver.archive(now, dry_run=dry_run, budget=budget, only=only)
 
@@ -81,7 +82,7 @@ class Storage(Base):
 
     def export(self, path: StrPath) -> int:
         """Write this user, hot and cold, for `import_files`. Returns how many scenarios."""
-        if not (flushed := self._parts.sessions.flush(_PATIENCE)).ok:
+        if not (flushed := self._catch_up()).ok:
             raise StorageError(
                 f"The export would lack {flushed.pending:,} writes. {flushed.failures[0]}"
             )
@@ -99,11 +100,16 @@ class Storage(Base):
         with self._erasing(None):
             return erasure.forget_user(self._parts.writes, self._engine.tier)
 
+    def _catch_up(self) -> Flushed:
+        """Wait for the writes that earlier calls did not wait for."""
+        self._engine.uses.wait()
+        return self._parts.sessions.flush(_PATIENCE)
+
     @contextmanager
     def _erasing(self, scenario: str | None) -> Iterator[None]:
         """The journal is held still meanwhile, so that it cannot bring anything back."""
         queue = self._engine.queue
-        queue.flush(self.user, _PATIENCE)
+        self._catch_up()
         self._engine.database.connect()
         with queue.exclusive():
             queue.journal.erase(self.user, scenario)

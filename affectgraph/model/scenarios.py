@@ -138,6 +138,10 @@ class StoredPersona(Record):
     stale: bool = False
     boundaries: tuple[Boundary, ...] = ()
 
+    def is_due(self, now: datetime) -> bool:
+        """Whether a deadline waits to be settled."""
+        return self.next_due is not None and self.next_due < now
+
 
 def no_scenario(scenario_id: str) -> NotFoundError:
     return NotFoundError(f"There is no scenario {scenario_id!r}. `affectgraph list` shows the ids.")

@@ -1,6 +1,5 @@
 """Fetch a bounded pool of segments that might answer a query, as arrays."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
@@ -8,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
-from affectgraph.graph.codec import Row
+from affectgraph.graph.codec import Row, inflate
 from affectgraph.graph.connection import Tx
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona
@@ -36,7 +36,8 @@ class Pool:
     terms: list[str]
     topic_terms: int
     """The first so many terms are the topic's. The rest are the feeling's words."""
-    total_segments: int
+    persona: StoredPersona
+    """As it was when the pool was fetched."""
 
     scenario_of: Indexes
     numbers: Indexes
@@ -47,6 +48,10 @@ class Pool:
     moments: NDArray[Any]
     cosines: Array
     segment_cosines: Array
+
+
+def is_small(persona: StoredPersona, *, cold: bool) -> bool:
+    return persona.segments + cold * persona.cold <= SCAN_ALL
 
 
 def _query_terms(intent: Intent) -> tuple[list[str], int]:
@@ -72,7 +77,7 @@ def fetch(
         intent.until.timestamp() if intent.until else _FOREVER,
     )
     since, until = window if "window" in intent.strict else (0.0, _FOREVER)
-    small = persona.segments + cold * persona.cold <= SCAN_ALL
+    small = is_small(persona, cold=cold)
     narrow = intent.domain or intent.strict or intent.order
     scale = max(limit / 10, 5 if narrow else 1)
     dated = not small and (intent.since or intent.until)
@@ -97,9 +102,12 @@ def fetch(
         until=until,
         domain=intent.domain,
     )
-    rows = run("recall/candidates") + (run("recall/cold_candidates") if cold else [])
+    (found,) = run("recall/candidates")
+    rows = found["scenarios"] + (run("recall/cold_candidates")[0]["scenarios"] if cold else [])
     rows = sorted((row for row in rows if row["id"] not in leave_out), key=lambda row: row["id"])
-    return _as_pool(rows, wanted, topic_terms, vector, persona)
+    return _as_pool(
+        rows, wanted, topic_terms, vector, inflate(StoredPersona, found["persona"] or {})
+    )
 
 
 def _as_pool(
@@ -128,10 +136,10 @@ def _as_pool(
         segment_cosines[filled] = sums @ vector / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
     return Pool(
         scenarios=rows,
-        tallies=[json.loads(row["tally"]) for row in rows],
+        tallies=[from_json(row["tally"]) for row in rows],
         terms=wanted,
         topic_terms=topic_terms,
-        total_segments=persona.segments,
+        persona=persona,
         scenario_of=np.array(scenario_of, dtype=np.intp),
         numbers=np.array(numbers, dtype=np.intp),
         lengths=np.array(lengths, dtype=np.float32),

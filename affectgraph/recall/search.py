@@ -68,7 +68,7 @@ class Search:
         self._graph, self._encoder, self._whole = graph, encoder, whole
         self.weights = Weights()
 
-    def vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
+    def _vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
         check_encoder(persona, self._encoder.name)
         if not intent.topic or not persona.width:
             return None
@@ -87,12 +87,16 @@ class Search:
         *,
         lenient: bool = False,
         cold: bool = False,
+        check: Callable[[StoredPersona], None] = lambda _: None,
     ) -> list[Hit]:
-        """With `lenient`, a scenario need not come near the best match, only be like the topic."""
+        """With `lenient`, a scenario need not come near the best match, only be like the topic.
+
+        `check` is shown the persona that comes with the candidates.
+        """
         if not (persona.segments or persona.cold):
             return []
         wanted, limit = limit, limit + 10 * bool(persona.boundaries)
-        vector = self.vector(intent, persona)
+        vector = self._vector(intent, persona)
         weights = (
             replace(self.weights, sharp=5.0, believed=0.6, doubt=0.05, anywhere=0)
             if lenient
@@ -101,6 +105,7 @@ class Search:
 
         def ranking(tx: Tx, *, cold: bool) -> list[Ranked]:
             pool = fetch(tx, intent, vector, persona, limit, leave_out, cold=cold)
+            check(pool.persona)
             return rank(pool, intent, partial(find_arcs, tx, intent, weights), weights, limit)
 
         def work(tx: Tx) -> list[Hit]:

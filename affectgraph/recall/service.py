@@ -10,7 +10,9 @@ from affectgraph.model.scenarios import LeftBehind, StoredPersona
 from affectgraph.reading.intent import parse_query
 from affectgraph.reading.protocols import QueryReader, Reader, Utterance
 from affectgraph.recall.asking import Explicit
+from affectgraph.recall.last_persona import Check, LastPersona
 from affectgraph.recall.search import Search
+from affectgraph.recall.uses import Uses
 
 
 class Recall:
@@ -21,9 +23,11 @@ class Recall:
         reader: Reader,
         query_reader: QueryReader,
         settle: Callable[[datetime], StoredPersona],
+        uses: Uses,
     ) -> None:
         self._graph, self._search, self._reader, self._settle = graph, search, reader, settle
-        self._query_reader = query_reader
+        self._query_reader, self._uses = query_reader, uses
+        self._persona = LastPersona(settle)
 
     def understand(
         self, query: str, explicit: Explicit, like: str | None, now: datetime, zone: tzinfo
@@ -48,10 +52,9 @@ class Recall:
         cold: bool,
         boundaries: bool,
     ) -> list[Hit]:
-        persona = self._settle(now)
-        persona = persona if boundaries else persona.model_copy(update={"boundaries": ()})
         leave_out = set()
         if intent.like_now:  # the one case where the present mood counts, as it was asked for
+            self._settle(now)
             found = self._graph.ask("recall/latest_feeling", now=now.timestamp())
             if not found:
                 return []
@@ -60,7 +63,14 @@ class Recall:
                 update={"arc": (("calm" if label == "neutral" else label,),)}
             )
             leave_out.add(found[0]["id"])
-        hits = self._search.hits(intent, persona, limit, min_score, leave_out, cold=cold)
+
+        def search(persona: StoredPersona, check: Check) -> list[Hit]:
+            persona = persona if boundaries else persona.model_copy(update={"boundaries": ()})
+            return self._search.hits(
+                intent, persona, limit, min_score, leave_out, cold=cold, check=check
+            )
+
+        hits = self._persona.run(search, now)
         if hits:
-            self._graph.tell("recall/note_use", id=hits[0].scenario_id, now=now.timestamp())
+            self._uses.note(self._graph, hits[0].scenario_id, now)
         return hits

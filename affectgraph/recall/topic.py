@@ -44,7 +44,7 @@ def match_topic(pool: Pool, topic: str, weights: Weights) -> Topic:
     literal = np.zeros(segments, dtype=np.float32)
     if not n:
         return Topic(match, literal, nearest)
-    unseen = min(max(pool.total_segments / segments, 1), 4)
+    unseen = min(max(pool.persona.segments / segments, 1), 4)
     lone = np.array([len(term) == 1 and has_chinese(term) for term in pool.terms[:n]])
     kind = np.where(lone, weights.lone_character, 1)
     counts = pool.counts[:, :n]

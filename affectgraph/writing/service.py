@@ -99,7 +99,7 @@ class Writes:
     def settle(self, now: datetime) -> StoredPersona:
         """Settle the deadlines that have passed, as every read must first. Returns the persona."""
         persona = self.persona()
-        if persona.next_due is None or persona.next_due >= now:
+        if not persona.is_due(now):
             return persona
 
         def work(writer: Writer) -> StoredPersona:

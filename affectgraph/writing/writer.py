@@ -77,7 +77,7 @@ class Writer:
     def settle_deadlines(self, now: datetime) -> None:
         """Feel what fell due before `now`, in order, each at the time that it did."""
         ledger = self.ledger
-        if ledger.persona.next_due is None or ledger.persona.next_due >= now:
+        if not ledger.persona.is_due(now):
             return
         ids = ledger.due_scenarios(now)
         ledger.load(ids)

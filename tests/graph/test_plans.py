@@ -34,12 +34,10 @@ def plans(new_memory, server, tmp_path_factory):
         memory.propose("They are tired", evidence=[event], scenario="a", at=now)
         for read in (memory.public_view, memory.scenario, memory.why):
             read("a", now=now)
-        (
-            memory.scenarios(now=now),
-            memory._parts.views.neighbourhood("a"),
-            memory.sessions(),
-            memory.restore("b"),
-        )
+        memory.scenarios(now=now)
+        memory._parts.views.neighbourhood("a")
+        memory.sessions()
+        memory.restore("b")
     del queries["schema"]
     auth = ("neo4j", server["neo4j_password"])
     with neo4j.GraphDatabase.driver(

@@ -1,7 +1,8 @@
 // Candidate segments, grouped by scenario, with how often each of $terms occurs. They come from
 // keywords ($lucene), from $vector, from the strongest emotions of $labels, and from the $recent
 // latest between $from and $to; each source has a limit, and one of 0 turns it off. $since, $until
-// and $domain filter them all.
+// and $domain filter them all. They come in one row, as the driver is slow over many, with the
+// persona as it now is.
 CYPHER 25
 CALL () {
   MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
@@ -36,5 +37,6 @@ LET terms = g.ag_terms
 WITH s, collect([
   g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
 ]) AS segments
-RETURN s.uid AS id, s.opened_at AS opened_at, s.last_at AS last_at, s.ending AS ending,
-  s.tally AS tally, s.type AS type, segments
+WITH collect(s {.opened_at, .last_at, .ending, .tally, .type, id: s.uid, segments}) AS scenarios
+OPTIONAL MATCH (p:Persona {ag_key: $owner})
+RETURN scenarios, properties(p) AS persona

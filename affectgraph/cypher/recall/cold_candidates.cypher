@@ -26,5 +26,4 @@ LET terms = g.ag_terms
 WITH s, collect([
   g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
 ]) AS segments
-RETURN s.uid AS id, s.opened_at AS opened_at, s.last_at AS last_at, s.ending AS ending,
-  s.tally AS tally, s.type AS type, segments
+RETURN collect(s {.opened_at, .last_at, .ending, .tally, .type, id: s.uid, segments}) AS scenarios
