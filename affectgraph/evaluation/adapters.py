@@ -16,8 +16,8 @@ from affectgraph.model.events import Reading
 from affectgraph.model.labels import LABELS, mix_of
 from affectgraph.model.recall import Hit
 from affectgraph.model.rules import DIMENSIONS
+from affectgraph.reading.layers import Array
 from affectgraph.reading.protocols import Encoder, Reader, Utterance
-from affectgraph.reading.transformer import Array
 from affectgraph.recall.search import MIN_SCORE
 
 _ACTIONS = {

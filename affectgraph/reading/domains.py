@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from affectgraph.reading.layers import Array
 from affectgraph.reading.protocols import Encoder
 from affectgraph.reading.terms import has_chinese, terms
-from affectgraph.reading.transformer import Array
 
 _FILE = Path(__file__).parent / "data" / "domains.toml"
 _SOFTWARE = ("coding", "ops", "data")

@@ -11,9 +11,10 @@ import numpy as np
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import LABELS
 from affectgraph.reading import ngrams
+from affectgraph.reading.layers import Array
 from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.reading.protocols import Utterance
-from affectgraph.reading.transformer import Array, Transformer
+from affectgraph.reading.transformer import Transformer
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
 DEEP_SHARE, SURFACE_SHARE = 0.65, 0.45

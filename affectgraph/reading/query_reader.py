@@ -9,9 +9,10 @@ import numpy as np
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.reading import ngrams
 from affectgraph.reading.intent import is_negative
+from affectgraph.reading.layers import Array
 from affectgraph.reading.local_models import transformer
 from affectgraph.reading.model_files import DEFAULT_MODEL
-from affectgraph.reading.transformer import Array, Transformer
+from affectgraph.reading.transformer import Transformer
 
 WEIGHTS = Path(__file__).parent / "data" / "queries.npz"
 CLASSES = (*FEELINGS, "none")

@@ -5,27 +5,22 @@ The trunk's output is kept for recent texts, so that retrieval and feeling pay f
 
 import hashlib
 import json
-import os
 import shutil
 import threading
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 from safetensors import safe_open
 
 from affectgraph.errors import ModelError
+from affectgraph.reading.layers import Array, Layers
 from affectgraph.reading.tokenizer import tokenizer
-
-Array = NDArray[np.float32]
 
 MAX_TOKENS = 96
 _KEPT_TEXTS = 160
-_BATCH_TOKENS = 512
 _WORDS = "embeddings.word_embeddings.weight"
 
 
@@ -46,7 +41,7 @@ class Transformer:
         )
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
-        self._sessions: dict[str, Any] = {}
+        self._loaded: dict[str, Layers] = {}
         self._kept: OrderedDict[str, Array] = OrderedDict()
         self._last: tuple[list[str], Array] = [], np.zeros((0, 0), dtype=np.float32)
         self._lock = threading.Lock()
@@ -57,8 +52,8 @@ class Transformer:
             found = {text: self._kept[text] for text in texts if text in self._kept}
         new = [text for text in dict.fromkeys(texts) if text not in found]
         if new:
-            session = self._session("trunk", range(self.top_layers.start), {})
-            found.update(zip(new, _run(session, [self._embed(t) for t in new]), strict=True))
+            trunk = self._layers("trunk", range(self.top_layers.start), {})
+            found.update(zip(new, trunk.run([self._embed(t) for t in new]), strict=True))
             with self._lock:
                 self._kept.update((text, found[text]) for text in new)
                 while len(self._kept) > _KEPT_TEXTS:
@@ -77,7 +72,7 @@ class Transformer:
         self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
     ) -> list[Array]:
         """Run the upper layers. `name` stands for `lora`: each matrix's `.up` and `.down`."""
-        return _run(self._session(name, self.top_layers, lora or {}), states)
+        return self._layers(name, self.top_layers, lora or {}).run(states)
 
     def _embed(self, text: str) -> Array:
         ids = list(tokenizer(self._folder).encode(text[:4000], padding=None, truncation=None).ids)
@@ -87,11 +82,11 @@ class Transformer:
             ids = ids[: MAX_TOKENS - tail] + ids[-tail:]
         return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
 
-    def _session(self, name: str, layers: range, lora: Mapping[str, Array]) -> Any:
+    def _layers(self, name: str, layers: range, lora: Mapping[str, Array]) -> Layers:
         with self._lock:
-            if name not in self._sessions:
-                self._sessions[name] = _open_session(self._graph(name, layers, lora))
-            return self._sessions[name]
+            if name not in self._loaded:
+                self._loaded[name] = Layers(self._graph(name, layers, lora))
+            return self._loaded[name]
 
     def _graph(self, name: str, layers: range, lora: Mapping[str, Array]) -> Path:
         stat = self._file.stat()
@@ -129,30 +124,3 @@ def _map_tensor(file: Path, name: str) -> Array:
         raise ModelError(f"{file} has no float32 tensor {name}. Pass your own encoder to Memory.")
     offset = 8 + size + entry["data_offsets"][0]
     return np.memmap(file, np.float32, "r", offset, tuple(entry["shape"]))
-
-
-def _open_session(graph: Path) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = min(4, os.cpu_count() or 1)
-    # A spinning worker would take a core from Neo4j, which runs right after.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
-
-
-def _run(session: Any, states: Sequence[Array]) -> list[Array]:
-    by_length: dict[int, list[int]] = defaultdict(list)
-    for index, state in enumerate(states):
-        by_length[len(state)].append(index)
-    results: dict[int, Array] = {}
-    for length, indexes in by_length.items():
-        step = max(1, _BATCH_TOKENS // length)
-        for start in range(0, len(indexes), step):
-            batch = indexes[start : start + step]
-            (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})
-            results.update(zip(batch, output, strict=True))
-    return [results[index] for index in range(len(states))]

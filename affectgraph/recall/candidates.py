@@ -14,8 +14,8 @@ from affectgraph.graph.connection import Tx
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import MOMENT, SAID, felt_term, unpack
+from affectgraph.reading.layers import Array
 from affectgraph.reading.terms import has_chinese, terms
-from affectgraph.reading.transformer import Array
 from affectgraph.recall.wishes import labels_of, wish
 
 # Up to this many segments are all read, so a small memory's answer is exact.

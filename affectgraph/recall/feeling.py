@@ -6,7 +6,7 @@ import numpy as np
 
 from affectgraph.model.labels import LABELS
 from affectgraph.model.segments import APPRAISED
-from affectgraph.reading.transformer import Array
+from affectgraph.reading.layers import Array
 from affectgraph.recall.candidates import Pool, total
 from affectgraph.recall.weights import Weights
 from affectgraph.recall.wishes import FELT, NEGATIVE, same_sign, wish

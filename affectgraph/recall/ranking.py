@@ -8,8 +8,8 @@ import numpy as np
 
 from affectgraph.model.recall import Intent
 from affectgraph.model.segments import SAID
+from affectgraph.reading.layers import Array
 from affectgraph.reading.terms import count_words, has_chinese
-from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest
 from affectgraph.recall.feeling import felt, longness, moment_fit, pervades, stage_fit
 from affectgraph.recall.topic import Topic, match_topic

@@ -13,8 +13,8 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.recall import Hit, Intent, Neighbour
 from affectgraph.model.scenarios import StoredPersona
+from affectgraph.reading.layers import Array
 from affectgraph.reading.protocols import Encoder, check_encoder, encode
-from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import fetch
 from affectgraph.recall.explain import explain
 from affectgraph.recall.ranking import Arc, Ranked, rank

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from affectgraph.reading.domains import types_named
+from affectgraph.reading.layers import Array
 from affectgraph.reading.terms import count_words, has_chinese
-from affectgraph.reading.transformer import Array
 from affectgraph.recall.candidates import Pool, largest, total
 from affectgraph.recall.weights import Weights
 

@@ -1,6 +1,5 @@
 """Import files: read them all into a spool, then apply their events in time order."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,8 +22,6 @@ from affectgraph.writing.writer import Writer
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its total."""
-
-_CORES_OF_THE_MODELS = 4
 
 
 class Importer:
@@ -95,7 +92,7 @@ class Importer:
         return not any(entry.error for entry in findings.skipped)
 
     def _store(self, spool: Spool) -> None:
-        """Neo4j commits one batch while the models read the next, if there is a core to spare."""
+        """Neo4j commits one batch while the models read the next."""
         done = 0
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer:
@@ -103,8 +100,6 @@ class Importer:
                 self.progress("Remembering", done, spool.size)
                 writes = self._writes_for(user)
                 new = list(self._unknown(writes, batch))
-                if committing and (os.cpu_count() or 1) <= _CORES_OF_THE_MODELS:
-                    committing.result()  # a model's threads wait for the slowest of them
                 items = writes.preparer.messages(new, datetime.now(UTC))
                 self.counts += committing.result() if committing else Counter()
                 committing = committer.submit(_commit, writes, items) if items else None
