@@ -38,10 +38,11 @@ SAID = (
     "Thanks, that fixed the export nicely.",
     "Now move the retry logic into the client.",
 )
+_PROGRAM = Path(sys.executable).with_name("affectgraph")
 _RESIDENT = """
-import sys, psutil
+import psutil
 from affectgraph import Memory
-memory = Memory("10k", home=sys.argv[1])
+memory = Memory("10k")
 for i in range(50):
     memory.observe(f"Step {i} is still broken.", scenario="resident")
     memory.recall(f"that frustrating work on the login page {i}")
@@ -112,7 +113,7 @@ class Bench:
         for name, ms in found.items():
             print(f"observe, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
 
-    def importing(self, path: Path) -> None:
+    def importing(self, path: Path, user: str) -> None:
         sources = [source for source in find_sources([path]) if isinstance(source, Source)]
         events = (event_of(m, NOW) for source in sources for m in Transcript(source, Options()))
         texts = sorted(filter(None, map(text_to_encode, events)), key=len)
@@ -123,17 +124,31 @@ class Bench:
         times = []
         for _ in range(2):
             start = time.perf_counter()
-            self.store.for_user("import").import_files(path)
+            self.store.for_user(user).import_files(path)
             times.append(time.perf_counter() - start)
         print(
-            f"import: {times[0]:.1f} s, and the encoder alone {alone:.1f} s for its {len(texts)} "
+            f"{user}: {times[0]:.1f} s, and the encoder alone {alone:.1f} s for its {len(texts)} "
             f"texts: {alone / times[0]:.0%}. Unchanged, again: {times[1] / times[0]:.2%} of that"
         )
 
+    def _variables(self) -> dict[str, str]:
+        kept = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
+        return kept | {"AFFECTGRAPH_HOME": str(self.local.home)}
+
+    def command_line(self) -> None:
+        """It ends with a server that has just started."""
+        command = [_PROGRAM, "recall", QUESTIONS[1][0], "--user", "10k"]
+
+        def recall(_: int) -> None:
+            subprocess.run(command, env=self._variables(), capture_output=True, check=True)
+
+        up = medians({"up": recall}, rounds=5, warm_up=1)["up"]
+        down = medians({"down": recall}, rounds=1, warm_up=0, before=self.local.stop)["down"]
+        print(f"recall by command: {up / 1000:.1f} s; {down / 1000:.0f} s if Neo4j must start")
+
     def resident(self) -> None:
-        command = [sys.executable, "-c", _RESIDENT, str(self.local.home)]
-        variables = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
-        python = int(subprocess.check_output(command, env=variables))
+        command = [sys.executable, "-c", _RESIDENT]
+        python = int(subprocess.check_output(command, env=self._variables()))
         server = psutil.Process(self.local.start().pid).memory_info().rss
         print(f"memory at 10,000: Python {python >> 20} MB + Neo4j {server >> 20} MB")
 
@@ -175,7 +190,7 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
 def start_up() -> None:
     commands = {
         "python": [sys.executable, "-c", "pass"],
-        "--help": [Path(sys.executable).with_name("affectgraph"), "--help"],
+        "--help": [_PROGRAM, "--help"],
     }
     calls = {
         n: lambda _, c=c: subprocess.run(c, capture_output=True, check=True)
@@ -185,6 +200,19 @@ def start_up() -> None:
     print(
         f"--help: {found['--help']:.0f} ms, {found['--help'] / found['python']:.1f} x a bare Python"
     )
+
+
+def at_scale(bench: Bench, large: Memory) -> None:
+    with scratch_memory("bench", timezone="UTC") as second:
+        # A second server, so that the small user is really alone.
+        other = Bench(second)
+        among, alone = bench.filled("small", 100), other.filled("small", 100)
+        for number in range(999):
+            bench.filled(f"user{number}", 20, needles=False)
+        # The first server has answered more queries, so the second gets time to compile its code.
+        other.recalls({"warming up": ours(alone)})
+        bench.recalls({"100 alone": ours(alone), "100 among 1,000 users": ours(among)})
+        bench.recalls({"10,000": ours(large), "100,000": ours(other.filled("100k", 100_000))})
 
 
 def main() -> None:
@@ -202,17 +230,12 @@ def main() -> None:
         bench.recalls({"10,000": ours(large), **{name: theirs(p) for name, p in peers.items()}})
         bench.observes(large, peers)
         bench.resident()
-        bench.importing(arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl")
-        if arguments.quick:
-            return
-        with scratch_memory("bench", timezone="UTC") as second:
-            # A second server, so that the small user is really alone.
-            other = Bench(second)
-            among, alone = bench.filled("small", 100), other.filled("small", 100)
-            for number in range(999):
-                bench.filled(f"user{number}", 20, needles=False)
-            bench.recalls({"100 alone": ours(alone), "100 among 1,000 users": ours(among)})
-            bench.recalls({"10,000": ours(large), "100,000": ours(other.filled("100k", 100_000))})
+        transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"
+        bench.importing(transcripts, "import")
+        if not arguments.quick:
+            at_scale(bench, large)
+        bench.command_line()
+        bench.importing(transcripts, "import on a server just started")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,13 @@ dbms.cypher.min_replan_interval=1h
 internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
 """
 _OPENED = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
+# A personal server sees too few queries to get them fully compiled at Java's usual thresholds.
+# Compiling sooner would slow the start, unless the compiler's threads are given a low priority.
+_COMPILE_SOONER = (
+    "-XX:CompileThresholdScaling=0.2",
+    "-XX:ThreadPriorityPolicy=1",
+    "-XX:CompilerThreadPriority=10",
+)
 
 
 def write_configuration(folder: Path, port: int, page_cache_mb: int) -> None:
@@ -86,6 +93,7 @@ def server_command(folder: Path, jars: Path, heap_mb: int) -> list[str]:
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
         "-XX:+UseSerialGC",
+        *(_COMPILE_SOONER if sys.platform == "linux" else ()),
         "org.neo4j.server.Neo4jCommunity",
         f"--home-dir={folder}",
         f"--config-dir={folder / 'conf'}",
