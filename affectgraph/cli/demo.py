@@ -10,13 +10,13 @@ from affectgraph.scratch import scratch_memory
 
 HISTORY = Path(__file__).with_name("demo.jsonl")
 NOW = datetime(2026, 6, 15, 9, tzinfo=UTC)
-QUESTIONS = (
-    "that painful bug session",
-    "when I was worried about a release and then relieved",
-    "上次让我尴尬的那封邮件",
-    "the runbook on kernel panic",
-    "the time I was furious about my parking ticket",
-)
+QUESTIONS = {
+    "that painful bug session": "A feeling and a topic.",
+    "when I was worried about a release and then relieved": "One feeling, then another.",
+    "上次让我尴尬的那封邮件": "In Chinese.",
+    "the runbook on kernel panic": "A word for a feeling is also tried as part of the topic.",
+    "the time I was furious about my parking ticket": "This never happened.",
+}
 CORRECTIONS = (
     "No, that's wrong. You changed the public interface and I told you not to.",
     "Still broken. Now half the tests fail as well.",
@@ -29,8 +29,9 @@ def run() -> None:
     with scratch_memory("demo", timezone="UTC") as memory:
         screen.line(("This runs in a scratch store. Your own memory is not touched.", "dim"))
         render.import_report(screen, memory.import_files(HISTORY))
-        for question in QUESTIONS:
+        for question, point in QUESTIONS.items():
             _heading(screen, f'affectgraph recall "{question}"')
+            screen.line((point, "italic"))
             screen.line((f"Understood as {memory.understand(question, now=NOW).describe()}", "dim"))
             hits = memory.recall(question, limit=1, now=NOW)
             render.hits(screen, hits)

@@ -15,13 +15,14 @@ class Pi(Format):
     @staticmethod
     def recognises(value: Any) -> bool:
         record = as_dict(value)
-        return record.get("type") == "session" and "id" in record
+        return as_word(record.get("type")) == "session" and "id" in record
 
     def feed(self, item: Item) -> Iterator[Message]:
         record = require_dict(item.value, "a record")
-        if record.get("type") == "session":
+        kind = as_word(record.get("type"))
+        if kind == "session":
             self.stem = as_text(record.get("id")) or self.stem
-        if record.get("type") != "message":
+        if kind != "message":
             return
         turn = require_dict(record.get("message"), "its message")
         role, text = as_word(turn.get("role")), text_of(turn.get("content"))

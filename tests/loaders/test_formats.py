@@ -66,6 +66,11 @@ def test_a_coding_agents_failure_and_interruption_count_once(tmp_path, records):
     ]
 
 
+def test_a_pi_record_is_read_whatever_the_case_of_its_type(tmp_path):
+    shouted = [record | {"type": record["type"].upper()} for record in PI]
+    assert said(write(tmp_path / "a.jsonl", *shouted)) == said(write(tmp_path / "b.jsonl", *PI))
+
+
 def test_a_codex_fork_adds_only_its_own_turns_and_a_sub_agent_none(tmp_path):
     replayed = [record | {"timestamp": stamp(60)} for record in CODEX]
     own = codex(70, "event_msg", type="user_message", message="try another way")
