@@ -20,7 +20,8 @@ T = TypeVar("T")
 Tracer = Callable[[str, str, dict[str, Any]], None]
 """Called with each query's name, text and parameters."""
 
-_UNREACHABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
+_LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.IncompleteCommit)
+_HALTED = ("TransactionStartFailed", "TransactionLogError", "DatabaseUnavailable")
 _ATTEMPTS = 4
 _SMALL_WRITE = 30
 
@@ -102,6 +103,8 @@ class Database:
         Unless it is `atomic`, each query commits by itself, which saves two round trips.
         The driver's own retry would wait 30 s on a server that is gone or a disk that is full.
         """
+        if write and self.local and (full := self.local.full_disk()):
+            raise StorageError(full)
         attempt = 0
         with self._explained():
             while True:
@@ -114,7 +117,7 @@ class Database:
                         with session.begin_transaction() as tx:
                             return work(Tx(tx, rows, self._before_query))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
-                    lost = isinstance(error, (*_UNREACHABLE, exceptions.IncompleteCommit))
+                    lost = isinstance(error, _LOST) or self._end_if_halted(error)
                     if attempt >= (2 if lost else _ATTEMPTS) or not (lost or error.is_retryable()):
                         raise
                     time.sleep(0.1 * 2**attempt)
@@ -143,9 +146,21 @@ class Database:
                     self.close()
                 self._checked = time.monotonic()
             if self._driver is None:
-                self._driver = self._open()
+                try:
+                    self._driver = self._open()
+                except exceptions.Neo4jError as error:
+                    if not self._end_if_halted(error):
+                        raise
+                    self._driver = self._open()
                 self.on_connect()
             return self._driver
+
+    def _end_if_halted(self, error: Exception) -> bool:
+        """After one failed write to its log, as on a full disk, Neo4j needs a restart."""
+        if not self.local or not (getattr(error, "code", None) or "").endswith(_HALTED):
+            return False
+        self.local.end(self._pid, halted=True)
+        return True
 
     def _open(self) -> neo4j.Driver:
         settings = self._settings
@@ -217,8 +232,8 @@ class Database:
         if "DatabaseNotFound" in code:
             name = self._settings.neo4j_database
             return f"Neo4j at {where} has no database {name!r}. Check AFFECTGRAPH_NEO4J_DATABASE."
-        if self.local and self.local.disk_is_full():
-            return f"The disk that holds {self.local.home} is full. Free some space and try again."
+        if self.local and (full := self.local.full_disk()):
+            return full
         fix = f"See {self.local.log}." if self.local else "Check AFFECTGRAPH_NEO4J_URI."
         if isinstance(error, exceptions.Neo4jError):
             return f"Neo4j at {where} refused the work: {detail} ({code})"

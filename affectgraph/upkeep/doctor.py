@@ -75,7 +75,7 @@ def _disk(server: LocalServer) -> str:
     free = shutil.disk_usage(server.home).free
     if free < _LOW_DISK:
         raise StorageError(f"Only {free >> 20} MB is free for {server.home}. Free some space.")
-    return f"{free >> 30} GB free for {server.home}"
+    return f"{free / 2**30:.1f} GB free for {server.home}"
 
 
 def _sockets(server: LocalServer) -> str:

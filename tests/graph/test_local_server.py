@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -13,6 +14,11 @@ from affectgraph.graph.local import local_server
 from affectgraph.graph.local.watcher import watch
 from affectgraph.settings import load_settings
 from tests.helpers import T
+
+
+def fill_the_disk(patch):
+    usage = shutil.disk_usage(".")._replace(free=2**20)
+    patch.setattr(shutil, "disk_usage", lambda _: usage)
 
 
 def test_one_private_server_serves_a_home_and_comes_back(own_home):
@@ -43,6 +49,21 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
         assert memory.scenario("tea").events[0].text == "the kettle is on"
         assert server.running().pid != process.pid
 
+        with pytest.MonkeyPatch.context() as patch:
+            fill_the_disk(patch)
+            with pytest.raises(StorageError, match="is full"):
+                memory.observe("there is no room for this", scenario="tea", at=T)
+            assert memory.recall("kettle")[0].scenario_id == "tea"
+
+        halted = psutil.Process(server.running().pid)
+        halted.rlimit(psutil.RLIMIT_FSIZE, (1, 1))  # its next write to the log fails
+        memory.observe("it has boiled", scenario="tea", at=T)
+        assert [e.text for e in memory.scenario("tea").events] == [
+            "the kettle is on",
+            "it has boiled",
+        ]
+        assert server.running().pid != halted.pid
+
     pid = server.running().pid
     watchers = (
         child.cmdline() for child in psutil.Process().children() if child.status() != "zombie"
@@ -50,6 +71,13 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     assert [str(own_home.resolve()), str(pid), "7.0"] in [words[-3:] for words in watchers]
     watch(own_home, pid, idle_minutes=0.01)
     assert server.running() is None, "an idle server is stopped"
+
+
+def test_a_full_disk_is_named_before_the_server_starts(own_home, monkeypatch):
+    fill_the_disk(monkeypatch)
+    with pytest.raises(StorageError, match="is full"):
+        Memory(home=own_home).scenarios()
+    assert local_server(load_settings(home=own_home)).running() is None
 
 
 def test_a_home_that_cannot_be_made_is_named(tmp_path):

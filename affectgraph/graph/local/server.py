@@ -22,6 +22,7 @@ from affectgraph.graph.local import jars, launch
 
 _log = logging.getLogger("affectgraph")
 _START_SECONDS = 180
+_RESERVE_MB = 64
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,14 @@ class LocalServer:
         with contextlib.suppress(OSError):
             (self.folder / "activity").touch()
 
-    def disk_is_full(self) -> bool:
-        return self.folder.is_dir() and shutil.disk_usage(self.folder).free < 2**20
+    def full_disk(self) -> str | None:
+        """What to tell the user, if there is too little room to write safely."""
+        if not self.folder.is_dir() or shutil.disk_usage(self.folder).free >> 20 >= _RESERVE_MB:
+            return None
+        return (
+            f"The disk that holds {self.home} is full: it has under {_RESERVE_MB} MB left. "
+            "Free some space and try again."
+        )
 
     def size(self) -> int:
         """Bytes on disk."""
@@ -107,9 +114,14 @@ class LocalServer:
             (self.folder / "server.json").unlink(missing_ok=True)
             return bool(pids)
 
-    def end(self, pid: int) -> None:
-        """End process `pid` if it is this home's server."""
-        for signal in (psutil.Process.terminate, psutil.Process.kill):
+    def end(self, pid: int, *, halted: bool = False) -> None:
+        """End process `pid` if it is this home's server.
+
+        After a failed write, a clean stop writes part of the log twice, and Neo4j may then be
+        unable to start. It does recover from a kill.
+        """
+        cleanly = [] if halted or self.full_disk() else [psutil.Process.terminate]
+        for signal in (*cleanly, psutil.Process.kill):
             deadline = time.monotonic() + 60
             with contextlib.suppress(psutil.NoSuchProcess):
                 if self._is_ours(pid):
@@ -127,10 +139,9 @@ class LocalServer:
             output = self.log.read_text("utf-8", "replace")
             if "already in use" not in output and "Started." not in output:
                 break
-        causes = [line for line in output.splitlines() if "Caused by" in line or "ERROR" in line]
-        raise StorageError(
-            f"Neo4j did not start: {(causes or [output[-300:]])[-1]} See {self.log}."
-        )
+        lines = output.splitlines() or ["It wrote nothing."]
+        causes = [line for line in lines if "Caused by" in line or "ERROR" in line]
+        raise StorageError(f"Neo4j did not start: {(causes or lines)[-1]} See {self.log}.")
 
     def _is_ours(self, pid: int) -> bool:
         try:
@@ -143,6 +154,8 @@ class LocalServer:
         return [running.pid] if running else [pid for pid in psutil.pids() if self._is_ours(pid)]
 
     def _spawn(self) -> Running:
+        if full := self.full_disk():
+            raise StorageError(full)
         for pid in self._processes():  # one whose note was lost still holds the store's lock
             self.end(pid)
         jar_folder = jars.jar_folder(self.cache).resolve()
@@ -180,6 +193,9 @@ class LocalServer:
                 and self._is_ours(running.pid)
             ):
                 return True
+            if full := self.full_disk():  # it cannot even log that it has started
+                self.end(running.pid)
+                raise StorageError(full)
             if time.monotonic() - began > _START_SECONDS:
                 raise StorageError(f"Neo4j is not ready after {_START_SECONDS} s. See {self.log}.")
             time.sleep(0.1)
