@@ -15,7 +15,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Reach, Update
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.signals import paths, scenario_node
 from affectgraph.reading.protocols import check_encoder
 from affectgraph.writing.ledger import ColdTier, Ledger
@@ -27,14 +27,24 @@ from affectgraph.writing.writer import Writer
 T = TypeVar("T")
 
 
+class _NewerReplyError(Exception):
+    pass
+
+
 class Writes:
     def __init__(self, graph: Graph, rules: Rules, preparer: Preparer, tier: ColdTier) -> None:
         self.graph, self.rules, self.preparer, self._tier = graph, rules, preparer, tier
+        self._last: StoredScenario | None = None
 
     def observe(self, message: Message, at: datetime) -> Update:
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
             return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
         if message.role == "user":
+            # It usually answers the reply that we last stored, which spares a round trip.
+            if (last := self._last) and last.id == message.scenario_id:
+                message.before = last.last_reply
+                with contextlib.suppress(_NewerReplyError):
+                    return self._commit_calls(self.preparer.messages([message], at), after=last)
             message.before = self._last_reply(message.scenario_id, at)
         return self._commit_calls(self.preparer.messages([message], at))
 
@@ -115,13 +125,18 @@ class Writes:
             found = self.graph.read(lambda tx: in_progress(tx, self.rules, at))
         return str(found[0]["last_reply"]) if found else ""
 
-    def _commit_calls(self, items: list[Prepared]) -> Update:
+    def _commit_calls(self, items: list[Prepared], after: StoredScenario | None = None) -> Update:
         event = items[-1].event
 
         def work(writer: Writer) -> Update:
             if not writer.is_new(items[0].event):
                 return _repeat(writer.ledger, event)
+            if after and not (
+                (stored := writer.ledger.find(after.id)) and stored.last_reply == after.last_reply
+            ):
+                raise _NewerReplyError
             step = [writer.apply(item) for item in items][-1]
+            self._last = step.scenario if step else None
             return _update(step) if step else Update(event_id=event.id, scenario_id=None)
 
         return self.transact(items, work)

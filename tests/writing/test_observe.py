@@ -180,3 +180,16 @@ def test_a_bad_message_is_refused_and_writes_nothing(memory, arguments):
     with pytest.raises(InvalidInputError):
         memory.observe(**{"text": "hello"} | arguments)
     assert memory.scenarios() == []
+
+
+def test_a_message_is_read_against_the_latest_reply_whoever_stored_it(new_memory, server):
+    def reading(*, replied_elsewhere):
+        memory = new_memory()
+        memory.observe("Shall I go on?", scenario="s", role="assistant", at=T)
+        with Memory(memory.user, settings=server) as other:
+            replier = other if replied_elsewhere else memory
+            replier.observe("I fixed it, all tests pass.", scenario="s", role="assistant", at=T)
+        memory.observe("No.", scenario="s", at=T)
+        return memory.scenario("s").events[-1].reading
+
+    assert reading(replied_elsewhere=True) == reading(replied_elsewhere=False)

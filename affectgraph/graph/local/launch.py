@@ -30,6 +30,8 @@ server.memory.pagecache.size={page_cache_mb}m
 db.tx_log.preallocate=false
 db.tx_log.rotation.size=16m
 db.tx_log.rotation.retention_policy=keep_none
+# At the default of 2, the keyword index is merged after almost every write.
+internal.dbms.index.lucene.merge_factor=10
 dbms.cypher.min_replan_interval=1h
 internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
 """
