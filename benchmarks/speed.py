@@ -5,6 +5,7 @@ reused between them, and answers are checked as they are timed.
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -22,6 +23,7 @@ import psutil
 from filler import NOW
 from timing import medians
 
+import affectgraph
 from affectgraph import Memory
 from affectgraph.evaluation import Written
 from affectgraph.loaders.files import Options, Transcript
@@ -188,6 +190,8 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
 
 
 def start_up() -> None:
+    # pip compiles what it installs, but not an editable install such as this one.
+    compileall.compile_dir(Path(affectgraph.__file__).parent, quiet=1)
     commands = {
         "python": [sys.executable, "-c", "pass"],
         "--help": [_PROGRAM, "--help"],
