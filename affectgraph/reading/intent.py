@@ -77,6 +77,8 @@ _FRAME = _words(
     r"|at first|in the end|eventually|finally|turned(?: out| into)?|ended(?: up)?|got|getting"
     r"|kept|went|real|total|then",
     "[那这哪][一几]?(?:次|回|件事?|个|些|天|段)|[一几][次回]|[让令把害使][我人]|的?时候|的?事情?(?![务故件])"
+    # A measure word counts only before the feeling, as it may also begin a noun: 那条件, 那封装.
+    "|[那这哪]一?[封场条篇张顿趟通份轮](?=[让令把害使很\0]|特别|非常)"
     "|特别|非常|有点|真的|简直|一点[都也]|先是|一开始|后来|最后|终于|总算|结果|感觉|觉得|记得|聊[过了]|为?什么|怎么样|上次|上回",
 )
 _EDGES = _words(

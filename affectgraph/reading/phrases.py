@@ -12,7 +12,8 @@ _FILE = Path(__file__).parent / "data" / "feelings.tsv"
 _TOKEN = re.compile(f"[{HAN}]|[a-z]+(?:'[a-z]+)?|\\d+|[^\\s\\w'-]")
 _ONESELF = dict.fromkeys(("i", "me", "we", "us"), "me") | {"our": "my", "ourselves": "myself"}
 _LONGEST = 8
-_DEGREES = "很好真太超挺最不没"
+_DEGREES = "很好真太超挺最"
+_NEGATIONS = "不没"
 
 
 class Phrase(NamedTuple):
@@ -66,22 +67,30 @@ def _splits(text: str, start: int, end: int) -> bool:
     import rjieba
 
     words = rjieba.tokenize(text, hmm=False)
-    return any(a < start < b < end and text[a] not in _DEGREES for _, a, b in words)
+    return any(a < start < b < end and text[a] not in _DEGREES + _NEGATIONS for _, a, b in words)
+
+
+def _longest(text: str, tokens: list[re.Match[str]], at: int) -> Phrase | None:
+    ahead = tokens[at : at + _LONGEST]
+    words = [token[0] for token in ahead]
+    for size in range(len(words), 0, -1):
+        start, end = ahead[0].start(), ahead[size - 1].end()
+        feeling = _listed(_shelf(words[0])).get(_key(words[:size]))
+        if feeling and not _splits(text, start, end):
+            return Phrase(feeling, start, end)
+    return None
 
 
 def find_phrases(text: str) -> list[Phrase]:
     """The longest listed phrases in `text`, which is lower case, from left to right."""
     tokens = list(_TOKEN.finditer(text))
-    words = [token[0] for token in tokens]
-    found, at = [], 0
-    while at < len(words):
-        table = _listed(_shelf(words[at]))
-        for size in range(min(_LONGEST, len(words) - at), 0, -1):
-            start, end = tokens[at].start(), tokens[at + size - 1].end()
-            if (feeling := table.get(_key(words[at : at + size]))) and not _splits(
-                text, start, end
-            ):
-                found.append(Phrase(feeling, start, end))
-                break
-        at += size
+    found: list[Phrase] = []
+    for at, token in enumerate(tokens):
+        if found and token.start() < found[-1].end:
+            continue
+        if phrase := _longest(text, tokens, at):
+            # 很烦 is listed, but 很烦躁 is 很 and 烦躁.
+            after = _longest(text, tokens, at + 1) if token[0] in _DEGREES else None
+            if after is None or after.end <= phrase.end:
+                found.append(phrase)
     return found

@@ -17,6 +17,10 @@ NOW = datetime(2026, 6, 17, 1, tzinfo=ZONE)  # a Wednesday
     [
         ("when I was furious about the invoice", {"arc": (("anger",),), "topic": "invoice"}),
         ("让我很尴尬的演讲", {"arc": (("embarrassment",),), "topic": "演讲"}),
+        ("那封让我生气的邮件", {"arc": (("anger",),), "topic": "邮件"}),
+        ("那条件让我很生气", {"arc": (("anger",),), "topic": "条件"}),
+        ("那场很糟糕的面试", {"arc": (("bad",),), "topic": "面试"}),
+        ("让我很烦躁的部署", {"arc": (("frustration",),), "topic": "部署"}),
         ("worried and then relieved", {"arc": (("anxiety",), ("relief",)), "topic": ""}),
         ("relieved after being worried", {"arc": (("anxiety",), ("relief",))}),
         ("the move that wasn't stressful", {"arc": (("calm",),), "topic": "move"}),
