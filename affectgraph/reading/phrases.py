@@ -72,10 +72,13 @@ def _splits(text: str, start: int, end: int) -> bool:
 
 def _longest(text: str, tokens: list[re.Match[str]], at: int) -> Phrase | None:
     ahead = tokens[at : at + _LONGEST]
+    if not ahead:
+        return None
     words = [token[0] for token in ahead]
+    table = _listed(_shelf(words[0]))
     for size in range(len(words), 0, -1):
         start, end = ahead[0].start(), ahead[size - 1].end()
-        feeling = _listed(_shelf(words[0])).get(_key(words[:size]))
+        feeling = table.get(_key(words[:size]))
         if feeling and not _splits(text, start, end):
             return Phrase(feeling, start, end)
     return None
