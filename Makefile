@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo lint test bench bench-eval
+.PHONY: install browser demo lint test bench bench-eval
 
 install: $(VENV)/installed
 
@@ -20,7 +20,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+browser: install
+	scripts/install_browser.sh $(BIN)
+
+test: lint browser
 	$(BIN)/python -m compileall -q affectgraph
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 

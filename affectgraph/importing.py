@@ -2,24 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 from affectgraph.cold.export_format import is_export, read_header, read_lines
 from affectgraph.cold.merging import Merge
 from affectgraph.engine import Services
 from affectgraph.errors import FormatError, InvalidInputError, NotFoundError
-from affectgraph.loaders.files import Options, Transcript
-from affectgraph.loaders.sources import Source, find_sources, skipped
+from affectgraph.loaders.files import Transcript
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model.events import Event
-from affectgraph.model.results import Found, ImportReport
+from affectgraph.model.messages import Message
+from affectgraph.model.results import Found, ImportReport, Skipped
 from affectgraph.writing.importer import Importer, Progress, count_event
 
 
 def import_paths(
-    paths: Sequence[Path], importer: Importer, services_for: Callable[[str], Services]
+    listed: Sequence[Source | Skipped], importer: Importer, services_for: Callable[[str], Services]
 ) -> ImportReport:
     transcripts = []
-    for found in find_sources(paths):
+    for found in listed:
         if not isinstance(found, Source):
             importer.skipped.append(found)
         elif not is_export(found.path):
@@ -39,14 +40,15 @@ def _merge(source: Source, importer: Importer, services_for: Callable[[str], Ser
     merge.run(importer.progress)
     importer.counts += merge.counts
     for scenario_id in merge.forgotten:
-        importer.forgotten[services.graph.rows.user, scenario_id] = source.name
+        importer.remarks.leave_out(source.name, f"the scenario {scenario_id}")
     if services.graph.rows.user != importer.user:
         importer.notes.append(f"{source.name}: imported as the user {header.user!r}")
 
 
-def preview(paths: Sequence[Path], options: Options, progress: Progress) -> ImportReport:
+def preview(
+    listed: Sequence[Source | Skipped], options: Options, progress: Progress
+) -> ImportReport:
     """Read the files and store nothing. It needs neither Neo4j nor the models."""
-    listed = list(find_sources(paths))
     sources = [entry for entry in listed if isinstance(entry, Source)]
     left_out = [entry for entry in listed if not isinstance(entry, Source)]
     totals, scenarios, found, notes = Counter[str](), set[str | None](), [], []
@@ -56,7 +58,8 @@ def preview(paths: Sequence[Path], options: Options, progress: Progress) -> Impo
         try:
             for event in _exported_events(source) if is_export(source.path) else transcript:
                 count_event(counts, event)
-                ids.add(event.scenario_id)
+                unnamed = isinstance(event, Message) and event.unnamed
+                ids.add(f"{number} {event.scenario_id}" if unnamed else event.scenario_id)
         except FormatError as error:
             left_out.append(skipped(source.name, str(error)))
             continue

@@ -8,7 +8,10 @@ SILENCE = object()
 
 
 class Endpoint(ThreadingHTTPServer):
-    """Each request takes the next of `replies`: an object, raw text, a status code or SILENCE."""
+    """Each request takes the next of `replies`.
+
+    One is an object, raw text, a status code, a status code with the whole body, or SILENCE.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -33,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(
             json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         )
-        reply = self.server.replies.pop(0) if self.server.replies else 500
+        reply = self.server.replies.pop(0) if self.server.replies else 404
         if reply is SILENCE:
             self.server.done.wait()
             return
@@ -41,6 +44,8 @@ class Handler(BaseHTTPRequestHandler):
         body = json.dumps(
             {"choices": [{"message": {"content": content}}], "usage": {"total_tokens": 7}}
         )
+        if isinstance(reply, tuple):
+            reply, body = reply[0], json.dumps(reply[1])
         self.send_response(reply if isinstance(reply, int) else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

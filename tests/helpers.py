@@ -5,13 +5,16 @@ import os
 import socket
 import zlib
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 
-from affectgraph.loaders.files import Options, Transcript
+from affectgraph.loaders.files import Transcript
+from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import find_sources
 
 T = datetime(2026, 3, 2, 9, tzinfo=UTC)
+RECORDED = Path(__file__).with_name("loaders") / "recorded"
 CORRECTIONS = (
     "No, that's wrong. I asked you not to touch the config.",
     "Still broken. You did the same thing again.",
@@ -64,6 +67,16 @@ def load(path, **options):
     (source,) = find_sources([path])
     transcript = Transcript(source, Options(**options))
     return list(transcript), transcript.findings
+
+
+def said(path, **options):
+    """A file's messages as roles and texts."""
+    messages, _ = load(path, **options)
+    return [(m.role or m.kind, m.text, *["failed"] * m.is_error) for m in messages]
+
+
+def events(memory):
+    return [e for s in memory.scenarios(limit=1000) for e in memory.scenario(s.id).events]
 
 
 def ids(hits):

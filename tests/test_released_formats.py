@@ -12,6 +12,7 @@ import pytest
 
 from affectgraph import Memory
 from affectgraph.graph.local import local_server
+from affectgraph.graph.local.compaction import compact
 from affectgraph.settings import load_settings
 from tests.helpers import everything, ids
 
@@ -41,6 +42,23 @@ def check(memory, folder):
     assert all(finding.ok for finding in memory.doctor())
 
 
+def compact_away_a_secret(memory, local):
+    """It shares this test's server, as each start of one is slow."""
+
+    def holding_it():
+        files = (path for path in local.home.rglob("*") if path.is_file())
+        return [path for path in files if b"quillfeather" in path.read_bytes().lower()]
+
+    other = memory.for_user("other")
+    for number in range(20):
+        other.observe(f"The Quillfeather audit, part {number}. " * 900, scenario="audit")
+    other.forget("audit")
+    assert holding_it()
+    before = local.size()
+    compact(local, lambda *_: None)
+    assert (holding_it(), local.size() < before) == ([], True)
+
+
 def test_an_export(memory, folder):
     assert memory.import_files(folder / "export.jsonl").skipped == []
     check(memory, folder)
@@ -68,6 +86,9 @@ def test_a_store_with_its_cold_files_and_journal(own_home, folder):
     shutil.copytree(folder / "cold", own_home / "cold")
     with Memory("fixture", home=own_home) as memory:
         check(memory, folder)
+        compact_away_a_secret(memory, local)
+        assert holds(everything(memory), json.loads((folder / "expected.json").read_text()))
+        assert ids(memory.recall("export"))[0] == "a"
 
     (own_home / "journal.sqlite").unlink()
     with closing(sqlite3.connect(own_home / "journal.sqlite")) as journal:

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, User, print_json, running
+from affectgraph.cli.common import Json, Now, User, print_json, progress_bar, running
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from affectgraph.graph.local.server import LocalServer
 
 app = typer.Typer()
-db = typer.Typer(help="Start, stop or check the local Neo4j.", no_args_is_help=True)
+db = typer.Typer(help="Start, stop, check or compact the local Neo4j.", no_args_is_help=True)
 app.add_typer(db, name="db")
 
 
@@ -39,6 +39,23 @@ def start(as_json: Json = False) -> None:
 def stop() -> None:
     """Stop it. It also stops by itself when idle."""
     print("Stopped." if _local().stop() else "It was not running.")
+
+
+@db.command()
+def compact(as_json: Json = False) -> None:
+    """Remove erased text from its files and logs, and give the space back."""
+    from affectgraph.graph.local import compaction
+
+    server = _local()
+    before = server.size()
+    with running(None, as_json) as run:
+        with progress_bar() as progress:
+            compaction.compact(server, progress)
+        after = server.size()
+        run.say(
+            {"bytes_before": before, "bytes_after": after},
+            f"Compacted from {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB.",
+        )
 
 
 @db.command()

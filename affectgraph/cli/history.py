@@ -1,5 +1,6 @@
 """Commands that put history in."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,14 +40,32 @@ def import_(
     revive: Annotated[
         bool, typer.Option("--revive", help="Also import what was forgotten.")
     ] = False,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MEANING=NAME",
+            help="A table's column for the conversation, role, text or time, as in text=Body.",
+        ),
+    ] = None,
+    user_is: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A speaker who is the user. Others are the agent."),
+    ] = None,
+    agent_is: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A speaker who is the agent. Others are the user."),
+    ] = None,
     user: User = None,
     as_json: Json = False,
 ) -> None:
     """Import transcripts or an export. Running it again adds only what is new."""
     from affectgraph.cli import render
+    from affectgraph.loaders.options import columns_from
 
     paths = paths or _discover(ask=not (yes or dry_run))
     options: dict[str, Any] = {"date_order": date_order, "encoding": encoding, "revive": revive}
+    options |= {"user_is": user_is or (), "agent_is": agent_is or ()}
+    options["columns"] = columns_from(column or ())
     with running(user, as_json) as run:
         with progress_bar() as progress:
             report = run.memory.import_files(
@@ -79,6 +98,18 @@ def _discover(*, ask: bool) -> list[Path]:
     return found
 
 
+def _standard_input() -> str:
+    from affectgraph.model.limits import MAX_MESSAGE
+
+    text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace", "").read(MAX_MESSAGE + 1)
+    if len(text) > MAX_MESSAGE:
+        raise InvalidInputError(
+            f"Standard input is longer than the limit of {MAX_MESSAGE:,} characters for a "
+            "message. For a transcript, use `affectgraph import`."
+        )
+    return text
+
+
 @app.command()
 def observe(
     text: Annotated[str, typer.Argument(help="What was said, or - to read standard input.")],
@@ -94,13 +125,8 @@ def observe(
 ) -> None:
     """Remember one message or tool result."""
     from affectgraph.cli import render
-    from affectgraph.model.limits import MAX_MESSAGE
 
-    text = (
-        sys.stdin.buffer.read(4 * MAX_MESSAGE + 1).decode("utf-8", "replace")
-        if text == "-"
-        else text
-    )
+    text = _standard_input() if text == "-" else text
     with running(user, as_json, encodes=True) as run:
         result = run.memory.observe(
             text,

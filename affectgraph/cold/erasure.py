@@ -1,16 +1,14 @@
 """Forget a scenario or a whole user. It is the one exception to append-only."""
 
 import contextlib
-import logging
-from collections.abc import Iterable
-from functools import partial
 
+from affectgraph.cold import user_erasure
 from affectgraph.cold.tier import Tier, discard
 from affectgraph.errors import DamagedFileError
 from affectgraph.graph.bundles import add_beliefs, bundle_of
-from affectgraph.graph.codec import Row, inflate
+from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Tx
-from affectgraph.graph.nodes import erasable_labels
+from affectgraph.graph.known import leave_marks
 from affectgraph.model.bundles import event_without
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario, no_scenario
@@ -18,8 +16,6 @@ from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_n
 from affectgraph.upkeep.rebuild import replay
 from affectgraph.writing.ledger import Ledger
 from affectgraph.writing.service import Writes
-
-_BATCH = 2000
 
 
 def forget_scenario(writes: Writes, tier: Tier, scenario_id: str) -> None:
@@ -38,7 +34,6 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
     citing = {row["id"] for row in tx.run("forget/citing", id=scenario_id)}
     if ledger.persona.shelf:
         files = tier.files.names(ledger.persona.shelf, scenario_id)
-        _warn_of_strays([found[0]["scenario"]], files, tier)
         discard(ledger, files)
     for neighbour in sorted({*ends, *citing, *found[0]["children"]} - {scenario_id}):
         _erase_from(ledger, tier, neighbour, scenario_id)
@@ -51,7 +46,7 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
     tx.run("cold/empty", ids=[scenario_id])
     log = rows.log_prefix(scenario_id)
     (left,) = tx.run("forget/scenario", id=scenario_id, type=scenario.type, log=log, calls=calls)
-    tx.run("forget/mark", markers=[rows.marker(scenario_id)])
+    leave_marks(tx, user_erasure.marks_of(found[0], tier.files))
 
     persona, tally = ledger.persona, scenario.tally
     ledger.change_persona(
@@ -67,14 +62,6 @@ def _erase(ledger: Ledger, tier: Tier, scenario_id: str) -> None:
         },
     )
     replay(ledger)
-
-
-def _warn_of_strays(scenarios: Iterable[Row], files: Iterable[str], tier: Tier) -> None:
-    if strays := sorted({s["cold_file"] for s in scenarios if s.get("cold_file")} - set(files)):
-        logging.getLogger("affectgraph").warning(
-            "%d cold files, such as %s, are not in %s. If they are elsewhere, delete them by hand.",
-            *(len(strays), strays[0], tier.files.where),
-        )
 
 
 def _erase_from(ledger: Ledger, tier: Tier, neighbour: str, gone: str) -> None:
@@ -111,28 +98,15 @@ def _bypassing(ledger: Ledger, entry: LogEntry, gone: str) -> LogEntry:
 
 
 def forget_user(writes: Writes, tier: Tier) -> int:
-    """Returns how many scenarios there were. The persona goes last, so that a rerun can finish."""
-    graph = writes.graph
-    shelf = writes.transact([], lambda writer: writer.ledger.persona.shelf)
-    files = tier.files.names(shelf) if shelf else []
-    scenarios = list(graph.pages("read/ids_after"))
-    _warn_of_strays(scenarios, files, tier)
-    markers = [graph.rows.marker(row["id"]) for row in scenarios]
-    for start in range(0, len(markers), _BATCH):
-        graph.write(partial(_mark, markers[start : start + _BATCH]))
-    for label in erasable_labels():
-        if label == "Persona":
-            for name in files:
-                tier.files.delete(name)
-        while graph.write(partial(_delete_some, label)) == _BATCH:
-            pass
-    return len(markers)
+    """Returns how many scenarios there were."""
 
+    def begin(tx: Tx) -> int:
+        ledger = Ledger(tx, writes.rules)
+        ledger.change_persona(erasing=True)
+        ledger.save()
+        (sizes,) = tx.run("read/sizes")
+        return int(sizes["hot_scenarios"] + sizes["cold_scenarios"])
 
-def _mark(markers: list[str], tx: Tx) -> None:
-    tx.run("forget/mark", markers=markers)
-
-
-def _delete_some(label: str, tx: Tx) -> int:
-    tx.run("write/lock", ids=[])
-    return int(tx.run("forget/some", label=label, limit=_BATCH)[0]["deleted"])
+    count = writes.graph.write(begin)
+    user_erasure.finish(writes.graph, tier.files)
+    return count

@@ -11,7 +11,8 @@ from affectgraph.cold.reindexing import reencoded
 from affectgraph.graph.bundles import add_contents, with_free_ids
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.connection import Tx
-from affectgraph.graph.known import known
+from affectgraph.graph.known import known, leave_marks
+from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Domain
@@ -103,7 +104,7 @@ class Merge:
     def _end(self, writer: Writer) -> None:
         """The export's markers come last: it may also hold a later scenario that reused an id."""
         tx = writer.ledger.tx
-        tx.run("forget/mark", markers=[tx.rows.owner + key for key in self._header.forgotten])
+        leave_marks(tx, self._header.forgotten)
         if writer.ledger.persona.stale:
             replay(writer.ledger)
 
@@ -117,7 +118,8 @@ class Merge:
         absent = [bundle for bundle in batch if ledger.find(bundle.scenario.id) is None]
         erased = self._erased(tx, (n for b in absent for n in (b.scenario.id, *b.scenario.cites)))
         if self._revive:
-            tx.run("import/revive", markers=[rows.marker(b.scenario.id) for b in absent])
+            left = [mark for b in absent for mark in marks.left_by(b.scenario.id, b.events)]
+            tx.run("import/revive", marks=left)
         new = [
             reduce(Bundle.without_mention_of, erased & set(b.scenario.cites), b).with_scenario(
                 cold=False

@@ -7,15 +7,18 @@ only after the commit that stops pointing to it, by way of the persona's `litter
 import uuid
 from collections.abc import Sequence
 
+from affectgraph.cold import user_erasure
 from affectgraph.cold.files import ColdFiles, Saved
 from affectgraph.cold.stubs import stub_of
 from affectgraph.graph.bundles import add_contents, bundle_of, contents_of, with_free_ids
 from affectgraph.graph.codec import Row
+from affectgraph.graph.connection import Graph
+from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.messages import fingerprint
 from affectgraph.writing.ledger import Ledger
 
-_NOT_COLD = dict.fromkeys(("cold_file", "cold_sha256", "cold_bytes", "seen"))
+_NOT_COLD = dict.fromkeys(("cold_file", "cold_sha256", "cold_bytes", "seen", "ends"))
 
 
 def shelf_of(ledger: Ledger) -> str:
@@ -38,6 +41,7 @@ def point_to_files(ledger: Ledger, saved: Sequence[tuple[Bundle, Saved]]) -> Non
         )
         | {"cold_file": file.name, "cold_sha256": file.sha256, "cold_bytes": file.size}
         | {"seen": b"".join(fingerprint(event.id) for event in bundle.events)}
+        | {"ends": marks.of_ends([event for event in bundle.events if event.kind == "message"])}
         for bundle, file in saved
     ]
     tx.save("write/save_scenarios", stubs)
@@ -86,6 +90,9 @@ class Tier:
         discard(ledger, self.files.names(shelf, scenario_id))
         ledger.tx.run("cold/drop_segments", ids=[scenario_id])
         point_to_files(ledger, [(bundle, self.files.write(shelf, bundle))])
+
+    def finish_erasing(self, graph: Graph) -> None:
+        user_erasure.finish(graph, self.files)
 
     def clear_litter(self, ledger: Ledger) -> None:
         """In a transaction of its own, after the one that made the litter."""

@@ -95,9 +95,6 @@ class Rows:
         self.user = user
         self.owner = hashlib.sha256(user.encode()).hexdigest()[:24]
 
-    def marker(self, scenario_id: str) -> str:
-        return self.owner + digest("forgotten", scenario_id)
-
     @staticmethod
     def log_prefix(scenario_id: str) -> str:
         return f"{digest(scenario_id)}:"

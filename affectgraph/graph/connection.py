@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -26,6 +26,11 @@ _ATTEMPTS = 4
 _SMALL_WRITE = 30
 
 
+def _may_pass(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
+    """A write that waited for a user's lock finds its node gone if the user was forgotten."""
+    return error.is_retryable() or (getattr(error, "code", None) or "").endswith("EntityNotFound")
+
+
 class Tx:
     """A transaction. Every query gets the user, so that none can forget it."""
 
@@ -42,6 +47,13 @@ class Tx:
         result = self._transaction.run(text, parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
+
+    def lock(self, event_ids: Collection[str] = ()) -> Row:
+        """Take the user's write lock. Returns the row of `write/lock`."""
+        while True:
+            (row,) = self.run("write/lock", ids=list(event_ids))
+            if row["persona"]:  # else the user was forgotten while this waited for their node
+                return row
 
     def save(self, name: str, rows: list[Row], width: int = 0) -> None:
         """Run a query over `$rows`, if there are any."""
@@ -118,7 +130,7 @@ class Database:
                             return work(Tx(tx, rows, self._before_query))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
                     lost = isinstance(error, _LOST) or self._end_if_halted(error)
-                    if attempt >= (2 if lost else _ATTEMPTS) or not (lost or error.is_retryable()):
+                    if attempt >= (2 if lost else _ATTEMPTS) or not (lost or _may_pass(error)):
                         raise
                     time.sleep(0.1 * 2**attempt)
                     self._checked = 0

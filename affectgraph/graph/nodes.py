@@ -172,7 +172,8 @@ class Scenario(Owned):
     domain's key until it is closed; `ag_temporary` while it holds a temporary belief; and
     `ag_session` if it holds runtime state.
 
-    A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, and its events' fingerprints in `seen`.
+    A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, its events' fingerprints in `seen`,
+    and the marks of its first and last messages in `ends`.
     """
 
     uid = StringProperty()
@@ -200,6 +201,7 @@ class Scenario(Owned):
     temporary_at = DateTimeProperty()
     cites = ArrayProperty(StringProperty())
     traits = _json()
+    by_turn = BooleanProperty()
 
     edges = RelationshipTo("Scenario", "EMOTION_EDGE", model=EmotionEdge)
     part_of = RelationshipTo("Scenario", "PART_OF")
@@ -227,6 +229,7 @@ class Persona(Owned):
     shelf = StringProperty()
     litter = ArrayProperty(StringProperty())
     stale = BooleanProperty()
+    erasing = BooleanProperty()
     boundaries = _json()
 
 
@@ -252,7 +255,7 @@ class ImportedFile(Owned):
 
 
 class Forgotten(Owned):
-    """Only a key: the hashes of a user and of a scenario id that imports must leave out."""
+    """Only a key: the hash of a user, and a mark of something that imports must leave out."""
 
 
 class AffectGraphStore(Owned):
@@ -263,9 +266,9 @@ class AffectGraphStore(Owned):
 
 
 def erasable_labels() -> list[str]:
-    """A user's own nodes: scenarios first, so that none is seen in part, the persona last."""
+    """The labels of a user's own nodes, but for the scenarios and the persona."""
     others = set(Owned.__subclasses__()) - {Scenario, Persona, Forgotten, AffectGraphStore}
-    return ["Scenario", *sorted(node.__label__ for node in others), "Persona"]
+    return sorted(node.__label__ for node in others)
 
 
 def constraints() -> list[str]:

@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.errors import FormatError
+from affectgraph.loaders.options import Options
 from affectgraph.loaders.times import Times, UnreadableTimeError
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import Skipped
@@ -17,11 +18,15 @@ _MOST_PROBLEMS = 200
 
 
 class Item(NamedTuple):
-    """A JSON value or a table's row. Elements of one top-level array share an `array` number."""
+    """A JSON value or a table's row. Elements of one top-level array share an `array` number.
+
+    A row's `value` is a plain message, and `cells` is the row under the table's own column names.
+    """
 
     line: int
     value: Any
     array: int | None = None
+    cells: dict[str, str] | None = None
 
 
 class BadRecordError(FormatError):
@@ -47,16 +52,29 @@ class Findings:
             self.notes.append(note)
 
 
+class Context(NamedTuple):
+    """What a format knows of its file. `stem` is the file's name without its suffix."""
+
+    stem: str
+    times: Times
+    findings: Findings
+    options: Options
+
+
 class Format:
-    """Fed a file's items in order. What it yields for an item may not depend on later ones, so
-    that importing a growing file bit by bit equals importing it once."""
+    """Turns a file's items, fed in order, into messages.
+
+    A message's id may not depend on later items, so that importing a growing file bit by bit
+    equals importing it once. A message that was yielded lately can still be amended, and one whose
+    text is emptied is left out.
+    """
 
     name: ClassVar[str]
     # Coding agents narrate and call tools all the time; little of that says what the work is about.
     coding_agent: ClassVar[bool] = False
 
-    def __init__(self, stem: str, times: Times, findings: Findings) -> None:
-        self.stem, self.times, self.findings = stem, times, findings
+    def __init__(self, context: Context) -> None:
+        self.times, self.findings = context.times, context.findings
         self._repeats: Counter[str] = Counter()
 
     @staticmethod
@@ -65,6 +83,14 @@ class Format:
 
     def feed(self, item: Item) -> Iterable[Message]:
         raise NotImplementedError
+
+    def finish(self) -> Iterable[Message]:
+        """The messages that had to wait for the end of the file."""
+        return ()
+
+    def checked(self, messages: Iterable[Message]) -> Iterable[Message]:
+        """Pass the file's messages on, and warn if they do not add up."""
+        return messages
 
     def time(self, value: Any, line: int) -> datetime | None:
         try:
@@ -78,6 +104,56 @@ class Format:
         key = digest(*parts)
         self._repeats[key] += 1
         return f"{key}-{self._repeats[key]}"
+
+
+class CodingAgent(Format):
+    """A client's own session files. Their shape drifts from one version to the next.
+
+    A loader sets `saw_prompt` at a prompt that it could read, whoever wrote it, and `saw_work` at
+    a reply that it passes over.
+    """
+
+    coding_agent = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.session, self.version = context.stem, ""
+        self.saw_prompt = self.saw_work = False
+        self._known = 0
+        self._unknown: Counter[str] = Counter()
+
+    def count(self, kind: str, *, known: object) -> None:
+        if known:
+            self._known += 1
+        else:
+            self._unknown[kind[:40]] += 1
+
+    def leave_out(self, reason: str) -> None:
+        if not any(entry.reason == reason for entry in self.findings.skipped):
+            self.findings.skip(None, reason, error=False)
+
+    def checked(self, messages: Iterable[Message]) -> Iterator[Message]:
+        read = False
+        for message in messages:
+            read = True
+            self.saw_work |= message.role in ("assistant", "tool")
+            yield message
+        if self._unknown.total() > self._known:
+            kinds = ", ".join(repr(kind) for kind, _ in self._unknown.most_common(3))
+            fault = f"most of its records are of unknown kinds ({kinds})"
+        elif self.saw_work and not self.saw_prompt:
+            fault = "it has replies or tool calls, but no message of the user's could be read"
+        else:
+            return
+        client = f"{self.name} {self.version[:40] or '(version unknown)'}"
+        warning = (
+            f"{fault}. {client} may write a format that this affectgraph does not know. "
+            "After an upgrade, the file is read again"
+        )
+        if read:
+            self.findings.note(f"warning: {warning}")
+        else:
+            self.findings.skip(None, warning)
 
 
 def as_dict(value: Any) -> dict[str, Any]:

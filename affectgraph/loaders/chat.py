@@ -1,4 +1,4 @@
-"""One chat message, in the many spellings of OpenAI's, Anthropic's and people's own files."""
+"""One chat message, in the many spellings of model APIs, help desks and people's own files."""
 
 import json
 from datetime import datetime
@@ -11,32 +11,68 @@ from affectgraph.loaders.base import (
     as_word,
     blocks_of,
     first,
+    fold,
     folded,
     require_dict,
     text_of,
 )
+from affectgraph.loaders.frameworks import as_chat_messages
+from affectgraph.loaders.options import Speakers
 from affectgraph.model.events import Role
 from affectgraph.model.messages import Message
 
-ROLE_KEYS = ("role", "sender", "speaker", "from", "author", "角色")
-CONTENT_KEYS = ("content", "text", "message", "value", "parts", "内容")
-TIME_KEYS = ("timestamp", "createdat", "createtime", "datetime", "ts", "时间")
-CONVERSATION_KEYS = (
-    "conversation",
-    "conversationid",
-    "session",
-    "sessionid",
-    "scenario",
-    "会话",
-    "对话",
+# Keys and roles are spelled as `fold` leaves them. Where a message has several, the first counts.
+ROLE_KEYS = (
+    *("role", "authorrole", "authortype", "senderrole", "sendertype", "fromtype", "usertype"),
+    *("sender", "speaker", "from", "author", "sentby"),
+    *("角色", "身份", "发送方", "发送者", "发送人", "发言人", "说话人"),
 )
+CONTENT_KEYS = (
+    *("content", "text", "message", "value", "parts", "plainbody", "bodytext", "body"),
+    *("messagetext", "messagebody", "messagecontent", "comment", "commentbody", "textbody"),
+    *("utterance", "msg", "内容", "消息内容", "聊天内容", "消息", "正文", "內容"),
+)
+TIME_KEYS = (
+    *("timestamp", "sentat", "messagetime", "messagedate", "commentcreatedat", "createdat"),
+    *("createtime", "datetime", "ts", "created", "createdon", "createdtime", "createddate"),
+    *("datecreated", "postedat", "senttime", "时间", "发送时间", "消息时间", "创建时间", "時間"),
+)
+CONVERSATION_KEYS = (
+    *("conversation", "conversationid", "session", "sessionid", "scenario", "会话", "对话"),
+    *("ticketid", "ticket", "ticketnumber", "ticketno", "ticket#", "caseid", "casenumber", "case"),
+    *("threadid", "thread", "chatid", "chat", "dialogueid", "dialogid", "convid", "issuekey"),
+    *("会话id", "对话id", "会话编号", "工单号", "工单id", "工单编号", "工单"),
+)
+ID_KEYS = ("messageid", "commentid", "消息id", "id")
 
-_ROLES: dict[str, Role | None] = {
-    **dict.fromkeys(("user", "human", "customer", "用户"), "user"),
-    **dict.fromkeys(("assistant", "ai", "agent", "bot", "model", "gpt", "助手"), "assistant"),
+_USERS = (
+    *("user", "human", "customer", "enduser", "requester", "client", "contact", "visitor"),
+    *(
+        "lead",
+        "guest",
+        "inbound",
+        "incoming",
+        "用户",
+        "客户",
+        "顾客",
+        "访客",
+        "买家",
+        "用戶",
+        "客戶",
+    ),
+)
+_AGENTS = (
+    *("assistant", "ai", "agent", "bot", "model", "gpt", "admin", "operator", "support", "staff"),
+    *("supportagent", "teammate", "chatbot", "aiagent", "outbound", "outgoing"),
+    *("助手", "客服", "人工客服", "坐席", "机器人", "卖家", "商家"),
+)
+ROLES: dict[str, Role | None] = {
+    **dict.fromkeys(_USERS, "user"),
+    **dict.fromkeys(_AGENTS, "assistant"),
     **dict.fromkeys(("tool", "function", "工具"), "tool"),
-    **dict.fromkeys(("system", "developer", "系统")),
+    **dict.fromkeys(("system", "developer", "automation", "trigger", "系统", "系统消息")),
 }
+_NOBODY = Speakers()
 _YES, _NO = ("true", "1", "1.0", "yes", "y", "是"), ("", "false", "0", "0.0", "no", "n", "否")
 
 
@@ -50,9 +86,39 @@ class Turn(NamedTuple):
         return Message(id, scenario_id, at, **self._asdict(), **about)
 
 
-def is_message(value: Any) -> bool:
+def is_message(value: Any, *, in_part: bool = False) -> bool:
+    """Whether it has a role and a content; with `in_part`, either."""
     keys = folded(as_dict(value)).keys()
-    return bool(keys & ROLE_KEYS) and bool(keys & CONTENT_KEYS)
+    has = (bool(keys & ROLE_KEYS), bool(keys & CONTENT_KEYS))
+    return (any if in_part else all)(has) or as_chat_messages(value) is not None
+
+
+def plain_messages(value: Any) -> list[dict[str, Any]]:
+    """The message itself, or those that a framework's message stands for."""
+    found = as_chat_messages(value)
+    return [require_dict(value, "a message")] if found is None else found
+
+
+def is_role(said: str, speakers: Speakers) -> bool:
+    try:
+        role_of(said, speakers)
+    except BadRecordError:
+        return False
+    return True
+
+
+def role_of(said: str, speakers: Speakers) -> Role | None:
+    """The role that a word or a name stands for. None is for what nobody said, such as a prompt."""
+    word = as_word(said)
+    if word in map(as_word, speakers.users):
+        return "user"
+    if word in map(as_word, speakers.agents):
+        return "assistant"
+    if fold(word) in ROLES:
+        return ROLES[fold(word)]
+    if word and bool(speakers.users) != bool(speakers.agents):
+        return "assistant" if speakers.users else "user"
+    raise BadRecordError(f"the role {word!r:.40} is not user, assistant, tool or system")
 
 
 def time_of(message: dict[str, Any]) -> Any:
@@ -73,16 +139,14 @@ def _failed(flag: Any, text: str) -> bool:
     return word in _YES
 
 
-def turns_of(value: Any, tools: dict[str, str]) -> list[Turn]:
+def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) -> list[Turn]:
     """None for a system prompt; several when it holds tool results. `tools` learns calls' names."""
     message = folded(require_dict(value, "a message"))
-    said = as_word(first(message, *ROLE_KEYS, "type"))
-    if said not in _ROLES:
-        raise BadRecordError(f"the role {said!r:.40} is not user, assistant, tool or system")
+    role = role_of(as_text(first(message, *ROLE_KEYS, "type")), speakers)
     calls = [*blocks_of(message.get("toolcalls")), *blocks_of(message.get("functioncall"))]
     if not (calls or message.keys() & CONTENT_KEYS):
         raise BadRecordError('a message has no "content"')
-    content, role, turns = first(message, *CONTENT_KEYS), _ROLES[said], []
+    content, turns = first(message, *CONTENT_KEYS), []
     blocks = [folded(block) for block in blocks_of(content)]
     for block in [*blocks, *calls]:
         if block.get("type") in ("tool_use", "function"):
@@ -102,7 +166,6 @@ def turns_of(value: Any, tools: dict[str, str]) -> list[Turn]:
         as_text(message.get("toolcallid")), None
     )
     if role and (text.strip() or (role == "tool" and not turns)):
-        turns.append(
-            Turn(role, text, name, role == "tool" and _failed(first(message, "iserror"), text))
-        )
+        flag = message.get("status") == "error" or first(message, "iserror")
+        turns.append(Turn(role, text, name, role == "tool" and _failed(flag, text)))
     return turns

@@ -3,6 +3,7 @@
 Only the branch that was kept is read; others are edits.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,10 @@ from affectgraph.loaders.base import (
 from affectgraph.model.messages import Message, digest
 
 _UNSPOKEN = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
+# A citation, or a name with a card behind it. Of the second, the name is kept.
+_MARKER = re.compile(
+    '\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201|[\ue200-\ue206]'
+)
 
 
 class ChatGpt(Format):
@@ -39,7 +44,7 @@ class ChatGpt(Format):
             kind = content.get("content_type")
             hidden = as_dict(message.get("metadata")).get("is_visually_hidden_from_conversation")
             for_a_tool = role == "assistant" and message.get("recipient") not in (None, "all")
-            text = text_of(first(content, "parts", "text", "result"))
+            text = _MARKER.sub(r"\1", text_of(first(content, "parts", "text", "result")))
             if text and role not in ("user", "assistant", "tool", "system"):
                 self.findings.skip(item.line, f"a message has the unknown role {role!r:.40}")
             if (

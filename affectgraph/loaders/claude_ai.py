@@ -22,7 +22,8 @@ class ClaudeAi(Format):
         if not isinstance(messages := conversation.get("chat_messages"), list):
             raise BadRecordError('a conversation needs a list of "chat_messages"')
         tools: dict[str, str] = {}
-        for number, message in enumerate(map(as_dict, messages), 1):
+        leaf = as_text(conversation.get("current_leaf_message_uuid"))
+        for number, message in enumerate(_kept_branch(list(map(as_dict, messages)), leaf), 1):
             try:
                 # `text` repeats the blocks of `content`, and older exports have nothing else.
                 turns = chat.turns_of(message, tools) or chat.turns_of(
@@ -35,3 +36,21 @@ class ClaudeAi(Format):
             for turn in turns:
                 event_id = self.derived_id(scenario, message.get("uuid") or (at, turn.text))
                 yield turn.as_message(event_id, scenario, at, title=title or None)
+
+
+def _kept_branch(messages: list[dict[str, Any]], leaf: str) -> list[dict[str, Any]]:
+    """The path to the newest message. The other branches are edits and retries."""
+    by_id = {as_text(message.get("uuid")): message for message in messages}
+    parents = {own: as_text(m.get("parent_message_uuid")) for own, m in by_id.items()}
+    if "" in by_id or not any(parents.values()):  # an older export is a plain list
+        return messages
+    if leaf not in by_id:
+        leaves = list(by_id.keys() - parents.values()) or list(by_id)
+        place = {own: number for number, own in enumerate(by_id)}
+        leaf = max(leaves, key=lambda own: (as_text(by_id[own].get("created_at")), place[own]))
+    branch: dict[str, dict[str, Any]] = {}
+    while leaf in by_id:
+        if leaf in branch:
+            raise BadRecordError("a conversation's messages form a loop")
+        branch[leaf], leaf = by_id[leaf], parents[leaf]
+    return list(reversed(branch.values()))

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import Any
 
+from affectgraph.loaders import authors
+from affectgraph.loaders.authors import INTERRUPTED, typed
 from affectgraph.loaders.base import (
-    Findings,
-    Format,
+    CodingAgent,
+    Context,
     Item,
     as_dict,
     as_text,
@@ -16,43 +19,38 @@ from affectgraph.loaders.base import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.times import Times
 from affectgraph.model.messages import Message, digest
 
-_INTERRUPTED = "[Request interrupted by user"
 _REJECTED = "The user doesn't want to"
 _WORDS_OF_REJECTION = re.compile(r"(?:the user said:|reason for the rejection:)\s*(.*)", re.DOTALL)
-_NOT_TYPED = (
-    "<command-",
-    "<local-command-",
-    "Caveat:",
-    "<bash-",
-    "<ide_",
-    "<task-notification>",
-    "<system-reminder>",
-    "<user-prompt-submit-hook>",
-    "Base directory for",
-    "Implement the following plan",
-    "This session is being continued from",
-    "The user wants to clarify",
-)
-_REMINDER = re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL)
+_COMMAND_NAME = re.compile(r"<command-name>/?([^<]{0,200})</command-name>")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+")
+# The arguments of these set something in the client. They are not said to the agent.
+_SETTINGS = re.compile(
+    r"add-dir|agents|color|config|effort|export|fast|ide|login|mcp|model|output-style|permissions"
+    r"|plugin|rename|resume|theme"
+)
 _WITHOUT_SESSION = ("summary", "file-history-snapshot", "queue-operation")
+_TITLES = ("custom-title", "ai-title")
+_NO_TALK = re.compile(
+    r"system|progress|attachment|file-history-.*|api-request.*|.*mode|.*-latch|last-prompt|pr-link"
+    r"|cost-state|tools-used|tag|agent-.*|queue-operation"
+)
 
 
-class ClaudeCode(Format):
+class ClaudeCode(CodingAgent):
     name = "Claude Code"
-    coding_agent = True
 
-    def __init__(self, stem: str, times: Times, findings: Findings) -> None:
-        super().__init__(stem, times, findings)
-        self._session = stem
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._uuids: set[str] = set()
         self._titles: dict[str, str] = {}
         self._tools: dict[str, str] = {}
-        self._queued: list[str] = []
-        self._said_sidechain = False
+        self._queued: list[Message] = []
+        # `-p` queues a fork's prompt before it copies the parent's turns, so that prompt waits.
+        self._opening: list[Message] = []
+        self._prompted = self._helper = self._agents_only = False
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -62,19 +60,22 @@ class ClaudeCode(Format):
     def feed(self, item: Item) -> Iterator[Message]:
         record = require_dict(item.value, "a record")
         if record.get("isSidechain") is True:
-            if not self._said_sidechain:
-                self.findings.skip(None, "a sub-agent's turns, with no person in them", error=False)
-            self._said_sidechain = True
+            self.leave_out("a sub-agent's turns, with no person in them")
             return
-        self._session = as_text(record.get("sessionId")) or self._session
+        self.session = as_text(record.get("sessionId")) or self.session
+        self.version = as_text(record.get("version")) or self.version
         kind, uuid = as_word(record.get("type")), as_text(record.get("uuid"))
-        if uuid in self._uuids:
+        if uuid in self._uuids or self._helper:
             return
-        if kind in ("user", "assistant"):
-            yield from self._turn(record, uuid or self.derived_id(self._session, record), item.line)
+        self.count(
+            kind,
+            known=kind in ("user", "assistant", "summary", *_TITLES) or _NO_TALK.fullmatch(kind),
+        )
+        if kind in ("user", "assistant", "attachment"):
+            yield from self._in_order(record, uuid, item.line)
         elif kind == "queue-operation" and record.get("operation") == "enqueue":
             yield from self._enqueued(record, item.line)
-        elif kind in ("custom-title", "ai-title"):
+        elif kind in _TITLES:
             yield from self._title(as_text(record.get("customTitle") or record.get("aiTitle")))
         elif kind == "summary":
             # A summary may be of another session: it is ours only if its last record is here.
@@ -87,65 +88,157 @@ class ClaudeCode(Format):
             self._uuids.add(uuid)
             yield from self._title(self._titles.pop(uuid, ""))
 
+    def finish(self) -> Iterator[Message]:
+        waiting, self._opening = self._opening, []
+        yield from () if self._helper else waiting
+        if self._helper or self._agents_only:
+            self.leave_out("another program's session, in which no person typed")
+
     def _title(self, title: str) -> Iterator[Message]:
-        if title:
-            yield Message(digest(self._session, title), self._session, None, None, title, "title")
+        if title and not self._agents_only:
+            yield Message(digest(self.session, title), self.session, None, None, title, "title")
 
     def _enqueued(self, record: dict[str, Any], line: int) -> Iterator[Message]:
         """Text typed while the agent works counts now, and not again in a later record."""
-        text = _typed(blocks_of(record.get("content")))
+        text = typed(blocks_of(record.get("content")))
         if text and not _SLASH_COMMAND.fullmatch(text):
-            self._queued.append(text)
             at = self.time(record.get("timestamp"), line)
-            yield Message(digest(at, text), self._session, at, "user", text, line=line)
+            message = Message(digest(at, text), self.session, at, "user", text, line=line)
+            self._queued.append(message)
+            self.saw_prompt = True
+            if self._prompted:
+                yield message
+            else:
+                self._opening.append(message)
 
-    def _turn(self, record: dict[str, Any], uuid: str, line: int) -> Iterator[Message]:
-        blocks = blocks_of(require_dict(record.get("message"), "its message").get("content"))
+    def _in_order(self, record: dict[str, Any], uuid: str, line: int) -> Iterator[Message]:
+        """A record's messages. A fork's copies of its parent's are marked as such."""
         at = self.time(record.get("timestamp"), line)
-        message = partial(Message, scenario_id=self._session, at=at, line=line)
-        if as_word(record["type"]) == "assistant":
-            for block in blocks:
-                if block.get("type") == "tool_use":
-                    self._tools[as_text(block.get("id"))] = as_text(block.get("name"))
-            if text := text_of(blocks):
+        begun = self._opening[0].at if self._opening else None
+        copied = bool(at and begun and at < begun)
+        source = as_dict(record.get("forkedFrom"))
+        own = uuid or self.derived_id(self.session, record)
+        original = as_text(source.get("messageUuid")) or own
+        found = list(self._read(record, original, at, line))
+        if self._prompted and not copied:
+            waiting, self._opening = self._opening, []
+            yield from () if self._helper else waiting
+        for message in () if self._helper or self._agents_only else found:
+            message.copied = copied or bool(source)
+            if original != own:  # the SDK's fork gives its copies new ids
+                message.parent = as_text(source.get("sessionId")) or None
+                message.former_ids = (message.id.replace(original, own),)
+            yield message
+
+    def _read(
+        self, record: dict[str, Any], uuid: str, at: datetime | None, line: int
+    ) -> Iterator[Message]:
+        message = partial(Message, scenario_id=self.session, at=at, line=line)
+        kind = as_word(record["type"])
+        if kind == "attachment":
+            attached = as_dict(record.get("attachment"))
+            if attached.get("type") == "queued_command":
+                spoken = attached.get("commandMode", "prompt") == "prompt"
+                blocks = blocks_of(attached.get("prompt"))
+                if text := self._prompt(record | attached, blocks, at, spoken=spoken):
+                    yield message(digest(at, text), role="user", text=text)  # its queue record's id
+            return
+        blocks = blocks_of(require_dict(record.get("message"), "its message").get("content"))
+        if kind == "assistant":
+            self._note_calls(blocks)
+            if (text := text_of(blocks)) and not record.get("isApiErrorMessage"):
                 yield message(uuid, role="assistant", text=text)
             return
-        if record.get("isMeta") or record.get("isCompactSummary"):
-            return
-        for number, block in enumerate(blocks):
+        spoken = not (record.get("isMeta") or record.get("isCompactSummary"))
+        for number, block in enumerate(blocks if spoken else ()):
             if block.get("type") == "tool_result":
-                yield from self._result(block, f"{uuid}:{number}", message)
-            elif as_text(block.get("text")).startswith(_INTERRUPTED):
+                yield from self._result(record, block, f"{uuid}:{number}", message)
+            elif as_text(block.get("text")).startswith(INTERRUPTED):
                 yield message(f"{uuid}:{number}", kind="interrupt")
-        if text := self._not_queued(_typed(blocks)):
+        if text := self._prompt(record, blocks, at, spoken=spoken):
             yield message(uuid, role="user", text=text)
 
-    def _not_queued(self, text: str) -> str:
-        """Several queued messages can arrive as the lines of one."""
-        rest = f"\n{text}\n"
-        for queued in list(self._queued):
-            if f"\n{queued}\n" in rest:
-                rest = rest.replace(f"\n{queued}\n", "\n", 1)
-                self._queued.remove(queued)
-        return rest.strip()
+    def _note_calls(self, blocks: list[dict[str, Any]]) -> None:
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                ours = authors.runs_us(as_text(as_dict(block.get("input")).get("command")))
+                name = "affectgraph" if ours else as_text(block.get("name"))
+                self._tools[as_text(block.get("id"))] = name
+
+    def _prompt(
+        self,
+        record: dict[str, Any],
+        blocks: list[dict[str, Any]],
+        at: datetime | None,
+        *,
+        spoken: bool,
+    ) -> str:
+        """The person's words in a record, but for those that a queue record has given already."""
+        whole = text_of(blocks).strip()
+        if not whole:
+            self.saw_prompt |= any(block.get("type") == "image" for block in blocks)
+            return ""
+        self.saw_prompt = True
+        origin = as_dict(record.get("origin")).get("kind")
+        relayed = origin not in (None, "human") or authors.is_from_an_agent(whole)
+        if not self._prompted and (spoken or relayed):
+            where = as_text(record.get("cwd")), as_text(record.get("entrypoint"))
+            self._helper = origin != "human" and authors.is_helper_session(*where, whole)
+            self._prompted, self._agents_only = True, relayed
+        if relayed or not spoken:
+            for queued in self._take_queued(whole, at)[1]:
+                queued.text = ""  # a queue record does not say who wrote it
+            return ""
+        if whole.startswith("<command-"):
+            self._agents_only = False
+            return self._command(whole, at)
+        text = typed(blocks)
+        self._agents_only &= not text
+        return self._take_queued(text, at)[0]
+
+    def _command(self, record: str, at: datetime | None) -> str:
+        """What was typed after a slash command's name."""
+        name, arguments = _COMMAND_NAME.search(record), _COMMAND_ARGUMENTS.search(record)
+        if not (name and arguments):
+            return ""
+        words = arguments[1].strip()
+        said = "" if _SETTINGS.fullmatch(name[1]) or words.isdigit() else words
+        for queued in self._take_queued(f"/{name[1]} {words}", at)[1]:
+            queued.text, said = said, ""
+        return said
+
+    def _take_queued(self, text: str, at: datetime | None) -> tuple[str, list[Message]]:
+        """The rest of `text`, and the queued messages that it delivers, each as some lines."""
+        rest, taken = f"\n{text}\n", []
+        for queued in self._queued:
+            too_early = queued in self._opening and at and queued.at and at < queued.at
+            if f"\n{queued.text}\n" in rest and not too_early:
+                rest = rest.replace(f"\n{queued.text}\n", "\n", 1)
+                taken.append(queued)
+        self._queued = [queued for queued in self._queued if queued not in taken]
+        return rest.strip(), taken
 
     def _result(
-        self, block: dict[str, Any], event_id: str, message: "partial[Message]"
+        self,
+        record: dict[str, Any],
+        block: dict[str, Any],
+        event_id: str,
+        message: "partial[Message]",
     ) -> Iterator[Message]:
         text, failed = text_of(block.get("content")), block.get("is_error") is True
         tool = self._tools.pop(as_text(block.get("tool_use_id")), None)
-        if failed and text.startswith(_REJECTED):
-            yield message(event_id, kind="rejection", name=tool)
+        answers = as_dict(as_dict(record.get("toolUseResult")).get("answers"))
+        if tool == "AskUserQuestion" and answers and not failed:
+            chosen = "\n".join(text_of(answer) for answer in answers.values())
+            yield message(event_id, role="user", text=chosen)
+        elif failed and text.startswith(_REJECTED):
+            if record.get("toolCallEnded") != "stopped_during_run":  # an interruption follows
+                yield message(event_id, kind="rejection", name=tool)
             words = _WORDS_OF_REJECTION.search(text)
-            if words and (said := _typed(blocks_of(words[1]))):
+            if words and (said := typed(blocks_of(words[1]))):
                 yield message(f"{event_id}:said", role="user", text=said)
-        elif not (failed and _INTERRUPTED in text[:80]):
+        elif not (failed and INTERRUPTED in text[:80]):
             knock_on = failed and "Sibling tool call errored" in text[:80]
             yield message(
                 event_id, role="tool", text=text, name=tool, is_error=failed, knock_on=knock_on
             )
-
-
-def _typed(blocks: list[dict[str, Any]]) -> str:
-    texts = (_REMINDER.sub("", as_text(block.get("text"))).strip() for block in blocks)
-    return "\n".join(t for t in texts if t and not t.startswith((*_NOT_TYPED, _INTERRUPTED)))

@@ -19,8 +19,6 @@ _CHUNK = 1 << 20
 def detect_encoding(stream: IO[bytes]) -> str:
     """Reads to the end if all is UTF-8, since the first Chinese word can come late in a file."""
     chunk = stream.read(_CHUNK)
-    if chunk.startswith((b"\x1f\x8b", b"\xfd7zXZ")):
-        raise FormatError("it is compressed; unpack it first")
     for mark, name in _MARKS:
         if chunk.startswith(mark):
             return name

@@ -1,59 +1,44 @@
 """Read one file, whatever its format."""
 
 import io
-import zlib
+import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, tzinfo
 from itertools import chain
-from lzma import LZMAError
-from typing import get_args
-from zipfile import BadZipFile
 
-from affectgraph.errors import FormatError, InvalidInputError
-from affectgraph.loaders.base import BadRecordError, Findings, Format, Item
+from affectgraph.errors import FormatError
+from affectgraph.loaders.base import BadRecordError, Context, Findings, Format, Item
 from affectgraph.loaders.chatgpt import ChatGpt
 from affectgraph.loaders.claude_ai import ClaudeAi
 from affectgraph.loaders.claude_code import ClaudeCode
 from affectgraph.loaders.codex import Codex
 from affectgraph.loaders.decoding import detect_encoding
 from affectgraph.loaders.json_stream import json_items
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.packing import UNREADABLE
 from affectgraph.loaders.pi import Pi
 from affectgraph.loaders.plain import Plain
 from affectgraph.loaders.sequence import in_sequence
 from affectgraph.loaders.sources import Source
 from affectgraph.loaders.table import find_header, table_items
-from affectgraph.loaders.times import DateOrder, Times
-from affectgraph.model.limits import check_choice
+from affectgraph.loaders.times import Times
+from affectgraph.loaders.workbook import workbook_items
 from affectgraph.model.messages import Message
 
 FORMATS: tuple[type[Format], ...] = (Pi, Codex, ClaudeCode, ChatGpt, ClaudeAi, Plain)
+LOADER_VERSION = 2
+"""Raise it when a loader reads more or better. Files that were imported are then read again."""
 
 _RECORDS_TO_RECOGNISE = 50
 _SNIFFED = 20_000
-# RuntimeError is how zipfile reports encryption and unknown compression.
-_UNREADABLE = (OSError, UnicodeError, EOFError, RuntimeError, BadZipFile, zlib.error, LZMAError)
-
-
-@dataclass(frozen=True)
-class Options:
-    zone: tzinfo = UTC
-    date_order: DateOrder | None = None
-    encoding: str | None = None
-
-    @classmethod
-    def checked(cls, zone: tzinfo, date_order: str | None, encoding: str | None) -> "Options":
-        try:
-            "".encode(encoding or "utf-8")
-        except (LookupError, ValueError):
-            raise InvalidInputError(f"There is no text encoding called {encoding!r}.") from None
-        order = (
-            None
-            if date_order is None
-            else check_choice(date_order, "The date order", get_args(DateOrder))
-        )
-        return cls(zone, order, encoding)
+_AMENDABLE = 500
+_LIKE_JSON = re.compile(r'^[\s\ufeff\x1e]*(?:\{\s*(?:["\'}]|\w+\s*:|$)|\[\s*(?:[\[\]{"]|$))', re.M)
+_AMONG_PEOPLE = {
+    "WhatsApp": re.compile(
+        r"\A\W{0,3}\d{1,4}[/.-]\d\d?[/.-]\d{1,4},? .{0,4}\d\d?:\d\d.{0,9}(?:\]| -) "
+    ),
+    "Slack": re.compile(r'(?s)\A\s*\[(?=.*"type": ?"message")(?=.*"ts": ?"\d+\.\d+")(?!.*"role")'),
+}
 
 
 class Transcript:
@@ -72,26 +57,39 @@ class Transcript:
 
     def _read(self, times: Times) -> Iterator[Message]:
         try:
-            with self._open() as stream:
-                header = find_header(stream.read(_SNIFFED))
-                stream.seek(0)
-                items = (
-                    table_items(stream, header, self.findings)
-                    if header
-                    else json_items(stream, self.findings)
-                )
-                yield from self._messages(items, times)
-        except _UNREADABLE as error:
+            yield from self._messages(self._items(), times)
+        except UNREADABLE as error:
             raise FormatError(str(getattr(error, "strerror", None) or error)) from error
 
-    def _open(self) -> io.TextIOWrapper:
-        encoding = self.options.encoding
-        if encoding is None:
+    def _items(self) -> Iterator[Item]:
+        if self.source.workbook:
             with self.source.open() as raw:
-                encoding = detect_encoding(raw)
-            if not encoding.startswith("utf"):
-                self.findings.note(f"read as {encoding}; if that is wrong, pass --encoding")
-        return io.TextIOWrapper(self.source.open(), encoding, errors="replace")
+                yield from workbook_items(raw, self.options, self.findings)
+            return
+        with self.source.open() as raw, io.TextIOWrapper(raw, self._encoding(), "replace") as text:
+            start = text.read(_SNIFFED)
+            text.seek(0)
+            for app, pattern in _AMONG_PEOPLE.items():
+                if pattern.match(start):
+                    raise FormatError(
+                        f"it looks like a {app} export, which is not read. Save it as a table of "
+                        "conversation, role, text and time, and say who is the user with --user-is"
+                    )
+            if header := find_header(start, self.options):
+                yield from table_items(text, header, self.options, self.findings)
+            elif _LIKE_JSON.search(start) or not start.strip():
+                yield from json_items(text, self.findings)
+            else:
+                raise _unknown("")
+
+    def _encoding(self) -> str:
+        if self.options.encoding:
+            return self.options.encoding
+        with self.source.open() as raw:
+            encoding = detect_encoding(raw)
+        if not encoding.startswith("utf"):
+            self.findings.note(f"read as {encoding}; if that is wrong, pass --encoding")
+        return encoding
 
     def _messages(self, items: Iterator[Item], times: Times) -> Iterator[Message]:
         head: list[Item] = []
@@ -99,18 +97,18 @@ class Transcript:
             head.append(item)
             if kind := next((f for f in FORMATS if f.recognises(item.value)), None):
                 self.format = kind.name
-                fed = self._feed(kind(self.source.stem, times, self.findings), chain(head, items))
-                fallback = self.source.modified
-                yield from in_sequence(fed, fallback, self.findings, coding_agent=kind.coding_agent)
+                loader = kind(Context(self.source.stem, times, self.findings, self.options))
+                fed = _delayed(self._feed(loader, chain(head, items)))
+                fallback, findings = self.source.modified, self.findings
+                found = in_sequence(fed, fallback, findings, coding_agent=kind.coding_agent)
+                yield from loader.checked(found)
                 return
             if len(head) == _RECORDS_TO_RECOGNISE:
                 break
         if not head and not self.findings.skipped:
             self.findings.skip(None, "empty", error=False)
             return
-        fault = next((f" (line {s.line}: {s.reason})" for s in self.findings.skipped), "")
-        known = "; ".join(kind.name for kind in FORMATS)
-        raise FormatError(f"not in a known format{fault}. The known formats are: {known}")
+        raise _unknown(next((f" (line {s.line}: {s.reason})" for s in self.findings.skipped), ""))
 
     def _feed(self, loader: Format, items: Iterator[Item]) -> Iterator[Message]:
         for item in items:
@@ -118,3 +116,19 @@ class Transcript:
                 yield from loader.feed(item)
             except BadRecordError as error:
                 self.findings.skip(item.line, str(error))
+        yield from loader.finish()
+
+
+def _delayed(messages: Iterator[Message]) -> Iterator[Message]:
+    """Hold the last messages back, so that a loader can amend one from a later record."""
+    held: deque[Message] = deque()
+    for message in messages:
+        held.append(message)
+        if len(held) > _AMENDABLE:
+            yield held.popleft()
+    yield from held
+
+
+def _unknown(fault: str) -> FormatError:
+    known = "; ".join(kind.name for kind in FORMATS)
+    return FormatError(f"not in a known format{fault}. The known formats are: {known}")

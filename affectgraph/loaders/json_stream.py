@@ -16,7 +16,8 @@ from affectgraph.model.limits import MAX_NESTING, MAX_RECORD, nests_too_deep
 _CHUNK = 1 << 20
 _CONTENT = re.compile(r"[^\s,\ufeff\x00\x1a\x1e]")
 _DECODER = json.JSONDecoder()
-_TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels"
+_TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels; the record is left out"
+_TRAILING_COMMA = re.compile(r",\s*[\]}]\Z")
 
 
 class _Buffer:
@@ -81,13 +82,19 @@ def json_items(stream: IO[str], findings: Findings) -> Iterator[Item]:
         try:
             value, end = buffer.decode()
         except RecursionError:
-            raise FormatError(f"on line {start}, {_TOO_DEEP}") from None
+            findings.skip(start, _TOO_DEEP)
+            if not buffer.skip_record():
+                return
+            continue
         except ValueError as error:
             where = min(getattr(error, "pos", buffer.at), len(buffer.text))
             fault = start + buffer.text.count("\n", buffer.at, where)
-            more = buffer.skip_record()
             problem = getattr(error, "msg", str(error)).removesuffix(" at").lower()
-            if not more and where >= len(buffer.text.rstrip()) - 1:
+            ended = where >= len(buffer.text.rstrip()) or problem.startswith("unterminated")
+            if _TRAILING_COMMA.search(buffer.text, max(0, where - 200), where + 1):
+                problem = "a comma comes before a closing bracket"
+            more = buffer.skip_record()
+            if ended and not more:
                 problem = "it is cut off"
             lost = "the record is" if more or array is None else "the rest of the file is"
             line = fault if fault < buffer.line else start
@@ -99,7 +106,9 @@ def json_items(stream: IO[str], findings: Findings) -> Iterator[Item]:
             continue
         opened = buffer.text.count("[", buffer.at, end) + buffer.text.count("{", buffer.at, end)
         if opened > MAX_NESTING and nests_too_deep(value):
-            raise FormatError(f"on line {start}, {_TOO_DEEP}")
+            findings.skip(start, _TOO_DEEP)
+            buffer.move(end)
+            continue
         if buffer.text.find("\ufffd", buffer.at, end) >= 0:
             findings.note("some characters are damaged or not text, and are kept as \ufffd")
         buffer.move(end)

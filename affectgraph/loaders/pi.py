@@ -1,16 +1,35 @@
 """The pi coding agent's session files."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from affectgraph.loaders.base import Format, Item, as_dict, as_text, as_word, require_dict, text_of
-from affectgraph.model.messages import Message
+from affectgraph.loaders import authors
+from affectgraph.loaders.base import (
+    CodingAgent,
+    Context,
+    Item,
+    as_dict,
+    as_text,
+    as_word,
+    blocks_of,
+    require_dict,
+    text_of,
+)
+from affectgraph.model.messages import Message, digest
+
+_KINDS = re.compile(
+    r"session(?:_info)?|message|compaction|\w+_change|branch_summary|custom\w*|label"
+)
 
 
-class Pi(Format):
+class Pi(CodingAgent):
     name = "pi"
-    coding_agent = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._own_calls: set[str] = set()
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -20,25 +39,39 @@ class Pi(Format):
     def feed(self, item: Item) -> Iterator[Message]:
         record = require_dict(item.value, "a record")
         kind = as_word(record.get("type"))
+        self.count(kind, known=_KINDS.fullmatch(kind))
         if kind == "session":
-            self.stem = as_text(record.get("id")) or self.stem
-        if kind != "message":
-            return
+            self.session = as_text(record.get("id")) or self.session
+            self.version = as_text(record.get("version"))
+        elif kind == "session_info" and (title := as_text(record.get("name"))):
+            yield Message(digest(self.session, title), self.session, None, None, title, "title")
+        elif kind == "message":
+            yield from self._turn(record, item.line)
+
+    def _turn(self, record: dict[str, Any], line: int) -> Iterator[Message]:
         turn = require_dict(record.get("message"), "its message")
-        role, text = as_word(turn.get("role")), text_of(turn.get("content"))
-        at = self.time(record.get("timestamp"), item.line)
+        role, blocks = as_word(turn.get("role")), blocks_of(turn.get("content"))
+        text, at = text_of(blocks), self.time(record.get("timestamp"), line)
         # A branched session copies its parent's turns with their times, so the id leaves it out.
-        event_id = self.derived_id("pi", at or self.stem, role, text[:2000])
-        message = partial(Message, scenario_id=self.stem, at=at, line=item.line)
+        event_id = self.derived_id("pi", at or self.session, role, text[:2000])
+        message = partial(Message, scenario_id=self.session, at=at, line=line)
         if role == "user":
-            yield message(event_id, role="user", text=text)
+            self.saw_prompt |= bool(text)
+            yield message(event_id, role="user", text=authors.typed(blocks))
         elif role == "assistant":
+            self._own_calls |= {
+                as_text(block.get("id"))
+                for block in blocks
+                if authors.runs_us(as_text(as_dict(block.get("arguments")).get("command")))
+            }
             yield message(event_id, role="assistant", text=text)
             if turn.get("stopReason") == "aborted":
                 yield message(f"{event_id}:stop", kind="interrupt")
-        elif role == "toolresult":
+        elif role == "toolresult" and as_text(turn.get("toolCallId")) not in self._own_calls:
             name, failed = as_text(turn.get("toolName")) or None, turn.get("isError") is True
             yield message(event_id, role="tool", text=text, name=name, is_error=failed)
         elif role == "bashexecution":  # the person's own command: its failure is not the agent's
-            output = f"$ {as_text(turn.get('command'))}\n{as_text(turn.get('output'))}"
-            yield message(event_id, role="tool", text=output, name="user's shell")
+            command = as_text(turn.get("command"))
+            if not (turn.get("excludeFromContext") or authors.runs_us(command)):
+                output = f"$ {command}\n{as_text(turn.get('output'))}"
+                yield message(event_id, role="tool", text=output, name="user's shell")

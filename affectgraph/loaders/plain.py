@@ -1,4 +1,4 @@
-"""Conversations as lists of chat messages: the project's own format, and OpenAI's and Anthropic's.
+"""Conversations as lists of chat messages: the project's own format, and those of model APIs.
 
 A record is a conversation that holds its messages, a bare list of messages, or a single message,
 as a table's row is.
@@ -10,7 +10,7 @@ from typing import Any
 from affectgraph.loaders import chat
 from affectgraph.loaders.base import (
     BadRecordError,
-    Findings,
+    Context,
     Format,
     Item,
     as_dict,
@@ -18,8 +18,9 @@ from affectgraph.loaders.base import (
     first,
     folded,
 )
-from affectgraph.loaders.times import Times
-from affectgraph.model.messages import Message, digest
+from affectgraph.loaders.former_ids import FormerIds
+from affectgraph.loaders.rows import LooseMessages, in_time_order
+from affectgraph.model.messages import Message
 
 _LIST_KEYS = ("messages", "traj", "conversation", "conversations")
 
@@ -33,14 +34,16 @@ def _listed(value: Any) -> list[Any] | None:
 
 class Plain(Format):
     name = (
-        "plain conversations, OpenAI or Anthropic message lists, "
-        "CSV or TSV with role and content columns"
+        "plain conversations, message lists of OpenAI, Anthropic, LangChain or Pydantic AI, "
+        "and tables with a role and a text column"
     )
 
-    def __init__(self, stem: str, times: Times, findings: Findings) -> None:
-        super().__init__(stem, times, findings)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._speakers = context.options.speakers
         self._tools: dict[str, str] = {}
-        self._unnamed: dict[object, str] = {}
+        self._former = FormerIds(context.stem, context.times)
+        self._loose = LooseMessages(self.findings)
         self._records = 0
 
     @staticmethod
@@ -53,40 +56,67 @@ class Plain(Format):
 
     def feed(self, item: Item) -> Iterator[Message]:
         about, messages = folded(as_dict(item.value)), _listed(item.value)
-        named = first(about, *chat.CONVERSATION_KEYS)
+        named = as_text(first(about, *chat.CONVERSATION_KEYS)).strip()
+        if item.cells is None:
+            former = self._former.scenario_of_record(about, listed=messages is not None)
+        else:
+            former = self._former.scenario_of_row(item.cells, item.cells)
         if messages is None:
-            if "messages" in about or not about.keys() & {*chat.ROLE_KEYS, *chat.CONTENT_KEYS}:
+            if "messages" in about or not chat.is_message(item.value, in_part=True):
                 raise BadRecordError(
                     'neither a message nor a conversation with a list of "messages"'
                 )
-            yield from self._message(item.value, about, as_text(named), item.array, item.line)
+            if about.get("kind") in ("request", "response"):  # its id may be of one run only
+                named = ""
+            self._loose.add(self._read(item.value, about, named, former, item.array, item))
             return
         self._records += 1
-        run = "-".join(as_text(about[key]) for key in ("taskid", "trial") if key in about)
-        scenario = as_text(about.get("id")) or as_text(named) or (run and f"{self.stem}-{run}")
+        named, found = as_text(about.get("id")).strip() or named, []
         for number, message in enumerate(messages, 1):
             try:
-                yield from self._message(message, about, scenario, (self._records,), item.line)
+                found += self._read(message, about, named, former, (self._records,), item)
             except BadRecordError as error:
                 self.findings.skip(item.line, f"message {number}: {error}")
+        yield from self._with_ids(in_time_order(found))
 
-    def _message(
-        self, value: Any, about: dict[str, Any], scenario: str, group: object, line: int
-    ) -> Iterator[Message]:
-        turns = chat.turns_of(value, self._tools)
-        at = self.time(chat.time_of(folded(value)), line) if turns else None
-        for turn in turns:
-            # With no id, the first words tell this conversation from another file's of the same
-            # name.
-            scenario = scenario.strip() or self._unnamed.setdefault(
-                group, f"{self.stem[:100]}-{digest(len(self._unnamed), at, turn.text)[:8]}"
-            )
-            yield turn.as_message(
-                self.derived_id(scenario, turn.role, at, turn.text.strip()),
-                scenario,
-                at,
-                line=line,
-                title=as_text(about.get("title")).strip() or None,
-                domain=as_text(about.get("domain")).strip() or None,
-                user=as_text(about.get("user")).strip() or None,
-            )
+    def finish(self) -> Iterator[Message]:
+        for conversation in self._loose.conversations():
+            yield from self._with_ids(conversation)
+
+    def _read(
+        self, value: Any, about: dict[str, Any], named: str, former: str, group: object, item: Item
+    ) -> list[Message]:
+        """One message's turns. Until `_with_ids`, their `id` is the source's own, if any."""
+        found = []
+        for given in chat.plain_messages(value):
+            turns = chat.turns_of(given, self._tools, self._speakers)
+            fields = folded(given)
+            at = self.time(chat.time_of(fields), item.line) if turns else None
+            own_id = as_text(first(fields, *chat.ID_KEYS)).strip()
+            for turn in turns:
+                message = turn.as_message(
+                    own_id,
+                    named or f"conversation {group}",
+                    at,
+                    line=item.line,
+                    title=as_text(about.get("title")).strip() or None,
+                    domain=as_text(about.get("domain")).strip() or None,
+                    user=as_text(about.get("user")).strip() or None,
+                    unnamed=not named,
+                )
+                as_written = folded(as_dict(value)) if item.cells is None else item.cells
+                if was := self._former.of(as_written, former, group, turn.role, turn.text):
+                    message.former_scenario, message.former_ids = was[0], (was[1],)
+                found.append(message)
+        return found
+
+    def _with_ids(self, conversation: list[Message]) -> Iterator[Message]:
+        """A column of ids is trusted only if it tells the messages apart."""
+        own = [message.id for message in conversation]
+        distinct = len(set(own)) == len(own)
+        for message in conversation:
+            message.own_id, message.own_time = distinct and bool(message.id), bool(message.at)
+            message.by_content = True
+            what = ("id", message.id) if message.own_id else (message.text.strip(),)
+            message.id = self.derived_id(message.scenario_id, message.role, message.at, *what)
+            yield message

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from affectgraph.loaders.authors import is_own_result
 from affectgraph.loaders.base import Findings
 from affectgraph.model.limits import MAX_MESSAGE, MAX_NAME, well_formed
 from affectgraph.model.messages import Message, digest
@@ -35,6 +36,8 @@ def in_sequence(
 
 def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> Iterator[Message]:
     for message in messages:
+        if message.role == "tool" and is_own_result(message.name, message.text):
+            continue
         names = (message.scenario_id, message.domain, message.user)
         if any(len(name or "") > MAX_NAME for name in names):
             findings.skip(message.line, f"an id or name is longer than {MAX_NAME} characters")
@@ -47,6 +50,7 @@ def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> 
                 message.line, f"a message is cut at the limit of {MAX_MESSAGE:,} characters"
             )
             message.text = message.text[:MAX_MESSAGE]
+        message.parent = message.parent and well_formed(message.parent[:MAX_NAME])
         if coding:
             message.usual_domain, message.routine = "coding", message.role == "tool"
         message.source = findings.path

@@ -4,19 +4,20 @@ import os
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from affectgraph.errors import InvalidInputError
-from affectgraph.model.limits import MAX_EXPANSION, well_formed
+from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.loaders import packing
+from affectgraph.model.limits import well_formed
 from affectgraph.model.results import Skipped
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.gz", ".csv", ".tsv", ".zip")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".zip")
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json")
 _BOOKKEEPING = (".meta.json", "sessions-index.json")
-_ALWAYS_ALLOWED = 2**24
 _EXPORT_EXTRAS = (
     "user.json",
     "users.json",
@@ -27,34 +28,55 @@ _EXPORT_EXTRAS = (
     "shared_conversations.json",
 )
 _FOREIGN_FOLDERS = (".git", "node_modules", "__MACOSX")
+_DEEPEST_ZIP = 3
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or the `member` of one that is a zip."""
+    """A file, or a file inside it if it is a zip: `members` leads there, one zip at a time.
+
+    `label` stands in for the path of a temporary copy, such as an upload.
+    """
 
     path: Path
     size: int
     modified_ns: int
-    member: str | None = None
+    members: tuple[str, ...] = ()
+    workbook: bool = False
+    label: str | None = None
 
     @property
     def name(self) -> str:
-        return well_formed(f"{self.path}/{self.member}" if self.member else str(self.path))
+        return well_formed("/".join([self.label or str(self.path), *self.members]))
 
     @property
     def stem(self) -> str:
-        return well_formed(PurePosixPath(self.member).stem if self.member else self.path.stem)
+        return well_formed(PurePosixPath(self.members[-1]).stem if self.members else self.path.stem)
 
     @property
     def modified(self) -> datetime:
         return datetime.fromtimestamp(max(0, self.modified_ns) // 1000 / 1e6, UTC)
 
-    def open(self) -> IO[bytes]:
-        if self.member is None:
-            return self.path.open("rb")
-        with zipfile.ZipFile(self.path) as archive:
-            return archive.open(self.member)
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            for member in self.members:
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+                stream = stack.enter_context(archive.open(member))
+            yield packing.unpacked(stream, packing.room_for(self.size))
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A temporary file that is reported, and remembered, under the `name` that its sender gave."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
 def as_paths(given: object) -> list[Path]:
@@ -66,6 +88,13 @@ def as_paths(given: object) -> list[Path]:
             raise InvalidInputError(f"{path!r:.80} is not a path.")
         paths.append(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's raises on ~nobody)
     return paths
+
+
+def sources_of(given: object) -> list[Source | Skipped]:
+    """What `import_files` was given, as files to read and files left out."""
+    if isinstance(given, Upload):
+        return list(_file(given.path, given.name))
+    return list(find_sources(as_paths(given)))
 
 
 def find_sources(paths: Iterable[Path]) -> Iterator[Source | Skipped]:
@@ -87,50 +116,73 @@ def skipped(path: object, reason: str, *, error: bool = True) -> Skipped:
     return Skipped(path=well_formed(str(path)), reason=reason, error=error)
 
 
-def _file(path: Path) -> Iterator[Source | Skipped]:
+def _file(path: Path, label: str | None = None) -> Iterator[Source | Skipped]:
     try:
         stat = path.stat()
+        if not path.is_file():
+            yield skipped(path, "not a regular file; save it to one first")
+            return
+        with path.open("rb") as file:
+            start = file.read(4)
     except OSError as error:
-        yield skipped(path, str(error.strerror))
+        yield skipped(label or path, str(error.strerror))
         return
-    if not path.is_file():
-        yield skipped(path, "not a regular file; save it to one first")
-    elif not stat.st_size:
-        yield skipped(path, "empty", error=False)
-    elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
-        yield from _members(Source(path.resolve(), stat.st_size, stat.st_mtime_ns))
+    source = Source(path.resolve(), stat.st_size, stat.st_mtime_ns, label=label)
+    if not start:
+        yield skipped(label or path, "empty", error=False)
+    elif start == _OLD_OFFICE:
+        reason = "an old or password-protected Office file; save it as .xlsx or CSV"
+        yield skipped(source.name, reason)
+    elif path.suffix.lower() == ".zip" or start.startswith(b"PK\x03"):
+        try:
+            yield from list(_members(source, [packing.room_for(source.size)]))
+        except FormatError as error:
+            yield skipped(source.name, str(error))
     else:
-        yield Source(path.resolve(), stat.st_size, stat.st_mtime_ns)
+        yield source
 
 
 def _why_not(name: str, beside: Iterable[str]) -> str | None:
-    if not name.lower().endswith(SUFFIXES) or name.startswith("._"):
+    plain = name.lower()
+    if plain.endswith(packing.SUFFIXES):
+        plain = plain.rpartition(".")[0]
+    if not plain.endswith(SUFFIXES) or name.startswith(("._", "~$")):
         return "not a transcript, by its suffix"
     exported = name in _EXPORT_EXTRAS and any(map(_CONVERSATIONS.fullmatch, beside))
     return "the tool's own bookkeeping" if exported or name.endswith(_BOOKKEEPING) else None
 
 
-def _members(source: Source) -> Iterator[Source | Skipped]:
-    """zipfile never reads more than a member's declared size, so checking those is enough."""
+def _members(source: Source, room: list[int]) -> Iterator[Source | Skipped]:
+    """The transcripts in a zip. `room` holds the bytes left for it and for the zips around it.
+
+    zipfile never reads more than a member's declared size, so checking those is enough.
+    """
     try:
-        with zipfile.ZipFile(source.path) as archive:
-            members = {m.filename: m for m in archive.infolist() if not m.is_dir()}
-    except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-        yield skipped(source.path, f"cannot be read as a zip: {error}")
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
+    except (*packing.UNREADABLE, ValueError) as error:
+        yield skipped(source.name, f"cannot be read as a zip: {error}")
         return
-    names = {member: PurePosixPath(member).name for member in sorted(members)}
+    workbook = "xl/workbook.xml" in sizes
+    names = {member: PurePosixPath(member).name for member in sorted(sizes)}
     wanted = [member for member, name in names.items() if _CONVERSATIONS.fullmatch(name)] or [
-        member
-        for member, name in names.items()
-        if not (_why_not(name, ()) or name.lower().endswith(".zip"))
+        member for member, name in names.items() if workbook or not _why_not(name, ())
     ]
-    if sum(members[m].file_size for m in wanted) > MAX_EXPANSION * source.size + _ALWAYS_ALLOWED:
-        yield skipped(
-            source.path, f"the zip expands past the limit of {MAX_EXPANSION} times its size"
-        )
-    elif not wanted:
-        yield skipped(source.path, "the zip holds no transcript (a zip inside it is not opened)")
-    else:
-        yield from (replace(source, member=member) for member in wanted)
-        if others := len(members) - len(wanted):
-            yield skipped(source.path, f"its {others} other files are not transcripts", error=False)
+    room[0] -= sum(sizes[member] for member in wanted)
+    if room[0] < 0:
+        raise packing.too_large("zip")
+    if workbook:
+        yield replace(source, workbook=True)
+        return
+    if not wanted:
+        yield skipped(source.name, "the zip holds no transcript", error=not source.members)
+    for member in wanted:
+        inner = replace(source, members=(*source.members, member))
+        if not member.lower().endswith((".zip", ".xlsx")):
+            yield inner
+        elif len(inner.members) < _DEEPEST_ZIP:
+            yield from _members(inner, room)
+        else:
+            yield skipped(inner.name, f"zips are nested deeper than the limit of {_DEEPEST_ZIP}")
+    if wanted and (others := len(sizes) - len(wanted)):
+        yield skipped(source.name, f"its {others} other files are not transcripts", error=False)

@@ -2,16 +2,20 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders import chat
 from affectgraph.loaders.base import Findings, Item, fold
+from affectgraph.loaders.columns import Columns, names_columns
+from affectgraph.loaders.options import Options
 from affectgraph.model.limits import MAX_MESSAGE, MAX_RECORD
 
+TITLE_LINES = 30
 _DELIMITERS = ",\t;|，"
-_TITLE_LINES = 30
+_SAMPLE_ROWS = 2000
+_LONGEST_NAME = 60
 
 
 class Header(NamedTuple):
@@ -20,16 +24,22 @@ class Header(NamedTuple):
     columns: list[str]
 
 
-def find_header(start: str) -> Header | None:
-    """The first line that names a role and a content column. Lines above it are a title."""
-    for number, line in enumerate(start.split("\n")[:_TITLE_LINES], 1):
-        if line.lstrip().startswith(("{", "[")):
-            return None
+def find_header(start: str, options: Options) -> Header | None:
+    """The line that names the most known columns. Lines above it are a title.
+
+    If it knows none, the first line is still a header when the second has as many cells.
+    """
+    found, lines = [], start.split("\n")[:TITLE_LINES]
+    for number, line in enumerate(lines, 1):
+        if line.lstrip("\ufeff \t").startswith(("{", "[")):
+            break
         for delimiter in _DELIMITERS:
-            columns = [fold(cell.strip().strip("\"'\ufeff")) for cell in line.split(delimiter)]
-            if chat.is_message(dict.fromkeys(columns)):
-                return Header(number, delimiter, columns)
-    return None
+            cells = [cell.strip().strip("\"'\ufeff").strip() for cell in line.split(delimiter)]
+            known = names_columns(cells, options)
+            regular = number == 1 and len(lines) > 1 and lines[1].count(delimiter) >= len(cells) - 1
+            if known > 1 or (regular and len(cells) > 1 and max(map(len, cells)) < _LONGEST_NAME):
+                found.append((known, Header(number, delimiter, cells)))
+    return max(found, key=lambda entry: entry[0])[1] if found else None
 
 
 class _Lines:
@@ -78,23 +88,37 @@ def _rows(stream: IO[str], header: Header, findings: Findings) -> Iterator[tuple
         number += len(lines.taken)
 
 
-def table_items(stream: IO[str], header: Header, findings: Findings) -> Iterator[Item]:
-    columns = header.columns
-    grouping = next((c for c in (*chat.CONVERSATION_KEYS, "id") if c in columns), None)
-    conversation = ""
-    for line, raw in _rows(stream, header, findings):
+def table_items(
+    stream: IO[str], header: Header, options: Options, findings: Findings
+) -> Iterator[Item]:
+    return row_items(header.columns, _rows(stream, header, findings), options, findings)
+
+
+def row_items(
+    header: Sequence[str],
+    rows: Iterator[tuple[int, list[str]]],
+    options: Options,
+    findings: Findings,
+) -> Iterator[Item]:
+    """The numbered rows below a header, as plain messages."""
+    named = _named_cells([fold(name) for name in header], rows, findings)
+    sample = list(islice(named, _SAMPLE_ROWS))
+    columns = Columns(header, [cells for _, cells in sample], options, findings)
+    for line, cells in chain(sample, named):
+        yield Item(line, columns.message(cells), cells=cells)
+
+
+def _named_cells(
+    names: list[str], rows: Iterator[tuple[int, list[str]]], findings: Findings
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for line, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or [fold(cell) for cell in cells] == columns:
+        if not any(cells) or [fold(cell) for cell in cells] == names:
             continue
-        if any(cells[len(columns) :]):
-            many = f"{len(cells)} cells for {len(columns)} columns"
-            findings.skip(line, f"the row has {many}; quote text that holds {header.delimiter!r}")
+        if any(cells[len(names) :]):
+            many = f"{len(cells)} cells for {len(names)} columns"
+            findings.skip(line, f"the row has {many}; quote text that holds the separator")
             continue
-        row = dict(zip(columns, cells, strict=False))
         if any("\ufffd" in cell for cell in cells):
             findings.note("some characters are damaged or not text, and are kept as \ufffd")
-        if grouping == "id":
-            findings.note('the "id" column is read as the conversation')
-        if grouping:  # spreadsheets name a group once, in its first row
-            conversation = row["conversation"] = row.get(grouping) or conversation
-        yield Item(line, row)
+        yield line, dict(zip(names, chain(cells, [""] * len(names)), strict=False))

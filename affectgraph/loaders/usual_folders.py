@@ -13,5 +13,8 @@ def usual_folders() -> list[Path]:
         home("CLAUDE_CONFIG_DIR", ".claude") / "projects",
         codex / "sessions",
         codex / "archived_sessions",
-        home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions",
+        Path(
+            os.environ.get("PI_CODING_AGENT_SESSION_DIR")
+            or home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
+        ),
     ]

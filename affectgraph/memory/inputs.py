@@ -5,12 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from affectgraph.importing import import_paths, preview
-from affectgraph.loaders.files import Options
-from affectgraph.loaders.sources import as_paths
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import sources_of
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.base import Base, StrPath
+from affectgraph.model.limits import check_name
 from affectgraph.model.results import ImportReport, Update
 from affectgraph.writing import requests
+from affectgraph.writing.histories import observe_history
 from affectgraph.writing.importer import Importer, Progress
 
 
@@ -25,6 +27,9 @@ class Inputs(Base):
         revive: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
+        columns: Mapping[str, str] | None = None,
+        user_is: Sequence[str] = (),
+        agent_is: Sequence[str] = (),
     ) -> ImportReport:
         """Import transcripts and exports from files and folders.
 
@@ -32,10 +37,14 @@ class Inputs(Base):
 
         `keep_users` files a conversation under the user that it names. `revive` also imports
         scenarios that were forgotten.
+
+        For a table, `columns` names the column of each meaning, as in `{"text": "Body"}`. Where
+        there are names in place of roles, `user_is` or `agent_is` says whose they are.
         """
-        options = Options.checked(self.settings.zone_of_bare_times, date_order, encoding)
+        zone = self.settings.zone_of_bare_times
+        options = Options.checked(zone, date_order, encoding, columns, user_is, agent_is)
         if dry_run:
-            return preview(as_paths(paths), options, progress or (lambda *_: None))
+            return preview(sources_of(paths), options, progress or (lambda *_: None))
         importer = Importer(
             lambda user: self.for_user(user)._parts.writes,
             self.user,
@@ -44,7 +53,7 @@ class Inputs(Base):
             revive=revive,
             progress=progress,
         )
-        return import_paths(as_paths(paths), importer, lambda user: self.for_user(user)._parts)
+        return import_paths(sources_of(paths), importer, lambda user: self.for_user(user)._parts)
 
     def observe(
         self,
@@ -73,13 +82,11 @@ class Inputs(Base):
         domain: str | None = None,
         at: datetime | None = None,
     ) -> list[Update]:
-        """Remember a list of OpenAI or Anthropic chat messages, all or none.
+        """Remember a list of OpenAI, Anthropic, LangChain or Pydantic AI messages, all or none.
 
-        Pass the whole history each turn if you like: only what has been added to it is new.
+        Pass the whole history, its last turns or only the new one: each message is stored once.
         """
-        at, writes = self._time(at), self._parts.writes
-        turns = requests.chat_turns(messages, Times(self.settings.zone_of_bare_times))
-        if not turns:
-            return []
-        scenario = writes.current_scenario(at) if scenario is None else scenario
-        return writes.observe_many(requests.history(turns, scenario, domain, at), at)
+        at = self._time(at)
+        history = requests.history(messages, Times(self.settings.zone_of_bare_times), domain, at)
+        scenario = None if scenario is None else check_name(scenario, "The scenario id")
+        return observe_history(self._parts.writes, history, scenario, at) if history else []

@@ -20,6 +20,13 @@ class Message:
     """`routine` marks an agent's narration and tool chatter, which is stored but not encoded.
 
     `knock_on` marks a tool call that failed only because another did.
+
+    The last fields help an import to know a message again, and are not stored:
+    - `former_ids` and `former_scenario` are what an older loader called it;
+    - `copied` marks a fork's copy of its parent's turn, and `parent` names that scenario if known;
+    - `by_content` says that the source's ids cannot be relied on, so it is matched by its words,
+      helped by its `own_id` and `own_time` if it has them;
+    - `unnamed` says that `scenario_id` only groups the messages of one file.
     """
 
     id: str
@@ -39,6 +46,14 @@ class Message:
     domain: str | None = None
     usual_domain: str | None = None
     user: str | None = None
+    former_ids: tuple[str, ...] = ()
+    former_scenario: str | None = None
+    copied: bool = False
+    parent: str | None = None
+    by_content: bool = False
+    own_id: bool = False
+    own_time: bool = False
+    unnamed: bool = False
 
     def cleaned(self) -> "Message":
         """Make it fit to store: no secrets, none of our own advice, tool output cut short."""

@@ -90,6 +90,7 @@ class StoredScenario(Scenario):
 
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
     that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
+    `by_turn` says that its last chat messages came as one turn, with none of the history.
     """
 
     tally: Tally = Tally()
@@ -103,6 +104,7 @@ class StoredScenario(Scenario):
     temporary_at: datetime | None = None
     cites: tuple[str, ...] = ()
     traits: dict[str, list[str]] = {}
+    by_turn: bool = False
 
     def public(self) -> Scenario:
         return Scenario(**{name: getattr(self, name) for name in Scenario.model_fields})
@@ -120,6 +122,7 @@ class StoredPersona(Record):
 
     `shelf` is the user's folder of cold files, and `litter` those that wait to be deleted.
     `stale` says that scenarios were merged in, and the states are yet to be rebuilt.
+    `erasing` is set while the user is being forgotten, which takes many transactions.
     """
 
     signals: int = 0
@@ -136,6 +139,7 @@ class StoredPersona(Record):
     shelf: str = ""
     litter: tuple[str, ...] = ()
     stale: bool = False
+    erasing: bool = False
     boundaries: tuple[Boundary, ...] = ()
 
     def is_due(self, now: datetime) -> bool:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from affectgraph.model.passwords import passwords
+
 REDACTED = "[redacted]"
 
 _NAME = (
@@ -36,7 +38,12 @@ _SECRET_KEY = re.compile(f".*(?:{_NAME}|authorization|cookie)", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
-    return _LABELLED.sub(rf"\1{REDACTED}", _SHAPES.sub(REDACTED, text))
+    text = _SHAPES.sub(REDACTED, text)
+    kept, done = [], 0
+    for start, end in sorted(passwords(text)):
+        kept += [text[done:start], REDACTED] * (start >= done)
+        done = max(done, end)
+    return _LABELLED.sub(rf"\1{REDACTED}", "".join([*kept, text[done:]]))
 
 
 def redact_json(value: Any, key: str = "") -> Any:

@@ -7,12 +7,15 @@ from importlib.resources import files
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
 from affectgraph.memory import Memory
+from affectgraph.model.limits import MAX_NESTING
 from affectgraph.serve.guard import Guard
 from affectgraph.serve.routes import Problem, router
 
@@ -27,9 +30,21 @@ def _problem(status: int, detail: str) -> Response:
 async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return _problem(422, f"The body is not valid JSON: {first['ctx']['error']}.")
         return _problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
     return _problem(status, str(error))
+
+
+async def _explain_body(request: Request, error: Exception) -> Response:
+    """FastAPI does not say why it could not parse a body."""
+    assert isinstance(error, HTTPException)
+    if isinstance(error.__cause__, RecursionError):
+        return _problem(400, f"The body is nested deeper than the limit of {MAX_NESTING} levels.")
+    if isinstance(error.__cause__, UnicodeError):
+        return _problem(400, "The body is not UTF-8 text.")
+    return await http_exception_handler(request, error)
 
 
 def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> FastAPI:
@@ -39,7 +54,11 @@ def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> Fast
         docs_url=None,  # those pages load scripts from other hosts
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={AffectGraphError: _explain, RequestValidationError: _explain},
+        exception_handlers={
+            AffectGraphError: _explain,
+            RequestValidationError: _explain,
+            400: _explain_body,
+        },
     )
     app.state.memory = memory
     app.add_middleware(Guard, master=master, hosts=hosts)

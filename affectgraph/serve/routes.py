@@ -15,7 +15,10 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from starlette.background import BackgroundTask
 
 from affectgraph.errors import StorageError
+from affectgraph.loaders.options import columns_from
+from affectgraph.loaders.sources import Upload
 from affectgraph.memory import Memory
+from affectgraph.model.limits import MAX_NAME
 from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
 from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.runtime.session import Session
@@ -161,15 +164,35 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
     openapi_extra={"requestBody": {"content": _FILE, "required": True}},
 )
 async def import_file(
-    request: Request, memory: Own, date_order: Literal["dmy", "mdy"] | None = None
+    request: Request,
+    memory: Own,
+    date_order: Literal["dmy", "mdy"] | None = None,
+    name: Annotated[str, Query(min_length=1, max_length=MAX_NAME)] = "upload",
+    column: Annotated[list[str] | None, Query(description="As in `text=Body`.")] = None,
+    user_is: Annotated[list[str] | None, Query()] = None,
+    agent_is: Annotated[list[str] | None, Query()] = None,
 ) -> ImportReport:
-    """Import the body: a transcript, a zip or an export. No path on the server is ever read."""
+    """Import the body: a transcript, a zip or an export. No path on the server is ever read.
+
+    `name` is what the report calls it. If nothing could be read, `files` is 0 and a note says so.
+    """
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload")
         with path.open("wb") as file:
             async for chunk in request.stream():
                 await run_in_threadpool(file.write, chunk)
-        return await run_in_threadpool(memory.import_files, path, date_order=date_order)
+        report = await run_in_threadpool(
+            memory.import_files,
+            Upload(path, name),
+            date_order=date_order,
+            columns=columns_from(column or ()),
+            user_is=user_is or (),
+            agent_is=agent_is or (),
+        )
+    if report.files:
+        return report
+    refusal = f"Nothing was read from {name}: {report.skipped[0].reason}"
+    return report.model_copy(update={"notes": [*report.notes, refusal]})
 
 
 @router.post(

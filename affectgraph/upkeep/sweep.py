@@ -17,7 +17,7 @@ def sweep(graph: Graph, rules: Rules, now: datetime) -> int:
     seconds = now.timestamp()
 
     def batch(after: str, tx: Tx) -> tuple[int, str | None]:
-        tx.run("write/lock", ids=[])
+        tx.lock()
         found = tx.run("affect/unswept", after=after, limit=_BATCH, stale=seconds - _EVERY_SECONDS)
         rows = []
         for row in found:

@@ -1,20 +1,22 @@
-"""Import files: read them all into a spool, then apply their events in time order."""
+"""Import files: read them all, find what is new, and apply that in time order."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
+from itertools import groupby
 
 from affectgraph.errors import FormatError
 from affectgraph.graph.known import known
-from affectgraph.loaders.files import Options, Transcript
+from affectgraph.loaders.files import LOADER_VERSION, Transcript
+from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model.events import Event
-from affectgraph.model.messages import Message, digest, fingerprint
+from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Skipped
+from affectgraph.writing.arrivals import Arrivals, Remarks
 from affectgraph.writing.prepare import Prepared
 from affectgraph.writing.service import Writes
 from affectgraph.writing.spool import Spool
@@ -38,11 +40,11 @@ class Importer:
         self._writes_for, self.user, self._options = writes_for, user, options
         self.keep_users, self.revive = keep_users, revive
         self.progress = progress or (lambda stage, done, total: None)
-        self._release = version("affectgraph")  # a later one may read more from the same file
+        self._release = version("affectgraph")
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
-        self.forgotten: dict[tuple[str, str | None], str | None] = {}
+        self.remarks = Remarks()
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
         graph = self._writes_for(self.user).graph
@@ -60,16 +62,17 @@ class Importer:
                 elif self._spool(spool, source):
                     whole.append((source.name, mark))
             self.progress("Reading files", len(sources), len(sources))
+            self._sift(spool)
             self._store(spool)
-        for (_, scenario_id), path in self.forgotten.items():
-            reason = f"the scenario {scenario_id} was forgotten; --revive imports it again"
-            self.skipped.append(skipped(path, reason, error=False))
-        if files := [mark for name, mark in whole if name not in self.forgotten.values()]:
+        self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
+        held_back = {path for path, _ in self.remarks.forgotten}
+        if files := [mark for name, mark in whole if name not in held_back]:
             graph.tell("import/note_files", files=files)
-        return ImportReport(**self.counts, skipped=self.skipped, notes=self.notes)
+        notes = self.notes + self.remarks.notes()
+        return ImportReport(**self.counts, skipped=self.skipped, notes=notes)
 
     def _mark(self, source: Source) -> dict[str, str]:
-        how = (self._options, self.keep_users, self._release)
+        how = (self._options, self.keep_users, self._release, LOADER_VERSION)
         return {
             "path": digest(source.name),
             "fingerprint": digest(source.size, source.modified_ns, how),
@@ -77,19 +80,35 @@ class Importer:
 
     def _spool(self, spool: Spool, source: Source) -> bool:
         """Says whether the file was read without a fault."""
-        transcript, before = Transcript(source, self._options), spool.size
+        transcript, before = Transcript(source, self._options), spool.conversations
         try:
             spool.add(transcript, None if self.keep_users else self.user, self.user)
         except FormatError as error:
             self.skipped.append(skipped(source.name, str(error)))
             return False
         findings = transcript.findings
-        if spool.size == before and not findings.skipped:
+        if spool.conversations == before and not findings.skipped:
             findings.skip(None, "holds no messages", error=False)
-        self.counts["files"] += spool.size > before
+        self.counts["files"] += spool.conversations > before
         self.skipped += findings.skipped
         self.notes += findings.notes
         return not any(entry.error for entry in findings.skipped)
+
+    def _sift(self, spool: Spool) -> None:
+        """Spare the models what is stored already. The transaction checks again, under the lock."""
+        done = 0
+        for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
+            arrivals = Arrivals(self._writes_for(user), spool, self.remarks, revive=self.revive)
+            waiting = deque((number, False) for _, number in listed)
+            while waiting:
+                self.progress("Finding what is new", done, spool.conversations)
+                number, last_try = waiting.popleft()
+                new = arrivals.new_in(spool.conversation(number), last_try=last_try)
+                if new is None:
+                    waiting.append((number, True))
+                else:
+                    spool.accept(user, new)
+                    done += 1
 
     def _store(self, spool: Spool) -> None:
         """Neo4j commits one batch while the models read the next."""
@@ -99,26 +118,30 @@ class Importer:
             for user, batch in spool.batches():
                 self.progress("Remembering", done, spool.size)
                 writes = self._writes_for(user)
-                new = list(self._unknown(writes, batch))
-                items = writes.preparer.messages(new, datetime.now(UTC))
+                items = writes.preparer.messages(batch, datetime.now(UTC))
                 self.counts += committing.result() if committing else Counter()
-                committing = committer.submit(_commit, writes, items) if items else None
+                committing = committer.submit(self._commit, writes, items)
                 done += len(batch)
             self.counts += committing.result() if committing else Counter()
         self.progress("Remembering", done, spool.size)
 
-    def _unknown(self, writes: Writes, batch: list[Message]) -> Iterator[Message]:
-        """Spare the models what is already stored. The transaction checks again, under the lock."""
-        graph, scenarios = writes.graph, {m.scenario_id for m in batch if m.scenario_id}
-        stored, cold, forgotten = graph.read(partial(known, events=batch, scenarios=scenarios))
-        if forgotten and self.revive:
-            graph.tell("import/revive", markers=sorted(map(graph.rows.marker, forgotten)))
-            forgotten = set()
-        for message in batch:
-            if message.scenario_id in forgotten:
-                self.forgotten[graph.rows.user, message.scenario_id] = message.source
-            elif message.id not in stored and fingerprint(message.id) not in cold:
-                yield message
+    def _commit(self, writes: Writes, items: list[Prepared]) -> Counter[str]:
+        def work(writer: Writer) -> Counter[str]:
+            counts: Counter[str] = Counter()
+            scenarios = {str(item.event.scenario_id) for item in items}
+            # A scenario may have been forgotten since the import began.
+            forgotten = known(writer.ledger.tx, scenarios=scenarios).forgotten
+            for item in items:
+                event = item.event
+                if event.scenario_id in forgotten:
+                    self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
+                elif writer.is_new(event) and (step := writer.apply(item)):
+                    count_event(counts, event)
+                    counts["emotions"] += len(step.emotions)
+            counts["scenarios"] = writer.opened
+            return counts
+
+        return writes.transact(items, work)
 
 
 def count_event(counts: Counter[str], event: Event | Message) -> None:
@@ -130,17 +153,3 @@ def count_event(counts: Counter[str], event: Event | Message) -> None:
         rejections=int(event.kind == "rejection"),
         unread=int(isinstance(event, Event) and event.unread),
     )
-
-
-def _commit(writes: Writes, items: list[Prepared]) -> Counter[str]:
-    def work(writer: Writer) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for item in items:
-            event = item.event
-            if writer.is_new(event) and (step := writer.apply(item)):
-                count_event(counts, event)
-                counts["emotions"] += len(step.emotions)
-        counts["scenarios"] = writer.opened
-        return counts
-
-    return writes.transact(items, work)

@@ -8,8 +8,9 @@ from affectgraph.affect.expectations import next_due
 from affectgraph.affect.persona import baselines
 from affectgraph.affect.replay import States, shares
 from affectgraph.affect.update import at_rest
-from affectgraph.graph.codec import inflate, pack_mood, unpack_mood
-from affectgraph.graph.connection import Tx
+from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
+from affectgraph.graph.connection import Graph, Tx
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
@@ -22,6 +23,12 @@ class ColdTier(Protocol):
     def thaw(self, ledger: "Ledger", scenario_id: str) -> None:
         """Bring a cold scenario back inside the ledger's transaction."""
 
+    def whole(self, contents: Row) -> Bundle:
+        """A scenario's row, completed from its file if it is cold."""
+
+    def finish_erasing(self, graph: Graph) -> None:
+        """Delete what is left of a user who is being forgotten."""
+
     def clear_litter(self, ledger: "Ledger") -> None:
         """Delete the files that an earlier transaction stopped pointing to."""
 
@@ -31,7 +38,7 @@ class Ledger:
 
     def __init__(self, tx: Tx, rules: Rules, event_ids: Collection[str] = ()) -> None:
         self.tx, self.rules = tx, rules
-        (row,) = tx.run("write/lock", ids=list(event_ids))
+        row = tx.lock(event_ids)
         self.persona = inflate(StoredPersona, row["persona"])
         self.seen: set[str] = set(row["seen"])
         self.states = States(rules, {}, self.persona.emotions, self.persona.valence)

@@ -1,9 +1,11 @@
 """Check a caller's arguments and turn them into events. Bad input stops here, before any write."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
+
+from pydantic_core import to_jsonable_python
 
 from affectgraph.affect import constraints as constraint_rules
 from affectgraph.errors import FormatError, InvalidInputError
@@ -14,7 +16,7 @@ from affectgraph.model import limits
 from affectgraph.model.events import Event, Kind, Relation, Role, Whose
 from affectgraph.model.labels import LABELS, PLACES, nearest_label
 from affectgraph.model.limits import check_choice, check_name, check_number
-from affectgraph.model.messages import Message, digest
+from affectgraph.model.messages import Message
 from affectgraph.model.secrets import redact, redact_json
 from affectgraph.model.text import quote, without_advice
 from affectgraph.writing.prepare import Prepared
@@ -76,46 +78,54 @@ def message(
     ).cleaned()
 
 
-def chat_turns(messages: object, times: Times) -> list[tuple[chat.Turn, datetime | None, str]]:
-    """Each turn with its own time and id, where it has them."""
+class Given(NamedTuple):
+    """A turn of a chat history: as it came, with its source's id if any, and fit to store."""
+
+    turn: chat.Turn
+    own_id: str
+    message: Message
+
+
+def history(messages: object, times: Times, domain: str | None, at: datetime) -> list[Given]:
+    """The messages have neither their scenario nor their final id yet."""
     if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
         raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
-    turns, tools = [], dict[str, str]()
+    found, before = [], ""
+    for turn, own_time, own_id in _turns(messages, times):
+        about = {"name": turn.name or None, "domain": domain}
+        made = message(
+            turn.text, None, turn.role, None, own_time or at, is_error=turn.is_error, **about
+        )
+        made.own_id, made.own_time = bool(own_id), bool(own_time)
+        made.before = before if turn.role == "user" else ""
+        before = {"assistant": quote(made.text), "tool": before, "user": ""}[turn.role]
+        if made.text.strip() or turn.role == "tool":
+            found.append(Given(turn, own_id, made))
+    return found
+
+
+def _turns(
+    messages: Sequence[Any], times: Times
+) -> Iterator[tuple[chat.Turn, datetime | None, str]]:
+    tools: dict[str, str] = {}
     for number, given in enumerate(messages, 1):
-        value = given.model_dump() if hasattr(given, "model_dump") else given
         try:
-            found = chat.turns_of(dict(value) if isinstance(value, Mapping) else value, tools)
-            at = times.parse(chat.time_of(folded(value)))
+            for value in chat.plain_messages(_as_plain_data(given)):
+                own_time, own_id = (
+                    times.parse(chat.time_of(folded(value))),
+                    as_text(value.get("id")),
+                )
+                yield from ((turn, own_time, own_id) for turn in chat.turns_of(value, tools))
         except (FormatError, TypeError, ValueError, RecursionError) as error:
             raise InvalidInputError(f"Message {number}: {error}.") from error
-        turns += [(turn, at, as_text(value.get("id"))) for turn in found]
-    return turns
 
 
-def history(
-    turns: Sequence[tuple[chat.Turn, datetime | None, str]],
-    scenario: str,
-    domain: str | None,
-    at: datetime,
-) -> list[Message]:
-    """A turn's id stands for it and all before it, so a history that is sent again adds nothing."""
-    messages, chain, before = [], scenario, ""
-    for turn, own_time, own_id in turns:
-        chain = digest(scenario if own_id else chain, own_id, own_time, *turn)
-        found = message(
-            turn.text,
-            scenario,
-            turn.role,
-            chain,
-            own_time or at,
-            name=turn.name or None,
-            is_error=turn.is_error,
-            domain=domain,
-        )
-        found.before = before if turn.role == "user" else ""
-        before = {"assistant": quote(found.text), "tool": before, "user": ""}[turn.role]
-        messages += [found] if found.text.strip() or turn.role == "tool" else []
-    return messages
+def _as_plain_data(given: Any) -> Any:
+    """SDKs' messages are pydantic models or dataclasses, and a dict may hold such blocks."""
+    if isinstance(given, Mapping) and isinstance(given.get("content"), str):
+        return dict(given)
+    value = dict(given) if isinstance(given, Mapping) else given
+    return to_jsonable_python(value, bytes_mode="base64", serialize_unknown=True)
 
 
 def opening(scenario: str, at: datetime, context: Any, **names: str | None) -> Prepared:

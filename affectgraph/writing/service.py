@@ -1,16 +1,17 @@
 """Commit events for one user."""
 
 import contextlib
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
 from affectgraph.affect.states import state_of
 from affectgraph.errors import StorageError
+from affectgraph.graph.bundles import contents_of
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.connection import Graph, Tx
-from affectgraph.graph.known import known
+from affectgraph.graph.known import Talk, known, talks
+from affectgraph.model import marks
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Reach, Update
@@ -19,16 +20,21 @@ from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.signals import paths, scenario_node
 from affectgraph.reading.protocols import check_encoder
 from affectgraph.writing.ledger import ColdTier, Ledger
-from affectgraph.writing.opening import in_progress, scenario_to_join
+from affectgraph.writing.opening import in_progress
 from affectgraph.writing.prepare import Prepared, Preparer
 from affectgraph.writing.step import Step
 from affectgraph.writing.writer import Writer
 
 T = TypeVar("T")
+_CANDIDATES = 8
 
 
 class _NewerReplyError(Exception):
     pass
+
+
+class _ErasingError(Exception):
+    """The user is being forgotten, by another process or by one that was cut off."""
 
 
 class Writes:
@@ -48,13 +54,19 @@ class Writes:
             message.before = self._last_reply(message.scenario_id, at)
         return self._commit_calls(self.preparer.messages([message], at))
 
-    def observe_many(self, messages: Sequence[Message], at: datetime) -> list[Update]:
+    def observe_many(
+        self, messages: Sequence[Message], at: datetime, *, by_turn: bool | None = None
+    ) -> list[Update]:
+        """`by_turn` notes on their scenario whether they came as one turn, with no history."""
         seen = self.graph.read(lambda tx: known(tx, events=messages)).events
         items = self.preparer.messages([m for m in messages if m.id not in seen], at)
 
         def work(writer: Writer) -> dict[str, Update]:
-            steps = (writer.apply(item) for item in items if writer.is_new(item.event))
-            return {step.event.id: _update(step) for step in steps if step}
+            applied = (writer.apply(item) for item in items if writer.is_new(item.event))
+            steps = {step: _update(step) for step in applied if step}
+            if steps and by_turn is not None:
+                list(steps)[-1].change(by_turn=by_turn)
+            return {update.event_id: update for update in steps.values()}
 
         done = self.transact(items, work) if items else {}
         return [
@@ -62,9 +74,27 @@ class Writes:
             for m in messages
         ]
 
-    def current_scenario(self, at: datetime) -> str:
-        """The scenario in progress, or an id for a new one."""
-        return self.graph.read(lambda tx: scenario_to_join(tx, self.rules, at, uuid.uuid4().hex))
+    def talks(self, ids: Iterable[str]) -> dict[str, Talk]:
+        """The messages of those of these scenarios that exist, hot or cold."""
+
+        def read(tx: Tx) -> dict[str, Talk]:
+            found = talks(tx, names)
+            for name in [name for name, talk in found.items() if talk.cold]:
+                found[name].messages.extend(
+                    Message(e.id, name, e.at, e.role, e.text, source=e.source)
+                    for e in self._tier.whole(contents_of(tx, name)).events
+                    if e.kind == "message"
+                )
+            return found
+
+        names = list(ids)
+        return self.graph.read(read) if names else {}
+
+    def scenarios_holding(self, conversation: Sequence[Message]) -> list[str]:
+        """A few scenarios that came with no id, and hold some of this conversation's words."""
+        asked = {"marks": marks.of_ends(conversation), "limit": _CANDIDATES}
+        queries = ("import/holding", "import/cold_holding")
+        return [row["id"] for query in queries for row in self.graph.ask(query, **asked)]
 
     def call(self, *items: Prepared) -> Update:
         """Commit the events together, and report on the last."""
@@ -80,6 +110,8 @@ class Writes:
 
         def run(tx: Tx) -> tuple[T, bool]:
             ledger = Ledger(tx, self.rules, [item.event.id for item in items])
+            if ledger.persona.erasing:
+                raise _ErasingError
             if width:
                 check_encoder(ledger.persona, self.preparer.encoder.name, width)
                 ledger.change_persona(encoder=self.preparer.encoder.name, width=width)
@@ -96,7 +128,12 @@ class Writes:
             self._tier.clear_litter(ledger)
             ledger.save()
 
-        result, littered = self.graph.write(run)
+        while True:
+            try:
+                result, littered = self.graph.write(run)
+                break
+            except _ErasingError:  # the write then lands whole, in an empty memory
+                self._tier.finish_erasing(self.graph)
         if littered:
             with contextlib.suppress(*(() if insist else (StorageError,))):
                 self.graph.write(tidy)

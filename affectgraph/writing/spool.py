@@ -1,61 +1,133 @@
-"""Merge the messages of many files into time order, on disk, so that memory stays flat."""
+"""Hold an import's messages on disk, so that memory stays flat however large the files are.
 
-import dataclasses
-import json
+They are read in by file, handed out by conversation to be checked against the store, and those
+that are accepted are handed out again in time order.
+"""
+
+import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+import struct
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from affectgraph.errors import StorageError
+from affectgraph.loaders.rows import no_room
 from affectgraph.model.messages import Message
 
-_FIELDS = [field.name for field in dataclasses.fields(Message) if field.name != "at"]
 _BATCH_MESSAGES = 1000
-_BATCH_CHARACTERS = 4_000_000
+_BATCH_BYTES = 4_000_000
+_TIMES_COMPARED = 5000
+_TABLES = """
+CREATE TABLE read (conversation INTEGER, message BLOB);
+CREATE INDEX by_conversation ON read (conversation);
+CREATE TABLE conversations (number INTEGER, user TEXT, times BLOB);
+CREATE TABLE accepted (
+    user TEXT, id TEXT, scenario TEXT, source TEXT, at REAL, message BLOB,
+    UNIQUE (user, id)
+);
+CREATE INDEX by_scenario ON accepted (user, scenario);
+"""
 
 
 class Spool:
     def __init__(self) -> None:
         # An empty name is a private temporary file that vanishes even if the process is killed.
         self._db = sqlite3.connect("")
-        self._db.execute("CREATE TABLE spool (user TEXT, at REAL, message TEXT)")
+        self._db.executescript(_TABLES)
+        self.conversations = 0
         self.size = 0
+        """How many messages were accepted."""
 
     def close(self) -> None:
         self._db.close()
 
     def add(self, messages: Iterable[Message], user: str | None, default_user: str) -> None:
-        """All of them, or none if the iteration raises. `user` overrides the messages' own."""
+        """One file: all of it, or none if the iteration raises. `user` overrides its own."""
+        numbers: dict[tuple[str, str | None, bool], int] = {}
+        times: dict[int, bytearray] = {}
+
+        def rows() -> Iterator[tuple[int, bytes]]:
+            for m in messages:
+                key = (user or m.user or default_user, m.scenario_id, m.unnamed)
+                number = numbers.setdefault(key, self.conversations + len(numbers))
+                packed = times.setdefault(number, bytearray())
+                if m.at and len(packed) < 9 * _TIMES_COMPARED and not m.by_content:
+                    packed += struct.pack(">d?", m.at.timestamp(), m.copied)
+                elif m.at and not packed:
+                    packed += struct.pack(">d", m.at.timestamp())
+                yield number, pickle.dumps(m)
+
+        with self._writing():
+            self._db.executemany("INSERT INTO read VALUES (?, ?)", rows())
+            listed = [(number, key[0], times[number]) for key, number in numbers.items()]
+            self._db.executemany("INSERT INTO conversations VALUES (?, ?, ?)", listed)
+        self.conversations += len(numbers)
+
+    def in_order(self) -> list[tuple[str, int]]:
+        """Each conversation's user and number, ordered by its times: a parent before its forks."""
+        return self._db.execute(
+            "SELECT user, number FROM conversations ORDER BY user, times, number"
+        ).fetchall()
+
+    def conversation(self, number: int) -> list[Message]:
+        return self._messages(
+            "SELECT message FROM read WHERE conversation = ? ORDER BY rowid", number
+        )
+
+    def accept(self, user: str, messages: Iterable[Message]) -> None:
         rows = (
-            (
-                user or m.user or default_user,
-                m.at and m.at.timestamp(),
-                json.dumps([getattr(m, name) for name in _FIELDS], ensure_ascii=False),
-            )
+            (user, m.id, m.scenario_id, m.source, m.at and m.at.timestamp(), pickle.dumps(m))
             for m in messages
         )
-        try:
-            with self._db:
-                added = self._db.executemany("INSERT INTO spool VALUES (?, ?, ?)", rows).rowcount
-        except sqlite3.OperationalError as error:
-            raise StorageError(
-                f"Cannot write the import's temporary file: {error}. Free some space, or set "
-                "TMPDIR."
-            ) from error
-        self.size += max(added, 0)
+        with self._writing():
+            added = self._db.executemany(
+                "INSERT OR IGNORE INTO accepted VALUES (?, ?, ?, ?, ?, ?)", rows
+            )
+        self.size += max(added.rowcount, 0)
+
+    def accepted(self, user: str, scenario: str) -> list[Message]:
+        query = "SELECT message FROM accepted WHERE user = ? AND scenario = ? ORDER BY rowid"
+        return [m for m in self._messages(query, user, scenario) if m.kind == "message"]
+
+    def homes(self, user: str, ids: Iterable[str]) -> dict[str, str]:
+        """The scenario of each of these ids that was accepted."""
+        query = "SELECT id, scenario FROM accepted WHERE user = ? AND id = ?"
+        return dict(row for name in ids for row in self._db.execute(query, (user, name)))
+
+    def holding(self, user: str, marks: Sequence[str], source: str | None) -> list[str]:
+        """The scenarios of other files whose ids start with the most of these marks."""
+        query = (
+            "SELECT DISTINCT scenario FROM (SELECT scenario, source FROM accepted "
+            "WHERE user = ? AND id > ? AND id < ? LIMIT 200) WHERE source != ?"
+        )
+        found: Counter[str] = Counter()
+        for mark in marks:
+            found.update(
+                name for (name,) in self._db.execute(query, (user, mark, f"{mark}.", source))
+            )
+        return [name for name, _ in found.most_common(5)]
 
     def batches(self) -> Iterator[tuple[str, list[Message]]]:
-        """One user's messages at a time. Equal times keep the order in which they were added."""
-        self._db.execute("CREATE INDEX in_order ON spool (user, at)")
+        """One user's accepted messages at a time, in time order."""
         batch: list[Message] = []
-        owner, characters = "", 0
-        for user, at, packed in self._db.execute("SELECT * FROM spool ORDER BY user, at, rowid"):
-            full = len(batch) >= _BATCH_MESSAGES or characters > _BATCH_CHARACTERS
-            if batch and (full or user != owner):
+        owner, size = "", 0
+        query = "SELECT user, message FROM accepted ORDER BY user, at, rowid"
+        for user, packed in self._db.execute(query):
+            if batch and (len(batch) >= _BATCH_MESSAGES or size > _BATCH_BYTES or user != owner):
                 yield owner, batch
-                batch, characters = [], 0
-            fields = dict(zip(_FIELDS, json.loads(packed), strict=True))
-            batch.append(Message(at=datetime.fromtimestamp(at, UTC), **fields))
-            owner, characters = user, characters + len(packed)
+                batch, size = [], 0
+            batch.append(pickle.loads(packed))
+            owner, size = user, size + len(packed)
         if batch:
             yield owner, batch
+
+    def _messages(self, query: str, *values: object) -> list[Message]:
+        return [pickle.loads(packed) for (packed,) in self._db.execute(query, values)]
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            raise no_room(error) from error

@@ -27,6 +27,11 @@ def test_import_then_recall(cli):
     assert "Checkout hangs" in cli("show", "checkout").stdout
 
 
+def test_too_much_on_standard_input_is_refused_with_the_limit(cli):
+    refusal = cli("observe", "-", input="x" * 5_000_000)
+    assert (refusal.returncode, "longer than the limit of 1,000,000" in refusal.stderr) == (1, True)
+
+
 def test_every_read_prints_valid_json_and_readable_text(cli, memory):
     correct_three_times(memory, "s")
     memory.expect("s", by=T.replace(year=2027), at=T)

@@ -1,7 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from affectgraph import InvalidInputError, NotFoundError
-from tests.helpers import T, conversation, everything, later, small_history, values, write
+from tests.helpers import T, conversation, events, everything, later, small_history, values, write
 
 
 @pytest.mark.parametrize("cold", [[], ["zebra-day"], ["zebra-day", "neighbour"]])
@@ -67,3 +69,72 @@ def test_an_old_export_does_not_refill_a_forgotten_id_that_is_in_use_again(memor
         ["hello"],
         [],
     )
+
+
+SECRET = [
+    {"role": "user", "content": "I am so anxious about the Quillfeather audit."},
+    {"role": "assistant", "content": "That sounds hard."},
+    {"role": "user", "content": "They found the missing invoices."},
+    {"role": "assistant", "content": "What happens next?"},
+]
+LATER = [{"role": "user", "content": "Book a table for Friday."}]
+
+
+@pytest.mark.parametrize("how", ["scenario", "cold scenario", "user"])
+def test_a_renamed_edited_or_grown_file_does_not_bring_it_back(memory, tmp_path, how):
+    memory.import_files(write(tmp_path / "a.json", SECRET))
+    (name,) = (scenario.id for scenario in memory.scenarios())
+    memory.archive(scenarios=[name] * (how == "cold scenario"))
+    memory.forget_user() if how == "user" else memory.forget(name)
+    edited = [SECRET[0] | {"content": "I am so anxious about the *** audit."}, *SECRET[1:]]
+    for number, copy in enumerate((SECRET, edited, SECRET[2:], SECRET + LATER * 9)):
+        report = memory.import_files(write(tmp_path / f"{number}.json", copy, LATER))
+        assert "forgotten" in report.skipped[0].reason
+    assert [event.text for event in events(memory)] == [LATER[0]["content"]]
+    assert memory.import_files(tmp_path / "a.json", revive=True).events == 4
+
+
+def test_a_history_that_goes_on_does_not_bring_it_back(memory):
+    memory.observe_messages(SECRET, scenario="s")
+    memory.forget("s")
+    for more in (LATER, [*LATER, {"role": "assistant", "content": "Booked."}]):
+        memory.observe_messages(SECRET + more, scenario="s")
+    assert [event.text for event in events(memory)] == [LATER[0]["content"], "Booked."]
+
+
+@pytest.mark.parametrize("whole_user", [False, True])
+def test_an_import_that_is_running_does_not_bring_it_back(memory, tmp_path, whole_user):
+    path = write(tmp_path / "c.jsonl", conversation("c", "u:Fix it."))
+    memory.import_files(path)
+
+    def forget_midway(stage, done, total):
+        if stage == "Remembering" and memory.scenarios():
+            memory.forget_user() if whole_user else memory.forget("c")
+
+    write(path, conversation("c", "u:Fix it.", "a:Done.", "u:Thanks."))
+    report = memory.import_files(path, progress=forget_midway)
+    assert (report.events, memory.scenarios()) == (0, [])
+    assert "forgotten" in report.skipped[0].reason
+
+
+def test_writes_during_forget_user_are_erased_or_kept_whole(memory):
+    def talk(name):
+        memory.observe_messages(SECRET, scenario=name)
+
+    with ThreadPoolExecutor(3) as pool:
+        for turn in range(6):
+            talk("old")
+            jobs = [pool.submit(memory.forget_user)]
+            jobs += [pool.submit(talk, f"{turn}-{n}") for n in range(4)]
+            [job.result() for job in jobs]
+            assert all(len(memory.scenario(s.id).events) == 4 for s in memory.scenarios())
+            assert [check for check in memory.doctor() if not check.ok] == []
+
+
+def test_a_write_finishes_a_forget_user_that_was_cut_off(memory, monkeypatch):
+    memory.observe_messages(SECRET, scenario="old")
+    with monkeypatch.context() as patch:
+        patch.setattr("affectgraph.cold.user_erasure.finish", lambda *_: None)
+        memory.forget_user()
+    memory.observe("Hello again.", scenario="new")
+    assert [event.text for event in events(memory)] == ["Hello again."]

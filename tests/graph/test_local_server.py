@@ -73,6 +73,23 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     assert server.running() is None, "an idle server is stopped"
 
 
+@pytest.mark.parametrize(
+    ("left", "kept"),
+    [
+        ({"data": "old", "spare/neo4j/data": "half"}, "old"),
+        ({"replaced": "old", "spare/neo4j/data": "new"}, "new"),
+        ({"replaced": "half deleted", "data": "new", "spare/neo4j/logs": ""}, "new"),
+    ],
+)
+def test_a_compaction_that_is_cut_off_leaves_one_whole_store(own_home, left, kept):
+    server = local_server(load_settings(home=own_home))
+    for name, text in left.items():
+        (server.folder / name).mkdir(parents=True)
+        (server.folder / name / "store").write_text(text)
+    server.stop()
+    assert {p.parent.name: p.read_text() for p in server.folder.rglob("store")} == {"data": kept}
+
+
 def test_a_full_disk_is_named_before_the_server_starts(own_home, monkeypatch):
     fill_the_disk(monkeypatch)
     with pytest.raises(StorageError, match="is full"):

@@ -10,14 +10,23 @@ from hypothesis import strategies as st
 from affectgraph import Memory
 from affectgraph.errors import FormatError
 from affectgraph.loaders.times import Times
-from tests.helpers import conversation, jsonl
-from tests.loaders.test_formats import ANTHROPIC, CLAUDE, CODEX, OPENAI, PI, node, table
+from tests.helpers import RECORDED, conversation, jsonl
+from tests.loaders.test_formats import ANTHROPIC, CLAUDE, CODEX, OPENAI, PI, RESPONSES, node, table
 
 SAMPLES = [
     CLAUDE,
     CODEX,
     PI,
     [OPENAI],
+    [RESPONSES],
+    *([json.loads(path.read_text())] for path in sorted((RECORDED / "messages").iterdir())),
+    *(
+        [json.loads(line) for line in (RECORDED / name).read_text().splitlines()]
+        for name in (
+            "codex-0.177.3/failed-tool.jsonl",
+            "claude-code-2.1.358/queued-and-asked.jsonl",
+        )
+    ),
     [{"messages": ANTHROPIC}],
     [conversation("s", "u:hi", "e:no", title="t", domain="d", user="u")],
     [{"id": "c", "title": "t", "current_node": "a", "mapping": {"a": node(None, "user", "hi")}}],

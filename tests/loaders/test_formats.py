@@ -7,12 +7,7 @@ from datetime import timedelta
 import pytest
 
 from affectgraph import FormatError, InvalidInputError, Memory
-from tests.helpers import T, claude, conversation, everything, jsonl, later, load, write
-
-
-def said(path, **options):
-    messages, _ = load(path, **options)
-    return [(m.role or m.kind, m.text, *["failed"] * m.is_error) for m in messages]
+from tests.helpers import T, claude, conversation, everything, jsonl, later, load, said, write
 
 
 def stamp(second):
@@ -135,7 +130,15 @@ ANTHROPIC = [
 ]
 
 
-@pytest.mark.parametrize("messages", [OPENAI, ANTHROPIC])
+RESPONSES = [
+    {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "cancel it"}]},
+    {"type": "reasoning", "id": "r", "summary": []},
+    {"type": "function_call", "call_id": "1", "name": "cancel", "arguments": "{}"},
+    {"type": "function_call_output", "call_id": "1", "output": "Error: no such order"},
+]
+
+
+@pytest.mark.parametrize("messages", [OPENAI, ANTHROPIC, RESPONSES])
 def test_a_message_list_in_a_file_or_a_call(memory, tmp_path, messages):
     path = write(tmp_path / "m.json", messages)
     assert said(path) == [("user", "cancel it"), ("tool", "Error: no such order", "failed")]
@@ -223,3 +226,37 @@ def test_with_no_path_the_usual_folders_are_offered_first(cli, memory, tmp_path)
     assert "Would read 4 events" in cli("import", "--dry-run", **homes).stdout
     assert memory.scenarios() == []
     assert "4 new events" in cli("import", input="y\n", **homes).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"a": ' + "[" * 150 + "]" * 150 + "}", "nested deeper than the limit of 100"),
+        ('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested deeper than the limit of 100"),
+        ('{"id": "x", "messages": [],}', "a comma comes before"),
+    ],
+    ids=["deep", "very deep", "comma"],
+)
+@pytest.mark.parametrize("after", [5, 0])
+def test_a_bad_record_is_left_out_with_its_true_cause(tmp_path, line, cause, after):
+    good = [jsonl(claude("user", f"turn {n}", n)) for n in range(4 + after)]
+    (tmp_path / "s.jsonl").write_text("".join([*good[:4], line + "\n", *good[4:]]))
+    messages, findings = load(tmp_path / "s.jsonl")
+    assert (len(messages), [s.line for s in findings.skipped]) == (len(good), [5])
+    assert cause in findings.skipped[0].reason
+
+
+def test_a_claude_ai_export_gives_the_kept_branch(tmp_path):
+    rows = [("1", "0", "human"), ("2", "1", "assistant"), ("3", "2", "human"), ("4", "2", "human")]
+    messages = [
+        {"uuid": own, "parent_message_uuid": parent, "sender": sender, "text": own}
+        for own, parent, sender in rows
+    ]
+    path = write(tmp_path / "c.json", [{"uuid": "u", "chat_messages": messages}])
+    assert [text for _, text in said(path)] == ["1", "2", "4"]
+
+
+def test_chatgpts_citation_markers_are_removed(tmp_path):
+    text = 'See \ue200entity\ue202["city","Porto",0]\ue201.\ue200cite\ue202turn0search1\ue201'
+    talk = {"id": "c", "current_node": "a", "mapping": {"a": node(None, "assistant", text)}}
+    assert said(write(tmp_path / "c.json", [talk])) == [("assistant", "See Porto.")]

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from affectgraph.model.messages import Message
@@ -34,6 +36,18 @@ def test_a_secret_is_redacted(text):
     "text",
     [
         "the token is expired",
+        "The password is wrong.",
+        "the password is stored in `config.yaml`",
+        "The password for the admin user is missing, so login fails",
+        "My password was reset yesterday",
+        "Add a password field and a `PasswordInput` component",
+        "the password is hashed with bcrypt",
+        "password must be 8-20 characters",
+        "Use the --password flag, or mysql -u root -p mydb",
+        "docker run -p 8080:80 app && mkdir -p out && ssh -p 2222 host",
+        "PGPASSWORD=$DB_PASS psql",
+        "tests pass: 1234 of them",
+        "密码是错的，密码为空",
         "password: str = getpass()",
         "max_token=4096 is too low",
         "API_KEY=$API_KEY",
@@ -44,6 +58,43 @@ def test_a_secret_is_redacted(text):
 )
 def test_ordinary_text_is_kept(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Note that the staging password is `«plum7Tree»`",
+        "The password for the staging box is «k9Lantern44», thanks",
+        "the wifi password is «MossyGate»",
+        "my password is «sunflower».",
+        'the passphrase is "«correct horse battery»"',
+        "I changed the admin password to «Tr0ub4dor&3!» yesterday",
+        "user admin, password «hunter22»",
+        "pw: «opensesame»",
+        "**Password:** «Blue$ky»",
+        "use «Winter2026» as the password",
+        "log in with admin / «s3cretpw»",
+        "my PIN is «4821»",
+        "数据库密码是«abc123»，别告诉别人",
+        "测试环境的密码改成了 «MossyGate»",
+        "mysql -u root -p«letmein» shop",
+        "sshpass -p '«open sesame»' ssh box",
+        "curl -u ann:«letmein» localhost",
+        "PGPASSWORD=«letmein» psql -h db",
+        "redis-cli -h cache -a «letmein» ping",
+        "docker login -u ann --password «letmein»",
+        "ALTER USER ann WITH PASSWORD '«letmein»';",
+        "echo «letmein» | sudo -S reboot",
+    ],
+)
+def test_a_password_as_people_type_it_is_redacted_and_nothing_else(text):
+    assert redact(re.sub("[«»]", "", text)) == re.sub("«.*»", "[redacted]", text)
+
+
+@given(st.from_regex(r"[A-Za-z]{3,8}[0-9]{2,4}[A-Za-z]{0,4}", fullmatch=True), st.text(" ,.\n"))
+def test_any_made_up_word_that_is_called_a_password_is_redacted(word, rest):
+    assume(not word.lower().startswith(("sha", "aes", "base", "argon")))
+    assert word not in redact(f"the password for the box is {word}{rest[:3]}")
 
 
 def test_a_key_in_a_context_is_redacted_by_its_name():

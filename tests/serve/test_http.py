@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from affectgraph.serve.tokens import token_for
-from tests.helpers import conversation, jsonl
+from tests.helpers import conversation, jsonl, write
 
 
 def test_the_calls_are_memorys_own(client, memory):
@@ -24,6 +24,22 @@ def test_files_travel_in_the_body(client, new_memory, tmp_path):
     assert client.post("/v1/import", content=jsonl(conversation("s", "u:hi"))).json()["events"] == 1
     (tmp_path / "backup").write_bytes(client.post("/v1/export").content)
     assert new_memory().import_files(tmp_path / "backup").scenarios == 1
+
+
+def test_an_upload_is_known_by_its_content_and_reported_by_its_name(client, memory, tmp_path):
+    path = write(tmp_path / "c.json", [{"role": "user", "content": "Draft a letter for me."}])
+    memory.import_files(path)
+    assert client.post("/v1/import", content=path.read_bytes()).json()["events"] == 0
+    report = client.post("/v1/import", params={"name": "notes.txt"}, content="Dear diary").json()
+    assert (report["files"], report["skipped"][0]["path"]) == (0, "notes.txt")
+    assert report["notes"][0].startswith("Nothing was read from notes.txt")
+    named = {"column": "text=blurb", "user_is": "Ann"}
+    assert client.post("/v1/import", params=named, content="from,blurb\nAnn,hi").json()["events"]
+
+
+def test_a_body_nested_past_the_limit_is_refused_with_the_limit(client):
+    body, headers = "[" * 100_000 + "]" * 100_000, {"Content-Type": "application/json"}
+    assert "limit of 100" in client.post("/v1/observe", content=body, headers=headers).text
 
 
 def test_sessions(client):

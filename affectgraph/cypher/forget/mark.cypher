@@ -1,4 +1,4 @@
-// Leave the hashed $markers, so that imports do not bring their scenarios back.
+// Leave the hashed $marks, so that imports do not bring back what they stand for.
 CYPHER 25
-UNWIND $markers AS key
-MERGE (:Forgotten {ag_key: key})
+UNWIND $marks AS mark
+MERGE (:Forgotten {ag_key: $owner + mark})

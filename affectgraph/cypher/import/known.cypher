@@ -1,11 +1,20 @@
-// Which of the event ids in $ids are stored; the event fingerprints of those $scenarios that are
-// cold; and which of $markers say that a scenario was forgotten.
+// Which of the event ids in $ids are stored, and where; the event fingerprints of the cold scenarios
+// that are in $scenarios or were active $during two times; and which $marks forgetting has left.
 CYPHER 25
 RETURN
-  COLLECT { UNWIND $ids AS id MATCH (:Event {ag_key: $owner + id}) RETURN id } AS seen,
+  COLLECT {
+    UNWIND $ids AS id MATCH (e:Event {ag_key: $owner + id}) RETURN [id, e.scenario_id]
+  } AS seen,
   COLLECT {
     UNWIND $scenarios AS id
     MATCH (s:Scenario {ag_key: $owner + 's:' + id}) WHERE s.cold
-    RETURN s.seen
+    RETURN [s.uid, s.seen] AS found
+    UNION
+    MATCH (p:Persona {ag_key: $owner}) WHERE p.cold > 0 AND $during IS NOT NULL
+    MATCH (s:Scenario {ag_user: $user})
+    WHERE s.last_at >= $during[0] AND s.opened_at <= $during[1] AND s.cold
+    RETURN [s.uid, s.seen] AS found
   } AS cold,
-  COLLECT { UNWIND $markers AS key MATCH (:Forgotten {ag_key: key}) RETURN key } AS forgotten
+  COLLECT {
+    UNWIND $marks AS mark MATCH (:Forgotten {ag_key: $owner + mark}) RETURN mark
+  } AS forgotten

@@ -1,5 +1,5 @@
-// Drop the $markers, so that forgotten scenarios can be imported again.
+// Drop the $marks, so that what was forgotten can be imported again.
 CYPHER 25
-UNWIND $markers AS key
-MATCH (f:Forgotten {ag_key: key})
+UNWIND $marks AS mark
+MATCH (f:Forgotten {ag_key: $owner + mark})
 DELETE f

@@ -3,6 +3,7 @@
 // latest between $from and $to; each source has a limit, and one of 0 turns it off. $since, $until
 // and $domain filter them all. They come in one row, as the driver is slow over many, with the
 // persona as it now is.
+// Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
 CALL () {
   MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
@@ -13,13 +14,13 @@ CALL () {
   RETURN node AS g
   UNION ALL
   UNWIND $vectors AS vector
-  MATCH (g:Segment)
-    SEARCH g IN (
+  MATCH (near:Segment)
+    SEARCH near IN (
       VECTOR INDEX ag_segment_vector_WIDTH FOR vector
-      WHERE g.ag_user = $user AND g.ended_at >= $since AND g.ended_at < $to_vector
+      WHERE near.ag_user = $user AND near.ended_at >= $since AND near.ended_at < $to_vector
       LIMIT $by_vector
     )
-  RETURN g
+  RETURN near AS g
   UNION ALL
   UNWIND $labels AS label
   CALL (label) {

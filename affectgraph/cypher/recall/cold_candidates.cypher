@@ -1,5 +1,6 @@
 // As recall/candidates, over the stubs of cold scenarios. Their emotions are not in the graph, so
 // only $lucene can ask for a feeling.
+// Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
 CALL () {
   MATCH (g:Stub {ag_user: $user}) WHERE $from <= g.ended_at < $to
@@ -10,13 +11,13 @@ CALL () {
   RETURN node AS g
   UNION ALL
   UNWIND $vectors AS vector
-  MATCH (g:Stub)
-    SEARCH g IN (
+  MATCH (near:Stub)
+    SEARCH near IN (
       VECTOR INDEX ag_stub_vector_WIDTH FOR vector
-      WHERE g.ag_user = $user AND g.ended_at >= $since AND g.ended_at < $to_vector
+      WHERE near.ag_user = $user AND near.ended_at >= $since AND near.ended_at < $to_vector
       LIMIT $by_vector
     )
-  RETURN g
+  RETURN near AS g
 }
 WITH DISTINCT g
 WHERE g.ended_at >= $since AND g.started_at < $until

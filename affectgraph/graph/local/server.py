@@ -10,7 +10,8 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +109,51 @@ class LocalServer:
         with FileLock(self.folder / "server.lock"):
             if if_idle_for is not None and self.idle_seconds() < if_idle_for:
                 return False
-            pids = self._processes()
-            for pid in pids:
-                self.end(pid)
-            (self.folder / "server.json").unlink(missing_ok=True)
-            return bool(pids)
+            self._finish_replacing()
+            return self._stop_locked()
+
+    @contextlib.contextmanager
+    def replacing(self) -> Iterator[tuple[Running, Running]]:
+        """Run this server beside an empty one, whose data replaces its own if the block ends well.
+
+        Other processes wait meanwhile. Until one rename the old data counts, and after it the new.
+        """
+        with FileLock(self.folder / "server.lock"):
+            self._stop_locked()  # it comes back on a port that no client knows
+            try:
+                old = self._start_locked()
+                self._spare.folder.mkdir(mode=0o700, parents=True)
+                shutil.copy(self.folder / "password", self._spare.folder)
+                yield old, self._spare.start()
+                self._spare.stop()
+                self._stop_locked()
+                (self.folder / "data").rename(self.folder / "replaced")
+            finally:
+                self._finish_replacing()
+
+    @property
+    def _spare(self) -> "LocalServer":
+        return replace(self, home=self.folder / "spare", idle_minutes=0)
+
+    def _finish_replacing(self) -> None:
+        """Complete a replacement that got as far as the rename, and drop any other."""
+        spare, old = self._spare, self.folder / "replaced"
+        spare.stop()
+        if old.exists() and not (self.folder / "data").exists():
+            (spare.folder / "data").rename(self.folder / "data")
+        if old.exists():
+            shutil.rmtree(self.folder / "logs", ignore_errors=True)
+            self.log.unlink(missing_ok=True)
+            shutil.rmtree(old)
+        if spare.home.exists():
+            shutil.rmtree(spare.home, ignore_errors=True)
+
+    def _stop_locked(self) -> bool:
+        pids = self._processes()
+        for pid in pids:
+            self.end(pid)
+        (self.folder / "server.json").unlink(missing_ok=True)
+        return bool(pids)
 
     def end(self, pid: int, *, halted: bool = False) -> None:
         """End process `pid` if it is this home's server.
@@ -130,6 +171,7 @@ class LocalServer:
                 time.sleep(0.05)
 
     def _start_locked(self) -> Running:
+        self._finish_replacing()
         # Another program can take the port between our choosing it and Neo4j's binding it.
         for _ in range(3):
             running = self.running() or self._spawn()
@@ -168,7 +210,8 @@ class LocalServer:
         if not (self.folder / "data" / "databases" / "system").exists():
             secret = self.folder / "password"
             secret.touch(mode=0o600)
-            secret.write_text(secrets.token_hex(24), "ascii")
+            if not secret.stat().st_size:
+                secret.write_text(secrets.token_hex(24), "ascii")
             launch.set_password(self.folder, jar_folder, secret)
         with self.log.open("wb") as log:
             command = launch.server_command(self.folder, jar_folder, self.heap_mb)

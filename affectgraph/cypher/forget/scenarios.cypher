@@ -1,0 +1,5 @@
+// Delete the emptied scenarios in $ids.
+CYPHER 25
+UNWIND $ids AS id
+MATCH (s:Scenario {ag_key: $owner + 's:' + id})
+DETACH DELETE s

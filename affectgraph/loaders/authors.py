@@ -1,0 +1,95 @@
+"""Tell the person's own words from what programs put in a transcript under the user's role."""
+
+import re
+from typing import Any
+
+from affectgraph.loaders.base import as_text
+
+INTERRUPTED = "[Request interrupted by user"
+
+_FROM_THE_CLIENT = (
+    INTERRUPTED,
+    "<command-",
+    "<local-command-",
+    "Caveat:",
+    "<bash-",
+    "<ide_",
+    "<task-notification>",
+    "<system-reminder>",
+    "<user-prompt-submit-hook>",
+    "Base directory for",
+    "Implement the following plan",
+    "This session is being continued from",
+    "The user wants to clarify",
+    "Stop hook feedback:",
+    "<environment_context>",
+    "<user_instructions>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<hook_prompt",
+    "<tick>",
+    "# AGENTS.md instructions for",
+)
+# A wrapper opens a line, after at most one line that announces it.
+_FROM_AN_AGENT = re.compile(
+    r"Another Claude session sent a message"
+    r"|(?:[^\n]{0,120}\bsent a message\b[^\n]{0,60}\n\s*)?"
+    r"<(?:(?:teammate|agent|peer|coordinator|observer|cross-session|channel)[-_]message|channel"
+    r"|subagent_notification|observed_from_primary_session|scheduled-task)[\s>]"
+)
+_INSERTED = re.compile(
+    r"<system-reminder>.*?(?:</system-reminder>|\Z)|\A\s*<skill(?: name=|>).*?</skill>", re.DOTALL
+)
+_HELPER_FOLDER = re.compile(r"[/\\](?:\.claude-mem|observer-sessions)(?:[/\\]|$)")
+_HELPER_BRIEF = re.compile(
+    r"(?:You are|Hello memory agent)\b(?=.{0,600}\b(?:session|conversation|transcript)s?\b)"
+    r".{0,600}\b(?:observ|watch|summari[sz]|note-tak|memory (?:agent|extract))",
+    re.DOTALL | re.IGNORECASE,
+)
+_OWN_COMMAND = re.compile(
+    r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s*(?:[\w.~/-]{0,200}/)?affectgraph +"
+    r"(?:recall|show|list|why|advise|state|persona|beliefs|observe|export|brief|lessons|digest"
+    r"|thread|forget)\b",
+    re.MULTILINE,
+)
+_OWN_TOOL = re.compile(
+    r"(?:^|__|[./:])(?:recall|advise|scenario|observe|expect|report_outcome|propose|public_view)$"
+)
+_OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
+
+
+def typed(blocks: list[dict[str, Any]]) -> str:
+    """What the person typed, of the text blocks of a coding agent's user message."""
+    texts = (_INSERTED.sub("", as_text(block.get("text"))).strip() for block in blocks)
+    return "\n".join(
+        text
+        for text in texts
+        if text and not text.startswith(_FROM_THE_CLIENT) and not is_from_an_agent(text)
+    )
+
+
+def is_from_an_agent(text: str) -> bool:
+    return bool(_FROM_AN_AGENT.match(text.lstrip()))
+
+
+def is_helper_session(folder: str, entrypoint: str, first_prompt: str) -> bool:
+    """Whether a program started this session to watch another, whose words it retells."""
+    by_a_program = entrypoint in ("sdk-ts", "sdk-py")
+    return bool(
+        _HELPER_FOLDER.search(folder) or (by_a_program and _HELPER_BRIEF.match(first_prompt))
+    )
+
+
+def runs_us(command: str) -> bool:
+    """Whether a shell command reads the memory, so that its output is what is stored already."""
+    return "affectgraph" in command and bool(_OWN_COMMAND.search(command[:2000]))
+
+
+def is_own_result(tool: str | None, output: str) -> bool:
+    """Whether one of our MCP tools gave this. Storing it would bring back what was forgotten.
+
+    People choose the server's name, so a tool of ours is also known by what it returns.
+    """
+    name = tool or ""
+    shaped_like_ours = "scenario_id" in output[:2000]
+    return bool(_OWN_SERVER.search(name) or (shaped_like_ours and _OWN_TOOL.search(name)))

@@ -1,0 +1,134 @@
+"""Work out what is new in a chat history that a program passes, and which scenario it is in."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
+from typing import NamedTuple
+
+from affectgraph.graph.known import Talk, look_up
+from affectgraph.loaders.authors import is_own_result
+from affectgraph.model import marks
+from affectgraph.model.messages import Message, digest
+from affectgraph.model.overlap import Overlap, is_distinctive, is_one_turn
+from affectgraph.model.results import Update
+from affectgraph.writing.opening import scenario_to_join
+from affectgraph.writing.requests import Given
+from affectgraph.writing.service import Writes
+
+_RECENT = 3
+_NO_TALK = Talk([], cold=False, by_turn=False)
+
+
+class _Placed(NamedTuple):
+    scenario: str
+    overlap: Overlap
+
+
+def observe_history(
+    writes: Writes, history: Sequence[Given], scenario: str | None, at: datetime
+) -> list[Update]:
+    """Returns one update for each message of `history`."""
+    kept = [g for g in history if not _is_our_own(g.message)]
+    placed = _place(writes, kept, scenario, at)
+    if gone := _forgotten_start(writes, placed):
+        kept = kept[gone:]
+        placed = _place(writes, kept, scenario, at)
+    overlap, new = placed.overlap, []
+    pairs, unseen = overlap.changed | overlap.same, set(overlap.new)
+    before = overlap.stored[-1].id if overlap.stored else placed.scenario
+    for place, given in enumerate(kept):
+        message = given.message
+        message.scenario_id = placed.scenario
+        if place in pairs:
+            message.id = overlap.stored[pairs[place]].id
+        else:
+            message.id = _event_id(given, placed.scenario, before, findable=scenario is None)
+        new += [message] * (place in unseen)
+        before = message.id if place in pairs or place in unseen else before
+    by_turn = not pairs and is_one_turn(overlap.given)
+    done = {u.event_id: u for u in writes.observe_many(new, at, by_turn=by_turn)} if new else {}
+    return [
+        done.pop(g.message.id)
+        if g.message.id in done
+        else Update(event_id=g.message.id, scenario_id=placed.scenario, new=False)
+        for g in history
+    ]
+
+
+def _is_our_own(message: Message) -> bool:
+    return message.role == "tool" and is_own_result(message.name, message.text)
+
+
+def _event_id(given: Given, scenario: str, before: str, *, findable: bool) -> str:
+    """It stands for the message and all before it, so two calls that race store it once."""
+    own_time = given.message.at if given.message.own_time else None
+    chained = digest(scenario if given.own_id else before, given.own_id, own_time, *given.turn)
+    return f"{marks.of_words(given.message)}-{chained}" if findable else chained
+
+
+def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: datetime) -> _Placed:
+    """With no scenario, the history goes on where it was stored, else in the one in progress."""
+
+    def lay_on(name: str, talk: Talk) -> _Placed:
+        given = []
+        for entry in history:
+            ids = [_event_id(entry, name, "", findable=f) for f in (False, True) if entry.own_id]
+            given.append(replace(entry.message, former_ids=tuple(ids)))
+        return _Placed(name, Overlap(talk.messages, given, by_turn=talk.by_turn))
+
+    usual = scenario or writes.graph.read(
+        lambda tx: scenario_to_join(tx, writes.rules, at, uuid.uuid4().hex)
+    )
+    best = lay_on(usual, writes.talks([usual]).get(usual, _NO_TALK))
+    if scenario or not history or (0 in best.overlap.same and len(best.overlap.same) > 2):
+        return best
+    others = writes.scenarios_holding([entry.message for entry in history])
+    others += [r["scenario"]["uid"] for r in writes.graph.ask("read/recent", **_recent())]
+    for name, talk in writes.talks(dict.fromkeys(n for n in others if n != usual)).items():
+        other = lay_on(name, talk)
+        if _continues(other.overlap) and len(other.overlap.same) > len(best.overlap.same):
+            best = other
+    return best
+
+
+def _recent() -> dict[str, object]:
+    """A history that was stored under a named scenario, or in format 1, is found among these."""
+    return {"limit": _RECENT, "domain": None, "cold": False}
+
+
+def _continues(overlap: Overlap) -> bool:
+    """Whether it is that scenario's conversation, and not another with the same greeting."""
+    shared = [overlap.given[place] for place in overlap.same]
+    whole = len(shared) == len(overlap.stored)
+    if overlap.reaches_the_end():
+        grown = len(overlap.given) > 1 and is_distinctive(shared)
+        return whole or grown or len(shared) > 2
+    return (
+        is_distinctive(shared)
+        and len(shared) > (2 if is_one_turn(overlap.given) else 1)
+        and (len(shared) > 2 or _is_followed_by_another(overlap))
+    )
+
+
+def _is_followed_by_another(overlap: Overlap) -> bool:
+    """Whether it could have been cut short by another conversation in the same scenario."""
+    return 0 in overlap.same and overlap.stored[max(overlap.same.values()) + 1].role == "user"
+
+
+def _forgotten_start(writes: Writes, placed: _Placed) -> int:
+    """How many messages at the start of a history that has gone on since are forgotten ones."""
+    given = placed.overlap.given
+    if is_one_turn(given) or placed.overlap.same.get(0) == 0:
+        return 0
+    unknown = list(takewhile(lambda g: g not in placed.overlap.same, range(len(given))))
+    said = {g: marks.of_words(given[g]) for g in unknown if given[g].role == "user"}
+    if not said:
+        return 0
+    scenario = marks.of_scenario(placed.scenario)
+    found = writes.graph.read(lambda tx: look_up(tx, (), [scenario, *said.values()])).marks
+    end = next((g for g, mark in said.items() if mark not in found), len(unknown))
+    was_forgotten = scenario in found or is_distinctive(given[:end])
+    begins = min(said) < end
+    return end if begins and was_forgotten and end < len(given) else 0
