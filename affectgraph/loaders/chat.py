@@ -114,8 +114,8 @@ def role_of(said: str, speakers: Speakers) -> Role | None:
         return "user"
     if word in map(as_word, speakers.agents):
         return "assistant"
-    if fold(word) in ROLES:
-        return ROLES[fold(word)]
+    if (bare := fold(word).strip(".:*")) in ROLES:
+        return ROLES[bare]
     if word and bool(speakers.users) != bool(speakers.agents):
         return "assistant" if speakers.users else "user"
     raise BadRecordError(f"the role {word!r:.40} is not user, assistant, tool or system")

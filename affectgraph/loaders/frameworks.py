@@ -6,7 +6,7 @@ It knows LangChain, Pydantic AI, and the items of OpenAI's Responses API and Age
 import json
 from typing import Any
 
-from affectgraph.loaders.base import as_dict, as_text, blocks_of
+from affectgraph.loaders.base import as_dict, as_text, as_word, blocks_of
 
 Chat = dict[str, Any]
 
@@ -18,7 +18,7 @@ _PYDANTIC_FAILURES = ("failed", "retried")
 def as_chat_messages(value: Any) -> list[Any] | None:
     """The chat messages that `value` stands for, or None if it is no framework's."""
     item = as_dict(value)
-    kind = as_text(item.get("type"))
+    kind = as_word(item.get("type"))
     if item.get("kind") in ("request", "response") and isinstance(item.get("parts"), list):
         return [_pydantic_part(part, item) for part in blocks_of(item["parts"])]
     if kind == "constructor" and isinstance(path := item.get("id"), list) and path:

@@ -15,6 +15,7 @@ from affectgraph.model.limits import MAX_NESTING, MAX_RECORD, nests_too_deep
 
 _CHUNK = 1 << 20
 _CONTENT = re.compile(r"[^\s,\ufeff\x00\x1a\x1e]")
+_REMARK = re.compile(r"(?:```|//|#)[^\n{]{0,200}(?=\n|\Z)")  # a fence or a comment between records
 _DECODER = json.JSONDecoder()
 _TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels; the record is left out"
 _TRAILING_COMMA = re.compile(r",\s*[\]}]\Z")
@@ -78,6 +79,9 @@ def json_items(stream: IO[str], findings: Findings) -> Iterator[Item]:
             arrays += array is None
             array = arrays if array is None else None
             buffer.move(buffer.at + 1)
+            continue
+        if remark := _REMARK.match(buffer.text, buffer.at):
+            buffer.move(remark.end())
             continue
         try:
             value, end = buffer.decode()

@@ -113,7 +113,7 @@ def _named_cells(
 ) -> Iterator[tuple[int, dict[str, str]]]:
     for line, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or [fold(cell) for cell in cells] == names:
+        if not "".join(cells).strip("`") or [fold(cell) for cell in cells] == names:
             continue
         if any(cells[len(names) :]):
             many = f"{len(cells)} cells for {len(names)} columns"

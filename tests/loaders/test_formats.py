@@ -167,6 +167,7 @@ SAVED = {
     **{name: table().encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "gb18030")},
     "crlf and blank lines": table().replace("\n", "\r\n\r\n").encode(),
     "a title": ("My chats\n\n" + table()).encode(),
+    "a code fence": f"```csv\n{table()}```\n".encode(),
     "semicolons": table(";").encode(),
     "tabs": table("\t").encode(),
     "capitals": table(roles=("Human", "AI"), case=str.upper).encode(),
@@ -193,6 +194,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, form):
     )
     assert saved == clean
     assert clean[0][1:] == ("user", TEXT, T)
+
+
+def test_a_code_fence_or_a_comment_around_json_is_passed_over(tmp_path):
+    (tmp_path / "t").write_text(f"```json\n// my chats\n{jsonl(conversation('a', 'u:one'))}```")
+    assert (said(tmp_path / "t"), load(tmp_path / "t")[1].skipped) == ([("user", "one")], [])
 
 
 def test_an_ambiguous_date_names_the_flag_that_settles_it(tmp_path):
