@@ -11,14 +11,12 @@ _FROM_THE_CLIENT = (
     INTERRUPTED,
     "<command-",
     "<local-command-",
-    "Caveat:",
     "<bash-",
     "<ide_",
     "<task-notification>",
     "<system-reminder>",
     "<user-prompt-submit-hook>",
-    "Base directory for",
-    "Implement the following plan",
+    "Implement the following plan:\n",
     "This session is being continued from",
     "The user wants to clarify",
     "Stop hook feedback:",
@@ -30,15 +28,19 @@ _FROM_THE_CLIENT = (
     "<tick>",
     "# AGENTS.md instructions for",
 )
+# A person could begin so too, so these yield to a record that says a person wrote it.
+_LIKELY_FROM_THE_CLIENT = ("Caveat:", "Base directory for", "Implement the following plan")
 # A wrapper opens a line, after at most one line that announces it.
 _FROM_AN_AGENT = re.compile(
     r"Another Claude session sent a message"
     r"|(?:[^\n]{0,120}\bsent a message\b[^\n]{0,60}\n\s*)?"
-    r"<(?:(?:teammate|agent|peer|coordinator|observer|cross-session|channel)[-_]message|channel"
-    r"|subagent_notification|observed_from_primary_session|scheduled-task)[\s>]"
+    r"<(?:(?:teammate|agent|peer|coordinator|observer|cross-session|channel)[-_]message"
+    r"|channel(?= \w+=)|subagent_notification|observed_from_primary_session|scheduled-task)[\s>]"
 )
 _INSERTED = re.compile(
-    r"<system-reminder>.*?(?:</system-reminder>|\Z)|\A\s*<skill(?: name=|>).*?</skill>", re.DOTALL
+    r"<system-reminder>.*?</system-reminder>|\n<system-reminder>\n.*"
+    r"|\A\s*<skill(?: name=|>).*?</skill>",
+    re.DOTALL,
 )
 _HELPER_FOLDER = re.compile(r"[/\\](?:\.claude-mem|observer-sessions)(?:[/\\]|$)")
 _HELPER_BRIEF = re.compile(
@@ -58,13 +60,14 @@ _OWN_TOOL = re.compile(
 _OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
 
 
-def typed(blocks: list[dict[str, Any]]) -> str:
+def typed(blocks: list[dict[str, Any]], *, human: bool = False) -> str:
     """What the person typed, of the text blocks of a coding agent's user message."""
+    wrappers = _FROM_THE_CLIENT + (() if human else _LIKELY_FROM_THE_CLIENT)
     texts = (_INSERTED.sub("", as_text(block.get("text"))).strip() for block in blocks)
     return "\n".join(
         text
         for text in texts
-        if text and not text.startswith(_FROM_THE_CLIENT) and not is_from_an_agent(text)
+        if text and not text.startswith(wrappers) and not is_from_an_agent(text)
     )
 
 

@@ -25,7 +25,7 @@ from affectgraph.model.messages import Message
 ROLE_KEYS = (
     *("role", "authorrole", "authortype", "senderrole", "sendertype", "fromtype", "usertype"),
     *("sender", "speaker", "from", "author", "sentby"),
-    *("角色", "身份", "发送方", "发送者", "发送人", "发言人", "说话人"),
+    *("角色", "身份", "发送者类型", "发送方", "发送者", "发送人", "发言人", "说话人"),
 )
 CONTENT_KEYS = (
     *("content", "text", "message", "value", "parts", "plainbody", "bodytext", "body"),

@@ -48,6 +48,8 @@ class ClaudeCode(CodingAgent):
         self._titles: dict[str, str] = {}
         self._tools: dict[str, str] = {}
         self._queued: list[Message] = []
+        self._waiting: list[str] = []
+        self._absorbed: list[Message] = []
         # `-p` queues a fork's prompt before it copies the parent's turns, so that prompt waits.
         self._opening: list[Message] = []
         self._prompted = self._helper = self._agents_only = False
@@ -75,6 +77,8 @@ class ClaudeCode(CodingAgent):
             yield from self._in_order(record, uuid, item.line)
         elif kind == "queue-operation" and record.get("operation") == "enqueue":
             yield from self._enqueued(record, item.line)
+        elif kind == "queue-operation":
+            self._left_the_queue(record)
         elif kind in _TITLES:
             yield from self._title(as_text(record.get("customTitle") or record.get("aiTitle")))
         elif kind == "summary":
@@ -101,6 +105,7 @@ class ClaudeCode(CodingAgent):
     def _enqueued(self, record: dict[str, Any], line: int) -> Iterator[Message]:
         """Text typed while the agent works counts now, and not again in a later record."""
         text = typed(blocks_of(record.get("content")))
+        self._waiting.append(text)
         if text and not _SLASH_COMMAND.fullmatch(text):
             at = self.time(record.get("timestamp"), line)
             message = Message(digest(at, text), self.session, at, "user", text, line=line)
@@ -110,6 +115,16 @@ class ClaudeCode(CodingAgent):
                 yield message
             else:
                 self._opening.append(message)
+
+    def _left_the_queue(self, record: dict[str, Any]) -> None:
+        """Text that is removed went into the running turn, and gets no user record."""
+        text = typed(blocks_of(record.get("content"))) or next(iter(self._waiting), "")
+        if record.get("operation") == "popAll":
+            self._waiting.clear()
+        elif text in self._waiting:
+            self._waiting.remove(text)
+            if record.get("operation") == "remove":
+                self._absorbed += [m for m in self._queued if m.text == text][:1]
 
     def _in_order(self, record: dict[str, Any], uuid: str, line: int) -> Iterator[Message]:
         """A record's messages. A fork's copies of its parent's are marked as such."""
@@ -192,7 +207,10 @@ class ClaudeCode(CodingAgent):
         if whole.startswith("<command-"):
             self._agents_only = False
             return self._command(whole, at)
-        text = typed(blocks)
+        text = typed(blocks, human=origin == "human")
+        if text and record["type"] != "queued_command":
+            self._queued = [m for m in self._queued if m not in self._absorbed]
+            self._absorbed.clear()
         self._agents_only &= not text
         return self._take_queued(text, at)[0]
 

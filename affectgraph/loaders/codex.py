@@ -100,7 +100,12 @@ class Codex(CodingAgent):
         said = message.role in ("user", "assistant")
         keys = ["said"] if said else [digest(name) for name in names if name]
         for first, first_as_item in (self._reported[k] for k in keys if k in self._reported):
-            if not said or (first_as_item != as_item and _words(first) == _words(message)):
+            reused = (
+                as_item and first_as_item and digest(names[:1] and names[0]) not in self._reported
+            )
+            if (not said and not reused) or (
+                first_as_item != as_item and _words(first) == _words(message)
+            ):
                 if first_as_item and not first.former_ids:  # items were not always read
                     first.former_ids = (message.id,)
                 self._reported |= dict.fromkeys(keys, (first, first_as_item))

@@ -1,5 +1,6 @@
 """Work out what each column of a table means, or say which one is unclear."""
 
+import html
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,11 +18,11 @@ _NAMES = {
     "text": chat.CONTENT_KEYS,
     "role": (
         *chat.ROLE_KEYS,
-        *("direction", "inbound", "type", "messagetype", "user", "username", "name"),
+        *("direction", "inbound", "incoming", "type", "messagetype", "user", "username", "name"),
         *("authorname", "sendername", "fromname", "createdby", "姓名", "昵称"),
     ),
     "conversation": chat.CONVERSATION_KEYS,
-    "time": chat.TIME_KEYS,
+    "time": (*chat.TIME_KEYS, "updatedat", "updated"),
     "id": chat.ID_KEYS,
     "name": ("name",),
     "title": ("title", "subject", "标题", "主题"),
@@ -29,12 +30,19 @@ _NAMES = {
     "user": ("user",),
 }
 _PASSED_ON = ("iserror", "status", "date", "time", "toolcallid")
+_FLAGS = ("inbound", "incoming")
 _INBOUND = {"true": "user", "1": "user", "false": "assistant", "0": "assistant"}
 _REQUESTER = ("requester", "requestername", "requesterid", "customer", "customername", "客户")
 _LIKE_AN_ID = re.compile(r"(?:id|ref|reference|number|no|num|key|code|#|号)$")
 _OF_A_PERSON = re.compile(r"user|author|agent|sender|customer|requester|assignee|phone|group|org")
 _LIKE_A_TIME = re.compile(r"time|date|sent|posted|when|时间|日期")
+_HTML = re.compile(r"<(p|div)[ >].*</\1>", re.DOTALL)
+_TAG = re.compile(r"<(/?(?:p|div|br|li))?[^<>]{0,2000}>")
 _LISTED = 12
+
+
+def _as_space(tag: re.Match[str]) -> str:
+    return "\n" if tag[1] in ("/p", "/div", "br", "/li") else ""
 
 
 def names_columns(cells: Sequence[str], options: Options) -> int:
@@ -58,6 +66,7 @@ class Columns:
                 raise FormatError(f"there is no column {name!r:.60}. {self._listing()}")
             self._found[meaning] = fold(name)
         self._requester = self._conversation = ""
+        self._askers: dict[str, str] = {}
         self._find("text", self._named("text"))
         self._find("role", self._role_columns())
         for meaning in ("text", "role"):
@@ -68,7 +77,9 @@ class Columns:
                     f"Name it with --column {meaning}=NAME"
                 )
         self._find("conversation", self._named("conversation") or self._unclear_conversation())
-        self._find("time", self._named("time") or self._unclear_time())
+        self._find(
+            "time", sorted(self._named("time"), key=self._is_constant) or self._unclear_time()
+        )
         for meaning in ("id", "name", "title", "domain", "user"):
             self._find(meaning, self._named(meaning))
         self._check_speakers()
@@ -80,15 +91,21 @@ class Columns:
         found |= {keys.get(m, m): row.get(name, "") for m, name in self._found.items() if name}
         if "conversation" in found:  # spreadsheets name a group once, in its first row
             self._conversation = found["conversation"] = found["conversation"] or self._conversation
+        if self._found["time"] == "时间" and len(found["timestamp"]) < 12:
+            found["timestamp"] = f"{row.get('日期', '')} {found['timestamp']}".strip()
+        if _HTML.fullmatch(found["content"]):
+            found["content"] = html.unescape(_TAG.sub(_as_space, found["content"])).strip()
         if "time" in found and "timestamp" in found:
             del found["time"]
         return found | {"role": self._role(row)}
 
     def _role(self, row: Row) -> str:
         role = row.get(self._found["role"], "")
-        if self._requester and role:
-            return "user" if as_word(role) == as_word(row.get(self._requester)) else "assistant"
-        return _INBOUND.get(role.lower(), role) if self._found["role"] == "inbound" else role
+        if self._requester and role:  # it may be named in a conversation's first row only
+            if asker := row.get(self._requester):
+                self._askers[self._conversation] = as_word(asker)
+            return "user" if as_word(role) == self._askers.get(self._conversation) else "assistant"
+        return _INBOUND.get(role.lower(), role) if self._found["role"] in _FLAGS else role
 
     def _used(self, name: str) -> bool:
         """A column that the caller says is not the time must not be read as one."""
@@ -122,12 +139,12 @@ class Columns:
 
         def roles(name: str) -> set[str | None]:
             words = [
-                _INBOUND.get(v.lower(), v) if name == "inbound" else v for v in self._values(name)
+                _INBOUND.get(v.lower(), v) if name in _FLAGS else v for v in self._values(name)
             ]
             known = [chat.ROLES[fold(as_word(w))] for w in words if fold(as_word(w)) in chat.ROLES]
             return set(known) if 2 * len(known) > len(words) else set()
 
-        vague = ("type", "messagetype", "direction", "inbound")
+        vague = ("type", "messagetype", "direction", *_FLAGS)
         names = [n for n in self._named("role") if n not in vague or roles(n)]
         if any(self._options.speakers):
             wanted = {as_word(name) for group in self._options.speakers for name in group}
@@ -164,6 +181,13 @@ class Columns:
                 "if one does, pass --column conversation=NAME"
             )
         return []
+
+    def _is_constant(self, name: str) -> bool:
+        """Whether it is the conversation's own, as a ticket's time of creation is."""
+        groups = [row.get(self._found["conversation"]) for row in self._sample]
+        return len({*zip(groups, (row[name] for row in self._sample), strict=True)}) == len(
+            {*groups}
+        )
 
     def _unclear_time(self) -> list[str]:
         if "time" in self._found or self._written.keys() & {"date", "time"}:

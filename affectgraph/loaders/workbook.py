@@ -28,6 +28,8 @@ def workbook_items(stream: IO[bytes], options: Options, findings: Findings) -> I
             continue
         line, header = max(head, key=lambda row: names_columns(row[1], options))
         below = chain((row for row in head if row[0] > line), rows)
+        if not names_columns(header, options):  # a cover sheet, whose rows are no faults
+            below = chain()
         try:
             for item in row_items(header, below, options, findings):
                 read = True

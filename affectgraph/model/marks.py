@@ -5,10 +5,11 @@ from datetime import datetime
 
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest, fingerprint
-from affectgraph.model.overlap import is_distinctive
+from affectgraph.model.overlap import is_blanked, is_distinctive
 
 _SPOKEN = ("user", "assistant")
 _ENDS = 4
+_PART = 10
 
 
 def of_scenario(scenario_id: str) -> str:
@@ -57,6 +58,7 @@ def left_by(scenario_id: str, events: Sequence[Event]) -> set[str]:
         of_events_in(scenario_id),
         *(of_event(event.id) for event in events if event.kind != "state"),
         *(of_words(event, at) for event in spoken for at in (None, event.at)),
+        *(mark for place in range(len(spoken)) for mark in _of_parts(spoken, place)),
         *list(of_beginnings(spoken))[-1:],
     }
 
@@ -64,22 +66,36 @@ def left_by(scenario_id: str, events: Sequence[Event]) -> set[str]:
 def to_look_for(conversation: Sequence[Message]) -> set[str]:
     """The marks that `is_forgotten` needs."""
     spoken = [message for message in conversation if message.role in _SPOKEN]
-    return {*map(_of_own_words, spoken), *of_beginnings(spoken)}
+    parts = (mark for place in range(len(spoken)) for mark in _of_parts(spoken, place))
+    return {*map(_of_own_words, spoken), *of_beginnings(spoken), *parts}
 
 
 def is_forgotten(conversation: Sequence[Message], found: set[str]) -> bool:
     """Whether a conversation with no id is a forgotten one: copied, cut, edited or grown."""
     spoken = [message for message in conversation if message.role in _SPOKEN]
-    marked = [message for message in spoken if _of_own_words(message) in found]
-    users = [sum(message.role == "user" for message in group) for group in (marked, spoken)]
-    if any(message.own_time for message in spoken):
-        return (users[0] > 0 and (is_distinctive(marked) or 2 * len(marked) > len(spoken))) or len(
-            marked
-        ) > 2
     for size, mark in enumerate(of_beginnings(spoken), 1):
-        if mark in found and (size == len(spoken) or is_distinctive(spoken[:size])):
+        timeless = not spoken[0].own_time
+        if mark in found and timeless and (size == len(spoken) or is_distinctive(spoken[:size])):
             return True
-    return 2 * len(marked) > len(spoken) and 2 * users[0] >= users[1] and is_distinctive(marked)
+    places = [place for place, message in enumerate(spoken) if _of_own_words(message) in found]
+    for place in set(range(max(places, default=0))) - set(places):
+        if is_blanked(spoken[place]) or not found.isdisjoint(_of_parts(spoken, place)):
+            places.append(place)
+        elif spoken[place].role == "user" and not spoken[place].own_time:
+            return False  # the same script, with another person's answer
+    marked = [spoken[place] for place in places]
+    most, has_user = 2 * len(marked) > len(spoken), any(m.role == "user" for m in marked)
+    if any(message.own_time for message in spoken):
+        return len(marked) > 2 or (has_user and (most or is_distinctive(marked)))
+    return most and is_distinctive(marked)
+
+
+def _of_parts(spoken: Sequence[Message | Event], place: int) -> list[str]:
+    """The start and the end of a user's message, each with the reply. An edit leaves one intact."""
+    text, reply = spoken[place].text.strip(), spoken[place + 1 : place + 2]
+    if spoken[place].role != "user" or len(text) < 2 * _PART or not reply:
+        return []
+    return [f"p{digest(part, of_words(reply[0]))[:15]}" for part in (text[:_PART], text[-_PART:])]
 
 
 def _of_own_words(message: Message) -> str:

@@ -23,12 +23,13 @@ _DISTINCTIVE_BYTES = 12
 _MOST_COMPARISONS = 4_000_000
 _SUMMARY = re.compile(
     r"\W{0,9}(?:(?:here is|here's|this is|below is) )?(?:an? |the )?"
-    r"(?:summary of (?:\w+ ){0,3}(?:conversation|chat|messages|discussion|turns)"
-    r"|(?:(?:previous|earlier|prior) )?(?:conversation|chat|context|history) summary"
-    r"|summary(?: so far)?\s*[:>\]]|this session is being continued"
+    r"(?:(?:summary of (?:\w+ ){0,3}(?:conversation|chat|messages|discussion|turns)"
+    r"|(?:(?:previous|earlier|prior) )?(?:(?:conversation|chat|context|history)[ _])?summary)"
+    r"(?: so far| to date| earlier| above)? ?(?:[:>\]*\n]|[-—] )|this session is being continued"
     r"|.{0,8}(?:对话|聊天|会话).{0,4}(?:摘要|总结)(?:如下)?[:：\]】])",
     re.IGNORECASE,
 )
+_BLANKED = re.compile(r"[\W_xX█]*|\W*(?:redacted|removed|deleted|hidden|已删除|已隐藏)\W*", re.I)
 
 
 def words_of(message: Message) -> tuple[str | None, str]:
@@ -38,7 +39,7 @@ def words_of(message: Message) -> tuple[str | None, str]:
 def is_distinctive(messages: Sequence[Message]) -> bool:
     """Whether the user says more in them than a greeting or a yes, which any talk may hold."""
     said = {m.text for m in messages if m.role == "user"}
-    return sum(len(text.encode()) for text in said) >= _DISTINCTIVE_BYTES
+    return len(said) > 1 or sum(len(text.encode()) for text in said) >= _DISTINCTIVE_BYTES
 
 
 def is_one_turn(messages: Sequence[Message]) -> bool:
@@ -49,6 +50,10 @@ def is_summary(message: Message) -> bool:
     return message.role != "tool" and bool(_SUMMARY.match(message.text[:200]))
 
 
+def is_blanked(message: Message) -> bool:
+    return bool(_BLANKED.fullmatch(message.text[:200]))
+
+
 def is_edit(stored: Message, given: Message) -> bool:
     """Whether `given` could be `stored` with a typo fixed or a name blanked.
 
@@ -56,7 +61,11 @@ def is_edit(stored: Message, given: Message) -> bool:
     """
     old, new = stored.text[:1000], given.text[:1000]
     numbers_kept = set(re.findall(r"\d+", new)) <= set(re.findall(r"\d+", old))
-    return numbers_kept and SequenceMatcher(None, old, new, autojunk=False).ratio() >= 0.6
+    return is_blanked(given) or (numbers_kept and _are_alike(old, new))
+
+
+def _are_alike(old: str, new: str) -> bool:
+    return SequenceMatcher(None, old[:1000], new[:1000], autojunk=False).ratio() >= 0.6
 
 
 class Overlap:
@@ -81,6 +90,8 @@ class Overlap:
         numbers: dict[object, int] = {}
         self._old = [numbers.setdefault(words_of(m), len(numbers)) for m in stored]
         self._new = [numbers.setdefault(words_of(m), len(numbers)) for m in given]
+        if not (in_file or is_one_turn(given)):
+            self._see_through_context()
         pairs = self._by_id_or_time() or self._by_words() if stored and given else {}
         pairs |= self._out_of_order(pairs) if in_file and pairs else {}
         pairs |= self._between(pairs)
@@ -96,6 +107,15 @@ class Overlap:
         message, has_more = self.given[place], place < len(self.given) - 1
         opens = place == 0 or (place < _LEAD and message.role == "user")
         return bool(self.stored) and opens and has_more and is_summary(message)
+
+    def _see_through_context(self) -> None:
+        """A prompt may be sent once with retrieved text around it, and kept in the history bare."""
+        asked = {self._old[s + 1]: s for s, m in enumerate(self.stored[:-1]) if m.role == "user"}
+        for g, message in enumerate(self.given[:-1]):
+            if message.role == "user" and (s := asked.get(self._new[g + 1])) is not None:
+                bare, full = message.text.strip(), self.stored[s].text.strip()
+                if "\n" in full and bare != full and (full.endswith(bare) or full.startswith(bare)):
+                    self._new[g] = self._old[s]
 
     def _by_id_or_time(self) -> Pairs:
         places = {message.id: place for place, message in enumerate(self.stored)}
@@ -165,19 +185,46 @@ class Overlap:
         if any(map(is_summary, self.given[:lead])):
             return goes_on or size > 1
         has_user = any(message.role == "user" for message in kept)
-        return size > 1 and has_user and goes_on and (is_distinctive(kept) or not self._by_turn)
+        if not (size > 1 and has_user and goes_on):
+            return False
+        first = {lead: len(self.stored) - size}
+        return (
+            self._first_new_prompt(first, vouched=is_distinctive(kept) or not self._by_turn) is None
+        )
+
+    def _first_new_prompt(self, pairs: Pairs, *, vouched: bool) -> int | None:
+        """A message of the user's before the last pair that is no summary, so all after it is new.
+
+        A summary stands for more messages than it has, and is not a variant of the last of them.
+        """
+        for (g0, s0), (g1, s1) in pairwise([(-1, -1), *sorted(pairs.items())]):
+            theirs = [m for m in self.stored[s0 + 1 : s1] if m.role == "user"]
+            for g in range(g0 + 1, g1):
+                message = self.given[g]
+                kept = any(words_of(message) == words_of(other) for other in theirs)
+                if message.role != "user" or kept or is_summary(message):
+                    continue
+                stands_in = s1 - s0 > g1 - g0 and theirs and vouched
+                if not stands_in or _are_alike(theirs[-1].text, message.text):
+                    return g
+        return None
 
     def _anywhere(self) -> Pairs:
         """A history that has branched, lost some messages, or is an older one sent again."""
         pairs = self._longest_runs()
+        vouched = is_distinctive([self.given[place] for place in pairs if place])
+        if (
+            not self._in_file
+            and (new := self._first_new_prompt(pairs, vouched=vouched)) is not None
+        ):
+            pairs = {g: s for g, s in pairs.items() if g < new}
         while pairs and not self._in_file and self._ends_by_chance(pairs):
             del pairs[max(pairs)]
         if not pairs:
             return {}
         whole, variety = len(pairs) == len(self.given), self._variety(pairs)
         opens = pairs.get(0) == 0
-        # The reply to it never came, since something else was stored in between.
-        answers = 0 in pairs and len(self.given) > 1 and self._is_unanswered(pairs[0])
+        answers = 0 in pairs and len(self.given) > 1 and self._awaits_its_answer(pairs[0])
         lead = min(pairs) if self._in_file and 0 in pairs.values() else 0  # an earlier part
         if max(pairs) + 1 - lead - len(pairs) > max(_LEAD, len(pairs) / 2):
             return {}
@@ -209,8 +256,12 @@ class Overlap:
         said = [g for g in range(max(pairs) + 1) if self.given[g].role == "user"]
         return bool(said) and said[-1] not in pairs and not is_summary(self.given[said[-1]])
 
-    def _is_unanswered(self, place: int) -> bool:
-        return [message.role for message in self.stored[place : place + 2]] == ["user", "user"]
+    def _awaits_its_answer(self, place: int) -> bool:
+        """Whether another talk's message came next, or only the start of a streamed reply."""
+        if place + 1 == len(self.stored) or self.stored[place].role != "user":
+            return False
+        stored, given = self.stored[place + 1], self.given[1].text
+        return stored.role == "user" or (given != stored.text and given.startswith(stored.text))
 
     def _out_of_order(self, pairs: Pairs) -> Pairs:
         """The rest of the stored messages, if all are given: its parts came in another order."""

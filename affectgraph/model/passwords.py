@@ -14,10 +14,11 @@ _WHOSE = r"(?: (?:for|of|to|on|at|in)(?: [^\s,;:]{1,40}){1,5}?)?"
 # What says that a password comes next. After the first kind, a plain word that ends the sentence
 # is taken too, unless it is one that describes passwords.
 _STATED = (
-    rf"\b{_WORD}{_WHOSE}(?: (?:is|was|will be|should be)(?: now| still| just)?:?|'s) ",
+    rf"\b{_WORD}{_WHOSE}(?: (?:is|was|will be|should be)(?: now| still| just)?:?|'s)\s{{1,3}}",
     rf"\b(?:set|changed?|reset|updated?)(?: [\w'-]{{1,30}}){{0,3}} {_WORD}{_WHOSE} to ",
     rf"{_CHINESE}(?:已经?|都|就|还)?(?:是|为|為|改成了?|改为|设为|设置为|设成|换成)[:：]? ?",
     rf"{_CHINESE} ?[:：] ?",
+    rf"\b{_WORD}\b[^\n.]{{0,80}}?\bnew one(?: is|'s):? ",
 )
 _LABELLED = (
     rf"\b{_WORD}{_WHOSE}(?:\*\*)? ?(?::|：|=| -|->)(?:\*\*)? ?",
@@ -57,10 +58,12 @@ _IN_COMMANDS = [
         r"\b(?i:identified (?:with \w+ )?by|(?:with|encrypted|login|set) password) (?=')",
         r"\becho (?=[^\n|]{1,200}\| ?(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,80}--password-stdin))",
         r";(?i:password|pwd)=",
+        r"\bnet user [\w.-]{1,40} ",
     )
 ]
+_IN_COMMANDS.append(re.compile(r"(?i)<(?:password|passwd|pwd)>(?P<value>[^<\n]{1,200})</"))
 _MENTIONED = re.compile(
-    rf"pass|pw|pin\b|cred|log(?:ged)? ?in|sign(?:ed)? ?in|{_CHINESE}|identified|_auth|sudo -s"
+    rf"pass|pw|pin\b|cred|log(?:ged)? ?in|sign(?:ed)? ?in|{_CHINESE}|identified|_auth|sudo -s|net user"
     r"| -[pawu]| --(?:user|auth)",
     re.IGNORECASE,
 )
@@ -70,7 +73,7 @@ _STAND_IN = re.compile(
     r"[$%<\[{(/~-]|\W+$|[x*.]+$|.*(?:\(|://|\.(?:\w{2,4}$|env|[a-z_]{4,}))"
     r"|(?:your|my|the|new|old|db|user|some)?[_-]?(?:pass(?:word)?|pwd|secret)(?:[_-]here)?$"
     r"|(?:str|string|none|null|true|false|optional|secretstr|bcrypt|argon2\w*|sha-?\d+|md5|base64"
-    r"|pbkdf2|utf-?8|aes-?\d+|o?auth2|2fa|\d+-\w+)$",
+    r"|base64-\w+|(?-i:[A-Z]+(?:_[A-Z\d]+)+)|pbkdf2|utf-?8|aes-?\d+|o?auth2|2fa|\d+-\w+)$",
     re.IGNORECASE,
 )
 _NAME_IN_CODE = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|\w*[pP]assword[A-Za-z]*")

@@ -26,12 +26,13 @@ _SHAPES = re.compile(
 # Each keeps group 1, which says what the secret is, and drops the rest.
 _LABELLED = re.compile(
     rf"""(
-        (?<=://)[^\s:/@]{{0,100}}:(?=[^\s/@]{{1,200}}@)
+        (?<=://)[^\s:/@]{{0,100}}:(?=[^\s/]{{1,200}}@)
         | \b(?:Bearer|Authorization:\ Basic)\ (?=[\w.~+/=-]{{16}})
         | (?:{_NAME}|密码|密钥)\\?["']?\ ?(?:[=:：]|是|is\ )\ ?\\?["']?
           (?=[^\s"'(<\[]{{0,60}}\d|[A-Za-z/+]{{24}})(?=[!-~]{{6}})(?![$\[{{<])(?!\d+\b[^\w@])
+          (?!/(?:home|usr|tmp|Users|var|opt)/|(?:sha-?\d+|base64)\b|(?-i:[A-Z]+_[A-Z]+_)\w{{1,9}}\b)
         | (?<=[_"'])(?:passw(?:or)?d|secret)(?:=|["']:\ ?["'])(?=[!-~]{{4}})(?![$\[{{<])
-    )(?:(?<=:)[^\s/@]{{1,200}}(?=@)|[!#-&(-+\--:<-\[\]-~]+)""",
+    )(?:(?<=:)[^\s/]{{1,200}}(?=@)|[!#-&(-+\--:<-\[\]-~]+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _SECRET_KEY = re.compile(f".*(?:{_NAME}|authorization|cookie)", re.IGNORECASE)

@@ -88,7 +88,7 @@ def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: d
     others += [r["scenario"]["uid"] for r in writes.graph.ask("read/recent", **_recent())]
     for name, talk in writes.talks(dict.fromkeys(n for n in others if n != usual)).items():
         other = lay_on(name, talk)
-        if _continues(other.overlap) and len(other.overlap.same) > len(best.overlap.same):
+        if _continues(other.overlap, best.overlap):
             best = other
     return best
 
@@ -98,23 +98,24 @@ def _recent() -> dict[str, object]:
     return {"limit": _RECENT, "domain": None, "cold": False}
 
 
-def _continues(overlap: Overlap) -> bool:
-    """Whether it is that scenario's conversation, and not another with the same greeting."""
+def _continues(overlap: Overlap, rival: Overlap) -> bool:
+    """Whether it is that scenario's conversation, and not another that follows the same script.
+
+    `rival` is the best so far. One that it goes on from is only beaten by another such.
+    """
     shared = [overlap.given[place] for place in overlap.same]
-    whole = len(shared) == len(overlap.stored)
+    if len(shared) <= len(rival.same):
+        return False
     if overlap.reaches_the_end():
         grown = len(overlap.given) > 1 and is_distinctive(shared)
-        return whole or grown or len(shared) > 2
-    return (
-        is_distinctive(shared)
-        and len(shared) > (2 if is_one_turn(overlap.given) else 1)
-        and (len(shared) > 2 or _is_followed_by_another(overlap))
-    )
-
-
-def _is_followed_by_another(overlap: Overlap) -> bool:
-    """Whether it could have been cut short by another conversation in the same scenario."""
-    return 0 in overlap.same and overlap.stored[max(overlap.same.values()) + 1].role == "user"
+        return len(shared) == len(overlap.stored) or grown or len(shared) > 2
+    if (rival.reaches_the_end() and 0 in rival.same) or not is_distinctive(shared):
+        return False
+    rest = overlap.stored[max(overlap.same.values()) + 1 :]
+    prompts = {message.text for message in shared if message.role == "user"}
+    only_the_reply_differs = all(message.role != "user" for message in rest)
+    resent = len(shared) > 2 and (only_the_reply_differs or not overlap.new)
+    return resent or len(prompts) > 2
 
 
 def _forgotten_start(writes: Writes, placed: _Placed) -> int:

@@ -90,13 +90,15 @@ def history(messages: object, times: Times, domain: str | None, at: datetime) ->
     """The messages have neither their scenario nor their final id yet."""
     if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
         raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
-    found, before = [], ""
-    for turn, own_time, own_id in _turns(messages, times):
+    found, before, turns = [], "", list(_turns(messages, times))
+    # One time on every turn of a history is the time of sending, and tells nothing apart.
+    stamped = sum(t.role == "user" for t, _, _ in turns) > 1 and len({t[1] for t in turns}) == 1
+    for turn, own_time, own_id in turns:
         about = {"name": turn.name or None, "domain": domain}
         made = message(
             turn.text, None, turn.role, None, own_time or at, is_error=turn.is_error, **about
         )
-        made.own_id, made.own_time = bool(own_id), bool(own_time)
+        made.own_id, made.own_time = bool(own_id), bool(own_time) and not stamped
         made.before = before if turn.role == "user" else ""
         before = {"assistant": quote(made.text), "tool": before, "user": ""}[turn.role]
         if made.text.strip() or turn.role == "tool":

@@ -95,7 +95,4 @@ def _is_the_same(overlap: Overlap) -> bool:
     same_file = given[0].source == stored[0].source
     if not changed:
         return is_distinctive(shared) or (len(shared) == len(stored) and same_file)
-    if edits == len(changed):
-        return len(shared) >= edits and (same_file or is_distinctive(shared))
-    # A whole message may have been blanked out, where much else is the same.
-    return len(shared) >= (3 if same_file else 6) * len(changed) and is_distinctive(shared)
+    return len(shared) >= edits == len(changed) and (same_file or is_distinctive(shared))

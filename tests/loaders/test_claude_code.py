@@ -62,6 +62,20 @@ def test_queued_text_counts_once_whether_or_not_it_appears_again(tmp_path):
     ]
 
 
+def test_text_that_went_into_a_running_turn_does_not_hide_a_later_repeat(tmp_path):
+    removed = claude("queue-operation", None, 2, operation="remove")
+    turns = read(
+        tmp_path, claude("user", "go", 0), queued("more", 1), removed, claude("user", "more", 9)
+    )
+    assert [text for _, text in turns] == ["go", "more", "more"]
+
+
+def test_a_person_who_writes_like_the_client_is_kept(tmp_path):
+    texts = ("Caveat: this is prod.", "Why is <system-reminder> in my logs?", "<channel> is gone")
+    records = (claude("user", t, n, origin={"kind": "human"}) for n, t in enumerate(texts))
+    assert read(tmp_path, *records) == [("user", text) for text in texts]
+
+
 def test_a_summary_of_another_session_is_not_the_title(tmp_path):
     summaries = [
         {"type": "summary", "summary": leaf, "leafUuid": leaf} for leaf in ("other", "s1-1")

@@ -98,6 +98,23 @@ def test_an_unclear_column_is_named_with_the_flag_that_settles_it(tmp_path, plac
     assert read(path, columns=((meaning, name),)) == CLEAN
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ticket,requester,author,body,ts\n1,Ann,Ann,A,{0}\n1,,Bo,B,{1}\n1,,Ann,C,{2}",
+        "ticket,role,body,created,updated\n1,user,C,{0},{2}\n1,bot,B,{0},{1}\n1,user,A,{0},{0}",
+        "ticket,incoming,body,ts\n1,true,<p>&#65;</p>,{0}\n1,false,B,{1}\n1,true,C,{2}",
+        "工单号,发送者类型,内容,日期,时间\n1,访客,A,{3},9:00\n1,坐席,B,{3},9:01\n1,访客,C,{3},9:02",
+    ],
+    ids=["requester once", "the ticket's time", "a flag and html", "date and time apart"],
+)
+def test_the_habits_of_help_desks(tmp_path, text):
+    times = [later(minutes=n) for n in range(3)]
+    (tmp_path / "t.csv").write_text(text.format(*times, times[0].date()), "utf-8")
+    turns = zip(("user", "assistant", "user"), "ABC", times, strict=True)
+    assert read(tmp_path / "t.csv") == [("1", *turn) for turn in turns]
+
+
 def test_a_user_column_of_speakers_does_not_split_a_conversation(tmp_path):
     rows = [(*row, "ann" if row[1] == "user" else "bot") for row in CLEAN]
     assert {m.user for m in load(saved(tmp_path / "t.csv", (*HEADER, "user"), rows))[0]} == {"ann"}
@@ -105,6 +122,7 @@ def test_a_user_column_of_speakers_does_not_split_a_conversation(tmp_path):
 
 def test_a_workbook_with_a_title_real_dates_and_other_sheets(tmp_path):
     book = openpyxl.Workbook()
+    book.active.append(["Report"])
     book.active.append(["Tickets solved", 2])
     sheet = book.create_sheet("Comments")
     rows = [(int(c), role, text, at.replace(tzinfo=None)) for c, role, text, at in CLEAN]

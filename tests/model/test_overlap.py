@@ -89,6 +89,9 @@ def test_a_whole_run_that_is_played_again_adds_nothing(exchanges):
         (["u:A a:x u:B a:y", "u:A a:x u:C a:y"], "u:C a:y"),  # the user reworded it
         (["u:A t:long a:x u:B a:y", "u:A t:cut a:x u:B a:y u:C"], "u:C"),
         (["u:A t:long a:x u:B t:more a:y", "u:A a:x u:B a:y u:C"], "u:C"),
+        (["u:rm-a a:x u:yes a:y", "u:rm-b a:x u:yes a:y"], "u:rm-b a:x u:yes a:y"),
+        (["u:A a:x u:B a:y u:C a:z", "u:A a:x u:D a:y u:C a:z"], "u:D a:y u:C a:z"),
+        (["u:A a:stre", "u:A a:streamed"], "a:streamed"),
         (["u:A a:x", "u:A a:y"], "u:A a:y"),
         (["u:A", "a:x", "u:A"], "a:x u:A"),
         (["u:A a:x u:B a:y", "u:C a:y"], "u:C a:y"),
@@ -96,6 +99,16 @@ def test_a_whole_run_that_is_played_again_adds_nothing(exchanges):
 )
 def test_a_history_that_was_changed_adds_only_what_is_new(calls, added):
     assert after(*map(str.split, calls)) == [*calls[0].split(), *added.split()]
+
+
+def test_a_prompt_that_was_sent_with_retrieved_text_is_known_bare():
+    sent = ["u:Context: a page\nrefunds?", "a:30 days"]
+    assert after(sent, ["u:refunds?", "a:30 days", "u:thanks"]) == [*sent, "u:thanks"]
+
+
+def test_a_complaint_about_a_summary_is_no_summary():
+    turns = ["u:Summary of the conversation so far is wrong!", "a:Sorry."]
+    assert after(["u:A", "a:x"], turns)[2:] == turns
 
 
 def test_a_summary_with_nothing_kept_is_not_the_users_words():

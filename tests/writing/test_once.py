@@ -154,6 +154,25 @@ def test_conversations_that_only_begin_alike_stay_apart(memory, tmp_path):
     assert stored(memory) == talks
 
 
+def scripted(order):
+    return chat(
+        *("u:hi", "a:How can I help?", "u:I want to cancel", "a:Your order?", f"u:{order}"),
+        *("a:Cancelled.", "u:thanks", "a:Anything else?", "u:no", "a:Bye."),
+    )
+
+
+@pytest.mark.parametrize("how", ["file", "forgotten file", "whole", "growing"])
+def test_two_talks_with_a_scripted_bot_are_two(memory, tmp_path, how):
+    for day, order in enumerate(("A-1001", "B-2002")):
+        if how == "forgotten file" and day:
+            memory.forget(memory.scenarios()[0].id)
+        if "file" in how:
+            memory.import_files(write(tmp_path / f"{day}.json", scripted(order)))
+        for end in {"whole": [10], "growing": range(1, 11)}.get(how, []):
+            memory.observe_messages(scripted(order)[:end], at=later(days=9 * day))
+    assert [len(turns) for turns in stored(memory)] == [10] * (1 if "forgotten" in how else 2)
+
+
 def test_a_file_that_an_older_loader_read_is_read_again(memory, tmp_path, monkeypatch):
     path = write(tmp_path / "c.jsonl", conversation("c", *TALK))
     memory.import_files(path)
