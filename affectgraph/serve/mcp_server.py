@@ -34,7 +34,7 @@ def _off_the_loop(tool: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def run(memory: Memory) -> None:
+def create_server(memory: Memory) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "affectgraph",
         instructions=_INSTRUCTIONS,
@@ -49,5 +49,10 @@ def run(memory: Memory) -> None:
         )
         description = " ".join((inspect.getdoc(tool) or "").split())
         server.add_tool(_off_the_loop(tool), description=description, annotations=hints)
+    return server
+
+
+def run(memory: Memory) -> None:
+    server = create_server(memory)
     warm_up(memory)
     server.run()
