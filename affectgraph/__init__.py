@@ -13,8 +13,8 @@ from affectgraph.errors import (
 )
 
 if TYPE_CHECKING:
-    from affectgraph.async_memory import AsyncMemory
     from affectgraph.memory import Memory
+    from affectgraph.memory.asynchronous import AsyncMemory
     from affectgraph.model.events import Reading
     from affectgraph.model.labels import LABELS
 
@@ -33,7 +33,7 @@ __all__ = [
 
 # Imported on first use, so that `affectgraph --help` does not wait for numpy and the driver.
 _LAZY = {
-    "AsyncMemory": "async_memory",
+    "AsyncMemory": "memory.asynchronous",
     "Memory": "memory",
     "Reading": "model.events",
     "LABELS": "model.labels",

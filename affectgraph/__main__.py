@@ -1,3 +1,5 @@
+"""Lets `python -m affectgraph` run the command line."""
+
 from affectgraph.cli import main
 
 main()

@@ -25,6 +25,8 @@ _PROJECT_KEYS = ("affect", "timezone")
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    """Every setting, as docs/configuration.md describes them."""
+
     user: str = "default"
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("affectgraph"))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("affectgraph"))
@@ -37,6 +39,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
 
     maven_mirror: str | None = None
     idle_minutes: float = Field(30, ge=0, allow_inf_nan=False)
+    short_lived: bool = False
     heap_mb: int = Field(1024, ge=256)
     page_cache_mb: int = Field(256, ge=16)
 
@@ -94,6 +97,8 @@ class _Variables(BaseSettings, Settings):
 
 
 class Layer(NamedTuple):
+    """The values that one source of settings gives."""
+
     origin: str
     values: Mapping[str, Any]
 

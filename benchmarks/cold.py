@@ -9,7 +9,7 @@ from filler import NOW
 from timing import medians
 
 from affectgraph import Memory
-from affectgraph.scratch import scratch_memory
+from affectgraph.evaluation.scratch import scratch_memory
 
 # In a process of its own, so that its peak is the archiving's.
 _ARCHIVE = """

@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from affectgraph import Memory
-from affectgraph.graph.bundles import add_contents, read_bundles
+from affectgraph.graph import bundles
+from affectgraph.ingest.writer import Writer
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
 from affectgraph.model.segments import pack, unpack
-from affectgraph.writing.writer import Writer
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 SUBJECTS = """login page, payment webhook, search index, image upload, nightly backup, email queue,
@@ -68,7 +68,7 @@ def templates(memory: Memory) -> list[Bundle]:
         for number, (request, ending, subject) in enumerate(product(REQUESTS, ENDINGS, SUBJECTS))
     }
     import_talks(memory, talks, timedelta(days=1))
-    return memory._parts.graph.read(lambda tx: read_bundles(tx, list(talks)))
+    return memory._parts.store.reads.bundles(talks)
 
 
 def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundle]:
@@ -83,8 +83,12 @@ def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundl
         vectors += rng.normal(0, _NOISE, vectors.shape)
         changes = {"vectors": b"".join(map(pack, vectors)), "started_at": at, "ended_at": at}
         changes |= {"scenario_id": name, "terms": f"{segment.terms} ticket{number} "}
-        left = old.scenario.left and old.scenario.left.model_copy(update={"id": f"{name}m0"})
-        yield old.with_scenario(id=name, opened_at=at, last_at=at, left=left).model_copy(
+        left = old.scenario.last_emotion and old.scenario.last_emotion.model_copy(
+            update={"id": f"{name}m0"}
+        )
+        yield old.with_scenario(
+            id=name, opened_at=at, last_at=at, touched_at=at, last_emotion=left
+        ).model_copy(
             update={
                 "events": [
                     e.model_copy(update=own | {"id": f"{name}e{e.position}"}) for e in old.events
@@ -102,23 +106,16 @@ def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundl
 
 
 def _store(batch: list[Bundle], encoder: str, writer: Writer) -> None:
-    ledger, tx = writer.ledger, writer.ledger.tx
+    ledger = writer.ledger
+    ledger.change_persona(encoder=encoder, width=_WIDTH)
     for bundle in batch:
-        ledger.need_domain(bundle.scenario.domain)
-    ledger.show_shape()
-    tx.save(
-        "write/save_scenarios", [tx.rows.scenario(b.scenario) | {"mood": b.mood} for b in batch]
-    )
-    tx.save("write/place_scenarios", [tx.rows.place(bundle.scenario) for bundle in batch])
-    add_contents(tx, batch, _WIDTH)
+        writer.need_domain(bundle.scenario.domain)
+    bundles.add(ledger, batch)
     for earlier, later in pairwise(batch):
-        if left := earlier.scenario.left:
+        if left := earlier.scenario.last_emotion:
             ends = {"source": earlier.scenario.id, "target": later.scenario.id}
             carried = left.model_dump(exclude={"id"}) | {"weight": abs(left.valence)}
             ledger.add_edge(Edge(relation="transition", **ends, **carried))
-    ledger.change_persona(
-        segments=ledger.persona.segments + len(batch), encoder=encoder, width=_WIDTH
-    )
 
 
 def fill(memory: Memory, originals: list[Bundle], count: int, *, needles: bool = True) -> Memory:

@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 from timing import medians
 
 from affectgraph import Memory
-from affectgraph.scratch import scratch_memory
-from affectgraph.writing import requests
-from affectgraph.writing.prepare import Prepared
+from affectgraph.evaluation.scratch import scratch_memory
+from affectgraph.ingest import requests
+from affectgraph.model.events import Event, Prepared
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def commit(memory: Memory, events: list[Prepared]) -> None:
+def commit(memory: Memory, events: list[Event]) -> None:
     """Many events to a transaction, with no encoding: only the graph matters here."""
     for start in range(0, len(events), 500):
-        batch = events[start : start + 500]
+        batch = [Prepared(event=event) for event in events[start : start + 500]]
         memory._parts.writes.transact(
             batch, lambda writer, batch=batch: [writer.apply(e) for e in batch]
         )

@@ -19,7 +19,7 @@ from scipy.stats import spearmanr
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from affectgraph import Memory
-from affectgraph.scratch import scratch_memory
+from affectgraph.evaluation.scratch import scratch_memory
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 

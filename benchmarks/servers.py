@@ -12,7 +12,7 @@ from itertools import count
 
 import httpx
 
-from affectgraph.scratch import scratch_memory
+from affectgraph.evaluation.scratch import scratch_memory
 
 CLIENTS, USERS, SECONDS = 16, 4, 60
 SAID = ("The build is still broken.", "Thanks, that works.", "Now rename the helper.")

@@ -26,13 +26,13 @@ from timing import medians
 import affectgraph
 from affectgraph import Memory
 from affectgraph.evaluation import Written
+from affectgraph.evaluation.scratch import scratch_memory
+from affectgraph.ingest.prepare import event_of, text_to_encode
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import unpack
-from affectgraph.reading.local_models import transformer
-from affectgraph.scratch import scratch_memory
-from affectgraph.writing.prepare import event_of, text_to_encode
+from affectgraph.reading.local_models import default_model
 
 QUESTIONS = filler.questions()
 SAID = (
@@ -67,7 +67,7 @@ class Bench:
         return filler.fill(self.store.for_user(user), self.originals, size, needles=needles)
 
     def forget_encodings(self) -> None:
-        model = transformer(*self.store._engine.encoder._model)
+        model = default_model(self.store.settings.cache, None)
         model._kept.clear()
         model._last = [], model._last[1]
 

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import neo4j
 
-from affectgraph import Memory, cypher
-from affectgraph.scratch import scratch_memory
+from affectgraph import Memory
+from affectgraph.evaluation.scratch import scratch_memory
+from affectgraph.graph.schema import FORMAT
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
@@ -38,6 +39,7 @@ def fill(memory: Memory) -> None:
     memory.propose(
         "The cat is Miso", type="fact", evidence=["cat"], scenario="c", at=later(hours=6)
     )
+    memory.correct("c", title="Miso", project="home")
     memory.open_scenario("gone", at=later(hours=6))
     memory.forget("gone")
     memory.session("work").deny("write", "/secrets")
@@ -45,7 +47,7 @@ def fill(memory: Memory) -> None:
 
 
 def main() -> None:
-    folder = ROOT / "tests" / "fixtures" / f"format-{len(cypher.migrations())}"
+    folder = ROOT / "tests" / "fixtures" / f"format-{FORMAT}"
     folder.mkdir(parents=True)
     with scratch_memory("fixture", timezone="UTC") as memory:
         fill(memory)

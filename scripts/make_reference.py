@@ -9,7 +9,7 @@ import typer
 
 from affectgraph import Memory
 from affectgraph.cli import app
-from affectgraph.runtime.session import Session
+from affectgraph.sessions.session import Session
 
 PATH = Path(__file__).parents[1] / "docs" / "reference.md"
 _HEAD = """# Reference

@@ -1,9 +1,12 @@
 """One real Neo4j serves the whole run. Each test gets a user of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import uuid
+from pathlib import Path
 
 import neo4j
 import pytest
@@ -11,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from affectgraph import Memory
 from affectgraph.graph.local import local_server
+from affectgraph.graph.local.server import LocalServer
 from affectgraph.settings import load_settings
 from tests.endpoint import Endpoint
 from tests.helpers import variables_for
@@ -31,6 +35,14 @@ def pytest_addoption(parser):
     parser.addoption("--kill-points", type=int, help="how many points the fault tests kill at")
 
 
+def pytest_configure(config):
+    """The workers share one local server. One that TEST_NEO4J_HOME names outlives the run."""
+    if "TEST_NEO4J_HOME" not in os.environ:
+        home = os.environ["TEST_NEO4J_HOME"] = tempfile.mkdtemp(prefix="affectgraph-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+        config.add_cleanup(LocalServer(Path(home), Path(home)).stop)
+
+
 def docker_answers():
     import docker
 
@@ -49,6 +61,7 @@ def isolated(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("AFFECTGRAPH_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("AFFECTGRAPH_SHORT_LIVED", "true")
         patch.setenv("TZ", "UTC")
         yield
 
@@ -69,11 +82,8 @@ def server(isolated):
                 "neo4j_password": container.password,
             }
     else:
-        kept = os.environ.get("TEST_NEO4J_HOME")  # a server that outlives the run, for quick reruns
-        local = local_server(load_settings(home=kept))
+        local = local_server(load_settings(home=os.environ["TEST_NEO4J_HOME"]))
         yield {"neo4j_uri": local.start().uri, "neo4j_password": local.password()}
-        if not kept:
-            local.stop()
 
 
 @pytest.fixture(scope="session")

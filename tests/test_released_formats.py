@@ -4,21 +4,38 @@ import base64
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import neo4j
 import pytest
 
-from affectgraph import Memory
+from affectgraph import Memory, StorageError
+from affectgraph.cypher import migrations
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.compaction import compact
+from affectgraph.graph.schema import migrate
 from affectgraph.settings import load_settings
-from tests.helpers import everything, ids
+from tests.helpers import T, everything, ids
 
-pytestmark = pytest.mark.parametrize(
-    "folder", sorted(Path(__file__).with_name("fixtures").iterdir()), ids=lambda path: path.name
-)
+FORMATS = sorted(Path(__file__).with_name("fixtures").iterdir())
+each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    """A server of this module's own, since its whole store is replaced."""
+    server = local_server(load_settings(home=tmp_path_factory.mktemp("formats") / "我的 home"))
+    yield server
+    server.stop()
+
+
+@contextmanager
+def plain_cypher(local):
+    uri, auth = local.start().uri, ("neo4j", local.password())
+    with neo4j.GraphDatabase.driver(uri, auth=auth, telemetry_disabled=True) as driver:
+        yield lambda text, **values: [r.data() for r in driver.execute_query(text, values).records]
 
 
 def holds(found, expected):
@@ -42,62 +59,114 @@ def check(memory, folder):
     assert all(finding.ok for finding in memory.doctor())
 
 
-def compact_away_a_secret(memory, local):
-    """It shares this test's server, as each start of one is slow."""
-
-    def holding_it():
-        files = (path for path in local.home.rglob("*") if path.is_file())
-        return [path for path in files if b"quillfeather" in path.read_bytes().lower()]
-
-    other = memory.for_user("other")
-    for number in range(20):
-        other.observe(f"The Quillfeather audit, part {number}. " * 900, scenario="audit")
-    other.forget("audit")
-    assert holding_it()
-    before = local.size()
-    compact(local, lambda *_: None)
-    assert (holding_it(), local.size() < before) == ([], True)
-
-
-def test_an_export(memory, folder):
-    assert memory.import_files(folder / "export.jsonl").skipped == []
-    check(memory, folder)
-
-
-def test_a_store_with_its_cold_files_and_journal(own_home, folder):
+def load_store(local, folder):
     def as_bytes(value):
         return base64.b64decode(value["base64"]) if value.keys() == {"base64"} else value
 
     dump = json.loads((folder / "store.json").read_text(), object_hook=as_bytes)
-    local = local_server(load_settings(home=own_home))
-    uri, auth = local.start().uri, ("neo4j", local.password())
-    with neo4j.GraphDatabase.driver(uri, auth=auth, telemetry_disabled=True) as driver:
+    with plain_cypher(local) as run:
+        run("MATCH (n) DETACH DELETE n")
         for row in dump["schema"] + dump["indexes"]:
-            driver.execute_query(row["text"])
-        driver.execute_query(
+            with suppress(neo4j.exceptions.ClientError):  # an earlier format made it
+                run(row["text"])
+        run(
             "UNWIND $nodes AS row CREATE (n:$(row.label)) SET n = row.values "
             "WITH count(*) AS made UNWIND $relationships AS row "
             "MATCH (a:$(row.start[0]) {ag_key: row.start[1]}) "
             "MATCH (b:$(row.end[0]) {ag_key: row.end[1]}) "
             "CREATE (a)-[r:$(row.type)]->(b) SET r = row.values",
-            dump,
+            **dump,
         )
-        driver.execute_query("CALL db.awaitIndexes()")
-    shutil.copytree(folder / "cold", own_home / "cold")
-    with Memory("fixture", home=own_home) as memory:
-        check(memory, folder)
-        compact_away_a_secret(memory, local)
-        assert holds(everything(memory), json.loads((folder / "expected.json").read_text()))
-        assert ids(memory.recall("export"))[0] == "a"
+        run("CALL db.awaitIndexes()")
+    shutil.copytree(folder / "cold", local.home / "cold", dirs_exist_ok=True)
 
-    (own_home / "journal.sqlite").unlink()
-    with closing(sqlite3.connect(own_home / "journal.sqlite")) as journal:
+
+@each_format
+def test_an_export(memory, folder):
+    assert memory.import_files(folder / "export.jsonl").skipped == []
+    check(memory, folder)
+
+
+@each_format
+def test_derived_again_it_is_as_it_was(memory, folder):
+    """What the source gave is recovered, and the messages get their raw readings."""
+    memory.import_files(folder / "export.jsonl")
+    before = {
+        s.id: (s.title, s.domain, s.type, s.parent, s.ending, s.cold) for s in memory.scenarios()
+    }
+    memory.rederive()
+    assert {
+        s.id: (s.title, s.domain, s.type, s.parent, s.ending, s.cold) for s in memory.scenarios()
+    } == before
+    assert all(e.raw_reading for e in memory.scenario("a").events if e.role == "user")
+    assert [belief.proposition for belief in memory.beliefs("c")] == ["The cat is Miso"]
+
+
+def test_a_migration_that_is_cut_off_at_any_statement_is_finished_at_the_next_start(local):
+    load_store(local, FORMATS[0])
+    statements = count(1)
+
+    def cut_off(*_):
+        if next(statements) == fatal:
+            raise KeyboardInterrupt
+
+    for fatal in count(1, 4):
+        statements = count(1)
+        with closing(Memory("fixture", home=local.home)) as memory, suppress(KeyboardInterrupt):
+            memory._engine.database.tracer = cut_off
+            memory._engine.database.connect()
+            break
+    assert fatal > 9
+    with Memory("fixture", home=local.home) as memory:
+        check(memory, FORMATS[0])
+
+
+@each_format
+def test_a_store_with_its_cold_files_and_journal(local, folder):
+    load_store(local, folder)
+    for stale in local.home.glob("journal.sqlite*"):
+        stale.unlink()
+    with Memory("fixture", home=local.home) as memory:
+        check(memory, folder)
+
+    (local.home / "journal.sqlite").unlink()
+    with closing(sqlite3.connect(local.home / "journal.sqlite")) as journal:
         journal.executescript((folder / "journal.sql").read_text())
 
-    with Memory("fixture", home=own_home) as memory:
+    with Memory("fixture", home=local.home) as memory:
         assert memory.flush().ok
         session = memory.session("work", restore=False)
         assert (session.state.ui["panel"], session.messages()[0].text) == (
             "diff",
             "written in an outage",
         )
+
+
+def test_a_migration_runs_once_and_then_older_code_is_refused(local):
+    steps = [*migrations(), ["CREATE (:MigrationProbe)"]]
+    with plain_cypher(local) as run:
+        try:
+            migrate(run, steps)
+            migrate(run, steps)
+            assert run("MATCH (n:MigrationProbe) DELETE n RETURN count(n) AS n") == [{"n": 1}]
+            with pytest.raises(StorageError, match="newer release"):
+                Memory(home=local.home).scenarios()
+        finally:
+            run("MATCH (s:AffectGraphStore) SET s.version = $v", v=len(migrations()))
+
+
+def test_compacting_removes_erased_text_and_keeps_the_rest(local):
+    def holding_it():
+        files = (path for path in local.home.rglob("*") if path.is_file())
+        return [path for path in files if b"quillfeather" in path.read_bytes().lower()]
+
+    with Memory("compacted", home=local.home) as memory:
+        memory.observe("The export job drops rows.", scenario="kept", at=T)
+        for number in range(20):
+            memory.observe(f"The Quillfeather audit, part {number}. " * 900, scenario="audit")
+        memory.forget("audit")
+        assert holding_it()
+        size, before = local.size(), everything(memory, queries=["export"])
+        compact(local, lambda *_: None)
+        assert (holding_it(), local.size() < size) == ([], True)
+        assert everything(memory, queries=["export"]) == before

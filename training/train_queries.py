@@ -3,7 +3,7 @@
     python training/train_queries.py
 
 It is a logistic regression over the encoder's sentence vector, its middle layer and n-grams.
-It writes affectgraph/reading/data/queries.npz.
+It writes affectgraph/recall/data/queries.npz.
 """
 
 import random
@@ -16,11 +16,11 @@ from platformdirs import user_cache_path
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from affectgraph.model.terms import has_chinese
 from affectgraph.reading import ngrams
 from affectgraph.reading.local_models import transformer
 from affectgraph.reading.model_files import DEFAULT_MODEL
-from affectgraph.reading.query_reader import CLASSES, WEIGHTS, dense_features
-from affectgraph.reading.terms import has_chinese
+from affectgraph.recall.query_reader import CLASSES, WEIGHTS, dense_features
 
 HERE = Path(__file__).parent
 GRAM_SCALE = 4.0

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from affectgraph.affect.replay import shares
-from affectgraph.affect.update import fading
+from affectgraph.affect.moods import fading, shares
 from affectgraph.model.rules import DIMENSIONS, Dimension, Rules
 from affectgraph.model.signals import LogEntry
 
 
 class Contribution(NamedTuple):
+    """What remains now of one log entry's push on a node."""
+
     entry: LogEntry
     node: str
     remaining: dict[Dimension, float]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from affectgraph.affect.appraisal import Appraisal
 from affectgraph.model.events import Event, Gap, Reading
-from affectgraph.model.labels import LABELS
+from affectgraph.model.labels import LABELS, Label, mix_of
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Streaks
 from affectgraph.model.text import quote
@@ -26,6 +26,8 @@ _CORRECTING = ("frustration", "anger", "disappointment", "disgust")
 
 
 class Outcome(NamedTuple):
+    """What one turn comes to: the streaks after it, and what was felt."""
+
     streaks: Streaks
     appraisals: tuple[Appraisal, ...] = ()
     accepted: bool = False
@@ -45,6 +47,12 @@ def in_context(reading: Reading, streaks: Streaks, *, reported: bool = False) ->
     mix = [share * odds.get(name, 1) for name, share in zip(LABELS, reading.mix, strict=True)]
     about = reading.about_agent
     return Reading.of(mix, reading.intensity, blame * about / (blame * about + 1 - about))
+
+
+def as_corrected(raw: Reading | None, label: Label, streaks: Streaks) -> Reading:
+    """The reading of a message whose feeling a person has named. Anger after a reply is at it."""
+    at_the_reply = label in _CORRECTING and streaks.replied
+    return Reading.of(mix_of(label), 0, 1 if at_the_reply else raw.about_agent if raw else 0)
 
 
 def appraise(rules: Rules, streaks: Streaks, event: Event, *, reported: bool = False) -> Outcome:

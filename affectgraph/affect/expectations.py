@@ -14,6 +14,8 @@ _UNSTATED_CONFIDENCE = 0.5
 
 
 class Judgement(NamedTuple):
+    """An expectation after an event, and what was felt about it."""
+
     expectation: Expectation
     appraisal: Appraisal | None
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from affectgraph.affect.endings import went_badly
+from affectgraph.affect.appraisal import went_badly
 from affectgraph.model.results import Generalisation, Persona, Trait, Values
 from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.scenarios import Tally
@@ -15,6 +15,8 @@ _LEAST_MESSAGES = 5
 
 
 class Summary(NamedTuple):
+    """What the profile needs of one scenario."""
+
     id: str
     type: str
     domain: str

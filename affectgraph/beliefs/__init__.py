@@ -1,1 +1,1 @@
-"""Beliefs in the store, the public view, and the two-call turn."""
+"""The gate between a language model and the store: its rules, the public view and the turn."""

@@ -1,26 +1,41 @@
 """Put one user's proposals to the gate, and read what it let through."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
+from affectgraph.affect import boundaries, cues, lifetimes
+from affectgraph.beliefs.rulings import LONGEST_PROPOSITION, Proposal, Setting, judge
+from affectgraph.beliefs.view import Mind, public_view, read_mind
 from affectgraph.errors import InvalidInputError
-from affectgraph.gate import boundaries, cues, lifetimes
-from affectgraph.gate.rulings import LONGEST_PROPOSITION, Proposal, Setting, judge
-from affectgraph.graph.bundles import contents_of
-from affectgraph.graph.codec import Row, inflate
-from affectgraph.graph.connection import Tx
-from affectgraph.model.beliefs import BANDS, Belief, BeliefType, Boundary, BoundaryKind, Verdict
-from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Event
-from affectgraph.model.limits import MAX_QUERY, check_choice, check_name, check_number, check_text
+from affectgraph.graph import bundles
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import Reads
+from affectgraph.ingest import believing
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.beliefs import (
+    BANDS,
+    Belief,
+    BeliefType,
+    Boundary,
+    BoundaryKind,
+    PublicView,
+    Verdict,
+)
+from affectgraph.model.limits import (
+    MAX_QUERY,
+    check_choice,
+    check_count,
+    check_name,
+    check_number,
+    check_text,
+)
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.secrets import redact
 from affectgraph.model.text import quote
-from affectgraph.writing import believing
-from affectgraph.writing.service import Writes
-from affectgraph.writing.writer import Writer
+from affectgraph.recall.search import Search
 
 _MOST_EVIDENCE, _MOST_BOUNDARIES = 50, 1000
 
@@ -50,44 +65,43 @@ def checked_proposal(
 
 
 class Beliefs:
-    def __init__(self, writes: Writes, whole: Callable[[Row], Bundle]) -> None:
-        self._writes, self._graph, self._whole = writes, writes.graph, whole
+    """One user's proposals, beliefs, audit, boundaries and public view."""
+
+    def __init__(self, writes: Writes, search: Search) -> None:
+        self.writes, self._search = writes, search
 
     def propose(
         self, scenario_id: str, proposals: Sequence[Proposal | str], at: datetime
     ) -> list[Verdict]:
         """A string stands for a proposal that was malformed, and says how."""
+        scenario_id = check_name(scenario_id, "The scenario id")
+        # The ids are made first, so that a commit whose answer is lost is not made twice.
+        numbered = [(uuid.uuid4().hex, proposal) for proposal in proposals]
 
         def work(writer: Writer) -> list[Verdict]:
-            return [_rule_on(writer, scenario_id, proposal, at) for proposal in proposals]
+            return [_rule_on(writer.ledger, scenario_id, *entry, at) for entry in numbered]
 
-        return self._writes.transact([], work)
-
-    def settle(self, now: datetime) -> None:
-        """End the temporary states of conversations that fell silent, as after a crash."""
-        silent = (now - lifetimes.SILENCE).timestamp()
-        ids = [row["id"] for row in self._graph.ask("beliefs/lapsed", before=silent)]
-
-        def work(writer: Writer) -> None:
-            for scenario in filter(None, map(writer.ledger.find, ids)):
-                over = lifetimes.has_lapsed(scenario, now)
-                believing.expire(writer.ledger, scenario, over=over)
-
-        if ids:
-            self._writes.transact([], work)
-
-    def _bundle(self, scenario_id: str) -> Bundle:
-        return self._whole(self._graph.read(lambda tx: contents_of(tx, scenario_id)))
+        return self.writes.transact([], work)
 
     def held(self, scenario_id: str, now: datetime) -> list[Belief]:
-        self.settle(now)
-        return self._bundle(scenario_id).beliefs
+        name = check_name(scenario_id, "The scenario id")
+        return self.writes.as_of(now, lambda view: view.reads.bundle(name).beliefs, beliefs=True)
 
     def audit(self, scenario_id: str | None, limit: int) -> list[Verdict]:
-        if scenario_id is not None:
-            return self._bundle(scenario_id).verdicts[-limit:]
-        rows = self._graph.ask("beliefs/audit", limit=limit)
-        return [inflate(Verdict, row["verdict"]) for row in reversed(rows)]
+        reads, limit = self.writes.store.reads, check_count(limit, "limit", 1, 100_000)
+        self.writes.persona()
+        if scenario_id is None:
+            return reads.audit(limit)
+        return reads.bundle(check_name(scenario_id, "The scenario id")).verdicts[-limit:]
+
+    def mind(self, scenario_id: str, now: datetime) -> Mind:
+        return self.writes.as_of(now, lambda view: read_mind(view, scenario_id), beliefs=True)
+
+    def public_view(self, scenario_id: str, now: datetime) -> PublicView:
+        name = check_name(scenario_id, "The scenario id")
+        return self.writes.as_of(
+            now, lambda view: public_view(view, self._search, name), beliefs=True
+        )
 
     def change_boundary(self, topic: str, kind: str, at: datetime, *, lift: bool) -> list[Boundary]:
         which: BoundaryKind = check_choice(kind, "kind", get_args(BoundaryKind))
@@ -108,28 +122,32 @@ class Beliefs:
             writer.ledger.change_persona(boundaries=active)
             return list(active)
 
-        return self._writes.transact([], work)
+        return self.writes.transact([], work)
 
 
-def _rule_on(writer: Writer, scenario_id: str, proposal: Proposal | str, at: datetime) -> Verdict:
-    ledger, scenario = writer.ledger, writer.hot(scenario_id)
+def _rule_on(
+    ledger: Ledger, scenario_id: str, verdict_id: str, proposal: Proposal | str, at: datetime
+) -> Verdict:
+    scenario, reads, belief_id = bundles.hot(ledger, scenario_id), ledger.reads, verdict_id[:16]
+    if earlier := reads.verdict(verdict_id):
+        belief = next((b for b in reads.beliefs(scenario_id) if b.id == belief_id), None)
+        return earlier.model_copy(update={"belief": belief})
     if isinstance(proposal, str):
-        return believing.record(
-            ledger, scenario, at, outcome="rejected", rule="malformed", reason=proposal, type="?"
-        )
-    tx, over = ledger.tx, _is_over(ledger.tx, scenario)
+        refusal = {"outcome": "rejected", "rule": "malformed", "reason": proposal, "type": "?"}
+        return believing.record(ledger, scenario, at, id=verdict_id, **refusal)
+    over = _is_over(reads, scenario)
     scenario = believing.expire(ledger, scenario, over=over or lifetimes.has_lapsed(scenario, at))
-    rows = tx.run("read/events", ids=list(proposal.evidence))
-    events = {row["event"]["uid"]: inflate(Event, row["event"]) for row in rows}
-    held, turn = believing.beliefs_in(tx, scenario_id), scenario.tally.user_messages
+    events = reads.events(proposal.evidence)
+    held, turn = reads.beliefs(scenario_id), scenario.tally.user_messages
     setting = Setting(scenario_id, at, turn, over, events, held, ledger.persona.boundaries)
-    ruling = judge(proposal, setting, uuid.uuid4().hex[:16])
+    ruling = judge(proposal, setting, belief_id)
     if ruling.changed:
         scenario = believing.save_beliefs(ledger, scenario, held, ruling.changed)
     verdict = believing.record(
         ledger,
         scenario,
         at,
+        id=verdict_id,
         outcome=ruling.outcome,
         rule=ruling.rule,
         reason=ruling.reason,
@@ -140,8 +158,8 @@ def _rule_on(writer: Writer, scenario_id: str, proposal: Proposal | str, at: dat
     return verdict.model_copy(update={"belief": ruling.changed[-1] if ruling.changed else None})
 
 
-def _is_over(tx: Tx, scenario: StoredScenario) -> bool:
+def _is_over(reads: Reads, scenario: StoredScenario) -> bool:
     if scenario.closed_at:
         return True
-    said = [e for e in believing.recent_events(tx, scenario.id, 30) if e.role == "user"]
+    said = [e for e in reads.dialogue(scenario.id, 30) if e.role == "user"]
     return bool(said) and cues.is_farewell(said[-1].text)

@@ -1,24 +1,33 @@
 """Build the public view: the one place that decides what a responding model may see."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 
-from affectgraph.gate import bands, cues
-from affectgraph.gate.boundaries import touches
-from affectgraph.graph.codec import inflate
-from affectgraph.graph.connection import Graph, Tx
-from affectgraph.model.beliefs import Belief, Fact, Interaction, PublicView, Relationship, Said
+from affectgraph.affect import cues
+from affectgraph.affect.boundaries import sets_boundary, touches
+from affectgraph.graph.reads import View
+from affectgraph.model.beliefs import (
+    AffectBands,
+    Band,
+    Belief,
+    Fact,
+    Interaction,
+    Phase,
+    PublicView,
+    Relationship,
+    Said,
+)
 from affectgraph.model.events import Event
-from affectgraph.model.recall import Hit
-from affectgraph.model.results import Advice, Precedent
+from affectgraph.model.labels import LABELS
+from affectgraph.model.recall import Hit, Intent
+from affectgraph.model.results import Precedent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
-from affectgraph.views.advice import prompt_block
-from affectgraph.views.scenarios import stored_scenario
-from affectgraph.writing.believing import beliefs_in, recent_events
+from affectgraph.recall.advice import advise, prompt_block
+from affectgraph.recall.search import Search
 
 _RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
+_MEMORIES, _RELEVANT = 3, 0.4
 
 
 class Mind(NamedTuple):
@@ -34,13 +43,11 @@ class Mind(NamedTuple):
         return next((event for event in reversed(self.events) if event.role == "user"), None)
 
 
-def read_mind(graph: Graph, scenario_id: str, persona: StoredPersona) -> Mind:
-    def work(tx: Tx) -> Mind:
-        scenario = inflate(StoredScenario, stored_scenario(tx, scenario_id))
-        active = [belief for belief in beliefs_in(tx, scenario_id) if belief.status == "active"]
-        return Mind(scenario, persona, recent_events(tx, scenario_id, _RECENT_EVENTS), active)
-
-    return graph.read(work)
+def read_mind(view: View, scenario_id: str) -> Mind:
+    reads = view.reads
+    active = [belief for belief in reads.beliefs(scenario_id) if belief.status == "active"]
+    events = reads.dialogue(scenario_id, _RECENT_EVENTS)
+    return Mind(reads.node(scenario_id).scenario, view.persona, events, active)
 
 
 def _remembered(hit: Hit) -> str:
@@ -54,8 +61,12 @@ def _harmless(precedents: Sequence[Precedent]) -> list[Precedent]:
     ]
 
 
-def public_view(mind: Mind, advice: Advice, hits: Sequence[Hit], now: datetime) -> PublicView:
+def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
+    mind, now = read_mind(view, scenario_id), view.now
     active, message = mind.persona.boundaries, mind.message
+    said = Intent(topic=message.text[:_LONGEST_MESSAGE]) if message else None
+    hits = search.hits(view, said, _MEMORIES, _RELEVANT, {scenario_id}) if said else []
+    advice = advise(view, search, scenario_id, None, _ADVICE)
     shown = [
         belief
         for belief in mind.beliefs
@@ -63,14 +74,14 @@ def public_view(mind: Mind, advice: Advice, hits: Sequence[Hit], now: datetime) 
     ]
     closed = mind.scenario.closed_at is not None and mind.scenario.closed_at <= now
     return PublicView(
-        affect=bands.affect_of(None if closed else message),
+        affect=affect_of(None if closed else message),
         relationship=Relationship(
-            trust=bands.band(advice.state.trust, 0.4, 0.75),
-            familiarity=bands.band(mind.persona.segments + mind.persona.cold, 5, 50),
+            trust=band(advice.state.trust, 0.4, 0.75),
+            familiarity=band(mind.persona.segments + mind.persona.cold, 5, 50),
             boundaries=[f"{b.kind}: {b.topic}" if b.topic else b.kind for b in active],
         ),
         interaction=Interaction(
-            phase=bands.phase_of(message, closed=closed), boundary="active" if active else "normal"
+            phase=phase_of(message, closed=closed), boundary="active" if active else "normal"
         ),
         scene=[b.proposition for b in shown if b.type == "scene"],
         facts=[
@@ -88,3 +99,35 @@ def public_view(mind: Mind, advice: Advice, hits: Sequence[Hit], now: datetime) 
             advice.strategies, _harmless(advice.avoid), _harmless(advice.prefer), _ADVICE
         ),
     )
+
+
+_FELT = 0.3
+_TROUBLED = [LABELS.index(label) for label in ("anxiety", "sadness", "guilt", "embarrassment")]
+
+
+def band(value: float, medium: float, high: float) -> Band:
+    return "high" if value >= high else "medium" if value >= medium else "low"
+
+
+def affect_of(message: Event | None) -> AffectBands:
+    """A denial is taken at its word."""
+    if message is None or message.reading is None or cues.is_denial(message.text):
+        return AffectBands()
+    reading = message.reading
+    felt = abs(reading.valence) > _FELT
+    return AffectBands(
+        valence="neutral" if not felt else "positive" if reading.valence > 0 else "negative",
+        energy=band(reading.arousal, 0.35, 0.6),
+        concern=band(sum(reading.mix[i] for i in _TROUBLED), 0.3, 0.65),
+    )
+
+
+def phase_of(message: Event | None, *, closed: bool) -> Phase:
+    if closed or (message and cues.is_farewell(message.text)):
+        return "closing"
+    if message is None or cues.is_denial(message.text):
+        return "casual"
+    if sets_boundary(message.text):
+        return "boundary"
+    personal = affect_of(message).concern != "low" or cues.sensitivity_of(message.text) == "high"
+    return "disclosure" if personal else "casual"

@@ -4,7 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, User, print_json, progress_bar, running
+from affectgraph.cli.common import (
+    Json,
+    Now,
+    Project,
+    ScenarioId,
+    User,
+    print_json,
+    progress_bar,
+    running,
+)
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -112,7 +121,7 @@ def decay(
     user: User = None,
     as_json: Json = False,
 ) -> None:
-    """Run maintenance: settle deadlines and store current values."""
+    """Run maintenance: store passed deadlines and current values."""
     from affectgraph.model.results import Maintenance
 
     with running(user, as_json) as run:
@@ -122,6 +131,40 @@ def decay(
             swept=sum(r.swept for r in runs), archived=[i for r in runs for i in r.archived]
         )
         run.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}.")
+
+
+@app.command()
+def correct(
+    scenario: ScenarioId,
+    event: Annotated[str | None, typer.Option(help="A message's id, from `show --all`.")] = None,
+    label: Annotated[
+        str | None, typer.Option(help="What was really felt in it, or neutral.")
+    ] = None,
+    ending: Annotated[
+        str | None, typer.Option(metavar="resolved|unresolved|moved_on|smooth")
+    ] = None,
+    title: Annotated[str | None, typer.Option()] = None,
+    domain: Annotated[str | None, typer.Option()] = None,
+    project: Project = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Put right a message's feeling, or a scenario's ending, title, domain or project."""
+    from affectgraph.cli import render
+
+    fields = {"ending": ending, "title": title, "domain": domain, "project": project}
+    with running(user, as_json) as run:
+        section = run.memory.correct(run.full_id(scenario), event=event, label=label, **fields)
+        run.show(section, render.cross_section)
+
+
+@app.command()
+def rederive(user: User = None, as_json: Json = False) -> None:
+    """Work out everything again from the events, with today's reader and rules."""
+    with running(user, as_json) as run:
+        with progress_bar() as progress:
+            count = run.memory.rederive(progress=progress)
+        run.say({"scenarios": count}, f"Derived {count:,} scenarios again.")
 
 
 @app.command()

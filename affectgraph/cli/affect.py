@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import At, EventId, Json, Run, User, pairs, running
+from affectgraph.cli.common import At, EventId, Json, Project, Run, User, pairs, running
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def open_(
     domain: Text = None,
     parent: Text = None,
     title: Text = None,
+    project: Project = None,
     context: Annotated[str | None, typer.Option(metavar="JSON")] = None,
     at: At = None,
     user: User = None,
@@ -47,7 +48,7 @@ def open_(
         parsed = None if context is None else json.loads(context)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"--context is not valid JSON: {error}.") from None
-    names = {"type": type, "domain": domain, "parent": parent, "title": title}
+    names = {"type": type, "domain": domain, "parent": parent, "title": title, "project": project}
     _write(
         user,
         as_json,

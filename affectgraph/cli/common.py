@@ -21,6 +21,7 @@ Now = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Read as 
 At = Annotated[str | None, typer.Option("--at", metavar="TIME", help="When it happened.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a retry counts once.")]
+Project = Annotated[str | None, typer.Option(help="A folder, or any name.")]
 ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
 
 
@@ -43,7 +44,12 @@ class Run:
 
     def full_id(self, prefix: str) -> str:
         """The one scenario id that is, or starts with, `prefix`."""
-        return self.memory._parts.views.full_id(prefix)
+        from affectgraph.memory.wiring import parts_of
+        from affectgraph.recall.views import full_id
+
+        parts = parts_of(self.memory)
+        parts.writes.persona()
+        return full_id(parts.store.reads, prefix)
 
     def say(self, result: Any, sentence: str) -> None:
         self.show(result, lambda screen, _: screen.line(sentence))

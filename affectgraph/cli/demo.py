@@ -5,8 +5,8 @@ from pathlib import Path
 
 from affectgraph.cli import render
 from affectgraph.cli.screen import Screen
+from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.memory import Memory
-from affectgraph.scratch import scratch_memory
 
 HISTORY = Path(__file__).with_name("demo.jsonl")
 NOW = datetime(2026, 6, 15, 9, tzinfo=UTC)
@@ -26,7 +26,7 @@ CORRECTIONS = (
 
 def run() -> None:
     screen = Screen(UTC)
-    with scratch_memory("demo", timezone="UTC") as memory:
+    with scratch_memory("demo", timezone="UTC", short_lived=True) as memory:
         screen.line(("This runs in a scratch store. Your own memory is not touched.", "dim"))
         render.import_report(screen, memory.import_files(HISTORY))
         for question, point in QUESTIONS.items():

@@ -35,9 +35,9 @@ def suite(
     if context.invoked_subcommand:
         return
     from affectgraph.evaluation import adapters, report, runner
+    from affectgraph.evaluation.scratch import scratch_memory
     from affectgraph.evaluation.suite import SHIPPED, read_suite
     from affectgraph.reading.chat import Chat
-    from affectgraph.scratch import scratch_memory
 
     scripts = read_suite(path or SHIPPED)
     weights = runner.pillar_weights(pairs(weight, "--weight") or {})
@@ -83,7 +83,7 @@ def recall(
     """Score a recall set by kind and language, beside the baselines."""
     from affectgraph.evaluation.recall import evaluate_recall
     from affectgraph.evaluation.recall_set import read_queries
-    from affectgraph.scratch import scratch_memory
+    from affectgraph.evaluation.scratch import scratch_memory
 
     queries, sources = read_queries(folder), episodes or [folder / "episodes.jsonl"]
     if missing := next((path for path in sources if not path.exists()), None):

@@ -11,6 +11,7 @@ from affectgraph.cli.common import (
     At,
     EventId,
     Json,
+    Project,
     User,
     Yes,
     confirm,
@@ -82,8 +83,7 @@ def import_(
 
 
 def _discover(*, ask: bool) -> list[Path]:
-    from affectgraph.loaders.sources import Source, find_sources
-    from affectgraph.loaders.usual_folders import usual_folders
+    from affectgraph.loaders.sources import Source, find_sources, usual_folders
 
     found = []
     for folder in filter(Path.is_dir, usual_folders()):
@@ -118,6 +118,7 @@ def observe(
     name: Annotated[str | None, typer.Option(help="The speaker's or tool's name.")] = None,
     error: Annotated[bool, typer.Option("--error", help="The tool call failed.")] = False,
     domain: Annotated[str | None, typer.Option(help="[default: inferred]")] = None,
+    project: Project = None,
     id: EventId = None,
     at: At = None,
     user: User = None,
@@ -136,6 +137,7 @@ def observe(
             name=name,
             is_error=error,
             domain=domain,
+            project=project,
             at=run.time(at),
         )
         run.show(result, render.update)

@@ -85,7 +85,9 @@ def recall(
 @app.command()
 def show(
     scenario: ScenarioId,
-    everything: Annotated[bool, typer.Option("--all", help="Every event, in full.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every event, in full, with its id.")
+    ] = False,
     now: Now = None,
     user: User = None,
     as_json: Json = False,
@@ -112,6 +114,19 @@ def list_(
     with running(user, as_json) as run:
         run.show(
             run.memory.scenarios(limit=limit, domain=domain, now=run.time(now)), render.scenarios
+        )
+
+
+@app.command()
+def projects(user: User = None, as_json: Json = False) -> None:
+    """List the projects, the most recently active first."""
+    with running(user, as_json) as run:
+        run.show(
+            run.memory.projects(),
+            lambda screen, found: screen.table(
+                ("project", "scenarios", "last active"),
+                ((p.name, str(p.scenarios), screen.time(p.last_at)) for p in found),
+            ),
         )
 
 

@@ -97,6 +97,10 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
     screen.field("is", f"{section.type} in {section.domain}; {state}; {_ENDINGS[section.ending]}")
     screen.field("when", f"{screen.time(section.opened_at)} to {screen.time(section.last_at)}")
     extras = {
+        "project": " ".join(
+            filter(None, (section.project, section.branch and f"on {section.branch}"))
+        ),
+        "client": section.client,
         "source": section.source,
         "parent": section.parent,
         "parts": ", ".join(section.children),
@@ -126,6 +130,7 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
             (f"  [{_label(m)} {m.valence:+.2f}]", tone(m.valence)) for m in felt.get(event.id, [])
         ]
         text = detail if everything else quote(detail, 200)
+        marks += [(f"  ({event.id})", "dim")] * (everything and event.role == "user")
         screen.line((f"{screen.time(event.at)} {who:<11} ", "dim"), text, *marks)
     if hidden := len(section.events) - len(shown):
         screen.line((f"{hidden} routine events are not shown; --all shows them.", "dim"))

@@ -11,7 +11,7 @@ from affectgraph.cli.common import Json, Run, User, print_json, running
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
-    from affectgraph.runtime.session import Session
+    from affectgraph.sessions.session import Session
 
 app = typer.Typer(help="Look at or change an agent's runtime state.", no_args_is_help=True)
 

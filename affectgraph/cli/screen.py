@@ -24,6 +24,8 @@ def _text(pieces: Iterable[Piece]) -> Text:
 
 
 class Screen:
+    """Prints results to a terminal, with users' text as text."""
+
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
         self._console = Console(highlight=False, markup=False, emoji=False)

@@ -1,4 +1,4 @@
-"""Every query, as a named file.
+"""Every query, as a named file, in a folder named after the module of `graph/` that runs it.
 
 Each is given `$user` and `$owner`, the user's key prefix. All keys start with `$owner`, and the
 properties that are matched on start with `ag_`, so that no query can meet another user's nodes

@@ -12,11 +12,12 @@ from affectgraph.errors import NotFoundError
 from affectgraph.evaluation.baselines import Baselines
 from affectgraph.evaluation.protocol import Adapter, Factory, Felt, Plan, Recalled, Written
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import LABELS, mix_of
 from affectgraph.model.recall import Hit
 from affectgraph.model.rules import DIMENSIONS
-from affectgraph.reading.layers import Array
+from affectgraph.model.segments import Array
 from affectgraph.reading.protocols import Encoder, Reader, Utterance
 from affectgraph.recall.search import MIN_SCORE
 
@@ -28,6 +29,8 @@ _ACTIONS = {
 
 
 class AffectGraph(Adapter):
+    """The product itself, as a system to score."""
+
     def __init__(self, store: Memory, name: str) -> None:
         self._memory = store.for_user(name)
 
@@ -113,7 +116,7 @@ class Search(Adapter):
 
 def shipped(store: Memory, *, ablate: bool) -> tuple[dict[str, Factory], list[Memory]]:
     """The systems to score on a scratch store, and the memories to close afterwards."""
-    settings, encoder = store.settings, _Remembering(store._engine.encoder)
+    settings, encoder = store.settings, _Remembering(parts_of(store).engine.encoder)
 
     def changed(reader: Reader | None = None, **rules: object) -> Memory:
         affect = settings.affect.model_copy(update=rules)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from affectgraph.reading.layers import Array
+from affectgraph.model.segments import Array
+from affectgraph.model.terms import terms
 from affectgraph.reading.protocols import Encoder, encode
-from affectgraph.reading.terms import terms
 
 _K1, _B = 1.2, 0.75
 

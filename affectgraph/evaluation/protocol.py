@@ -9,6 +9,8 @@ ACTIONS = ("change_approach", "be_brief", "repair")
 
 
 class Written(NamedTuple):
+    """One message of a script, as it is given to a system."""
+
     id: str
     scenario: str
     domain: str
@@ -27,6 +29,8 @@ class Recalled(NamedTuple):
 
 
 class Felt(NamedTuple):
+    """What a system says was felt in a scenario."""
+
     label: str
     valence: float
     arousal: float

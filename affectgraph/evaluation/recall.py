@@ -9,19 +9,22 @@ from affectgraph.errors import FormatError
 from affectgraph.evaluation.baselines import Baselines
 from affectgraph.evaluation.metrics import Share, first_hit
 from affectgraph.evaluation.recall_set import Query
+from affectgraph.ingest.importer import Progress
+from affectgraph.ingest.prepare import text_to_encode
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Hit
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.weights import Weights
-from affectgraph.writing.importer import Progress
-from affectgraph.writing.prepare import text_to_encode
 
 _DEPTH = 10
 PRODUCT = "affectgraph"
 
 
 class Scores(Record):
+    """How well one system ranked one group of queries."""
+
     hit_at_1: Share
     hit_at_5: Share
     mrr: float
@@ -46,13 +49,13 @@ def _baselines(memory: Memory) -> Baselines:
     }
     texts = {i: " ".join(f"{e.name or ''} {e.text}" for e in events) for i, events in said.items()}
     encoded = {i: list(filter(None, map(text_to_encode, events))) for i, events in said.items()}
-    return Baselines(memory._engine.encoder, texts, encoded)
+    return Baselines(parts_of(memory).engine.encoder, texts, encoded)
 
 
 def _systems(ablate: bool) -> dict[str, Callable[[Memory, Query], list[Hit]]]:
     def system(*, feeling: bool = True, **changes: float) -> Callable[[Memory, Query], list[Hit]]:
         def ask(memory: Memory, query: Query) -> list[Hit]:
-            memory._parts.search.weights = replace(Weights(), **changes)
+            parts_of(memory).search.weights = replace(Weights(), **changes)
             intent = memory.understand(query.query, now=query.now)
             if not feeling:
                 blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": ""}

@@ -10,10 +10,10 @@ from affectgraph.evaluation.pillars import Pillar
 from affectgraph.evaluation.playing import Played, play
 from affectgraph.evaluation.protocol import ACTIONS, Factory, Plan
 from affectgraph.evaluation.suite import Script, Task
+from affectgraph.ingest.importer import Progress
 from affectgraph.model.base import Record
 from affectgraph.model.limits import check_choice, check_number
 from affectgraph.reading.chat import Chat
-from affectgraph.writing.importer import Progress
 
 PILLARS = ("binding", "retrieval", "behaviour", "trajectory")
 _PLANNING = f"""You are an assistant about to do a task. The input is JSON data: the task, and \
@@ -22,11 +22,15 @@ of {", ".join(ACTIONS)} that you will take, "uses_memory": true or false}}"""
 
 
 class SystemScores(Record):
+    """One system's result, overall and for each pillar."""
+
     overall: float
     pillars: dict[str, Pillar]
 
 
 class Evaluation(Record):
+    """The result of running the suite on several systems."""
+
     scripts: int
     weights: dict[str, float]
     planner: str

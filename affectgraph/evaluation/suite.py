@@ -42,12 +42,16 @@ class ScriptEvent(_Strict):
 
 
 class Question(_Strict):
+    """A query of a script, with the scenarios that answer it."""
+
     query: str
     kind: Literal["factual", "emotional", "mixed", "unanswerable"]
     relevant: tuple[str, ...] = ()
 
 
 class Task(_Strict):
+    """A decision that a script asks for, with the right and wrong actions."""
+
     at: AwareDatetime
     scenario: str
     task: str

@@ -1,1 +1,1 @@
-"""Storage: the only importer of neo4j and neomodel."""
+"""The typed store, and the only caller of Cypher."""

@@ -1,68 +1,223 @@
-"""Read and write whole scenarios."""
+"""Write whole scenarios: into the hot graph, out to their cold files, and back.
 
-from collections.abc import Sequence
+A cold scenario keeps its node, with its mood, edges and domain, so no path breaks.
+"""
 
-from affectgraph.graph.codec import Row, inflate, inflate_edge
-from affectgraph.graph.connection import Tx
-from affectgraph.graph.known import known
-from affectgraph.model.beliefs import Belief, Verdict
-from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Emotion, Event, Expectation
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from affectgraph.graph.cold_files import Saved
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import node_of
+from affectgraph.model import marks
+from affectgraph.model.bundles import Bundle, stub_of
+from affectgraph.model.events import Edge, Event
+from affectgraph.model.messages import fingerprint
 from affectgraph.model.scenarios import StoredScenario, no_scenario
-from affectgraph.model.segments import Segment
 
 _ROWS = 2000
+_NOT_COLD = dict.fromkeys(("cold_file", "cold_sha256", "cold_bytes", "seen", "ends"))
+
+Filed = tuple[Bundle, Saved]
+"""A scenario, and the cold file that holds it."""
 
 
-def contents_of(tx: Tx, scenario_id: str) -> Row:
-    """A scenario's row of `read/contents`, without its segments."""
-    for row in tx.run("read/contents", ids=[scenario_id], segments=False):
-        return row
-    raise no_scenario(scenario_id)
+def add(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
+    """Add new scenarios as they are, hot. Their domains must exist."""
+    rows = ledger.tx.rows
+    own = [
+        rows.scenario(b.scenario) | {"mood": b.mood, "recalled_at": b.recalled_at} for b in bundles
+    ]
+    ledger.run("ledger/save_scenarios", rows=own)
+    ledger.tx.save("ledger/place_scenarios", [rows.place(bundle.scenario) for bundle in bundles])
+    _add_contents(ledger, bundles)
+    for bundle in bundles:
+        ledger.scenarios.pop(bundle.scenario.id, None)
 
 
-def bundle_of(contents: Row) -> Bundle:
-    """From a row of `read/contents`. For a cold scenario it holds only the stub and the edges."""
-    stored = contents["scenario"]
-    return Bundle(
-        scenario=inflate(StoredScenario, stored),
-        mood=stored["mood"],
-        recalled_at=stored.get("recalled_at"),
-        events=[inflate(Event, row) for row in contents["events"]],
-        emotions=[inflate(Emotion, row) for row in contents["emotions"]],
-        expectations=[inflate(Expectation, row) for row in contents["expectations"]],
-        segments=[inflate(Segment, row) for row in contents["segments"]],
-        edges=[inflate_edge(row) for row in contents["edges"]],
-        beliefs=[inflate(Belief, row) for row in contents["beliefs"]],
-        verdicts=[inflate(Verdict, row) for row in contents["verdicts"]],
-    )
-
-
-def read_bundles(tx: Tx, ids: Sequence[str]) -> list[Bundle]:
-    return [bundle_of(row) for row in tx.run("read/contents", ids=list(ids), segments=True)]
-
-
-def with_free_ids(tx: Tx, bundle: Bundle) -> Bundle:
-    return bundle.avoiding(known(tx, events=bundle.events).events)
-
-
-def add_contents(tx: Tx, bundles: Sequence[Bundle], width: int) -> None:
-    """Put what the bundles hold under their scenarios, which exist."""
-    rows = tx.rows
+def _add_contents(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
+    tx, rows = ledger.tx, ledger.tx.rows
     events = [rows.event(event) for bundle in bundles for event in bundle.events]
     for start in range(0, len(events), _ROWS):
-        tx.save("write/add_events", events[start : start + _ROWS])
+        tx.save("ledger/add_events", events[start : start + _ROWS])
     if emotions := [rows.emotion(emotion) for bundle in bundles for emotion in bundle.emotions]:
-        tx.run("write/add_emotions", rows=emotions, chain=[])
-        tx.run("write/rechain", ids=[bundle.scenario.id for bundle in bundles])
-    tx.save(
-        "write/save_expectations", [rows.expectation(x) for b in bundles for x in b.expectations]
+        tx.run("ledger/add_emotions", rows=emotions, chain=[])
+        tx.run("ledger/rechain", ids=[bundle.scenario.id for bundle in bundles])
+    expectations = [rows.expectation(x) for bundle in bundles for x in bundle.expectations]
+    tx.save("ledger/save_expectations", expectations)
+    segments = [rows.segment(segment) for bundle in bundles for segment in bundle.segments]
+    tx.save("ledger/save_segments", segments, ledger.persona.width)
+    ledger.count(segments=len(segments))
+    ledger.rewrite_entries(entry for bundle in bundles for entry in bundle.log)
+    ledger.put_beliefs([belief for bundle in bundles for belief in bundle.beliefs])
+    ledger.add_verdicts([verdict for bundle in bundles for verdict in bundle.verdicts])
+
+
+def with_free_ids(ledger: Ledger, bundle: Bundle) -> Bundle:
+    """The same scenario, with new ids for the events whose ids a hot scenario has taken."""
+    return bundle.avoiding(ledger.reads.events(event.id for event in bundle.events))
+
+
+def join(ledger: Ledger, edges: Iterable[Edge], children: Iterable[str]) -> None:
+    """Add those of the edges that are missing, and attach these scenarios to their parents."""
+    ledger.run("bundles/add_edges", rows=[ledger.tx.rows.edge(edge) for edge in edges])
+    ledger.run("bundles/add_parents", ids=list(children))
+
+
+def set_recalled(ledger: Ledger, scenario_id: str, at: float) -> None:
+    ledger.run("bundles/note_recall", id=scenario_id, now=at)
+
+
+def rewrite_events(ledger: Ledger, events: Iterable[Event]) -> None:
+    """Replace hot events by these, which have their ids."""
+    ledger.tx.save("bundles/rewrite_events", [ledger.tx.rows.event(event) for event in events])
+
+
+def replace_segments(ledger: Ledger, bundle: Bundle, encoded_by: str) -> None:
+    """Store a scenario's new vectors, hot or cold."""
+    rows = ledger.tx.rows
+    ledger.run(
+        "ledger/save_scenarios", rows=[rows.scenario(bundle.scenario) | {"encoded_by": encoded_by}]
     )
-    tx.save("write/save_segments", [rows.segment(g) for b in bundles for g in b.segments], width)
-    tx.save("write/save_signals", [rows.entry(entry) for bundle in bundles for entry in bundle.log])
-    add_beliefs(tx, bundles)
+    if bundle.scenario.cold:
+        refile(ledger, bundle)
+        return
+    ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
+    segments = [rows.segment(segment) for segment in bundle.segments]
+    ledger.tx.save("ledger/save_segments", segments, ledger.persona.width)
 
 
-def add_beliefs(tx: Tx, bundles: Sequence[Bundle]) -> None:
-    tx.save("beliefs/save", [tx.rows.belief(x) for b in bundles for x in b.beliefs])
-    tx.save("beliefs/add_verdicts", [tx.rows.verdict(v) for b in bundles for v in b.verdicts])
+def cold_folder(ledger: Ledger) -> str:
+    """The user's folder. It is random, so two stores can share one bucket."""
+    if not ledger.persona.cold_folder:
+        ledger.change_persona(cold_folder=uuid.uuid4().hex)
+    return ledger.persona.cold_folder
+
+
+def discard_files(ledger: Ledger, scenario_id: str) -> None:
+    """Have all of its files deleted after the commit, any that a crash left behind included."""
+    if folder := ledger.persona.cold_folder:
+        names = ledger.reads.files.names(folder, scenario_id)
+        ledger.change_persona(files_to_delete=(*ledger.persona.files_to_delete, *names))
+
+
+def unchanged(ledger: Ledger, filed: Sequence[Filed]) -> tuple[list[Filed], list[str]]:
+    """Those that are as their files have them, and those that already point to these files.
+
+    A parent counts only if its hot children come before it.
+    """
+    rows = ledger.run("bundles/standing", ids=[bundle.scenario.id for bundle, _ in filed])
+    standing = {row["scenario"]["uid"]: (node_of(row["scenario"]), row) for row in rows}
+    going: dict[str, Filed] = {}
+    done = []
+    for bundle, file in filed:
+        if bundle.scenario.id not in standing:
+            continue
+        node, row = standing[bundle.scenario.id]
+        if node.cold_file == file:
+            done.append(bundle.scenario.id)
+        elif (
+            (node.scenario, node.recalled_at) == (bundle.scenario, bundle.recalled_at)
+            and row["edges"] == len(bundle.edges)
+            and going.keys() >= set(row["hot_children"])
+        ):
+            going[bundle.scenario.id] = bundle, file
+    return list(going.values()), done
+
+
+def freeze(ledger: Ledger, filed: Sequence[Filed]) -> None:
+    """Drop the hot data of these scenarios, and point them to their files."""
+    ledger.run("bundles/empty", ids=[bundle.scenario.id for bundle, _ in filed])
+    _point_to_files(ledger, filed)
+    ledger.count(cold=len(filed), segments=-sum(len(bundle.segments) for bundle, _ in filed))
+
+
+def refile(ledger: Ledger, bundle: Bundle) -> None:
+    """Replace a cold scenario's file and stub."""
+    discard_files(ledger, bundle.scenario.id)
+    ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
+    _point_to_files(ledger, [(bundle, ledger.reads.files.write(cold_folder(ledger), bundle))])
+
+
+def _point_to_files(ledger: Ledger, filed: Sequence[Filed]) -> None:
+    tx, emptied = ledger.tx, {"cold": True, "context": None, "last_reply": ""}
+    nodes = [
+        tx.rows.scenario(bundle.scenario.model_copy(update=emptied))
+        | {"cold_file": file.name, "cold_sha256": file.sha256, "cold_bytes": file.size}
+        | {"seen": b"".join(fingerprint(event.id) for event in bundle.events)}
+        | {"ends": marks.of_ends([event for event in bundle.events if event.kind == "message"])}
+        for bundle, file in filed
+    ]
+    tx.save("ledger/save_scenarios", nodes)
+    stubs = [tx.rows.segment(stub_of(bundle)) for bundle, _ in filed]
+    tx.save("bundles/save_stubs", stubs, ledger.persona.width)
+    for bundle, _ in filed:
+        ledger.scenarios.pop(bundle.scenario.id, None)
+
+
+def hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
+    """The scenario, brought back from its file first if it is cold."""
+    scenario = ledger.find(scenario_id)
+    if scenario is None:
+        raise no_scenario(scenario_id)
+    if not scenario.cold:
+        return scenario
+    bundle = with_free_ids(ledger, ledger.reads.bundle(scenario_id)).with_scenario(cold=False)
+    ledger.run("bundles/drop_segments", ids=[scenario_id])
+    ledger.run("ledger/save_scenarios", rows=[ledger.tx.rows.scenario(bundle.scenario) | _NOT_COLD])
+    _add_contents(ledger, [bundle])
+    ledger.count(cold=-1)
+    discard_files(ledger, scenario_id)
+    ledger.seen.update(event.id for event in bundle.events)
+    del ledger.scenarios[scenario_id]
+    ledger.routes += 1
+    return hot(ledger, scenario_id)
+
+
+def spans(ledger: Ledger) -> list[tuple[float, float | None]]:
+    """When each scenario was opened and last touched."""
+    return [(row["opened_at"], row["touched_at"]) for row in ledger.run("bundles/spans")]
+
+
+def touched(ledger: Ledger, since: datetime | None, after: str, limit: int) -> list[str]:
+    """The next scenarios, by id, that have an event at or after `since`."""
+    asked: dict[str, Any] = {
+        "since": since.timestamp() if since else 0,
+        "after": after,
+        "limit": limit,
+    }
+    return [row["id"] for row in ledger.run("bundles/touched", **asked)]
+
+
+def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
+    """Delete these scenarios with their log entries, and take them out of the persona's sums."""
+    ids = [scenario.id for scenario in scenarios]
+    ledger.run("bundles/empty", ids=ids)
+    ledger.run("bundles/take_out", rows=[[name, ledger.tx.rows.log_prefix(name)] for name in ids])
+    for scenario in scenarios:
+        tally = scenario.tally
+        ledger.count(cold=-scenario.cold, segments=0 if scenario.cold else -tally.segments)
+        ledger.count(met=-tally.met, missed=-tally.missed)
+        ledger.count(emotions=-tally.emotions, valence=-tally.valence)
+        ledger.scenarios[scenario.id] = None
+
+
+def drop_domains(ledger: Ledger, names: Iterable[str], events: Iterable[Event] = ()) -> None:
+    """Delete these domains, and these events about domains."""
+    listed = list(names)
+    ledger.run("bundles/drop_domains", names=listed, events=[event.id for event in events])
+    for name in listed:
+        del ledger.domains[name]
+
+
+def put_waiting(ledger: Ledger, payloads: Mapping[str, str]) -> None:
+    """Queue facts for a rederive. They come back in the order of their keys."""
+    rows = list(map(list, payloads.items()))
+    for start in range(0, len(rows), _ROWS):
+        ledger.run("bundles/put_waiting", rows=rows[start : start + _ROWS])
+
+
+def take_waiting(ledger: Ledger, limit: int) -> list[tuple[str, str]]:
+    return [(r["key"], r["payload"]) for r in ledger.run("bundles/take_waiting", limit=limit)]

@@ -49,9 +49,9 @@ class Tx:
         return [dict(zip(keys, record, strict=True)) for record in result]
 
     def lock(self, event_ids: Collection[str] = ()) -> Row:
-        """Take the user's write lock. Returns the row of `write/lock`."""
+        """Take the user's write lock. Returns the row of `ledger/lock`."""
         while True:
-            (row,) = self.run("write/lock", ids=list(event_ids))
+            (row,) = self.run("ledger/lock", ids=list(event_ids))
             if row["persona"]:  # else the user was forgotten while this waited for their node
                 return row
 
@@ -250,35 +250,3 @@ class Database:
         if isinstance(error, exceptions.Neo4jError):
             return f"Neo4j at {where} refused the work: {detail} ({code})"
         return f"Cannot reach Neo4j at {where}: {detail.rstrip('.')}. {fix}"
-
-
-class Graph:
-    """One user's part of the database."""
-
-    def __init__(self, database: Database, user: str) -> None:
-        self.database = database
-        self.rows = Rows(user)
-
-    def read(self, work: Callable[[Tx], T]) -> T:
-        """Neo4j reads what is committed, so one transaction would isolate these no better."""
-        return self.database.transact(self.rows, work, write=False, atomic=False)
-
-    def write(self, work: Callable[[Tx], T]) -> T:
-        return self.database.transact(self.rows, work, write=True, atomic=True)
-
-    def ask(self, name: str, /, **parameters: Any) -> list[Row]:
-        """One read query."""
-        return self.read(lambda tx: tx.run(name, **parameters))
-
-    def tell(self, name: str, /, **parameters: Any) -> None:
-        """One write query that needs no lock."""
-        self.database.transact(
-            self.rows, lambda tx: tx.run(name, **parameters), write=True, atomic=False
-        )
-
-    def pages(self, name: str, /, **parameters: Any) -> Iterator[Row]:
-        """The rows of a query that takes `$after` and `$limit`, and returns each row's `key`."""
-        after = self.rows.owner
-        while rows := self.ask(name, after=after, limit=1000, **parameters):
-            after = rows[-1]["key"]
-            yield from rows

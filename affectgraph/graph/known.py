@@ -1,41 +1,34 @@
 """What the store already holds of something that is about to be written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from affectgraph.graph.connection import Tx
+from affectgraph.graph.reads import Reads
 from affectgraph.model import marks
-from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 
-_MARKS_AT_ONCE = 20_000
-
-
-class Known(NamedTuple):
-    events: dict[str, str]
-    """The scenario of each of those that are in the hot graph."""
-    forgotten: set[str]
-    """The ids of the scenarios that were erased."""
-
-
-def known(
-    tx: Tx, *, events: Iterable[Event | Message] = (), scenarios: Iterable[str] = ()
-) -> Known:
-    names = {marks.of_scenario(name): name for name in scenarios}
-    found = look_up(tx, [event.id for event in events], names)
-    return Known(found.events, {names[mark] for mark in found.marks})
+_CANDIDATES = 8
 
 
 class Found(NamedTuple):
+    """The answer of `look_up`."""
+
     events: dict[str, str]
     """The scenario of each event id that is stored."""
     marks: set[str]
     """Those of the marks that something forgotten has left."""
 
 
+class Talk(NamedTuple):
+    """A scenario's messages, and whether the last of them came as one turn."""
+
+    messages: list[Message]
+    by_turn: bool
+
+
 def look_up(
-    tx: Tx,
+    reads: Reads,
     ids: Iterable[str] = (),
     forgotten: Iterable[str] = (),
     *,
@@ -44,8 +37,8 @@ def look_up(
 ) -> Found:
     """Look for events in the hot graph, and in the cold scenarios of these ids or this time."""
     wanted = list(ids)
-    (row,) = tx.run(
-        "import/known",
+    (row,) = reads.run(
+        "known/look_up",
         ids=wanted,
         marks=list(forgotten),
         scenarios=list(cold_in),
@@ -56,31 +49,45 @@ def look_up(
     return Found(homes | dict(row["seen"]), set(row["forgotten"]))
 
 
-def leave_marks(tx: Tx, left: Iterable[str]) -> None:
-    """Keep these from being imported again."""
-    listed = sorted(left)
-    for start in range(0, len(listed), _MARKS_AT_ONCE):
-        tx.run("forget/mark", marks=listed[start : start + _MARKS_AT_ONCE])
+def forgotten(reads: Reads, scenarios: Iterable[str]) -> set[str]:
+    """Those of these scenarios that were erased."""
+    names = {marks.of_scenario(name): name for name in scenarios}
+    return {names[mark] for mark in look_up(reads, (), names).marks}
 
 
-class Talk(NamedTuple):
-    """A scenario's messages. A cold one's are in its file, and are not listed here."""
+def talks(reads: Reads, ids: Iterable[str]) -> dict[str, Talk]:
+    """Those of these scenarios that exist, hot or cold."""
+    found, wanted = {}, list(ids)
+    for row in reads.run("known/talks", ids=wanted) if wanted else ():
+        name = row["id"]
+        messages = [
+            Message(uid, name, datetime.fromtimestamp(at, UTC), role, text, source=source)
+            for uid, at, role, text, source in row["messages"]
+        ] + [
+            Message(e.id, name, e.at, e.role, e.text, source=e.source)
+            for e in (reads.bundle(name).events if row["cold"] else ())
+            if e.kind == "message"
+        ]
+        found[name] = Talk(messages, row["by_turn"])
+    return found
 
-    messages: list[Message]
-    cold: bool
-    by_turn: bool
+
+def holding(reads: Reads, conversation: Sequence[Message]) -> list[str]:
+    """A few scenarios that came with no id, and hold some of this conversation's words."""
+    asked = {"marks": marks.of_ends(conversation), "limit": _CANDIDATES}
+    rows = reads.run("known/holding", **asked) + reads.run("known/cold_holding", **asked)
+    return [row["id"] for row in rows]
 
 
-def talks(tx: Tx, ids: Iterable[str]) -> dict[str, Talk]:
-    """Those of these scenarios that exist."""
+def ending_in(reads: Reads, pattern: str) -> list[tuple[str, str | None, float]]:
+    """The id, source and start of each scenario whose id has an ending that matches."""
+    rows = reads.run("known/ending_in", pattern=pattern)
+    return [(row["id"], row["source"], row["opened_at"]) for row in rows]
+
+
+def unchanged_files(reads: Reads, files: Mapping[str, str]) -> set[str]:
+    """Those of these hashed paths that were imported whole with this fingerprint."""
     return {
-        row["id"]: Talk(
-            [
-                Message(uid, row["id"], datetime.fromtimestamp(at, UTC), role, text, source=source)
-                for uid, at, role, text, source in row["messages"]
-            ],
-            row["cold"],
-            row["by_turn"],
-        )
-        for row in tx.run("import/talks", ids=list(ids))
+        row["path"]
+        for row in reads.run("known/unchanged_files", files=list(map(list, files.items())))
     }

@@ -2,6 +2,7 @@
 
 neomodel's connection is never opened: these classes convert properties and give the uniqueness
 constraints, and queries go through the driver. neomodel reserves `id`, so that is stored as `uid`.
+A field with a `db_property` keeps the name that format 1 stored it under.
 """
 
 from typing import Any, ClassVar
@@ -23,6 +24,8 @@ from neomodel.properties import Property
 
 
 class BytesProperty(Property[bytes]):
+    """A byte string, which neomodel has no property for."""
+
     def inflate(self, value: Any, rethrow: bool = False) -> bytes:
         return bytes(value)
 
@@ -30,11 +33,13 @@ class BytesProperty(Property[bytes]):
         return bytes(value)
 
 
-def _json() -> JSONProperty:
-    return JSONProperty(ensure_ascii=False)
+def _json(**options: Any) -> JSONProperty:
+    return JSONProperty(ensure_ascii=False, **options)
 
 
 class EmotionEdge(StructuredRel):
+    """From one scenario to another, with the feeling that was carried over."""
+
     relation = StringProperty()
     label = StringProperty()
     valence = FloatProperty()
@@ -45,10 +50,14 @@ class EmotionEdge(StructuredRel):
 
 
 class Related(StructuredRel):
+    """Between two domains: how far signals carry."""
+
     weight = FloatProperty()
 
 
 class Owned(StructuredNode):
+    """A node of one user. Its `ag_key` starts with the hash of their name."""
+
     __abstract_node__ = True
     # Keeps these labels out of neomodel's main registry, where the host program may use them too.
     __target_databases__: ClassVar = ["affectgraph"]
@@ -58,6 +67,8 @@ class Owned(StructuredNode):
 
 
 class Event(Owned):
+    """One entry of a scenario's history."""
+
     uid = StringProperty()
     scenario_id = StringProperty()
     kind = StringProperty()
@@ -71,6 +82,15 @@ class Event(Owned):
     data = _json()
     reading = _json()
     unread = BooleanProperty()
+    raw_reading = _json()
+    reader = StringProperty()
+    title = StringProperty()
+    domain = StringProperty()
+    usual_domain = StringProperty()
+    project = StringProperty()
+    branch = StringProperty()
+    client = StringProperty()
+    target = StringProperty()
 
 
 class Emotion(Owned):
@@ -121,11 +141,13 @@ class Segment(Owned):
     ended_at = DateTimeProperty()
     turns = IntegerProperty()
     terms = StringProperty(db_property="ag_terms")
-    moments = BytesProperty()
+    points = BytesProperty(db_property="moments")
     vectors = BytesProperty()
 
 
 class Belief(Owned):
+    """What the gate let through."""
+
     uid = StringProperty()
     scenario_id = StringProperty()
     type = StringProperty()
@@ -142,6 +164,8 @@ class Belief(Owned):
 
 
 class Verdict(Owned):
+    """One ruling of the gate."""
+
     uid = StringProperty()
     scenario_id = StringProperty()
     at = DateTimeProperty()
@@ -168,9 +192,10 @@ class Domain(Owned):
 
 
 class Scenario(Owned):
-    """Also holds `mood`, `last_segment`, and the keys of three indexes: `ag_open_in`, its
-    domain's key until it is closed; `ag_temporary` while it holds a temporary belief; and
-    `ag_session` if it holds runtime state.
+    """Also holds `mood`, `last_segment`, `recalled_at`, `encoded_by`, and three indexes' keys.
+
+    Those are `ag_open_in`, its domain's key until it is closed; `ag_temporary` while it holds a
+    temporary belief; and `ag_session` if it holds runtime state.
 
     A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, its events' fingerprints in `seen`,
     and the marks of its first and last messages in `ends`.
@@ -192,11 +217,16 @@ class Scenario(Owned):
     cold = BooleanProperty()
     tally = _json()
     streaks = _json()
-    left = _json()
-    settled = ArrayProperty(StringProperty())
+    project = StringProperty()
+    branch = StringProperty()
+    client = StringProperty()
+    last_emotion = _json(db_property="left")
+    fixed = ArrayProperty(StringProperty(), db_property="settled")
+    corrected = ArrayProperty(StringProperty())
+    touched_at = DateTimeProperty()
     last_reply = StringProperty()
     keywords = ArrayProperty(StringProperty())
-    gist = BytesProperty()
+    opening_vector = BytesProperty(db_property="gist")
     pending = IntegerProperty()
     temporary_at = DateTimeProperty()
     cites = ArrayProperty(StringProperty())
@@ -215,6 +245,8 @@ class Scenario(Owned):
 
 
 class Persona(Owned):
+    """Also holds `writes`, which a transaction raises to take the user's lock."""
+
     signals = IntegerProperty()
     segments = IntegerProperty()
     cold = IntegerProperty()
@@ -226,8 +258,12 @@ class Persona(Owned):
     encoder = StringProperty()
     width = IntegerProperty()
     type_domains = _json()
-    shelf = StringProperty()
-    litter = ArrayProperty(StringProperty())
+    rules = _json()
+    derived = IntegerProperty()
+    reader = StringProperty()
+    cold_folder = StringProperty(db_property="shelf")
+    files_to_delete = ArrayProperty(StringProperty(), db_property="litter")
+    rederiving = _json()
     stale = BooleanProperty()
     erasing = BooleanProperty()
     boundaries = _json()
@@ -250,7 +286,15 @@ class Signal(Owned):
     moved = ArrayProperty(FloatProperty())
 
 
+class Waiting(Owned):
+    """A fact that a rederive has yet to apply. The keys sort in the order of applying."""
+
+    payload = StringProperty()
+
+
 class ImportedFile(Owned):
+    """A file that was imported whole, by the hashes of its path and of its size and time."""
+
     fingerprint = StringProperty()
 
 

@@ -12,6 +12,7 @@ Execute = Callable[..., list[dict[str, Any]]]
 """Runs one statement, with parameters, in a transaction of its own."""
 
 OLDEST_NEO4J = (2026, 1)
+FORMAT = len(cypher.migrations())
 
 
 def check_server(agent: str) -> None:

@@ -10,7 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.errors import FormatError
 from affectgraph.loaders.options import Options
+from affectgraph.loaders.projects import project_of
 from affectgraph.loaders.times import Times, UnreadableTimeError
+from affectgraph.model.limits import is_too_far_ahead
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import Skipped
 
@@ -70,6 +72,7 @@ class Format:
     """
 
     name: ClassVar[str]
+    client: ClassVar[str | None] = None
     # Coding agents narrate and call tools all the time; little of that says what the work is about.
     coding_agent: ClassVar[bool] = False
 
@@ -84,6 +87,11 @@ class Format:
     def feed(self, item: Item) -> Iterable[Message]:
         raise NotImplementedError
 
+    def placed(self, message: Message) -> Message:
+        """The message, with its project, branch and client as of the record that gave it."""
+        message.client = self.client
+        return message
+
     def finish(self) -> Iterable[Message]:
         """The messages that had to wait for the end of the file."""
         return ()
@@ -94,10 +102,17 @@ class Format:
 
     def time(self, value: Any, line: int) -> datetime | None:
         try:
-            return self.times.parse(value)
+            at = self.times.parse(value)
         except UnreadableTimeError as error:
             self.findings.skip(line, f"{error}; the message is kept, at its neighbour's time")
             return None
+        if at and is_too_far_ahead(at):
+            self.findings.note(
+                f"the time {at:%Y-%m-%d} on line {line} lies years ahead, so that message is "
+                "kept at its neighbour's time"
+            )
+            return None
+        return at
 
     def derived_id(self, *parts: object) -> str:
         """For a record with no id of its own. The same words twice get two ids."""
@@ -118,9 +133,18 @@ class CodingAgent(Format):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.session, self.version = context.stem, ""
+        self.folder = self.branch = ""
         self.saw_prompt = self.saw_work = False
         self._known = 0
+        self._projects: dict[str, str] = {}
         self._unknown: Counter[str] = Counter()
+
+    def placed(self, message: Message) -> Message:
+        if self.folder not in self._projects:
+            self._projects[self.folder] = project_of(self.folder)
+        message.project, message.branch = self._projects[self.folder] or None, self.branch or None
+        message.client = self.client
+        return message
 
     def count(self, kind: str, *, known: object) -> None:
         if known:
@@ -188,6 +212,12 @@ def fold(key: str) -> str:
 
 def first(value: Mapping[str, Any], *keys: str) -> Any:
     return next((value[key] for key in keys if value.get(key) not in (None, "")), None)
+
+
+def target_of(arguments: Any) -> str | None:
+    """The command or file of a tool call."""
+    found = first(as_dict(arguments), "command", "cmd", "file_path", "path", "notebook_path")
+    return (" ".join(map(as_text, found)) if isinstance(found, list) else as_text(found)) or None
 
 
 def blocks_of(content: Any) -> list[dict[str, Any]]:

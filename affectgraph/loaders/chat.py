@@ -77,6 +77,8 @@ _YES, _NO = ("true", "1", "1.0", "yes", "y", "是"), ("", "false", "0", "0.0", "
 
 
 class Turn(NamedTuple):
+    """What one chat message says, or one tool result inside it."""
+
     role: Role
     text: str
     name: str | None = None

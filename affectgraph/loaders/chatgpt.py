@@ -28,7 +28,9 @@ _MARKER = re.compile(
 
 
 class ChatGpt(Format):
-    name = "ChatGPT exports"
+    """Reads one conversation for each item."""
+
+    name, client = "ChatGPT exports", "chatgpt"
 
     @staticmethod
     def recognises(value: Any) -> bool:

@@ -9,7 +9,9 @@ from affectgraph.model.messages import Message, digest
 
 
 class ClaudeAi(Format):
-    name = "Claude.ai exports"
+    """Reads one conversation for each item."""
+
+    name, client = "Claude.ai exports", "claude.ai"
 
     @staticmethod
     def recognises(value: Any) -> bool:

@@ -17,6 +17,7 @@ from affectgraph.loaders.base import (
     as_word,
     blocks_of,
     require_dict,
+    target_of,
     text_of,
 )
 from affectgraph.model.messages import Message, digest
@@ -40,13 +41,15 @@ _NO_TALK = re.compile(
 
 
 class ClaudeCode(CodingAgent):
-    name = "Claude Code"
+    """Reads one session, a record at a time."""
+
+    name, client = "Claude Code", "claude-code"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._uuids: set[str] = set()
         self._titles: dict[str, str] = {}
-        self._tools: dict[str, str] = {}
+        self._tools: dict[str, tuple[str, str | None]] = {}
         self._queued: list[Message] = []
         self._waiting: list[str] = []
         self._absorbed: list[Message] = []
@@ -66,6 +69,9 @@ class ClaudeCode(CodingAgent):
             return
         self.session = as_text(record.get("sessionId")) or self.session
         self.version = as_text(record.get("version")) or self.version
+        # The agent may move about; the session belongs to the folder that it began in.
+        self.folder = self.folder or as_text(record.get("cwd"))
+        self.branch = as_text(record.get("gitBranch")).removeprefix("HEAD") or self.branch
         kind, uuid = as_word(record.get("type")), as_text(record.get("uuid"))
         if uuid in self._uuids or self._helper:
             return
@@ -178,7 +184,7 @@ class ClaudeCode(CodingAgent):
             if block.get("type") == "tool_use":
                 ours = authors.runs_us(as_text(as_dict(block.get("input")).get("command")))
                 name = "affectgraph" if ours else as_text(block.get("name"))
-                self._tools[as_text(block.get("id"))] = name
+                self._tools[as_text(block.get("id"))] = name, target_of(block.get("input"))
 
     def _prompt(
         self,
@@ -244,7 +250,8 @@ class ClaudeCode(CodingAgent):
         message: "partial[Message]",
     ) -> Iterator[Message]:
         text, failed = text_of(block.get("content")), block.get("is_error") is True
-        tool = self._tools.pop(as_text(block.get("tool_use_id")), None)
+        tool, target = self._tools.pop(as_text(block.get("tool_use_id")), (None, None))
+        message = partial(message, target=target)
         answers = as_dict(as_dict(record.get("toolUseResult")).get("answers"))
         if tool == "AskUserQuestion" and answers and not failed:
             chosen = "\n".join(text_of(answer) for answer in answers.values())
@@ -254,7 +261,7 @@ class ClaudeCode(CodingAgent):
                 yield message(event_id, kind="rejection", name=tool)
             words = _WORDS_OF_REJECTION.search(text)
             if words and (said := typed(blocks_of(words[1]))):
-                yield message(f"{event_id}:said", role="user", text=said)
+                yield message(f"{event_id}:said", role="user", text=said, target=None)
         elif not (failed and INTERRUPTED in text[:80]):
             knock_on = failed and "Sibling tool call errored" in text[:80]
             yield message(

@@ -18,6 +18,7 @@ from affectgraph.loaders.base import (
     as_text,
     blocks_of,
     require_dict,
+    target_of,
     text_of,
 )
 from affectgraph.model.messages import Message, digest
@@ -49,7 +50,9 @@ Fields = dict[str, Any]
 
 
 class Codex(CodingAgent):
-    name = "Codex"
+    """Reads one session, a record at a time."""
+
+    name, client = "Codex", "codex"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -87,6 +90,8 @@ class Codex(CodingAgent):
     def _begin(self, meta: dict[str, Any], at: datetime | None) -> None:
         self._begun, self.session = True, as_text(meta.get("id")) or self.session
         self.version = as_text(meta.get("cli_version"))
+        self.folder = as_text(meta.get("cwd"))
+        self.branch = as_text(as_dict(meta.get("git")).get("branch"))
         source = [*as_dict(meta.get("source")), as_text(meta.get("thread_source"))]
         self._sub_agent = any(map(_NO_PERSON.match, source))
         if self._sub_agent:
@@ -139,7 +144,9 @@ class Codex(CodingAgent):
             return self._command(call, item, as_text(item.get("source")))
         if kind == "FileChange":
             text = as_text(item.get("stdout")) + as_text(item.get("stderr"))
-            return _result(self._tool(call) or "apply_patch", text, status == "failed", call)
+            return _result(
+                self._tool(call) or "apply_patch", text, status == "failed", call
+            ) | _files(item)
         if kind == "McpToolCall":
             result, error = as_dict(item.get("result")), as_dict(item.get("error"))
             name = f"mcp__{as_text(item.get('server'))}__{as_text(item.get('tool'))}"
@@ -165,7 +172,9 @@ class Codex(CodingAgent):
             return self._command(call, payload, as_text(payload.get("source")))
         elif kind == "patch_apply_end":
             text = as_text(payload.get("stdout")) + as_text(payload.get("stderr"))
-            return _result(self._tool(call), text, payload.get("success") is False, call)
+            return _result(self._tool(call), text, payload.get("success") is False, call) | _files(
+                payload
+            )
         elif kind in ("function_call_output", "custom_tool_call_output"):
             return self._output(call, text_of(payload.get("output")))
         return None
@@ -181,7 +190,7 @@ class Codex(CodingAgent):
             name = "affectgraph"
         failed = end.get("exit_code") not in (0, None) or end.get("status") == "failed"
         text = as_text(end.get("aggregated_output"))
-        return _result(name, text, failed and not own, call, process)
+        return _result(name, text, failed and not own, call, process) | {"target": target_of(end)}
 
     def _output(self, call: str, text: str) -> Fields | None:
         if "Process running with session ID" in text[:200]:
@@ -198,6 +207,10 @@ class Codex(CodingAgent):
 def _result(tool: str, text: str, failed: bool, *names: str) -> Fields:
     """`names` are the ids of its call and its process, by which another report of it is known."""
     return {"role": "tool", "text": text, "name": tool or None, "is_error": failed, "names": names}
+
+
+def _files(change: dict[str, Any]) -> Fields:
+    return {"target": " ".join(as_dict(change.get("changes"))) or None}
 
 
 def _words(message: Message) -> tuple[str | None, str]:

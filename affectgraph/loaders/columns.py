@@ -27,6 +27,7 @@ _NAMES = {
     "name": ("name",),
     "title": ("title", "subject", "标题", "主题"),
     "domain": ("domain",),
+    "project": ("project",),
     "user": ("user",),
 }
 _PASSED_ON = ("iserror", "status", "date", "time", "toolcallid")
@@ -80,7 +81,7 @@ class Columns:
         self._find(
             "time", sorted(self._named("time"), key=self._is_constant) or self._unclear_time()
         )
-        for meaning in ("id", "name", "title", "domain", "user"):
+        for meaning in ("id", "name", "title", "domain", "project", "user"):
             self._find(meaning, self._named(meaning))
         self._check_speakers()
 

@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
+from charset_normalizer import from_bytes
+
 from affectgraph.errors import FormatError
 from affectgraph.loaders.base import BadRecordError, Context, Findings, Format, Item
 from affectgraph.loaders.chatgpt import ChatGpt
 from affectgraph.loaders.claude_ai import ClaudeAi
 from affectgraph.loaders.claude_code import ClaudeCode
 from affectgraph.loaders.codex import Codex
-from affectgraph.loaders.decoding import detect_encoding
 from affectgraph.loaders.json_stream import json_items
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.packing import UNREADABLE
@@ -26,11 +27,13 @@ from affectgraph.loaders.workbook import workbook_items
 from affectgraph.model.messages import Message
 
 FORMATS: tuple[type[Format], ...] = (Pi, Codex, ClaudeCode, ChatGpt, ClaudeAi, Plain)
-LOADER_VERSION = 2
+LOADER_VERSION = 3
 """Raise it when a loader reads more or better. Files that were imported are then read again."""
 
 _RECORDS_TO_RECOGNISE = 50
 _SNIFFED = 20_000
+_SAMPLE = 2**23
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 _AMENDABLE = 500
 _LIKE_JSON = re.compile(r'^[\s\ufeff\x1e]*(?:\{\s*(?:["\'}]|\w+\s*:|$)|\[\s*(?:[\[\]{"]|$))', re.M)
 _AMONG_PEOPLE = {
@@ -86,7 +89,11 @@ class Transcript:
         if self.options.encoding:
             return self.options.encoding
         with self.source.open() as raw:
-            encoding = detect_encoding(raw)
+            sample = raw.read(_SAMPLE)
+        if len(sample) == _SAMPLE or sample.startswith(b"{"):  # it may end inside a character
+            sample = sample[: len(sample.rstrip(bytes(range(128, 256)))) // 2 * 2]
+        found = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        encoding = found.encoding if found else "utf_8"
         if not encoding.startswith("utf"):
             self.findings.note(f"read as {encoding}; if that is wrong, pass --encoding")
         return encoding
@@ -113,10 +120,10 @@ class Transcript:
     def _feed(self, loader: Format, items: Iterator[Item]) -> Iterator[Message]:
         for item in items:
             try:
-                yield from loader.feed(item)
+                yield from map(loader.placed, loader.feed(item))
             except BadRecordError as error:
                 self.findings.skip(item.line, str(error))
-        yield from loader.finish()
+        yield from map(loader.placed, loader.finish())
 
 
 def _delayed(messages: Iterator[Message]) -> Iterator[Message]:

@@ -114,7 +114,10 @@ def json_items(stream: IO[str], findings: Findings) -> Iterator[Item]:
             buffer.move(end)
             continue
         if buffer.text.find("\ufffd", buffer.at, end) >= 0:
-            findings.note("some characters are damaged or not text, and are kept as \ufffd")
+            findings.note(
+                "some characters are damaged or not text, and are kept as \ufffd. "
+                "If the file is in another encoding, pass --encoding"
+            )
         buffer.move(end)
         yield Item(start, value, array)
     if array is not None:

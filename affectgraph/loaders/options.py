@@ -9,7 +9,18 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.loaders.times import DateOrder
 from affectgraph.model.limits import MAX_NAME, check_choice, check_name, check_text
 
-MEANINGS = ("conversation", "role", "text", "time", "id", "name", "title", "domain", "user")
+MEANINGS = (
+    "conversation",
+    "role",
+    "text",
+    "time",
+    "id",
+    "name",
+    "title",
+    "domain",
+    "project",
+    "user",
+)
 
 
 class Speakers(NamedTuple):

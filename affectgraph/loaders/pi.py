@@ -15,6 +15,7 @@ from affectgraph.loaders.base import (
     as_word,
     blocks_of,
     require_dict,
+    target_of,
     text_of,
 )
 from affectgraph.model.messages import Message, digest
@@ -25,11 +26,13 @@ _KINDS = re.compile(
 
 
 class Pi(CodingAgent):
-    name = "pi"
+    """Reads one session, a record at a time."""
+
+    name = client = "pi"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._own_calls: set[str] = set()
+        self._targets: dict[str, str | None] = {}
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -42,6 +45,7 @@ class Pi(CodingAgent):
         self.count(kind, known=_KINDS.fullmatch(kind))
         if kind == "session":
             self.session = as_text(record.get("id")) or self.session
+            self.folder = as_text(record.get("cwd"))
             self.version = as_text(record.get("version"))
         elif kind == "session_info" and (title := as_text(record.get("name"))):
             yield Message(digest(self.session, title), self.session, None, None, title, "title")
@@ -59,17 +63,17 @@ class Pi(CodingAgent):
             self.saw_prompt |= bool(text)
             yield message(event_id, role="user", text=authors.typed(blocks))
         elif role == "assistant":
-            self._own_calls |= {
-                as_text(block.get("id"))
-                for block in blocks
-                if authors.runs_us(as_text(as_dict(block.get("arguments")).get("command")))
-            }
+            self._targets |= {as_text(b.get("id")): target_of(b.get("arguments")) for b in blocks}
             yield message(event_id, role="assistant", text=text)
             if turn.get("stopReason") == "aborted":
                 yield message(f"{event_id}:stop", kind="interrupt")
-        elif role == "toolresult" and as_text(turn.get("toolCallId")) not in self._own_calls:
+        elif role == "toolresult":
             name, failed = as_text(turn.get("toolName")) or None, turn.get("isError") is True
-            yield message(event_id, role="tool", text=text, name=name, is_error=failed)
+            target = self._targets.pop(as_text(turn.get("toolCallId")), None)
+            if not authors.runs_us(target or ""):
+                yield message(
+                    event_id, role="tool", text=text, name=name, is_error=failed, target=target
+                )
         elif role == "bashexecution":  # the person's own command: its failure is not the agent's
             command = as_text(turn.get("command"))
             if not (turn.get("excludeFromContext") or authors.runs_us(command)):

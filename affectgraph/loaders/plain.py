@@ -19,6 +19,7 @@ from affectgraph.loaders.base import (
     folded,
 )
 from affectgraph.loaders.former_ids import FormerIds
+from affectgraph.loaders.projects import project_of
 from affectgraph.loaders.rows import LooseMessages, in_time_order
 from affectgraph.model.messages import Message
 
@@ -33,6 +34,8 @@ def _listed(value: Any) -> list[Any] | None:
 
 
 class Plain(Format):
+    """Reads conversations, lists of messages, and rows."""
+
     name = (
         "plain conversations, message lists of OpenAI, Anthropic, LangChain or Pydantic AI, "
         "and tables with a role and a text column"
@@ -102,6 +105,8 @@ class Plain(Format):
                     title=as_text(about.get("title")).strip() or None,
                     domain=as_text(about.get("domain")).strip() or None,
                     user=as_text(about.get("user")).strip() or None,
+                    project=project_of(as_text(about.get("project")).strip()) or None,
+                    branch=as_text(about.get("branch")).strip() or None,
                     unnamed=not named,
                 )
                 as_written = folded(as_dict(value)) if item.cells is None else item.cells

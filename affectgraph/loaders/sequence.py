@@ -50,7 +50,10 @@ def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> 
                 message.line, f"a message is cut at the limit of {MAX_MESSAGE:,} characters"
             )
             message.text = message.text[:MAX_MESSAGE]
-        message.parent = message.parent and well_formed(message.parent[:MAX_NAME])
+        others = (message.parent, message.project, message.branch)
+        message.parent, message.project, message.branch = (
+            n and well_formed(n[:MAX_NAME]) for n in others
+        )
         if coding:
             message.usual_domain, message.routine = "coding", message.role == "tool"
         message.source = findings.path

@@ -186,3 +186,19 @@ def _members(source: Source, room: list[int]) -> Iterator[Source | Skipped]:
             yield skipped(inner.name, f"zips are nested deeper than the limit of {_DEEPEST_ZIP}")
     if wanted and (others := len(sizes) - len(wanted)):
         yield skipped(source.name, f"its {others} other files are not transcripts", error=False)
+
+
+def usual_folders() -> list[Path]:
+    def home(variable: str, default: str) -> Path:
+        return Path(os.environ.get(variable) or Path.home() / default)
+
+    codex = home("CODEX_HOME", ".codex")
+    return [
+        home("CLAUDE_CONFIG_DIR", ".claude") / "projects",
+        codex / "sessions",
+        codex / "archived_sessions",
+        Path(
+            os.environ.get("PI_CODING_AGENT_SESSION_DIR")
+            or home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
+        ),
+    ]

@@ -19,6 +19,8 @@ _LONGEST_NAME = 60
 
 
 class Header(NamedTuple):
+    """The line of a table that names its columns."""
+
     line: int
     delimiter: str
     columns: list[str]
@@ -120,5 +122,8 @@ def _named_cells(
             findings.skip(line, f"the row has {many}; quote text that holds the separator")
             continue
         if any("\ufffd" in cell for cell in cells):
-            findings.note("some characters are damaged or not text, and are kept as \ufffd")
+            findings.note(
+                "some characters are damaged or not text, and are kept as \ufffd. "
+                "If the file is in another encoding, pass --encoding"
+            )
         yield line, dict(zip(names, chain(cells, [""] * len(names)), strict=False))

@@ -28,7 +28,7 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
 class UnreadableTimeError(FormatError):
-    pass
+    """A value is no time. Its message is kept all the same."""
 
 
 class Times:

@@ -1,15 +1,663 @@
-"""Memory, the one public entry point. Its calls check their arguments and delegate."""
+"""Memory, the one public entry point: signatures and docstrings, and no logic."""
 
-from affectgraph.memory.beliefs import Believing
-from affectgraph.memory.inputs import Inputs
-from affectgraph.memory.life_cycle import LifeCycle
-from affectgraph.memory.runtime import Runtime
-from affectgraph.memory.storage import Storage
+import copy
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Self, TypedDict, TypeVar, Unpack
+
+from affectgraph.beliefs.service import checked_proposal
+from affectgraph.beliefs.turn import TurnRunner
+from affectgraph.graph.reads import View
+from affectgraph.ingest import requests
+from affectgraph.ingest.histories import observe_history
+from affectgraph.ingest.importer import Importer, Progress
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import as_paths, sources_of
+from affectgraph.loaders.times import DateOrder, Times
+from affectgraph.memory.wiring import Engine, Parts
+from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
+from affectgraph.model.limits import check_name, check_time
+from affectgraph.model.recall import Hit, Intent
+from affectgraph.model.results import (
+    Advice,
+    ArchiveReport,
+    Check,
+    CrossSection,
+    DomainSummary,
+    ImportReport,
+    Maintenance,
+    Persona,
+    Project,
+    State,
+    Stats,
+    Update,
+    Why,
+)
+from affectgraph.model.runtime import SLICES, Flushed
+from affectgraph.model.scenarios import Scenario
+from affectgraph.reading.chat import Chat
+from affectgraph.reading.protocols import Encoder, Reader
+from affectgraph.recall import advice, views
+from affectgraph.recall.search import MIN_SCORE
+from affectgraph.sessions.mailbox import Mailbox
+from affectgraph.sessions.session import Session, open_session
+from affectgraph.settings import Settings, load_settings
+from affectgraph.upkeep import archiving, doctor, erasure, exporting, rederiving, reindexing
+from affectgraph.upkeep.importing import import_paths, preview
+
+StrPath = str | os.PathLike[str]
+T = TypeVar("T")
 
 
-class Memory(Inputs, LifeCycle, Believing, Runtime, Storage):
+class QueryParts(TypedDict, total=False):
+    """Parts of a query given outright. Each replaces what the query's words say about it."""
+
+    topic: str | None
+    feeling: str | Sequence[str] | None
+    arc: Sequence[str] | None
+    avoid: str | Sequence[str] | None
+    like: str | None
+    solved: bool | None
+    since: datetime | None
+    until: datetime | None
+    order: str | None
+    domain: str | None
+
+
+def _quiet(stage: str, done: int, total: int) -> None:
+    """The progress of a caller who asked for none."""
+
+
+class Memory:
     """One user's memory. Safe across threads.
 
     It starts or joins the local Neo4j on entering `with`, or else at the first call. `at` and
     `now` default to the clock. `settings` outrank variables and files.
     """
+
+    def __init__(
+        self,
+        user: str | None = None,
+        *,
+        home: StrPath | None = None,
+        encoder: Encoder | None = None,
+        reader: Reader | None = None,
+        settings: Mapping[str, Any] | Settings | None = None,
+    ) -> None:
+        if not isinstance(settings, Settings):
+            settings = load_settings(**{**(settings or {}), **({"home": home} if home else {})})
+        elif home:
+            settings = settings.model_copy(update={"home": Path(home).expanduser().absolute()})
+        self.settings = settings
+        self.user = check_name(settings.user if user is None else user, "The user")
+        self._engine = Engine(settings, encoder, reader)
+        self._parts = Parts(self._engine, self.user)
+        self._owns_engine = True
+
+    def for_user(self, user: str) -> Self:
+        """Another user's memory, sharing this one's connection and models."""
+        other = copy.copy(self)
+        other.user = check_name(user, "The user")
+        other._parts, other._owns_engine = Parts(self._engine, other.user), False
+        return other
+
+    def __enter__(self) -> Self:
+        # An outage of someone else's server must not keep an agent from using its journal.
+        if self._engine.database.local:
+            self._engine.database.connect()
+        self._parts.sessions.flush(10)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection. The local server stays up until it has been idle for a while."""
+        if self._owns_engine:
+            self._engine.close()
+
+    def _time(self, value: datetime | None, what: str = "at") -> datetime:
+        return check_time(value, what, self.settings.zone_of_bare_times)
+
+    def _times(self, **values: datetime | None) -> dict[str, datetime]:
+        return {
+            name: self._time(value, name) for name, value in values.items() if value is not None
+        }
+
+    def _read(self, now: datetime | None, read: Callable[..., T], *more: Any, **named: Any) -> T:
+        """Call `read` with the memory as it is at `now`."""
+
+        def with_view(view: View) -> T:
+            return read(view, *more, **named)
+
+        return self._parts.writes.as_of(self._time(now, "now"), with_view)
+
+    def import_files(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        keep_users: bool = False,
+        date_order: DateOrder | None = None,
+        encoding: str | None = None,
+        revive: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+        columns: Mapping[str, str] | None = None,
+        user_is: Sequence[str] = (),
+        agent_is: Sequence[str] = (),
+    ) -> ImportReport:
+        """Import transcripts and exports from files and folders.
+
+        What cannot be read is listed in `.skipped`.
+
+        `keep_users` files a conversation under the user that it names. `revive` also imports
+        scenarios that were forgotten.
+
+        For a table, `columns` names the column of each meaning, as in `{"text": "Body"}`. Where
+        there are names in place of roles, `user_is` or `agent_is` says whose they are.
+        """
+        options = Options.checked(
+            self.settings.zone_of_bare_times, date_order, encoding, columns, user_is, agent_is
+        )
+        if dry_run:
+            return preview(sources_of(paths), options, progress or _quiet)
+        importer = Importer(
+            self._engine.writes_for,
+            self.user,
+            options,
+            keep_users=keep_users,
+            revive=revive,
+            progress=progress or _quiet,
+        )
+        return import_paths(sources_of(paths), importer)
+
+    def observe(
+        self,
+        text: str,
+        *,
+        scenario: str | None = None,
+        role: str = "user",
+        id: str | None = None,
+        name: str | None = None,
+        is_error: bool = False,
+        domain: str | None = None,
+        project: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Remember one message or tool result. With no scenario, it joins the one in progress."""
+        at = self._time(at)
+        message = requests.message(
+            text,
+            scenario,
+            role,
+            id,
+            at,
+            name=name,
+            is_error=is_error,
+            domain=domain,
+            project=project,
+        )
+        return self._parts.writes.observe(message, at)
+
+    def observe_messages(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        scenario: str | None = None,
+        domain: str | None = None,
+        project: str | None = None,
+        at: datetime | None = None,
+    ) -> list[Update]:
+        """Remember a list of OpenAI, Anthropic, LangChain or Pydantic AI messages, all or none.
+
+        Pass the whole history, its last turns or only the new one: each message is stored once.
+        """
+        at = self._time(at)
+        history = requests.history(
+            messages, Times(self.settings.zone_of_bare_times), domain, project, at
+        )
+        return observe_history(self._parts.writes, history, scenario, at)
+
+    def open_scenario(
+        self,
+        scenario: str,
+        *,
+        type: str | None = None,
+        domain: str | None = None,
+        parent: str | None = None,
+        title: str | None = None,
+        context: Any = None,
+        project: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Open a scenario. For one that exists, take it up again and change what is given."""
+        names = {"type": type, "domain": domain, "parent": parent, "title": title}
+        return self._parts.writes.call(
+            requests.opening(scenario, self._time(at), context, project, **names)
+        )
+
+    def close_scenario(self, scenario: str, *, at: datetime | None = None) -> Update:
+        """Close it: signals no longer change it, and its pending expectations are withdrawn."""
+        return self._parts.writes.call(requests.call("close", scenario, self._time(at), None))
+
+    def expect(
+        self,
+        scenario: str,
+        state: str = "completed",
+        *,
+        by: datetime | None = None,
+        after: datetime | None = None,
+        confidence: float | None = None,
+        constraints: Mapping[str, Any] | None = None,
+        revises: str | None = None,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Expect a state. `confidence` defaults to the persona's reliability.
+
+        This revises the pending expectation for the same state, or the one whose id is `revises`,
+        and keeps what is not given.
+        """
+        request = requests.expectation(
+            scenario,
+            self._time(at),
+            id,
+            state=state,
+            times=self._times(by=by, after=after),
+            confidence=confidence,
+            constraints=constraints,
+            revises=revises,
+        )
+        return self._parts.writes.call(request)
+
+    def transition(
+        self,
+        scenario: str,
+        state: str,
+        *,
+        facts: Mapping[str, Any] | None = None,
+        note: str | None = None,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Change a scenario's state. `facts` are checked against its expectations' constraints."""
+        return self._parts.writes.call(
+            requests.transition(scenario, state, self._time(at), id, facts, note)
+        )
+
+    def signal(
+        self,
+        scenario: str,
+        *,
+        trust: float | None = None,
+        satisfaction: float | None = None,
+        patience: float | None = None,
+        expectation: float | None = None,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Push dimensions toward targets in 0..1. `.reached` lists whom it spread to."""
+        targets = {
+            "trust": trust,
+            "satisfaction": satisfaction,
+            "patience": patience,
+            "expectation": expectation,
+        }
+        return self._parts.writes.call(requests.signal(scenario, self._time(at), id, **targets))
+
+    def feel(
+        self,
+        scenario: str,
+        *,
+        valence: float,
+        arousal: float = 0.5,
+        label: str | None = None,
+        whose: str = "agent",
+        about_agent: bool = True,
+        note: str | None = None,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Inject an emotion. Unless it is `about_agent`, it leaves trust and patience alone."""
+        felt = requests.point(valence, arousal, label)
+        return self._parts.writes.call(
+            requests.feeling(scenario, felt, self._time(at), id, whose, about_agent, note)
+        )
+
+    def link(
+        self,
+        source: str,
+        target: str,
+        *,
+        valence: float,
+        arousal: float = 0.5,
+        weight: float | None = None,
+        label: str | None = None,
+        relation: str = "link",
+        inject: bool = False,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Update:
+        """Make or replace an Emotion Edge. With `inject`, the target also feels its emotion."""
+        at, felt = self._time(at), requests.point(valence, arousal, label)
+        events = [requests.link(source, target, felt, weight, relation, at, id)]
+        if inject:
+            events.append(requests.feeling(target, felt, at, None))
+        return self._parts.writes.call(*events)
+
+    def relate(
+        self, first: str, second: str, weight: float, *, at: datetime | None = None
+    ) -> Update:
+        """Set how far signals carry between two domains. 0 parts them."""
+        return self._parts.writes.call(requests.relation(first, second, weight, self._time(at)))
+
+    def set_domain(
+        self, name: str, *, keywords: Sequence[str] = (), at: datetime | None = None
+    ) -> Update:
+        """Make or edit a domain. New scenarios that use one of its keywords are filed under it."""
+        return self._parts.writes.call(requests.domain(name, keywords, self._time(at)))
+
+    def understand(
+        self, query: str = "", *, now: datetime | None = None, **parts: Unpack[QueryParts]
+    ) -> Intent:
+        """How `recall` reads a query."""
+        return self._parts.recall.understand(query, parts, self._time(now, "now"), self.settings)
+
+    def recall(
+        self,
+        query: str | Intent = "",
+        *,
+        limit: int = 5,
+        min_score: float = MIN_SCORE,
+        cold: bool = False,
+        boundaries: bool = True,
+        now: datetime | None = None,
+        **parts: Unpack[QueryParts],
+    ) -> list[Hit]:
+        """Find scenarios by feeling and topic.
+
+        Empty when nothing fits; `min_score=0` never refuses. Topics that the user has closed are
+        left out, unless `boundaries` is false.
+        """
+        intent = query if isinstance(query, Intent) else self.understand(query, now=now, **parts)
+        return self._read(
+            now, self._parts.recall.hits, intent, limit, min_score, cold=cold, boundaries=boundaries
+        )
+
+    def scenario(self, scenario: str, *, now: datetime | None = None) -> CrossSection:
+        """A scenario with its events, expectations, emotions and edges."""
+        return self._read(now, views.cross_section, scenario)
+
+    def scenarios(
+        self,
+        *,
+        limit: int = 20,
+        domain: str | None = None,
+        cold: bool | None = None,
+        now: datetime | None = None,
+    ) -> list[Scenario]:
+        """The most recently active scenarios."""
+        return self._read(now, views.recent, limit, domain, cold)
+
+    def state(
+        self, scenario: str | None = None, *, domain: str | None = None, now: datetime | None = None
+    ) -> State:
+        """Trust, satisfaction, patience and expectation of a scenario or a domain."""
+        return self._read(now, views.why, scenario, domain, None).state
+
+    def why(
+        self,
+        scenario: str | None = None,
+        *,
+        domain: str | None = None,
+        limit: int = 5,
+        now: datetime | None = None,
+    ) -> Why:
+        """A state, and the events that account for most of it."""
+        return self._read(now, views.why, scenario, domain, limit)
+
+    def advise(
+        self,
+        scenario: str,
+        *,
+        task: str | None = None,
+        max_chars: int = 1500,
+        now: datetime | None = None,
+    ) -> Advice:
+        """How to go on. Precedents are those like `task`, or else like the scenario's title."""
+        return self._read(now, advice.advise, self._parts.search, scenario, task, max_chars)
+
+    def domains(self, *, now: datetime | None = None) -> list[DomainSummary]:
+        """Every domain, with its state and relations."""
+        return self._read(now, views.domains)
+
+    def projects(self) -> list[Project]:
+        """Every project, the most recently active first."""
+        return self._read(None, views.projects)
+
+    def persona(self, *, now: datetime | None = None) -> Persona:
+        """The user's long-term profile."""
+        return self._read(now, views.persona)
+
+    def propose(
+        self,
+        proposition: str,
+        *,
+        scenario: str,
+        type: str = "transient_hypothesis",
+        evidence: Sequence[str] = (),
+        confidence: float = 0.5,
+        sensitivity: str | None = None,
+        resolves: str | None = None,
+        at: datetime | None = None,
+    ) -> Verdict:
+        """Put a belief to the gate. `evidence` names events; `resolves`, a belief it replaces."""
+        proposal = checked_proposal(proposition, type, evidence, confidence, sensitivity, resolves)
+        return self._parts.beliefs.propose(scenario, [proposal], self._time(at))[0]
+
+    def beliefs(self, scenario: str, *, now: datetime | None = None) -> list[Belief]:
+        """A scenario's beliefs, the private ones included. Not for a responding model."""
+        return self._parts.beliefs.held(scenario, self._time(now, "now"))
+
+    def audit(self, scenario: str | None = None, *, limit: int = 100) -> list[Verdict]:
+        """The latest verdicts, oldest first: a scenario's, or those of all hot scenarios."""
+        return self._parts.beliefs.audit(scenario, limit)
+
+    def boundaries(self) -> list[Boundary]:
+        """The boundaries that the user has set and not lifted."""
+        return list(self._parts.writes.persona().boundaries)
+
+    def set_boundary(
+        self, topic: str = "", *, kind: str = "topic", at: datetime | None = None
+    ) -> list[Boundary]:
+        """Set a boundary for the user: on a topic, on gaze or on distance."""
+        return self._parts.beliefs.change_boundary(topic, kind, self._time(at), lift=False)
+
+    def lift_boundary(self, topic: str = "", *, kind: str = "topic") -> list[Boundary]:
+        """Lift a boundary for the user. Returns those that remain."""
+        return self._parts.beliefs.change_boundary(topic, kind, self._time(None), lift=True)
+
+    def public_view(self, scenario: str, *, now: datetime | None = None) -> PublicView:
+        """All that a responding model may see."""
+        return self._parts.beliefs.public_view(scenario, self._time(now, "now"))
+
+    def turn(
+        self,
+        text: str,
+        *,
+        scenario: str,
+        observations: Sequence[str] = (),
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Turn:
+        """Answer the user through the gate, with two calls to the configured language model."""
+        runner = TurnRunner(Chat(self.settings), self._parts.beliefs, scenario, self._time(at))
+        return runner.run(text, observations, id)
+
+    def submit(
+        self,
+        text: str,
+        *,
+        scenario: str | None = None,
+        role: str = "user",
+        id: str | None = None,
+        name: str | None = None,
+        is_error: bool = False,
+        domain: str | None = None,
+        project: str | None = None,
+        at: datetime | None = None,
+    ) -> str:
+        """`observe` without waiting. Returns the event's id."""
+        message = requests.message(
+            text,
+            scenario,
+            role,
+            id,
+            self._time(at),
+            name=name,
+            is_error=is_error,
+            domain=domain,
+            project=project,
+        )
+        self._parts.sessions.put(message.scenario_id, message)
+        return message.id
+
+    def flush(self, *, timeout: float = 60) -> Flushed:
+        """Wait until Neo4j has this user's journalled writes, or say what holds them up."""
+        return self._parts.sessions.flush(timeout)
+
+    def sessions(self) -> list[str]:
+        """The sessions' names, latest first."""
+        return self._parts.sessions.names()
+
+    def session(
+        self,
+        name: str | None = None,
+        *,
+        restore: bool = True,
+        slices: Sequence[str] = SLICES,
+        keep_messages: bool = True,
+        max_age: timedelta = timedelta(days=7),
+        root: StrPath | None = None,
+        now: datetime | None = None,
+    ) -> Session:
+        """Open or restore a session, by default the last. `.restored` says what was found.
+
+        With `restore` false it is taken as it stands, for a look at one that is still running.
+        """
+        folder, now = (
+            Path.cwd() if root is None else as_paths([root])[0].absolute(),
+            self._time(now, "now"),
+        )
+        return open_session(
+            self._parts.sessions,
+            name,
+            folder,
+            slices,
+            max_age,
+            now,
+            restore=restore,
+            keep_messages=keep_messages,
+        )
+
+    def decay(self, *, now: datetime | None = None) -> Maintenance:
+        """The maintenance run. Answers are the same whether it runs or not."""
+        now = self._time(now, "now")
+        self._parts.writes.catch_up_to(now)
+        archived = self.archive(now=now).archived if self.settings.auto_archive else []
+        return Maintenance(swept=archiving.sweep(self._parts.writes, now), archived=archived)
+
+    def correct(
+        self,
+        scenario: str,
+        *,
+        event: str | None = None,
+        label: str | None = None,
+        ending: str | None = None,
+        title: str | None = None,
+        domain: str | None = None,
+        project: str | None = None,
+    ) -> CrossSection:
+        """Put right a message's feeling, or a scenario's ending, title, domain or project.
+
+        A correction outranks every reader and rule. Returns the scenario as it then is.
+        """
+        request = requests.correction(scenario, event, label, ending, title, domain, project)
+        rederiving.correct(self._parts.writes, request)
+        return self.scenario(scenario)
+
+    def rederive(self, *, progress: Progress | None = None) -> int:
+        """Work out everything again from the events, with today's reader and rules.
+
+        Corrections hold. Returns how many scenarios there are.
+        """
+        self._parts.catch_up()
+        return rederiving.rederive(self._parts.writes, progress or _quiet)
+
+    def rebuild(self) -> int:
+        """Work out all states again from the log, in time order. Returns the entries replayed."""
+        return rederiving.rebuild(self._parts.writes)
+
+    def users(self) -> list[str]:
+        """Every user of the store."""
+        return self._parts.store.reads.users()
+
+    def doctor(self) -> list[Check]:
+        """Check the server, the models and this user's data."""
+        return doctor.checks(self._parts.writes, self._engine.reader)
+
+    def stats(self) -> Stats:
+        """How much is hot, and how much is cold."""
+        sizes, local = (
+            self._read(None, lambda view: view.reads.sizes()),
+            self._engine.database.local,
+        )
+        return Stats(**sizes, database_bytes=local.size() if local else None)
+
+    def reindex(self, *, progress: Progress | None = None) -> int:
+        """Encode everything with this Memory's encoder. Returns how many scenarios it did."""
+        return reindexing.reindex(self._parts.writes, progress or _quiet)
+
+    def archive(
+        self,
+        *,
+        scenarios: Sequence[str] | None = None,
+        budget: int | None = None,
+        dry_run: bool = False,
+        now: datetime | None = None,
+    ) -> ArchiveReport:
+        """Archive what is cold, then the least vivid beyond `budget`; or just `scenarios`."""
+        self._parts.catch_up()
+        budget = self.settings.hot_budget if budget is None else budget
+        return archiving.archive(
+            self._parts.writes, self._time(now, "now"), scenarios, budget, dry_run=dry_run
+        )
+
+    def restore(self, scenario: str) -> bool:
+        """Bring a scenario back whole. Says whether it was cold."""
+        return archiving.restore(self._parts.writes, scenario)
+
+    def pin(self, scenario: str, *, pinned: bool = True) -> None:
+        """Keep a scenario hot, restoring it if need be."""
+        archiving.restore(self._parts.writes, scenario, pinned=bool(pinned))
+
+    def export(self, path: StrPath) -> int:
+        """Write this user, hot and cold, for `import_files`. Returns how many scenarios."""
+        return exporting.export(
+            self._parts.writes, self._parts.catch_up(), as_paths([path])[0].absolute()
+        )
+
+    def forget(self, scenario: str) -> None:
+        """Erase a scenario and its effect on everything else."""
+        self._parts.catch_up()
+        erasure.forget(self._parts.writes, self._engine.queue, scenario)
+        Mailbox(self.settings.home, self.user).drop_advice()
+
+    def forget_user(self) -> int:
+        """Erase all of this user. Returns how many scenarios there were."""
+        self._parts.catch_up()
+        count = erasure.forget_user(self._parts.writes, self._engine.queue)
+        Mailbox(self.settings.home, self.user).drop_advice()
+        return count

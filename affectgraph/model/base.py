@@ -11,6 +11,8 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Record(BaseModel):
+    """A value that cannot change, and is checked when it is made."""
+
     model_config = ConfigDict(
         frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
     )

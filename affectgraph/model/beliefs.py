@@ -72,28 +72,38 @@ class Boundary(Record):
 
 
 class AffectBands(Record):
+    """The user's latest feeling, too coarse to give anything private away."""
+
     valence: Literal["negative", "neutral", "positive"] = "neutral"
     energy: Band = "low"
     concern: Band = "low"
 
 
 class Relationship(Record):
+    """How things stand between the user and the agent, in bands."""
+
     trust: Band
     familiarity: Band
     boundaries: list[str]
 
 
 class Interaction(Record):
+    """Where the conversation is, and whether a boundary is in force."""
+
     phase: Phase
     boundary: Literal["normal", "active"]
 
 
 class Fact(Record):
+    """A fact that the gate accepted, with the ids of its evidence."""
+
     fact: str
     source: list[str]
 
 
 class Said(Record):
+    """One line of the dialogue."""
+
     role: str
     text: str
 
@@ -113,6 +123,8 @@ class PublicView(Record):
 
 
 class Body(Record):
+    """How an embodied agent should look and move while it answers."""
+
     intent: BodyIntent
     gaze: str
     posture: str

@@ -1,20 +1,27 @@
 """A scenario with all that belongs to it: the unit of cold files and of exports."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import TypeVar
+
+import numpy as np
 
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import StoredScenario
-from affectgraph.model.segments import Segment
+from affectgraph.model.segments import POINT, SAID, Segment, join_terms
 from affectgraph.model.signals import LogEntry
 
 _R = TypeVar("_R", bound=Record)
+_STUB_TERMS, _STUB_REPEATS, _STUB_POINTS = 150, 3, 4
 
 
 class Bundle(Record):
-    """`mood` is packed as in the graph. `log` is filled in exports only, as the log stays hot."""
+    """A whole scenario.
+
+    `mood` is packed as in the graph. `log` is filled in exports only, as the log stays hot.
+    """
 
     scenario: StoredScenario
     mood: list[float]
@@ -30,6 +37,32 @@ class Bundle(Record):
 
     def with_scenario(self, **changes: object) -> "Bundle":
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
+
+    def with_all_facts(self) -> "Bundle":
+        """Format 1 kept what a source said of a scenario on the scenario alone.
+
+        This puts it on the first event, as does a project that a later import filled in.
+        """
+        scenario, first = self.scenario, min(self.events, key=lambda event: event.at)
+        facts: dict[str, str | None] = {}
+        if not any(event.project for event in self.events) and "project" not in scenario.fixed:
+            facts |= {
+                "project": scenario.project,
+                "branch": scenario.branch,
+                "client": scenario.client,
+            }
+        if scenario.touched_at is None:
+            opened_with = {key for e in self.events if e.kind == "open" for key in e.data}
+            titled = any(event.kind == "title" for event in self.events) or "title" in opened_with
+            if "title" in scenario.fixed and not titled:
+                facts["title"] = scenario.title
+            if not opened_with & {"domain", "type"}:
+                facts["domain" if "domain" in scenario.fixed else "usual_domain"] = scenario.domain
+        facts = {name: value for name, value in facts.items() if value and value != "general"}
+        events = [
+            event.model_copy(update=facts) if event is first else event for event in self.events
+        ]
+        return self.model_copy(update={"events": events})
 
     def avoiding(self, taken: Collection[str]) -> "Bundle":
         """Rename the events whose ids another scenario has taken, and what they caused."""
@@ -51,9 +84,9 @@ class Bundle(Record):
             }
             return belief.model_copy(update={"sources": sources, "evidence": tuple(sources)})
 
-        left = self.scenario.left
+        last = self.scenario.last_emotion
         return self.with_scenario(
-            left=left and moved(left, left.id.rpartition("#")[0], "id")
+            last_emotion=last and moved(last, last.id.rpartition("#")[0], "id")
         ).model_copy(
             update={
                 "events": [moved(e, e.id, "id") for e in self.events],
@@ -90,3 +123,26 @@ def event_without(event: Event, other: str) -> Event:
     """A call that named a forgotten scenario stays in the history, without the name."""
     data = {k: v for k, v in event.data.items() if not (k in ("target", "parent") and v == other)}
     return event if data == event.data else event.model_copy(update={"data": data})
+
+
+def stub_of(bundle: Bundle) -> Segment:
+    """The one segment of a cold scenario: its commonest terms, opening and strongest feelings."""
+    counts = Counter(term for segment in bundle.segments for term in segment.terms.split())
+    points = np.frombuffer(b"".join(segment.points for segment in bundle.segments), POINT)
+    packed = b"".join(segment.vectors for segment in bundle.segments)
+    has_vector = points["kind"] <= SAID
+    width, rows = len(packed) // max(int(has_vector.sum()), 1), np.cumsum(has_vector) - 1
+    worth = np.abs(points["valence"].astype(float)) + 0.2 * (points["kind"] == SAID)
+    worth[:2] += 2
+    kept = np.sort(np.argsort(-worth, kind="stable")[:_STUB_POINTS])
+    return Segment(
+        scenario_id=bundle.scenario.id,
+        number=0,
+        started_at=bundle.scenario.opened_at,
+        ended_at=bundle.scenario.last_at,
+        terms=join_terms(
+            Counter({t: min(n, _STUB_REPEATS) for t, n in counts.most_common(_STUB_TERMS)})
+        ),
+        points=points[kept].tobytes(),
+        vectors=b"".join(packed[rows[i] * width :][:width] for i in kept if has_vector[i]),
+    )

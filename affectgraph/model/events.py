@@ -29,6 +29,7 @@ Kind = Literal[
     "relate",
     "domain",
     "state",
+    "correction",
     # from the clock
     "deadline",
 ]
@@ -67,7 +68,12 @@ class Reading(Record):
 
 
 class Event(Record):
-    """One entry of the append-only history. `position` counts within its scenario."""
+    """One entry of the append-only history. All of it is a fact, but for two fields.
+
+    `position` counts within its scenario, and `reading` is the `raw_reading` as it is understood
+    after the turns before it. An event of format 1 has only `reading`. `target` is a tool call's
+    command or file, and `usual_domain` the domain that its source mostly has.
+    """
 
     id: str
     scenario_id: str | None = None
@@ -82,6 +88,29 @@ class Event(Record):
     data: dict[str, Any] = {}
     reading: Reading | None = None
     unread: bool = False
+    raw_reading: Reading | None = None
+    reader: str | None = None
+    title: str | None = None
+    domain: str | None = None
+    usual_domain: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    client: str | None = None
+    target: str | None = None
+
+
+class Prepared(Record):
+    """An event with what the models made of it, ready to be applied.
+
+    `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
+    """
+
+    event: Event
+    terms: list[str] = []
+    vector: bytes = b""
+    guessed_domain: str | None = None
+    corrected_label: Label | None = None
+    corrected_domain: str | None = None
 
 
 class Gap(Record):
@@ -93,7 +122,7 @@ class Gap(Record):
 
 
 class Emotion(Record):
-    """Never rewritten. `vividness` and `present` are worked out when it is read."""
+    """A feeling that an event caused. `vividness` and `present` are worked out when it is read."""
 
     id: str
     scenario_id: str
@@ -131,6 +160,8 @@ class Edge(Record):
 
 
 class Expectation(Record):
+    """A state that a scenario should reach, and how that turned out."""
+
     id: str
     scenario_id: str
     state: str

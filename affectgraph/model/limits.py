@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Collection
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ MAX_NESTING = 100
 MAX_HITS = 200
 MAX_RECORD = 64_000_000
 MAX_EXPANSION = 500
+MAX_YEARS_AHEAD = 2
 
 _CONTAINERS = (dict, list, tuple)
 _Option = TypeVar("_Option", bound=str)
@@ -78,6 +79,11 @@ def check_time(value: object, what: str, zone: tzinfo = UTC) -> datetime:
     if not 1970 <= value.year < 3000:
         raise InvalidInputError(f"{what} must lie between the years 1970 and 2999, not {value}.")
     return in_utc(value, zone)
+
+
+def is_too_far_ahead(at: datetime) -> bool:
+    """An event so dated is a typo. It would make every deadline pass, and moods stand still."""
+    return at > datetime.now(UTC) + timedelta(days=366 * MAX_YEARS_AHEAD)
 
 
 def nests_too_deep(value: Any) -> bool:

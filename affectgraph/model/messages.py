@@ -17,8 +17,9 @@ _SPACE = re.compile(r"\s")
 
 @dataclass(slots=True)
 class Message:
-    """`routine` marks an agent's narration and tool chatter, which is stored but not encoded.
+    """One turn, before it is read and stored as an event.
 
+    `routine` marks an agent's narration and tool chatter, which is stored but not encoded.
     `knock_on` marks a tool call that failed only because another did.
 
     The last fields help an import to know a message again, and are not stored:
@@ -46,6 +47,10 @@ class Message:
     domain: str | None = None
     usual_domain: str | None = None
     user: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    client: str | None = None
+    target: str | None = None
     former_ids: tuple[str, ...] = ()
     former_scenario: str | None = None
     copied: bool = False
@@ -65,6 +70,7 @@ class Message:
             self.text = redact(text)
         self.title = self.title and redact(well_formed(self.title))[:500]
         self.name = self.name and redact(well_formed(self.name))[:200]
+        self.target = self.target and redact(well_formed(self.target[:4000]))[:300]
         return self
 
 

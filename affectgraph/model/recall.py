@@ -63,6 +63,8 @@ class PathStep(Record):
 
 
 class Evidence(Record):
+    """A quote from a hit's scenario that shows why it fits."""
+
     event_id: str
     at: datetime
     role: str | None

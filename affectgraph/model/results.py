@@ -10,6 +10,8 @@ from affectgraph.model.scenarios import Scenario
 
 
 class Values(Record):
+    """The four dimensions of a state, each from 0 to 1."""
+
     trust: float
     satisfaction: float
     patience: float
@@ -58,6 +60,8 @@ class Update(Record):
 
 
 class CrossSection(Scenario):
+    """A scenario with all that belongs to it, and its state."""
+
     events: list[Event]
     expectations: list[Expectation]
     emotions: list[Emotion]
@@ -66,17 +70,31 @@ class CrossSection(Scenario):
     affect: State
 
 
+class Project(Record):
+    """A repository, folder or name that scenarios belong to."""
+
+    name: str
+    scenarios: int
+    last_at: datetime
+
+
 class Neighbourhood(Record):
+    """The scenarios near one, and the edges among them."""
+
     scenarios: list[Scenario]
     edges: list[Edge]
 
 
 class TrustPoint(Record):
+    """A domain's trust at one time."""
+
     at: datetime
     trust: float
 
 
 class DomainSummary(Record):
+    """A domain with its relations, its size and its state."""
+
     name: str
     keywords: list[str]
     related: dict[str, float]
@@ -136,11 +154,15 @@ class Cause(Record):
 
 
 class Why(Record):
+    """A state, and the events that account for most of it."""
+
     state: State
     causes: list[Cause]
 
 
 class Strategy(Record):
+    """A way to recover from a low state, and why it applies."""
+
     name: Literal["acknowledge_limitation", "shorten_response", "repair_outcome"]
     reason: str
     actions: list[str]
@@ -170,12 +192,16 @@ class Advice(Record):
 
 
 class Trait(Record):
+    """Something lasting about the user, with what shows it."""
+
     name: str
     value: str
     evidence: str
 
 
 class Generalisation(Record):
+    """A kind of work that tends to go badly or well."""
+
     subject: str
     total: int
     went_badly: int
@@ -184,6 +210,8 @@ class Generalisation(Record):
 
 
 class Persona(Record):
+    """The user's long-term profile."""
+
     user: str
     scenarios: int
     emotions: int
@@ -204,6 +232,8 @@ class Maintenance(Record):
 
 
 class Check(Record):
+    """One finding of `doctor`."""
+
     name: str
     ok: bool
     detail: str

@@ -1,4 +1,4 @@
-"""Every number in the affect rules."""
+"""The numbers of the affect rules that can be set."""
 
 from typing import Literal, get_args
 
@@ -15,13 +15,24 @@ class _Strict(Record):
 
 
 class Dynamics(_Strict):
+    """How one dimension moves and fades."""
+
     baseline: Unit
     alpha_up: Unit
     alpha_down: Unit
     half_life_hours: Positive
 
 
+# These shape answers and upkeep, and nothing that is stored, so they follow the settings at once.
+_NOT_DERIVING = (
+    *("low_trust", "low_patience", "low_satisfaction"),
+    *("family_half_life_hours", "cold_days", "strongly_felt"),
+)
+
+
 class Rules(_Strict):
+    """The settings under `affect`."""
+
     trust: Dynamics = Dynamics(baseline=0.7, alpha_up=0.15, alpha_down=0.35, half_life_hours=168)
     satisfaction: Dynamics = Dynamics(baseline=0.5, alpha_up=0.4, alpha_down=0.4, half_life_hours=6)
     patience: Dynamics = Dynamics(baseline=0.8, alpha_up=0.25, alpha_down=0.25, half_life_hours=12)
@@ -62,6 +73,12 @@ class Rules(_Strict):
     # Cold storage
     cold_days: Positive = 90
     strongly_felt: Unit = 0.5
+
+    def in_force(self, stored: "Rules | None") -> "Rules":
+        """These rules, but for the numbers that a user's memory was derived with."""
+        if stored is None or stored == self:
+            return self
+        return stored.model_copy(update={name: getattr(self, name) for name in _NOT_DERIVING})
 
     @property
     def dynamics(self) -> tuple[Dynamics, ...]:

@@ -11,6 +11,8 @@ Decision = Literal["granted", "denied", "ask"]
 
 
 class Edit(Record):
+    """One value that a change of a session sets or removes."""
+
     slice: Slice
     key: str
     value: Any = None

@@ -3,10 +3,13 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import AliasChoices, Field
+
 from affectgraph.errors import NotFoundError
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, Label
+from affectgraph.model.rules import Rules
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
 
@@ -16,7 +19,14 @@ BLOCKED = frozenset({"blocked", "stuck", "error"})
 FINAL = SUCCEEDED | FAILED | {"cancelled"}
 
 
+def _was(name: str, stored_as: str) -> AliasChoices:
+    """For a field that cold files and exports of format 1 hold under another name."""
+    return AliasChoices(name, stored_as)
+
+
 class Scenario(Record):
+    """A stretch of work or talk."""
+
     id: str
     title: str = ""
     type: str = "conversation"
@@ -31,6 +41,9 @@ class Scenario(Record):
     closed_at: datetime | None = None
     pinned: bool = False
     cold: bool = False
+    project: str | None = None
+    branch: str | None = None
+    client: str | None = None
 
 
 class Tally(Record):
@@ -50,7 +63,7 @@ class Tally(Record):
     valence: float = 0
     valence_squared: float = 0
     negative: float = 0
-    strain: float = 0
+    agent_negative: float = Field(0, validation_alias=_was("agent_negative", "strain"))
     strongest: float = 0
     met: int = 0
     missed: int = 0
@@ -74,7 +87,7 @@ class Streaks(Record):
     worked_since_upset: bool = False
 
 
-class LeftBehind(Record):
+class LastEmotion(Record):
     """A scenario's latest emotion: the end of its chain, and what its next edge carries."""
 
     id: str
@@ -86,7 +99,11 @@ class LeftBehind(Record):
 
 
 class StoredScenario(Scenario):
-    """`settled` names the fields that a caller, a source or enough evidence has fixed.
+    """A scenario with all that is kept about it between events.
+
+    `fixed` names the fields that inference must leave alone, and `corrected` those that only
+    another correction may change. `touched_at` is the time of its latest event of any kind, and is
+    missing in format 1. `keywords` and `opening_vector` are of the user's first real message.
 
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
     that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
@@ -95,11 +112,13 @@ class StoredScenario(Scenario):
 
     tally: Tally = Tally()
     streaks: Streaks = Streaks()
-    left: LeftBehind | None = None
-    settled: tuple[str, ...] = ()
+    last_emotion: LastEmotion | None = Field(None, validation_alias=_was("last_emotion", "left"))
+    fixed: tuple[str, ...] = Field((), validation_alias=_was("fixed", "settled"))
+    corrected: tuple[str, ...] = ()
+    touched_at: datetime | None = None
     last_reply: str = ""
     keywords: tuple[str, ...] = ()
-    gist: bytes = b""
+    opening_vector: bytes = Field(b"", validation_alias=_was("opening_vector", "gist"))
     pending: int = 0
     temporary_at: datetime | None = None
     cites: tuple[str, ...] = ()
@@ -117,12 +136,21 @@ class Domain(Record):
     keywords: tuple[str, ...] = ()
 
 
+class Rederiving(Record):
+    """How far a rederive has got. It redoes the scenarios touched `since`, or with None all."""
+
+    since: datetime | None
+    stage: Literal["queue", "apply"] = "queue"
+    after: str = ""
+
+
 class StoredPersona(Record):
     """The user's node: the write lock, and the sums that every write needs.
 
-    `shelf` is the user's folder of cold files, and `litter` those that wait to be deleted.
-    `stale` says that scenarios were merged in, and the states are yet to be rebuilt.
-    `erasing` is set while the user is being forgotten, which takes many transactions.
+    `rules` are the rules in force, `derived` the version of the code that applied them, and
+    `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
+    points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
+    rebuilt. `erasing` and `rederiving` are set during those jobs, which take many transactions.
     """
 
     signals: int = 0
@@ -136,14 +164,18 @@ class StoredPersona(Record):
     encoder: str | None = None
     width: int = 0
     type_domains: dict[str, str] = {}
-    shelf: str = ""
-    litter: tuple[str, ...] = ()
+    rules: Rules | None = None
+    derived: int = 1
+    reader: str | None = None
+    cold_folder: str = ""
+    files_to_delete: tuple[str, ...] = ()
     stale: bool = False
     erasing: bool = False
+    rederiving: Rederiving | None = None
     boundaries: tuple[Boundary, ...] = ()
 
     def is_due(self, now: datetime) -> bool:
-        """Whether a deadline waits to be settled."""
+        """Whether a deadline has passed that no write has met yet."""
         return self.next_due is not None and self.next_due < now
 
 

@@ -1,20 +1,24 @@
 """A stretch of a scenario, kept for retrieval only."""
 
+from collections import Counter
 from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AliasChoices, Field
 
 from affectgraph.model.base import Record
 from affectgraph.model.labels import LABELS
 
+Array = NDArray[np.float32]
+
 TEXT, SAID, GIVEN, APPRAISED = range(4)
-"""Kinds of moment: other text, a message of the user's, an injected emotion, one of the agent's.
+"""Kinds of point: other text, a message of the user's, an injected emotion, one of the agent's.
 
 Only the first two have a vector.
 """
 
-MOMENT = np.dtype(
+POINT = np.dtype(
     [
         ("position", "<i4"),
         ("at", "<f8"),
@@ -26,7 +30,10 @@ MOMENT = np.dtype(
 
 
 class Segment(Record):
-    """`moments` packs MOMENT rows, and `vectors` an int8 vector for each that has one.
+    """A few turns of a scenario, as recall searches them.
+
+    `points` packs a POINT row for each text or emotion,
+    and `vectors` an int8 vector for each that has one.
 
     `terms` holds each term between spaces, repeated by its weight.
     """
@@ -37,16 +44,27 @@ class Segment(Record):
     ended_at: datetime
     turns: int = 0
     terms: str = ""
-    moments: bytes = b""
+    points: bytes = Field(b"", validation_alias=AliasChoices("points", "moments"))
     vectors: bytes = b""
+
+    def vectors_by_position(self) -> dict[int, bytes]:
+        """The packed vector of each event that has one."""
+        points = np.frombuffer(self.points, POINT)
+        positions = points["position"][points["kind"] <= SAID].tolist()
+        width = len(self.vectors) // max(len(positions), 1)
+        return {at: self.vectors[i * width : (i + 1) * width] for i, at in enumerate(positions)}
 
     def vector(self) -> list[float] | None:
         """The mean direction of its texts, for the vector index."""
-        count = int((np.frombuffer(self.moments, MOMENT)["kind"] <= SAID).sum())
+        count = int((np.frombuffer(self.points, POINT)["kind"] <= SAID).sum())
         if not count:
             return None
         mean = unpack(self.vectors, len(self.vectors) // count).sum(axis=0)
         return [float(x) for x in mean] if mean.any() else None
+
+
+def join_terms(counts: Counter[str]) -> str:
+    return "".join(f" {term} " * count for term, count in counts.items())
 
 
 def felt_term(label: str) -> str:

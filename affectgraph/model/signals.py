@@ -31,7 +31,17 @@ class Mood(NamedTuple):
     falling: bool = False
 
 
+class Descendant(NamedTuple):
+    """A scenario below a parent, with what the parent's view of its family needs."""
+
+    id: str
+    mood: Mood
+    last_at: float
+
+
 class Signal(NamedTuple):
+    """A push toward `targets`."""
+
     targets: dict[Dimension, float]
     strength: float
 

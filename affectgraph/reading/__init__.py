@@ -1,1 +1,1 @@
-"""Text to vectors, terms and feelings; a query to its intent."""
+"""Models: the encoder, the feeling readers and the language-model client."""

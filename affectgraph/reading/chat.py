@@ -24,6 +24,8 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 class Completion(NamedTuple):
+    """A model's answer, and the tokens that it cost."""
+
     value: dict[str, Any]
     tokens: int
 

@@ -35,6 +35,8 @@ A feeling word that is only the topic ("kernel panic") stays in the topic."""
 
 
 class LlmReader:
+    """Reads messages and queries with a language model, and locally when that fails."""
+
     def __init__(self, chat: Chat, messages: Reader, queries: QueryReader) -> None:
         self._chat, self._messages, self._queries = chat, messages, queries
         self._rest_until = 0.0

@@ -1,34 +1,109 @@
-"""Find a model's files: in a folder, in the hub's cache, or by downloading them once."""
+"""Find a model's files, and read from them how it is to be used."""
 
+import hashlib
+import json
 import logging
 import os
+import re
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from affectgraph.errors import ModelError
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The feeling reader's weights are an addition to exactly these.
 _DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+DEFAULT_WEIGHTS = "7ebd7fb04c73"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_ABOUT = ("modules.json", "1_Pooling/config.json", "config_sentence_transformers.json")
+_BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
+_POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max"}
+# These families need prefixes, and say so only in their model cards: the query's, and a text's.
+_PREFIXES = {
+    r"\be5-(?:small|base|large)(?!-instruct)": ("query: ", "passage: "),
+    r"\bbge-\w+-en\b": ("Represent this sentence for searching relevant passages: ", ""),
+    r"\bbge-\w+-zh\b": ("为这个句子生成表示以用于检索相关文章：", ""),
+}
+_SAMPLES, _SAMPLE_BYTES = 64, 4096
 
 
-def _missing(folder: Path) -> list[str]:
-    return [name for name in _FILES if not (folder / name).is_file()]
+class Usage(NamedTuple):
+    """How a model's makers mean it to be run. It is `built_in` if our own graph can run it."""
+
+    pooling: str = "mean"
+    query_prefix: str = ""
+    text_prefix: str = ""
+    built_in: bool = True
+
+
+def _json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text("utf-8")) if path.is_file() else {}
+    except (OSError, ValueError) as error:
+        raise ModelError(f"Cannot read {path}: {error}.") from error
+
+
+def usage_of(folder: Path, name: str) -> Usage:
+    config, pooled = _json(folder / "config.json"), _json(folder / _ABOUT[1])
+    modes = [key.removeprefix("pooling_mode_") for key, on in pooled.items() if on is True]
+    poolings = [_POOLINGS.get(mode, mode) for mode in modes if mode != "include_prompt"]
+    poolings = poolings or [pooled.get("pooling_mode", "mean")]
+    steps = {module["type"].rpartition(".")[2] for module in _json(folder / _ABOUT[0])}
+    prompts = _json(folder / _ABOUT[2]).get("prompts") or {}
+    names = f"{name} {config.get('_name_or_path', '')}"
+    known = next(
+        (both for pattern, both in _PREFIXES.items() if re.search(pattern, names)), ("", "")
+    )
+    built_in = (
+        config.get("model_type") in _BERT_SHAPED
+        and (config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
+        == ("gelu", "absolute")
+        and "bfloat16" not in (config.get("torch_dtype"), config.get("dtype"))
+        and poolings in ([mode] for mode in _POOLINGS.values())
+        and steps <= {"Transformer", "Pooling", "Normalize"}
+    )
+    text_prefix = prompts.get("document") or prompts.get("passage") or known[1]
+    return Usage(str(poolings[0]), prompts.get("query") or known[0], text_prefix, built_in)
+
+
+@cache
+def weights_of(folder: Path) -> str:
+    """A fingerprint of a model's weights. Tuning changes them throughout, so samples are enough."""
+    found = hashlib.sha256()
+    for path in sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin")):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for number in range(_SAMPLES + 1):
+                file.seek(max(0, size - _SAMPLE_BYTES) * number // _SAMPLES)
+                found.update(file.read(_SAMPLE_BYTES))
+    return found.hexdigest()[:12]
+
+
+def _missing(folder: Path, name: str) -> list[str]:
+    built_in = not (folder / "config.json").is_file() or usage_of(folder, name).built_in
+    return [file for file in _FILES if built_in and not (folder / file).is_file()]
 
 
 def _pointer(name: str, cache: Path) -> Path:
-    return cache / "models" / f"{name.replace('/', '--')}.path"
+    """The default model needs none of the files that say how a model is used."""
+    return (
+        cache
+        / "models"
+        / f"{name.replace('/', '--')}.{'path' if name == DEFAULT_MODEL else 'folder'}"
+    )
 
 
 def folder_at_hand(name: str, cache: Path) -> Path | None:
     """The folder that holds the model `name`, if no download is needed."""
     given = Path(name).expanduser()
     if given.is_absolute() or given.is_dir():
-        if missing := _missing(given):
+        if missing := _missing(given, name):
             raise ModelError(f"The model folder {given} lacks {', '.join(missing)}.")
         return given
     pointer = _pointer(name, cache)
-    if pointer.is_file() and not _missing(known := Path(pointer.read_text("utf-8"))):
+    if pointer.is_file() and not _missing(known := Path(pointer.read_text("utf-8")), name):
         return known
     return None
 
@@ -47,14 +122,20 @@ def model_folder(name: str, cache: Path) -> Path:
 def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     revision = _DEFAULT_REVISION if name == DEFAULT_MODEL else None
     try:
-        paths = [hf_hub_download(name, file, revision=revision) for file in _FILES]
+        folder = Path(hf_hub_download(name, _FILES[0], revision=revision)).parent
+        for file in () if revision else _ABOUT:
+            with suppress(RemoteEntryNotFoundError):
+                hf_hub_download(name, file)
+        for file in _missing(folder, name):
+            hf_hub_download(name, file, revision=revision)
     except Exception as error:  # the hub client raises its HTTP library's errors too
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"Could not download the model {name}: {cause} Check the network, set HF_ENDPOINT to "
             f"a mirror, or set AFFECTGRAPH_ENCODER_PATH to a folder with {', '.join(_FILES)}."
         ) from error
-    return Path(paths[0]).parent
+    return folder

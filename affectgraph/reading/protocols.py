@@ -1,5 +1,6 @@
 """What an encoder and a feeling reader must offer to be passed to Memory."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -11,8 +12,12 @@ from affectgraph.model.events import Reading
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona
 
+_WEIGHTS = re.compile(r"@[0-9a-f]{12}$")
+
 
 class Encoder(Protocol):
+    """Turns texts into vectors."""
+
     @property
     def name(self) -> str:
         """Recorded with the vectors. Change it whenever they would change."""
@@ -29,27 +34,44 @@ class Utterance(NamedTuple):
 
 
 class Reader(Protocol):
+    """Reads feelings. One with a `name` is not asked again about what it has read."""
+
     def read(self, utterances: Sequence[Utterance]) -> Sequence[Reading]:
         """One reading for each utterance."""
 
 
 class QueryReader(Protocol):
+    """Reads the feeling that a query asks for."""
+
     def refine(self, query: str, intent: Intent) -> Intent:
         """Improve on what the parser made of a query."""
 
 
-def encode(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
+def encode(encoder: Encoder, texts: Sequence[str], method: str = "encode") -> NDArray[np.float32]:
     """Call an encoder that may be the caller's own, and check what it gives."""
-    vectors = np.asarray(encoder.encode(texts), dtype=np.float32)
+    vectors = np.asarray(getattr(encoder, method, encoder.encode)(texts), dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
         raise ModelError(f"The encoder {encoder.name} must give one finite vector for each text.")
     return vectors
 
 
-def check_encoder(persona: StoredPersona, name: str, width: int = 0) -> None:
+def encode_query(encoder: Encoder, query: str) -> NDArray[np.float32]:
+    """An encoder that treats queries apart from texts also has `encode_queries`."""
+    return np.asarray(encode(encoder, [query], "encode_queries")[0])
+
+
+def is_named(encoder: Encoder, stored: str | None) -> bool:
+    """Whether vectors that were stored under this name, if any, are this encoder's."""
+    if stored in (None, encoder.name) or stored == getattr(encoder, "former_name", None):
+        return True
+    weights = _WEIGHTS.search(encoder.name)
+    return bool(weights and stored and stored.endswith(weights[0]))
+
+
+def check_encoder(persona: StoredPersona, encoder: Encoder, width: int = 0) -> None:
     """Vectors from two encoders cannot be compared, even when they are equally wide."""
-    if persona.encoder not in (None, name) or (width and persona.width not in (0, width)):
+    if not is_named(encoder, persona.encoder) or (width and persona.width not in (0, width)):
         raise ModelError(
-            f"This memory was written with the encoder {persona.encoder}, and this one is {name}. "
-            "Go back to it, or run `affectgraph reindex` to change over."
+            f"This memory was written with the encoder {persona.encoder}, and this one is "
+            f"{encoder.name}. Go back to it, or run `affectgraph reindex` to change over."
         )

@@ -5,38 +5,107 @@ The trunk's output is kept for recent texts, so that retrieval and feeling pay f
 
 import hashlib
 import json
+import os
 import shutil
 import threading
-from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
 from safetensors import safe_open
 
 from affectgraph.errors import ModelError
-from affectgraph.reading.layers import Array, Layers
+from affectgraph.model.segments import Array
 from affectgraph.reading.tokenizer import tokenizer
+
+_BATCH_TOKENS = 256
+_BULK_TEXTS = 8
+_CORES = os.cpu_count() or 1
+
+
+class Layers:
+    """Runs a stack of layers on onnxruntime. Safe across threads.
+
+    A few texts share the cores within each matrix product. Many get a core to a batch: threads
+    that share a product wait for the slowest, so Neo4j's work meanwhile would stall them all.
+    """
+
+    def __init__(self, graph: Path) -> None:
+        self._graph = graph
+        self._sessions: dict[int, Any] = {}
+        self._lock = threading.Lock()
+
+    def run(self, states: Sequence[Array]) -> list[Array]:
+        bulk = len(states) >= _BULK_TEXTS
+        session = self._session(1 if bulk else min(4, _CORES))
+
+        def run_batch(batch: list[int]) -> list[tuple[int, Array]]:
+            (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})
+            return list(zip(batch, output, strict=True))
+
+        with ThreadPoolExecutor(min(8, _CORES)) as pool:
+            done = (pool.map if bulk else map)(run_batch, _batches(states))
+            results = dict(pair for batch in done for pair in batch)
+        return [results[index] for index in range(len(states))]
+
+    def _session(self, threads: int) -> Any:
+        with self._lock:
+            if threads not in self._sessions:
+                self._sessions[threads] = _open_session(self._graph, threads)
+            return self._sessions[threads]
+
+
+def _batches(states: Sequence[Array]) -> Iterator[list[int]]:
+    """Indexes of states of one length. The longest come first, so that the cores end together."""
+    by_length: dict[int, list[int]] = defaultdict(list)
+    for index, state in enumerate(states):
+        by_length[len(state)].append(index)
+    for length, indexes in sorted(by_length.items(), reverse=True):
+        step = max(1, _BATCH_TOKENS // length)
+        yield from (indexes[start : start + step] for start in range(0, len(indexes), step))
+
+
+def _open_session(graph: Path, threads: int) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads
+    # A spinning worker would take a core from Neo4j, which runs right after.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+
 
 MAX_TOKENS = 96
 _KEPT_TEXTS = 160
+_NUMBERS: dict[str, Any] = {"F32": np.float32, "F16": np.float16}
+_POOL: dict[str, Callable[[Array], Array]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "max": lambda states: states.max(axis=0),
+    "cls": lambda states: states[0],
+}
 _WORDS = "embeddings.word_embeddings.weight"
 
 
 class Transformer:
-    """Safe across threads."""
+    """One model's embeddings and layers. Safe across threads."""
 
     def __init__(self, folder: Path, cache: Path) -> None:
         self._config = json.loads((folder / "config.json").read_text("utf-8"))
-        if self._config.get("model_type") != "bert":
-            raise ModelError(f"{folder} is not a BERT model. Pass your own encoder to Memory.")
         self._file = folder / "model.safetensors"
         self._cache = cache / "graphs"
         self._folder = folder
         self._words = _map_tensor(self._file, _WORDS)
+        # RoBERTa counts positions from after its padding token.
+        first = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
         self._places = (
-            _map_tensor(self._file, "embeddings.position_embeddings.weight")[:MAX_TOKENS]
+            _map_tensor(self._file, "embeddings.position_embeddings.weight")[first:][:MAX_TOKENS]
             + _map_tensor(self._file, "embeddings.token_type_embeddings.weight")[0]
         )
         depth = self._config["num_hidden_layers"]
@@ -60,12 +129,12 @@ class Transformer:
                     self._kept.popitem(last=False)
         return [found[text] for text in texts]
 
-    def sentence_vectors(self, texts: Sequence[str]) -> Array:
-        """Mean-pooled. The last result is kept, as a query's reader and its search both want it."""
+    def sentence_vectors(self, texts: Sequence[str], pooling: str = "mean") -> Array:
+        """The last result is kept, as a query's reader and its search both want it."""
         last_texts, vectors = self._last
-        if list(texts) != last_texts:
-            vectors = np.stack([states.mean(axis=0) for states in self.top(self.trunk(texts))])
-            self._last = list(texts), vectors
+        if [pooling, *texts] != last_texts:
+            vectors = np.stack([_POOL[pooling](states) for states in self.top(self.trunk(texts))])
+            self._last = [pooling, *texts], vectors
         return vectors.copy()
 
     def top(
@@ -100,8 +169,8 @@ class Transformer:
         with FileLock(self._cache / "build.lock"):
             if not folder.is_dir():
                 with safe_open(self._file, "numpy") as file:
-                    names = [key for key in file.keys() if key != _WORDS]  # noqa: SIM118
-                    weights = {key: file.get_tensor(key) for key in names}
+                    names = [key for key in file.keys() if _plain(key) != _WORDS]  # noqa: SIM118
+                    weights = {_plain(k): file.get_tensor(k).astype(np.float32) for k in names}
                 for matrix in (key.removesuffix(".up") for key in lora if key.endswith(".up")):
                     weights[matrix] = (
                         weights[matrix] + lora[f"{matrix}.up"] @ lora[f"{matrix}.down"]
@@ -115,12 +184,24 @@ class Transformer:
         return folder / "graph.onnx"
 
 
+def _plain(key: str) -> str:
+    """A tensor's name without the prefix of a model that has a head, and in today's spelling."""
+    bare = key.removeprefix("bert.").removeprefix("roberta.")
+    return bare.replace("LayerNorm.gamma", "LayerNorm.weight").replace(
+        "LayerNorm.beta", "LayerNorm.bias"
+    )
+
+
 def _map_tensor(file: Path, name: str) -> Array:
     """Memory-map one tensor. The word table is 384 MB, and a text touches a few rows of it."""
     with file.open("rb") as stream:
         size = int.from_bytes(stream.read(8), "little")
-        entry = json.loads(stream.read(size)).get(name)
-    if entry is None or entry["dtype"] != "F32":
-        raise ModelError(f"{file} has no float32 tensor {name}. Pass your own encoder to Memory.")
+        entry = next(
+            (v for k, v in json.loads(stream.read(size)).items() if _plain(k) == name), None
+        )
+    if entry is None or entry["dtype"] not in _NUMBERS:
+        raise ModelError(
+            f"{file} has no float32 or float16 tensor {name}. Pass your own encoder to Memory."
+        )
     offset = 8 + size + entry["data_offsets"][0]
-    return np.memmap(file, np.float32, "r", offset, tuple(entry["shape"]))
+    return np.memmap(file, _NUMBERS[entry["dtype"]], "r", offset, tuple(entry["shape"]))

@@ -1,1 +1,1 @@
-"""Recall: candidates, paths, ranking, explanation."""
+"""All reads: recall, states and their causes, and advice."""

@@ -2,42 +2,39 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import from_json
 
-from affectgraph.graph.codec import Row, inflate
-from affectgraph.graph.connection import Tx
+from affectgraph.errors import ModelError
+from affectgraph.graph import search
+from affectgraph.graph.reads import Reads
 from affectgraph.model.recall import Intent
-from affectgraph.model.scenarios import StoredPersona
-from affectgraph.model.segments import MOMENT, SAID, felt_term, unpack
-from affectgraph.reading.layers import Array
-from affectgraph.reading.terms import has_chinese, terms
-from affectgraph.recall.wishes import labels_of, wish
+from affectgraph.model.scenarios import StoredPersona, Tally
+from affectgraph.model.segments import POINT, SAID, Array, unpack
+from affectgraph.model.terms import has_chinese, terms
+from affectgraph.recall.labels import label_weights, labels_of
 
 # Up to this many segments are all read, so a small memory's answer is exact.
 SCAN_ALL = 400
 _BY_KEYWORD, _BY_VECTOR, _BY_FEELING, _BY_TIME = 60, 30, 15, 60
 _MOST_TERMS = 64
-_FOREVER = 1e12
 
 Indexes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Scenarios, their candidate segments, and those segments' moments, each in a row."""
+    """Scenarios, their candidate segments, and those segments' points, each in a row."""
 
-    scenarios: list[Row]
-    tallies: list[dict[str, Any]]
+    scenarios: list[search.Candidate]
+    tallies: list[Tally]
     terms: list[str]
     topic_terms: int
     """The first so many terms are the topic's. The rest are the feeling's words."""
+
     persona: StoredPersona
-    """As it was when the pool was fetched."""
 
     scenario_of: Indexes
     numbers: Indexes
@@ -45,7 +42,7 @@ class Pool:
     counts: Array
 
     segment_of: Indexes
-    moments: NDArray[Any]
+    points: NDArray[Any]
     cosines: Array
     segment_cosines: Array
 
@@ -61,7 +58,7 @@ def _query_terms(intent: Intent) -> tuple[list[str], int]:
 
 
 def fetch(
-    tx: Tx,
+    reads: Reads,
     intent: Intent,
     vector: Array | None,
     persona: StoredPersona,
@@ -71,64 +68,56 @@ def fetch(
     cold: bool,
 ) -> Pool:
     wanted, topic_terms = _query_terms(intent)
-    labels = labels_of(wish([name for stage in intent.arc for name in stage]), 0.6)[:3]
+    labels = labels_of(label_weights([name for stage in intent.arc for name in stage]), 0.6)[:3]
     window = (
         intent.since.timestamp() if intent.since else 0.0,
-        intent.until.timestamp() if intent.until else _FOREVER,
+        intent.until.timestamp() if intent.until else search.ALL_TIME[1],
     )
-    since, until = window if "window" in intent.strict else (0.0, _FOREVER)
     small = is_small(persona, cold=cold)
     narrow = intent.domain or intent.strict or intent.order
     scale = max(limit / 10, 5 if narrow else 1)
     dated = not small and (intent.since or intent.until)
-    felt = " ".join(f"ag_terms:{felt_term(label)}^2" for label in labels)
-    # A stub has no emotions in the graph, so its felt terms must find it.
-    required = f"+ag_terms:({' '.join(wanted)}) {felt}" if wanted else f"+({felt})"
-    run = partial(
-        tx.run,
-        width=persona.width,
-        terms=[f" {term} " for term in wanted],
-        lucene=f"+ag_owner:{tx.rows.owner}^0 {required}",
-        by_keyword=0 if small or not (wanted or felt) else int(_BY_KEYWORD * scale),
-        vectors=[] if small or vector is None else [vector.tolist()],
-        by_vector=int(_BY_VECTOR * scale),
-        labels=[] if small else labels,
-        by_feeling=int(_BY_FEELING * scale * (1 if intent.topic else 3)),
+    sources = search.Sources(
+        terms=wanted,
+        by_keyword=0 if small else int(_BY_KEYWORD * scale),
+        vector=None if vector is None else vector.tolist(),
+        by_vector=0 if small else int(_BY_VECTOR * scale),
+        labels=labels,
+        by_feeling=0 if small else int(_BY_FEELING * scale * (1 if intent.topic else 3)),
         recent=2 * SCAN_ALL if small else int(_BY_TIME * scale) * bool(dated or not intent.topic),
-        # A segment may end a little after the window that it begins in.
-        **{"from": window[0] if dated else 0.0, "to": (window[1] if dated else _FOREVER) + 86_400},
-        to_vector=until + 86_400,
-        since=since,
-        until=until,
+        recent_in=window if dated else search.ALL_TIME,
+        within=window if "window" in intent.strict else search.ALL_TIME,
         domain=intent.domain,
     )
-    (found,) = run("recall/candidates")
-    rows = found["scenarios"] + (run("recall/cold_candidates")[0]["scenarios"] if cold else [])
-    rows = sorted((row for row in rows if row["id"] not in leave_out), key=lambda row: row["id"])
-    return _as_pool(
-        rows, wanted, topic_terms, vector, inflate(StoredPersona, found["persona"] or {})
-    )
+    found = search.candidates(reads, sources, persona.width, cold=cold)
+    rows = sorted((row for row in found if row.id not in leave_out), key=lambda row: row.id)
+    return _as_pool(rows, wanted, topic_terms, vector, persona)
 
 
 def _as_pool(
-    rows: list[Row],
+    rows: list[search.Candidate],
     wanted: list[str],
     topic_terms: int,
     vector: Array | None,
     persona: StoredPersona,
 ) -> Pool:
-    segments = [(i, *s) for i, row in enumerate(rows) for s in sorted(row.pop("segments"))]
-    scenario_of, numbers, lengths, counts, moments, vectors = (
+    segments = [(i, *s) for i, row in enumerate(rows) for s in row.segments]
+    scenario_of, numbers, lengths, counts, points, vectors = (
         list(zip(*segments, strict=True)) or [()] * 6
     )
-    sizes = [len(packed) // MOMENT.itemsize for packed in moments]
+    sizes = [len(packed) // POINT.itemsize for packed in points]
     segment_of = np.repeat(np.arange(len(sizes)), sizes)
     cosines = np.zeros(len(segment_of), dtype=np.float32)
     segment_cosines = np.zeros(len(sizes), dtype=np.float32)
-    rows_of_moments = np.frombuffer(b"".join(moments), MOMENT)
-    texts = np.flatnonzero(rows_of_moments["kind"] <= SAID)
+    rows_of_points = np.frombuffer(b"".join(points), POINT)
+    texts = np.flatnonzero(rows_of_points["kind"] <= SAID)
     packed = b"".join(vectors)
-    if vector is not None and len(packed) == len(texts) * len(vector) > 0:
+    if vector is not None and len(packed) != len(texts) * len(vector):
+        raise ModelError(
+            f"Some stored vectors are not {len(vector)} wide, as this encoder's are. "
+            "Run `affectgraph reindex`."
+        )
+    if vector is not None and packed:
         directions = unpack(packed, len(vector))
         cosines[texts] = directions @ vector
         filled, starts = np.unique(segment_of[texts], return_index=True)
@@ -136,7 +125,7 @@ def _as_pool(
         segment_cosines[filled] = sums @ vector / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
     return Pool(
         scenarios=rows,
-        tallies=[from_json(row["tally"]) for row in rows],
+        tallies=[row.tally for row in rows],
         terms=wanted,
         topic_terms=topic_terms,
         persona=persona,
@@ -145,7 +134,7 @@ def _as_pool(
         lengths=np.array(lengths, dtype=np.float32),
         counts=np.array(counts, dtype=np.float32).reshape(len(sizes), len(wanted)),
         segment_of=segment_of,
-        moments=rows_of_moments,
+        points=rows_of_points,
         cosines=cosines,
         segment_cosines=segment_cosines,
     )

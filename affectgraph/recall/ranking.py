@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from affectgraph.graph.search import Arc
 from affectgraph.model.recall import Intent
-from affectgraph.model.segments import SAID
-from affectgraph.reading.layers import Array
-from affectgraph.reading.terms import count_words, has_chinese
+from affectgraph.model.segments import SAID, Array
+from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.recall.candidates import Pool, largest
-from affectgraph.recall.feeling import felt, longness, moment_fit, pervades, stage_fit
+from affectgraph.recall.feeling import feeling_share, felt, longness, point_fit, stage_fit
+from affectgraph.recall.labels import FELT, label_weights
 from affectgraph.recall.topic import Topic, match_topic
 from affectgraph.recall.weights import Weights
-from affectgraph.recall.wishes import FELT, wish
 
 _ARC_CANDIDATES = 30
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
@@ -24,16 +24,11 @@ _ABOUT_AS_WELL = 0.1
 _CLEARLY_FELT, _LEAST_BELIEF, _MISREMEMBERED = 0.15, 0.02, 0.005
 
 
-class Arc(NamedTuple):
-    fit: float
-    ends: list[str]
-
-
 FindArcs = Callable[[list[str]], Mapping[str, Arc]]
 
 
 class Ranked(NamedTuple):
-    """`positions` are the events to quote, the most telling first. `ends` are an arc's emotions."""
+    """`positions` are the events to quote, the best first. `ends` are an arc's emotions."""
 
     scenario_id: str
     score: float
@@ -45,13 +40,13 @@ class Ranked(NamedTuple):
 def rank(
     pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int
 ) -> list[Ranked]:
-    """The parts give the order. The first hit's score is our belief in it, and the rest follow."""
+    """The best scenarios, in order. The first one's score is how sure we are of it."""
     if not pool.scenarios:
         return []
-    ids = [row["id"] for row in pool.scenarios]
+    ids = [row.id for row in pool.scenarios]
     topic = match_topic(pool, intent.topic, weights) if intent.topic else None
     parts = {"topic": _topic(topic, pool.topic_terms, intent, weights)} if topic else {}
-    beliefs = [_known(topic, weights)] if topic else []
+    beliefs = [_topic_is_remembered(topic, weights)] if topic else []
     arcs: Mapping[str, Arc] = {}
     if intent.arc:
         fit = stage_fit(pool, intent.arc[0], weights)
@@ -63,12 +58,14 @@ def rank(
         floored = floor + (1 - floor) * fit
         parts["feeling"] = floored ** (certainty * weights.feeling_power)
         if "calm" not in intent.arc[0]:
-            parts["feeling"] *= pervades(pool, intent.arc[0], count_words(intent.topic), weights)
+            parts["feeling"] *= feeling_share(
+                pool, intent.arc[0], count_words(intent.topic), weights
+            )
         if intent.certainty == 1:
             beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
     elif intent.eventful:
         parts["feeling"] = weights.uneventful + felt(pool, FELT, weights)
-        parts["feeling"] *= pervades(pool, ("bad", "good"), count_words(intent.topic), weights)
+        parts["feeling"] *= feeling_share(pool, ("bad", "good"), count_words(intent.topic), weights)
     elif topic:
         parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
     parts |= _conditions(pool, intent, weights)
@@ -78,7 +75,7 @@ def rank(
         parts["order"] = _in_order(pool, scores, first=intent.order == "first")
         scores = scores * parts["order"]
 
-    last_at = np.array([row["last_at"] for row in pool.scenarios])[pool.scenario_of]
+    last_at = np.array([row.last_at for row in pool.scenarios])[pool.scenario_of]
     order = np.lexsort((-last_at, -scores))
     best: dict[int, int] = {}
     for segment in order[scores[order] > 0]:
@@ -86,13 +83,13 @@ def rank(
         if len(best) == limit:
             break
     belief = math.prod(float(_by_scenario(pool, values)[order[0]]) for values in beliefs)
-    telling = _telling(pool, intent, weights)
+    quotable = _quotable(pool, intent, weights)
     return [
         Ranked(
             ids[scenario],
             round(belief * math.sqrt(scores[segment] / scores[order[0]]), 6),
             {name: round(float(values[segment]), 4) for name, values in parts.items()},
-            _positions(pool, telling, segment),
+            _positions(pool, quotable, segment),
             arcs[ids[scenario]].ends if ids[scenario] in arcs else [],
         )
         for scenario, segment in best.items()
@@ -104,8 +101,8 @@ def _by_scenario(pool: Pool, values: Array) -> Array:
     return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
 
 
-def _known(topic: Topic, weights: Weights) -> Array:
-    """Mostly, whether anything remembered is on the topic. People misremember which episode."""
+def _topic_is_remembered(topic: Topic, weights: Weights) -> Array:
+    """How sure we are, from 0 to 1, that some scenario is about the query's topic."""
     evidence = weights.anywhere * topic.evidence.max() + (1 - weights.anywhere) * topic.evidence
     return np.asarray(1 / (1 + np.exp((weights.believed - evidence) / weights.doubt)))
 
@@ -122,10 +119,12 @@ def _topic(topic: Topic, terms: int, intent: Intent, weights: Weights) -> Array:
 def _conditions(pool: Pool, intent: Intent, weights: Weights) -> dict[str, Array]:
     parts: dict[str, Array] = {}
     if intent.avoid:
-        parts["avoid"] = 1 - 0.9 * _by_scenario(pool, felt(pool, wish(intent.avoid), weights))
+        parts["avoid"] = 1 - 0.9 * _by_scenario(
+            pool, felt(pool, label_weights(intent.avoid), weights)
+        )
     if intent.solved is not None:
         table = _SOLVED if intent.solved else _UNSOLVED
-        outcome = np.array([table[row["ending"]] for row in pool.scenarios])[pool.scenario_of]
+        outcome = np.array([table[row.ending] for row in pool.scenarios])[pool.scenario_of]
         parts["outcome"] = outcome * (outcome == 1) if "solved" in intent.strict else outcome
     if (intent.since or intent.until) and "window" not in intent.strict:
         parts["time"] = _in_window(pool, intent, weights)
@@ -141,9 +140,9 @@ def _arc(
     unordered = np.sqrt(stages.mean(axis=0) * (0.05 + anywhere).prod(axis=0) ** (1 / len(stages)))
     promise = largest(unordered * topic, pool.scenario_of, len(pool.scenarios))
     arcs = find_arcs(
-        [pool.scenarios[i]["id"] for i in np.argsort(-promise, kind="stable")[:_ARC_CANDIDATES]]
+        [pool.scenarios[i].id for i in np.argsort(-promise, kind="stable")[:_ARC_CANDIDATES]]
     )
-    path = np.array([arcs[row["id"]].fit if row["id"] in arcs else 0 for row in pool.scenarios])
+    path = np.array([arcs[row.id].fit if row.id in arcs else 0 for row in pool.scenarios])
     fit = (1 - weights.path) * unordered + weights.path * np.sqrt(
         path[pool.scenario_of] * unordered
     )
@@ -155,7 +154,7 @@ def _in_window(pool: Pool, intent: Intent, weights: Weights) -> Array:
     since = intent.since.timestamp() if intent.since else -np.inf
     until = intent.until.timestamp() if intent.until else np.inf
     slack = max(_DAY / 2, min(until - since, 60 * _DAY) / 5)
-    away = np.maximum(since - pool.moments["at"], pool.moments["at"] - until)
+    away = np.maximum(since - pool.points["at"], pool.points["at"] - until)
     nearness = np.where(away <= 0, 1, 0.6 * np.exp(-np.maximum(away, 0) / slack))
     floor = weights.out_of_window if intent.topic or intent.arc else 0.001
     return floor + (1 - floor) * largest(nearness, pool.segment_of, len(pool.lengths))
@@ -164,7 +163,7 @@ def _in_window(pool: Pool, intent: Intent, weights: Weights) -> Array:
 def _in_order(pool: Pool, scores: Array, *, first: bool) -> Array:
     """Among the scenarios that fit about as well as the best, put the earliest or latest on top."""
     fits = largest(scores, pool.scenario_of, len(pool.scenarios))
-    times = np.array([row["opened_at"] if first else -row["last_at"] for row in pool.scenarios])
+    times = np.array([row.opened_at if first else -row.last_at for row in pool.scenarios])
     order = np.argsort(times, kind="stable")
     fitting = order[fits[order] >= _ABOUT_AS_WELL * fits.max()]
     lead = fits[fitting[0]] / np.maximum(fits, 1e-12)
@@ -173,15 +172,15 @@ def _in_order(pool: Pool, scores: Array, *, first: bool) -> Array:
     return np.asarray(factor[pool.scenario_of], dtype=np.float32)
 
 
-def _telling(pool: Pool, intent: Intent, weights: Weights) -> tuple[Array, Array]:
-    """How well each moment shows the feeling, and the topic."""
-    wanted = wish([name for stage in intent.arc for name in stage])
-    shown = moment_fit(pool, wanted if wanted.any() else FELT, weights)
-    return shown, pool.cosines + 0.1 * (pool.moments["kind"] == SAID)
+def _quotable(pool: Pool, intent: Intent, weights: Weights) -> tuple[Array, Array]:
+    """How well each point shows the feeling, and the topic."""
+    wanted = label_weights([name for stage in intent.arc for name in stage])
+    shown = point_fit(pool, wanted if wanted.any() else FELT, weights)
+    return shown, pool.cosines + 0.1 * (pool.points["kind"] == SAID)
 
 
-def _positions(pool: Pool, telling: tuple[Array, Array], segment: int) -> list[int]:
-    shown, topical = telling
+def _positions(pool: Pool, quotable: tuple[Array, Array], segment: int) -> list[int]:
+    shown, topical = quotable
     here = np.flatnonzero(pool.segment_of == segment)
     whole = np.flatnonzero(pool.scenario_of[pool.segment_of] == pool.scenario_of[segment])
     if not len(here):
@@ -189,4 +188,4 @@ def _positions(pool: Pool, telling: tuple[Array, Array], segment: int) -> list[i
     strongest = [here[shown[here].argmax()], *whole[np.argsort(-shown[whole], kind="stable")[:2]]]
     chosen = [*dict.fromkeys(i for i in strongest if shown[i] > 0.2)][:2]
     chosen.append(here[topical[here].argmax()])
-    return list(dict.fromkeys(int(pool.moments["position"][i]) for i in chosen))
+    return list(dict.fromkeys(int(pool.points["position"][i]) for i in chosen))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.reading.domains import types_named
-from affectgraph.reading.layers import Array
-from affectgraph.reading.terms import count_words, has_chinese
+from affectgraph.model.domains import types_named
+from affectgraph.model.segments import Array
+from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.recall.candidates import Pool, largest, total
 from affectgraph.recall.weights import Weights
 
@@ -36,11 +36,11 @@ def _coverage(counts: Array, lengths: Array, worth: Array, weights: Weights) -> 
 def match_topic(pool: Pool, topic: str, weights: Weights) -> Topic:
     segments, scenarios, n = len(pool.lengths), len(pool.scenarios), pool.topic_terms
     nearest = largest(pool.cosines, pool.segment_of, segments)
-    match = weights.moment_cosine * nearest + weights.segment_cosine * pool.segment_cosines
+    match = weights.point_cosine * nearest + weights.segment_cosine * pool.segment_cosines
     fetched = np.bincount(pool.scenario_of, minlength=scenarios)
     mean = total(pool.segment_cosines, pool.scenario_of, scenarios) / fetched
-    chances = np.log([max(tally["segments"], 1) for tally in pool.tallies])
-    match += (weights.scenario_cosine * mean - weights.luck * chances)[pool.scenario_of]
+    chances = np.log([max(tally.segments, 1) for tally in pool.tallies])
+    match += (weights.scenario_cosine * mean - weights.length_penalty * chances)[pool.scenario_of]
     literal = np.zeros(segments, dtype=np.float32)
     if not n:
         return Topic(match, literal, nearest)
@@ -56,13 +56,13 @@ def match_topic(pool: Pool, topic: str, weights: Weights) -> Topic:
     overall = _coverage(whole, lengths, kind * _rarity(whole, scenarios * unseen), weights)
     match += weights.scenario_keywords * overall[pool.scenario_of]
     named = types_named(pool.terms[:n])
-    typed = np.array([row["type"] in named for row in pool.scenarios])[pool.scenario_of]
+    typed = np.array([row.type in named for row in pool.scenarios])[pool.scenario_of]
     match += weights.same_type * typed / max(count_words(topic), 1)
 
     held = (counts > 0) @ worth / worth.sum()
     if len(pool.terms) > n:
         literal = (pool.counts[:, n:] > 0).mean(axis=1) ** 2 * np.minimum(1, 1.5 * held)
-    chinese = np.array([2 * t["chinese_messages"] > t["user_messages"] for t in pool.tallies])
+    chinese = np.array([2 * t.chinese_messages > t.user_messages for t in pool.tallies])
     foreign = (chinese != has_chinese(topic))[pool.scenario_of] / max(count_words(topic), 1) ** 2
     evidence = nearest + weights.keyword_evidence * held + weights.foreign_evidence * foreign
     return Topic(match, literal, evidence)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Weights:
-    # Topic: vectors and keywords, each for a moment or segment and for its whole scenario.
-    moment_cosine: float = 0.8
+    """The ranking's weights, thresholds and powers."""
+
+    # Topic: vectors and keywords, each for a point or segment and for its whole scenario.
+    point_cosine: float = 0.8
     segment_cosine: float = 0.7
     scenario_cosine: float = 0.3
     segment_keywords: float = 1.3
@@ -17,7 +19,7 @@ class Weights:
     # "That bug" may mean a scenario of the type debugging that never uses the word.
     same_type: float = 0.5
     # A long scenario has more chances to match by luck.
-    luck: float = 0.035
+    length_penalty: float = 0.035
     # How fast a score falls behind the best topic match, without and with a feeling to match.
     sharp: float = 14.0
     soft: float = 14.0
@@ -29,8 +31,8 @@ class Weights:
 
     # Feeling
     agent: float = 0.15
-    moment_power: float = 2.0
-    same_moment: float = 0.85
+    point_power: float = 2.0
+    same_segment: float = 0.85
     length_power: float = 0.35
     scale: float = 1.0
     unfelt: float = 0.015

@@ -12,7 +12,7 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from affectgraph.graph.local.launch import detached
-from affectgraph.runtime.mailbox import Mailbox
+from affectgraph.sessions.mailbox import Mailbox
 
 _EVENTS = ("UserPromptSubmit", "Stop", "SessionEnd")
 _ADDS_CONTEXT = ("UserPromptSubmit", "SessionStart")

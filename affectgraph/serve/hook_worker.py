@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from affectgraph.errors import AffectGraphError, NotFoundError
 from affectgraph.memory import Memory
-from affectgraph.runtime.mailbox import Mailbox
+from affectgraph.sessions.mailbox import Mailbox
 
 _IDLE_SECONDS, _POLL_SECONDS, _RETRY_SECONDS = 600, 0.25, 20
 

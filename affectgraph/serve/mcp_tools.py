@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from affectgraph.affect.boundaries import touches
+from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.errors import NotFoundError
-from affectgraph.gate.boundaries import touches
-from affectgraph.gate.rulings import CONFIDENCE
 from affectgraph.memory import Memory
 from affectgraph.model.beliefs import Band, BeliefType
 from affectgraph.model.recall import FEELINGS
@@ -32,6 +32,8 @@ def _written(update: Update) -> Json:
 
 
 class Tools:
+    """The MCP tools. Each method is one, and its docstring is what the model reads."""
+
     READ_ONLY = ("recall", "scenario", "public_view")
     WRITING = ("observe", "advise", "expect", "report_outcome", "propose")
 

@@ -18,19 +18,21 @@ from affectgraph.errors import StorageError
 from affectgraph.loaders.options import columns_from
 from affectgraph.loaders.sources import Upload
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.limits import MAX_NAME
 from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
 from affectgraph.model.runtime import SLICES, Restored
-from affectgraph.runtime.session import Session
-from affectgraph.runtime.snapshots import Snapshot
+from affectgraph.recall import landscape
+from affectgraph.sessions.session import Session
+from affectgraph.sessions.snapshots import Snapshot
 
 _CALLS = {
     "input": "observe observe_messages submit flush",
     "life cycle": "open_scenario close_scenario expect transition signal feel link "
     "relate set_domain",
-    "reads": "recall understand scenario scenarios state why advise domains persona",
+    "reads": "recall understand scenario scenarios state why advise domains projects persona",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
-    "storage": "decay rebuild stats archive restore pin forget forget_user",
+    "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
     "sessions": "sessions",
 }
 _SESSION_CALLS = (
@@ -41,6 +43,8 @@ _AS_TEXT = ("query", "pattern", "path")  # in Python these also take objects
 
 
 class Problem(BaseModel):
+    """The body of every error."""
+
     detail: str
 
 
@@ -69,7 +73,7 @@ def _arguments(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) 
         if parameter.kind is parameter.VAR_KEYWORD:
             parts = get_type_hints(get_args(hints[name])[0])
             fields |= {part: (hint, None) for part, hint in parts.items()}
-        else:
+        elif name != "progress":
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[name] = (str if name in _AS_TEXT else hints[name], default)
     title = prefix + call.__name__.title().replace("_", "") + "Arguments"
@@ -135,6 +139,8 @@ _add_calls()
 
 
 class Restoring(BaseModel, extra="forbid"):
+    """Which session to restore, and how much of it."""
+
     session: str | None = None
     slices: list[str] = list(SLICES)
     keep_messages: bool = True
@@ -214,11 +220,11 @@ def export(memory: Own) -> FileResponse:
 # These two are shaped for the explorer's charts and change with it, so they are not in the schema.
 @router.post("/explorer/neighbourhood", include_in_schema=False)
 def neighbourhood(memory: Own, scenario: Annotated[str, Body(embed=True)]) -> Neighbourhood:
-    return memory._parts.views.neighbourhood(scenario)
+    return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
 
 
 @router.post("/explorer/trust_history", include_in_schema=False)
 def trust_history(
     memory: Own, now: Annotated[AwareDatetime, Body(embed=True)]
 ) -> dict[str, list[TrustPoint]]:
-    return memory._parts.views.trust_history(now)
+    return parts_of(memory).writes.as_of(now, landscape.trust_history)

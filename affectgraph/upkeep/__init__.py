@@ -1,1 +1,1 @@
-"""Maintenance: sweeping decayed values, and rebuilding states from the log."""
+"""Jobs on a whole store: archive, export, erase, rederive, sweep and doctor."""

@@ -8,12 +8,15 @@ from typing import Any
 
 import psutil
 
-from affectgraph import cypher
-from affectgraph.errors import AffectGraphError, StorageError
+from affectgraph.errors import AffectGraphError, DamagedFileError, StorageError
+from affectgraph.graph import schema
 from affectgraph.graph.connection import Database
 from affectgraph.graph.local import jars, local_server
 from affectgraph.graph.local.server import LocalServer
+from affectgraph.graph.reads import Reads
+from affectgraph.ingest.writes import Writes
 from affectgraph.model.results import Check
+from affectgraph.reading.protocols import Reader, Utterance, check_encoder, encode
 from affectgraph.settings import Settings, without_login
 
 _LOW_DISK = 200 * 2**20
@@ -51,7 +54,7 @@ def server_status(settings: Settings) -> dict[str, Any]:
 def connection(database: Database) -> str:
     database.connect()
     where = without_login(database.uri)
-    return f"{database.agent} at {where}, store format {len(cypher.migrations())}"
+    return f"{database.agent} at {where}, store format {schema.FORMAT}"
 
 
 def local_checks(server: LocalServer) -> list[Check]:
@@ -87,3 +90,50 @@ def _sockets(server: LocalServer) -> str:
             if not ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback:
                 raise StorageError(f"Neo4j has a socket at {end.ip}:{end.port}, beyond loopback.")
     return "every socket of Neo4j's is on loopback"
+
+
+def _invariants(reads: Reads) -> str:
+    if breaches := reads.breaches():
+        raise StorageError("; ".join(breaches))
+    return "every invariant holds"
+
+
+def _cold_files(reads: Reads) -> str:
+    sound, faults = 0, []
+    for node in reads.all_nodes():
+        if node.cold_file:
+            try:
+                reads.files.read(node.scenario.id, node.cold_file)
+                sound += 1
+            except DamagedFileError as error:
+                faults.append(str(error))
+    if faults:
+        raise StorageError(
+            f"{len(faults)} of {sound + len(faults)} are bad. {' '.join(faults[:3])}"
+        )
+    return f"{sound} match their checksums, in {reads.files.where}"
+
+
+def checks(writes: Writes, reader: Reader) -> list[Check]:
+    """Everything that `doctor` reports, for one user."""
+    database, reads, encoder = writes.store.database, writes.store.reads, writes.preparer.encoder
+
+    def models() -> str:
+        width = encode(encoder, ["a check"]).shape[1]
+        reader.read([Utterance("a check")])
+        return f"{encoder.name}, {width} dimensions"
+
+    def vectors() -> str:
+        check_encoder(writes.persona(), encoder)
+        return "the stored vectors are this encoder's"
+
+    server = check("server", lambda: connection(database))
+    local = local_checks(database.local) if database.local else []
+    probes: dict[str, Callable[[], str]] = {
+        "vectors": vectors,
+        "derived": lambda: writes.outdated(writes.persona()) or "by today's reader and rules",
+        "graph": lambda: _invariants(reads),
+        "cold files": lambda: _cold_files(reads),
+    }
+    data = [check(*probe) for probe in probes.items()] if server.ok else []
+    return [server, *local, check("models", models), *data]

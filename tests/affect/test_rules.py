@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from affectgraph import InvalidInputError
 from affectgraph.affect import constraints
+from affectgraph.affect.moods import at_rest, update, values_at
 from affectgraph.affect.persona import baselines
 from affectgraph.affect.recovery import strategies
-from affectgraph.affect.update import at_rest, update, values_at
 from affectgraph.model.results import State
 from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.signals import Mood

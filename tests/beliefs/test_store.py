@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from affectgraph import InvalidInputError, NotFoundError
-from affectgraph.gate.lifetimes import TEMPORARY
+from affectgraph.affect.lifetimes import TEMPORARY
 from tests.helpers import T, conversation, later, write
 
 SAID = {"e1": "I'm fine.", "e2": "I like green tea.", "e3": "The rent is late."}

@@ -11,6 +11,18 @@ from affectgraph.cli.demo import HISTORY
 from tests.helpers import T, correct_three_times
 
 
+@pytest.fixture
+def quick_cli(environment):
+    """The command line in this process, for tests that run many commands."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(app, arguments, env=environment)
+        assert result.exit_code == 0, (result.output, result.exception)
+        return result
+
+    return run
+
+
 def test_import_then_recall(cli):
     imported = cli("import", HISTORY)
     assert (imported.returncode, "9 new scenarios" in imported.stdout) == (0, True)
@@ -32,17 +44,19 @@ def test_too_much_on_standard_input_is_refused_with_the_limit(cli):
     assert (refusal.returncode, "longer than the limit of 1,000,000" in refusal.stderr) == (1, True)
 
 
-def test_every_read_prints_valid_json_and_readable_text(cli, memory):
+def test_every_read_prints_valid_json_and_readable_text(quick_cli, memory):
     correct_three_times(memory, "s")
     memory.expect("s", by=T.replace(year=2027), at=T)
     for command in ("list", "show s", "state s", "why s", "advise s", "persona", "domains"):
         arguments = [*command.split(), "--now", "2026-03-02T10:00Z"]
-        assert json.loads(cli(*arguments, "--json").stdout)
-        assert cli(*arguments).stdout.strip()
-    assert json.loads(cli("config", "--json").stdout)["neo4j_password"]["value"] == "**********"
+        assert json.loads(quick_cli(*arguments, "--json").stdout)
+        assert quick_cli(*arguments).stdout.strip()
+    assert (
+        json.loads(quick_cli("config", "--json").stdout)["neo4j_password"]["value"] == "**********"
+    )
 
 
-def test_each_write_has_a_command(cli, memory):
+def test_each_write_has_a_command(quick_cli, memory):
     for command in (
         "open a --type debugging",
         "open b --domain ops --parent a",
@@ -56,8 +70,10 @@ def test_each_write_has_a_command(cli, memory):
         "close b",
         "decay",
         "rebuild",
+        "correct b --title Deploy",
+        "rederive",
     ):
-        assert cli(*command.split()).stderr == ""
+        assert quick_cli(*command.split()).stderr == ""
     section = memory.scenario("a")
     assert [event.kind for event in section.events] == [
         "open",

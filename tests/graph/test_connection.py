@@ -3,8 +3,7 @@ import socket
 import pytest
 
 from affectgraph import Memory, StorageError
-from affectgraph.cypher import migrations
-from affectgraph.graph.schema import check_server, migrate
+from affectgraph.graph.schema import check_server
 from tests.helpers import T, ids
 
 
@@ -43,18 +42,6 @@ def test_an_old_server_is_refused_with_the_minimum():
     check_server("Neo4j/5.27-aura")
     with pytest.raises(StorageError, match=r"2026\.01"):
         check_server("Neo4j/5.26.0")
-
-
-def test_a_migration_runs_once_and_then_older_code_is_refused(server, store, cypher):
-    steps = [*migrations(), ["CREATE (:MigrationProbe)"]]
-    try:
-        migrate(cypher, steps)
-        migrate(cypher, steps)
-        assert cypher("MATCH (n:MigrationProbe) DELETE n RETURN count(n) AS n") == [{"n": 1}]
-        with pytest.raises(StorageError, match="newer release"):
-            Memory(settings=server).scenarios()
-    finally:
-        cypher("MATCH (s:AffectGraphStore) SET s.version = $v", v=len(migrations()))
 
 
 def test_another_applications_nodes_are_left_alone(memory, cypher):

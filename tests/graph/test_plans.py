@@ -4,10 +4,11 @@ import neo4j
 import pytest
 
 from affectgraph import Memory
+from affectgraph.recall.landscape import neighbourhood
 from tests.helpers import correct_three_times, later, small_history
 
 # These run on every call, and must stop at their LIMIT instead of sorting all that a user has.
-IN_INDEX_ORDER = ("recall/candidates", "read/recent", "read/in_progress", "recall/latest_feeling")
+IN_INDEX_ORDER = ("search/candidates", "reads/recent", "reads/in_progress", "search/last_felt")
 
 
 def operators(plan):
@@ -35,7 +36,7 @@ def plans(new_memory, server, tmp_path_factory):
         for read in (memory.public_view, memory.scenario, memory.why):
             read("a", now=now)
         memory.scenarios(now=now)
-        memory._parts.views.neighbourhood("a")
+        neighbourhood(memory._parts.store.reads, "a")
         memory.sessions()
         memory.restore("b")
     del queries["schema"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from affectgraph import ModelError
+from affectgraph.model.prose import own_words
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
-from affectgraph.reading.prose import own_words
 from affectgraph.reading.protocols import Utterance
 from affectgraph.settings import load_settings
 

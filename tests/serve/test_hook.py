@@ -9,7 +9,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from affectgraph.runtime.mailbox import Mailbox
+from affectgraph.sessions.mailbox import Mailbox
 from tests.helpers import CORRECTIONS, claude, write
 
 # The inputs have the fields that Claude Code's hook reference gives for each event.

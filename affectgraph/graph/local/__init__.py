@@ -16,4 +16,5 @@ def local_server(settings: "Settings") -> LocalServer:
         settings.idle_minutes,
         settings.heap_mb,
         settings.page_cache_mb,
+        settings.short_lived,
     )

@@ -6,6 +6,7 @@ Community edition. A copy made over Bolt holds only what is live.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -26,7 +27,7 @@ def compact(server: LocalServer, progress: Callable[[str, int, int], None]) -> N
     if not server.folder.is_dir():
         return
     try:
-        with server.replacing() as (source, target):
+        with replace(server, short_lived=True).replacing() as (source, target):
             advance = partial(progress, "Copying the store")
             _copy_between(source.uri, target.uri, server.password(), advance)
     except OSError as error:
@@ -51,29 +52,32 @@ def _copy_between(
 
 def _copy(old: neo4j.Session, new: neo4j.Session, progress: Callable[[int, int], None]) -> None:
     def run(session: neo4j.Session, name: str, **parameters: Any) -> neo4j.Result:
-        return session.run(cypher.query(f"copy/{name}"), parameters)
+        return session.run(cypher.query(name), parameters)
 
-    (sizes,) = run(old, "sizes").data()
+    (sizes,) = run(old, "compaction/sizes").data()
     total, done = sizes["nodes"] + sizes["relationships"], 0
     new_ids: dict[str, str] = {}
-    for batch in _batches(run(old, "nodes")):
+    for batch in _batches(run(old, "compaction/nodes")):
         progress(done, total)
         for rows in _by(batch, "labels"):
             for row in rows:  # a vector is kept in half the bytes of a list
                 names = [name for name in row["values"] if name.startswith(_VECTOR)]
                 row["vectors"] = [[name, row["values"].pop(name)] for name in names]
-            added = run(new, "add_nodes", rows=rows, labels=rows[0]["labels"])
+            added = run(new, "compaction/add_nodes", rows=rows, labels=rows[0]["labels"])
             new_ids.update((record["old"], record["new"]) for record in added)
         done += len(batch)
-    for batch in _batches(run(old, "relationships")):
+    for batch in _batches(run(old, "compaction/relationships")):
         progress(done, total)
         ends = [row | {"start": new_ids[row["start"]], "end": new_ids[row["end"]]} for row in batch]
-        run(new, "add_relationships", rows=ends).consume()
+        run(new, "compaction/add_relationships", rows=ends).consume()
         done += len(batch)
-    for statement in [*run(old, "constraints").value(), *run(old, "indexes").value()]:
+    for statement in [
+        *run(old, "compaction/constraints").value(),
+        *run(old, "compaction/indexes").value(),
+    ]:
         new.run(statement).consume()
-    run(new, "await_indexes").consume()
-    if run(new, "sizes").data() != [sizes]:
+    run(new, "compaction/await_indexes").consume()
+    if run(new, "compaction/sizes").data() != [sizes]:
         raise StorageError("The copy is not whole, so the store is left as it was.")
     progress(total, total)
 

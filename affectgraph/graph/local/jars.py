@@ -15,6 +15,8 @@ _LOCK = Path(__file__).with_name("neo4j.lock")
 
 @dataclass(frozen=True)
 class Jar:
+    """One line of the checksum lock."""
+
     coordinates: str
     size: int
     sha256: str

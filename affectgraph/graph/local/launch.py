@@ -43,6 +43,8 @@ _COMPILE_SOONER = (
     "-XX:ThreadPriorityPolicy=1",
     "-XX:CompilerThreadPriority=10",
 )
+# Full compilation costs more than it saves in a server's first minutes.
+_COMPILE_LITTLE = ("-XX:TieredStopAtLevel=1",)
 
 
 def write_configuration(folder: Path, port: int, page_cache_mb: int) -> None:
@@ -77,7 +79,7 @@ def set_password(folder: Path, jars: Path, password_file: Path) -> None:
     """`@file` keeps the password out of the process list."""
     tool = ["org.neo4j.cli.AdminTool", "dbms", "set-initial-password", f"@{password_file.name}"]
     done = subprocess.run(
-        [*_java(jars), *tool],
+        [*_java(jars), *_COMPILE_LITTLE, *tool],
         cwd=password_file.parent,
         env=java_environment(folder),
         stdin=subprocess.DEVNULL,
@@ -89,13 +91,14 @@ def set_password(folder: Path, jars: Path, password_file: Path) -> None:
         raise StorageError(f"Could not set Neo4j's password: {done.stderr.strip()[-400:]}")
 
 
-def server_command(folder: Path, jars: Path, heap_mb: int) -> list[str]:
+def server_command(folder: Path, jars: Path, heap_mb: int, *, short_lived: bool) -> list[str]:
+    compiling = _COMPILE_SOONER if sys.platform == "linux" else ()
     return [
         *_java(jars),
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
         "-XX:+UseSerialGC",
-        *(_COMPILE_SOONER if sys.platform == "linux" else ()),
+        *(_COMPILE_LITTLE if short_lived else compiling),
         "org.neo4j.server.Neo4jCommunity",
         f"--home-dir={folder}",
         f"--config-dir={folder / 'conf'}",

@@ -28,6 +28,8 @@ _RESERVE_MB = 64
 
 @dataclass(frozen=True)
 class Running:
+    """A server's process and port."""
+
     pid: int
     port: int
 
@@ -38,12 +40,15 @@ class Running:
 
 @dataclass(frozen=True)
 class LocalServer:
+    """The Neo4j of one home, whether or not it is running."""
+
     home: Path
     cache: Path
     mirror: str | None = None
     idle_minutes: float = 30
     heap_mb: int = 1024
     page_cache_mb: int = 256
+    short_lived: bool = False
 
     @property
     def folder(self) -> Path:
@@ -214,7 +219,9 @@ class LocalServer:
                 secret.write_text(secrets.token_hex(24), "ascii")
             launch.set_password(self.folder, jar_folder, secret)
         with self.log.open("wb") as log:
-            command = launch.server_command(self.folder, jar_folder, self.heap_mb)
+            command = launch.server_command(
+                self.folder, jar_folder, self.heap_mb, short_lived=self.short_lived
+            )
             environment = launch.java_environment(self.folder)
             pid = _spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
         (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}), "ascii")

@@ -1,0 +1,150 @@
+"""Boundaries: set and lifted by the user's words, and outranking everything else."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from itertools import filterfalse, takewhile
+
+from affectgraph.affect.cues import is_negated, plain, words_of
+from affectgraph.model.beliefs import Boundary, BoundaryKind
+from affectgraph.model.terms import terms
+from affectgraph.model.text import quote
+
+# A topic runs to the end of its clause, or on through a list of "my ..., my ...".
+_TOPIC = r"(?P<topic>(?:[^.,;!?。，；！？\n]|,(?= (?:or |and )?(?:my|our) )){0,160}?)(?=$|[.;!?。，；！？\n]|,(?! (?:or |and )?(?:my|our) )| and (?:don'?t|stop|never)\b)"
+_STOP = r"(?:(?<!n't )(?<!not )(?:stop|quit)|(?<!\bi )(?<!\bwe )(?<!\bthey )(?:don'?t|do not|never)(?: ever)?|let'?s not)"
+_DONT = r"(?:(?<![特分个区告差])别|不要|不许|不准)再?(?:跟我|和我)?"
+_RAISE = r"(?:ask(?:ing)?(?: me)? about|talk(?:ing)?(?: to me)? about|bring(?:ing)? up|mention(?:ing)?|discuss(?:ing)?)"
+_CHAT = r"(?:问我?|提起?(?![交醒示供前高升取])|聊|谈论?)"
+
+
+def _patterns(*sources: str) -> list[re.Pattern[str]]:
+    return [re.compile(source, re.IGNORECASE) for source in sources]
+
+
+_SETTING: dict[BoundaryKind, list[re.Pattern[str]]] = {
+    "gaze": _patterns(
+        rf"\b{_STOP} (?:star(?:e|ing)\b|look\w* at me|watch\w* me)", f"{_DONT}(?:盯|看着?我)"
+    ),
+    "distance": _patterns(
+        rf"\b{_STOP} (?:touch\w* me|com\w+ (?:so |any )?close)|\bgive me (?:some )?space\b(?! f)",
+        f"{_DONT}(?:碰我|靠)|离我远",
+    ),
+    "topic": _patterns(
+        rf"\b{_STOP} {_RAISE}\b ?{_TOPIC}",
+        rf"\b{_STOP} bring(?:ing)? (?P<topic>[\w' ]{{1,60}}) up\b",
+        rf"\bi(?: really)?(?: don'?t want to| do not want to|'d rather not| would rather not) {_RAISE}\b ?{_TOPIC}",
+        r"(?:^(?:(?:please|just|ok|look)\W+)*drop it|\bdrop the subject|\bstop asking(?: me)?)(?=\W*$)(?P<topic>)",
+        f"(?:{_DONT}|不想再?|不可以){_CHAT}{_TOPIC}",
+    ),
+}
+_LIFTING: dict[BoundaryKind, list[re.Pattern[str]]] = {
+    "gaze": _patterns(r"\byou (?:can|may) look at me", "(?<!不)可以看着?我"),
+    "distance": _patterns(
+        r"\byou (?:can|may) (?:come closer|touch me)", "(?<!不)可以(?:靠近|过来)"
+    ),
+    "topic": _patterns(
+        rf"(?:\b(?:you|we) (?:can|may)(?: now)?|\bit'?s (?:ok(?:ay)?|fine) to|\bi'?m (?:ready|ok(?:ay)?|happy) to|\bi do want to|\bfeel free to) {_RAISE}\b ?{_TOPIC}",
+        f"(?:可以|愿意){_CHAT}+{_TOPIC}",
+    ),
+}
+_AND = re.compile(r",|、|\b(?:and|n?or|but|so|because)\b|或者?|以及|和(?!好|平|解)", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"\b(?:except|unless|but|other than|if)\b|除了|如果|问一下|问你|吗", re.IGNORECASE
+)
+_IDIOM = re.compile(r"\bdon'?t mention it(?=\s*(?:[.!]|$))|别提[了多]", re.IGNORECASE)
+_AROUND = re.compile(
+    r"\b(?:any ?more|again|now|please|right|ever|with me|to me|stuff|thing|subject|topic|all)\b"
+    r"|[这那](?:个|件|些)?(?:事情?|话题|问题)?|的事情?|[了吧啦]|好吗|一下",
+    re.IGNORECASE,
+)
+
+
+def boundary_on(kind: BoundaryKind, topic: str, scenario_id: str | None, at: datetime) -> Boundary:
+    found = sorted(words_of(topic))
+    needed = len(found) if len(found) <= 2 else (len(found) + 1) // 2
+    return Boundary(
+        kind=kind, topic=topic, terms=tuple(found), needed=needed, scenario_id=scenario_id, at=at
+    )
+
+
+def _named(match: re.Match[str]) -> list[str]:
+    parts = _AND.split(match.groupdict().get("topic") or "")
+    topics = (" ".join(_AROUND.sub(" ", part).split()) for part in parts)
+    # After "that", what follows an "and" is no longer the topic.
+    return (
+        list(takewhile(words_of, filter(None, topics)))
+        if words_of(_AROUND.sub(" ", parts[0]))
+        else []
+    )
+
+
+def _referred_to(recent: Sequence[str], scenario_id: str | None, at: datetime) -> Boundary:
+    """ "That" is what the last two turns share, or else what either was about."""
+    each = [words_of(text[:600]) for text in recent]
+    shared = set.intersection(*each) if len(each) > 1 else set()
+    found = shared or set().union(*each)
+    names = [w for w in re.findall(r"\w+", " ".join(recent)) if found & set(terms(w))]
+    return Boundary(
+        topic=quote(" ".join(dict.fromkeys(names)), 80) or "what was just raised",
+        terms=tuple(sorted(found)),
+        needed=1 if shared or len(found) < 3 else 2,
+        scenario_id=scenario_id,
+        at=at,
+    )
+
+
+def _found(patterns: Iterable[re.Pattern[str]], text: str) -> list[re.Match[str]]:
+    said = _IDIOM.sub("", plain(text[:2000]))
+    return [match for pattern in patterns for match in pattern.finditer(said)]
+
+
+def _is_hedged(match: re.Match[str]) -> bool:
+    """Only a plain permission lifts a boundary."""
+    start = re.split(r"[.,;!?。，；！？]", match.string[: match.start()])[-1]
+    return is_negated(start + match[0]) or bool(_EXCEPTION.search(start + match[0]))
+
+
+def sets_boundary(text: str) -> bool:
+    return any(_found(patterns, text) for patterns in _SETTING.values())
+
+
+def with_boundary(active: Sequence[Boundary], new: Boundary) -> tuple[Boundary, ...]:
+    return (*(b for b in active if (b.kind, b.terms) != (new.kind, new.terms)), new)
+
+
+def without(active: Sequence[Boundary], kind: BoundaryKind, topic: str) -> tuple[Boundary, ...]:
+    """With no topic, the latest of the kind is lifted."""
+    same = [b for b in active if b.kind == kind]
+    lifted = [b for b in same if b.topic == topic or touches([b], topic)] if topic else same[-1:]
+    return tuple(b for b in active if b not in lifted)
+
+
+def after_message(
+    active: Sequence[Boundary],
+    text: str,
+    recent: Callable[[], Sequence[str]],
+    scenario_id: str,
+    at: datetime,
+) -> tuple[Boundary, ...]:
+    """`recent` gives the two turns before. Setting wins over lifting in one message."""
+    now = tuple(active)
+    for kind, patterns in _LIFTING.items():
+        for match in filterfalse(_is_hedged, _found(patterns, text)):
+            for topic in _named(match) or [""]:
+                now = without(now, kind, topic)
+    for kind, patterns in _SETTING.items():
+        for match in _found(patterns, text):
+            if kind == "topic" and not _named(match):
+                now = with_boundary(now, _referred_to(recent(), scenario_id, at))
+                continue
+            for topic in _named(match) or [""]:
+                now = with_boundary(now, boundary_on(kind, topic, scenario_id, at))
+    return now
+
+
+def touches(active: Sequence[Boundary], *texts: str | None) -> bool:
+    if not any(boundary.terms for boundary in active):
+        return False
+    found = set(terms(" ".join(filter(None, texts))))
+    return any(b.terms and len(found.intersection(b.terms)) >= b.needed for b in active)

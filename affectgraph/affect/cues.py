@@ -1,0 +1,107 @@
+"""What the gate recognises in words, in English and Chinese. It goes by wording, so it can miss."""
+
+import re
+
+from affectgraph.model.beliefs import Band
+from affectgraph.model.terms import has_chinese, terms
+
+
+def _cue(english: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}", re.IGNORECASE)
+
+
+_DENIAL = _cue(
+    r"(?:i'?m|i am|it'?s|it is|everything'?s|everything is|all) (?:\w+ )?"
+    r"(?:fine|ok(?:ay)?|alright|all right|good|nothing)|nothing(?:'s| is) (?:wrong|the matter)"
+    r"|(?:i'?m|i am) not (?:\w+ )?(?:upset|sad|angry|mad|worried|crying|tired|stressed|hurt)"
+    r"|don'?t worry(?: about (?:me|it))?|no big deal|never ?mind|^(?:fine|nothing|ok(?:ay)?)",
+    "没事|没什么|[挺很还]好|还行|[别不]用?担心|没有?(?:生气|难过|哭|不开心)|不要紧",
+)
+_FAREWELL = _cue(
+    r"(?:good ?)?bye|good ?night|see (?:you|ya)(?: later| tomorrow| soon)?"
+    r"|talk (?:to you )?(?:later|tomorrow|soon)"
+    r"|(?:got ?ta|got to|have to|need to) (?:go|run)(?=\W*$)"
+    r"|that'?s (?:all|it) for (?:today|now)|signing off",
+    "再见|拜拜|晚安|[明改]天[见聊]|下次再?聊|回头聊|先聊到这|先走了",
+)
+_HIGHLY_SENSITIVE = _cue(
+    r"depress\w*|suicid\w*|self[- ]harm|anxi\w+|distress\w*|trauma\w*|therap\w+|psychiatr\w+"
+    r"|mental\w*|bipolar|adhd|autis\w+|disorder|diagnos\w+|cancer|tumou?r|hiv|diabet\w+|disease"
+    r"|ill(?:ness)?|sick|hospital\w*|surgery|medicat\w+|pills?|antidepress\w+|prescription"
+    r"|pregnan\w+|miscarr\w+|abortion|disab\w+|addict\w*|alcohol\w*|drunk|drugs?|abus\w+|bruis\w+"
+    r"|scars?|cry(?:ing)?|cried|tears?|tearful|sob\w*|grie(?:f|v\w+)|gay|lesbian|bisexual|trans"
+    r"|transgender|sex\w*|affair|divorc\w+|religio\w+|muslim|christian|jewish|vot(?:ed|es) for"
+    r"|immigra\w+|arrest\w*|prison|lawsuit|debts?|bankrupt\w*|salary|evict\w+|laid off|fired",
+    "抑郁|自杀|自残|焦虑|创伤|心理|精神|[疾生患]病|病[情历]|确诊|癌|肿瘤|[住医]院|手术|药|怀孕|流产|残疾|酗酒"
+    "|毒|家暴|淤青|伤[痕疤]|哭|泪|同性恋|性取向|出轨|离婚|宗教|信仰|坐牢|官司|债|破产|工资|裁员|失业",
+)
+_OF_A_PERSON = _cue(
+    r"eyes?|face|facial|hands?|skin|hair|body|voice|lips?|shoulders?|arms?|wrists?|posture"
+    r"|expression|looks?|seems?|appears?|wearing|trembl\w+|shak\w+|pale|weight|frown\w*|sigh\w*",
+    "眼|脸|面色|表情|手[在抖腕]|皮肤|头发|身体|声音|看起来|似乎|好像|穿着|发抖|叹气|皱眉",
+)
+_NEGATION = _cue(r"not|no|never|cannot|\w+n't", "不(?!错|过|少)|没")
+_SECOND_CLAUSE = re.compile(
+    r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
+    r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"
+)
+# Words by which a proposition names its subject and its source.
+_FRAMING = frozenset(
+    terms(
+        "user person said says told mentioned named called name like seem appear may might maybe "
+        "probably feel currently one present longer 用户 对方 说 提到 名叫 可能 似乎 现在 有"
+    )
+)
+_FILLER = frozenset(
+    terms("really honestly thanks thank yeah yes ok okay well anyway please 真 谢谢 嗯 好")
+)
+
+
+def plain(text: str) -> str:
+    return text.replace("’", "'").strip()
+
+
+def substance(text: str) -> set[str]:
+    """The terms that carry a text's meaning."""
+    return set(terms(text)) - _FRAMING - _FILLER
+
+
+def words_of(text: str) -> set[str]:
+    """As `substance`, but a lone Chinese character counts only where there is nothing else."""
+    found = substance(text)
+    return {term for term in found if len(term) > 1 or not has_chinese(term)} or found
+
+
+def _little_but(cue: re.Pattern[str], text: str, others: int) -> bool:
+    rest, found = cue.subn(" ", plain(text[:500]))
+    return bool(found) and len(words_of(rest)) <= others * (2 if has_chinese(rest) else 1)
+
+
+def is_denial(text: str) -> bool:
+    """ "I'm fine" with little else. "I'm fine, but my father is ill" tells us something."""
+    return _little_but(_DENIAL, text, 1) and not _HIGHLY_SENSITIVE.search(_DENIAL.sub("", text))
+
+
+def is_farewell(text: str) -> bool:
+    return _little_but(_FAREWELL, text, 2) and not text.rstrip().endswith(("?", "？"))
+
+
+def clauses(text: str) -> list[str]:
+    return [
+        part for part in re.split(r"[.,;!?。，；！？\n]|\bbut\b|但是", plain(text)) if part.strip()
+    ]
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(plain(text)))
+
+
+def is_one_proposition(text: str) -> bool:
+    return not _SECOND_CLAUSE.search(text.strip())
+
+
+def sensitivity_of(text: str, *, observed: bool = False) -> Band:
+    """What was `observed` of a person's body or manner is private even when it is harmless."""
+    if _HIGHLY_SENSITIVE.search(text):
+        return "high"
+    return "medium" if observed and _OF_A_PERSON.search(text) else "low"

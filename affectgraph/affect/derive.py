@@ -1,0 +1,238 @@
+"""Derive all that follows from one event within its scenario. Every write goes through here."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from affectgraph.affect import calls, segmenting
+from affectgraph.affect.appraisal import accepted_signal, ending
+from affectgraph.affect.conversation import appraise, as_corrected, in_context
+from affectgraph.affect.step import Before, Step
+from affectgraph.model import domains
+from affectgraph.model.events import Edge, Event, Prepared, Relation
+from affectgraph.model.prose import is_technical, own_words, reports_trouble
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import StoredScenario, no_scenario
+from affectgraph.model.segments import Segment, unpack
+from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.model.text import quote
+
+VERSION = 1
+"""Raise it when the same events would give another result. Users are then offered `rederive`."""
+
+_TURNS = ("message", "interrupt", "rejection")
+_OPENING = (*_TURNS, "title", "observation", "state", "open")
+_REOPENING = (*_OPENING, "expect", "transition")
+_NOT_ACTIVITY = ("link", "deadline", "close", "correction")
+# A first message may be no more than "hi". Later ones are about a detail.
+_OPENING_MESSAGES = 3
+_LEAST_TERMS = 2
+_KEYWORDS = 40
+
+
+def derive(before: Before, scenario_id: str, item: Prepared) -> Step:
+    event = item.event
+    if before.scenario is None and event.kind not in _OPENING:
+        raise no_scenario(scenario_id)
+    step = Step(before, before.scenario or _new_scenario(before, scenario_id, item), event)
+    if before.scenario is None:
+        step.note("open")
+    elif event.kind not in _NOT_ACTIVITY:
+        _take_up(step)
+    if event.kind in _OPENING:
+        _learn(step, item)
+    if event.kind in _TURNS:
+        _turn(step, item)
+    elif handler := calls.HANDLERS.get(event.kind):
+        handler(step)
+    _finish(step, item)
+    return step
+
+
+def _new_scenario(before: Before, scenario_id: str, item: Prepared) -> StoredScenario:
+    (domain, sure), event = _domain_for(before, item), item.event
+    return StoredScenario(
+        id=scenario_id,
+        domain=item.corrected_domain or domain or event.usual_domain or "general",
+        fixed=("domain",) if sure or item.corrected_domain else (),
+        corrected=("domain",) if item.corrected_domain else (),
+        source=event.source,
+        opened_at=event.at,
+        last_at=event.at,
+        touched_at=event.at,
+    )
+
+
+def _domain_for(before: Before, item: Prepared) -> tuple[str | None, bool]:
+    """The domain that an event points to, and whether that is sure enough to fix."""
+    event = item.event
+    if given := event.domain or (event.kind == "open" and event.data.get("domain")):
+        return given, True
+    if scenario_type := event.data.get("type"):
+        known = before.persona.type_domains.get(scenario_type)
+        return known or domains.domain_of_type(scenario_type) or scenario_type, True
+    for name, domain in sorted(before.domains.items()):
+        if event.role != "tool" and domains.uses_keyword(item.terms, domain.keywords):
+            return name, True
+    return item.guessed_domain, item.guessed_domain is not None
+
+
+def _take_up(step: Step) -> None:
+    """Count the event as the scenario's own activity."""
+    scenario, at = step.scenario, step.event.at
+    stale = at - scenario.last_at > timedelta(hours=step.rules.open_hours)
+    reopens = step.event.kind in _REOPENING
+    reopened = reopens and scenario.closed_at is not None and at >= scenario.closed_at
+    if stale or reopened:
+        step.note("resume")
+    step.change(
+        opened_at=min(at, scenario.opened_at),
+        last_at=max(at, scenario.last_at),
+        closed_at=None if reopened else scenario.closed_at,
+    )
+
+
+def _learn(step: Step, item: Prepared) -> None:
+    """Take the title, domain and type from the source, or else from the first few messages."""
+    event, scenario = step.event, step.scenario
+    step.change(
+        project=scenario.project or event.project,
+        branch=event.branch or scenario.branch,
+        client=scenario.client or event.client,
+    )
+    if event.kind == "title" or (event.title and "title" not in scenario.fixed):
+        step.fix(title=quote(event.text if event.kind == "title" else event.title or "", 200))
+    if not (event.kind == "open" or event.role == "user"):
+        return
+    if scenario.tally.user_messages >= _OPENING_MESSAGES:
+        return
+    domain, sure = _domain_for(step.before, item)
+    if domain and sure and "domain" not in scenario.fixed:
+        step.fix(domain=domain)
+    found = domains.infer_type(set(item.terms), step.scenario.domain)
+    if found and "type" not in scenario.fixed:
+        step.fix(type=found)
+    words = [term for term in dict.fromkeys(item.terms) if len(term) > 1 or not has_chinese(term)]
+    names_it = event.role == "user" and not scenario.opening_vector and len(words) >= _LEAST_TERMS
+    if names_it:
+        step.change(opening_vector=item.vector, keywords=tuple(words[:_KEYWORDS]))
+    untitled = names_it or not scenario.title
+    if event.role == "user" and untitled and "title" not in step.scenario.fixed:
+        step.change(title=quote(own_words(event.text) or event.text, 80))
+
+
+def _turn(step: Step, item: Prepared) -> None:
+    event, streaks = step.event, step.scenario.streaks
+    reported = event.role == "user" and reports_trouble(event.text)
+    if item.corrected_label:
+        reading = as_corrected(event.raw_reading or event.reading, item.corrected_label, streaks)
+        event = event.model_copy(update={"reading": reading, "unread": False})
+        reported = reported and reading.valence < 0
+    elif event.raw_reading:
+        reading = in_context(event.raw_reading, streaks, reported=reported)
+        event = event.model_copy(update={"reading": reading})
+    step.event = event
+    outcome = appraise(step.rules, streaks, event, reported=reported)
+    step.change(streaks=outcome.streaks)
+    if event.role == "user":
+        _count_message(step, event, corrected=outcome.corrected)
+    elif event.role == "assistant":
+        step.change(last_reply=quote(event.text))
+    else:
+        step.count(
+            tool_failures=event.is_error,
+            interrupts=event.kind == "interrupt",
+            rejections=event.kind == "rejection",
+        )
+    if outcome.accepted:
+        step.send(accepted_signal(step.rules), "reply accepted")
+    for appraisal in outcome.appraisals:
+        step.feel(appraisal)
+
+
+def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
+    step.count(
+        user_messages=1,
+        user_words=count_words(own_words(event.text)),
+        chinese_messages=has_chinese(event.text),
+        technical_messages=is_technical(event.text),
+        corrections=corrected,
+    )
+    tally = step.scenario.tally
+    if event.reading:
+        gain = 1 + 0.3 * event.reading.intensity
+        # Squared, so that many faint guesses do not add up to a feeling.
+        felt = (
+            round(a + gain * b * b, 4) for a, b in zip(tally.felt, event.reading.mix, strict=True)
+        )
+        tally = tally.model_copy(update={"felt": tuple(felt)})
+    step.change(tally=tally, last_reply="")
+
+
+def _finish(step: Step, item: Prepared) -> None:
+    """Make the event findable, and bring the scenario's summaries up to date."""
+    event, scenario = step.event, step.scenario
+    if item.terms or item.vector or step.emotions:
+        if step.segment is None:
+            times = {"started_at": event.at, "ended_at": event.at}
+            step.segment = Segment(scenario_id=scenario.id, number=step.segment_number, **times)
+            step.count(segments=1)
+            step.added["segments"] += 1
+        step.segment = segmenting.extend(
+            step.segment, event, item.terms, item.vector, step.emotions
+        )
+    else:
+        step.segment = None
+    step.count(events=1)
+    if event.role == "user" or event.kind == "transition":  # a corrected ending is of the past
+        step.change(corrected=tuple(name for name in scenario.corrected if name != "ending"))
+    if "ending" not in step.scenario.corrected:
+        step.change(ending=ending(scenario.state, scenario.streaks))
+    outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.expectations)}
+    step.change(
+        pending=sum(outcome == "pending" for outcome in outcomes.values()),
+        touched_at=scenario.touched_at and max(scenario.touched_at, event.at),
+    )
+
+
+def edges_into(
+    step: Step, earlier: Sequence[tuple[StoredScenario, bool]], *, opened: bool, named: bool
+) -> list[Edge]:
+    """The edges from earlier scenarios to one that was just `opened`, or `named` its topic.
+
+    `earlier` is latest first, each with whether it is the very last.
+    """
+    rules, scenario, at = step.rules, step.scenario, step.event.at
+    sources: dict[Relation, StoredScenario] = {}
+    recent = at - timedelta(hours=rules.transition_hours)
+    if opened and earlier and earlier[0][1] and earlier[0][0].last_at >= recent:
+        sources["transition"] = earlier[0][0]
+    if named and (continued := _most_alike(rules, scenario, [other for other, _ in earlier])):
+        sources["continues"] = continued
+    return [
+        Edge(
+            source=source.id,
+            target=scenario.id,
+            relation=relation,
+            weight=abs(source.last_emotion.valence),
+            at=at,
+            **source.last_emotion.model_dump(exclude={"id", "at"}),
+        )
+        for relation, source in sources.items()
+        if source.last_emotion
+    ]
+
+
+def _most_alike(
+    rules: Rules, scenario: StoredScenario, others: Sequence[StoredScenario]
+) -> StoredScenario | None:
+    width = len(scenario.opening_vector)
+    alike = [
+        other
+        for other in others
+        if len({*other.keywords} & {*scenario.keywords}) >= 2 and len(other.opening_vector) == width
+    ]
+    if not (alike and width):
+        return None
+    theirs = unpack(b"".join(other.opening_vector for other in alike), width)
+    cosines = theirs @ unpack(scenario.opening_vector, width)[0]
+    return alike[int(cosines.argmax())] if cosines.max() >= rules.continues_similarity else None

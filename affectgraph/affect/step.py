@@ -1,0 +1,110 @@
+"""What one event changes in its scenario. The rules fill it in, and `ingest` stores it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from affectgraph.affect import segmenting
+from affectgraph.affect.appraisal import Appraisal, after_emotion, emotion_signal, is_stored
+from affectgraph.model.events import Emotion, Event, Expectation
+from affectgraph.model.labels import mix_of
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
+from affectgraph.model.segments import Segment
+from affectgraph.model.signals import Signal
+
+
+class Before(NamedTuple):
+    """All that the rules may know of the past: the scenario, its open ends, and its user."""
+
+    rules: Rules
+    persona: StoredPersona
+    domains: Mapping[str, Domain]
+    scenario: StoredScenario | None
+    segment: Segment | None
+    pending: Mapping[str, Expectation]
+
+
+class Step:
+    """`log` holds the fields of log entries, which lack only whom they reach.
+
+    `added` is what the persona's sums gain, and `expectations` are those that changed.
+    """
+
+    def __init__(self, before: Before, scenario: StoredScenario, event: Event) -> None:
+        self.before, self.rules, self.scenario = before, before.rules, scenario
+        place = {"scenario_id": scenario.id, "position": scenario.tally.events}
+        self.event = event.model_copy(update=place)
+        self.emotions: list[Emotion] = []
+        self.expectations: list[Expectation] = []
+        self.log: list[dict[str, Any]] = []
+        self.added: Counter[str] = Counter()
+        self.type_domains = before.persona.type_domains
+        latest = before.segment
+        self.segment = None if latest is None or segmenting.is_full(latest, event) else latest
+        self.segment_number = self.segment.number if self.segment else scenario.tally.segments
+
+    def change(self, **changes: Any) -> None:
+        self.scenario = self.scenario.model_copy(update=changes)
+
+    def count(self, **additions: float) -> None:
+        tally = self.scenario.tally
+        sums = {name: getattr(tally, name) + more for name, more in additions.items()}
+        self.change(tally=tally.model_copy(update=sums))
+
+    def fix(self, **fields: str) -> None:
+        """Set fields so that inference leaves them alone. Only a correction undoes a correction."""
+        scenario = self.scenario
+        if self.event.kind == "correction":
+            self.change(corrected=tuple(sorted({*scenario.corrected, *fields})))
+        else:
+            fields = {name: v for name, v in fields.items() if name not in scenario.corrected}
+        self.change(fixed=tuple(sorted({*scenario.fixed, *fields})), **fields)
+        if self.scenario.domain != scenario.domain:
+            untouched = scenario.tally.emotions == 0 and self.event.kind != "open"
+            self.note("open" if untouched else "resume")
+
+    def note(self, kind: str, **fields: Any) -> None:
+        """Add an entry to the log."""
+        scenario, event = self.scenario, self.event
+        where = {"scenario_id": scenario.id, "domain": scenario.domain, "event_id": event.id}
+        self.log.append({"kind": kind, "at": event.at, **where, **fields})
+
+    def send(self, signal: Signal, cause: str, valence: float | None = None) -> None:
+        self.note("signal", cause=cause, valence=valence, **signal._asdict())
+
+    def feel(self, appraisal: Appraisal | None) -> None:
+        """Add the emotion and send its signal, if it passes the threshold."""
+        if appraisal is None or not is_stored(self.rules, appraisal):
+            return
+        event, valence = self.event, round(appraisal.valence, 9)
+        emotion = Emotion(
+            id=f"{event.id}#{len(self.emotions)}",
+            scenario_id=self.scenario.id,
+            event_id=event.id,
+            at=event.at,
+            position=event.position,
+            segment=self.segment_number,
+            whose=appraisal.whose,
+            label=appraisal.label,
+            valence=valence,
+            arousal=round(appraisal.arousal, 9),
+            mix=appraisal.mix or mix_of(appraisal.label),
+            about_agent=appraisal.about_agent,
+            gap=appraisal.gap,
+            decay_rate=self.rules.vividness_decay,
+        )
+        self.emotions.append(emotion)
+        if self.scenario.last_emotion is None or event.at >= self.scenario.last_emotion.at:
+            last = LastEmotion(gap_type=emotion.gap.type, **emotion.model_dump(exclude={"gap"}))
+            self.change(last_emotion=last, streaks=after_emotion(self.scenario.streaks, appraisal))
+        pain = max(0.0, -valence)
+        self.count(
+            emotions=1,
+            valence=valence,
+            valence_squared=valence**2,
+            negative=pain,
+            agent_negative=pain * (emotion.whose == "agent"),
+            strongest=max(0.0, abs(valence) - self.scenario.tally.strongest),
+        )
+        self.send(emotion_signal(appraisal), f"{emotion.whose}'s {emotion.label}", valence)

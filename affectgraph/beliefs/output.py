@@ -1,0 +1,66 @@
+"""Check a line before it is spoken, and compile a body intent.
+
+The check goes by words, so a paraphrase can pass it.
+"""
+
+import re
+from collections.abc import Sequence
+
+from affectgraph.affect import cues
+from affectgraph.model.beliefs import Body, BodyIntent, Boundary, Phase
+from affectgraph.model.terms import has_chinese, terms
+
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*|\b\d{2,}\b|(?<=[《「])[^》」]{1,30}")
+_SAFE_LINES: dict[Phase, tuple[str, str]] = {
+    "casual": ("I'm listening.", "我在听。"),
+    "disclosure": ("Thank you for telling me. I'm listening.", "谢谢你告诉我，我在听。"),
+    "boundary": ("Understood. I'll leave that alone.", "明白，我不再提了。"),
+    "closing": ("Goodbye. Take care.", "再见，保重。"),
+}
+BODIES: dict[BodyIntent, tuple[str, str, str]] = {
+    "neutral": ("soft", "relaxed", "none"),
+    "attentive": ("at_user", "upright", "nod"),
+    "warm": ("at_user", "lean_in", "open_hands"),
+    "concerned": ("at_user", "lean_in", "head_tilt"),
+    "playful": ("at_user", "relaxed", "bounce"),
+    "give_space": ("away", "lean_back", "none"),
+    "farewell": ("at_user", "relaxed", "wave"),
+}
+
+
+def leaks(line: str, private: Sequence[str], public: str) -> bool:
+    """Whether the line has words that only a private belief or observation could have given it."""
+    known, said = set(terms(public)), set(terms(line))
+    for text in private:
+        secret = cues.words_of(text) - known
+        shared = secret & said
+        revealing = [word for word in re.findall(r"\w+", line) if shared & set(terms(word))]
+        if shared and (
+            len(shared) >= min(2, len(secret)) or cues.sensitivity_of(" ".join(revealing)) == "high"
+        ):
+            return True
+    return False
+
+
+def unsourced(line: str, public: str) -> list[str]:
+    """Names and numbers in the line that nothing public holds."""
+    return [
+        name for name in dict.fromkeys(_NAME.findall(line)) if name.lower() not in public.lower()
+    ]
+
+
+def safe_line(phase: Phase, message: str) -> str:
+    return _SAFE_LINES[phase][has_chinese(message)]
+
+
+def compile_body(intent: BodyIntent, phase: Phase, boundaries: Sequence[Boundary]) -> Body:
+    intent = "give_space" if phase == "boundary" else intent
+    intent = "attentive" if (phase, intent) == ("disclosure", "playful") else intent
+    gaze, posture, gesture = BODIES[intent]
+    kinds = {boundary.kind for boundary in boundaries}
+    return Body(
+        intent=intent,
+        gaze="away" if "gaze" in kinds else gaze,
+        posture="lean_back" if "distance" in kinds else posture,
+        gesture=gesture,
+    )

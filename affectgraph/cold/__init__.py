@@ -1,1 +1,0 @@
-"""Cold storage, and the other work on whole scenarios: export, erasure and reindexing."""

@@ -1,0 +1,6 @@
+// Delete the domains in $names, and the events in $events.
+CYPHER 25
+CALL () { UNWIND $names AS name MATCH (d:Domain {ag_key: $owner + 'd:' + name}) DETACH DELETE d }
+UNWIND $events AS id
+MATCH (e:Event {ag_key: $owner + id})
+DELETE e

@@ -1,5 +1,0 @@
-// Delete the emptied scenarios in $ids.
-CYPHER 25
-UNWIND $ids AS id
-MATCH (s:Scenario {ag_key: $owner + 's:' + id})
-DETACH DELETE s

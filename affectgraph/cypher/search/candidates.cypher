@@ -1,0 +1,40 @@
+// Candidate segments, grouped by scenario, with how often each of $terms occurs. They come from
+// keywords ($lucene), from $vector, from the strongest emotions of $labels, and from the $recent
+// latest between $from and $to; each source has a limit, and one of 0 turns it off. $since, $until
+// and $domain filter them all. They come in one row, as the driver is slow over many.
+// Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
+CYPHER 25
+CALL () {
+  MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
+  RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
+  UNION ALL
+  FILTER $by_keyword > 0
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword}) YIELD node
+  RETURN node AS g
+  UNION ALL
+  UNWIND $vectors AS vector
+  MATCH (near:Segment)
+    SEARCH near IN (
+      VECTOR INDEX ag_segment_vector_WIDTH FOR vector
+      WHERE near.ag_user = $user AND near.ended_at >= $since AND near.ended_at < $to_vector
+      LIMIT $by_vector
+    )
+  RETURN near AS g
+  UNION ALL
+  UNWIND $labels AS label
+  CALL (label) {
+    MATCH (m:Emotion {ag_label: $owner + label}) WHERE m.strength > 0
+    RETURN m ORDER BY m.ag_label DESC, m.strength DESC LIMIT $by_feeling
+  }
+  MATCH (g:Segment {ag_key: $owner + 's:' + m.scenario_id + '#' + toString(m.segment)})
+  RETURN g
+}
+WITH DISTINCT g
+WHERE g.ended_at >= $since AND g.started_at < $until
+MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
+WHERE $domain IS NULL OR s.domain = $domain
+LET terms = g.ag_terms
+WITH s, collect([
+  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
+]) AS segments
+RETURN collect(s {.opened_at, .last_at, .ending, .tally, .type, id: s.uid, segments}) AS scenarios

@@ -1,1 +1,0 @@
-"""The rules of belief, as pure functions: a model proposes, and these decide."""

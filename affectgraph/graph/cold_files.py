@@ -1,0 +1,147 @@
+"""Cold files, through fsspec: gzipped JSON, one scenario each, checksummed in the graph.
+
+A name is never used twice, so deleting a file that nothing points to is always safe.
+"""
+
+import contextlib
+import gzip
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import ValidationError
+
+from affectgraph.errors import DamagedFileError, StorageError
+from affectgraph.model.base import Record
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.messages import digest
+from affectgraph.settings import Settings, without_login
+
+_S3_PATIENCE = {"connect_timeout": 3, "read_timeout": 20, "retries": {"total_max_attempts": 2}}
+
+
+class _ColdFile(Record):
+    format: Literal["affectgraph-cold"] = "affectgraph-cold"
+    version: Literal[1, 2] = 2
+    bundle: Bundle
+
+
+class Saved(NamedTuple):
+    """A cold file, as its scenario's node names it."""
+
+    name: str
+    sha256: str
+    size: int
+
+
+class ColdFiles:
+    """The folder or bucket that holds every user's cold files."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._url = settings.cold_url or str(settings.home / "cold")
+        self._endpoint = settings.cold_endpoint
+        self.where = without_login(self._url)
+
+    @cached_property
+    def _opened(self) -> tuple[Any, str]:
+        import fsspec
+
+        if not self._url.startswith("s3://"):
+            return fsspec.url_to_fs(self._url)  # type: ignore[no-any-return]
+        # botocore would otherwise ask a cloud's metadata address for credentials.
+        os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+        options = {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE}
+        system, root = fsspec.url_to_fs(
+            self._url, use_listings_cache=False, skip_instance_cache=True, **options
+        )
+        system.retries = 1
+        return system, root
+
+    @contextlib.contextmanager
+    def _trying(self, action: str) -> Iterator[tuple[Any, str]]:
+        try:
+            yield self._opened
+        except StorageError:
+            raise
+        except Exception as error:  # each file system has errors of its own
+            cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            hint = ' Install "affectgraph[s3]".' if isinstance(error, ImportError) else ""
+            raise StorageError(
+                f"Cannot {action} cold storage at {self.where}: {cause}.{hint}"
+            ) from error
+
+    def write(self, user_folder: str, bundle: Bundle) -> Saved:
+        """Write, read back and compare. A failure leaves no file."""
+        data = gzip.compress(_ColdFile(bundle=bundle).model_dump_json().encode(), 6, mtime=0)
+        name = f"{user_folder}/{digest(bundle.scenario.id)}/{uuid.uuid4().hex}.json.gz"
+        with self._trying("write to") as (system, root):
+            try:
+                if getattr(system, "local_file", False):
+                    _write_durably(Path(root), name, data)
+                else:
+                    system.pipe_file(f"{root}/{name}", data)
+                if system.cat_file(f"{root}/{name}") != data:
+                    raise OSError("a file did not read back as it was written")
+            except OSError:
+                with contextlib.suppress(Exception):
+                    system.rm_file(f"{root}/{name}")
+                raise
+        return Saved(name, hashlib.sha256(data).hexdigest(), len(data))
+
+    def read(self, scenario_id: str, file: Saved) -> Bundle:
+        name, sha256, _ = file
+
+        def damaged(problem: str) -> DamagedFileError:
+            return DamagedFileError(
+                f"The cold file of {scenario_id!r}, {self.where}/{name}, is {problem}. Put it back "
+                "from a backup, check AFFECTGRAPH_COLD_URL, or forget the scenario."
+            )
+
+        with self._trying("read from") as (system, root):
+            try:
+                data = system.cat_file(f"{root}/{name}")
+            except FileNotFoundError:
+                raise damaged("missing") from None
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise damaged("damaged: its checksum does not match")
+        try:
+            return _ColdFile.model_validate_json(gzip.decompress(data)).bundle
+        except ValidationError:
+            raise StorageError(
+                f"The cold file {name} is from a newer release: upgrade affectgraph."
+            ) from None
+
+    def names(self, user_folder: str, scenario_id: str | None = None) -> list[str]:
+        """The files of a scenario or of all of a user, those that a crash left behind included."""
+        folder = user_folder if scenario_id is None else f"{user_folder}/{digest(scenario_id)}"
+        with self._trying("list") as (system, root):
+            return [folder + path.partition(folder)[2] for path in system.find(f"{root}/{folder}")]
+
+    def delete(self, name: str) -> None:
+        with self._trying("delete from") as (system, root):
+            with contextlib.suppress(FileNotFoundError):
+                system.rm_file(f"{root}/{name}")
+            if getattr(system, "local_file", False):
+                with contextlib.suppress(OSError):
+                    Path(root, name).parent.rmdir()
+
+
+def _write_durably(root: Path, name: str, data: bytes) -> None:
+    """The hot copy is about to be deleted, so this must survive a power cut."""
+    path = root / name
+    for folder in (root, path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    for folder in (path.parent, path.parent.parent) if os.name == "posix" else ():
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

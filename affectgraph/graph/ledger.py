@@ -1,0 +1,253 @@
+"""The working set of one write transaction: what it has loaded, and what it has yet to save."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
+from affectgraph.graph.cold_files import ColdFiles
+from affectgraph.graph.connection import Tx
+from affectgraph.graph.reads import Reads
+from affectgraph.model.beliefs import Belief, Verdict
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
+from affectgraph.model.segments import Segment
+from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+
+
+class Ledger:
+    """Making one takes the user's lock. Many events can share it, and then share its queries.
+
+    `reads` sees the scenarios, domains and edges that wait here, since it saves them first.
+    `routes` goes up whenever the routes that a signal can take may have changed.
+    """
+
+    def __init__(self, tx: Tx, files: ColdFiles, event_ids: Collection[str] = ()) -> None:
+        self.tx, self.reads = tx, Reads(self.run, tx.rows, files)
+        row = tx.lock(event_ids)
+        self.persona = inflate(StoredPersona, row["persona"])
+        self.is_new = "signals" not in row["persona"]
+        self.seen: set[str] = set(row["seen"])
+        self.domains = {stored["name"]: inflate(Domain, stored) for stored in row["domains"]}
+        self.moods = {domain_node(d["name"]): unpack_mood(d["mood"]) for d in row["domains"]}
+        self.scenarios: dict[str, StoredScenario | None] = {}
+        self.fingerprints: dict[str, bytes] = {}
+        self.latest_segments: dict[str, Segment] = {}
+        self.pending: dict[str, dict[str, Expectation]] = {}
+        self.routes = 0
+        self.discarded = False
+        """Set when the user is gone, so that there is nothing to save."""
+
+        self._domains: set[str] = set()
+        self._relations: list[dict[str, Any]] = []
+        self._scenarios: dict[str, StoredScenario] = {}
+        self._placed: set[str] = set()
+        self._edges: list[Edge] = []
+        self._moved: set[str] = set()
+        self._events: list[Event] = []
+        self._emotions: list[Emotion] = []
+        self._chain: list[list[str]] = []
+        self._rechain: set[str] = set()
+        self._expectations: dict[str, tuple[Expectation, datetime | None]] = {}
+        self._segments: dict[tuple[str, int], Segment] = {}
+        self._entries: list[LogEntry] = []
+
+    def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
+        """Run a query that must see the scenarios, domains and edges as they now are."""
+        self._save_structure()
+        return self.tx.run(name, width, **parameters)
+
+    def traverse(self, name: str, source: str, /, **parameters: Any) -> list[Row]:
+        """As `run`, for a query that starts at `source` and does not read its counts."""
+        if self._restructured() or self._scenarios.keys() - {source}:
+            self._save_structure()
+        return self.tx.run(name, **parameters)
+
+    def load(self, ids: Iterable[str]) -> None:
+        wanted = sorted(set(ids) - self.scenarios.keys())
+        self.scenarios |= dict.fromkeys(wanted)
+        for row in self.tx.run("ledger/load_scenarios", ids=wanted) if wanted else []:
+            scenario = inflate(StoredScenario, row["scenario"])
+            self.scenarios[scenario.id] = scenario
+            self.fingerprints[scenario.id] = row["scenario"].get("seen") or b""
+            self.moods.setdefault(scenario_node(scenario.id), unpack_mood(row["scenario"]["mood"]))
+            if row["segment"]:
+                self.latest_segments[scenario.id] = inflate(Segment, row["segment"])
+            self.pending[scenario.id] = {
+                x["uid"]: inflate(Expectation, x) for x in row["expectations"]
+            }
+
+    def find(self, scenario_id: str) -> StoredScenario | None:
+        self.load([scenario_id])
+        return self.scenarios[scenario_id]
+
+    def change_persona(self, **changes: Any) -> None:
+        self.persona = self.persona.model_copy(update=changes)
+
+    def count(self, **additions: float) -> None:
+        """Add to the persona's sums."""
+        self.change_persona(**{n: getattr(self.persona, n) + more for n, more in additions.items()})
+
+    def put_scenario(self, scenario: StoredScenario) -> StoredScenario:
+        """Its domain must exist."""
+        old = self.scenarios.get(scenario.id)
+        if old is None or (old.domain, old.parent) != (scenario.domain, scenario.parent):
+            self._placed.add(scenario.id)
+            self.routes += 1
+        elif old.closed_at != scenario.closed_at:
+            self.routes += 1
+        self.scenarios[scenario.id] = self._scenarios[scenario.id] = scenario
+        return scenario
+
+    def put_domain(self, domain: Domain) -> None:
+        self.domains[domain.name] = domain
+        self._domains.add(domain.name)
+
+    def put_mood(self, node: str, mood: Mood) -> None:
+        self.moods[node] = mood
+        self._moved.add(node)
+
+    def relate(self, first: str, second: str, weight: float) -> None:
+        self._relations.append({"first": first, "second": second, "weight": weight})
+        self.routes += 1
+
+    def add_edge(self, edge: Edge) -> None:
+        self._edges.append(edge)
+        self.routes += 1
+
+    def add_event(self, event: Event) -> None:
+        self._events.append(event)
+        self.seen.add(event.id)
+
+    def dialogue(self, scenario_id: str, limit: int) -> list[Event]:
+        """A scenario's latest events, those of this transaction included."""
+        unsaved = [event for event in self._events if event.scenario_id == scenario_id]
+        return self.reads.dialogue(scenario_id, limit) + unsaved
+
+    def add_emotions(
+        self, emotions: Iterable[Emotion], after: LastEmotion | Emotion | None
+    ) -> None:
+        """Chain them on to `after`, their scenario's latest until now."""
+        for emotion in emotions:
+            self._emotions.append(emotion)
+            if after and emotion.at < after.at:
+                self._rechain.add(emotion.scenario_id)
+                continue
+            self._chain += [[after.id, emotion.id]] if after else []
+            after = emotion
+
+    def put_expectation(self, expectation: Expectation, due: datetime | None) -> None:
+        """`due` is when the clock next has something to say about it."""
+        self._expectations[expectation.id] = expectation, due
+        pending = self.pending.setdefault(expectation.scenario_id, {})
+        pending[expectation.id] = expectation
+        if expectation.outcome != "pending":
+            del pending[expectation.id]
+        if due:
+            self.change_persona(next_due=min(due, self.persona.next_due or due))
+
+    def put_segment(self, segment: Segment) -> None:
+        self.latest_segments[segment.scenario_id] = segment
+        self._segments[segment.scenario_id, segment.number] = segment
+
+    def add_entry(self, entry: LogEntry) -> None:
+        self._entries.append(entry)
+        self.count(signals=1)
+
+    def rewrite_entries(self, entries: Iterable[LogEntry]) -> None:
+        self.tx.save("ledger/save_signals", [self.tx.rows.entry(entry) for entry in entries])
+
+    def put_beliefs(self, beliefs: Sequence[Belief], deleted: Sequence[str] = ()) -> None:
+        if beliefs:
+            self.run(
+                "ledger/save_beliefs", rows=[self.tx.rows.belief(belief) for belief in beliefs]
+            )
+        if deleted:
+            self.run("ledger/delete_beliefs", ids=deleted)
+
+    def add_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        if verdicts:
+            self.run("ledger/add_verdicts", rows=[self.tx.rows.verdict(v) for v in verdicts])
+
+    def due_scenarios(self, until: datetime) -> list[str]:
+        """The scenarios with a deadline by then. The persona's `next_due` moves past them."""
+        self._save_expectations()
+        (row,) = self.tx.run("ledger/due", until=until.timestamp())
+        later = None if row["later"] is None else datetime.fromtimestamp(row["later"], UTC)
+        self.change_persona(next_due=later)
+        return list(row["scenarios"])
+
+    def earlier_scenarios(
+        self, scenario: StoredScenario, since: datetime, at: datetime
+    ) -> list[tuple[StoredScenario, bool]]:
+        """Those that an edge could come from, latest first, each with whether it is the last."""
+        rows = self.run(
+            "ledger/earlier_scenarios",
+            id=scenario.id,
+            at=at.timestamp(),
+            since=since.timestamp(),
+            keywords=list(scenario.keywords),
+        )
+        return [(inflate(StoredScenario, row["scenario"]), row["latest"]) for row in rows]
+
+    def save(self) -> None:
+        """Write all that waits. The ledger can be used on."""
+        if self.discarded:
+            return
+        rows = self.tx.rows
+        if self._expectations:  # `next_due` may have been that of one which is now over
+            self.due_scenarios(datetime.fromtimestamp(0, UTC))
+        if self._restructured():
+            self._save_structure()
+        moods: dict[str, list[Any]] = {"s": [], "d": []}
+        for node in sorted(self._moved):
+            moods[node[0]].append([rows.owner + node, pack_mood(self.moods[node])])
+        self.tx.save_all(
+            {
+                "ledger/save_scenarios": [rows.scenario(s) for s in self._scenarios.values()],
+                "ledger/add_events": [rows.event(event) for event in self._events],
+                "ledger/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
+                "ledger/save_segments": [rows.segment(g) for g in self._segments.values()],
+                "ledger/save_signals": [rows.entry(entry) for entry in self._entries],
+                "ledger/save_states": [],
+            },
+            self.persona.width,
+            chain=self._chain,
+            persona=rows.persona(self.persona),
+            scenarios=moods["s"],
+            domains=moods["d"],
+        )
+        if self._rechain:
+            self.tx.run("ledger/rechain", ids=sorted(self._rechain))
+        self._scenarios, self._segments, self._moved, self._rechain = {}, {}, set(), set()
+        self._events, self._emotions, self._chain, self._entries = [], [], [], []
+
+    def _restructured(self) -> bool:
+        return bool(self._domains or self._relations or self._placed or self._edges)
+
+    def _save_structure(self) -> None:
+        tx, rows = self.tx, self.tx.rows
+
+        def with_mood(row: Row, node: str) -> Row:
+            return row | {"mood": pack_mood(self.moods[node])} if node in self.moods else row
+
+        domains = [with_mood(rows.domain(self.domains[n]), domain_node(n)) for n in self._domains]
+        scenarios = [
+            with_mood(rows.scenario(s), scenario_node(i)) for i, s in self._scenarios.items()
+        ]
+        tx.save("ledger/save_domains", domains)
+        tx.save("ledger/relate", self._relations)
+        tx.save("ledger/save_scenarios", scenarios)
+        tx.save("ledger/place_scenarios", [rows.place(self._scenarios[i]) for i in self._placed])
+        tx.save("ledger/save_edges", [rows.edge(edge) for edge in self._edges])
+        self._domains, self._relations, self._scenarios = set(), [], {}
+        self._placed, self._edges = set(), []
+
+    def _save_expectations(self) -> None:
+        rows = [
+            self.tx.rows.expectation(x, due.timestamp() if due else None)
+            for x, due in self._expectations.values()
+        ]
+        if rows:
+            self.run("ledger/save_expectations", rows=rows)
+        self._expectations = {}

@@ -1,0 +1,90 @@
+"""Find whom a signal reaches: a Cypher traversal, a level at a time, keeping each node's best.
+
+Marking a node at its first visit would make the answer depend on the order of the edges, and
+enumerating paths meets millions of them in a graph of 200 nodes.
+"""
+
+from typing import NamedTuple
+
+from affectgraph.graph.codec import unpack_mood
+from affectgraph.graph.ledger import Ledger
+from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Reached, scenario_node
+
+_LONGEST_REUSE = 3600
+
+
+class Spread(NamedTuple):
+    """Whom a signal reached, and whether a limit cut the traversal short."""
+
+    reached: tuple[Reached, ...] = ()
+    cut: bool = False
+
+
+class _Known(NamedTuple):
+    spread: Spread
+    routes: int
+    since: float
+    until: float
+
+
+class Propagator:
+    """Finds whom signals reach, reusing a traversal until a route changes or goes stale."""
+
+    def __init__(self, ledger: Ledger, rules: Rules) -> None:
+        self._ledger, self._rules = ledger, rules
+        self._known: dict[str, _Known] = {}
+
+    def spread(self, scenario_id: str, at: float) -> Spread:
+        known = self._known.get(scenario_id)
+        if not (known and known.routes == self._ledger.routes and known.since <= at <= known.until):
+            known = self._known[scenario_id] = self._traverse(scenario_id, at)
+        return known.spread
+
+    def _traverse(self, scenario_id: str, at: float) -> _Known:
+        ledger, rules = self._ledger, self._rules
+        owner, window = ledger.tx.rows.owner, rules.open_hours * 3600
+        best = {owner + scenario_node(scenario_id): 1.0}
+        frontier = list(best)
+        found: dict[str, Reached] = {}
+        cut, until = False, at + _LONGEST_REUSE
+        for level in range(rules.max_levels + 1):
+            frontier = [key for key in frontier if best[key] * rules.hop_decay > rules.reach_floor]
+            if not frontier:
+                break
+            (row,) = ledger.traverse(
+                "propagation/spread",
+                scenario_id,
+                scenarios=[[key, best[key]] for key in frontier if key[len(owner)] == "s"],
+                domains=[[key, best[key]] for key in frontier if key[len(owner)] == "d"],
+                best=best,
+                hop=rules.hop_decay,
+                floor=rules.reach_floor,
+                most=rules.level_width + 1,
+                open_since=at - window,
+                open_until=at + window,
+            )
+            room = rules.level_width if level < rules.max_levels else 0
+            cut |= len(row["reached"]) > room
+            frontier = []
+            for key, reach, via, mood, changed, last_at in row["reached"][:room]:
+                node = key.removeprefix(owner)
+                best[key] = reach
+                frontier.append(key)
+                found[node] = Reached(node, reach, via.removeprefix(owner), changed)
+                if node not in ledger.moods:
+                    ledger.moods[node] = unpack_mood(mood)
+                if changed and last_at is not None:
+                    until = min(until, last_at + window)
+        return _Known(Spread(_needed(found), cut), ledger.routes, at, until)
+
+
+def _needed(found: dict[str, Reached]) -> tuple[Reached, ...]:
+    """The changed nodes, and the others that their paths go through, strongest first."""
+    kept: dict[str, Reached] = {}
+    for reached in found.values():
+        step = reached if reached.changed else None
+        while step and step.node not in kept:
+            kept[step.node] = step
+            step = found.get(step.via)
+    return tuple(sorted(kept.values(), key=lambda r: (-round(r.reach, 12), r.node)))

@@ -1,0 +1,281 @@
+"""Read one user's part of the graph, as records. A scenario comes whole, hot or cold."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from affectgraph.graph.codec import Row, Rows, inflate, inflate_edge, unpack_mood
+from affectgraph.graph.cold_files import ColdFiles, Saved
+from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Belief, Verdict
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.results import Project
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import FINAL, Domain, StoredPersona, StoredScenario, no_scenario
+from affectgraph.model.segments import Segment
+from affectgraph.model.signals import Descendant, LogEntry, Mood
+
+_PAGE, _LOG_PAGE = 1000, 2000
+_IN_THE_FILE: dict[str, type[Record]] = {
+    "events": Event,
+    "emotions": Emotion,
+    "expectations": Expectation,
+    "segments": Segment,
+    "beliefs": Belief,
+    "verdicts": Verdict,
+}
+
+
+class Node(NamedTuple):
+    """A scenario's own node. `fingerprints` are those of a cold one's events."""
+
+    scenario: StoredScenario
+    mood: Mood
+    recalled_at: float | None
+    cold_file: Saved | None
+    fingerprints: bytes
+    encoded_by: str | None
+
+
+class DomainNode(NamedTuple):
+    """A domain with its mood, its affinities and the number of its scenarios."""
+
+    domain: Domain
+    mood: Mood
+    related: dict[str, float]
+    scenarios: int
+
+
+def node_of(row: Row) -> Node:
+    cold = row.get("cold_file") and Saved(row["cold_file"], row["cold_sha256"], row["cold_bytes"])
+    return Node(
+        inflate(StoredScenario, row),
+        unpack_mood(row["mood"]),
+        row.get("recalled_at"),
+        cold or None,
+        row.get("seen") or b"",
+        row.get("encoded_by"),
+    )
+
+
+class Reads:
+    """`run` runs a named query, by itself or in a transaction. Only `graph/` may call it."""
+
+    def __init__(self, run: Callable[..., list[Row]], rows: Rows, files: ColdFiles) -> None:
+        self.run, self.rows, self.files = run, rows, files
+        self.user = rows.user
+
+    def pages(self, name: str, /, limit: int = _PAGE, **parameters: Any) -> Iterator[Row]:
+        """The rows of a query that takes `$after` and `$limit`, and returns each row's `key`."""
+        after = self.rows.owner
+        while rows := self.run(name, after=after, limit=limit, **parameters):
+            after = rows[-1]["key"]
+            yield from rows
+
+    def persona(self) -> StoredPersona:
+        found = self.run("reads/persona")
+        return inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona()
+
+    def users(self) -> list[str]:
+        """Every user of the store, and not this one alone."""
+        return [row["user"] for row in self.run("reads/users")]
+
+    def sizes(self) -> dict[str, int]:
+        """The counts of `Stats`."""
+        return self.run("reads/sizes")[0]
+
+    def breaches(self) -> list[str]:
+        """A sentence for each invariant of the graph that does not hold."""
+        found = self.run("reads/invariants")
+        return [f"{b['breach']} ({b['count']}, such as {b['example']!r})" for b in found]
+
+    def nodes(self, ids: Iterable[str]) -> list[Node]:
+        """Those of these scenarios that exist."""
+        return [node_of(row["scenario"]) for row in self.run("reads/scenarios", ids=list(ids))]
+
+    def node(self, scenario_id: str) -> Node:
+        for node in self.nodes([scenario_id]):
+            return node
+        raise no_scenario(scenario_id)
+
+    def all_nodes(self, page: int = _PAGE) -> Iterator[Node]:
+        """Every scenario, in the order of their ids."""
+        rows = self.pages("reads/scenarios_after", page)
+        return (node_of(row["scenario"]) for row in rows)
+
+    def ids_starting(self, prefix: str) -> list[str]:
+        return [row["id"] for row in self.run("reads/ids_starting", prefix=prefix)]
+
+    def recent(self, limit: int, domain: str | None, cold: bool | None) -> list[StoredScenario]:
+        rows = self.run("reads/recent", limit=limit, domain=domain, cold=cold)
+        return [inflate(StoredScenario, row["scenario"]) for row in rows]
+
+    def in_progress(self, rules: Rules, at: datetime) -> StoredScenario | None:
+        """The unfinished scenario that an event with no scenario would join."""
+        window = timedelta(hours=rules.transition_hours)
+        since, until = (at - window).timestamp(), (at + window).timestamp()
+        rows = self.run("reads/in_progress", since=since, until=until, final=sorted(FINAL))
+        return inflate(StoredScenario, rows[0]["scenario"]) if rows else None
+
+    def last_reply(self, scenario_id: str) -> str:
+        return next((row["last_reply"] for row in self.run("reads/last_reply", id=scenario_id)), "")
+
+    def bundles(self, ids: Iterable[str], *, segments: bool = True) -> list[Bundle]:
+        """Those of these scenarios that exist, each whole."""
+        rows = self.run("reads/contents", ids=list(ids), segments=segments)
+        return [self._whole(row) for row in rows]
+
+    def bundle(self, scenario_id: str) -> Bundle:
+        """A whole scenario. A hot one comes without its segments."""
+        for bundle in self.bundles([scenario_id], segments=False):
+            return bundle
+        raise no_scenario(scenario_id)
+
+    def _whole(self, contents: Row) -> Bundle:
+        node = node_of(contents["scenario"])
+        scenario = node.scenario
+        parts: dict[str, Any] = {
+            name: [inflate(kind, row) for row in contents[name]]
+            for name, kind in _IN_THE_FILE.items()
+        }
+        if node.cold_file:
+            filed = self.files.read(scenario.id, node.cold_file)
+            parts = {name: getattr(filed, name) for name in _IN_THE_FILE}
+            kept = {"context": filed.scenario.context, "last_reply": filed.scenario.last_reply}
+            scenario = scenario.model_copy(update=kept)
+        return Bundle(
+            scenario=scenario,
+            mood=contents["scenario"]["mood"],
+            recalled_at=node.recalled_at,
+            edges=[inflate_edge(row) for row in contents["edges"]],
+            **parts,
+        )
+
+    def events(self, ids: Iterable[str]) -> dict[str, Event]:
+        """Those of these events that are hot."""
+        found = (inflate(Event, row["event"]) for row in self.run("reads/events", ids=list(ids)))
+        return {event.id: event for event in found}
+
+    def loose_events(self) -> list[Event]:
+        """The events that belong to no scenario, as those about domains do."""
+        return [inflate(Event, row["event"]) for row in self.run("reads/loose_events")]
+
+    def children(self, scenario_id: str) -> list[str]:
+        return [row["id"] for row in self.run("reads/children", id=scenario_id)]
+
+    def descendants(self, scenario_id: str) -> list[Descendant]:
+        rows = self.run("reads/descendants", id=scenario_id)
+        return [Descendant(row["id"], unpack_mood(row["mood"]), row["last_at"]) for row in rows]
+
+    def is_within(self, inner: str, outer: str) -> bool:
+        """Whether the scenario `inner` is `outer`, or one of its descendants."""
+        return bool(self.run("reads/is_within", inner=inner, outer=outer)[0]["within"])
+
+    def is_solved_later(self, scenario_id: str) -> bool:
+        return bool(self.run("reads/solved_since", id=scenario_id)[0]["solved"])
+
+    def neighbours(self, frontier: Sequence[str], known: Sequence[str], limit: int) -> list[str]:
+        """Scenarios one edge from `frontier`, by the strongest edge."""
+        rows = self.run("reads/neighbours", frontier=frontier, known=known, limit=limit)
+        return [row["id"] for row in rows]
+
+    def edges_among(self, ids: Sequence[str]) -> list[Edge]:
+        return [inflate_edge(row["edge"]) for row in self.run("reads/edges_among", ids=ids)]
+
+    def domains(self) -> list[DomainNode]:
+        return [
+            DomainNode(
+                inflate(Domain, row["domain"]),
+                unpack_mood(row["domain"]["mood"]),
+                dict(row["related"]),
+                row["scenarios"],
+            )
+            for row in self.run("reads/domains")
+        ]
+
+    def projects(self) -> list[Project]:
+        return [
+            Project(**row | {"last_at": datetime.fromtimestamp(row["last_at"], UTC)})
+            for row in self.run("reads/projects")
+        ]
+
+    def sessions(self) -> list[str]:
+        return [row["id"] for row in self.run("reads/sessions")]
+
+    def log(self) -> Iterator[list[LogEntry]]:
+        """The whole log in time order, a page at a time."""
+        at, number = -1.0, -1
+        while rows := self.run("reads/log_page", at=at, number=number, limit=_LOG_PAGE):
+            yield _entries(rows)
+            at, number = rows[-1]["entry"]["at"], rows[-1]["entry"]["number"]
+
+    def latest_log(self, now: datetime, limit: int) -> list[LogEntry]:
+        return _entries(self.run("reads/latest_log", now=now.timestamp(), limit=limit))
+
+    def log_of(self, ids: Iterable[str]) -> dict[str, list[LogEntry]]:
+        """The entries that each of these scenarios made."""
+        found = defaultdict(list)
+        for entry in _entries(self.run("reads/log_of", prefixes=list(map(Rows.log_prefix, ids)))):
+            found[entry.scenario_id].append(entry)
+        return found
+
+    def signals_to(
+        self, node: str, domain: str, opened: float, since: float, now: float
+    ) -> list[LogEntry]:
+        """The latest signals that touched `node`, or `domain` before `opened`, newest first."""
+        times = {"opened": opened, "since": since, "now": now}
+        return _entries(self.run("reads/signals_to", node=node, domain=domain, **times))
+
+    def beliefs(self, scenario_id: str) -> list[Belief]:
+        """A hot scenario's, those that rest on a denial included."""
+        return [inflate(Belief, row["belief"]) for row in self.run("reads/beliefs", id=scenario_id)]
+
+    def dialogue(self, scenario_id: str, limit: int) -> list[Event]:
+        """The latest messages and observations, oldest first."""
+        rows = self.run("reads/dialogue", id=scenario_id, limit=limit)
+        return [inflate(Event, row["event"]) for row in reversed(rows)]
+
+    def audit(self, limit: int) -> list[Verdict]:
+        """The latest verdicts of hot scenarios, oldest first."""
+        rows = self.run("reads/audit", limit=limit)
+        return [inflate(Verdict, row["verdict"]) for row in reversed(rows)]
+
+    def verdict(self, verdict_id: str) -> Verdict | None:
+        rows = self.run("reads/verdict", id=verdict_id)
+        return inflate(Verdict, rows[0]["verdict"]) if rows else None
+
+    def silent_since(self, before: datetime) -> list[str]:
+        """The scenarios that hold a temporary belief, and were last active by then."""
+        return [row["id"] for row in self.run("reads/lapsed", before=before.timestamp())]
+
+    def vividness(self, now: datetime) -> Iterator[tuple[Node, float]]:
+        """Each hot scenario, with the vividness of its most vivid emotion."""
+        rows = self.pages("reads/vividness", now=now.timestamp())
+        return ((node_of(row["scenario"]), row["vividness"]) for row in rows)
+
+    def precedents(self, ids: Sequence[str]) -> list[tuple[StoredScenario, str | None, str | None]]:
+        """Each scenario, with what was said at its worst and just before things improved."""
+        return [
+            (
+                inflate(StoredScenario, row["scenario"]),
+                row["gap"] and json.loads(row["gap"])["reality"],
+                row["ended_by"],
+            )
+            for row in self.run("reads/precedents", ids=ids)
+        ]
+
+
+def _entries(rows: Iterable[Row]) -> list[LogEntry]:
+    return [inflate(LogEntry, row["entry"]) for row in rows]
+
+
+class View(NamedTuple):
+    """A user's memory as it is at `now`, with the rules in force. Every read is given one."""
+
+    reads: Reads
+    persona: StoredPersona
+    rules: Rules
+    now: datetime

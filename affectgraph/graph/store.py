@@ -1,0 +1,147 @@
+"""One user's store: reads, and write transactions under the user's lock."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any, TypeVar
+
+from affectgraph.errors import StorageError
+from affectgraph.graph import erasure
+from affectgraph.graph.codec import Row, Rows, unpack_mood
+from affectgraph.graph.cold_files import ColdFiles
+from affectgraph.graph.connection import Database, Tx
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import Reads
+from affectgraph.model.signals import Mood
+
+T = TypeVar("T")
+_SWEEP_BATCH = 1000
+
+
+class _RollBack(Exception):
+    """Carries a result out of a transaction that must not commit."""
+
+
+class Background:
+    """Runs the writes that no answer waits for. There is one for the process."""
+
+    def __init__(self) -> None:
+        self.worker = ThreadPoolExecutor(1, "background")
+
+    def wait(self) -> None:
+        self.worker.submit(int).result()
+
+
+class Store:
+    """The user is bound once, here, so that no query can forget it."""
+
+    def __init__(
+        self, database: Database, files: ColdFiles, background: Background, user: str
+    ) -> None:
+        self.database, self.files, self.user = database, files, user
+        self._rows, self._background = Rows(user), background
+        # Neo4j reads what is committed, so one transaction would isolate these no better.
+        self.reads = Reads(self._run, self._rows, files)
+
+    def _run(self, name: str, /, *, write: bool = False, **parameters: Any) -> list[Row]:
+        return self.database.transact(
+            self._rows, lambda tx: tx.run(name, **parameters), write=write, atomic=False
+        )
+
+    def write(
+        self, work: Callable[[Ledger], T], event_ids: Collection[str] = (), *, insist: bool = False
+    ) -> T:
+        """Run `work` and save its ledger. It may be run again, so it must have no side effects.
+
+        With `insist`, failing to delete cold files afterwards is an error. Else they wait.
+        """
+
+        def attempt(tx: Tx) -> tuple[list[T], bool]:
+            ledger = Ledger(tx, self.files, event_ids)
+            if ledger.persona.erasing:  # help to finish that, and then land whole
+                erasure.erase_some(ledger)
+                return [], False
+            waiting = ledger.persona.files_to_delete
+            result = work(ledger)
+            ledger.save()
+            doomed = ledger.persona.files_to_delete
+            return [result], bool(doomed) and (not event_ids or doomed != waiting)
+
+        while True:
+            results, files_wait = self.database.transact(
+                self._rows, attempt, write=True, atomic=True
+            )
+            if results:
+                break
+        if files_wait:
+            with contextlib.suppress(*(() if insist else (StorageError,))):
+                self.database.transact(self._rows, self._delete_files, write=True, atomic=True)
+        return results[0]
+
+    def _delete_files(self, tx: Tx) -> None:
+        """A cold file goes only after the commit that stopped pointing to it."""
+        ledger = Ledger(tx, self.files)
+        for name in ledger.persona.files_to_delete:
+            self.files.delete(name)
+        ledger.change_persona(files_to_delete=())
+        ledger.save()
+
+    def try_out(self, work: Callable[[Ledger], T]) -> T:
+        """Run `work` as a write, and store nothing of it."""
+
+        def then_roll_back(ledger: Ledger) -> None:
+            raise _RollBack(work(ledger))
+
+        try:
+            self.write(then_roll_back)
+        except _RollBack as done:
+            result: T = done.args[0]
+        return result
+
+    def erase_user(self) -> None:
+        self.write(lambda ledger: ledger.change_persona(erasing=True))
+        self.finish_erasing()
+
+    def finish_erasing(self) -> None:
+        self.write(erasure.drop_if_empty)
+
+    def note_recall(self, scenario_id: str, at: datetime) -> None:
+        """Note that it was a first hit, so that it stays hot. The answer does not wait for this."""
+
+        def note() -> None:
+            try:
+                self._run("bundles/note_recall", write=True, id=scenario_id, now=at.timestamp())
+            except StorageError as error:
+                logging.getLogger("affectgraph").warning("A recall was not noted. %s", error)
+
+        self._background.worker.submit(note)
+
+    def note_files(self, files: Mapping[str, str]) -> None:
+        """Note that these files were imported whole: each one's hashed path and fingerprint."""
+        self._run("store/note_files", write=True, files=list(map(list, files.items())))
+
+    def revive(self, marks: Iterable[str]) -> None:
+        """Drop what forgetting left, so that it can be imported again."""
+        self._run("erasure/drop_marks", write=True, marks=list(marks))
+
+    def sweep(self, values_of: Callable[[Mood], Mapping[str, float]], stale: float) -> int:
+        """Store plain values on the nodes that were last swept by `stale`. Returns how many."""
+
+        def batch(ledger: Ledger) -> tuple[int, str | None]:
+            found = ledger.run("store/unswept", after=after, limit=_SWEEP_BATCH, stale=stale)
+            rows = [
+                {"key": row["key"], "values": values_of(unpack_mood(row["mood"]))}
+                for row in found
+                if row["due"]
+            ]
+            ledger.tx.save("store/sweep", rows)
+            return len(rows), found[-1]["key"] if len(found) >= _SWEEP_BATCH else None
+
+        after: str | None = self._rows.owner
+        written = 0
+        while after:
+            more, after = self.write(batch)
+            written += more
+        return written

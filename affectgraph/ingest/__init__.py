@@ -1,0 +1,1 @@
+"""The only way in: observe, calls, import and the journal."""

@@ -1,0 +1,88 @@
+"""Keep beliefs and boundaries in step with a conversation, inside its transaction."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from affectgraph.affect import boundaries, cues, lifetimes
+from affectgraph.graph.ledger import Ledger
+from affectgraph.model.beliefs import Belief, Verdict
+from affectgraph.model.events import Event
+from affectgraph.model.prose import own_words
+from affectgraph.model.scenarios import StoredScenario
+
+
+def save_beliefs(
+    ledger: Ledger, scenario: StoredScenario, held: Sequence[Belief], changed: Sequence[Belief]
+) -> StoredScenario:
+    """A belief that rested on a denial is deleted when it ends, where others are kept."""
+    gone = [belief.id for belief in changed if belief.denial and belief.status != "active"]
+    ledger.put_beliefs([belief for belief in changed if belief.id not in gone], gone)
+    now = list({belief.id: belief for belief in (*held, *changed)}.values())
+    temporary = [b.at for b in now if b.status == "active" and b.type in lifetimes.TEMPORARY]
+    summary = {"temporary_at": max(temporary, default=None), "traits": lifetimes.trait_sources(now)}
+    return ledger.put_scenario(scenario.model_copy(update=summary))
+
+
+def record(ledger: Ledger, scenario: StoredScenario, at: datetime, **ruling: Any) -> Verdict:
+    """Add a verdict to the audit."""
+    number = scenario.tally.verdicts
+    verdict = Verdict(scenario_id=scenario.id, at=at, number=number, **ruling)
+    cited = {*scenario.cites, *verdict.sources.values()} - {scenario.id}
+    tally = scenario.tally.model_copy(update={"verdicts": number + 1})
+    ledger.put_scenario(scenario.model_copy(update={"tally": tally, "cites": tuple(sorted(cited))}))
+    ledger.add_verdicts([verdict])
+    return verdict
+
+
+def expire(ledger: Ledger, scenario: StoredScenario, *, over: bool) -> StoredScenario:
+    """End the temporary beliefs whose time is up; all of them, if the conversation is `over`."""
+    if not scenario.temporary_at:
+        return scenario
+    held = ledger.reads.beliefs(scenario.id)
+    ended = lifetimes.ended(held, scenario.tally.user_messages, over=over)
+    return save_beliefs(ledger, scenario, held, ended) if ended or over else scenario
+
+
+def end_lapsed(ledger: Ledger, ids: Iterable[str], now: datetime) -> None:
+    for scenario in filter(None, map(ledger.find, ids)):
+        expire(ledger, scenario, over=lifetimes.has_lapsed(scenario, now))
+
+
+def before_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> StoredScenario:
+    return (
+        expire(ledger, scenario, over=True)
+        if lifetimes.has_lapsed(scenario, event.at)
+        else scenario
+    )
+
+
+def after_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> StoredScenario:
+    if event.role == "user" or event.kind == "close":
+        over = event.kind == "close" or (
+            bool(scenario.temporary_at) and cues.is_farewell(event.text)
+        )
+        scenario = expire(ledger, scenario, over=over)
+    # What was said to another program, in an imported transcript, sets no boundary here.
+    if event.role == "user" and event.source is None:
+        _hear_boundaries(ledger, scenario, event)
+    return ledger.find(scenario.id) or scenario
+
+
+def _hear_boundaries(ledger: Ledger, scenario: StoredScenario, event: Event) -> None:
+    before = ledger.persona.boundaries
+
+    def recent() -> list[str]:
+        earlier = ledger.dialogue(scenario.id, 8)
+        return [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
+
+    after = boundaries.after_message(before, own_words(event.text), recent, scenario.id, event.at)
+    if after != before:
+        ledger.change_persona(boundaries=after)
+        rule = "boundary_set" if set(after) - set(before) else "boundary_lifted"
+        ruling = {"outcome": "accepted", "type": "boundary", "reason": "the user said so"}
+        sources = {event.id: scenario.id}
+        record(
+            ledger, scenario, event.at, id=uuid.uuid4().hex, rule=rule, sources=sources, **ruling
+        )

@@ -1,0 +1,154 @@
+"""Import files: read them all, find what is new, and apply that in time order."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import groupby
+
+from affectgraph.errors import FormatError
+from affectgraph.graph import known
+from affectgraph.ingest.arrivals import Arrivals, Remarks
+from affectgraph.ingest.spool import Spool
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.loaders.files import LOADER_VERSION, Transcript
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import Source, skipped
+from affectgraph.model.events import Event, Prepared
+from affectgraph.model.messages import Message, digest
+from affectgraph.model.results import ImportReport, Skipped
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, how much of it is done, and its total."""
+
+
+class Importer:
+    """One import of transcripts, and the counts and remarks for its report."""
+
+    def __init__(
+        self,
+        writes_for: Callable[[str], Writes],
+        user: str,
+        options: Options,
+        *,
+        keep_users: bool,
+        revive: bool,
+        progress: Progress,
+    ) -> None:
+        self.writes_for, self.user, self._options = writes_for, user, options
+        self.keep_users, self.revive = keep_users, revive
+        self.progress = progress
+        self._release = version("affectgraph")
+        self.counts: Counter[str] = Counter()
+        self.skipped: list[Skipped] = []
+        self.notes: list[str] = []
+        self.remarks = Remarks()
+
+    def run(self, sources: Sequence[Source]) -> ImportReport:
+        store = self.writes_for(self.user).store
+        marks = {digest(source.name): self._fingerprint(source) for source in sources}
+        unchanged = (
+            known.unchanged_files(store.reads, marks) if marks and not self.revive else set()
+        )
+        whole = []
+        with closing(Spool()) as spool:
+            for number, source in enumerate(sources):
+                self.progress("Reading files", number, len(sources))
+                if digest(source.name) in unchanged:
+                    self.skipped.append(
+                        skipped(source.name, "unchanged since its last import", error=False)
+                    )
+                elif self._spool(spool, source):
+                    whole.append(source.name)
+            self.progress("Reading files", len(sources), len(sources))
+            self._sift(spool)
+            self._store(spool)
+        self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
+        held_back = {path for path, _ in self.remarks.forgotten}
+        if files := {digest(name) for name in whole if name not in held_back}:
+            store.note_files({path: marks[path] for path in files})
+        notes = self.notes + self.remarks.notes()
+        return ImportReport(**self.counts, skipped=self.skipped, notes=notes)
+
+    def _fingerprint(self, source: Source) -> str:
+        how = (self._options, self.keep_users, self._release, LOADER_VERSION)
+        return digest(source.size, source.modified_ns, how)
+
+    def _spool(self, spool: Spool, source: Source) -> bool:
+        """Says whether the file was read without a fault."""
+        transcript, before = Transcript(source, self._options), spool.conversations
+        try:
+            spool.add(transcript, None if self.keep_users else self.user, self.user)
+        except FormatError as error:
+            self.skipped.append(skipped(source.name, str(error)))
+            return False
+        findings = transcript.findings
+        if spool.conversations == before and not findings.skipped:
+            findings.skip(None, "holds no messages", error=False)
+        self.counts["files"] += spool.conversations > before
+        self.skipped += findings.skipped
+        self.notes += findings.notes
+        return not any(entry.error for entry in findings.skipped)
+
+    def _sift(self, spool: Spool) -> None:
+        """Spare the models what is stored already. The transaction checks again, under the lock."""
+        done = 0
+        for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
+            arrivals = Arrivals(self.writes_for(user), spool, self.remarks, revive=self.revive)
+            waiting = deque((number, False) for _, number in listed)
+            while waiting:
+                self.progress("Finding what is new", done, spool.conversations)
+                number, last_try = waiting.popleft()
+                new = arrivals.new_in(spool.conversation(number), last_try=last_try)
+                if new is None:
+                    waiting.append((number, True))
+                else:
+                    spool.accept(user, new)
+                    done += 1
+
+    def _store(self, spool: Spool) -> None:
+        """Neo4j commits one batch while the models read the next."""
+        done = 0
+        committing: Future[Counter[str]] | None = None
+        with ThreadPoolExecutor(1) as committer:
+            for user, batch in spool.batches():
+                self.progress("Remembering", done, spool.size)
+                writes = self.writes_for(user)
+                items = writes.preparer.messages(batch, datetime.now(UTC))
+                self.counts += committing.result() if committing else Counter()
+                committing = committer.submit(self._commit, writes, items)
+                done += len(batch)
+            self.counts += committing.result() if committing else Counter()
+        self.progress("Remembering", done, spool.size)
+
+    def _commit(self, writes: Writes, items: list[Prepared]) -> Counter[str]:
+        def work(writer: Writer) -> Counter[str]:
+            counts: Counter[str] = Counter()
+            scenarios = {str(item.event.scenario_id) for item in items}
+            # A scenario may have been forgotten since the import began.
+            forgotten = known.forgotten(writer.ledger.reads, scenarios)
+            for item in items:
+                event = item.event
+                if event.scenario_id in forgotten:
+                    self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
+                elif writer.is_new(event) and (applied := writer.apply(item)):
+                    count_event(counts, event)
+                    counts["emotions"] += len(applied.step.emotions)
+            counts["scenarios"] = writer.opened
+            return counts
+
+        return writes.transact(items, work)
+
+
+def count_event(counts: Counter[str], event: Event | Message) -> None:
+    counts.update(
+        events=1,
+        user_messages=int(event.role == "user"),
+        tool_failures=int(event.role == "tool" and event.is_error),
+        interrupts=int(event.kind == "interrupt"),
+        rejections=int(event.kind == "rejection"),
+        unread=int(isinstance(event, Event) and event.unread),
+    )

@@ -1,0 +1,210 @@
+"""Work out again what was derived: the moods from the log, or everything from the facts.
+
+A rederive takes scenarios out of the graph into a queue, and then applies the queue in time order.
+The graph thus grows as it first did, and each signal meets what was open at its time. Each step is
+one transaction, and any writer can take the next, so a rederive that is cut off goes on by itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from affectgraph.affect.moods import States, at_rest
+from affectgraph.affect.persona import baselines
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.graph import bundles
+from affectgraph.graph.ledger import Ledger
+from affectgraph.ingest.prepare import Preparer
+from affectgraph.ingest.writer import Writer
+from affectgraph.model.base import Record
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Event, Prepared
+from affectgraph.model.messages import digest
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import Rederiving
+from affectgraph.model.signals import domain_node
+
+_SCENARIOS, _FACTS = 25, 1000
+_TALK = ("message", "interrupt", "rejection")
+# The start of a key: facts in time order, then calls that came too early, then what is kept.
+_IN_TIME, _POSTPONED, _KEPT = "a", "b", "c"
+_KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn")
+
+
+class _Kept(Record):
+    """What a scenario has besides its events, and cannot be derived from them."""
+
+    bundle: Bundle
+    children: list[str]
+
+
+def replay_moods(ledger: Ledger, rules: Rules) -> int:
+    """Returns how many entries were replayed. Each reaches whom it reached when it was written."""
+    states, count, numbered = States(rules), 0, 0
+    for page in ledger.reads.log():
+        ledger.rewrite_entries(new for old in page if (new := states.apply(old)).moved != old.moved)
+        count, numbered = count + len(page), max(numbered, *(entry.number + 1 for entry in page))
+    resting = at_rest(baselines(rules, 0, 0))
+    for node, mood in (
+        {domain_node(name): resting for name in ledger.domains} | states.moods
+    ).items():
+        ledger.put_mood(node, mood)
+    ledger.change_persona(
+        stale=False, signals=numbered, emotions=states.emotions, valence=states.valence
+    )
+    return count
+
+
+def begin(ledger: Ledger, since: datetime | None = None) -> None:
+    """Mark all from `since` on to be derived again. A scenario is redone whole, or not at all."""
+    if since:
+        start = since.timestamp()
+        spans = [(opened, touched or float("inf")) for opened, touched in bundles.spans(ledger)]
+        for opened, touched in sorted(spans, key=lambda span: -span[1]):
+            start = min(start, opened) if touched >= start else start
+        since = datetime.fromtimestamp(start, UTC) - timedelta(microseconds=1)
+        if any(event.at >= since for event in ledger.reads.loose_events()):
+            since = None  # what a domain was before an edit is not kept
+    ledger.change_persona(rederiving=Rederiving(since=since))
+
+
+def go_on(writer: Writer, preparer: Preparer) -> None:
+    """Take the next step of the rederive that is under way."""
+    ledger, job = writer.ledger, writer.ledger.persona.rederiving
+    assert job is not None
+    if job.stage == "apply":
+        waiting = bundles.take_waiting(ledger, _FACTS)
+        _apply(writer, waiting, preparer)
+        if not waiting:
+            ledger.change_persona(rederiving=None)
+    elif ids := bundles.touched(ledger, job.since, job.after, _SCENARIOS):
+        _queue(ledger, ids)
+        ledger.change_persona(rederiving=job.model_copy(update={"after": ids[-1]}))
+    else:
+        _reset(writer, whole=job.since is None)
+        ledger.change_persona(rederiving=job.model_copy(update={"stage": "apply"}))
+
+
+def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
+    taken, logs, payloads = ledger.reads.bundles(ids), ledger.reads.log_of(ids), {}
+    for bundle in taken:
+        name = bundle.scenario.id
+        number = min((entry.number for entry in logs[name]), default=0)
+        for place, (at, item) in enumerate(_facts_of(bundle)):
+            payloads[_key(at, number, digest(name)[:8], place)] = item.model_dump_json()
+        by_hand = [edge for edge in bundle.edges if edge.gap_type == "manual"]
+        emptied = {
+            "events": [],
+            "emotions": [],
+            "expectations": [],
+            "segments": [],
+            "edges": by_hand,
+        }
+        kept = _Kept(bundle=bundle.model_copy(update=emptied), children=ledger.reads.children(name))
+        payloads[f"{_KEPT}{digest(name)}"] = kept.model_dump_json()
+        if bundle.scenario.cold:
+            bundles.discard_files(ledger, name)
+    bundles.put_waiting(ledger, payloads)
+    bundles.take_out(ledger, [bundle.scenario for bundle in taken])
+
+
+def _key(at: datetime, number: int, scenario: str, place: int) -> str:
+    """Events of one time keep the order in which their scenarios were opened."""
+    return f"{_IN_TIME}{round(at.timestamp() * 1e6):018}{number:012}{scenario}{place:09}"
+
+
+def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
+    """Its events, each with the time to apply it at. A call never moves before what it followed."""
+    events = bundle.with_all_facts().events
+    vectors = {
+        at: v for segment in bundle.segments for at, v in segment.vectors_by_position().items()
+    }
+    corrections = [event.data for event in events if event.kind == "correction"]
+    labels = {data["event"]: data["label"] for data in corrections if "label" in data}
+    domain = next((data["domain"] for data in reversed(corrections) if "domain" in data), None)
+    latest = events[0].at
+    for event in events:
+        latest = max(latest, event.at)
+        yield (
+            event.at if event.kind in _TALK else latest,
+            Prepared(
+                event=event,
+                vector=vectors.get(event.position, b""),
+                corrected_label=labels.get(event.id),
+                corrected_domain=domain,
+            ),
+        )
+
+
+def _reset(writer: Writer, *, whole: bool) -> None:
+    """Put the domains and the persona back to where the queue begins."""
+    ledger, loose = writer.ledger, writer.ledger.reads.loose_events()
+    if whole:
+        bundles.drop_domains(ledger, list(ledger.domains), loose)
+        ledger.change_persona(type_domains={}, next_due=None)
+        payloads = {
+            _key(event.at, event.position, "-" * 8, place): Prepared(event=event).model_dump_json()
+            for place, event in enumerate(loose)
+        }
+        bundles.put_waiting(ledger, payloads)
+    else:
+        used = {event.data.get(key) for event in loose for key in ("name", "first", "second")}
+        used |= {entry.domain for page in ledger.reads.log() for entry in page}
+        bundles.drop_domains(ledger, ledger.domains.keys() - used)
+    replay_moods(ledger, writer.rules)
+
+
+def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Preparer) -> None:
+    ledger = writer.ledger
+    facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
+    items = preparer.again(list(facts.values()))
+    ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
+    ledger.seen.update(ledger.reads.events(item.event.id for item in items))
+    postponed = {}
+    for key, item in zip(facts, items, strict=True):
+        event = item.event
+        if event.kind == "deadline":  # it is derived, and only says how far the clock had come
+            writer.pass_deadlines(event.at + timedelta(microseconds=1))
+            continue
+        if event.id in ledger.seen:  # a cold scenario may have shared it with a hot one
+            event = event.model_copy(update={"id": f"{event.id}@{event.scenario_id}"})
+        try:
+            writer.apply(item.model_copy(update={"event": event}))
+        except (NotFoundError, InvalidInputError):
+            if key < _POSTPONED:  # it names a scenario or an expectation that is dated later
+                postponed[_POSTPONED + key] = facts[key].model_dump_json()
+            else:
+                _keep_without_effect(ledger, event)
+    kept = {key: text for key, text in waiting if key >= _KEPT}
+    if postponed:
+        bundles.put_waiting(ledger, postponed | kept)
+        return
+    for text in kept.values():
+        _restore(ledger, _Kept.model_validate_json(text))
+
+
+def _keep_without_effect(ledger: Ledger, event: Event) -> None:
+    if scenario := ledger.find(str(event.scenario_id)):
+        tally = scenario.tally
+        ledger.add_event(event.model_copy(update={"position": tally.events}))
+        counted = tally.model_copy(update={"events": tally.events + 1})
+        ledger.put_scenario(scenario.model_copy(update={"tally": counted}))
+
+
+def _restore(ledger: Ledger, kept: _Kept) -> None:
+    bundle, old = kept.bundle, kept.bundle.scenario
+    scenario = bundles.hot(ledger, old.id)
+    tally = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
+    facts = {name: getattr(old, name) for name in _KEPT_FIELDS}
+    ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally}))
+    ledger.put_beliefs(bundle.beliefs)
+    ledger.add_verdicts(bundle.verdicts)
+    if bundle.edges or kept.children:
+        bundles.join(ledger, bundle.edges, kept.children)
+    if bundle.recalled_at:
+        bundles.set_recalled(ledger, old.id, bundle.recalled_at)
+    if old.cold and not scenario.pending:
+        ledger.save()
+        (whole,) = ledger.reads.bundles([old.id])
+        bundles.freeze(
+            ledger, [(whole, ledger.reads.files.write(bundles.cold_folder(ledger), whole))]
+        )

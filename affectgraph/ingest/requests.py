@@ -1,0 +1,299 @@
+"""Check a caller's arguments and turn them into events. Bad input stops here, before any write."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, get_args
+
+from pydantic_core import to_jsonable_python
+
+from affectgraph.affect import constraints as constraint_rules
+from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.loaders import chat
+from affectgraph.loaders.base import as_text, folded
+from affectgraph.loaders.projects import project_of
+from affectgraph.loaders.times import Times
+from affectgraph.model import limits
+from affectgraph.model.events import Event, Kind, Relation, Role, Whose
+from affectgraph.model.labels import LABELS, PLACES, nearest_label
+from affectgraph.model.limits import check_choice, check_name, check_number
+from affectgraph.model.messages import Message
+from affectgraph.model.scenarios import Ending
+from affectgraph.model.secrets import redact, redact_json
+from affectgraph.model.text import quote, without_advice
+
+
+def event_id(given: str | None) -> str:
+    return uuid.uuid4().hex if given is None else check_name(given, "The event id")
+
+
+def _optional(value: object, what: str) -> str | None:
+    return None if value is None else check_name(value, what)
+
+
+def _plausible(at: datetime) -> datetime:
+    if limits.is_too_far_ahead(at):
+        raise InvalidInputError(
+            f"The time {at:%Y-%m-%d} is more than {limits.MAX_YEARS_AHEAD} years ahead. "
+            "Check its year."
+        )
+    return at
+
+
+def _project(given: object) -> str | None:
+    return None if given is None else project_of(check_name(given, "The project"))
+
+
+def _note(text: str | None, what: str = "The note") -> str:
+    return redact(limits.check_text("" if text is None else text, what, limits.MAX_MESSAGE))
+
+
+def _state(value: object) -> str:
+    return "_".join(check_name(value, "The state").lower().replace("-", " ").split())
+
+
+def call(
+    kind: Kind, scenario: str | None, at: datetime, id: str | None, text: str = "", /, **data: Any
+) -> Event:
+    if kind not in ("relate", "domain"):
+        scenario = check_name(scenario, "The scenario id")
+    given = {name: value for name, value in data.items() if value is not None}
+    return Event(
+        id=event_id(id), scenario_id=scenario, kind=kind, at=_plausible(at), text=text, data=given
+    )
+
+
+def message(
+    text: str,
+    scenario: str | None,
+    role: str,
+    id: str | None,
+    at: datetime,
+    *,
+    name: str | None = None,
+    is_error: bool = False,
+    domain: str | None = None,
+    project: str | None = None,
+) -> Message:
+    """An observation is what a sensor saw. Nobody said it, so it is stored with no role."""
+    checked: Any = check_choice(role, "role", (*get_args(Role), "observation"))
+    text = limits.check_text(text, "The message", limits.MAX_MESSAGE)
+    if not text.strip() and checked != "tool":
+        raise InvalidInputError("The message is empty.")
+    return Message(
+        event_id(id),
+        _optional(scenario, "The scenario id"),
+        _plausible(at),
+        None if checked == "observation" else checked,
+        text,
+        "observation" if checked == "observation" else "message",
+        name=_optional(name, "name"),
+        is_error=bool(is_error),
+        domain=_optional(domain, "The domain"),
+        project=_project(project),
+    ).cleaned()
+
+
+class Given(NamedTuple):
+    """A turn of a chat history: as it came, with its source's id if any, and fit to store."""
+
+    turn: chat.Turn
+    own_id: str
+    message: Message
+
+
+def history(
+    messages: object, times: Times, domain: str | None, project: str | None, at: datetime
+) -> list[Given]:
+    """The messages have neither their scenario nor their final id yet."""
+    if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
+        raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
+    project = _project(project)
+    found, before, turns = [], "", list(_turns(messages, times))
+    # One time on every turn of a history is the time of sending, and tells nothing apart.
+    stamped = sum(t.role == "user" for t, _, _ in turns) > 1 and len({t[1] for t in turns}) == 1
+    for turn, own_time, own_id in turns:
+        about = {"name": turn.name or None, "domain": domain}
+        made = message(
+            turn.text, None, turn.role, None, own_time or at, is_error=turn.is_error, **about
+        )
+        made.project = project
+        made.own_id, made.own_time = bool(own_id), bool(own_time) and not stamped
+        made.before = before if turn.role == "user" else ""
+        before = {"assistant": quote(made.text), "tool": before, "user": ""}[turn.role]
+        if made.text.strip() or turn.role == "tool":
+            found.append(Given(turn, own_id, made))
+    return found
+
+
+def _turns(
+    messages: Sequence[Any], times: Times
+) -> Iterator[tuple[chat.Turn, datetime | None, str]]:
+    tools: dict[str, str] = {}
+    for number, given in enumerate(messages, 1):
+        try:
+            for value in chat.plain_messages(_as_plain_data(given)):
+                own_time, own_id = (
+                    times.parse(chat.time_of(folded(value))),
+                    as_text(value.get("id")),
+                )
+                yield from ((turn, own_time, own_id) for turn in chat.turns_of(value, tools))
+        except (FormatError, TypeError, ValueError, RecursionError) as error:
+            raise InvalidInputError(f"Message {number}: {error}.") from error
+
+
+def _as_plain_data(given: Any) -> Any:
+    """SDKs' messages are pydantic models or dataclasses, and a dict may hold such blocks."""
+    if isinstance(given, Mapping) and isinstance(given.get("content"), str):
+        return dict(given)
+    value = dict(given) if isinstance(given, Mapping) else given
+    return to_jsonable_python(value, bytes_mode="base64", serialize_unknown=True)
+
+
+def opening(
+    scenario: str, at: datetime, context: Any, project: str | None = None, **names: str | None
+) -> Event:
+    """`names` are the type, domain, parent and title."""
+    given = {key: check_name(v, f"The {key}") for key, v in names.items() if v is not None}
+    if "title" in given:
+        given["title"] = without_advice(redact(given["title"]))
+    context = redact_json(limits.check_json(context, "The context"))
+    words = (given.get("title", check_name(scenario, "The scenario id")), given.get("type", ""))
+    text = " ".join(filter(None, words)).replace("_", " ")
+    event = call("open", scenario, at, None, text, context=context, **given)
+    return event.model_copy(update={"domain": given.get("domain"), "project": _project(project)})
+
+
+def correction(
+    scenario: str,
+    event: str | None,
+    label: str | None,
+    ending: str | None,
+    title: str | None,
+    domain: str | None,
+    project: str | None,
+) -> Event:
+    if (event is None) != (label is None):
+        raise InvalidInputError("To correct a feeling, give both the event and its label.")
+    title = None if title is None else quote(redact(check_name(title, "The title")), 200)
+    given = {
+        "event": _optional(event, "The event id"),
+        "label": None if label is None else check_choice(label, "label", LABELS),
+        "ending": None if ending is None else check_choice(ending, "ending", get_args(Ending)),
+        "title": title,
+        "domain": _optional(domain, "The domain"),
+        "project": _project(project),
+    }
+    if not any(given.values()):
+        raise InvalidInputError(
+            "Give an event and its label, or an ending, title, domain or project."
+        )
+    return call("correction", scenario, datetime.now(UTC), None, title or "", **given)
+
+
+def expectation(
+    scenario: str,
+    at: datetime,
+    id: str | None,
+    *,
+    state: str | None,
+    times: Mapping[str, datetime],
+    confidence: float | None,
+    constraints: Mapping[str, Any] | None,
+    revises: str | None = None,
+) -> Event:
+    written = None
+    if constraints is not None:
+        written = {name: str(v) for name, v in _flat(constraints, "The constraints").items()}
+        for name, text in written.items():
+            constraint_rules.parse(name, text)
+    return call(
+        "expect",
+        scenario,
+        at,
+        id,
+        state=None if revises and state is None else _state(state),
+        confidence=None if confidence is None else check_number(confidence, "confidence"),
+        constraints=written,
+        revises=_optional(revises, "The expectation id"),
+        **{name: time.isoformat() for name, time in times.items()},
+    )
+
+
+def _flat(value: object, what: str) -> dict[str, Any]:
+    checked = limits.check_json(dict(value) if isinstance(value, Mapping) else value, what)
+    if not isinstance(checked, dict):
+        raise InvalidInputError(f"{what} must map names to values.")
+    for name, item in checked.items():
+        if not isinstance(item, str | int | float):
+            raise InvalidInputError(f"{what} are malformed: {name!r} must be text or a number.")
+    return dict(redact_json(checked))
+
+
+def transition(
+    scenario: str, state: str, at: datetime, id: str | None, facts: object, note: str | None
+) -> Event:
+    checked = None if facts is None else _flat(facts, "The facts")
+    return call("transition", scenario, at, id, _note(note), state=_state(state), facts=checked)
+
+
+def signal(scenario: str, at: datetime, id: str | None, **targets: float | None) -> Event:
+    given = {name: check_number(v, name) for name, v in targets.items() if v is not None}
+    if not given:
+        raise InvalidInputError(f"Give a target for at least one of {', '.join(targets)}.")
+    return call("signal", scenario, at, id, targets=given)
+
+
+def point(valence: float, arousal: float, label: str | None) -> dict[str, Any]:
+    valence, arousal = check_number(valence, "valence", -1), check_number(arousal, "arousal")
+    name = (
+        nearest_label(valence, arousal) if label is None else check_choice(label, "label", LABELS)
+    )
+    if PLACES[name][0] * valence < 0:
+        raise InvalidInputError(f"The label {name} contradicts the valence {valence:g}.")
+    return {"valence": valence, "arousal": arousal, "label": name}
+
+
+def feeling(
+    scenario: str,
+    felt: Mapping[str, Any],
+    at: datetime,
+    id: str | None,
+    whose: str = "agent",
+    about_agent: bool = True,
+    note: str | None = None,
+) -> Event:
+    whose = check_choice(whose, "whose", get_args(Whose))
+    return call(
+        "feel", scenario, at, id, _note(note), whose=whose, about_agent=bool(about_agent), **felt
+    )
+
+
+def link(
+    source: str,
+    target: str,
+    felt: Mapping[str, Any],
+    weight: float | None,
+    relation: str,
+    at: datetime,
+    id: str | None,
+) -> Event:
+    if check_name(target, "The target") == source:
+        raise InvalidInputError("A scenario cannot be linked to itself.")
+    weight = abs(felt["valence"]) if weight is None else check_number(weight, "weight")
+    relation = check_choice(relation, "relation", get_args(Relation))
+    return call("link", source, at, id, target=target, weight=weight, relation=relation, **felt)
+
+
+def relation(first: str, second: str, weight: float, at: datetime) -> Event:
+    if check_name(first, "The domain") == check_name(second, "The domain"):
+        raise InvalidInputError("A domain's affinity with itself is always 1.")
+    weight = check_number(weight, "weight")
+    return call("relate", None, at, None, first=first, second=second, weight=weight)
+
+
+def domain(name: str, keywords: Sequence[str], at: datetime) -> Event:
+    if isinstance(keywords, str) or len(keywords) > 1000:
+        raise InvalidInputError("keywords must be a list of at most 1,000 words.")
+    words = [check_name(word, "A keyword") for word in keywords]
+    return call("domain", None, at, None, name=check_name(name, "The domain"), keywords=words)

@@ -1,0 +1,135 @@
+"""Hold an import's messages on disk, so that memory stays flat however large the files are.
+
+They are read in by file, handed out by conversation to be checked against the store, and those
+that are accepted are handed out again in time order.
+"""
+
+import pickle
+import sqlite3
+import struct
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from affectgraph.loaders.rows import no_room
+from affectgraph.model.messages import Message
+
+_BATCH_MESSAGES = 1000
+_BATCH_BYTES = 4_000_000
+_TIMES_COMPARED = 5000
+_TABLES = """
+CREATE TABLE read (conversation INTEGER, message BLOB);
+CREATE INDEX by_conversation ON read (conversation);
+CREATE TABLE conversations (number INTEGER, user TEXT, times BLOB);
+CREATE TABLE accepted (
+    user TEXT, id TEXT, scenario TEXT, source TEXT, at REAL, message BLOB,
+    UNIQUE (user, id)
+);
+CREATE INDEX by_scenario ON accepted (user, scenario);
+"""
+
+
+class Spool:
+    """One import's messages, in a temporary SQLite file."""
+
+    def __init__(self) -> None:
+        # An empty name is a private temporary file that vanishes even if the process is killed.
+        self._db = sqlite3.connect("")
+        self._db.executescript(_TABLES)
+        self.conversations = 0
+        self.size = 0
+        """How many messages were accepted."""
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, messages: Iterable[Message], user: str | None, default_user: str) -> None:
+        """One file: all of it, or none if the iteration raises. `user` overrides its own."""
+        numbers: dict[tuple[str, str | None, bool], int] = {}
+        times: dict[int, bytearray] = {}
+
+        def rows() -> Iterator[tuple[int, bytes]]:
+            for m in messages:
+                key = (user or m.user or default_user, m.scenario_id, m.unnamed)
+                number = numbers.setdefault(key, self.conversations + len(numbers))
+                packed = times.setdefault(number, bytearray())
+                if m.at and len(packed) < 9 * _TIMES_COMPARED and not m.by_content:
+                    packed += struct.pack(">d?", m.at.timestamp(), m.copied)
+                elif m.at and not packed:
+                    packed += struct.pack(">d", m.at.timestamp())
+                yield number, pickle.dumps(m)
+
+        with self._writing():
+            self._db.executemany("INSERT INTO read VALUES (?, ?)", rows())
+            listed = [(number, key[0], times[number]) for key, number in numbers.items()]
+            self._db.executemany("INSERT INTO conversations VALUES (?, ?, ?)", listed)
+        self.conversations += len(numbers)
+
+    def in_order(self) -> list[tuple[str, int]]:
+        """Each conversation's user and number, ordered by its times: a parent before its forks."""
+        return self._db.execute(
+            "SELECT user, number FROM conversations ORDER BY user, times, number"
+        ).fetchall()
+
+    def conversation(self, number: int) -> list[Message]:
+        return self._messages(
+            "SELECT message FROM read WHERE conversation = ? ORDER BY rowid", number
+        )
+
+    def accept(self, user: str, messages: Iterable[Message]) -> None:
+        rows = (
+            (user, m.id, m.scenario_id, m.source, m.at and m.at.timestamp(), pickle.dumps(m))
+            for m in messages
+        )
+        with self._writing():
+            added = self._db.executemany(
+                "INSERT OR IGNORE INTO accepted VALUES (?, ?, ?, ?, ?, ?)", rows
+            )
+        self.size += max(added.rowcount, 0)
+
+    def accepted(self, user: str, scenario: str) -> list[Message]:
+        query = "SELECT message FROM accepted WHERE user = ? AND scenario = ? ORDER BY rowid"
+        return [m for m in self._messages(query, user, scenario) if m.kind == "message"]
+
+    def homes(self, user: str, ids: Iterable[str]) -> dict[str, str]:
+        """The scenario of each of these ids that was accepted."""
+        query = "SELECT id, scenario FROM accepted WHERE user = ? AND id = ?"
+        return dict(row for name in ids for row in self._db.execute(query, (user, name)))
+
+    def holding(self, user: str, marks: Sequence[str], source: str | None) -> list[str]:
+        """The scenarios of other files whose ids start with the most of these marks."""
+        query = (
+            "SELECT DISTINCT scenario FROM (SELECT scenario, source FROM accepted "
+            "WHERE user = ? AND id > ? AND id < ? LIMIT 200) WHERE source != ?"
+        )
+        found: Counter[str] = Counter()
+        for mark in marks:
+            found.update(
+                name for (name,) in self._db.execute(query, (user, mark, f"{mark}.", source))
+            )
+        return [name for name, _ in found.most_common(5)]
+
+    def batches(self) -> Iterator[tuple[str, list[Message]]]:
+        """One user's accepted messages at a time, in time order."""
+        batch: list[Message] = []
+        owner, size = "", 0
+        query = "SELECT user, message FROM accepted ORDER BY user, at, rowid"
+        for user, packed in self._db.execute(query):
+            if batch and (len(batch) >= _BATCH_MESSAGES or size > _BATCH_BYTES or user != owner):
+                yield owner, batch
+                batch, size = [], 0
+            batch.append(pickle.loads(packed))
+            owner, size = user, size + len(packed)
+        if batch:
+            yield owner, batch
+
+    def _messages(self, query: str, *values: object) -> list[Message]:
+        return [pickle.loads(packed) for (packed,) in self._db.execute(query, values)]
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            raise no_room(error) from error

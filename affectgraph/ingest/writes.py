@@ -1,0 +1,181 @@
+"""Commit events for one user, and show reads the memory as it is at their time."""
+
+import logging
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from affectgraph.affect import derive, lifetimes
+from affectgraph.errors import InvalidInputError
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import View
+from affectgraph.graph.store import Store
+from affectgraph.ingest import believing, replay
+from affectgraph.ingest.prepare import Preparer
+from affectgraph.ingest.writer import Writer
+from affectgraph.model.events import Event, Prepared
+from affectgraph.model.messages import Message
+from affectgraph.model.results import Update
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import StoredPersona
+from affectgraph.reading.protocols import check_encoder
+
+T = TypeVar("T")
+
+
+class Writes:
+    """`rules` are those of the settings. A user's memory keeps the ones that it began with."""
+
+    def __init__(self, store: Store, rules: Rules, preparer: Preparer) -> None:
+        self.store, self.rules, self.preparer = store, rules, preparer
+        self._told = False
+
+    def observe(self, message: Message, at: datetime) -> Update:
+        if not message.text.strip() and message.role != "tool":  # it was only our own advice
+            return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
+        if message.role == "user" and message.scenario_id:
+            message.before = self.store.reads.last_reply(message.scenario_id)
+        elif message.role == "user" and (joined := self.store.reads.in_progress(self.rules, at)):
+            message.before = joined.last_reply
+        return self._commit(self.preparer.messages([message], at))
+
+    def observe_many(
+        self, messages: Sequence[Message], at: datetime, *, by_turn: bool | None = None
+    ) -> list[Update]:
+        """`by_turn` notes on their scenario whether they came as one turn, with no history."""
+        items = self.preparer.messages(messages, at)
+
+        def work(writer: Writer) -> list[Update]:
+            updates = [_apply(writer, item) for item in items]
+            scenario = writer.ledger.find(str(updates[-1].scenario_id))
+            if scenario and by_turn is not None and any(update.new for update in updates):
+                writer.ledger.put_scenario(scenario.model_copy(update={"by_turn": by_turn}))
+            return updates
+
+        return self.transact(items, work) if items else []
+
+    def call(self, *events: Event) -> Update:
+        """Commit the events together, and report on the last."""
+        return self._commit(self.preparer.events(events))
+
+    def _commit(self, items: list[Prepared]) -> Update:
+        def work(writer: Writer) -> Update:
+            if writer.is_new(items[0].event):
+                return [_apply(writer, item) for item in items][-1]
+            event = items[-1].event
+            stored = writer.ledger.reads.events([event.id]).get(event.id, event)
+            asked = event.scenario_id and writer.ledger.find(event.scenario_id)
+            if asked and asked.cold and stored.scenario_id != asked.id:
+                raise InvalidInputError(
+                    f"The event id {event.id!r} is in use in the scenario {stored.scenario_id!r}."
+                )
+            return Update(event_id=event.id, scenario_id=stored.scenario_id, new=False)
+
+        return self.transact(items, work)
+
+    def transact(
+        self, items: Sequence[Prepared], work: Callable[[Writer], T], *, insist: bool = False
+    ) -> T:
+        """Run `work` under the user's lock, once any rederive that was cut off is finished."""
+        encoder, width = self.preparer.encoder, next((len(i.vector) for i in items if i.vector), 0)
+        if width:
+            self.store.database.need_width(width)
+
+        def run(ledger: Ledger) -> list[T]:
+            rules = self.rules.in_force(ledger.persona.rules)
+            if ledger.persona.rederiving:
+                replay.go_on(Writer(ledger, rules, again=True), self.preparer)
+                return []
+            if items:
+                self._tell_if_outdated(ledger.persona)
+                ledger.change_persona(rules=ledger.persona.rules or rules)
+            if width:
+                check_encoder(ledger.persona, encoder, width)
+                if ledger.persona.encoder is None:
+                    ledger.change_persona(derived=derive.VERSION, reader=self.preparer.reader_name)
+                ledger.change_persona(encoder=ledger.persona.encoder or encoder.name, width=width)
+            ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
+            return [work(Writer(ledger, rules))]
+
+        ids = [item.event.id for item in items]
+        while not (results := self.store.write(run, ids, insist=insist)):
+            pass
+        return results[0]
+
+    def persona(self) -> StoredPersona:
+        """The persona, once any job that leaves the memory in part is finished."""
+        persona = self.store.reads.persona()
+        if persona.erasing:
+            self.store.finish_erasing()
+        elif persona.rederiving:
+            self.transact([], lambda _: None)
+        else:
+            self._tell_if_outdated(persona)
+            return persona
+        return self.persona()
+
+    def as_of(self, now: datetime, read: Callable[[View], T], *, beliefs: bool = False) -> T:
+        """Read what is true at `now`: with the deadlines before it passed, and nothing stored.
+
+        With `beliefs`, temporary ones that have lapsed by then are over too.
+        """
+        persona, reads = self.persona(), self.store.reads
+        if beliefs:
+            self.end_lapsed(now)
+        lapsed = reads.silent_since(now - lifetimes.SILENCE) if beliefs and now > _clock() else []
+        if not (persona.is_due(now) or lapsed):
+            return read(View(reads, persona, self.rules.in_force(persona.rules), now))
+
+        def work(ledger: Ledger) -> T:
+            writer = Writer(ledger, self.rules.in_force(ledger.persona.rules))
+            writer.pass_deadlines(now)
+            believing.end_lapsed(ledger, lapsed, now)
+            ledger.save()
+            return read(View(ledger.reads, ledger.persona, writer.rules, now))
+
+        return self.store.try_out(work)
+
+    def catch_up_to(self, now: datetime) -> None:
+        """Store the deadlines and lapses up to `now`, but none that the clock has yet to reach."""
+        now = min(now, _clock())
+        self.end_lapsed(now)
+        if self.persona().is_due(now):
+            self.transact([], lambda writer: writer.pass_deadlines(now))
+
+    def end_lapsed(self, now: datetime) -> None:
+        """End the temporary beliefs of conversations that fell silent, as after a crash."""
+        now = min(now, _clock())
+        if ids := self.store.reads.silent_since(now - lifetimes.SILENCE):
+            self.transact([], lambda writer: believing.end_lapsed(writer.ledger, ids, now))
+
+    def outdated(self, persona: StoredPersona) -> str | None:
+        """What to tell a user whose memory was not derived as it now would be."""
+        changed = {
+            "rules": persona.derived < derive.VERSION,
+            "affect settings": self.rules.in_force(persona.rules) != self.rules,
+            "feeling reader": self.preparer.is_another_reader(persona.reader),
+        }
+        what = " and the ".join(name for name, differs in changed.items() if differs)
+        if not (what and persona.signals):
+            return None
+        return (
+            f"The {what} changed since this memory was written. "
+            "`affectgraph rederive` applies that to it."
+        )
+
+    def _tell_if_outdated(self, persona: StoredPersona) -> None:
+        if not self._told and (notice := self.outdated(persona)):
+            self._told = True
+            logging.getLogger("affectgraph").warning("%s", notice)
+
+
+def _apply(writer: Writer, item: Prepared) -> Update:
+    event = item.event
+    if not writer.is_new(event):
+        return Update(event_id=event.id, scenario_id=event.scenario_id, new=False)
+    applied = writer.apply(item)
+    return writer.update(applied) if applied else Update(event_id=event.id, scenario_id=None)
+
+
+def _clock() -> datetime:
+    return datetime.now(UTC)

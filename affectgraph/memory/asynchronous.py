@@ -1,0 +1,95 @@
+"""Memory for asyncio: each call is Memory's own, run on a worker thread."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from affectgraph.memory import Memory
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _threaded(
+    call: Callable[Concatenate[Memory, P], T],
+) -> "Callable[Concatenate[AsyncMemory, P], Coroutine[Any, Any, T]]":
+    async def method(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(call, self.sync, *args, **kwargs)
+
+    functools.update_wrapper(method, call)
+    return method
+
+
+class AsyncMemory:
+    """Takes Memory's arguments. A call that is cancelled still runs to its end."""
+
+    def __init__(self, user: str | None = None, **options: Any) -> None:
+        self.sync = Memory(user, **options)
+
+    def for_user(self, user: str) -> Self:
+        """Another user's memory, sharing this one's connection and models."""
+        other = object.__new__(type(self))
+        other.sync = self.sync.for_user(user)
+        return other
+
+    @property
+    def user(self) -> str:
+        return self.sync.user
+
+    async def __aenter__(self) -> Self:
+        await asyncio.to_thread(self.sync.__enter__)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    advise = _threaded(Memory.advise)
+    archive = _threaded(Memory.archive)
+    audit = _threaded(Memory.audit)
+    beliefs = _threaded(Memory.beliefs)
+    boundaries = _threaded(Memory.boundaries)
+    close = _threaded(Memory.close)
+    close_scenario = _threaded(Memory.close_scenario)
+    correct = _threaded(Memory.correct)
+    decay = _threaded(Memory.decay)
+    doctor = _threaded(Memory.doctor)
+    domains = _threaded(Memory.domains)
+    expect = _threaded(Memory.expect)
+    export = _threaded(Memory.export)
+    feel = _threaded(Memory.feel)
+    flush = _threaded(Memory.flush)
+    forget = _threaded(Memory.forget)
+    forget_user = _threaded(Memory.forget_user)
+    import_files = _threaded(Memory.import_files)
+    lift_boundary = _threaded(Memory.lift_boundary)
+    link = _threaded(Memory.link)
+    observe = _threaded(Memory.observe)
+    observe_messages = _threaded(Memory.observe_messages)
+    open_scenario = _threaded(Memory.open_scenario)
+    persona = _threaded(Memory.persona)
+    pin = _threaded(Memory.pin)
+    projects = _threaded(Memory.projects)
+    propose = _threaded(Memory.propose)
+    public_view = _threaded(Memory.public_view)
+    rebuild = _threaded(Memory.rebuild)
+    recall = _threaded(Memory.recall)
+    rederive = _threaded(Memory.rederive)
+    reindex = _threaded(Memory.reindex)
+    relate = _threaded(Memory.relate)
+    restore = _threaded(Memory.restore)
+    scenario = _threaded(Memory.scenario)
+    scenarios = _threaded(Memory.scenarios)
+    session = _threaded(Memory.session)
+    sessions = _threaded(Memory.sessions)
+    set_boundary = _threaded(Memory.set_boundary)
+    set_domain = _threaded(Memory.set_domain)
+    signal = _threaded(Memory.signal)
+    state = _threaded(Memory.state)
+    stats = _threaded(Memory.stats)
+    submit = _threaded(Memory.submit)
+    transition = _threaded(Memory.transition)
+    turn = _threaded(Memory.turn)
+    understand = _threaded(Memory.understand)
+    users = _threaded(Memory.users)
+    why = _threaded(Memory.why)

@@ -1,0 +1,80 @@
+"""Wires the parts together: what all users of one process share, and each user's own."""
+
+from typing import TYPE_CHECKING
+
+from affectgraph.beliefs.service import Beliefs
+from affectgraph.graph.cold_files import ColdFiles
+from affectgraph.graph.connection import Database
+from affectgraph.graph.store import Background, Store
+from affectgraph.ingest.journal import Journal
+from affectgraph.ingest.prepare import Preparer
+from affectgraph.ingest.queue import Queue
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.runtime import Flushed
+from affectgraph.reading.chat import Chat
+from affectgraph.reading.llm_reader import LlmReader
+from affectgraph.reading.local_models import LocalEncoder, LocalReader
+from affectgraph.reading.protocols import Encoder, QueryReader, Reader
+from affectgraph.recall.query_reader import LocalQueryReader
+from affectgraph.recall.search import Search
+from affectgraph.recall.service import Recall
+from affectgraph.sessions.store import SessionStore
+from affectgraph.settings import Settings
+
+if TYPE_CHECKING:
+    from affectgraph.memory import Memory
+
+_PATIENCE = 600
+
+
+class Engine:
+    """The connection, the models and the journal, which the users of one process share."""
+
+    def __init__(self, settings: Settings, encoder: Encoder | None, reader: Reader | None) -> None:
+        self.settings = settings
+        self.database, self.files = Database(settings), ColdFiles(settings)
+        self.encoder = encoder or LocalEncoder(
+            settings.cache, settings.encoder, settings.encoder_path
+        )
+        own_copy = None if settings.encoder else settings.encoder_path
+        self.reader: Reader = reader or LocalReader(settings.cache, own_copy)
+        self.query_reader: QueryReader = LocalQueryReader(settings.cache, own_copy)
+        if settings.reader == "llm":
+            self.reader = self.query_reader = LlmReader(
+                Chat(settings), self.reader, self.query_reader
+            )
+        self.background = Background()
+        self.preparer = Preparer(self.encoder, self.reader, settings.cache)
+        self.queue = Queue(Journal(settings.home), self.database, self.writes_for)
+        self.database.on_connect = self.queue.resume
+
+    def writes_for(self, user: str) -> Writes:
+        store = Store(self.database, self.files, self.background, user)
+        return Writes(store, self.settings.affect, self.preparer)
+
+    def close(self) -> None:
+        self.background.wait()
+        self.queue.close()
+        self.database.close()
+
+
+class Parts:
+    """One user's services."""
+
+    def __init__(self, engine: Engine, user: str) -> None:
+        self.engine, self.writes = engine, engine.writes_for(user)
+        self.store = self.writes.store
+        self.search = Search(engine.encoder)
+        self.recall = Recall(self.store, self.search, engine.reader, engine.query_reader)
+        self.beliefs = Beliefs(self.writes, self.search)
+        self.sessions = SessionStore(self.writes, engine.queue)
+
+    def catch_up(self) -> Flushed:
+        """Wait for the writes that earlier calls did not wait for."""
+        self.engine.background.wait()
+        return self.sessions.flush(_PATIENCE)
+
+
+def parts_of(memory: "Memory") -> Parts:
+    """For the command line, the server and evaluations, which need more than the public calls."""
+    return memory._parts

@@ -1,0 +1,96 @@
+"""Advice for a scenario: strategies, precedents, and the block to put in a prompt."""
+
+import json
+from collections.abc import Sequence
+
+from affectgraph.affect.appraisal import went_badly
+from affectgraph.affect.boundaries import touches
+from affectgraph.affect.recovery import strategies
+from affectgraph.graph.reads import View
+from affectgraph.model.limits import MAX_QUERY, check_count, check_text
+from affectgraph.model.recall import Intent
+from affectgraph.model.results import Advice, Precedent, Strategy
+from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, printable, quote
+from affectgraph.recall import views
+from affectgraph.recall.search import Search
+
+SIMILAR_ENOUGH = 0.25
+_EACH = 3
+
+
+def advise(view: View, search: Search, scenario_id: str, task: str | None, budget: int) -> Advice:
+    check_count(budget, "max_chars", 0, 100_000)
+    task = None if task is None else check_text(task, "The task", MAX_QUERY)
+    why, closed = views.why(view, scenario_id, None, limit=3), view.persona.boundaries
+    stored = view.reads.node(scenario_id).scenario
+    named = "" if stored.type == "conversation" else stored.type
+    topic = task or stored.title or f"{scenario_id} {named}".replace("_", " ")
+    hits = search.hits(view, Intent(topic=topic), 20, SIMILAR_ENOUGH, {scenario_id}, lenient=True)
+    avoid, prefer = (
+        [p for p in group if not touches(closed, p.trouble, p.ended_by)]
+        for group in _precedents(view, [hit.scenario_id for hit in hits])
+    )
+    steps = strategies(view.rules, why.state)
+    return Advice(
+        scenario_id=scenario_id,
+        state=why.state,
+        strategies=steps,
+        avoid=avoid,
+        prefer=prefer,
+        why=[cause for cause in why.causes if not touches(closed, cause.quote)],
+        prompt=prompt_block(steps, avoid, prefer, budget),
+    )
+
+
+def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Precedent]]:
+    """Of the similar scenarios `ids`, those that went badly and those that went well."""
+    avoid, prefer = [], []
+    for scenario, trouble, ended_by in view.reads.precedents(ids):
+        tally, now = scenario.tally, view.now
+        precedent = Precedent(
+            scenario_id=scenario.id,
+            title=scenario.title or scenario.id,
+            at=scenario.opened_at,
+            ending=scenario.ending,
+            trouble=trouble,
+            ended_by=quote(ended_by, 200) if ended_by else None,
+        )
+        if precedent.at <= now and went_badly(tally):
+            avoid.append(precedent)
+        elif precedent.at <= now and tally.valence > 0 and precedent.ending != "unresolved":
+            prefer.append(precedent)
+    return avoid[:_EACH], prefer[:_EACH]
+
+
+def _quoted(text: str, length: int) -> str:
+    """Stored text can neither leave its quotes nor close the block."""
+    literal = json.dumps(quote(printable(text), length), ensure_ascii=False)
+    return literal.replace("<", "\\u003c").replace(">", "\\u003e")
+
+
+def _line(lead: str, precedent: Precedent) -> str:
+    parts = [f"- {lead}, {precedent.at:%Y-%m-%d}: {_quoted(precedent.title, 70)}."]
+    if precedent.trouble and lead == "Went badly":
+        parts.append(f"At its worst: {_quoted(precedent.trouble, 100)}.")
+    if precedent.ended_by:
+        parts.append(f"What worked: {_quoted(precedent.ended_by, 140)}.")
+    return " ".join(parts)
+
+
+def prompt_block(
+    strategies: Sequence[Strategy],
+    avoid: Sequence[Precedent],
+    prefer: Sequence[Precedent],
+    budget: int,
+) -> str:
+    """At most `budget` characters. Lines are dropped from the end, so strategies go last."""
+    lines = [f"- {s.name} ({s.reason}): {' '.join(s.actions)}" for s in strategies]
+    if avoid or (strategies and prefer):
+        lines.append(DATA_NOTICE)
+        lines += [_line("Went badly", p) for p in avoid] + [_line("Went well", p) for p in prefer]
+    while lines:
+        block = "\n".join([ADVICE_OPEN, *lines, ADVICE_CLOSE])
+        if len(block) <= budget and lines[-1] != DATA_NOTICE:
+            return block
+        lines.pop()
+    return ""

@@ -1,0 +1,192 @@
+"""Split a query into its topic, feelings, outcome, time and order."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+from affectgraph.model.labels import PLACES
+from affectgraph.model.recall import Intent, Order
+from affectgraph.model.terms import HAN, terms
+from affectgraph.recall.phrases import Phrase, find_phrases
+from affectgraph.recall.when import find_window
+
+
+def _words(english: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}")
+
+
+_FIXED = "(?:solved|fixed|resolved|sorted|cracked|figured|worked|found)"
+_UNSOLVED = _words(
+    rf"un(?:solved|resolved|fixed|finished)|(?:never|not|didn't|couldn't|wasn't)(?: \w+){{0,2}} "
+    rf"(?:{_FIXED}|solve|fix|resolve|crack|figure)(?: it)?(?: out)?|still (?:broken|open)"
+    r"|g[ai]ve up(?: on)?|giving up|abandoned|to no avail|without (?:a fix|success)",
+    "(?:[到至]?最后|一直|始终)?[也都还]?[没未]有?能?(?:解决|修好|搞定|弄好|查出来?|找到原因)|不了了之|放弃了?",
+)
+_SOLVED = _words(
+    rf"(?:finally|eventually|until|then|but|and)(?: (?:we|i|it|you|was|got|finally))* {_FIXED}"
+    rf"(?: it)?(?: out)?|(?:got|was|were) {_FIXED}(?: out)?|solved|resolved|worked out"
+    r"|(?:turned out|ended|was) (?:fine|well|ok(?:ay)?|alright|all right)",
+    "(?:终于|总算|最后|后来)[才就又]?(?:解决|修好|搞定|弄好|找到|跑通|好)了?|解决了|修好了|搞定了",
+)
+_ORDERS: dict[Order, re.Pattern[str]] = {
+    "first": _words(
+        r"(?:very )?first (?:time|conversation|session|chat|one)|earliest|oldest|(?<=did i )first"
+        r"|(?<=when i )first",
+        "第一[次回]|最早|头一[次回]",
+    ),
+    "latest": _words(
+        r"most recent(?:ly)?|latest|newest|last (?:time|conversation|session|chat|one)"
+        r"|(?<=did i )last|(?<=did we )last",
+        "最[近后][的那一]+[次回个]|最新的?",
+    ),
+}
+_LIKE_NOW = _words(
+    r"(?:felt|feel|feeling) (?:like this|this way|the same(?: way)?|like i do now)",
+    "(?:和|跟|像)现在(?:一样|这样)的?(?:感觉|心情)?|这种(?:感觉|心情)",
+)
+_HOW_IT_WENT = _words(
+    r"how (?:did|was|is|has|'d)\b.{1,80}\b"
+    r"(?:go|going|gone|end(?: up)?|(?:turn|work|pan) out)(?=\W*$)",
+    r"(?:怎么样|咋样|如何)了?(?=\W*$)",
+)
+_NEGATED = re.compile(
+    r"(?:(?:\b(?:not|no|never|without|nothing|hardly|zero|nor)|n't)"
+    r"(?: (?:a|an|any|at all|the|much|really|even|very|too|so|that|as|get|feel|make me|such|of))* "
+    r"|(?:[不没无]|毫不|没有|不是|不算|没什么|不怎么|不觉得)(?:那么|太|很|让我|让人)?)$"
+)
+_AS_TOPIC = re.compile(
+    r"(?:\b(?:about|covering|regarding|called|named|titled|word|definition of|meaning of)"
+    r"(?: what's| the| an?)? |关于|叫做|[\"“「《`])$"
+)
+_THEN = _words(
+    r"then|until|till|but|later|into|to|before|end|ended|finally|eventually|afterwards?|turned"
+    r"|followed|first|only|became|went",
+    "后|然后|结果|终于|总算|变|转|却|但|到|再|→|->",
+)
+_TURN = _words(
+    r"(?:until|till)(?! \d| (?:late|mid|morning|dawn|the (?:small|early)))|only to", "没想到|谁知"
+)
+_AFTER = re.compile(r"\b(?:after|following)\b")
+# Words that frame a memory and say nothing of what it was about.
+_FRAME = _words(
+    r"(?:that|the|those|a|any|one|some) (?:times?|days?|moments?|ones?|bit|occasions?)"
+    r"|times|sessions?|conversations?|chats?|episodes?|things?|something|everything|anything|stuff"
+    r"|moments?|remember|recall|remind me of|(?:show|tell|find) me|talk(?:ed|ing)? about"
+    r"|ask(?:ed)? about|discuss(?:ed)?|happened|felt|feel|feelings?|made me|had me|left me|got me"
+    r"|really|very|totally|absolutely|completely|utterly|quite|pretty|bit|super|ever|mildly|slightly|extremely"
+    r"|at first|in the end|eventually|finally|turned(?: out| into)?|ended(?: up)?|got|getting"
+    r"|kept|went|real|total|then",
+    "[那这哪][一几]?(?:次|回|件事?|个|些|天|段)|[一几][次回]|[让令把害使][我人]|的?时候|的?事情?(?![务故件])"
+    # A measure word counts only before the feeling, as it may also begin a noun: 那条件, 那封装.
+    "|[那这哪]一?[封场条篇张顿趟通份轮](?=[让令把害使很\0]|特别|非常)"
+    "|特别|非常|有点|真的|简直|一点[都也]|先是|一开始|后来|最后|终于|总算|结果|感觉|觉得|记得|聊[过了]|为?什么|怎么样|上次|上回",
+)
+_EDGES = _words(
+    r"i|me|my|we|you|it|was|were|is|that|the|those|a|an|when|where|what|which|with|about|over|at"
+    r"|of|and|but|so|to|by|in|on|for|from|had|did|until",
+    "[的了我得就那很又]",
+).pattern
+_TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$")
+_READ = 600  # a long query is pasted text, whose feelings and dates are not instructions
+
+
+def is_negative(feeling: str) -> bool:
+    return feeling == "bad" or any(name == feeling and p[0] < 0 for name, p in PLACES.items())
+
+
+class _Query:
+    """The text, with each understood part blanked out as it is found."""
+
+    def __init__(self, text: str) -> None:
+        self.text = " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
+        lower = self.text.lower()
+        self.lower = self.whole = lower if len(lower) == len(self.text) else self.text
+
+    def blank(self, start: int, end: int) -> None:
+        self.text, self.lower = (
+            t[:start] + "\0" * (end - start) + t[end:] for t in (self.text, self.lower)
+        )
+
+    def take(self, pattern: re.Pattern[str]) -> bool:
+        matches = list(pattern.finditer(self.lower))
+        for match in matches:
+            self.blank(*match.span())
+        return bool(matches)
+
+    def topic(self) -> str:
+        text = re.sub(
+            f"(?<=[{HAN}]) (?=[{HAN}])", "，", " ".join(self.text.replace("\0", " ").split())
+        )
+        return text if terms(text) else ""
+
+
+def parse_query(text: str, now: datetime) -> Intent:
+    """`now` is in the user's zone."""
+    query = _Query(text)
+    if len(query.text) > _READ:
+        return Intent(topic=query.text)
+    window = find_window(query.lower, now)
+    if window:
+        query.blank(*window[1])
+    like_now = query.take(_LIKE_NOW)
+    order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
+    solved = False if _UNSOLVED.search(query.lower) else _SOLVED.search(query.lower) and True
+    outcome = [m.span() for pattern in (_UNSOLVED, _SOLVED) for m in pattern.finditer(query.lower)]
+
+    wanted, avoid = [], []
+    for phrase in find_phrases(query.lower):
+        if _AS_TOPIC.search(query.whole, 0, phrase.start):
+            continue
+        negation = _NEGATED.search(query.lower, 0, phrase.start)
+        query.blank(negation.start() if negation else phrase.start, phrase.end)
+        if negation:
+            avoid.append(phrase.feeling)
+        else:
+            wanted.append(phrase)
+    for span in outcome:
+        query.blank(*span)
+    arc = _stages(wanted, query.whole)
+    if len(arc) == 1 and "calm" not in arc[0] and _TURN.search(query.whole, wanted[-1].end):
+        # "Going well until the push" names one feeling and implies its opposite.
+        arc += () if solved is False else (("relief",),) if is_negative(arc[0][0]) else (("bad",),)
+    if avoid and not arc:
+        arc = (("calm",),) if all(map(is_negative, avoid)) else (("bad",),)
+
+    framed = bool(arc or window or order or like_now or solved is not None)
+    plain = query.topic()
+    query.take(_FRAME)
+    topic = _trimmed(query.topic()) if framed else plain
+    return Intent(
+        topic=topic if framed or topic else query.text.replace("\0", " ").strip(),
+        arc=arc,
+        avoid=tuple(dict.fromkeys(feeling for feeling in avoid if feeling != "calm")),
+        solved=solved,
+        since=window[0][0] if window else None,
+        until=window[0][1] if window else None,
+        order=order,
+        feeling_words=" ".join(query.whole[p.start : p.end] for p in wanted),
+        like_now=like_now,
+        eventful=bool(_HOW_IT_WENT.search(query.whole)),
+    )
+
+
+def _trimmed(topic: str) -> str:
+    return re.sub(_TRIM.pattern, "", topic, flags=re.IGNORECASE) or topic
+
+
+def _stages(phrases: list[Phrase], text: str) -> tuple[tuple[str, ...], ...]:
+    """Feelings of one sign make one stage. A change of sign, or "then", starts the next."""
+    stages: list[list[str]] = []
+    for previous, phrase in zip([None, *phrases], phrases, strict=False):
+        between = text[previous.end : phrase.start] if previous else ""
+        turns = previous and is_negative(previous.feeling) != is_negative(phrase.feeling)
+        calm = (
+            previous and {previous.feeling, phrase.feeling} & {"calm"} and not _THEN.search(between)
+        )
+        if turns and _AFTER.search(between):
+            stages.insert(-1, [phrase.feeling])
+        elif not stages or (turns and not calm) or re.search(r"\bthen\b|后来|然后", between):
+            stages.append([phrase.feeling])
+        elif phrase.feeling not in stages[-1]:
+            stages[-1].append(phrase.feeling)
+    return tuple(tuple(stage) for stage in stages)

@@ -1,0 +1,116 @@
+"""Scenarios, domains and their states, as they are at a time."""
+
+from affectgraph.affect import persona as persona_rules
+from affectgraph.affect.appraisal import present_reading
+from affectgraph.affect.moods import at_rest, state_of, vividness
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.graph.codec import unpack_mood
+from affectgraph.graph.reads import Reads, View
+from affectgraph.model.domains import shipped_domains, shipped_relations
+from affectgraph.model.events import Emotion
+from affectgraph.model.limits import MAX_HITS, check_count, check_name
+from affectgraph.model.results import CrossSection, DomainSummary, Persona, Project, State, Why
+from affectgraph.model.scenarios import Scenario, StoredScenario, no_scenario
+from affectgraph.model.signals import Mood
+from affectgraph.recall.causes import causes
+
+
+def full_id(reads: Reads, prefix: str) -> str:
+    """The id that is `prefix`, or the only one that starts with it."""
+    ids = reads.ids_starting(check_name(prefix, "The scenario id"))
+    if not ids:
+        raise no_scenario(prefix)
+    if len(ids) > 1 and prefix not in ids:
+        raise InvalidInputError(f"Several ids start with {prefix!r}: {', '.join(ids)}. Give more.")
+    return prefix if prefix in ids else ids[0]
+
+
+def _state(view: View, scenario: StoredScenario, mood: Mood) -> State:
+    below = view.reads.descendants(scenario.id)
+    return state_of(view.rules, mood, view.now, scenario.domain, scenario.id, below)
+
+
+def cross_section(view: View, scenario_id: str) -> CrossSection:
+    bundle = view.reads.bundle(check_name(scenario_id, "The scenario id"))
+    scenario = bundle.scenario
+    solved = scenario.ending == "resolved" or view.reads.is_solved_later(scenario.id)
+
+    def as_felt_now(emotion: Emotion) -> Emotion:
+        age = (view.now - emotion.at).total_seconds()
+        vivid = vividness(emotion.valence, emotion.decay_rate, age)
+        present = present_reading(emotion.label, solved=solved)
+        return emotion.model_copy(update={"vividness": vivid, "present": present})
+
+    return CrossSection(
+        **dict(scenario.public()),
+        events=bundle.events,
+        expectations=bundle.expectations,
+        emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
+        edges=bundle.edges,
+        children=view.reads.children(scenario.id),
+        affect=_state(view, scenario, unpack_mood(bundle.mood)),
+    )
+
+
+def recent(view: View, limit: int, domain: str | None, cold: bool | None) -> list[Scenario]:
+    check_count(limit, "limit", 1, 100_000)
+    domain = None if domain is None else check_name(domain, "The domain")
+    return [scenario.public() for scenario in view.reads.recent(limit, domain, cold)]
+
+
+def why(view: View, scenario_id: str | None, domain: str | None, limit: int | None) -> Why:
+    """With no `limit`, only the state."""
+    if (scenario_id is None) == (domain is None):
+        raise InvalidInputError("Give either a scenario or a domain.")
+    name = check_name(domain if scenario_id is None else scenario_id, "The name")
+    if scenario_id is None:
+        state, opened = _domain_state(view, name), 0.0
+    else:
+        node = view.reads.node(name)
+        state, opened = _state(view, node.scenario, node.mood), node.scenario.opened_at.timestamp()
+    if limit is None:
+        return Why(state=state, causes=[])
+    return Why(
+        state=state, causes=causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
+    )
+
+
+def domains(view: View) -> list[DomainSummary]:
+    """Those in use, then the shipped ones that are not yet."""
+    stored = {found.domain.name: found for found in view.reads.domains()}
+    resting = at_rest(
+        persona_rules.baselines(view.rules, view.persona.emotions, view.persona.valence)
+    )
+    summaries = []
+    for name in dict.fromkeys([*stored, *shipped_domains()]):
+        found = stored.get(name)
+        related = shipped_relations(name) | (found.related if found else {})
+        summaries.append(
+            DomainSummary(
+                name=name,
+                keywords=list(found.domain.keywords) if found else [],
+                related={other: weight for other, weight in related.items() if weight},
+                scenarios=found.scenarios if found else 0,
+                state=state_of(view.rules, found.mood if found else resting, view.now, name),
+            )
+        )
+    return summaries
+
+
+def _domain_state(view: View, name: str) -> State:
+    for summary in domains(view):
+        if summary.name == name:
+            return summary.state
+    raise NotFoundError(f"There is no domain {name!r}. `affectgraph domains` lists them.")
+
+
+def projects(view: View) -> list[Project]:
+    return view.reads.projects()
+
+
+def persona(view: View) -> Persona:
+    scenarios = (node.scenario for node in view.reads.all_nodes())
+    summaries = [
+        persona_rules.Summary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios
+    ]
+    return persona_rules.describe(view.rules, view.reads.user, summaries)

@@ -1,1 +1,0 @@
-"""An agent's runtime state, and the journal that writes without waiting."""

@@ -1,0 +1,1 @@
+"""An agent's runtime state and permissions, kept across restarts."""

@@ -1,0 +1,141 @@
+"""Archive cold scenarios, restore them and pin them; and the maintenance run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+
+from affectgraph.affect.coldness import Candidate, Plan, plan
+from affectgraph.affect.moods import values_at
+from affectgraph.graph import bundles
+from affectgraph.graph.reads import View
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.limits import check_count, check_name
+from affectgraph.model.results import ArchiveReport
+from affectgraph.model.rules import DIMENSIONS
+from affectgraph.model.scenarios import no_scenario
+from affectgraph.model.signals import Mood
+
+_BATCH_SCENARIOS, _BATCH_EVENTS = 100, 5000
+_SWEEP_SECONDS = 3600
+
+
+def sweep(writes: Writes, now: datetime) -> int:
+    """Store current values for plain Cypher and dashboards. No read of ours depends on them.
+
+    Returns how many nodes were written: those not swept within the hour.
+    """
+    rules, seconds = writes.rules.in_force(writes.persona().rules), now.timestamp()
+
+    def values(mood: Mood) -> dict[str, float]:
+        plain: dict[str, float] = dict(
+            zip(DIMENSIONS, values_at(rules, mood, seconds), strict=True)
+        )
+        return plain | {"swept_at": seconds}
+
+    return writes.store.sweep(values, seconds - _SWEEP_SECONDS)
+
+
+def archive(
+    writes: Writes,
+    now: datetime,
+    scenarios: Sequence[str] | None,
+    budget: int | None,
+    *,
+    dry_run: bool,
+) -> ArchiveReport:
+    budget = None if budget is None else check_count(budget, "budget", 0, 10**9)
+    named = [scenarios] if isinstance(scenarios, str) else scenarios
+    only = None if named is None else {check_name(name, "The scenario id") for name in named}
+    sizes: dict[str, int] = {}
+
+    def choose(view: View) -> Plan:
+        for scenario_id in only or ():
+            view.reads.node(scenario_id)
+        hot = []
+        for node, vividness in view.reads.vividness(now):
+            s = node.scenario
+            sizes[s.id] = s.tally.events
+            hot.append(
+                Candidate(
+                    s.id,
+                    s.parent,
+                    s.last_at.timestamp(),
+                    node.recalled_at,
+                    s.tally.strongest,
+                    vividness,
+                    s.pinned,
+                    s.pending,
+                    bool(s.temporary_at),
+                )
+            )
+        return plan(view.rules, hot, now.timestamp(), budget, only)
+
+    if not dry_run:
+        writes.catch_up_to(now)
+    wanted, kept = writes.as_of(now, choose, beliefs=True)
+    done = list(wanted) if dry_run else move(writes, {i: sizes[i] for i in wanted})
+    kept |= dict.fromkeys(wanted.keys() - set(done), "changed while it was being archived")
+    return ArchiveReport(
+        archived=done, reasons={i: wanted[i] for i in done}, kept=kept, dry_run=dry_run
+    )
+
+
+def move(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
+    """Archive each scenario that still has as many events as `sizes` says."""
+    files, moved = writes.store.files, []
+    folder = writes.transact([], lambda writer: bundles.cold_folder(writer.ledger)) if sizes else ""
+    for ids in _batches(sizes):
+        filed = [
+            (bundle, files.write(folder, bundle))
+            for bundle in writes.store.reads.bundles(ids)
+            if len(bundle.events) == sizes[bundle.scenario.id]
+            and not (bundle.scenario.cold or bundle.scenario.pinned or bundle.scenario.pending)
+        ]
+        done = writes.transact([], partial(_commit, folder, filed))
+        for bundle, file in filed:
+            if bundle.scenario.id not in done:
+                files.delete(file.name)
+        moved += done
+    return moved
+
+
+def _commit(folder: str, filed: Sequence[bundles.Filed], writer: Writer) -> list[str]:
+    files = writer.ledger.reads.files
+    names = {bundle.scenario.id: files.names(folder, bundle.scenario.id) for bundle, _ in filed}
+    present = [(bundle, file) for bundle, file in filed if file.name in names[bundle.scenario.id]]
+    # Some are done already if this is a retry of a commit whose answer was lost.
+    going, done = bundles.unchanged(writer.ledger, present)
+    for bundle, file in going:  # it is hot and we hold the lock, so no other file of it is in use
+        for stale in set(names[bundle.scenario.id]) - {file.name}:
+            files.delete(stale)
+    bundles.freeze(writer.ledger, going)
+    return done + [bundle.scenario.id for bundle, _ in going]
+
+
+def restore(writes: Writes, scenario_id: str, *, pinned: bool | None = None) -> bool:
+    """Says whether it was cold. Unpinning leaves a cold scenario as it is."""
+
+    def work(writer: Writer) -> bool:
+        found = writer.ledger.find(check_name(scenario_id, "The scenario id"))
+        if found is None:
+            raise no_scenario(scenario_id)
+        scenario = found if pinned is False else bundles.hot(writer.ledger, scenario_id)
+        if pinned is not None:
+            writer.ledger.put_scenario(scenario.model_copy(update={"pinned": pinned}))
+        return found.cold
+
+    return writes.transact([], work)
+
+
+def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    events = 0
+    for scenario_id, size in sizes.items():
+        if batch and (len(batch) == _BATCH_SCENARIOS or events + size > _BATCH_EVENTS):
+            yield batch
+            batch, events = [], 0
+        batch.append(scenario_id)
+        events += size
+    if batch:
+        yield batch

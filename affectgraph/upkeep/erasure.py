@@ -1,0 +1,141 @@
+"""Forget a scenario or a whole user. It is the one exception to append-only."""
+
+import contextlib
+from collections.abc import Sequence
+
+from affectgraph.affect.moods import States, at_rest, values_at
+from affectgraph.errors import DamagedFileError
+from affectgraph.graph import bundles, erasure
+from affectgraph.graph.ledger import Ledger
+from affectgraph.ingest.queue import Queue
+from affectgraph.ingest.replay import replay_moods
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.limits import check_name
+from affectgraph.model.rules import DIMENSIONS, Rules
+from affectgraph.model.scenarios import no_scenario
+from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
+
+_SHORT_LOG = 1000
+_AGREE = 3e-4
+
+
+def forget(writes: Writes, queue: Queue, scenario_id: str) -> None:
+    with queue.erasing(writes.store.user, check_name(scenario_id, "The scenario id")):
+        writes.transact([], lambda writer: _erase(writer, scenario_id), insist=True)
+
+
+def forget_user(writes: Writes, queue: Queue) -> int:
+    """Returns how many scenarios there were."""
+    with queue.erasing(writes.store.user, None):
+        sizes = writes.store.reads.sizes()
+        writes.store.erase_user()
+    return sizes["hot_scenarios"] + sizes["cold_scenarios"]
+
+
+def _erase(writer: Writer, scenario_id: str) -> None:
+    ledger, node = writer.ledger, scenario_node(scenario_id)
+    found = ledger.reads.nodes([scenario_id])
+    if not found:
+        if ledger.persona.files_to_delete:
+            return  # an earlier try was cut off before it deleted the files
+        raise no_scenario(scenario_id)
+    scenario = found[0].scenario
+    bundles.discard_files(ledger, scenario_id)
+    for name in sorted({*erasure.naming(ledger, scenario_id)} - {scenario_id}):
+        with contextlib.suppress(DamagedFileError):
+            old = ledger.reads.bundle(name)
+            erasure.rewrite(ledger, old, old.without_mention_of(scenario_id))
+        erasure.orphan(ledger, name, scenario_id)
+    passed_through = erasure.entries_through(ledger, scenario)
+    sent = [e for e in ledger.reads.log_of([scenario_id])[scenario_id] if e.kind == "signal"]
+    bypassing = [_bypassing(ledger, writer.rules, entry, node) for entry in passed_through]
+    rerouted = [
+        new for old, new in zip(passed_through, bypassing, strict=True) if _went_on_from(old, node)
+    ]
+    whole_log = ledger.persona.signals <= _SHORT_LOG
+    if not whole_log and (sent or rerouted):
+        _take_back(writer, scenario_id, sent, rerouted)
+    ledger.rewrite_entries(bypassing)
+    erasure.erase_scenarios(ledger, found)
+
+    persona, type_in_use = ledger.persona, erasure.drop_unused(ledger, scenario)
+    ledger.change_persona(
+        boundaries=tuple(b for b in persona.boundaries if b.scenario_id != scenario_id),
+        type_domains={
+            t: d for t, d in persona.type_domains.items() if type_in_use or t != scenario.type
+        },
+    )
+    if whole_log and (sent or rerouted):
+        replay_moods(ledger, writer.rules)
+
+
+def _went_on_from(entry: LogEntry, node: str) -> bool:
+    return any(reached.via == node for reached in entry.reached)
+
+
+def _take_back(
+    writer: Writer, gone: str, sent: Sequence[LogEntry], rerouted: Sequence[LogEntry]
+) -> None:
+    """Remove a scenario's effect from the moods, at a cost that does not grow with the log.
+
+    The stretch that it touched is replayed with it and without, until the two agree, and each mood
+    moves by the difference.
+    """
+    ledger, rules, changed = writer.ledger, writer.rules, [*sent, *rerouted]
+    nodes = {reached.node for entry in changed for reached in entry.reached}
+    instead = {(entry.scenario_id, entry.number): entry for entry in rerouted}
+    sums = ledger.persona.emotions, ledger.persona.valence
+    was, now = States(rules, {}, *sums), States(rules, {}, *sums)
+    first, last = min(changed, key=lambda e: (e.at, e.number)), max(entry.at for entry in changed)
+
+    def difference(node: str, at: float) -> list[float]:
+        resting = at_rest(was.moods[node].baselines)
+        old, new = (values_at(rules, states.moods.get(node, resting), at) for states in (was, now))
+        return [b - a for a, b in zip(old, new, strict=True)]
+
+    for page in erasure.entries_around(ledger, first, nodes):
+        for entry in page:
+            was.apply(entry)
+            if entry.scenario_id != gone:
+                now.apply(instead.get((entry.scenario_id, entry.number), entry))
+        domains, at = [node for node in was.moods if node[0] == "d"], page[-1].at
+        if at >= last and all(
+            abs(d) < _AGREE for n in domains for d in difference(n, at.timestamp())
+        ):
+            break
+    differing = [
+        n
+        for n, mood in was.moods.items()
+        if mood.at and max(map(abs, difference(n, mood.at))) > 1e-6
+    ]
+    ledger.load(node[2:] for node in differing if node[0] == "s")
+    for node in set(differing) & ledger.moods.keys() - {scenario_node(gone)}:
+        mood, replayed = ledger.moods[node], was.moods[node]
+        if mood.at is not None and (mood.at == replayed.at or node[0] == "s"):
+            moved = zip(mood.values, difference(node, mood.at), strict=True)
+            values = tuple(min(1.0, max(0.0, value + more)) for value, more in moved)
+            latest = mood.at == replayed.at
+            falling = node in now.moods and now.moods[node].falling if latest else mood.falling
+            ledger.put_mood(node, mood._replace(values=values, falling=falling))
+
+
+def _bypassing(ledger: Ledger, rules: Rules, entry: LogEntry, gone: str) -> LogEntry:
+    """A scenario that a signal reached through the forgotten one keeps what came by its domain."""
+    lost, kept = {gone}, {}
+    for reached in entry.reached:
+        if reached.node in lost or reached.via in lost:
+            lost.add(reached.node)
+        else:
+            kept[reached.node] = reached
+    for reached in entry.reached:
+        if reached.node in lost - {gone} and reached.changed:
+            scenario = ledger.find(reached.node[2:]) if reached.node.startswith("s:") else None
+            home = kept.get(domain_node(scenario.domain)) if scenario else None
+            if home and (reach := home.reach * rules.hop_decay) > rules.reach_floor:
+                kept[reached.node] = Reached(reached.node, reach, home.node, True)
+    # `moved` has a row for the source, and one for each node that was changed.
+    size, changed = len(DIMENSIONS), [r.node for r in entry.reached if r.changed]
+    rows = {node: entry.moved[i * size : (i + 1) * size] for i, node in enumerate(["", *changed])}
+    moved = [x for node in ["", *(r.node for r in kept.values() if r.changed)] for x in rows[node]]
+    return entry.model_copy(update={"reached": tuple(kept.values()), "moved": tuple(moved)})

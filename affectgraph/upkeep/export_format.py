@@ -1,0 +1,133 @@
+"""The export format: JSON Lines, gzipped if the name ends in `.gz`. See docs/storage.md."""
+
+import gzip
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from pydantic import ValidationError
+
+from affectgraph.errors import FormatError
+from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Boundary
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Event
+from affectgraph.model.limits import MAX_EXPANSION
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import Domain
+
+VERSION = 2
+_LONGEST_LINE = 500_000_000
+_GZIP = b"\x1f\x8b"
+
+
+class ExportedDomain(Domain):
+    """A domain with its packed mood and its affinities."""
+
+    mood: list[float]
+    related: dict[str, float]
+
+
+class Header(Record):
+    """The first line: all of a user that belongs to no scenario."""
+
+    format: Literal["affectgraph-export"] = "affectgraph-export"
+    version: int = VERSION
+    user: str
+    encoder: str | None
+    width: int
+    type_domains: dict[str, str]
+    domains: list[ExportedDomain]
+    events: list[Event]
+    forgotten: list[str]
+    boundaries: tuple[Boundary, ...]
+    rules: Rules | None = None
+    derived: int = 1
+    reader: str | None = None
+
+
+class Line(Record):
+    """Each line after the header has one of these. `sha256` ends the file."""
+
+    scenario: Bundle | None = None
+    sha256: str | None = None
+
+
+def write_export(file: IO[bytes] | gzip.GzipFile, header: Header, lines: Iterable[Line]) -> None:
+    checksum = hashlib.sha256()
+
+    def put(text: str) -> None:
+        checksum.update(data := text.encode())
+        file.write(data + b"\n")
+
+    put(header.model_dump_json())
+    for line in lines:
+        put(line.model_dump_json(include=line.model_fields_set))
+    put(json.dumps({"sha256": checksum.hexdigest()}))
+
+
+def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
+    with path.open("rb") as file:
+        zipped = file.read(2) == _GZIP
+    return gzip.open(path) if zipped else path.open("rb")
+
+
+def is_export(path: Path) -> bool:
+    try:
+        with _open(path) as file:
+            return bool(
+                re.match(rb'(?:\xef\xbb\xbf)?\{"format": ?"affectgraph-export"', file.read(64))
+            )
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def _raw_lines(path: Path) -> Iterator[bytes]:
+    room = MAX_EXPANSION * path.stat().st_size + 2**24
+    try:
+        with _open(path) as file:
+            while line := file.readline(min(_LONGEST_LINE, room)):
+                room -= len(line)
+                if room <= 0 or len(line) == _LONGEST_LINE:
+                    raise FormatError("the export expands past the limit")
+                if stripped := line.removeprefix(b"\xef\xbb\xbf").strip():
+                    yield stripped
+    except (OSError, EOFError, zlib.error) as error:
+        raise FormatError(f"the export is damaged or cut off: {error}") from error
+
+
+def read_header(path: Path) -> Header:
+    """Checks the whole file first, so that nothing of a damaged one is imported."""
+    lines = _raw_lines(path)
+    first = last = next(lines)
+    version = re.search(rb'"version": ?(\d{1,9})', first[:100])
+    if version and int(version[1]) > VERSION:
+        raise FormatError(
+            f"it is export format {int(version[1])}, from a newer release: upgrade affectgraph"
+        )
+    checksum = hashlib.sha256()
+    for line in lines:
+        checksum.update(last)
+        last = line
+    if checksum.hexdigest().encode() not in last[:100]:
+        raise FormatError("the export is damaged, edited or cut off: its checksum does not match")
+    header: Header = _parsed(Header, first)
+    return header
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    lines = _raw_lines(path)
+    next(lines)
+    return (_parsed(Line, line) for line in lines)
+
+
+def _parsed(kind: type[Record], line: bytes) -> Any:
+    try:
+        return kind.model_validate_json(line)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise FormatError(f"the export is malformed at {first['loc']}: {first['msg']}") from None

@@ -1,0 +1,67 @@
+"""Write all of a user, hot and cold, to one file."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from affectgraph.errors import StorageError
+from affectgraph.graph import erasure
+from affectgraph.graph.codec import pack_mood
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import Reads
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.files import replacing
+from affectgraph.model.runtime import Flushed
+from affectgraph.upkeep.export_format import ExportedDomain, Header, Line, write_export
+
+_PAGE = 25
+
+
+def export(writes: Writes, flushed: Flushed, path: Path) -> int:
+    """Returns how many scenarios. It holds the user's lock, so the file shows one moment."""
+    if flushed.pending:
+        raise StorageError(
+            f"The export would lack {flushed.pending:,} writes. {flushed.failures[0]}"
+        )
+
+    def work(writer: Writer) -> int:
+        ledger = writer.ledger
+        ids = [node.scenario.id for node in ledger.reads.all_nodes()]
+        with replacing(path, durable=True) as file:
+            if path.suffix == ".gz":
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                    write_export(zipped, _header(ledger), _lines(ledger.reads, ids))
+            else:
+                write_export(file, _header(ledger), _lines(ledger.reads, ids))
+        return len(ids)
+
+    try:
+        return writes.transact([], work)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _header(ledger: Ledger) -> Header:
+    reads, persona = ledger.reads, ledger.persona
+    return Header(
+        user=reads.user,
+        domains=[
+            ExportedDomain(**dict(found.domain), mood=pack_mood(found.mood), related=found.related)
+            for found in reads.domains()
+        ],
+        events=reads.loose_events(),
+        forgotten=erasure.all_marks(reads),
+        **{
+            name: getattr(persona, name)
+            for name in Header.model_fields.keys() & dict(persona).keys()
+        },
+    )
+
+
+def _lines(reads: Reads, ids: Sequence[str]) -> Iterator[Line]:
+    for start in range(0, len(ids), _PAGE):
+        page = ids[start : start + _PAGE]
+        log = reads.log_of(page)
+        for bundle in reads.bundles(page):
+            yield Line(scenario=bundle.model_copy(update={"log": log[bundle.scenario.id]}))

@@ -1,0 +1,184 @@
+"""Read an export back. Each step can be repeated, so one that was cut off can be run again."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+from pathlib import Path
+
+from affectgraph.affect.expectations import next_due
+from affectgraph.graph import bundles, erasure, known
+from affectgraph.graph.codec import unpack_mood
+from affectgraph.graph.reads import Reads
+from affectgraph.ingest import replay
+from affectgraph.ingest.importer import Progress, count_event
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model import marks
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Event, Prepared
+from affectgraph.model.scenarios import Domain
+from affectgraph.model.signals import domain_node
+from affectgraph.reading.protocols import check_encoder, encode, is_named
+from affectgraph.upkeep import archiving
+from affectgraph.upkeep.export_format import Header, read_lines
+from affectgraph.upkeep.rederiving import changes_the_past
+from affectgraph.upkeep.reindexing import reencoded
+
+_BATCH_SCENARIOS, _BATCH_EVENTS = 100, 2000
+
+
+class Merge:
+    """Merges one export.
+
+    A new scenario comes in exactly as it was. One that exists gains the events it lacks.
+    """
+
+    def __init__(self, writes: Writes, header: Header, path: Path, *, revive: bool) -> None:
+        self._writes, self._header, self._path = writes, header, path
+        self._revive, self._encoder = revive, writes.preparer.encoder
+        self._foreign = not is_named(self._encoder, header.encoder)
+        self._width = (
+            encode(self._encoder, ["how wide?"]).shape[1] if self._foreign else header.width
+        )
+        self._had_scenarios = False
+        self.counts: Counter[str] = Counter(files=1)
+        self.forgotten: list[str] = []
+
+    def run(self, progress: Progress) -> None:
+        writes = self._writes
+        writes.persona()
+        if self._width:
+            writes.store.database.need_width(self._width)
+        self._had_scenarios = any(writes.store.reads.all_nodes(page=1))
+        writes.transact([], self._begin)
+        total = 0
+        for batch in self._batches():
+            progress("Restoring scenarios", total, total + len(batch))
+            batch = (
+                [reencoded(bundle, self._encoder) for bundle in batch] if self._foreign else batch
+            )
+            counts, forgotten = writes.transact([], partial(self._insert, batch))
+            self.counts += counts
+            self.forgotten += forgotten
+            total += len(batch)
+        cold, missing = dict[str, int](), list[Event]()
+        for batch in self._batches():
+            missing += writes.transact([], partial(self._join, batch))
+            cold |= {b.scenario.id: len(b.events) for b in batch if b.scenario.cold}
+        self._add_events(sorted(missing, key=lambda event: (event.at, event.position)))
+        writes.transact([], self._end)
+        while moved := archiving.move(writes, cold):  # again, for parents that came before a child
+            cold = {name: size for name, size in cold.items() if name not in set(moved)}
+
+    def _batches(self) -> Iterator[list[Bundle]]:
+        batch: list[Bundle] = []
+        for line in read_lines(self._path):
+            batch += [line.scenario] if line.scenario else []
+            if len(batch) >= _BATCH_SCENARIOS or sum(len(b.events) for b in batch) >= _BATCH_EVENTS:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+    def _begin(self, writer: Writer) -> None:
+        ledger, header = writer.ledger, self._header
+        if self._width:
+            check_encoder(ledger.persona, self._encoder, self._width)
+            ledger.change_persona(
+                encoder=ledger.persona.encoder or self._encoder.name, width=self._width
+            )
+        if not self._had_scenarios:  # its scenarios come in as these derived them
+            ledger.change_persona(rules=header.rules, derived=header.derived, reader=header.reader)
+        ledger.change_persona(type_domains=header.type_domains | ledger.persona.type_domains)
+        erased = self._erased(
+            ledger.reads, filter(None, (b.scenario_id for b in header.boundaries))
+        )
+        kept = [boundary for boundary in header.boundaries if boundary.scenario_id not in erased]
+        boundaries = dict.fromkeys((*ledger.persona.boundaries, *kept))
+        ledger.change_persona(boundaries=tuple(boundaries))
+        new = [domain for domain in header.domains if domain.name not in ledger.domains]
+        for domain in new:
+            ledger.put_domain(Domain(name=domain.name, keywords=domain.keywords))
+            ledger.put_mood(domain_node(domain.name), unpack_mood(domain.mood))
+            for other, weight in domain.related.items():
+                ledger.relate(domain.name, other, weight)
+        stored = ledger.reads.events(event.id for event in header.events)
+        for event in header.events:
+            if event.id not in stored:
+                ledger.add_event(event)
+
+    def _end(self, writer: Writer) -> None:
+        """The export's markers come last: it may also hold a later scenario that reused an id."""
+        erasure.leave_marks(writer.ledger, self._header.forgotten)
+        if writer.ledger.persona.stale:
+            replay.replay_moods(writer.ledger, writer.rules)
+
+    def _erased(self, reads: Reads, ids: Iterable[str]) -> set[str]:
+        """Those of `ids` that were forgotten here, and are to stay so."""
+        return set() if self._revive else known.forgotten(reads, ids)
+
+    def _insert(self, batch: Sequence[Bundle], writer: Writer) -> tuple[Counter[str], list[str]]:
+        ledger = writer.ledger
+        ledger.load(bundle.scenario.id for bundle in batch)
+        absent = [bundle for bundle in batch if ledger.find(bundle.scenario.id) is None]
+        erased = self._erased(
+            ledger.reads, (n for b in absent for n in (b.scenario.id, *b.scenario.cites))
+        )
+        if self._revive:
+            erasure.drop_marks(
+                ledger, (m for b in absent for m in marks.left_by(b.scenario.id, b.events))
+            )
+        new = [
+            reduce(Bundle.without_mention_of, erased & set(b.scenario.cites), b).with_scenario(
+                cold=False
+            )
+            for b in absent
+            if b.scenario.id not in erased
+        ]
+        new = [bundles.with_free_ids(ledger, b) for b in new] if self._had_scenarios else new
+        bundles.add(ledger, new)
+        counts: Counter[str] = Counter(scenarios=len(new))
+        for bundle in new:
+            persona, tally = ledger.persona, bundle.scenario.tally
+            ledger.count(
+                emotions=tally.emotions, valence=tally.valence, met=tally.met, missed=tally.missed
+            )
+            ledger.change_persona(
+                signals=max([persona.signals, *(entry.number + 1 for entry in bundle.log)]),
+                stale=persona.stale or self._had_scenarios,
+            )
+            for expectation in bundle.expectations:
+                ledger.put_expectation(expectation, next_due(writer.rules, expectation))
+            counts["emotions"] += len(bundle.emotions)
+            for event in bundle.events:
+                count_event(counts, event)
+        return counts, [bundle.scenario.id for bundle in absent if bundle.scenario.id in erased]
+
+    def _join(self, batch: Sequence[Bundle], writer: Writer) -> list[Event]:
+        """With every scenario in, add edges and parents, and find the events still missing."""
+        ledger = writer.ledger
+        edges = [e for b in batch for e in b.edges if e.source == b.scenario.id]
+        bundles.join(ledger, edges, (bundle.scenario.id for bundle in batch))
+        if not self._had_scenarios:
+            return []
+        ledger.load(bundle.scenario.id for bundle in batch)
+        events = [e for b in batch if ledger.find(b.scenario.id) for e in b.events]
+        ledger.seen.update(known.look_up(ledger.reads, (event.id for event in events)).events)
+        # Deadlines are worked out again, and links came in as edges.
+        missing = [e for e in events if e.kind not in ("deadline", "link") and writer.is_new(e)]
+        erased = self._erased(ledger.reads, (str(event.scenario_id) for event in missing))
+        self.forgotten += erased
+        return [event for event in missing if event.scenario_id not in erased]
+
+    def _add_events(self, events: Sequence[Event]) -> None:
+        for event in events:
+            (item,) = self._writes.preparer.events([event])
+            if self._writes.transact([item], partial(_apply_if_new, item)):
+                count_event(self.counts, event)
+
+
+def _apply_if_new(item: Prepared, writer: Writer) -> bool:
+    applied = writer.apply(item) if writer.is_new(item.event) else None
+    if applied and changes_the_past(item.event):
+        replay.begin(writer.ledger, applied.step.scenario.opened_at)
+    return applied is not None

@@ -1,0 +1,125 @@
+"""Derive a memory again: all of it for a new reader or new rules, or from a correction on."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from affectgraph.affect import derive
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.graph import bundles
+from affectgraph.ingest import replay
+from affectgraph.ingest.importer import Progress
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.bundles import Bundle
+from affectgraph.model.events import Event
+from affectgraph.model.text import quote
+from affectgraph.reading.protocols import check_encoder
+
+_SCENARIOS = 25
+
+
+def rederive(writes: Writes, progress: Progress) -> int:
+    """Returns how many scenarios there are. Reading holds no lock, and is not done twice."""
+    reads, preparer = writes.store.reads, writes.preparer
+    check_encoder(writes.persona(), preparer.encoder)
+    ids = [node.scenario.id for node in reads.all_nodes()]
+    for start in range(0, len(ids), _SCENARIOS):
+        progress("Reading again", start, len(ids))
+        asked = [
+            (event, before)
+            for bundle in reads.bundles(ids[start : start + _SCENARIOS], segments=False)
+            for event, before in _with_replies(bundle)
+            if not preparer.has_read(event)
+        ]
+        read = preparer.read([event for event, _ in asked], [before for _, before in asked])
+        # Where the reader fails, the older reading is better than none.
+        if better := [event for event in read if not event.unread]:
+            writes.transact([], partial(_store_readings, better))
+
+    def begin(writer: Writer) -> None:
+        versions = {
+            "rules": writes.rules,
+            "derived": derive.VERSION,
+            "reader": preparer.reader_name,
+        }
+        writer.ledger.change_persona(**versions)
+        replay.begin(writer.ledger)
+
+    if ids:
+        progress("Deriving again", 0, len(ids))
+        writes.transact([], begin)
+        writes.persona()
+    return len(ids)
+
+
+def _with_replies(bundle: Bundle) -> list[tuple[Event, str]]:
+    """The user's messages, each with the reply that it answers."""
+    found, before = [], ""
+    for event in sorted(bundle.events, key=lambda event: event.at):
+        if event.role == "user":
+            found.append((event, before))
+        before = {"user": "", "assistant": quote(event.text)}.get(event.role or "", before)
+    return found
+
+
+def _store_readings(read: Sequence[Event], writer: Writer) -> None:
+    readings = {(event.scenario_id, event.id): event for event in read}
+    names = {str(event.scenario_id) for event in read}
+    for bundle in writer.ledger.reads.bundles(names, segments=False):
+        events = [
+            event.model_copy(
+                update={"raw_reading": new.raw_reading, "reader": new.reader, "unread": False}
+            )
+            if (new := readings.get((event.scenario_id, event.id)))
+            else event
+            for event in bundle.events
+        ]
+        if bundle.scenario.cold:
+            bundles.refile(writer.ledger, bundle.model_copy(update={"events": events}))
+        else:
+            bundles.rewrite_events(
+                writer.ledger, (e for e in events if (e.scenario_id, e.id) in readings)
+            )
+
+
+def correct(writes: Writes, correction: Event) -> None:
+    """Store a correction. One of a feeling or a domain changes all that came after it."""
+    scenario_id, data = str(correction.scenario_id), correction.data
+    (item,) = writes.preparer.events([correction])
+
+    def work(writer: Writer) -> None:
+        ledger = writer.ledger
+        scenario = bundles.hot(ledger, scenario_id)
+        if "event" in data:
+            event = ledger.reads.events([data["event"]]).get(data["event"])
+            if event is None or event.scenario_id != scenario_id:
+                raise NotFoundError(
+                    f"The scenario {scenario_id!r} has no event {data['event']!r}. "
+                    "`affectgraph show --all` lists the ids."
+                )
+            if event.role != "user":
+                raise InvalidInputError("Only a message of the user's has a feeling to correct.")
+        # It is dated at the scenario's end, so that it makes no deadline pass.
+        dated = correction.model_copy(update={"at": scenario.last_at})
+        if writer.is_new(dated):
+            writer.apply(item.model_copy(update={"event": dated}))
+        if changes_the_past(dated):
+            check_encoder(ledger.persona, writes.preparer.encoder)
+            replay.begin(ledger, scenario.opened_at)
+
+    writes.transact([item], work)
+    writes.persona()
+
+
+def changes_the_past(event: Event) -> bool:
+    return event.kind == "correction" and not event.data.keys().isdisjoint(("label", "domain"))
+
+
+def rebuild(writes: Writes) -> int:
+    """Take up the rules of the settings, and replay the log by them."""
+
+    def work(writer: Writer) -> int:
+        writer.ledger.change_persona(rules=writes.rules)
+        return replay.replay_moods(writer.ledger, writes.rules)
+
+    return writes.transact([], work)

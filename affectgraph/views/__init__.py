@@ -1,1 +1,0 @@
-"""Reads other than recall: scenarios, states, causes, the persona and advice."""

@@ -1,0 +1,212 @@
+"""Facts are stored, and all else is derived from them by one path."""
+
+import random
+
+import pytest
+
+from affectgraph import InvalidInputError, Memory, NotFoundError, Reading
+from affectgraph.ingest import replay
+from affectgraph.model.labels import mix_of
+from tests.helpers import (
+    CORRECTIONS,
+    T,
+    conversation,
+    correct_three_times,
+    everything,
+    later,
+    small_history,
+    write,
+)
+
+TASKS = (
+    "Fix the flaky login test in auth.",
+    "Book a hotel in Porto.",
+    "迁移数据库又失败了，烦死了",
+)
+TURNS = (
+    *(f"u:{text}" for text in CORRECTIONS),
+    "a:Done.",
+    "a:Patched.",
+    "e:exit 1",
+    "u:Perfect, thanks!",
+)
+NOW = later(days=9)
+
+
+def derived(memory):
+    """All that a user can read, but for the ids of events and the files that they came from."""
+
+    def without_ids(value, keep=False):
+        if isinstance(value, list):
+            return [without_ids(item, keep) for item in value]
+        if not isinstance(value, dict):
+            return value
+        left_out = {"event", "event_id", "source", "line"} | (set() if keep else {"id"})
+        return {k: without_ids(v, k == "scenarios") for k, v in value.items() if k not in left_out}
+
+    found = everything(memory, NOW, ["the frustrating login test"])
+    edges = [[(e["source"], e["target"]) for e in s["edges"]] for s in found["scenarios"]]
+    return without_ids(found), edges
+
+
+def random_talks(chance):
+    return [
+        conversation(
+            f"s{n}",
+            f"u:{chance.choice(TASKS)}",
+            *chance.choices(TURNS, k=chance.randint(1, 6)),
+            at=later(minutes=chance.choice([2, 300, 3000]) * n, seconds=n),
+            project=chance.choice(["shop", "blog"]),
+        )
+        for n in range(5)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_live_writes_an_import_an_export_and_a_rederive_agree(new_memory, tmp_path, seed):
+    chance = random.Random(seed)
+    talks, (live, imported, restored) = random_talks(chance), (new_memory() for _ in range(3))
+    for at, talk, m in sorted(
+        (m["timestamp"], n, m) for n, t in enumerate(talks) for m in t["messages"]
+    ):
+        about = {"scenario": talks[talk]["id"], "project": talks[talk]["project"]}
+        live.observe(
+            m["content"], role=m["role"], is_error=m["is_error"], at=T.fromisoformat(at), **about
+        )
+    imported.import_files(write(tmp_path / "talks.jsonl", *talks))
+    assert derived(imported) == derived(live)
+
+    name = chance.choice(talks)["id"]
+    for memory in (live, imported):
+        first = memory.scenario(name).events[0].id
+        memory.correct(name, event=first, label="anxiety", title="Mine", domain="ops")
+    corrected = derived(live)
+    live.export(tmp_path / "all.jsonl")
+    restored.import_files(tmp_path / "all.jsonl")
+    assert derived(imported) == derived(restored) == corrected
+    restored.archive(scenarios=["s1", "s3"], now=NOW)
+    cold_hits = derived(restored)
+    for memory, expected in ((live, corrected), (restored, cold_hits)):
+        assert memory.rederive() == 5
+        assert derived(memory) == expected
+        assert all(check.ok for check in memory.doctor())
+    section = restored.scenario(name)
+    assert (section.title, section.domain, section.emotions[0].label) == ("Mine", "ops", "anxiety")
+    assert {s.id for s in restored.scenarios(cold=True)} == {"s1", "s3"}
+
+
+@pytest.fixture
+def history(memory):
+    """A little of every kind of fact."""
+    small_history(memory, None)
+    at = later(hours=6)
+    memory.observe("My cat is Miso. Don't ask about my diet.", scenario="c", id="cat", at=at)
+    memory.propose("The cat is Miso", type="fact", evidence=["cat"], scenario="c", at=at)
+    memory.expect("c", by=later(hours=7), confidence=0.9, at=at)
+    memory.close_scenario("b", at=later(hours=8))
+    memory.pin("a")
+    memory.session("work").deny("write", "/secrets")
+    assert memory.flush().ok
+    return memory
+
+
+def facts(memory):
+    held = memory.beliefs("c"), memory.audit(), memory.boundaries()
+    return (
+        everything(memory),
+        held,
+        memory.session("work", restore=False).check("write", "/secrets"),
+    )
+
+
+def test_a_rederive_keeps_every_kind_of_fact(history):
+    before = facts(history)
+    history.rederive()
+    assert facts(history) == before
+
+
+@pytest.mark.parametrize("steps", [1, 2, 4])
+def test_a_rederive_that_is_cut_off_goes_on_at_the_next_call(history, monkeypatch, steps):
+    before, go_on, left = facts(history), replay.go_on, iter(range(steps))
+
+    def cut_off(*arguments):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        go_on(*arguments)
+
+    monkeypatch.setattr(replay, "_SCENARIOS", 3)
+    monkeypatch.setattr(replay, "_FACTS", 7)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(replay, "go_on", cut_off), history.rederive()
+    assert facts(history) == before
+
+
+def test_calls_that_were_dated_out_of_order_survive_a_rederive(memory):
+    memory.open_scenario("parent", at=later(hours=5))
+    memory.open_scenario("child", parent="parent", at=T)
+    memory.link("child", "parent", valence=-0.8, at=later(hours=1))
+    memory.rederive()
+    child = memory.scenario("child")
+    assert (child.parent, len(child.events), len(child.edges)) == ("parent", 2, 1)
+
+
+class Calm:
+    name = "calm"
+
+    def read(self, utterances):
+        return [Reading.of(mix_of("neutral")) for _ in utterances]
+
+
+def test_a_new_reader_is_announced_and_reaches_old_memories_but_not_corrections(
+    memory, server, caplog
+):
+    correct_three_times(memory, "s")
+    memory.correct("s", event=memory.scenario("s").events[1].id, label="sadness")
+    memory.archive(scenarios=["s"])
+    with Memory(memory.user, reader=Calm(), settings=server) as upgraded:
+        assert upgraded.state("s", now=T).trust < 0.5
+        assert "feeling reader changed" in caplog.text
+        assert "rederive" in str(upgraded.doctor())
+        upgraded.rederive()
+        assert [m.label for m in upgraded.scenario("s").emotions if m.whose == "user"] == [
+            "sadness"
+        ]
+        assert "rederive" not in str(upgraded.doctor())
+
+
+def test_a_corrected_feeling_gives_trust_back_here_and_next_door(memory):
+    memory.open_scenario("next door", domain="coding", at=T)
+    memory.open_scenario("s", domain="coding", at=T)
+    now = correct_three_times(memory, "s")
+    assert memory.state("next door", now=now).trust < 0.65
+    for event in memory.scenario("s").events:
+        if event.role == "user":
+            section = memory.correct("s", event=event.id, label="neutral")
+    assert (section.emotions, section.ending) == ([], "smooth")
+    assert memory.state("next door", now=now).trust >= 0.7
+
+
+def test_a_corrected_ending_holds_until_the_talk_goes_on(memory):
+    now = correct_three_times(memory, "s")
+    assert memory.correct("s", ending="resolved").ending == "resolved"
+    memory.observe("Noted.", scenario="s", role="assistant", at=now)
+    assert memory.scenario("s").ending == "resolved"
+    memory.observe(CORRECTIONS[1], scenario="s", at=now)
+    assert memory.scenario("s").ending == "unresolved"
+
+
+@pytest.mark.parametrize(
+    ("given", "error"),
+    [
+        ({}, InvalidInputError),
+        ({"label": "neutral"}, InvalidInputError),
+        ({"event": "reply", "label": "neutral"}, InvalidInputError),
+        ({"event": "missing", "label": "neutral"}, NotFoundError),
+        ({"ending": "happy"}, InvalidInputError),
+    ],
+)
+def test_a_bad_correction_is_refused_and_stores_nothing(memory, given, error):
+    memory.observe("Done.", scenario="s", role="assistant", id="reply")
+    with pytest.raises(error):
+        memory.correct("s", **given)
+    assert len(memory.scenario("s").events) == 1
