@@ -110,7 +110,7 @@ def test_a_migration_that_is_cut_off_at_any_statement_is_finished_at_the_next_st
         if next(statements) == fatal:
             raise KeyboardInterrupt
 
-    for fatal in count(1, 4):
+    for fatal in count(1, 4):  # noqa: B007 (cut_off reads it)
         statements = count(1)
         with closing(Memory("fixture", home=local.home)) as memory, suppress(KeyboardInterrupt):
             memory._engine.database.tracer = cut_off

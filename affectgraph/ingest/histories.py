@@ -38,6 +38,8 @@ def observe_history(
     writes.persona()
     kept = [g for g in history if not _is_our_own(g.message)]
     placed = _place(writes, kept, scenario, at)
+    if not placed.overlap.same and writes.store.reads.persona().rederiving:  # one began meanwhile
+        return observe_history(writes, history, scenario, at)
     if gone := _forgotten_start(writes, placed):
         kept = kept[gone:]
         placed = _place(writes, kept, scenario, at)

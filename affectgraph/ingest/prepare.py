@@ -94,15 +94,16 @@ class Preparer:
             [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
         )
 
-    def again(self, items: Sequence[Prepared]) -> list[Prepared]:
+    def again(self, items: Sequence[Prepared], *, guess: bool = True) -> list[Prepared]:
         """Add what follows from an event's text and its vector. No model reads the text."""
         prepared = []
         for item in items:
-            event, found, guess = item.event, terms_of(item.event), None
-            if item.vector and event.role != "assistant" and not event.domain:
+            event, domain = item.event, item.guessed_domain
+            found = item.terms or terms_of(event)
+            if guess and item.vector and event.role != "assistant" and not event.domain:
                 direction = unpack(item.vector, len(item.vector))[0]
-                guess = self._guesser.guess(found, direction, event.usual_domain)
-            prepared.append(item.model_copy(update={"terms": found, "guessed_domain": guess}))
+                domain = self._guesser.guess(found, direction, event.usual_domain)
+            prepared.append(item.model_copy(update={"terms": found, "guessed_domain": domain}))
         return prepared
 
     def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:

@@ -5,12 +5,14 @@ The graph thus grows as it first did, and each signal meets what was open at its
 one transaction, and any writer can take the next, so a rederive that is cut off goes on by itself.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from affectgraph.affect.moods import States, at_rest
 from affectgraph.affect.persona import baselines
-from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.errors import InvalidInputError, ModelError, NotFoundError, StorageError
 from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.ingest.prepare import Preparer
@@ -22,6 +24,7 @@ from affectgraph.model.messages import digest
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Rederiving
 from affectgraph.model.signals import domain_node
+from affectgraph.reading.protocols import check_encoder
 
 _SCENARIOS, _FACTS = 25, 1000
 _TALK = ("message", "interrupt", "rejection")
@@ -85,7 +88,7 @@ def go_on(writer: Writer, preparer: Preparer) -> None:
 
 
 def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
-    taken, logs, payloads = ledger.reads.bundles(ids), ledger.reads.log_of(ids), {}
+    taken, logs, payloads = list(_readable(ledger, ids)), ledger.reads.log_of(ids), {}
     for bundle in taken:
         name = bundle.scenario.id
         number = min((entry.number for entry in logs[name]), default=0)
@@ -107,6 +110,18 @@ def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
     bundles.take_out(ledger, [bundle.scenario for bundle in taken])
 
 
+def _readable(ledger: Ledger, ids: Sequence[str]) -> Iterator[Bundle]:
+    """A scenario whose cold file is out of reach stays as it is, or no call could ever go on."""
+    for name in ids:
+        try:
+            (bundle,) = ledger.reads.bundles([name])
+        except StorageError as error:
+            logging.getLogger("affectgraph").warning("A scenario is not derived again. %s", error)
+            continue
+        beliefs = ledger.reads.beliefs(name) if bundle.scenario.temporary_at else bundle.beliefs
+        yield bundle.model_copy(update={"beliefs": beliefs})
+
+
 def _key(at: datetime, number: int, scenario: str, place: int) -> str:
     """Events of one time keep the order in which their scenarios were opened."""
     return f"{_IN_TIME}{round(at.timestamp() * 1e6):018}{number:012}{scenario}{place:09}"
@@ -114,7 +129,7 @@ def _key(at: datetime, number: int, scenario: str, place: int) -> str:
 
 def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
     """Its events, each with the time to apply it at. A call never moves before what it followed."""
-    events = bundle.with_all_facts().events
+    scenario, events = bundle.scenario, bundle.with_all_facts().events
     vectors = {
         at: v for segment in bundle.segments for at, v in segment.vectors_by_position().items()
     }
@@ -129,6 +144,7 @@ def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
             Prepared(
                 event=event,
                 vector=vectors.get(event.position, b""),
+                guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
                 corrected_label=labels.get(event.id),
                 corrected_domain=domain,
             ),
@@ -139,7 +155,9 @@ def _reset(writer: Writer, *, whole: bool) -> None:
     """Put the domains and the persona back to where the queue begins."""
     ledger, loose = writer.ledger, writer.ledger.reads.loose_events()
     if whole:
-        bundles.drop_domains(ledger, list(ledger.domains), loose)
+        bundles.drop_domains(
+            ledger, [d.domain.name for d in ledger.reads.domains() if not d.scenarios], loose
+        )
         ledger.change_persona(type_domains={}, next_due=None)
         payloads = {
             _key(event.at, event.position, "-" * 8, place): Prepared(event=event).model_dump_json()
@@ -156,7 +174,11 @@ def _reset(writer: Writer, *, whole: bool) -> None:
 def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Preparer) -> None:
     ledger = writer.ledger
     facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
-    items = preparer.again(list(facts.values()))
+    items = preparer.again(list(facts.values()), guess=False)
+    # A process with another encoder, or none, may be the one to go on. It keeps the old guesses.
+    with suppress(ModelError):
+        check_encoder(ledger.persona, preparer.encoder)
+        items = preparer.again(items)
     ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
     ledger.seen.update(ledger.reads.events(item.event.id for item in items))
     postponed = {}
@@ -195,7 +217,8 @@ def _restore(ledger: Ledger, kept: _Kept) -> None:
     scenario = bundles.hot(ledger, old.id)
     tally = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
     facts = {name: getattr(old, name) for name in _KEPT_FIELDS}
-    ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally}))
+    parent = old.parent if old.parent and ledger.find(old.parent) else None
+    ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally, "parent": parent}))
     ledger.put_beliefs(bundle.beliefs)
     ledger.add_verdicts(bundle.verdicts)
     if bundle.edges or kept.children:
@@ -205,6 +228,7 @@ def _restore(ledger: Ledger, kept: _Kept) -> None:
     if old.cold and not scenario.pending:
         ledger.save()
         (whole,) = ledger.reads.bundles([old.id])
-        bundles.freeze(
-            ledger, [(whole, ledger.reads.files.write(bundles.cold_folder(ledger), whole))]
-        )
+        with suppress(StorageError):  # it then stays hot
+            bundles.freeze(
+                ledger, [(whole, ledger.reads.files.write(bundles.cold_folder(ledger), whole))]
+            )

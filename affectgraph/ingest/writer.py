@@ -110,15 +110,18 @@ class Writer:
         ledger, own, data = self.ledger, step.scenario.id, step.event.data
         if step.event.kind == "link" and "target" in data and not ledger.find(data["target"]):
             raise no_scenario(data["target"])
-        if parent := step.event.kind == "open" and data.get("parent"):
-            if parent != own and ledger.find(parent) is None:
-                raise NotFoundError(
-                    f"There is no scenario {parent!r} to be the parent. Open it first."
-                )
-            if parent == own or ledger.reads.is_within(parent, own):
-                raise InvalidInputError(
-                    f"{parent!r} cannot be the parent of {own!r}: that would be a cycle."
-                )
+        parent = step.event.kind == "open" and data.get("parent")
+        missing = parent and parent != own and ledger.find(parent) is None
+        if not parent or not (missing or parent == own or ledger.reads.is_within(parent, own)):
+            return
+        if self._again:  # the parent is dated later, or is forgotten; a rederive sets it last
+            step.change(parent=step.before.scenario and step.before.scenario.parent)
+        elif missing:
+            raise NotFoundError(f"There is no scenario {parent!r} to be the parent. Open it first.")
+        else:
+            raise InvalidInputError(
+                f"{parent!r} cannot be the parent of {own!r}: that would be a cycle."
+            )
 
     def _link(self, step: Step) -> None:
         scenario, old, event = step.scenario, step.before.scenario, step.event

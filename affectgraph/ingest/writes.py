@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from affectgraph.affect import derive, lifetimes
-from affectgraph.errors import InvalidInputError
+from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
@@ -120,33 +120,41 @@ class Writes:
         With `beliefs`, temporary ones that have lapsed by then are over too.
         """
         persona, reads = self.persona(), self.store.reads
-        if beliefs:
-            self.end_lapsed(now)
-        lapsed = reads.silent_since(now - lifetimes.SILENCE) if beliefs and now > _clock() else []
+        lapsed = reads.silent_since(now - lifetimes.SILENCE) if beliefs else []
         if not (persona.is_due(now) or lapsed):
-            return read(View(reads, persona, self.rules.in_force(persona.rules), now))
+            try:
+                return read(View(reads, persona, self.rules.in_force(persona.rules), now))
+            except NotFoundError:
+                if not reads.persona().rederiving:  # else one began meanwhile, and has the scenario
+                    raise
+                return self.as_of(now, read, beliefs=beliefs)
 
-        def work(ledger: Ledger) -> T:
+        def work(ledger: Ledger) -> list[T]:
+            if ledger.persona.rederiving:
+                return []
             writer = Writer(ledger, self.rules.in_force(ledger.persona.rules))
             writer.pass_deadlines(now)
             believing.end_lapsed(ledger, lapsed, now)
             ledger.save()
-            return read(View(ledger.reads, ledger.persona, writer.rules, now))
+            return [read(View(ledger.reads, ledger.persona, writer.rules, now))]
 
-        return self.store.try_out(work)
+        results = self.store.try_out(work)
+        return results[0] if results else self.as_of(now, read, beliefs=beliefs)
 
     def catch_up_to(self, now: datetime) -> None:
         """Store the deadlines and lapses up to `now`, but none that the clock has yet to reach."""
-        now = min(now, _clock())
-        self.end_lapsed(now)
-        if self.persona().is_due(now):
-            self.transact([], lambda writer: writer.pass_deadlines(now))
+        now = min(now, datetime.now(UTC))
+        due, lapsed = (
+            self.persona().is_due(now),
+            self.store.reads.silent_since(now - lifetimes.SILENCE),
+        )
 
-    def end_lapsed(self, now: datetime) -> None:
-        """End the temporary beliefs of conversations that fell silent, as after a crash."""
-        now = min(now, _clock())
-        if ids := self.store.reads.silent_since(now - lifetimes.SILENCE):
-            self.transact([], lambda writer: believing.end_lapsed(writer.ledger, ids, now))
+        def work(writer: Writer) -> None:
+            writer.pass_deadlines(now)
+            believing.end_lapsed(writer.ledger, lapsed, now)
+
+        if due or lapsed:
+            self.transact([], work)
 
     def outdated(self, persona: StoredPersona) -> str | None:
         """What to tell a user whose memory was not derived as it now would be."""
@@ -175,7 +183,3 @@ def _apply(writer: Writer, item: Prepared) -> Update:
         return Update(event_id=event.id, scenario_id=event.scenario_id, new=False)
     applied = writer.apply(item)
     return writer.update(applied) if applied else Update(event_id=event.id, scenario_id=None)
-
-
-def _clock() -> datetime:
-    return datetime.now(UTC)

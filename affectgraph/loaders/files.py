@@ -92,8 +92,12 @@ class Transcript:
             sample = raw.read(_SAMPLE)
         if len(sample) == _SAMPLE or sample.startswith(b"{"):  # it may end inside a character
             sample = sample[: len(sample.rstrip(bytes(range(128, 256)))) // 2 * 2]
-        found = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        encoding = found.encoding if found else "utf_8"
+        fitting = from_bytes(
+            sample, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        # Its ranking alone takes a transcript with a few emoji for Windows-1252.
+        names = [match.encoding for match in fitting] or ["utf_8"]
+        encoding = "utf_8" if "utf_8" in names and not names[0].startswith("utf") else names[0]
         if not encoding.startswith("utf"):
             self.findings.note(f"read as {encoding}; if that is wrong, pass --encoding")
         return encoding

@@ -43,7 +43,7 @@ class Bundle(Record):
 
         This puts it on the first event, as does a project that a later import filled in.
         """
-        scenario, first = self.scenario, min(self.events, key=lambda event: event.at)
+        scenario, first = self.scenario, self.events[0]
         facts: dict[str, str | None] = {}
         if not any(event.project for event in self.events) and "project" not in scenario.fixed:
             facts |= {
@@ -56,9 +56,10 @@ class Bundle(Record):
             titled = any(event.kind == "title" for event in self.events) or "title" in opened_with
             if "title" in scenario.fixed and not titled:
                 facts["title"] = scenario.title
-            if not opened_with & {"domain", "type"}:
+            known = "domain" in scenario.fixed or scenario.domain != "general"
+            if known and not opened_with & {"domain", "type"}:
                 facts["domain" if "domain" in scenario.fixed else "usual_domain"] = scenario.domain
-        facts = {name: value for name, value in facts.items() if value and value != "general"}
+        facts = {name: value for name, value in facts.items() if value}
         events = [
             event.model_copy(update=facts) if event is first else event for event in self.events
         ]
@@ -76,6 +77,13 @@ class Bundle(Record):
                 update={f: f"{getattr(record, f)}@{self.scenario.id}" for f in fields}
             )
 
+        def renamed(event: Event) -> Event:
+            names = [
+                key for key in ("event", "revises", "expectation") if event.data.get(key) in taken
+            ]
+            data = event.data | {key: f"{event.data[key]}@{self.scenario.id}" for key in names}
+            return event.model_copy(update={"data": data})
+
         def cited_anew(belief: Belief) -> Belief:
             own = self.scenario.id
             sources = {
@@ -89,7 +97,7 @@ class Bundle(Record):
             last_emotion=last and moved(last, last.id.rpartition("#")[0], "id")
         ).model_copy(
             update={
-                "events": [moved(e, e.id, "id") for e in self.events],
+                "events": [renamed(moved(e, e.id, "id")) for e in self.events],
                 "emotions": [moved(m, m.event_id, "id", "event_id") for m in self.emotions],
                 "expectations": [moved(x, x.id, "id") for x in self.expectations],
                 "beliefs": [cited_anew(belief) for belief in self.beliefs],

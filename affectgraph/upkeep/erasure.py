@@ -28,6 +28,7 @@ def forget(writes: Writes, queue: Queue, scenario_id: str) -> None:
 def forget_user(writes: Writes, queue: Queue) -> int:
     """Returns how many scenarios there were."""
     with queue.erasing(writes.store.user, None):
+        writes.persona()  # a rederive's queue must be back in its scenarios, to leave their marks
         sizes = writes.store.reads.sizes()
         writes.store.erase_user()
     return sizes["hot_scenarios"] + sizes["cold_scenarios"]

@@ -36,6 +36,7 @@ def _merge(source: Source, importer: Importer) -> None:
     merge = Merge(writes, header, source.path, revive=importer.revive)
     merge.run(importer.progress)
     importer.counts += merge.counts
+    importer.skipped += [skipped(source.name, reason, error=False) for reason in merge.refused]
     for scenario_id in merge.forgotten:
         importer.remarks.leave_out(source.name, f"the scenario {scenario_id}")
     if writes.store.user != importer.user:

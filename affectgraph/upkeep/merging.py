@@ -6,6 +6,7 @@ from functools import partial, reduce
 from pathlib import Path
 
 from affectgraph.affect.expectations import next_due
+from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles, erasure, known
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.reads import Reads
@@ -43,6 +44,7 @@ class Merge:
         self._had_scenarios = False
         self.counts: Counter[str] = Counter(files=1)
         self.forgotten: list[str] = []
+        self.refused: list[str] = []
 
     def run(self, progress: Progress) -> None:
         writes = self._writes
@@ -173,8 +175,11 @@ class Merge:
     def _add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             (item,) = self._writes.preparer.events([event])
-            if self._writes.transact([item], partial(_apply_if_new, item)):
-                count_event(self.counts, event)
+            try:
+                if self._writes.transact([item], partial(_apply_if_new, item)):
+                    count_event(self.counts, event)
+            except (InvalidInputError, NotFoundError) as error:  # such as a late revision
+                self.refused.append(f"the {event.kind} event {event.id} does not fit here: {error}")
 
 
 def _apply_if_new(item: Prepared, writer: Writer) -> bool:

@@ -201,6 +201,16 @@ def test_a_code_fence_or_a_comment_around_json_is_passed_over(tmp_path):
     assert (said(tmp_path / "t"), load(tmp_path / "t")[1].skipped) == ([("user", "one")], [])
 
 
+@pytest.mark.parametrize("mark", ["😅", "→ ✓", "│ é", "…"])
+def test_a_few_signs_in_a_long_utf8_file_are_not_taken_for_another_encoding(tmp_path, mark):
+    texts = [
+        f"{mark} can we use the british spelling?",
+        *["Here is the plan for the next step."] * 50,
+    ]
+    path = write(tmp_path / "s.jsonl", *(claude("user", text, n) for n, text in enumerate(texts)))
+    assert (said(path)[0][1], load(path)[1].notes) == (texts[0], [])
+
+
 def test_an_ambiguous_date_names_the_flag_that_settles_it(tmp_path):
     path = tmp_path / "t.csv"
     path.write_text(table(time="03/04/2026"), "utf-8")

@@ -9,6 +9,7 @@ from affectgraph.ingest import replay
 from affectgraph.model.labels import mix_of
 from tests.helpers import (
     CORRECTIONS,
+    HashEncoder,
     T,
     conversation,
     correct_three_times,
@@ -148,6 +149,50 @@ def test_calls_that_were_dated_out_of_order_survive_a_rederive(memory):
     memory.rederive()
     child = memory.scenario("child")
     assert (child.parent, len(child.events), len(child.edges)) == ("parent", 2, 1)
+
+
+def test_parents_that_are_dated_later_or_forgotten_cost_no_fact(memory):
+    for hours, (name, parent) in enumerate(
+        (("g", None), ("p", "g"), ("former", None), ("c", "former"))
+    ):
+        memory.open_scenario(name, parent=parent, title=name.upper(), at=later(hours=9 - hours))
+    memory.open_scenario("c", parent="p", at=T)
+    memory.forget("former")
+    memory.rederive()
+    assert {(s.title, s.parent) for s in memory.scenarios()} == {
+        ("G", None),
+        ("P", "g"),
+        ("C", "p"),
+    }
+    assert all(check.ok for check in memory.doctor())
+
+
+def test_a_lost_cold_file_holds_up_no_correction(memory):
+    said = memory.observe(CORRECTIONS[1], scenario="a", at=T).event_id
+    memory.observe("Book a hotel.", scenario="b", at=later(hours=1))
+    memory.archive(scenarios=["b"])
+    store = memory._parts.store
+    store.files.delete(store.reads.node("b").cold_file.name)
+    assert memory.correct("a", event=said, label="neutral").emotions == []
+    memory.forget("b")
+    assert all(check.ok for check in memory.doctor())
+
+
+def test_a_process_with_another_encoder_can_finish_a_rederive(history, server):
+    before = {s.id: s.domain for s in history.scenarios()}
+    history._parts.writes.transact([], lambda writer: replay.begin(writer.ledger))
+    with Memory(history.user, encoder=HashEncoder(width=8), settings=server) as other:
+        assert {s.id: s.domain for s in other.scenarios()} == before
+
+
+def test_a_correction_follows_its_event_to_a_new_id(memory):
+    memory.observe(CORRECTIONS[1], scenario="a", id="m1", at=T)
+    memory.correct("a", event="m1", label="neutral")
+    memory.archive(scenarios=["a"])
+    memory.observe("Book a hotel.", scenario="b", id="m1", at=later(hours=1))
+    memory.restore("a")
+    memory.rederive()
+    assert memory.scenario("a").emotions == []
 
 
 class Calm:
