@@ -1,16 +1,13 @@
 """The built-in encoder and feeling reader. Neither loads anything until it is used."""
 
 import hashlib
-import os
 import threading
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from affectgraph.errors import ModelError
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import LABELS
 from affectgraph.model.messages import digest
@@ -25,7 +22,7 @@ from affectgraph.reading.model_files import (
     weights_of,
 )
 from affectgraph.reading.protocols import Utterance
-from affectgraph.reading.transformer import Transformer
+from affectgraph.reading.transformer import Exported, Transformer
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
 FORMAT_1_READER = "feeling-ca0698da232f"
@@ -71,8 +68,6 @@ class LocalEncoder:
         """What follows the @ stands for its weights and their use, wherever they are kept."""
         if self._source == DEFAULT_MODEL:
             return DEFAULT_MODEL
-        if not self._usage.built_in:
-            _ = self._library_model  # it fetches the weights
         weights = weights_of(model_folder(self._source, self._cache))
         if (weights, self._usage) == (DEFAULT_WEIGHTS, Usage()):
             return DEFAULT_MODEL
@@ -94,22 +89,11 @@ class LocalEncoder:
             return transformer(self._source, self._cache).sentence_vectors(
                 texts, self._usage.pooling
             )
-        return np.asarray(self._library_model.encode(texts, prompt="", show_progress_bar=False))
+        return self._exported.sentence_vectors(texts, self._usage.pooling)
 
     @cached_property
-    def _library_model(self) -> Any:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        try:
-            from sentence_transformers import SentenceTransformer
-
-            return SentenceTransformer(self._source, device="cpu")
-        except ImportError:
-            raise ModelError(
-                f"The encoder {self._source} is not shaped like BERT, so it needs PyTorch. "
-                'Install "affectgraph[encoders]".'
-            ) from None
-        except (OSError, ValueError) as error:
-            raise ModelError(f"Cannot load the encoder {self._source}: {error}") from error
+    def _exported(self) -> Exported:
+        return Exported(model_folder(self._source, self._cache))
 
 
 class LocalReader:

@@ -18,7 +18,9 @@ _DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 DEFAULT_WEIGHTS = "7ebd7fb04c73"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _ABOUT = ("modules.json", "1_Pooling/config.json", "config_sentence_transformers.json")
+EXPORT = "onnx/model.onnx"
 _BERT_SHAPED = ("bert", "roberta", "xlm-roberta", "camembert")
+_STEPS = {"Transformer", "Pooling", "Normalize"}
 _POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max"}
 # These families need prefixes, and say so only in their model cards: the query's, and a text's.
 _PREFIXES = {
@@ -30,7 +32,7 @@ _SAMPLES, _SAMPLE_BYTES = 64, 4096
 
 
 class Usage(NamedTuple):
-    """How a model's makers mean it to be run. It is `built_in` if our own graph can run it."""
+    """How a model's makers mean it to be run. Unless it is `built_in`, its `EXPORT` is run."""
 
     pooling: str = "mean"
     query_prefix: str = ""
@@ -61,9 +63,13 @@ def usage_of(folder: Path, name: str) -> Usage:
         and (config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
         == ("gelu", "absolute")
         and "bfloat16" not in (config.get("torch_dtype"), config.get("dtype"))
-        and poolings in ([mode] for mode in _POOLINGS.values())
-        and steps <= {"Transformer", "Pooling", "Normalize"}
+        and ((folder / _FILES[2]).is_file() or not (folder / EXPORT).is_file())
     )
+    if unknown := (steps - _STEPS) | (set(poolings) - set(_POOLINGS.values())) | set(poolings[1:]):
+        raise ModelError(
+            f"The model {name} needs a step that affectgraph lacks: {', '.join(sorted(unknown))}. "
+            "Choose another, or pass your own encoder to Memory."
+        )
     text_prefix = prompts.get("document") or prompts.get("passage") or known[1]
     return Usage(str(poolings[0]), prompts.get("query") or known[0], text_prefix, built_in)
 
@@ -72,7 +78,7 @@ def usage_of(folder: Path, name: str) -> Usage:
 def weights_of(folder: Path) -> str:
     """A fingerprint of a model's weights. Tuning changes them throughout, so samples are enough."""
     found = hashlib.sha256()
-    for path in sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin")):
+    for path in sorted(folder.glob("*.safetensors")) or [folder / EXPORT]:
         size = path.stat().st_size
         with path.open("rb") as file:
             for number in range(_SAMPLES + 1):
@@ -82,8 +88,10 @@ def weights_of(folder: Path) -> str:
 
 
 def _missing(folder: Path, name: str) -> list[str]:
-    built_in = not (folder / "config.json").is_file() or usage_of(folder, name).built_in
-    return [file for file in _FILES if built_in and not (folder / file).is_file()]
+    built_in = not (folder / _FILES[0]).is_file() or usage_of(folder, name).built_in
+    pooled = "Pooling" in str(_json(folder / _ABOUT[0]))
+    needed = [*_FILES[:2], _FILES[2] if built_in else EXPORT, *[_ABOUT[1]] * pooled]
+    return [file for file in needed if not (folder / file).is_file()]
 
 
 def _pointer(name: str, cache: Path) -> Path:
@@ -122,20 +130,26 @@ def model_folder(name: str, cache: Path) -> Path:
 def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
 
     revision = _DEFAULT_REVISION if name == DEFAULT_MODEL else None
     try:
         folder = Path(hf_hub_download(name, _FILES[0], revision=revision)).parent
         for file in () if revision else _ABOUT:
-            with suppress(RemoteEntryNotFoundError):
+            with suppress(EntryNotFoundError):  # `_missing` asks again for one that is needed
                 hf_hub_download(name, file)
+        if usage_of(folder, name).built_in:
+            with suppress(EntryNotFoundError):
+                hf_hub_download(name, _FILES[2], revision=revision)
         for file in _missing(folder, name):
-            hf_hub_download(name, file, revision=revision)
+            hf_hub_download(name, EXPORT if file == _FILES[2] else file, revision=revision)
+    except ModelError:
+        raise
     except Exception as error:  # the hub client raises its HTTP library's errors too
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f"Could not download the model {name}: {cause} Check the network, set HF_ENDPOINT to "
-            f"a mirror, or set AFFECTGRAPH_ENCODER_PATH to a folder with {', '.join(_FILES)}."
+            f"a mirror, or set AFFECTGRAPH_ENCODER_PATH to a folder with {', '.join(_FILES)}. "
+            f"A model that is not shaped like BERT needs {EXPORT} instead of the last."
         ) from error
     return folder

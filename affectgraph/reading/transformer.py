@@ -20,6 +20,7 @@ from safetensors import safe_open
 
 from affectgraph.errors import ModelError
 from affectgraph.model.segments import Array
+from affectgraph.reading.model_files import EXPORT
 from affectgraph.reading.tokenizer import tokenizer
 
 _BATCH_TOKENS = 256
@@ -144,11 +145,7 @@ class Transformer:
         return self._layers(name, self.top_layers, lora or {}).run(states)
 
     def _embed(self, text: str) -> Array:
-        ids = list(tokenizer(self._folder).encode(text[:4000], padding=None, truncation=None).ids)
-        if len(ids) > MAX_TOKENS:
-            # People put the point at the start or the end of a long message.
-            tail = MAX_TOKENS // 3
-            ids = ids[: MAX_TOKENS - tail] + ids[-tail:]
+        ids = _token_ids(self._folder, text)
         return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
 
     def _layers(self, name: str, layers: range, lora: Mapping[str, Array]) -> Layers:
@@ -182,6 +179,36 @@ class Transformer:
                 write_graph(draft / "graph.onnx", weights, layers, heads, epsilon)
                 draft.rename(folder)
         return folder / "graph.onnx"
+
+
+class Exported:
+    """Runs a model of any shape from the ONNX file that its makers exported."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        try:
+            self._session = _open_session(folder / EXPORT, min(4, _CORES))
+        except Exception as error:  # onnxruntime's errors share no class
+            raise ModelError(f"Cannot load {folder / EXPORT}: {error}") from error
+
+    def sentence_vectors(self, texts: Sequence[str], pooling: str) -> Array:
+        return np.stack([_POOL[pooling](self._states(text)) for text in texts])
+
+    def _states(self, text: str) -> Array:
+        ids = np.array([_token_ids(self._folder, text)], dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        known["position_ids"] = np.arange(ids.size, dtype=np.int64)[None]
+        inputs = {i.name: known.get(i.name, np.zeros_like(ids)) for i in self._session.get_inputs()}
+        return np.asarray(self._session.run(None, inputs)[0][0], dtype=np.float32)
+
+
+def _token_ids(folder: Path, text: str) -> list[int]:
+    """People put the point at the start or the end of a long message, so its middle is cut."""
+    ids, tail = (
+        list(tokenizer(folder).encode(text[:4000], padding=None, truncation=None).ids),
+        MAX_TOKENS // 3,
+    )
+    return ids if len(ids) <= MAX_TOKENS else ids[: MAX_TOKENS - tail] + ids[-tail:]
 
 
 def _plain(key: str) -> str:

@@ -89,3 +89,15 @@ def test_a_hub_name_that_format_1_recorded_is_still_accepted(memory, server, cyp
             "MATCH (p:Persona {ag_user: $user}) SET p.encoder = $name", user=memory.user, name=SMALL
         )
         assert ids(small.recall("landlord")) == ["rent"]
+
+
+def test_a_models_onnx_export_gives_what_its_weights_give(cache):
+    texts = ["The landlord raised the rent."]
+    exported, built_in = (LocalEncoder(cache, name) for name in ("Xenova/all-MiniLM-L6-v2", SMALL))
+    assert np.allclose(exported.encode(texts), built_in.encode(texts), atol=1e-3)
+
+
+def test_a_model_with_a_step_that_we_lack_is_refused(variant, tmp_path):
+    folder = variant(files={"modules.json": [{"type": "sentence_transformers.models.Dense"}]})
+    with pytest.raises(ModelError, match="lacks: Dense"):
+        LocalEncoder(tmp_path, folder=folder).encode(["rent"])
