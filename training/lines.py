@@ -1,12 +1,14 @@
-"""The feeling reader's training lines: our own, and the public sets whose licences allow it."""
+"""The reader's training lines: written ones, real turns, and public sets that allow it."""
 
 import random
-import zlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from affectgraph.model.labels import LABELS, PLACES
+import real
+
+from affectgraph.model.labels import ACTS, LABELS, PLACES
+from affectgraph.model.prose import own_words
 
 GOEMOTIONS = {
     "anger": "anger",
@@ -36,9 +38,18 @@ SENTI4SD = {
 }
 
 
+LETTERS = dict(zip("RQCBASFN", ACTS, strict=True))
+_HERE = Path(__file__).parent
+_PUSHBACK = {"correction", "frustration", "anger", "disappointment"}
+_RENAMED = {"correction": "neutral", "gratitude": "satisfaction", "worry": "anxiety"}
+
+
 @dataclass(frozen=True)
 class Line:
-    """`labels` are those that would be right; a public set often narrows them to several."""
+    """`labels` are those that would be right; a public set often narrows them to several.
+
+    `acts` holds a share for each act that is known. `key` is set for a real turn.
+    """
 
     text: str
     labels: tuple[str, ...]
@@ -46,18 +57,53 @@ class Line:
     before: str = ""
     intensity: int = 0
     about: str = "?"
-
-    @property
-    def held_out(self) -> bool:
-        return zlib.crc32(self.text.encode()) % 12 == 0
+    acts: dict[str, float] = field(default_factory=dict)
+    key: str = ""
 
 
-def own_lines() -> list[Line]:
+def _acts(letters: str) -> dict[str, float]:
+    if letters == "?":
+        return {"correction": 0.0}
+    return {act: float(letter in letters) for letter, act in LETTERS.items()}
+
+
+def written_lines() -> list[Line]:
     lines = []
-    for path in sorted((Path(__file__).parent / "data").glob("*.tsv")):
+    for path in sorted((_HERE / "data").glob("*.tsv")):
         for row in path.read_text("utf-8").splitlines():
-            label, intensity, about, before, text = row.split("\t")
-            lines.append(Line(text, (label,), path.stem, before, int(intensity), about))
+            label, intensity, about, letters, before, text = row.split("\t")
+            acts = {act: share for act, share in _acts(letters).items() if act != "new_topic"}
+            if letters == "?" and about == "a":
+                acts = {}
+            if words := own_words(text.replace("⏎", "\n")):
+                lines.append(Line(words, (label,), path.stem, before, int(intensity), about, acts))
+    return lines
+
+
+def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
+    """One for each labelled turn. Where the data folder has its own label, that one counts."""
+    ours = real.labels("turns")
+    given = defaultdict(list)
+    for path in data.glob("histories/*/turns.jsonl"):
+        for row in sorted(real.rows(path), key=lambda row: row["index"]):
+            given[path.parent.name, row["id"]].append(row["label"])
+    lines = []
+    for (group, name), messages in talks.items():
+        turns = list(real.typed(messages))
+        theirs = given.get((group, name), [])
+        theirs = theirs if len(theirs) == len(turns) else [None] * len(turns)
+        for number, ((key, message, _), their) in enumerate(zip(turns, theirs, strict=True)):
+            if key not in ours:
+                continue
+            label, intensity, about, letters = ours[key]
+            acts = _acts(letters) | ({"new_topic": 1.0} if number == 0 else {})
+            if their:
+                acts["correction"] = 0.75 * (their in _PUSHBACK) + 0.25 * acts["correction"]
+                label = _RENAMED.get(their, their)
+                about = "-" if label == "neutral" else "a" if about == "-" else about
+            strength = 0 if label == "neutral" else max(1, int(intensity))
+            text = own_words(message.text)
+            lines.append(Line(text, (label,), group, message.before, strength, about, acts, key))
     return lines
 
 

@@ -1,13 +1,13 @@
 """What happened, and what was felt about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
 
 from affectgraph.model.base import Record, Signed, Unit
-from affectgraph.model.labels import LABELS, PLACES, Label
+from affectgraph.model.labels import LABELS, PLACES, Act, Label
 
 Role = Literal["user", "assistant", "tool"]
 Whose = Literal["user", "agent"]
@@ -36,7 +36,10 @@ Kind = Literal[
 
 
 class Reading(Record):
-    """The feeling read from a message. `mix` is a distribution over the labels, in their order."""
+    """What was read from a message. `mix` is a distribution over the labels, in their order.
+
+    `acts` says how likely it is that the message does each thing. A reader may leave it empty.
+    """
 
     label: Label
     valence: Signed
@@ -44,9 +47,19 @@ class Reading(Record):
     mix: tuple[float, ...] = Field(min_length=len(LABELS), max_length=len(LABELS))
     intensity: Signed = 0
     about_agent: Unit = 0
+    acts: dict[Act, Unit] = {}
+
+    def does(self, act: Act) -> bool:
+        return self.acts.get(act, 0) >= 0.5
 
     @classmethod
-    def of(cls, mix: Sequence[float], intensity: float = 0, about_agent: float = 0) -> "Reading":
+    def of(
+        cls,
+        mix: Sequence[float],
+        intensity: float = 0,
+        about_agent: float = 0,
+        acts: Mapping[Act, float] | None = None,
+    ) -> "Reading":
         """`intensity` runs from mild (-1) to strong (1). `mix` is normalised."""
         total = sum(mix)
         shares = dict(zip(LABELS, (round(share / total, 3) for share in mix), strict=True))
@@ -64,6 +77,7 @@ class Reading(Record):
             mix=tuple(shares.values()),
             intensity=intensity,
             about_agent=round(about_agent, 3),
+            acts={act: round(share, 3) for act, share in (acts or {}).items()},
         )
 
 

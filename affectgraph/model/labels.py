@@ -1,4 +1,4 @@
-"""The feeling labels and where each lies in valence and arousal."""
+"""What a message can be read as: the feeling labels, where each lies, and the acts."""
 
 from typing import Literal, get_args
 
@@ -21,6 +21,19 @@ Label = Literal[
 
 # A "mix" is a distribution over the labels in this order. Stored mixes depend on it.
 LABELS: tuple[Label, ...] = get_args(Label)
+
+Act = Literal[
+    "request",
+    "question",
+    "correction",
+    "trouble",
+    "approval",
+    "instruction",
+    "fact",
+    "new_topic",
+]
+"""What a message does. `training/labelling.md` defines each."""
+ACTS: tuple[Act, ...] = get_args(Act)
 
 PLACES: dict[Label, tuple[float, float]] = {
     "frustration": (-0.7, 0.7),

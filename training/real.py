@@ -1,0 +1,52 @@
+"""Real people's turns, read from the data folder. Only their labels are kept here, by a hash."""
+
+import json
+import tarfile
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from affectgraph.loaders.files import Transcript
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import Source, find_sources
+from affectgraph.model.messages import Message, digest
+
+Conversations = dict[tuple[str, str], list[Message]]
+"""By group and scenario id. A group is one person of `histories`, or another source."""
+
+
+def rows(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+def labels(name: str) -> dict[str, list[str]]:
+    """Our labels of "turns" or of "endings", by key."""
+    lines = (Path(__file__).parent / f"labels/{name}.tsv").read_text("utf-8").splitlines()
+    return {key: fields for key, *fields in map(str.split, lines)}
+
+
+def conversations(data: Path) -> Conversations:
+    found: Conversations = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(data / "transcripts.tar.xz") as tar:
+        tar.extractall(folder, filter="data")
+        groups = {p.parent.name: p for p in sorted(data.glob("histories/*/episodes.jsonl"))}
+        groups["unlabelled"] = data / "unlabelled/conversations.jsonl"
+        groups |= {p.name: p for p in sorted(Path(folder, "transcripts").iterdir())}
+        for group, path in groups.items():
+            for source in find_sources([path]):
+                for message in Transcript(source, Options()) if isinstance(source, Source) else ():
+                    if not message.copied:
+                        found[group, message.scenario_id or ""].append(message)
+    return found
+
+
+def typed(messages: list[Message]) -> Iterator[tuple[str, Message, str]]:
+    """Each turn of the user's: its key, itself, and the whole reply before it."""
+    reply = ""
+    for message in messages:
+        if message.role == "assistant":
+            reply = message.text
+        elif message.role == "user" and message.kind == "message":
+            yield digest(message.text, reply[-60:])[:10], message, reply
+            reply = ""
