@@ -29,7 +29,7 @@ class Network(nn.Module):
         self.epsilon, depth = config["layer_norm_eps"], config["num_hidden_layers"]
         self.layers = range(depth // 2 if first is None else first, depth)
         self.frozen = {
-            name.removeprefix("roberta."): w.float() if "LayerNorm" in name else w.bfloat16()
+            name.removeprefix("roberta."): w.float()
             for name, w in load_file(folder / "model.safetensors").items()
             if "word_embeddings" not in name
         }
@@ -49,24 +49,22 @@ class Network(nn.Module):
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
         gain, bias = (self.frozen[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        return functional.layer_norm(x.float(), (self.width,), gain, bias, self.epsilon)
+        return functional.layer_norm(x, (self.width,), gain, bias, self.epsilon)
 
     def run(self, x: Tensor, layers: range, present: Tensor | None = None) -> Tensor:
         mask = None if present is None else present[:, None, None]
         x = self._norm(x, "embeddings") if 0 in layers else x
-        with torch.autocast("cpu", torch.bfloat16):
-            for number in layers:
-                at, short = f"encoder.layer.{number}", x.bfloat16()
-                query, key, value = (
-                    self._dense(short, f"{at}.{name}").unflatten(2, (self.heads, -1)).transpose(1, 2)
-                    for name in MATRICES[:3]
-                )
-                seen = functional.scaled_dot_product_attention(query, key, value, mask)
-                seen = seen.transpose(1, 2).flatten(2)
-                x = x + self._dense(seen, f"{at}.attention.output.dense")
-                x = self._norm(x, f"{at}.attention.output")
-                inner = functional.gelu(self._dense(x.bfloat16(), f"{at}.intermediate.dense"))
-                x = self._norm(x + self._dense(inner, f"{at}.output.dense"), f"{at}.output")
+        for number in layers:
+            at = f"encoder.layer.{number}"
+            query, key, value = (
+                self._dense(x, f"{at}.{name}").unflatten(2, (self.heads, -1)).transpose(1, 2)
+                for name in MATRICES[:3]
+            )
+            seen = functional.scaled_dot_product_attention(query, key, value, mask)
+            x = x + self._dense(seen.transpose(1, 2).flatten(2), f"{at}.attention.output.dense")
+            x = self._norm(x, f"{at}.attention.output")
+            inner = functional.gelu(self._dense(x, f"{at}.intermediate.dense"))
+            x = self._norm(x + self._dense(inner, f"{at}.output.dense"), f"{at}.output")
         return x
 
     def forward(self, states: list[tuple[Tensor, Tensor]]) -> Tensor:

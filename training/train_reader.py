@@ -8,25 +8,17 @@ n-grams. The network first learns from everything but `histories`, and then goes
 OUT gets one reader for each person of `histories`, which never saw that person.
 """
 
-import argparse
-import copy
 import random
-from pathlib import Path
 
 import numpy as np
-import real
 import torch
-from lines import Line, public_lines, real_lines, written_lines
+from lines import Line
 from network import Network
-from platformdirs import user_cache_path
 from torch import Tensor, nn
 from torch.nn import functional
 
 from affectgraph.model.labels import ACTS, LABELS
 from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import WEIGHTS
-from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
-from affectgraph.reading.transformer import Transformer
 
 OUTPUTS = len(LABELS) + 2 + len(ACTS)  # then intensity, "about the agent's work", and the acts
 REPLY_TOKENS = 24
