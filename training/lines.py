@@ -2,13 +2,14 @@
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import real
 
 from affectgraph.model.labels import ACTS, LABELS, PLACES
 from affectgraph.model.prose import own_words
+from affectgraph.model.terms import count_words, has_chinese
 
 GOEMOTIONS = {
     "anger": "anger",
@@ -67,14 +68,15 @@ def _acts(letters: str) -> dict[str, float]:
     return {act: float(letter in letters) for letter, act in LETTERS.items()}
 
 
-def written_lines() -> list[Line]:
+def written_lines(folder: str = "data") -> list[Line]:
     lines = []
-    for path in sorted((_HERE / "data").glob("*.tsv")):
+    for path in sorted((_HERE / folder).glob("*.tsv")):
         for row in path.read_text("utf-8").splitlines():
             label, intensity, about, letters, before, text = row.split("\t")
             acts = {act: share for act, share in _acts(letters).items() if act != "new_topic"}
             if letters == "?" and about == "a":
                 acts = {}
+            acts |= {"new_topic": 0.0} if before else {}
             if words := own_words(text.replace("⏎", "\n")):
                 lines.append(Line(words, (label,), path.stem, before, int(intensity), about, acts))
     return lines
@@ -96,7 +98,9 @@ def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
             if key not in ours:
                 continue
             label, intensity, about, letters = ours[key]
-            acts = _acts(letters) | ({"new_topic": 1.0} if number == 0 else {})
+            acts = _acts(letters)
+            if number == 0:
+                del acts["new_topic"]
             if their:
                 acts["correction"] = 0.75 * (their in _PUSHBACK) + 0.25 * acts["correction"]
                 label = _RENAMED.get(their, their)
@@ -105,6 +109,27 @@ def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
             text = own_words(message.text)
             lines.append(Line(text, (label,), group, message.before, strength, about, acts, key))
     return lines
+
+
+def with_other_replies(lines: list[Line]) -> list[Line]:
+    """Some opening lines are put after another talk's reply, to show what a new topic is."""
+    replies = defaultdict(list)
+    for line in lines:
+        replies[bool(line.key), has_chinese(line.text)] += [line.before] * bool(line.before)
+
+    def moved(line: Line) -> Line:
+        opens = not line.before and "new_topic" not in line.acts and count_words(line.text) > 4
+        if (
+            not opens
+            or line.acts.get("correction", 1)
+            or line.about == "a"
+            or random.random() > 0.2
+        ):
+            return line
+        before = random.choice(replies[bool(line.key), has_chinese(line.text)])
+        return replace(line, before=before, acts=line.acts | {"new_topic": 1.0})
+
+    return [moved(line) for line in lines]
 
 
 def public_lines(folder: Path) -> list[Line]:

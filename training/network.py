@@ -1,6 +1,7 @@
 """The reader's network in PyTorch: a frozen encoder, low-rank additions (LoRA), and a head."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -85,3 +86,9 @@ class Network(nn.Module):
         for name, up, down in zip(self.names, self.up, self.down, strict=True):
             found |= {f"{name}.weight.up": up, f"{name}.weight.down": down}
         return found
+
+    @torch.no_grad()
+    def take_up(self, saved: Mapping) -> "Network":
+        for name, array in self.arrays().items():
+            array.copy_(torch.tensor(saved[name]))
+        return self

@@ -20,6 +20,10 @@ def rows(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
+def people(data: Path) -> list[str]:
+    return sorted(path.parent.name for path in data.glob("histories/*/turns.jsonl"))
+
+
 def labels(name: str) -> dict[str, list[str]]:
     """Our labels of "turns" or of "endings", by key."""
     lines = (Path(__file__).parent / f"labels/{name}.tsv").read_text("utf-8").splitlines()

@@ -4,25 +4,33 @@
     python training/train_reader.py DATA OUT
 
 Two models are trained apart and their logits added: the `Network`, and a linear model over hashed
-n-grams. The network first learns from everything but `histories`, and then goes on with those.
-OUT gets one reader for each person of `histories`, which never saw that person.
+n-grams. The network first learns from all but `histories` and `data/hard`, and is kept as
+OUT/base.npz; a second run starts from there. It then goes on with those two. OUT also gets, for
+each person of `histories`, a reader that never saw them.
 """
 
+import argparse
 import random
+from pathlib import Path
 
 import numpy as np
+import real
 import torch
-from lines import Line
+from lines import Line, public_lines, real_lines, with_other_replies, written_lines
 from network import Network
+from platformdirs import user_cache_path
 from torch import Tensor, nn
 from torch.nn import functional
 
 from affectgraph.model.labels import ACTS, LABELS
 from affectgraph.reading import ngrams
+from affectgraph.reading.local_models import WEIGHTS, paired_states
+from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
+from affectgraph.reading.protocols import Utterance
+from affectgraph.reading.transformer import Transformer
 
 OUTPUTS = len(LABELS) + 2 + len(ACTS)  # then intensity, "about the agent's work", and the acts
-REPLY_TOKENS = 24
-States = dict[str, Tensor]
+States = dict[tuple[str, str], tuple[Tensor, Tensor]]
 _ACT_WEIGHTS = torch.tensor([{"correction": 2.0, "instruction": 1.0}.get(a, 0.5) for a in ACTS])
 
 
@@ -55,7 +63,7 @@ def batches(lines: list[Line], states: States, size: int = 32) -> list[list[Line
 
 
 def pair(line: Line, states: States) -> tuple[Tensor, Tensor]:
-    return states[line.text], states[line.before][1 : 1 + REPLY_TOKENS * bool(line.before)]
+    return states[line.text, line.before]
 
 
 def train(network: Network, epochs: list[list[Line]], states: States, rate: float) -> Network:
@@ -101,3 +109,53 @@ def train_grams(lines: list[Line]) -> Tensor:
             loss_of(outputs, [lines[i] for i in batch]).backward()
             optimiser.step()
     return table.detach()
+
+
+def save(path: Path, network: Network, lines: list[Line]) -> None:
+    arrays = network.arrays() | {"grams": train_grams(lines)}
+    np.savez_compressed(path, **{key: a.detach().half().numpy() for key, a in arrays.items()})
+    print("wrote", path, flush=True)
+
+
+def states_of(model: Transformer, lines: list[Line]) -> States:
+    asked = sorted({Utterance(line.text, line.before) for line in lines})
+    pairs = paired_states(model, asked)
+    return {u: (torch.tensor(a), torch.tensor(b)) for u, (a, b) in zip(asked, pairs, strict=True)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds histories, unlabelled, emotion, transcripts")
+    parser.add_argument("out", type=Path)
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    random.seed(0)
+    torch.manual_seed(0)
+
+    people = real.people(arguments.data)
+    turns = [x for x in real_lines(arguments.data, real.conversations(arguments.data)) if x.text]
+    lines = with_other_replies(written_lines() + turns) + public_lines(arguments.data / "emotion")
+    histories = [line for line in lines if line.source in people]
+    others = [line for line in lines if line.source not in people]
+    print(f"{len(others)} lines, and {len(histories)} of histories", flush=True)
+    cache = user_cache_path("affectgraph")
+    folder = model_folder(DEFAULT_MODEL, cache)
+    model, base_file = Transformer(folder, cache), arguments.out / "base.npz"
+    if not base_file.exists():
+        base = train(Network(folder, None, OUTPUTS), [others] * 3, states_of(model, others), 2e-3)
+        save(base_file, base, others)
+
+    hard = written_lines("data/hard")
+    again = [random.Random(epoch).sample(others, 550) for epoch in range(2)]
+    states = states_of(model, histories + hard + again[0] + again[1])
+    for left_out in [None, *people]:
+        random.seed(1)
+        torch.manual_seed(1)
+        seen = [line for line in histories if line.source != left_out] + hard
+        network = Network(folder, None, OUTPUTS).take_up(np.load(base_file))
+        train(network, [seen + some for some in again], states, 7e-4)
+        save(arguments.out / f"{left_out}.npz" if left_out else WEIGHTS, network, others + seen * 2)
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,10 @@ from affectgraph.model.signals import Signal
 
 
 class Appraisal(NamedTuple):
-    """A feeling and its cause. It becomes an Emotion when it passes the storage threshold."""
+    """A feeling and its cause. It becomes an Emotion when it passes the storage threshold.
+
+    Its signal is as strong as its valence, unless it has a `dose`.
+    """
 
     label: Label
     valence: float
@@ -19,6 +22,7 @@ class Appraisal(NamedTuple):
     whose: Whose = "agent"
     about_agent: bool = True
     mix: tuple[float, ...] | None = None
+    dose: float | None = None
 
 
 def is_stored(rules: Rules, appraisal: Appraisal) -> bool:
@@ -29,7 +33,7 @@ def emotion_signal(appraisal: Appraisal) -> Signal:
     targets: dict[Dimension, float] = {"satisfaction": (1 + appraisal.valence) / 2}
     if appraisal.about_agent:
         targets["trust"] = targets["patience"] = float(appraisal.valence > 0)
-    return Signal(targets, abs(appraisal.valence))
+    return Signal(targets, abs(appraisal.valence) if appraisal.dose is None else appraisal.dose)
 
 
 def outcome_signal(met: bool, confidence: float) -> Signal:
@@ -40,8 +44,6 @@ def accepted_signal(rules: Rules) -> Signal:
     return Signal({"trust": rules.accepted_trust}, rules.accepted_strength)
 
 
-_TURNS_TO_MOVE_ON = 3
-_BEWILDERED = -0.42
 _THEN: dict[Label, str] = {
     "frustration": "frustrating",
     "anger": "infuriating",
@@ -55,33 +57,38 @@ _THEN: dict[Label, str] = {
 }
 
 
+def in_trouble(streaks: Streaks) -> Streaks:
+    """Whatever was claimed or checked before new trouble no longer counts."""
+    fresh = dict.fromkeys(("worked_since_upset", "claimed", "checked"), False)
+    return streaks.model_copy(update={"upset": True, "ever_upset": True, **fresh})
+
+
 def after_emotion(streaks: Streaks, appraisal: Appraisal) -> Streaks:
-    """Bad feeling starts an upset. Good feeling ends it. Mere puzzlement or hope does neither."""
-    if appraisal.label == "confusion" and appraisal.valence > _BEWILDERED:
-        return streaks
+    """Bad feeling starts an upset. Good feeling ends it, unless the user has a complaint open."""
     if appraisal.valence < 0:
-        return streaks.model_copy(
-            update={
-                "upset": True,
-                "ever_upset": True,
-                "turns_since_upset": 0,
-                "worked_since_upset": False,
-            }
-        )
-    if appraisal.label == "anticipation":
+        return in_trouble(streaks)
+    if appraisal.label == "anticipation" or (
+        streaks.corrections and appraisal.gap.type == "recovery"
+    ):
         return streaks
     return streaks.model_copy(update={"upset": False})
 
 
 def ending(state: str, streaks: Streaks) -> Ending:
-    if state in FAILED | BLOCKED:
+    """How the work stands. After a complaint, the agent's word alone does not resolve it."""
+    if state in SUCCEEDED:
+        return "resolved" if streaks.ever_upset else "smooth"
+    if state in FAILED | BLOCKED or streaks.failing or streaks.just_stopped:
         return "unresolved"
-    if not streaks.ever_upset:
-        return "smooth"
-    if state in SUCCEEDED or not streaks.upset:
+    if streaks.midway:
+        return "unresolved" if streaks.upset else "moved_on"
+    if not streaks.upset:
+        return "resolved" if streaks.ever_upset else "moved_on" if streaks.worried else "smooth"
+    shown = streaks.checked or (streaks.worked_since_upset and not streaks.heated)
+    if streaks.claimed and (shown or not (streaks.corrections or streaks.heated)):
         return "resolved"
-    moved_on = streaks.worked_since_upset or streaks.turns_since_upset >= _TURNS_TO_MOVE_ON
-    return "moved_on" if moved_on else "unresolved"
+    answered = streaks.worked_since_upset or (streaks.replied and not streaks.heated)
+    return "moved_on" if answered else "unresolved"
 
 
 def present_reading(label: Label, *, solved: bool) -> str | None:
@@ -89,5 +96,5 @@ def present_reading(label: Label, *, solved: bool) -> str | None:
 
 
 def went_badly(tally: Tally) -> bool:
-    """Enough bad feeling for the scenario's length: a long session has the odd grumble."""
+    """Enough bad feeling about the work for its length: a long one has the odd grumble."""
     return tally.negative >= max(0.5, 0.3 * tally.user_messages**0.5)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from itertools import filterfalse, takewhile
 
-from affectgraph.affect.cues import is_negated, plain, words_of
+from affectgraph.affect.cues import cue, is_negated, plain, sensitivity_of, words_of
 from affectgraph.model.beliefs import Boundary, BoundaryKind
 from affectgraph.model.terms import terms
 from affectgraph.model.text import quote
@@ -13,9 +13,9 @@ from affectgraph.model.text import quote
 # A topic runs to the end of its clause, or on through a list of "my ..., my ...".
 _TOPIC = r"(?P<topic>(?:[^.,;!?。，；！？\n]|,(?= (?:or |and )?(?:my|our) )){0,160}?)(?=$|[.;!?。，；！？\n]|,(?! (?:or |and )?(?:my|our) )| and (?:don'?t|stop|never)\b)"
 _STOP = r"(?:(?<!n't )(?<!not )(?:stop|quit)|(?<!\bi )(?<!\bwe )(?<!\bthey )(?:don'?t|do not|never)(?: ever)?|let'?s not)"
-_DONT = r"(?:(?<![特分个区告差])别|不要|不许|不准)再?(?:跟我|和我)?"
+_DONT = r"(?:(?<![特分个個区區告差])[别別]|不要|不[许許]|不准)再?(?:跟我|和我)?"
 _RAISE = r"(?:ask(?:ing)?(?: me)? about|talk(?:ing)?(?: to me)? about|bring(?:ing)? up|mention(?:ing)?|discuss(?:ing)?)"
-_CHAT = r"(?:问我?|提起?(?![交醒示供前高升取])|聊|谈论?)"
+_CHAT = r"(?:[问問]我?|提起?(?![交醒示供前高升取])|聊|[谈談][论論]?)"
 
 
 def _patterns(*sources: str) -> list[re.Pattern[str]]:
@@ -55,9 +55,27 @@ _EXCEPTION = re.compile(
 _IDIOM = re.compile(r"\bdon'?t mention it(?=\s*(?:[.!]|$))|别提[了多]", re.IGNORECASE)
 _AROUND = re.compile(
     r"\b(?:any ?more|again|now|please|right|ever|with me|to me|stuff|thing|subject|topic|all)\b"
-    r"|[这那](?:个|件|些)?(?:事情?|话题|问题)?|的事情?|[了吧啦]|好吗|一下",
+    r"|[这這那](?:[个個]|件|些)?(?:事情?|[话話][题題]|[问問][题題])?|的事情?|[了吧啦]|好吗|一下",
     re.IGNORECASE,
 )
+# What makes "don't mention X" a remark about the task in hand.
+_ON_FILE = cue(
+    r"(?:order|account|ticket|booking|tracking|serial|reference|phone|card|case) (?:number|id|no)"
+    r"|password|e-?mail address|postcode|zip code|permission|confirmation",
+    "[单單账賬帐帳机機卡编編列证證][号號]|[号號密证證][码碼]|地址|要不要|是否|确认|確認",
+)
+_GET_ON = cue(
+    r"just(?! (?:don'?t|stop|drop|leave|not|please|can'?t|want to forget))|focus on|get on with",
+    "直接|[赶趕][紧緊快]|先[帮幫把给給解]|快[点點]|只要|[给給帮幫]我",
+)
+_IN_A_TEXT = cue(
+    r"(?:in|on) (?:the|this|that|your|my|an?) (?:\w+ ){0,2}(?:receipt|card|e-?mail|letter|message"
+    r"|note|reply|draft|post|report|summary|readme|docs?|comments?|commits?|pr|description|invoice"
+    r"|speech|invitation|slides?|changelog|label|review|essay|resume|cv|text|title|notes)"
+    r"|to (?:him|her|them|anyone|(?:the|my|our) \w+)",
+    "(?:[邮郵]件|文[档檔章案]|[报報]告|[注註][释釋]|[贺賀]卡|收[据據]|小票|信|[简簡][历歷])[里裡中上]",
+)
+_FOR_GOOD = cue(r"my|ever|never|any ?more", "我的|我[爸妈媽前家]|以[后後]|永[远遠]")
 
 
 def boundary_on(kind: BoundaryKind, topic: str, scenario_id: str | None, at: datetime) -> Boundary:
@@ -88,7 +106,8 @@ def _referred_to(recent: Sequence[str], scenario_id: str | None, at: datetime) -
     return Boundary(
         topic=quote(" ".join(dict.fromkeys(names)), 80) or "what was just raised",
         terms=tuple(sorted(found)),
-        needed=1 if shared or len(found) < 3 else 2,
+        needed=min(len(found), 1 if len(found) <= 2 + bool(shared) else max(2, len(found) // 4))
+        or 1,
         scenario_id=scenario_id,
         at=at,
     )
@@ -105,8 +124,26 @@ def _is_hedged(match: re.Match[str]) -> bool:
     return is_negated(start + match[0]) or bool(_EXCEPTION.search(start + match[0]))
 
 
+def _is_in_passing(match: re.Match[str]) -> bool:
+    """Whether it steers this task, and does not close a subject."""
+    before = re.split(r"[.!?。！？]", match.string[: match.start()])[-1]
+    if _ON_FILE.search(match[0]) or _IN_A_TEXT.search(before + match[0]):
+        return True
+    personal = _FOR_GOOD.search(before + match[0]) or sensitivity_of(match[0]) == "high"
+    return not personal and bool(_GET_ON.search(match.string[match.end() :][:40]))
+
+
+def _set_in(text: str) -> list[tuple[BoundaryKind, re.Match[str]]]:
+    return [
+        (kind, match)
+        for kind, patterns in _SETTING.items()
+        for match in _found(patterns, text)
+        if kind != "topic" or not _is_in_passing(match)
+    ]
+
+
 def sets_boundary(text: str) -> bool:
-    return any(_found(patterns, text) for patterns in _SETTING.values())
+    return bool(_set_in(text))
 
 
 def with_boundary(active: Sequence[Boundary], new: Boundary) -> tuple[Boundary, ...]:
@@ -133,13 +170,11 @@ def after_message(
         for match in filterfalse(_is_hedged, _found(patterns, text)):
             for topic in _named(match) or [""]:
                 now = without(now, kind, topic)
-    for kind, patterns in _SETTING.items():
-        for match in _found(patterns, text):
-            if kind == "topic" and not _named(match):
-                now = with_boundary(now, _referred_to(recent(), scenario_id, at))
-                continue
-            for topic in _named(match) or [""]:
-                now = with_boundary(now, boundary_on(kind, topic, scenario_id, at))
+    for kind, match in _set_in(text):
+        for topic in _named(match) or ([] if kind == "topic" else [""]):
+            now = with_boundary(now, boundary_on(kind, topic, scenario_id, at))
+        if kind == "topic" and not _named(match):
+            now = with_boundary(now, _referred_to(recent(), scenario_id, at))
     return now
 
 

@@ -1,10 +1,10 @@
-"""The rules for the events that callers make by hand. Each event's `data` has been checked."""
+"""The rules for callers' own events, whose `data` is checked, and for expectations in talk."""
 
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from affectgraph.affect import expectations
+from affectgraph.affect import cues, expectations, promises
 from affectgraph.affect.appraisal import Appraisal, outcome_signal
 from affectgraph.affect.persona import reliability
 from affectgraph.affect.step import Step
@@ -86,6 +86,21 @@ def deadline(step: Step) -> None:
     expectation = step.before.pending[step.event.data["expectation"]]
     due: datetime = step.event.at
     _carry_out(step, expectations.on_due(expectation, step.scenario.state, due))
+
+
+def from_talk(step: Step) -> None:
+    """A promise opens an expectation, or renews one. The user's word on it can settle any."""
+    event, pending = step.event, list(step.before.pending.values())
+    if step.reply and not event.data.get("routine"):
+        if promise := promises.promise_in(event.text, event.at):
+            step.expectations.append(expectations.promised(event, promise, pending))
+    elif pending and event.reading and (word := promises.word_on_it(event.text)):
+        words = cues.words_of(event.text[:2000])
+        named = [x for x in pending if words & cues.words_of(x.promise or x.state)]
+        came = word == "came" and not event.reading.does("correction")
+        for expectation in named or pending[: len(pending) == 1]:
+            if judged := expectations.on_word(expectation, event, came=came):
+                _carry_out(step, judged)
 
 
 def _carry_out(step: Step, judged: expectations.Judgement) -> None:

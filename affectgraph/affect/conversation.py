@@ -1,28 +1,32 @@
 """Appraise a conversation against its implicit expectations.
 
-A request is expected to be met without correction, and a tool call to succeed. One routine miss
+A request is expected to be met without correction, and a tool call to succeed. One routine failure
 stays under the storage threshold; repeats widen the gap, and success after them is relief.
 """
 
-import math
 from typing import NamedTuple
 
-from affectgraph.affect.appraisal import Appraisal
+from affectgraph.affect import cues, replies
+from affectgraph.affect.appraisal import Appraisal, in_trouble
+from affectgraph.affect.context import VEXED
 from affectgraph.model.events import Event, Gap, Reading
-from affectgraph.model.labels import LABELS, Label, mix_of
+from affectgraph.model.labels import LABELS
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import Streaks
+from affectgraph.model.scenarios import StoredPersona, Streaks
 from affectgraph.model.text import quote
 
 # The agent's valence at the first, second, third... in a row.
 _FAILURES = (-0.15, -0.28, -0.35, -0.42, -0.5)
 _STOPS = (-0.2, -0.32, -0.42, -0.5)
-_CORRECTIONS = (-0.25, -0.45, -0.65, -0.75)
-_REPORTS = (-0.22, -0.36, -0.44, -0.52)
+_CORRECTIONS = (-0.32, -0.45, -0.65, -0.75)
+# The strength of their signals.
+_CORRECTION_DOSES = (0.12, 0.35, 0.7, 0.8)
+_DOUBT_DOSE = 0.1
+_USUAL_RATE, _PRIOR_MESSAGES = 0.15, 40
 _RELIEF_AFTER_FAILURES = 3
-_BLAME = 4
+HIGH_CONCERN = 0.65
+_TROUBLED = [LABELS.index(label) for label in ("anxiety", "sadness", "guilt", "embarrassment")]
 _UNCORRECTED = "the request to be met"
-_CORRECTING = ("frustration", "anger", "disappointment", "disgust")
 
 
 class Outcome(NamedTuple):
@@ -34,36 +38,55 @@ class Outcome(NamedTuple):
     corrected: bool = False
 
 
-def in_context(reading: Reading, streaks: Streaks, *, reported: bool = False) -> Reading:
-    """Right after trouble, the same words are likelier to be vexed, and vexed with the agent."""
-    trouble = min(2, streaks.corrections + streaks.just_stopped * streaks.stops / 2)
-    blame = 1 + _BLAME * trouble * (streaks.replied and reading.label in _CORRECTING)
-    trouble += reported * streaks.replied * min(8, 2 + 2 * streaks.reports)
-    odds = {"frustration": 1 + 0.5 * trouble, "anger": 1 + 0.5 * trouble, "relief": 1.0}
-    if streaks.upset and streaks.turns_since_upset < 3:
-        odds["relief"] = 2
-    if all(value == 1 for value in odds.values()):
-        return reading
-    mix = [share * odds.get(name, 1) for name, share in zip(LABELS, reading.mix, strict=True)]
-    about = reading.about_agent
-    return Reading.of(mix, reading.intensity, blame * about / (blame * about + 1 - about))
+def tolerance(persona: StoredPersona) -> float:
+    """How much a correction counts for this person: less from one who corrects all the time."""
+    corrections = max(0, persona.corrections) + _USUAL_RATE * _PRIOR_MESSAGES
+    rate = corrections / (max(0, persona.user_messages) + _PRIOR_MESSAGES)
+    return round(min(1.25, max(0.5, _USUAL_RATE / rate)), 2)
 
 
-def as_corrected(raw: Reading | None, label: Label, streaks: Streaks) -> Reading:
-    """The reading of a message whose feeling a person has named. Anger after a reply is at it."""
-    at_the_reply = label in _CORRECTING and streaks.replied
-    return Reading.of(mix_of(label), 0, 1 if at_the_reply else raw.about_agent if raw else 0)
+def concern_in(reading: Reading) -> float:
+    return sum(reading.mix[i] for i in _TROUBLED)
 
 
-def appraise(rules: Rules, streaks: Streaks, event: Event, *, reported: bool = False) -> Outcome:
-    """`reported` says that a message of the user's tells of a failure."""
+def appraise(
+    rules: Rules, streaks: Streaks, event: Event, reply: replies.Reply | None, weight: float = 1
+) -> Outcome:
+    """`reply` is given for a message of the agent's, and `weight` is the user's `tolerance`."""
     if event.kind in ("interrupt", "rejection"):
         return _stopped(streaks, event)
     if event.role == "tool":
-        return _tool_result(streaks, event)
-    if event.role == "assistant":
-        return Outcome(streaks.model_copy(update={"replied": True, "just_stopped": False}))
-    return _user_message(rules, streaks, event, reported and streaks.replied)
+        return _tool_result(_after_tool(streaks, event), event)
+    if reply:
+        return Outcome(_after_reply(streaks, reply))
+    if event.reading is None or event.unread:
+        return Outcome(streaks)
+    return _user_message(rules, _heard(streaks, event, event.reading), event, event.reading, weight)
+
+
+def _after_reply(streaks: Streaks, reply: replies.Reply) -> Streaks:
+    """A failing check stands until it passes, or the agent says that the work is done."""
+    stands = streaks.failing == "check" and not reply.done
+    return streaks.model_copy(
+        update={
+            "replied": True,
+            "just_stopped": False,
+            "claimed": reply.done or (streaks.claimed and not (reply.stuck or reply.midway)),
+            "asked": reply.asks,
+            "midway": reply.midway,
+            "failing": "agent" if reply.stuck else "check" if stands else "",
+        }
+    )
+
+
+def _after_tool(streaks: Streaks, event: Event) -> Streaks:
+    check = replies.is_check(event)
+    changes: dict[str, object] = {"checked": not event.is_error, "midway": False} if check else {}
+    if check or streaks.failing != "check":
+        changes["failing"] = "" if not event.is_error else "check" if check else "tool"
+    if streaks.upset and not event.is_error and event.data.get("routine"):
+        changes["worked_since_upset"] = True
+    return streaks.model_copy(update=changes)
 
 
 def _vexed(steps: tuple[float, ...], count: int, gap: Gap) -> Appraisal:
@@ -84,8 +107,6 @@ def _stopped(streaks: Streaks, event: Event) -> Outcome:
 def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     tool = event.name or "the tool"
     count = streaks.failures.get(tool, 0)
-    if streaks.upset and not streaks.worked_since_upset and event.data.get("routine"):
-        streaks = streaks.model_copy(update={"worked_since_upset": not event.is_error})
     if event.data.get("knock_on") or not (count or event.is_error):
         return Outcome(streaks)
     failures = {name: n for name, n in streaks.failures.items() if name != tool}
@@ -103,52 +124,80 @@ def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     return Outcome(streaks.model_copy(update={"failures": failures}), tuple(felt))
 
 
-def _user_message(rules: Rules, streaks: Streaks, event: Event, reported: bool) -> Outcome:
-    reading = event.reading
-    if reading is None or event.unread:
-        return Outcome(streaks)
+def _heard(streaks: Streaks, event: Event, reading: Reading) -> Streaks:
+    """High concern lasts until a goodbye. A denial or relief ends it, but not after a crisis."""
+    over = streaks.parted
+    eased = over or reading.label in ("relief", "delight") or cues.is_denial(event.text)
+    high = concern_in(reading) >= HIGH_CONCERN
+    return streaks.model_copy(
+        update={
+            "parted": cues.takes_leave(event.text),
+            "concern": (high and not cues.is_denial(event.text)) or (streaks.concern and not eased),
+            "crisis": cues.is_crisis(event.text) or (streaks.crisis and not over),
+        }
+    )
+
+
+def _user_message(
+    rules: Rules, streaks: Streaks, event: Event, reading: Reading, weight: float
+) -> Outcome:
     negative = reading.valence < -rules.storage_threshold
     positive = reading.valence > rules.storage_threshold
-    about_agent = reading.about_agent >= 0.5
-    vexed = negative and reading.label in _CORRECTING
-    corrected = vexed and about_agent
-    reported = reported and not positive
-    objected = vexed or reported or streaks.just_stopped or (negative and about_agent)
-    accepted = streaks.replied and not objected
-    # Between two reports of one fault there is often other talk, so the count fades by halves.
-    reports = 0 if positive else streaks.reports + 1 if reported else max(0, streaks.reports - 0.5)
+    about_agent, corrected = reading.about_agent >= 0.5, reading.does("correction")
+    puzzled = negative and reading.label == "confusion"
+    complains = corrected or (negative and about_agent and not puzzled)
+    glad = not complains and (
+        (positive and reading.label != "anticipation") or reading.does("approval")
+    )
+    reported = reading.acts.get("trouble", 0) >= (0.15 if negative else 0.5) and not glad
+    objected = complains or reported or streaks.just_stopped or negative
+    # With trouble open, a remark or a question is not yet a sign that it is over.
+    goes_on = reading.does("request") or (streaks.claimed and reading.does("question"))
+    accepted = streaks.replied and not objected and (glad or goes_on or not streaks.upset)
 
-    if about_agent and negative:
+    if complains or (negative and about_agent):
         kind, expected = "correction" if corrected else "doubt", _UNCORRECTED
-    elif positive and streaks.upset:
+    elif positive and (streaks.upset or streaks.worried):
         kind, expected = "recovery", "more trouble"
     else:
         kind, expected = "praise" if about_agent else "news", "things to go as usual"
     gap = Gap(type=kind, expected=expected, reality=quote(event.text))
-    felt = [
-        Appraisal(
-            reading.label, reading.valence, reading.arousal, gap, "user", about_agent, reading.mix
-        )
-    ]
-    count = streaks.corrections + corrected
+    own = Appraisal(
+        reading.label, reading.valence, reading.arousal, gap, "user", about_agent, reading.mix
+    )
+    if negative and about_agent:
+        # Heat counts in full at first. From one who is often sharp, it counts for less.
+        dose = _DOUBT_DOSE if puzzled else min(1.0, -reading.valence * weight**0.5)
+        own = own._replace(dose=round(dose, 3))
+    felt, count = [own], streaks.corrections + corrected
     if corrected:
-        gap = Gap(type="correction", expected=expected, reality=f"corrected {count} times in a row")
-        felt.append(_vexed(_CORRECTIONS, count, gap))
-    elif reported:
-        gap = Gap(type="reported_failure", expected="the work to hold", reality=quote(event.text))
-        felt.append(_vexed(_REPORTS, math.ceil(reports), gap))
-    elif positive and count >= 2:
+        reality = quote(event.text) if count == 1 else f"corrected {count} times in a row"
+        vexed = _vexed(
+            _CORRECTIONS, count, Gap(type="correction", expected=expected, reality=reality)
+        )
+        dose = _CORRECTION_DOSES[min(count, len(_CORRECTION_DOSES)) - 1] * weight
+        felt.append(vexed._replace(dose=round(dose, 3)))
+    elif positive and glad and count >= 2:
         reality = f"accepted after {count} corrections"
         gap = Gap(type="recovery", expected="another correction", reality=reality)
         felt.append(Appraisal("relief", 0.45, 0.35, gap))
+
+    settled = accepted or glad
+    heated = (complains and negative and reading.label in VEXED) or count > 1
     after = streaks.model_copy(
         update={
-            "corrections": 0 if (accepted or positive) else count,
+            "corrections": 0 if settled else count,
             "stops": 0 if accepted else streaks.stops,
-            "reports": reports,
-            "replied": False,
-            "just_stopped": False,
-            "turns_since_upset": streaks.turns_since_upset + 1,
+            "doubt": reading.acts.get("correction", 0),
+            "upset": streaks.upset and not settled,
+            "ever_upset": streaks.ever_upset or (streaks.worried and positive and glad),
+            "worried": (negative and not about_agent and not puzzled)
+            or (streaks.worried and not (glad or reading.does("request"))),
+            "heated": heated or (streaks.heated and not settled),
+            **dict.fromkeys(("replied", "just_stopped", "asked", "midway"), False),
+            "claimed": streaks.claimed and not goes_on,
+            "failing": "",
         }
     )
+    after = in_trouble(after) if complains or reported else after
     return Outcome(after, tuple(felt), accepted and not (positive and about_agent), corrected)

@@ -1,4 +1,4 @@
-"""What the gate recognises in words, in English and Chinese. It goes by wording, so it can miss."""
+"""What the rules recognise in words, in English and Chinese. It goes by wording, so it can miss."""
 
 import re
 
@@ -6,25 +6,26 @@ from affectgraph.model.beliefs import Band
 from affectgraph.model.terms import has_chinese, terms
 
 
-def _cue(english: str, chinese: str) -> re.Pattern[str]:
+def cue(english: str, chinese: str) -> re.Pattern[str]:
+    """A pattern of whole English words, or of Chinese ones anywhere."""
     return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}", re.IGNORECASE)
 
 
-_DENIAL = _cue(
+_DENIAL = cue(
     r"(?:i'?m|i am|it'?s|it is|everything'?s|everything is|all) (?:\w+ )?"
     r"(?:fine|ok(?:ay)?|alright|all right|good|nothing)|nothing(?:'s| is) (?:wrong|the matter)"
     r"|(?:i'?m|i am) not (?:\w+ )?(?:upset|sad|angry|mad|worried|crying|tired|stressed|hurt)"
     r"|don'?t worry(?: about (?:me|it))?|no big deal|never ?mind|^(?:fine|nothing|ok(?:ay)?)",
     "没事|没什么|[挺很还]好|还行|[别不]用?担心|没有?(?:生气|难过|哭|不开心)|不要紧",
 )
-_FAREWELL = _cue(
+_FAREWELL = cue(
     r"(?:good ?)?bye|good ?night|see (?:you|ya)(?: later| tomorrow| soon)?"
     r"|talk (?:to you )?(?:later|tomorrow|soon)"
     r"|(?:got ?ta|got to|have to|need to) (?:go|run)(?=\W*$)"
     r"|that'?s (?:all|it) for (?:today|now)|signing off",
-    "再见|拜拜|晚安|[明改]天[见聊]|下次再?聊|回头聊|先聊到这|先走了",
+    "再[见見]|拜拜|掰掰|晚安|[明改]天[见見聊]|下次再?聊|回头聊|先聊到这|先走了",
 )
-_HIGHLY_SENSITIVE = _cue(
+_HIGHLY_SENSITIVE = cue(
     r"depress\w*|suicid\w*|self[- ]harm|anxi\w+|distress\w*|trauma\w*|therap\w+|psychiatr\w+"
     r"|mental\w*|bipolar|adhd|autis\w+|disorder|diagnos\w+|cancer|tumou?r|hiv|diabet\w+|disease"
     r"|ill(?:ness)?|sick|hospital\w*|surgery|medicat\w+|pills?|antidepress\w+|prescription"
@@ -35,12 +36,23 @@ _HIGHLY_SENSITIVE = _cue(
     "抑郁|自杀|自残|焦虑|创伤|心理|精神|[疾生患]病|病[情历]|确诊|癌|肿瘤|[住医]院|手术|药|怀孕|流产|残疾|酗酒"
     "|毒|家暴|淤青|伤[痕疤]|哭|泪|同性恋|性取向|出轨|离婚|宗教|信仰|坐牢|官司|债|破产|工资|裁员|失业",
 )
-_OF_A_PERSON = _cue(
+_CRISIS = cue(
+    r"suicid\w*|self[- ]harm|(?:kill|hurt|harm)\w* myself|end(?:ing)? (?:it all|my life)"
+    r"|(?:want|wish\w*)(?: to| i was| i were) d(?:ie|ead)"
+    r"|(?:no reason|don'?t want) to (?:live|be alive)"
+    r"|don'?t want to be here any ?more|better off without me",
+    "自[杀殺残殘]|不想活|活不下去|[结結]束生命|[轻輕]生",
+)
+_GOES_ON = cue(
+    r"still|again|it|that|this|these|those|they|same|update|yet|earlier|back",
+    "[还還又它]|[这這那][个個]|[刚剛]才|之前|[继繼][续續]",
+)
+_OF_A_PERSON = cue(
     r"eyes?|face|facial|hands?|skin|hair|body|voice|lips?|shoulders?|arms?|wrists?|posture"
     r"|expression|looks?|seems?|appears?|wearing|trembl\w+|shak\w+|pale|weight|frown\w*|sigh\w*",
     "眼|脸|面色|表情|手[在抖腕]|皮肤|头发|身体|声音|看起来|似乎|好像|穿着|发抖|叹气|皱眉",
 )
-_NEGATION = _cue(r"not|no|never|cannot|\w+n't", "不(?!错|过|少)|没")
+_NEGATION = cue(r"not|no|never|cannot|\w+n't", "不(?![错錯过過少])|[没沒]")
 _SECOND_CLAUSE = re.compile(
     r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
     r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"
@@ -84,6 +96,19 @@ def is_denial(text: str) -> bool:
 
 def is_farewell(text: str) -> bool:
     return _little_but(_FAREWELL, text, 2) and not text.rstrip().endswith(("?", "？"))
+
+
+def takes_leave(text: str) -> bool:
+    """Whether a message ends on a goodbye, whatever came before that."""
+    return any(map(is_farewell, clauses(text[-200:])[-2:])) and not text.rstrip().endswith("?")
+
+
+def refers_back(text: str) -> bool:
+    return bool(_GOES_ON.search(text[:200]))
+
+
+def is_crisis(text: str) -> bool:
+    return bool(_CRISIS.search(plain(text[:2000])))
 
 
 def clauses(text: str) -> list[str]:

@@ -3,25 +3,28 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from affectgraph.affect import calls, segmenting
-from affectgraph.affect.appraisal import accepted_signal, ending
-from affectgraph.affect.conversation import appraise, as_corrected, in_context
+from affectgraph.affect import calls, segmenting, topics
+from affectgraph.affect.appraisal import accepted_signal
+from affectgraph.affect.context import as_corrected, in_context
+from affectgraph.affect.conversation import appraise, tolerance
+from affectgraph.affect.replies import read_reply
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
 from affectgraph.model.events import Edge, Event, Prepared, Relation
-from affectgraph.model.prose import is_technical, own_words, reports_trouble
+from affectgraph.model.prose import is_technical, own_words
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredScenario, no_scenario
 from affectgraph.model.segments import Segment, unpack
 from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import quote
 
-VERSION = 1
+VERSION = 2
 """Raise it when the same events would give another result. Users are then offered `rederive`."""
 
 _TURNS = ("message", "interrupt", "rejection")
 _OPENING = (*_TURNS, "title", "observation", "state", "open")
 _REOPENING = (*_OPENING, "expect", "transition")
+_TELLING = (*_TURNS, "transition", "deadline", "feel")
 _NOT_ACTIVITY = ("link", "deadline", "close", "correction")
 # A first message may be no more than "hi". Later ones are about a detail.
 _OPENING_MESSAGES = 3
@@ -115,23 +118,23 @@ def _learn(step: Step, item: Prepared) -> None:
     names_it = event.role == "user" and not scenario.opening_vector and len(words) >= _LEAST_TERMS
     if names_it:
         step.change(opening_vector=item.vector, keywords=tuple(words[:_KEYWORDS]))
-    untitled = names_it or not scenario.title
-    if event.role == "user" and untitled and "title" not in step.scenario.fixed:
-        step.change(title=quote(own_words(event.text) or event.text, 80))
 
 
 def _turn(step: Step, item: Prepared) -> None:
-    event, streaks = step.event, step.scenario.streaks
-    reported = event.role == "user" and reports_trouble(event.text)
+    event, streaks, reading = step.event, step.scenario.streaks, step.event.reading
     if item.corrected_label:
-        reading = as_corrected(event.raw_reading or event.reading, item.corrected_label, streaks)
-        event = event.model_copy(update={"reading": reading, "unread": False})
-        reported = reported and reading.valence < 0
-    elif event.raw_reading:
-        reading = in_context(event.raw_reading, streaks, reported=reported)
-        event = event.model_copy(update={"reading": reading})
-    step.event = event
-    outcome = appraise(step.rules, streaks, event, reported=reported)
+        reading = as_corrected(event.raw_reading or reading, item.corrected_label, streaks)
+        event = event.model_copy(update={"unread": False})
+    elif raw := event.raw_reading or reading:  # format 1 kept no raw reading
+        reading = in_context(raw, item, streaks, step.topic)
+        event = event.model_copy(update={"raw_reading": raw})
+    step.event = event = event.model_copy(update={"reading": reading})
+    if reading:
+        topics.begin_if_new(step, reading)
+    if event.role == "assistant" and event.kind == "message":
+        step.reply = read_reply(event.text)
+    weight = tolerance(step.before.persona)
+    outcome = appraise(step.rules, step.scenario.streaks, event, step.reply, weight)
     step.change(streaks=outcome.streaks)
     if event.role == "user":
         _count_message(step, event, corrected=outcome.corrected)
@@ -147,6 +150,7 @@ def _turn(step: Step, item: Prepared) -> None:
         step.send(accepted_signal(step.rules), "reply accepted")
     for appraisal in outcome.appraisals:
         step.feel(appraisal)
+    calls.from_talk(step)
 
 
 def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
@@ -157,6 +161,7 @@ def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
         technical_messages=is_technical(event.text),
         corrections=corrected,
     )
+    step.added.update(user_messages=1, corrections=int(corrected))
     tally = step.scenario.tally
     if event.reading:
         gain = 1 + 0.3 * event.reading.intensity
@@ -185,8 +190,14 @@ def _finish(step: Step, item: Prepared) -> None:
     step.count(events=1)
     if event.role == "user" or event.kind == "transition":  # a corrected ending is of the past
         step.change(corrected=tuple(name for name in scenario.corrected if name != "ending"))
-    if "ending" not in step.scenario.corrected:
-        step.change(ending=ending(scenario.state, scenario.streaks))
+    if event.kind in _TELLING:
+        topics.follow(step, item)
+    # A scenario of format 1 gets its first topic when something more happens in it.
+    if event.kind in _TELLING or scenario.tally.topics or not scenario.tally.events:
+        step.change_topic(
+            last=event.position, ended_at=max(step.topic.ended_at, step.scenario.last_at)
+        )
+        step.count(topics=step.topic.number + 1 - scenario.tally.topics)
     outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.expectations)}
     step.change(
         pending=sum(outcome == "pending" for outcome in outcomes.values()),

@@ -1,16 +1,19 @@
 """Appraise state changes and deadlines against stated expectations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from affectgraph.affect.appraisal import Appraisal
 from affectgraph.affect.constraints import broken
-from affectgraph.model.events import Expectation, Gap
+from affectgraph.affect.cues import words_of
+from affectgraph.affect.promises import Promise
+from affectgraph.model.events import Event, Expectation, Gap
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED
+from affectgraph.model.text import quote
 
-_UNSTATED_CONFIDENCE = 0.5
+_UNSTATED_CONFIDENCE, _PROMISED_CONFIDENCE = 0.5, 0.8
 
 
 class Judgement(NamedTuple):
@@ -34,7 +37,9 @@ def _relief(gap: Gap) -> Appraisal:
 
 def _gap(kind: str, expectation: Expectation, reality: str) -> Gap:
     by = f" by {expectation.by:%Y-%m-%d %H:%M} UTC" if expectation.by else ""
-    return Gap(type=kind, expected=f"{expectation.state}{by}", reality=reality)
+    return Gap(
+        type=kind, expected=expectation.promise or f"{expectation.state}{by}", reality=reality
+    )
 
 
 def on_transition(
@@ -54,15 +59,19 @@ def on_transition(
         settled = {"settled_at": at} if "outcome" in changes else {}
         return Judgement(expectation.model_copy(update=changes | settled), appraisal)
 
+    # Any final success meets an expectation, unless that was of failure.
+    reached = state == expectation.state or (
+        state in SUCCEEDED and expectation.state not in FAILED | BLOCKED
+    )
     faults = broken(expectation.constraints, facts)
-    if state == expectation.state and expectation.after and at < expectation.after:
+    if reached and expectation.after and at < expectation.after:
         faults.append(f"it came before {expectation.after:%Y-%m-%d %H:%M} UTC")
     if faults and state not in FAILED:
         felt = _frustration(confidence, _gap("constraint", expectation, "; ".join(faults)))
-        if state == expectation.state:
+        if reached:
             return judged(felt, outcome="missed")
         return judged(felt, troubled=True)
-    if state == expectation.state:
+    if reached:
         gap = _gap("met", expectation, state)
         if state in FAILED | BLOCKED:  # being right about bad news is no pleasure
             return judged(None, outcome="met")
@@ -74,12 +83,39 @@ def on_transition(
     if state in FAILED:
         felt = _disappointment(confidence, _gap("failed", expectation, state))
         return judged(felt, outcome="missed")
-    if state == "cancelled":
+    if state == "cancelled" or state in SUCCEEDED:
         return judged(None, outcome="withdrawn")
     if state == old and not facts:
         return judged(None)
     gap = _gap("progress", expectation, state)
     return judged(Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False))
+
+
+def promised(event: Event, promise: Promise, pending: Sequence[Expectation]) -> Expectation:
+    """A promise that is like one still pending, or for the same time, is that one again."""
+    words = words_of(promise.text)
+    confidence = _PROMISED_CONFIDENCE if promise.firm else _UNSTATED_CONFIDENCE
+    fields = {"by": promise.by, "at": event.at, "promise": quote(promise.text)}
+    for old in pending:
+        if old.promise and (old.by == promise.by or words & words_of(old.promise)):
+            again = {"revisions": old.revisions + 1, "confidence": max(confidence, old.confidence)}
+            return old.model_copy(update=fields | again | {"worried": False})
+    place = {"id": event.id, "scenario_id": event.scenario_id, "state": "completed"}
+    return Expectation.model_validate(place | fields | {"confidence": confidence})
+
+
+def on_word(expectation: Expectation, event: Event, *, came: bool) -> Judgement | None:
+    """The user says that it came, or has not yet. Words cannot show that a constraint holds."""
+    if not came:
+        return Judgement(expectation.model_copy(update={"troubled": True}), None)
+    early = expectation.after and event.at < expectation.after
+    if early or expectation.constraints or expectation.state in FAILED | BLOCKED:
+        return None
+    gap = _gap("met", expectation, quote(event.text))
+    felt = _relief(gap) if expectation.troubled else Appraisal("satisfaction", 0.4, 0.3, gap)
+    return Judgement(
+        expectation.model_copy(update={"outcome": "met", "settled_at": event.at}), felt
+    )
 
 
 def unexpected_transition(state: str, *, upset: bool) -> Appraisal | None:
@@ -108,7 +144,10 @@ def on_due(expectation: Expectation, state: str, due: datetime) -> Judgement:
     if due == expectation.by:
         gap = _gap("deadline", expectation, f"time ran out while {state}")
         missed = expectation.model_copy(update={"outcome": "missed", "settled_at": due})
-        return Judgement(missed, _disappointment(expectation.confidence, gap))
+        # Nobody writes back to say that a routine refund came, so silence costs no trust there.
+        routine = expectation.promise and expectation.confidence < _PROMISED_CONFIDENCE
+        quiet = routine and not expectation.troubled
+        return Judgement(missed, None if quiet else _disappointment(expectation.confidence, gap))
     gap = _gap("deadline_near", expectation, f"still {state} with little time left")
     valence = -0.15 - 0.3 * expectation.confidence
     worry = Appraisal("anxiety", valence, 0.75, gap, about_agent=False)

@@ -1,8 +1,9 @@
-"""When temporary beliefs end, and which trait candidates have earned a place."""
+"""When conversations and temporary beliefs end, and which trait candidates have earned a place."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from affectgraph.affect import cues
 from affectgraph.model.beliefs import Belief, BeliefType
 from affectgraph.model.scenarios import StoredScenario
 
@@ -15,6 +16,20 @@ TEMPORARY: tuple[BeliefType, ...] = (
 HYPOTHESIS_TURNS = 3
 SILENCE = timedelta(minutes=30)
 """A conversation that has been silent this long is over, though a crash kept it from closing."""
+_AFTER_GOODBYE, _BREAK = timedelta(minutes=10), timedelta(hours=2)
+
+
+def begins_anew(scenario: StoredScenario, said: str, at: datetime) -> bool:
+    """Whether this message starts another conversation: after a goodbye, or unrelated and later."""
+    pause = at - scenario.last_at
+    if scenario.pending or not scenario.tally.user_messages or pause < _AFTER_GOODBYE:
+        return False
+    if scenario.streaks.parted:
+        return True
+    words = cues.words_of(said[:600])
+    known = {*scenario.keywords, *cues.words_of(f"{scenario.title} {scenario.last_reply}")}
+    related = cues.refers_back(said) or len(words) < 2 or len(words & known) > len(words) // 5
+    return pause >= _BREAK and not related
 
 
 def ended(beliefs: Iterable[Belief], turn: int, *, over: bool) -> list[Belief]:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from affectgraph.affect import segmenting
 from affectgraph.affect.appraisal import Appraisal, after_emotion, emotion_signal, is_stored
+from affectgraph.affect.replies import Reply
 from affectgraph.model.events import Emotion, Event, Expectation
 from affectgraph.model.labels import mix_of
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import Signal
+from affectgraph.model.topics import StoredTopic
 
 
 class Before(NamedTuple):
@@ -22,6 +24,7 @@ class Before(NamedTuple):
     domains: Mapping[str, Domain]
     scenario: StoredScenario | None
     segment: Segment | None
+    topic: StoredTopic | None
     pending: Mapping[str, Expectation]
 
 
@@ -29,6 +32,7 @@ class Step:
     """`log` holds the fields of log entries, which lack only whom they reach.
 
     `added` is what the persona's sums gain, and `expectations` are those that changed.
+    `finished` is the topic before this one, if this event changed it. `reply` is set for a reply.
     """
 
     def __init__(self, before: Before, scenario: StoredScenario, event: Event) -> None:
@@ -43,6 +47,27 @@ class Step:
         latest = before.segment
         self.segment = None if latest is None or segmenting.is_full(latest, event) else latest
         self.segment_number = self.segment.number if self.segment else scenario.tally.segments
+        self.reply: Reply | None = None
+        self.finished: StoredTopic | None = None
+        self.topic = before.topic or self._new_topic(0)
+
+    def _new_topic(self, number: int, **fields: Any) -> StoredTopic:
+        at, position = self.event.at, self.event.position
+        span = {"first": position, "last": position, "started_at": at, "ended_at": at}
+        return StoredTopic(scenario_id=self.scenario.id, number=number, **span, **fields)
+
+    def begin_topic(self, **fields: Any) -> None:
+        """No segment lies in two topics."""
+        self.topic = self._new_topic(self.topic.number + 1, **fields)
+        self.segment, self.segment_number = None, self.scenario.tally.segments
+
+    def change_topic(self, **changes: Any) -> None:
+        self.topic = self.topic.model_copy(update=changes)
+
+    def changed_topics(self) -> list[StoredTopic]:
+        return [
+            topic for topic in (self.finished, self.topic) if topic and self.scenario.tally.topics
+        ]
 
     def change(self, **changes: Any) -> None:
         self.scenario = self.scenario.model_copy(update=changes)
@@ -97,14 +122,17 @@ class Step:
         self.emotions.append(emotion)
         if self.scenario.last_emotion is None or event.at >= self.scenario.last_emotion.at:
             last = LastEmotion(gap_type=emotion.gap.type, **emotion.model_dump(exclude={"gap"}))
-            self.change(last_emotion=last, streaks=after_emotion(self.scenario.streaks, appraisal))
-        pain = max(0.0, -valence)
+            self.change(last_emotion=last)
+            if event.role != "user":  # a message says more than its feeling
+                self.change(streaks=after_emotion(self.scenario.streaks, appraisal))
+        signal = emotion_signal(appraisal)
+        pain = signal.strength * (valence < 0 and appraisal.about_agent)
         self.count(
             emotions=1,
             valence=valence,
             valence_squared=valence**2,
             negative=pain,
-            agent_negative=pain * (emotion.whose == "agent"),
+            agent_negative=max(0.0, -valence) * (emotion.whose == "agent"),
             strongest=max(0.0, abs(valence) - self.scenario.tally.strongest),
         )
-        self.send(emotion_signal(appraisal), f"{emotion.whose}'s {emotion.label}", valence)
+        self.send(signal, f"{emotion.whose}'s {emotion.label}", valence)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from affectgraph.affect import cues
 from affectgraph.affect.boundaries import sets_boundary, touches
+from affectgraph.affect.conversation import HIGH_CONCERN, concern_in
 from affectgraph.graph.reads import View
 from affectgraph.model.beliefs import (
     AffectBands,
@@ -18,7 +19,6 @@ from affectgraph.model.beliefs import (
     Said,
 )
 from affectgraph.model.events import Event
-from affectgraph.model.labels import LABELS
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import Precedent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
@@ -74,7 +74,7 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
     ]
     closed = mind.scenario.closed_at is not None and mind.scenario.closed_at <= now
     return PublicView(
-        affect=affect_of(None if closed else message),
+        affect=AffectBands() if closed else _with_concern(affect_of(message), mind.scenario),
         relationship=Relationship(
             trust=band(advice.state.trust, 0.4, 0.75),
             familiarity=band(mind.persona.segments + mind.persona.cold, 5, 50),
@@ -102,7 +102,6 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
 
 
 _FELT = 0.3
-_TROUBLED = [LABELS.index(label) for label in ("anxiety", "sadness", "guilt", "embarrassment")]
 
 
 def band(value: float, medium: float, high: float) -> Band:
@@ -118,8 +117,13 @@ def affect_of(message: Event | None) -> AffectBands:
     return AffectBands(
         valence="neutral" if not felt else "positive" if reading.valence > 0 else "negative",
         energy=band(reading.arousal, 0.35, 0.6),
-        concern=band(sum(reading.mix[i] for i in _TROUBLED), 0.3, 0.65),
+        concern=band(concern_in(reading), 0.3, HIGH_CONCERN),
     )
+
+
+def _with_concern(affect: AffectBands, scenario: StoredScenario) -> AffectBands:
+    lasts = scenario.streaks.concern or scenario.streaks.crisis
+    return affect.model_copy(update={"concern": "high"}) if lasts else affect
 
 
 def phase_of(message: Event | None, *, closed: bool) -> Phase:

@@ -110,9 +110,18 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
             screen.field(name, value)
     screen.field("state", _values(section.affect))
     screen.field("path", *_path(section.emotions))
+    for topic in section.topics:
+        if len(section.topics) > 1:
+            screen.field("topic", topic.title, (f"  ({_ENDINGS[topic.ending]})", "dim"))
+        if topic.gap:
+            screen.field("gap", f"“{quote(topic.gap.reality, 120)}”")
+        if fix := topic.fix:
+            screen.field("fix", f"“{fix.text}”", (f"  {fix.target}" * bool(fix.target), "dim"))
     for x in section.expectations:
         by = f" by {screen.time(x.by)}" if x.by else ""
-        screen.field("expects", f"{x.state}{by}, confidence {x.confidence:.2f}: {x.outcome}")
+        screen.field(
+            "expects", f"{x.promise or x.state}{by}, confidence {x.confidence:.2f}: {x.outcome}"
+        )
     for edge in section.edges:
         carried = f"{edge.relation}, {edge.label}, weight {edge.weight:.2f}"
         screen.field("edge", f"{edge.source} → {edge.target} ({carried})")

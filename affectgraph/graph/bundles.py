@@ -49,6 +49,7 @@ def _add_contents(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
     tx.save("ledger/save_expectations", expectations)
     segments = [rows.segment(segment) for bundle in bundles for segment in bundle.segments]
     tx.save("ledger/save_segments", segments, ledger.persona.width)
+    tx.save("ledger/save_topics", [rows.topic(t) for bundle in bundles for t in bundle.topics])
     ledger.count(segments=len(segments))
     ledger.rewrite_entries(entry for bundle in bundles for entry in bundle.log)
     ledger.put_beliefs([belief for bundle in bundles for belief in bundle.beliefs])
@@ -199,8 +200,7 @@ def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
     for scenario in scenarios:
         tally = scenario.tally
         ledger.count(cold=-scenario.cold, segments=0 if scenario.cold else -tally.segments)
-        ledger.count(met=-tally.met, missed=-tally.missed)
-        ledger.count(emotions=-tally.emotions, valence=-tally.valence)
+        ledger.count(**tally.sums(-1))
         ledger.scenarios[scenario.id] = None
 
 

@@ -15,6 +15,7 @@ from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+from affectgraph.model.topics import StoredTopic
 
 Row = dict[str, Any]
 R = TypeVar("R", bound=Record)
@@ -25,6 +26,7 @@ _CLASSES: dict[type[Record], Any] = {
     Emotion: nodes.Emotion,
     Expectation: nodes.Expectation,
     Segment: nodes.Segment,
+    StoredTopic: nodes.Topic,
     Domain: nodes.Domain,
     StoredPersona: nodes.Persona,
     LogEntry: nodes.Signal,
@@ -111,6 +113,7 @@ class Rows:
             ag_open_in=open_in,
             ag_temporary=self.owner if scenario.temporary_at else None,
             last_segment=scenario.tally.segments - 1,
+            last_topic=scenario.tally.topics - 1,
             ag_session=self.owner if scenario.tally.changes else None,
         )
 
@@ -143,6 +146,9 @@ class Rows:
     def segment(self, segment: Segment) -> Row:
         key = f"{scenario_node(segment.scenario_id)}#{segment.number}"
         return {"segment": self._row(segment, key, ag_owner=self.owner), "vector": segment.vector()}
+
+    def topic(self, topic: StoredTopic) -> Row:
+        return self._row(topic, f"{scenario_node(topic.scenario_id)}#{topic.number}")
 
     def entry(self, entry: LogEntry) -> Row:
         touched = [scenario_node(entry.scenario_id), *(r.node for r in entry.reached)]

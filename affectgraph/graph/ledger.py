@@ -13,6 +13,7 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+from affectgraph.model.topics import StoredTopic
 
 
 class Ledger:
@@ -33,6 +34,7 @@ class Ledger:
         self.scenarios: dict[str, StoredScenario | None] = {}
         self.fingerprints: dict[str, bytes] = {}
         self.latest_segments: dict[str, Segment] = {}
+        self.latest_topics: dict[str, StoredTopic] = {}
         self.pending: dict[str, dict[str, Expectation]] = {}
         self.routes = 0
         self.discarded = False
@@ -50,6 +52,7 @@ class Ledger:
         self._rechain: set[str] = set()
         self._expectations: dict[str, tuple[Expectation, datetime | None]] = {}
         self._segments: dict[tuple[str, int], Segment] = {}
+        self._topics: dict[tuple[str, int], StoredTopic] = {}
         self._entries: list[LogEntry] = []
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
@@ -73,6 +76,8 @@ class Ledger:
             self.moods.setdefault(scenario_node(scenario.id), unpack_mood(row["scenario"]["mood"]))
             if row["segment"]:
                 self.latest_segments[scenario.id] = inflate(Segment, row["segment"])
+            if row["topic"]:
+                self.latest_topics[scenario.id] = inflate(StoredTopic, row["topic"])
             self.pending[scenario.id] = {
                 x["uid"]: inflate(Expectation, x) for x in row["expectations"]
             }
@@ -150,6 +155,10 @@ class Ledger:
         self.latest_segments[segment.scenario_id] = segment
         self._segments[segment.scenario_id, segment.number] = segment
 
+    def put_topic(self, topic: StoredTopic) -> None:
+        self.latest_topics[topic.scenario_id] = topic
+        self._topics[topic.scenario_id, topic.number] = topic
+
     def add_entry(self, entry: LogEntry) -> None:
         self._entries.append(entry)
         self.count(signals=1)
@@ -208,6 +217,7 @@ class Ledger:
                 "ledger/add_events": [rows.event(event) for event in self._events],
                 "ledger/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
                 "ledger/save_segments": [rows.segment(g) for g in self._segments.values()],
+                "ledger/save_topics": [rows.topic(topic) for topic in self._topics.values()],
                 "ledger/save_signals": [rows.entry(entry) for entry in self._entries],
                 "ledger/save_states": [],
             },
@@ -221,6 +231,7 @@ class Ledger:
             self.tx.run("ledger/rechain", ids=sorted(self._rechain))
         self._scenarios, self._segments, self._moved, self._rechain = {}, {}, set(), set()
         self._events, self._emotions, self._chain, self._entries = [], [], [], []
+        self._topics = {}
 
     def _restructured(self) -> bool:
         return bool(self._domains or self._relations or self._placed or self._edges)

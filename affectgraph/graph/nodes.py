@@ -130,6 +130,34 @@ class Expectation(Owned):
     revisions = IntegerProperty()
     troubled = BooleanProperty()
     worried = BooleanProperty()
+    promise = StringProperty()
+
+
+class Topic(Owned):
+    """A stretch of a scenario that is about one thing."""
+
+    scenario_id = StringProperty()
+    number = IntegerProperty()
+    title = StringProperty()
+    first = IntegerProperty()
+    last = IntegerProperty()
+    started_at = DateTimeProperty()
+    ended_at = DateTimeProperty()
+    ending = StringProperty()
+    gap = _json()
+    fix = _json()
+    feeling = StringProperty()
+    turns = IntegerProperty()
+    title_worth = FloatProperty()
+    felt = FloatProperty()
+    keywords = ArrayProperty(StringProperty())
+    last_words = ArrayProperty(StringProperty())
+    vector = BytesProperty()
+    target = StringProperty()
+    trouble = _json()
+    overcome = _json()
+    longest_before = IntegerProperty()
+    resolved_before = BooleanProperty()
 
 
 class Segment(Owned):
@@ -192,7 +220,7 @@ class Domain(Owned):
 
 
 class Scenario(Owned):
-    """Also holds `mood`, `last_segment`, `recalled_at`, `encoded_by`, and three indexes' keys.
+    """Also holds `mood`, `last_segment`, `last_topic`, `recalled_at`, `encoded_by`, and index keys.
 
     Those are `ag_open_in`, its domain's key until it is closed; `ag_temporary` while it holds a
     temporary belief; and `ag_session` if it holds runtime state.
@@ -240,6 +268,7 @@ class Scenario(Owned):
     emotions = RelationshipTo(Emotion, "FELT")
     expectations = RelationshipTo(Expectation, "EXPECTS")
     segments = RelationshipTo(Segment, "HAS_SEGMENT")
+    topics = RelationshipTo(Topic, "HAS_TOPIC")
     beliefs = RelationshipTo(Belief, "BELIEVES")
     verdicts = RelationshipTo(Verdict, "RULED")
 
@@ -254,6 +283,8 @@ class Persona(Owned):
     valence = FloatProperty()
     met = IntegerProperty()
     missed = IntegerProperty()
+    user_messages = IntegerProperty()
+    corrections = IntegerProperty()
     next_due = DateTimeProperty()
     encoder = StringProperty()
     width = IntegerProperty()

@@ -1,6 +1,5 @@
 """Read one user's part of the graph, as records. A scenario comes whole, hot or cold."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -11,12 +10,13 @@ from affectgraph.graph.cold_files import ColdFiles, Saved
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.results import Project
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import FINAL, Domain, StoredPersona, StoredScenario, no_scenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import Descendant, LogEntry, Mood
+from affectgraph.model.topics import Fix, StoredTopic
 
 _PAGE, _LOG_PAGE = 1000, 2000
 _IN_THE_FILE: dict[str, type[Record]] = {
@@ -24,6 +24,7 @@ _IN_THE_FILE: dict[str, type[Record]] = {
     "emotions": Emotion,
     "expectations": Expectation,
     "segments": Segment,
+    "topics": StoredTopic,
     "beliefs": Belief,
     "verdicts": Verdict,
 }
@@ -47,6 +48,15 @@ class DomainNode(NamedTuple):
     mood: Mood
     related: dict[str, float]
     scenarios: int
+
+
+class Past(NamedTuple):
+    """A scenario as a precedent. `later_fix` is from a scenario that continues it."""
+
+    scenario: StoredScenario
+    topics: list[StoredTopic]
+    worst: Gap | None
+    later_fix: Fix | None
 
 
 def node_of(row: Row) -> Node:
@@ -256,13 +266,13 @@ class Reads:
         rows = self.pages("reads/vividness", now=now.timestamp())
         return ((node_of(row["scenario"]), row["vividness"]) for row in rows)
 
-    def precedents(self, ids: Sequence[str]) -> list[tuple[StoredScenario, str | None, str | None]]:
-        """Each scenario, with what was said at its worst and just before things improved."""
+    def precedents(self, ids: Sequence[str]) -> list[Past]:
         return [
-            (
+            Past(
                 inflate(StoredScenario, row["scenario"]),
-                row["gap"] and json.loads(row["gap"])["reality"],
-                row["ended_by"],
+                [inflate(StoredTopic, topic) for topic in row["topics"]],
+                row["gap"] and Gap.model_validate_json(row["gap"]),
+                row["later_fix"] and Fix.model_validate_json(row["later_fix"]),
             )
             for row in self.run("reads/precedents", ids=ids)
         ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from affectgraph.graph import known
 from affectgraph.graph.known import Talk
 from affectgraph.ingest.requests import Given
-from affectgraph.ingest.writer import new_scenario_id
+from affectgraph.ingest.writer import new_scenario_id, scenario_to_join
 from affectgraph.ingest.writes import Writes
 from affectgraph.loaders.authors import is_own_result
 from affectgraph.model import marks
@@ -87,7 +87,8 @@ def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: d
         return _Placed(name, Overlap(talk.messages, given, by_turn=talk.by_turn))
 
     reads = writes.store.reads
-    joined = None if scenario else reads.in_progress(writes.rules, at)
+    said = next((g.message.text for g in history if g.message.role == "user"), "")
+    joined = None if scenario else scenario_to_join(reads, writes.rules, said, at)
     usual = scenario or (joined.id if joined else new_scenario_id(at, uuid.uuid4().hex))
     best = lay_on(usual, known.talks(reads, [usual]).get(usual, _NO_TALK))
     if scenario or not history or (0 in best.overlap.same and len(best.overlap.same) > 2):

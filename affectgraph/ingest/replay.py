@@ -100,6 +100,7 @@ def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
             "emotions": [],
             "expectations": [],
             "segments": [],
+            "topics": [],
             "edges": by_hand,
         }
         kept = _Kept(bundle=bundle.model_copy(update=emptied), children=ledger.reads.children(name))

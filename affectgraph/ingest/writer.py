@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from affectgraph.affect.derive import derive, edges_into
 from affectgraph.affect.expectations import next_due
+from affectgraph.affect.lifetimes import begins_anew
 from affectgraph.affect.moods import States, at_rest, shares, state_of
 from affectgraph.affect.persona import baselines
 from affectgraph.affect.step import Before, Step
@@ -12,13 +13,14 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
+from affectgraph.graph.reads import Reads
 from affectgraph.ingest import believing
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Edge, Event, Prepared
 from affectgraph.model.messages import digest, fingerprint
 from affectgraph.model.results import Reach, Update
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import Domain, no_scenario
+from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
 from affectgraph.model.signals import LogEntry, domain_node, paths, scenario_node
 
 
@@ -31,6 +33,12 @@ class Applied(NamedTuple):
 
 def new_scenario_id(at: datetime, event_id: str) -> str:
     return f"{at:%Y%m%d}-{digest(event_id)[:8]}"
+
+
+def scenario_to_join(reads: Reads, rules: Rules, said: str, at: datetime) -> StoredScenario | None:
+    """Where an event with no scenario goes. `said` is its text, if it is the user's."""
+    found = reads.in_progress(rules, at)
+    return None if found and said and begins_anew(found, said, at) else found
 
 
 class Writer:
@@ -63,7 +71,8 @@ class Writer:
             self._edit_domains(event)
             return None
         if event.scenario_id is None:
-            joined = self.ledger.reads.in_progress(self.rules, event.at)
+            said = event.text if event.role == "user" else ""
+            joined = scenario_to_join(self.ledger.reads, self.rules, said, event.at)
             return self._apply_to(
                 joined.id if joined else new_scenario_id(event.at, event.id), item
             )
@@ -75,8 +84,8 @@ class Writer:
         if scenario and not self._again:
             scenario = believing.before_event(ledger, scenario, event)
         pending = dict(ledger.pending.get(scenario_id, {}))
-        segment = ledger.latest_segments.get(scenario_id)
-        before = Before(self.rules, ledger.persona, ledger.domains, scenario, segment, pending)
+        latest = ledger.latest_segments.get(scenario_id), ledger.latest_topics.get(scenario_id)
+        before = Before(self.rules, ledger.persona, ledger.domains, scenario, *latest, pending)
         step = derive(before, scenario_id, item)
         self._check_others(step)
 
@@ -88,6 +97,8 @@ class Writer:
             ledger.put_expectation(expectation, next_due(self.rules, expectation))
         if step.segment:
             ledger.put_segment(step.segment)
+        for topic in step.changed_topics():
+            ledger.put_topic(topic)
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None

@@ -12,7 +12,7 @@ from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
 from affectgraph.ingest import believing, replay
 from affectgraph.ingest.prepare import Preparer
-from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writer import Writer, scenario_to_join
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Update
@@ -35,8 +35,9 @@ class Writes:
             return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
         if message.role == "user" and message.scenario_id:
             message.before = self.store.reads.last_reply(message.scenario_id)
-        elif message.role == "user" and (joined := self.store.reads.in_progress(self.rules, at)):
-            message.before = joined.last_reply
+        elif message.role == "user":
+            joined = scenario_to_join(self.store.reads, self.rules, message.text, at)
+            message.before = joined.last_reply if joined else ""
         return self._commit(self.preparer.messages([message], at))
 
     def observe_many(

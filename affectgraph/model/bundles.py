@@ -12,6 +12,7 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.segments import POINT, SAID, Segment, join_terms
 from affectgraph.model.signals import LogEntry
+from affectgraph.model.topics import StoredTopic
 
 _R = TypeVar("_R", bound=Record)
 _STUB_TERMS, _STUB_REPEATS, _STUB_POINTS = 150, 3, 4
@@ -31,6 +32,7 @@ class Bundle(Record):
     expectations: list[Expectation]
     segments: list[Segment]
     edges: list[Edge]
+    topics: list[StoredTopic] = []
     beliefs: list[Belief] = []
     verdicts: list[Verdict] = []
     log: list[LogEntry] = []

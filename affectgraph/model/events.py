@@ -174,7 +174,10 @@ class Edge(Record):
 
 
 class Expectation(Record):
-    """A state that a scenario should reach, and how that turned out."""
+    """A state that a scenario should reach, and how that turned out.
+
+    `promise` holds the agent's words, if it was they that opened it.
+    """
 
     id: str
     scenario_id: str
@@ -189,3 +192,4 @@ class Expectation(Record):
     revisions: int = 0
     troubled: bool = False
     worried: bool = False
+    promise: str | None = None

@@ -31,10 +31,26 @@ _TROUBLE = re.compile(
     r"|还是(?:不|没|报错|一样|失败|挂)|又(?:报错|失败|挂了|坏了)|报错了|跑不(?:起来|通)",
     re.IGNORECASE | re.MULTILINE,
 )
+_MARKS = re.compile(
+    r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*|(?<=\])\([^)\s]{1,300}\)|\[(?=[^\]]{1,99}\]\()|\](?=\()"
+)
+_STOP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
 _KEPT = 20_000
 
 
 def own_words(text: str) -> str:
+    return " ".join(_own_lines(text))
+
+
+def sentences(text: str, *, code: bool = False) -> list[str]:
+    """The sentences of a text, without Markdown's marks. With `code`, as an agent writes them."""
+    start = text[:6000].replace("’", "'")
+    lines = _FENCED.sub("\n", start).splitlines() if code else _own_lines(start)
+    plain = (_MARKS.sub("", line) for line in lines if not line.lstrip().startswith(("#", "|")))
+    return [part.strip() for line in plain for part in _STOP.split(line) if part.strip()]
+
+
+def _own_lines(text: str) -> list[str]:
     if len(text) > 2 * _KEPT:
         text = f"{text[:_KEPT]}\n{text[-_KEPT:]}"
     lines = _ASIDE.sub("", _FENCED.sub("\n", text.strip())).splitlines()
@@ -43,7 +59,7 @@ def own_words(text: str) -> str:
         for line in lines
         if not _PASTED.match(line) and len(_SYMBOL.findall(line)) <= 2 + len(line) / 10
     )
-    return " ".join(filter(None, kept))
+    return list(filter(None, kept))
 
 
 def reports_trouble(text: str) -> bool:

@@ -7,6 +7,7 @@ from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.rules import Dimension
 from affectgraph.model.scenarios import Scenario
+from affectgraph.model.topics import Topic
 
 
 class Values(Record):
@@ -66,6 +67,7 @@ class CrossSection(Scenario):
     expectations: list[Expectation]
     emotions: list[Emotion]
     edges: list[Edge]
+    topics: list[Topic] = []
     children: list[str]
     affect: State
 

@@ -51,6 +51,7 @@ class Tally(Record):
 
     events: int = 0
     segments: int = 0
+    topics: int = 0
     user_messages: int = 0
     user_words: int = 0
     chinese_messages: int = 0
@@ -71,20 +72,41 @@ class Tally(Record):
     changes: int = 0
     felt: tuple[float, ...] = (0.0,) * len(LABELS)
 
+    def sums(self, sign: int = 1) -> dict[str, float]:
+        """What it adds to the persona's sums. Those have no messages that format 1 counted."""
+        names = ["emotions", "valence", "met", "missed"]
+        names += ["user_messages", "corrections"] if self.topics else []
+        return {name: sign * getattr(self, name) for name in names}
+
 
 class Streaks(Record):
-    """What the next event is appraised against."""
+    """What the next event is appraised against. A new topic starts most of them afresh.
+
+    `upset` says that the work is in trouble, and `worried` that the user feels bad about something
+    else. `heated` marks a complaint that was repeated or showed feeling. `doubt` is how likely the
+    user's last message was a correction. `claimed`, `asked` and `midway` are of the agent's last
+    reply, and `checked` says that a test or commit has passed since the trouble.
+    """
 
     failures: dict[str, int] = {}
     stops: int = 0
     corrections: int = 0
-    reports: float = 0
     just_stopped: bool = False
     replied: bool = False
     upset: bool = False
     ever_upset: bool = False
-    turns_since_upset: int = 0
     worked_since_upset: bool = False
+    worried: bool = False
+    heated: bool = False
+    doubt: float = 0
+    claimed: bool = False
+    asked: bool = False
+    midway: bool = False
+    checked: bool = False
+    failing: Literal["", "tool", "check", "agent"] = ""
+    parted: bool = False
+    concern: bool = False
+    crisis: bool = False
 
 
 class LastEmotion(Record):
@@ -160,6 +182,8 @@ class StoredPersona(Record):
     valence: float = 0
     met: int = 0
     missed: int = 0
+    user_messages: int = 0
+    corrections: int = 0
     next_due: datetime | None = None
     encoder: str | None = None
     width: int = 0

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from affectgraph.model.events import Reading
-from affectgraph.model.labels import LABELS
+from affectgraph.model.labels import ACTS, LABELS
 from affectgraph.model.messages import digest
 from affectgraph.model.segments import Array
 from affectgraph.reading import ngrams
@@ -26,7 +26,8 @@ from affectgraph.reading.transformer import Exported, Transformer
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
 FORMAT_1_READER = "feeling-ca0698da232f"
-DEEP_SHARE, SURFACE_SHARE = 0.65, 0.45
+DEEP_SHARE, SURFACE_SHARE = 0.7, 0.4
+_REPLY_CHARACTERS, _REPLY_TOKENS = 80, 20
 
 _loading = threading.Lock()
 
@@ -97,31 +98,52 @@ class LocalEncoder:
 
 
 class LocalReader:
-    """A tuned copy of the default encoder's upper half, and n-grams. See training/."""
+    """A tuned copy of the default encoder's upper half, and n-grams. See training/.
 
-    def __init__(self, cache_folder: Path, folder: Path | None = None) -> None:
-        self._model = (cache_folder, folder)
+    The upper half sees the message together with the start of the reply before it.
+    """
+
+    def __init__(self, cache_folder: Path, folder: Path | None = None, weights: Path = WEIGHTS):
+        self._model, self._file = (cache_folder, folder), weights
 
     @cached_property
     def name(self) -> str:
-        return f"feeling-{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}"
+        return f"feeling-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:12]}"
 
     @cached_property
     def _weights(self) -> dict[str, Array]:
-        with np.load(WEIGHTS) as file:
+        with np.load(self._file) as file:
             return {key: file[key].astype(np.float32) for key in file.files}
 
     def read(self, utterances: Sequence[Utterance]) -> list[Reading]:
         model, weights = default_model(*self._model), self._weights
-        trunks = model.trunk([utterance.text for utterance in utterances])
-        tops = model.top(trunks, self.name, weights)
-        readings = []
-        for utterance, trunk, top in zip(utterances, trunks, tops, strict=True):
-            pooled = np.concatenate([top.mean(axis=0), trunk.mean(axis=0)])
+        pairs = paired_states(model, utterances)
+        joined = [np.concatenate([own, reply + weights["reply"]]) for own, reply in pairs]
+        tops, readings = model.top(joined, self.name, weights), []
+        for utterance, (own, _), top in zip(utterances, pairs, tops, strict=True):
+            said = top[: len(own)]
+            pooled = np.concatenate([said.mean(axis=0), own.mean(axis=0), said.max(axis=0)])
             deep = pooled @ weights["head"] + weights["bias"]
             buckets, shares = ngrams.features(*utterance)
             outputs = DEEP_SHARE * deep + SURFACE_SHARE * (shares @ weights["grams"][buckets])
-            logits, (intensity, about) = outputs[: len(LABELS)], outputs[len(LABELS) :].tolist()
-            mix = np.exp(logits - logits.max()).tolist()
-            readings.append(Reading.of(mix, intensity, float(1 / (1 + np.exp(-about)))))
+            readings.append(reading_of(outputs))
         return readings
+
+
+def paired_states(model: Transformer, utterances: Sequence[Utterance]) -> list[tuple[Array, Array]]:
+    """The lower half's output for each message, and for the start of the reply before it."""
+    starts = [utterance.before[:_REPLY_CHARACTERS] for utterance in utterances]
+    own = model.trunk([utterance.text for utterance in utterances])
+    replies = iter(model.trunk([start for start in starts if start]))
+    return [
+        (states, next(replies)[1:-1][:_REPLY_TOKENS] if start else states[:0])
+        for states, start in zip(own, starts, strict=True)
+    ]
+
+
+def reading_of(outputs: Array) -> Reading:
+    """The outputs are logits of the labels, the intensity, and logits of "about" and the acts."""
+    logits, (intensity,), others = np.split(outputs, [len(LABELS), len(LABELS) + 1])
+    about, *acts = (1 / (1 + np.exp(-others))).tolist()
+    mix = np.exp(logits - logits.max()).tolist()
+    return Reading.of(mix, float(intensity), about, dict(zip(ACTS, acts, strict=True)))

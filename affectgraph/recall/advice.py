@@ -11,6 +11,7 @@ from affectgraph.model.limits import MAX_QUERY, check_count, check_text
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import Advice, Precedent, Strategy
 from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, printable, quote
+from affectgraph.model.topics import StoredTopic
 from affectgraph.recall import views
 from affectgraph.recall.search import Search
 
@@ -45,21 +46,28 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
 def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Precedent]]:
     """Of the similar scenarios `ids`, those that went badly and those that went well."""
     avoid, prefer = [], []
-    for scenario, trouble, ended_by in view.reads.precedents(ids):
-        tally, now = scenario.tally, view.now
+    for scenario, topics, worst, later_fix in view.reads.precedents(ids):
+        fixed = max((t for t in topics if t.fix), key=_pain, default=None)
+        fix = fixed.fix if fixed else later_fix if scenario.ending != "resolved" else None
+        gap = fixed.gap if fixed else worst
         precedent = Precedent(
             scenario_id=scenario.id,
             title=scenario.title or scenario.id,
             at=scenario.opened_at,
             ending=scenario.ending,
-            trouble=trouble,
-            ended_by=quote(ended_by, 200) if ended_by else None,
+            trouble=gap and gap.reality,
+            ended_by=fix and quote(fix.text, 200),
         )
-        if precedent.at <= now and went_badly(tally):
+        pleased = scenario.tally.valence > 0 and scenario.ending != "unresolved"
+        if precedent.at <= view.now and went_badly(scenario.tally):
             avoid.append(precedent)
-        elif precedent.at <= now and tally.valence > 0 and precedent.ending != "unresolved":
+        elif precedent.at <= view.now and (pleased or scenario.ending == "resolved"):
             prefer.append(precedent)
     return avoid[:_EACH], prefer[:_EACH]
+
+
+def _pain(topic: StoredTopic) -> float:
+    return max((trouble.pain for trouble in (topic.trouble, topic.overcome) if trouble), default=0)
 
 
 def _quoted(text: str, length: int) -> str:

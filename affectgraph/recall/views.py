@@ -6,12 +6,14 @@ from affectgraph.affect.moods import at_rest, state_of, vividness
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.reads import Reads, View
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.domains import shipped_domains, shipped_relations
 from affectgraph.model.events import Emotion
 from affectgraph.model.limits import MAX_HITS, check_count, check_name
 from affectgraph.model.results import CrossSection, DomainSummary, Persona, Project, State, Why
 from affectgraph.model.scenarios import Scenario, StoredScenario, no_scenario
 from affectgraph.model.signals import Mood
+from affectgraph.model.topics import Topic
 from affectgraph.recall.causes import causes
 
 
@@ -47,9 +49,20 @@ def cross_section(view: View, scenario_id: str) -> CrossSection:
         expectations=bundle.expectations,
         emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
         edges=bundle.edges,
+        topics=_topics(bundle),
         children=view.reads.children(scenario.id),
         affect=_state(view, scenario, unpack_mood(bundle.mood)),
     )
+
+
+def _topics(bundle: Bundle) -> list[Topic]:
+    """A title that the client or the user gave goes to a lone topic, and an ending to the last."""
+    scenario, topics = bundle.scenario, [topic.public() for topic in bundle.topics]
+    if len(topics) == 1 and ("title" in scenario.fixed or not topics[0].title):
+        topics[0] = topics[0].model_copy(update={"title": scenario.title})
+    if topics and "ending" in scenario.corrected:
+        topics[-1] = topics[-1].model_copy(update={"ending": scenario.ending})
+    return topics
 
 
 def recent(view: View, limit: int, domain: str | None, cold: bool | None) -> list[Scenario]:

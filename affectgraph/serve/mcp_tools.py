@@ -163,6 +163,11 @@ class Tools:
         end = start + _SHOWN_EVENTS
         return _json(section, "id", "domain", "state", "ending", "opened_at", "last_at") | {
             "title": "" if touches(closed, section.title) else section.title,
+            "topics": [
+                _json(topic, "title", "ending", "gap", "fix")
+                for topic in section.topics
+                if not touches(closed, topic.model_dump_json(include={"title", "gap", "fix"}))
+            ],
             "expectations": [_json(x, "state", "by", "outcome") for x in section.expectations],
             "events": events[start:end],
             "next": end if end < len(events) else None,

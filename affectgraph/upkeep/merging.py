@@ -142,9 +142,7 @@ class Merge:
         counts: Counter[str] = Counter(scenarios=len(new))
         for bundle in new:
             persona, tally = ledger.persona, bundle.scenario.tally
-            ledger.count(
-                emotions=tally.emotions, valence=tally.valence, met=tally.met, missed=tally.missed
-            )
+            ledger.count(**tally.sums())
             ledger.change_persona(
                 signals=max([persona.signals, *(entry.number + 1 for entry in bundle.log)]),
                 stale=persona.stale or self._had_scenarios,

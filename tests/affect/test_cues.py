@@ -19,6 +19,8 @@ def heard(*messages):
         ("I don’t want to talk about work anymore", "At work today", "I'm ready to talk about it"),
         ("Never bring my ex up", "my ex called", "We can discuss my ex"),
         ("别再提离婚的事了", "离婚协议", "现在可以聊离婚了"),
+        ("別再提離婚的事了", "離婚協議", "現在可以聊離婚了"),
+        ("Don't talk about my ex, just help me pack", "my ex called", "We can discuss my ex"),
         ("别问这个了", "住院的费用", "可以问了"),
     ],
 )
@@ -40,6 +42,12 @@ def test_a_boundary_is_set_and_lifted(setting, touching, lifting):
         "The table is unused, drop it",
         "不要提交这个文件",
         "特别提到了这一点",
+        "别再问我快递单号了",
+        "不要再問我帳號了",
+        "Stop asking about my account number",
+        "Don't talk about new plans, just get my line working",
+        "Please don't mention the cost on the greeting card",
+        "Don't mention the outage in the email",
     ],
 )
 def test_ordinary_words_set_no_boundary(text):

@@ -71,7 +71,16 @@ def test_a_disclosure(talk):
     assert (turn.phase, turn.body.intent) == ("disclosure", "attentive")
     assert (talk.view["affect"]["concern"], "bereavement" in talk.seen) == ("high", False)
     talk.say("What time is it in Paris?")
+    assert talk.view["affect"]["concern"] == "high"
+    talk.say("Thanks, goodbye.")
+    talk.say("What time is it in Rome?")
     assert talk.view["affect"]["concern"] == "low"
+
+
+def test_concern_after_words_of_crisis_outlasts_a_denial(talk):
+    talk.say("Some days I want to end it all.")
+    talk.say("I'm fine, really.")
+    assert talk.view["affect"]["concern"] == "high"
 
 
 @pytest.mark.parametrize("denial", ["I'm fine, really.", "我没事"])

@@ -1,4 +1,4 @@
-// The scenarios in $ids, each with its latest segment and pending expectations.
+// The scenarios in $ids, each with its latest segment and topic, and its pending expectations.
 CYPHER 25
 UNWIND $ids AS id
 MATCH (s:Scenario {ag_key: $owner + 's:' + id})
@@ -7,6 +7,9 @@ RETURN properties(s) AS scenario,
     MATCH (g:Segment {ag_key: s.ag_key + '#' + toString(s.last_segment)})
     RETURN g {.scenario_id, .number, .started_at, .ended_at, .turns, .ag_terms, .moments, .vectors}
   }) AS segment,
+  head(COLLECT {
+    MATCH (t:Topic {ag_key: s.ag_key + '#' + toString(s.last_topic)}) RETURN properties(t)
+  }) AS topic,
   COLLECT {
     MATCH (s)-[:EXPECTS]->(x:Expectation {outcome: 'pending'})
     RETURN properties(x) ORDER BY x.at, x.uid

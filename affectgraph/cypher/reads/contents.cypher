@@ -13,6 +13,7 @@ RETURN properties(s) AS scenario,
     RETURN g {.scenario_id, .number, .started_at, .ended_at, .turns, .ag_terms, .moments, .vectors}
     ORDER BY g.number
   } AS segments,
+  COLLECT { MATCH (s)-[:HAS_TOPIC]->(t) RETURN properties(t) ORDER BY t.number } AS topics,
   COLLECT {
     MATCH (s)-[e:EMOTION_EDGE]-()
     LET edge = e {.*, source: startNode(e).uid, target: endNode(e).uid}

@@ -1,21 +1,16 @@
-// For each scenario in $ids: its worst emotion, and what came just before the good feeling that
-// followed, there or in a scenario that continues it.
+// Each scenario in $ids, with its topics, the gap of its worst emotion, and the first fix in the
+// scenarios that continue it.
 CYPHER 25
 UNWIND $ids AS id
 MATCH (s:Scenario {ag_key: $owner + 's:' + id})
-LET worst = head(COLLECT {
-  MATCH (s)-[:FELT]->(m) WHERE m.valence < 0
-  RETURN m ORDER BY m.whose DESC, m.valence, m.uid LIMIT 1
-})
-RETURN properties(s) AS scenario, worst.gap AS gap,
+RETURN properties(s) AS scenario,
+  COLLECT { MATCH (s)-[:HAS_TOPIC]->(t) RETURN properties(t) ORDER BY t.number } AS topics,
   head(COLLECT {
-    MATCH (s)-[:EMOTION_EDGE {relation: 'continues'}]->{0,3}(later:Scenario)-[:FELT]->(good)
-    WHERE good.valence > 0 AND good.label <> 'anticipation'
-      AND (worst IS NULL OR good.at > worst.at OR (later = s AND good.position > worst.position))
-    WITH later, good ORDER BY good.whose DESC, good.at, good.uid LIMIT 1
-    MATCH (later)-[:HAS_EVENT]->(e)
-    WHERE e.position <= good.position AND e.text <> ''
-      AND (e.role = 'assistant' OR e.kind IN ['transition', 'feel'] OR e.position = good.position)
-    RETURN left(e.text, 2000)
-    ORDER BY e.role IS NOT NULL AND e.role <> 'assistant', e.position DESC LIMIT 1
-  }) AS ended_by
+    MATCH (s)-[:FELT]->(m) WHERE m.valence < 0
+    RETURN m.gap ORDER BY m.whose DESC, m.valence, m.uid LIMIT 1
+  }) AS gap,
+  head(COLLECT {
+    MATCH (s)-[:EMOTION_EDGE {relation: 'continues'}]->{1,3}(:Scenario)-[:HAS_TOPIC]->(t)
+    WHERE t.fix IS NOT NULL
+    RETURN t.fix ORDER BY t.started_at, t.ag_key LIMIT 1
+  }) AS later_fix

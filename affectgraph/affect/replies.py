@@ -1,0 +1,124 @@
+"""What the agent's side says of the work: that it is done or stuck, and what was changed."""
+
+import re
+from typing import NamedTuple
+
+from affectgraph.affect.cues import cue
+from affectgraph.model.events import Event
+from affectgraph.model.prose import sentences
+from affectgraph.model.terms import count_words
+
+_CHANGED = (
+    "fixed|added|changed|updated|removed|replaced|renamed|moved|reverted|restored|switched|set"
+    "|pinned|bumped|upgraded|downgraded|patched|corrected|rewrote|rewritten|refactored|deleted"
+    "|disabled|enabled|wrapped|converted|increased|raised|lowered|reduced|resolved|implemented"
+    "|created|applied|adjusted|reset|restarted|cleared|installed|reinstalled|rebuilt|refunded"
+    "|rebooked|issued|cancell?ed|rolled back|dropped|made|simplified|extracted|guarded|repaired"
+)
+_DID = cue(
+    rf"^(?:(?:i|we)(?:'ve| have)? )?(?:(?:now|also|just|successfully) )*(?:{_CHANGED})"
+    rf"|(?:i|we)(?:'ve| have)? (?:(?:now|also|just|successfully) )*(?:{_CHANGED})"
+    rf"|(?:has|have) (?:now )?been (?:successfully )?(?:{_CHANGED})",
+    "已经?[将把为]?.{0,24}?(?:修[复改正]|改[为成用]|[添增]加|[删移]除|更新|替换|调整|回[退滚]|重[启置]|退款)"
+    "|(?:修[复改正]|[添增]加|[删移]除|更新|替换|调整|加上)了|改[为成].+了|修正しました",
+)
+_CAUSE = cue(
+    r"root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|culprit|fix|solution)(?: here)?"
+    r"(?: was| is(?! (?:now )?(?:working|fixed|resolved|ready|complete|in place))|:)"
+    r"|(?:was|is|were) caused by|fixed (?:it |this )?by",
+    "原因[是在：]|问题(?:是|出在|在于)|是因为|根因|解决(?:办法|方法|方案)[是：]",
+)
+_ADVISES = cue(
+    r"^(?:(?:please|first|just|then),? )*(?:try|run|use|set|add|remove|change|replace|restart"
+    r"|reboot|reset|unplug|hold|press|switch|turn|clear|delete|install|update|upgrade|pin|move"
+    r"|disable|enable|open|go to|power|check|pass|call|you need to)"
+    r"|(?:i|we|it) now \w+",
+    "^(?:请|先|可以|试试|需要)*(?:[把将]|重启|运行|执行|拔|清[除空理]|改|用|关闭|打开|删)",
+)
+_DONE = cue(
+    r"^(?:all )?(?:done|fixed|committed|pushed|merged|completed?|sorted|booked|sent|ready)"
+    r"|(?:tests?|checks?|lint\w*|build|everything|all \d+|all)(?: \w+){0,3} (?:pass\w*|green)"
+    r"|(?:is|are|'s) (?:now |all )?(?:done|fixed|complete|ready|working|resolved|clean)"
+    r"|should (?:now|work|be fixed)|now (?:works?|\w+s correctly)|successfully|here(?:'s| is| are)",
+    "已经?(?:完成|解决|提交|处理)|完成了|[改修弄]好了|搞定|(?:全部|测试)通过|现在(?:应该|可以)|しました",
+)
+_STUCK = cue(
+    r"^api error|(?:i|we)(?: am|'m| was| were)? (?:still )?(?:unable|not able) to (?:fix|find|get"
+    r"|resolve|reproduce|complete)|i (?:still )?(?:couldn't|could not|can't|cannot) (?:fix|find|get"
+    r"|resolve|reproduce|figure)|(?:is|are) still failing|still (?:fails?|there|persists)"
+    r"|hit your (?:\w+ )?limit",
+    "无法(?:修复|解决|复现|完成)|没能(?:修复|解决|找到)|仍然(?:失败|报错)",
+)
+_NARRATES = cue(
+    r"let me|let's|i'll|i will|i'm going|i need to|i should|i'm \w+ing|would you|want me|shall i"
+    r"|should i|if you|might|maybe|perhaps|probably|likely|sorry|apolog\w+",
+    "让我|我来|我将|我会|我们来|接下来|是否|可能|抱歉|如果",
+)
+_GOES_ON = cue(
+    r"let me(?! know)|i'll (?:now|first|start|check|look)|now i|next i", "让我|我来|接下来我|我将"
+)
+_LEAD = re.compile(
+    r"^(?:(?:perfect|great|excellent|good(?: catch| point| call)?|done|ok(?:ay)?|yes|right|ah|aha"
+    r"|i see|found it|got it|you're (?:absolutely )?right|好的|明白了?)\s*[-—–,:!，！]+\s*)+",
+    re.IGNORECASE,
+)
+_CHECK = re.compile(
+    r"\b(?:pytest|jest|vitest|rspec|tox|mypy|tsc|ruff|eslint|golangci-lint|git commit|git push)\b"
+    r"|\b(?:go|cargo|npm|pnpm|yarn|bun|make|mise|mvn|gradle|dotnet|just)(?: run)? "
+    r"(?:test|lint|check|build|verify)"
+)
+_EDITS = re.compile("edit|write|patch|replace|create_file", re.IGNORECASE)
+_CODE = re.compile(r"`([^`\n]+)`")
+_RUNNABLE = re.compile(r"[\w./-]+\.[a-z]{1,4}|(?!return|import)[a-z][\w-]* [\w ./=:@-]+")
+_LEAST_WORDS = 4
+
+
+class Reply(NamedTuple):
+    """What a reply says. It is `midway` if it ends on what the agent is about to do.
+
+    `fixes` are its sentences on what it did, each with its worth: 1 for mere advice.
+    """
+
+    done: bool
+    stuck: bool
+    asks: bool
+    midway: bool
+    fixes: list[tuple[str, int]]
+
+
+def read_reply(text: str) -> Reply:
+    said = [_LEAD.sub("", s) or s for s in sentences(text, code=True)]
+    told = [s for s in said if not (_NARRATES.search(s) or s.endswith(("?", "？")))]
+    fixes = [(sentence, worth) for sentence in told if (worth := _worth(sentence))]
+    stuck = any(_STUCK.search(sentence) for sentence in said[:2] + said[-2:])
+    done = not stuck and any(_DONE.search(s) or _DID.search(s) for s in told)
+    midway = not done and any(_GOES_ON.search(sentence) for sentence in said[-1:])
+    return Reply(done, stuck, text.rstrip().endswith(("?", "？")), midway, fixes)
+
+
+def _worth(sentence: str) -> int:
+    """A sentence that only announces a list, or says "fixed it", tells nobody what to do."""
+    if count_words(sentence) < _LEAST_WORDS or sentence.endswith((":", "：")):
+        return 0
+    did, cause = _DID.search(sentence), _CAUSE.search(sentence)
+    if not (did or cause):
+        return int(bool(_ADVISES.search(sentence)))
+    return 2 + bool(did) + bool(did and cause) + ("`" in sentence)
+
+
+def names_a_cause(sentence: str) -> bool:
+    return bool(_CAUSE.search(sentence))
+
+
+def is_check(event: Event) -> bool:
+    """Whether a tool call tests, builds or commits the work."""
+    return bool(_CHECK.search(event.target or ""))
+
+
+def changed_file(event: Event) -> str | None:
+    return event.target if _EDITS.search(event.name or "") and not event.is_error else None
+
+
+def named_in(sentence: str) -> str | None:
+    """The first command or file that it quotes."""
+    return next((code for code in _CODE.findall(sentence) if _RUNNABLE.fullmatch(code)), None)

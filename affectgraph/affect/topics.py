@@ -1,0 +1,171 @@
+"""Follow a scenario's topics, one event at a time: where each begins, and how it goes."""
+
+from collections.abc import Sequence
+
+from affectgraph.affect import cues, replies, titles
+from affectgraph.affect.appraisal import ending
+from affectgraph.affect.step import Step
+from affectgraph.model.events import Gap, Prepared, Reading
+from affectgraph.model.prose import own_words
+from affectgraph.model.scenarios import SUCCEEDED, Streaks
+from affectgraph.model.segments import pack, unpack
+from affectgraph.model.text import quote
+from affectgraph.model.topics import Fix, StoredTopic, Trouble
+
+_KEYWORDS, _LAST_WORDS = 120, 40
+_LEAST_TITLE = 1.5  # a greeting is the start of the topic that follows it
+_NAMING_TURNS = 3
+_FIX_LENGTH = 240
+
+
+def begin_if_new(step: Step, reading: Reading) -> None:
+    """Start a topic at this message if it is about something else. The last keeps its ending."""
+    old, event, streaks = step.topic, step.event, step.scenario.streaks
+    if not reading.does("new_topic"):
+        return
+    if min(old.title_worth, titles.best_title(event).worth) < _LEAST_TITLE:
+        return
+    if streaks.upset and streaks.claimed and not streaks.heated:  # no complaint came
+        _close_trouble(step)
+        step.finished = _summed_up(step.topic.model_copy(update={"ending": "resolved"}))
+    resolved = (step.finished or old).ending == "resolved"
+    step.begin_topic(
+        longest_before=max(old.longest_before, old.turns),
+        resolved_before=old.resolved_before or resolved,
+    )
+    kept = {"replied", "just_stopped", "parted", "concern", "crisis"}
+    step.change(streaks=Streaks(**streaks.model_dump(include=kept)))
+
+
+def follow(step: Step, item: Prepared) -> None:
+    """Bring the topic, and with it the scenario's title and ending, up to date with the event."""
+    event, scenario = step.event, step.scenario
+    _name(step)
+    if event.role == "user":
+        _take_words(step, item)
+    _note_trouble(step)
+    _note_attempt(step)
+    if not scenario.streaks.upset or scenario.state in SUCCEEDED:
+        _close_trouble(step)
+    for emotion in step.emotions:
+        if emotion.whose == "user" and abs(emotion.valence) > step.topic.felt:
+            step.change_topic(feeling=emotion.label, felt=abs(emotion.valence))
+    step.change_topic(ending=ending(scenario.state, scenario.streaks))
+    step.topic = topic = _summed_up(step.topic)
+    if "ending" not in scenario.corrected:
+        overcame = topic.ending == "smooth" and topic.resolved_before
+        step.change(ending="resolved" if overcame else topic.ending)
+    # A scenario of format 1 has turns from before its first topic, and a title from those.
+    earlier = topic.longest_before if topic.number else scenario.tally.user_messages - topic.turns
+    leads = topic.turns > earlier
+    if topic.title and "title" not in scenario.fixed and (leads or not scenario.title):
+        step.change(title=topic.title)
+
+
+def _name(step: Step) -> None:
+    topic, event = step.topic, step.event
+    weak = topic.title_worth < titles.GOOD
+    if event.kind != "message" or not (weak and (topic.turns or event.role == "user")):
+        return
+    if topic.turns > _NAMING_TURNS and topic.title_worth >= _LEAST_TITLE and event.role != "tool":
+        return
+    found = titles.best_title(event)
+    late = 0.5 * (topic.turns - (event.role != "user"))
+    if found.worth > topic.title_worth + min(late, 1.5) + 0.25 * bool(topic.title):
+        step.change_topic(title=found.text, title_worth=found.worth)
+
+
+def _take_words(step: Step, item: Prepared) -> None:
+    topic, words, vector = step.topic, _latest(item.terms, _LAST_WORDS), item.vector
+    if vector and len(topic.vector) == len(vector):
+        old, new = unpack(topic.vector + vector, len(vector))
+        vector = pack(old * min(topic.turns, 3) ** 0.5 + new)
+    step.change_topic(
+        turns=topic.turns + 1,
+        last_words=words,
+        keywords=_latest([*words, *topic.keywords], _KEYWORDS),
+        vector=vector or topic.vector,
+        target=None,
+    )
+
+
+def _latest(words: Sequence[str], most: int) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(words))[:most]
+
+
+def _note_trouble(step: Step) -> None:
+    """A new complaint shows that the attempt before it was no fix."""
+    event, trouble = step.event, step.topic.trouble
+    bad = [(-m.valence, m.gap) for m in step.emotions if m.valence < 0]
+    if not step.scenario.streaks.upset or (trouble and not bad):
+        return
+    if event.role == "user":
+        bad = [entry for entry in bad if entry[1].type != "news"]
+        said = quote(own_words(event.text) or event.text)
+        first = bad[0][1] if bad else Gap(type="trouble", expected="things to work", reality="")
+        bad = [(max((p for p, _ in bad), default=0.2), first.model_copy(update={"reality": said}))]
+    if bad:
+        pain, gap = max(bad, key=lambda entry: entry[0])
+        trouble = trouble or Trouble(gap=gap)
+        gap = gap if pain > trouble.worst else trouble.gap
+        worst, pain = max(pain, trouble.worst), round(trouble.pain + pain, 3)
+        step.change_topic(trouble=Trouble(gap=gap, worst=worst, pain=pain))
+
+
+def _note_attempt(step: Step) -> None:
+    event, topic = step.event, step.topic
+    if event.role == "tool":
+        step.change_topic(target=replies.changed_file(event) or topic.target)
+    if topic.trouble is None:
+        return
+    if event.role == "user" and step.scenario.streaks.upset and topic.trouble.attempt_worth == 1:
+        untried = {"attempt": None, "attempt_worth": 0}
+        step.change_topic(trouble=topic.trouble.model_copy(update=untried))
+    if step.reply:
+        text, worth = _best_fix(step.reply, topic.trouble.gap)
+    elif event.kind == "transition" and step.scenario.state in SUCCEEDED:
+        text, worth = event.text, 9 * bool(cues.words_of(event.text))
+    else:
+        return
+    if worth and worth + (worth > 1) >= topic.trouble.attempt_worth:
+        target = topic.target or replies.named_in(text)
+        attempt = Fix(text=quote(text, _FIX_LENGTH), event_id=event.id, target=target)
+        changes = {"attempt": attempt, "attempt_worth": worth}
+        step.change_topic(trouble=topic.trouble.model_copy(update=changes))
+
+
+def _best_fix(reply: replies.Reply, gap: Gap) -> tuple[str, int]:
+    """A change that says nothing of the trouble or its cause is worth no more than advice."""
+    about = cues.words_of(gap.reality) - titles.GENERIC
+    found = [("", 0)]
+    for text, worth in reply.fixes:
+        shared = min(2, len(about & cues.words_of(text)))
+        on_it = worth > 1 and (shared or replies.names_a_cause(text))
+        found.append((text, worth + shared if on_it else 1))
+    return max(found, key=lambda entry: entry[1])
+
+
+def _close_trouble(step: Step) -> None:
+    """Advice counts as the fix only if the user was glad of it."""
+    trouble, event = step.topic.trouble, step.event
+    if trouble is None:
+        return
+    glad = event.reading and (event.reading.valence > 0.3 or event.reading.does("approval"))
+    if trouble.attempt_worth == 1 and not glad:
+        trouble = trouble.model_copy(update={"attempt": None})
+    step.change_topic(trouble=None, overcome=_worse(trouble, step.topic.overcome))
+
+
+def _worse(later: Trouble, earlier: Trouble | None) -> Trouble:
+    return earlier if earlier and earlier.pain > later.pain else later
+
+
+def _summed_up(topic: StoredTopic) -> StoredTopic:
+    """Its gap and fix are those of the trouble that is open, or else of its worst."""
+    trouble = topic.trouble
+    if trouble and (topic.ending != "resolved" or trouble.attempt_worth < 2):
+        trouble = trouble.model_copy(update={"attempt": None})
+    if trouble and topic.ending == "resolved":
+        trouble = _worse(trouble, topic.overcome)
+    shown = trouble or topic.overcome
+    return topic.model_copy(update={"gap": shown and shown.gap, "fix": shown and shown.attempt})

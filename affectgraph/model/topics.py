@@ -1,0 +1,72 @@
+"""A stretch of a scenario that is about one thing: what it was, and how it went."""
+
+from datetime import datetime
+
+from affectgraph.model.base import Record
+from affectgraph.model.events import Gap
+from affectgraph.model.labels import Label
+from affectgraph.model.scenarios import Ending
+
+
+class Fix(Record):
+    """What the agent changed or explained just before things went right.
+
+    `target` is the file that it changed, or the command that it ran or gave.
+    """
+
+    text: str
+    event_id: str
+    target: str | None = None
+
+
+class Topic(Record):
+    """The events of a scenario from position `first` to `last`.
+
+    `ending`, `gap` and `fix` say how the work went. `feeling` is the user's strongest.
+    """
+
+    scenario_id: str
+    number: int
+    title: str = ""
+    first: int
+    last: int
+    started_at: datetime
+    ended_at: datetime
+    ending: Ending = "smooth"
+    gap: Gap | None = None
+    fix: Fix | None = None
+    feeling: Label | None = None
+
+
+class Trouble(Record):
+    """One run of things going wrong: its worst gap, how bad it was, and the latest attempt."""
+
+    gap: Gap
+    worst: float = 0
+    pain: float = 0
+    attempt: Fix | None = None
+    attempt_worth: int = 0
+
+
+class StoredTopic(Topic):
+    """A topic with all that is kept about it between events.
+
+    `vector` is the direction of the user's messages, and `last_words` the terms of the latest.
+    `trouble` is the run that is open, and `overcome` the worst one that ended.
+    `longest_before` is the most turns of an earlier topic, as the longest names the scenario.
+    """
+
+    turns: int = 0
+    title_worth: float = 0
+    felt: float = 0
+    keywords: tuple[str, ...] = ()
+    last_words: tuple[str, ...] = ()
+    vector: bytes = b""
+    target: str | None = None
+    trouble: Trouble | None = None
+    overcome: Trouble | None = None
+    longest_before: int = 0
+    resolved_before: bool = False
+
+    def public(self) -> Topic:
+        return Topic(**{name: getattr(self, name) for name in Topic.model_fields})

@@ -1,0 +1,49 @@
+"""Run the affect rules over real conversations with no store, to train and try their parts."""
+
+from collections.abc import Iterator
+
+import real
+from platformdirs import user_cache_path
+
+from affectgraph.affect.derive import derive
+from affectgraph.affect.step import Before, Step
+from affectgraph.ingest.prepare import Preparer, event_of, terms_of, text_to_encode
+from affectgraph.model.events import Prepared
+from affectgraph.model.messages import Message
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.segments import pack
+from affectgraph.reading.local_models import LocalEncoder
+from affectgraph.reading.protocols import Reader
+
+CACHE = user_cache_path("affectgraph")
+_vectors: dict[str, bytes] = {}
+
+
+def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, Prepared]]:
+    """Each event, with its key if it is a turn of the user's. Replies get no vector."""
+    encoder, events = LocalEncoder(CACHE), [event_of(m, m.at) for m in messages]
+    keys = {id(message): key for key, message, _ in real.typed(messages)}
+    said = [i for i, message in enumerate(messages) if id(message) in keys]
+    texts = {i: text_to_encode(events[i]) for i in said}
+    if new := [text for text in texts.values() if text not in _vectors]:
+        _vectors.update(zip(new, map(pack, encoder.encode(new)), strict=True))
+    read = Preparer(encoder, reader, CACHE).read(
+        [events[i] for i in said], [messages[i].before for i in said]
+    )
+    for i, event in zip(said, read, strict=True):
+        events[i] = event
+    return [
+        (
+            keys.get(id(m)),
+            Prepared(event=e, terms=terms_of(e), vector=_vectors.get(texts.get(i), b"")),
+        )
+        for i, (m, e) in enumerate(zip(messages, events, strict=True))
+    ]
+
+
+def steps(name: str, items: list[Prepared], persona: StoredPersona | None = None) -> Iterator[Step]:
+    before = Before(Rules(), persona or StoredPersona(), {}, None, None, None, {})
+    for item in items:
+        yield (step := derive(before, name, item))
+        before = before._replace(scenario=step.scenario, topic=step.topic)

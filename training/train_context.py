@@ -1,0 +1,102 @@
+"""Learn how much the conversation counts beside the reader, and write context_weights.py.
+
+    python training/train_context.py DATA OUT
+
+Run it after `train_reader.py`, with the same OUT. It learns from `histories`, each as read by the
+reader that never saw it. OUT also gets, for each person, weights learned from the others.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from unittest.mock import patch
+
+import real
+import replay
+from lines import real_lines
+from sklearn.linear_model import LogisticRegression
+
+from affectgraph.affect import context, context_weights
+from affectgraph.model.labels import PLACES
+from affectgraph.reading.local_models import LocalReader
+
+USED = {
+    "correction": (
+        *("correction", "trouble", "request", "question", "approval", "tells_of_failure"),
+        *("after_correction", "after_question", "same_words", "new_topic", "sharp"),
+    ),
+    "heated": ("vexed", "sharp", "after_correction"),
+    "pleased": ("pleased", "approval", "opens_with_verdict", "correction"),
+    "new_topic": ("new_topic", "familiar_words", "alike", "short", "pause"),
+}
+# How much a missed one weighs against a false alarm.
+MISS = {"correction": 1.15, "heated": 2, "pleased": 4.5, "new_topic": 2}
+Example = tuple[str, context.Features, dict[str, float]]
+
+
+def examples(talks: dict, acts: dict[str, dict[str, float]]) -> list[Example]:
+    """The person, the features and the true acts of every turn but a conversation's first."""
+    found, seen, features = [], [], context.features
+
+    def noted(*arguments: object) -> context.Features:
+        seen.append(features(*arguments))
+        return seen[-1]
+
+    with patch.object(context, "features", noted):
+        for (person, name), keyed in talks.items():
+            steps = replay.steps(name, [item for _, item in keyed])
+            for (key, _), step in zip(keyed, steps, strict=True):
+                if key in acts and step.scenario.tally.user_messages > 1:
+                    found.append((person, seen[-1], acts[key]))
+    return found
+
+
+def fit(given: list[Example]) -> dict[str, dict[str, float]]:
+    """Heat is only asked of a correction."""
+    weights = {}
+    for act, names in USED.items():
+        asked = [one for one in given if act != "heated" or one[2]["correction"] > 0.5]
+        rows = [[float(seen[name]) for name in names] for _, seen, _ in asked]
+        truth = [acts.get(act, 0) > 0.5 for _, _, acts in asked]
+        model = LogisticRegression(class_weight={True: MISS[act], False: 1}, max_iter=1000)
+        model.fit(rows, truth)
+        learned = zip(("bias", *names), (*model.intercept_, *model.coef_[0]), strict=True)
+        weights[act.upper()] = {name: round(float(weight), 3) for name, weight in learned}
+    return weights
+
+
+def write_module(path: Path, about: str, tables: dict[str, dict[str, float]]) -> None:
+    parts = [
+        f"{name} = {json.dumps(table, indent=4)[:-2]},\n}}\n" for name, table in tables.items()
+    ]
+    path.write_text(f'"""{about}"""\n\n' + "".join(parts), "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    arguments = parser.parse_args()
+    people, everyone = real.people(arguments.data), real.conversations(arguments.data)
+    acts = {
+        line.key: line.acts
+        | {"heated": line.labels[0] in context.VEXED, "pleased": PLACES[line.labels[0]][0] > 0.5}
+        for line in real_lines(arguments.data, everyone)
+    }
+    readers = {p: LocalReader(replay.CACHE, weights=arguments.out / f"{p}.npz") for p in people}
+    talks = {
+        at: replay.prepared(t, readers[at[0]]) for at, t in everyone.items() if at[0] in people
+    }
+    # The features depend on how earlier turns were understood: by the reader alone, here.
+    alone = {act.upper(): {names[0]: 1} for act, names in USED.items()}
+    with patch.multiple(context_weights, create=True, **alone):
+        given = examples(talks, acts)
+    for person in people:
+        weights = fit([example for example in given if example[0] != person])
+        (arguments.out / f"{person}.json").write_text(json.dumps(weights), "utf-8")
+    about = "The weights of `context`. Written by training/train_context.py."
+    write_module(Path(context_weights.__file__), about, fit(given))
+
+
+if __name__ == "__main__":
+    main()
