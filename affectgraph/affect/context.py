@@ -19,7 +19,7 @@ from affectgraph.model.topics import StoredTopic
 
 VEXED = ("frustration", "anger", "disappointment", "disgust")
 _PLEASED = ("satisfaction", "relief", "delight")
-_FELT_SHARE = 0.7
+_FELT_SHARE = 0.85  # enough for a mild one to be stored
 # A verdict is often three words before a long request, which drowns them for the reader.
 _VERDICT = cue(
     r"awesome|perfect\w*|excellent|beautiful|brilliant|amazing|fantastic|nice|love|thank\w*|much better"

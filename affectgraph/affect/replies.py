@@ -23,7 +23,7 @@ _DID = cue(
     "|(?:修[复改正]|[添增]加|[删移]除|更新|替换|调整|加上)了|改[为成].+了|修正しました",
 )
 _CAUSE = cue(
-    r"root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|culprit|fix|solution)(?: here)?"
+    r"root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|culprit|fix|solution)"
     r"(?: was| is(?! (?:now )?(?:working|fixed|resolved|ready|complete|in place))|:)"
     r"|(?:was|is|were) caused by|fixed (?:it |this )?by",
     "原因[是在：]|问题(?:是|出在|在于)|是因为|根因|解决(?:办法|方法|方案)[是：]",

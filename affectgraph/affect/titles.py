@@ -43,7 +43,8 @@ _INTENT = re.compile(
 )
 _POINTS_AWAY = re.compile(
     r"^(?:it|this|that|these|they|here|there|since|if|because|remember|do not|don't|i|read|find"
-    r"|start|\w+ing the|check|examine|look|understand|invoke|launch)\b|\b(?:this|these|following|ones)$",
+    r"|start|\w+ing the|check|examine|look|understand|invoke|launch)\b"
+    r"|\b(?:this|these|following|ones)$",
     re.IGNORECASE,
 )
 _NAMES_WORK = re.compile(
