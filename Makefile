@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install browser demo lint test bench bench-eval
+.PHONY: install browser demo lint test bench bench-eval bench-people
 
 install: $(VENV)/installed
 
@@ -40,3 +40,16 @@ bench: .venv-bench/installed
 bench-eval: .venv-bench/installed
 	.venv-bench/bin/affectgraph eval --ablate --html evaluation.html $(ARGS) \
 		--adapter benchmarks/peers.py:Mem0 --adapter benchmarks/peers.py:EmotionalMemory
+
+# Training writes the shipped weights again, and to $(OUT) those that leave each person out.
+DATA ?= data
+OUT ?= build/training
+
+$(OUT)/trained: | $(VENV)/installed
+	$(BIN)/pip install --quiet --editable ".[train]"
+	for part in reader context threads recall; do \
+		$(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
+	touch $@
+
+bench-people: $(OUT)/trained
+	PYTHONPATH=training $(BIN)/python benchmarks/people.py $(DATA) $(OUT)

@@ -1,26 +1,25 @@
-"""How well real people are read: `make bench-people DATA=...`.
+"""How well real people are read and recalled: `make bench-people DATA=...`.
 
-    python benchmarks/people.py DATA/histories FOLDS
+    PYTHONPATH=training python benchmarks/people.py DATA OUT
 
-FOLDS is what the training scripts wrote: for each person, weights that never saw that person.
-Each history is imported into a scratch store. The labels are model-labelled.
+OUT is what the training scripts wrote: for each person, weights that were learned without them.
+Each history goes into a scratch store. The labels and queries are model-labelled.
 """
 
 import argparse
-import json
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from unittest.mock import patch
+
+from real import people, rows
+from store import RECALL, never_saw
 
 from affectgraph import Memory
-from affectgraph.affect import context_weights
 from affectgraph.evaluation.metrics import Share
+from affectgraph.evaluation.recall_set import FEELING_KINDS
 from affectgraph.evaluation.scratch import scratch_memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.results import CrossSection
-from affectgraph.reading.local_models import LocalReader
 
 PUSHBACK = {"correction", "frustration", "anger", "disappointment"}
 HEATED = {"frustration", "anger"}
@@ -28,35 +27,44 @@ PLEASED = {"satisfaction", "relief", "delight", "gratitude"}
 Marks = dict[str, list[bool]]
 
 
-def rows(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
-
-
-@contextmanager
-def never_saw(person: str, store: Memory, folds: Path) -> Iterator[Memory]:
-    reader = LocalReader(store.settings.cache, weights=folds / f"{person}.npz")
-    with (
-        patch.multiple(
-            context_weights, **json.loads((folds / f"{person}.json").read_text("utf-8"))
-        ),
-        Memory(person, settings=store.settings, reader=reader) as memory,
-    ):
-        yield memory
-
-
 def load(memory: Memory, episodes: list[dict], marks: Marks, labels: dict[str, list[str]]) -> None:
-    """Turn by turn, to ask after each whether a recovery strategy applies."""
+    """Where it counts, turn by turn, to ask after each whether a recovery strategy applies."""
     for episode in sorted(episodes, key=lambda episode: episode["messages"][0]["timestamp"]):
         messages, name, fired = episode["messages"], episode["id"], False
+        heated = sum(label in HEATED for label in labels[name]) >= 2
+        calm = sum(label in PUSHBACK for label in labels[name]) < 2
         for end, message in enumerate(messages, 1):
-            if message["role"] == "user" or end == len(messages):
+            if (heated or calm) and not fired and message["role"] == "user":
                 memory.observe_messages(messages[:end], scenario=name)
                 now = datetime.fromisoformat(message["timestamp"])
-                fired = fired or bool(memory.advise(name, now=now).strategies)
-        if sum(label in HEATED for label in labels[name]) >= 2:
-            marks["strategy, two or more heated turns"].append(fired)
-        if sum(label in PUSHBACK for label in labels[name]) < 2:
-            marks["strategy, fewer than two corrections"].append(fired)
+                fired = bool(memory.advise(name, now=now).strategies)
+        memory.observe_messages(messages, scenario=name)
+        marks["strategy, two or more heated turns"] += [fired] * heated
+        marks["strategy, fewer than two corrections"] += [fired] * calm
+
+
+def mark_queries(memory: Memory, person: Path, marks: Marks) -> None:
+    queries = rows(person / "queries.jsonl")
+    for query in queries:
+        hits = memory.recall(query["query"], now=datetime.fromisoformat(query["now"]))
+        right = [hit.scenario_id in query["relevant"] for hit in hits]
+        marks["right at a score of 0.8 or more"] += [
+            r for r, hit in zip(right, hits, strict=True) if hit.score >= 0.8
+        ]
+        if query["kind"] == "unanswerable":
+            marks["unanswerable refused"].append(not hits)
+            continue
+        kind = "feeling" if query["kind"] in FEELING_KINDS else query["kind"]
+        marks[f"right first: {kind}"].append(any(right[:1]))
+        marks["answerable not refused"].append(bool(hits))
+    now = datetime.fromisoformat(queries[0]["now"])
+    sequels = [q for q in queries + rows(RECALL / f"{person.name}.jsonl") if q["kind"] == "sequel"]
+    for edges in (False, True):
+        parts_of(memory).search.edges = edges
+        for query in sequels:
+            hits = memory.recall(query["query"], now=now, limit=1, min_score=0)
+            name = f"all sequels, {'with' if edges else 'without'} edges"
+            marks[name].append(hits[0].scenario_id in query["relevant"])
 
 
 def mark_turns(section: CrossSection, labels: list[str], marks: Marks) -> None:
@@ -80,26 +88,32 @@ def measure(memory: Memory, person: Path) -> Marks:
     for turn in sorted(rows(person / "turns.jsonl"), key=lambda turn: turn["index"]):
         labels[turn["id"]].append(turn["label"])
     load(memory, rows(person / "episodes.jsonl"), marks, labels)
+    edges = set()
     for row in rows(person / "endings.jsonl"):
         section = memory.scenario(row["id"])
+        edges |= {(e.source, e.target) for e in section.edges if e.relation == "continues"}
         mark_turns(section, labels[row["id"]], marks)
         if row["ending"] != "unclear":
             well = row["ending"] == "solved"
             right = (section.ending in ("resolved", "smooth")) == well
             marks["ended well" if well else "ended badly"].append(right)
+    truth = {(row["from"], row["to"]) for row in rows(person / "continues.jsonl")}
+    marks["continues recall"] = [pair in edges for pair in truth]
+    marks["continues precision"] = [pair in truth for pair in edges]
+    mark_queries(memory, person, marks)
     return marks
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("histories", type=Path)
-    parser.add_argument("folds", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     by_person = {}
     with scratch_memory("bench") as store:
-        for turns in sorted(arguments.histories.glob("*/turns.jsonl")):
-            with never_saw(turns.parent.name, store, arguments.folds) as memory:
-                by_person[turns.parent.name] = measure(memory, turns.parent)
+        for person in people(arguments.data):
+            with never_saw(person, store, arguments.out) as memory:
+                by_person[person] = measure(memory, arguments.data / "histories" / person)
     print(f"{'':38} share  95% interval     n  {'  '.join(f'{p:>7}' for p in by_person)}")
     for name in sorted({name for marks in by_person.values() for name in marks}):
         each = [marks[name] for marks in by_person.values()]

@@ -30,7 +30,7 @@ USED = {
     "new_topic": ("new_topic", "familiar_words", "alike", "short", "pause"),
 }
 # How much a missed one weighs against a false alarm.
-MISS = {"correction": 1.15, "heated": 2, "pleased": 2, "new_topic": 2}
+MISS = {"correction": 1.15, "heated": 2, "pleased": 4.5, "new_topic": 2}
 Example = tuple[str, context.Features, dict[str, float]]
 
 

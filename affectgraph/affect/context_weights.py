@@ -21,11 +21,11 @@ HEATED = {
     "after_correction": 1.128,
 }
 PLEASED = {
-    "bias": -1.176,
-    "pleased": 0.66,
-    "approval": 2.695,
-    "opens_with_verdict": 2.829,
-    "correction": -0.015,
+    "bias": 0.04,
+    "pleased": 0.781,
+    "approval": 3.089,
+    "opens_with_verdict": 2.953,
+    "correction": 0.05,
 }
 NEW_TOPIC = {
     "bias": 0.917,

@@ -1,20 +1,18 @@
 """Derive all that follows from one event within its scenario. Every write goes through here."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
-from affectgraph.affect import calls, segmenting, topics
+from affectgraph.affect import calls, highlights, segmenting, topics
 from affectgraph.affect.appraisal import accepted_signal
 from affectgraph.affect.context import as_corrected, in_context
 from affectgraph.affect.conversation import appraise, tolerance
 from affectgraph.affect.replies import read_reply
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
-from affectgraph.model.events import Edge, Event, Prepared, Relation
+from affectgraph.model.events import Event, Prepared
 from affectgraph.model.prose import is_technical, own_words
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredScenario, no_scenario
-from affectgraph.model.segments import Segment, unpack
+from affectgraph.model.segments import Segment
 from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import quote
 
@@ -115,9 +113,8 @@ def _learn(step: Step, item: Prepared) -> None:
     if found and "type" not in scenario.fixed:
         step.fix(type=found)
     words = [term for term in dict.fromkeys(item.terms) if len(term) > 1 or not has_chinese(term)]
-    names_it = event.role == "user" and not scenario.opening_vector and len(words) >= _LEAST_TERMS
-    if names_it:
-        step.change(opening_vector=item.vector, keywords=tuple(words[:_KEYWORDS]))
+    if event.role == "user" and not scenario.keywords and len(words) >= _LEAST_TERMS:
+        step.change(keywords=tuple(words[:_KEYWORDS]))
 
 
 def _turn(step: Step, item: Prepared) -> None:
@@ -138,6 +135,7 @@ def _turn(step: Step, item: Prepared) -> None:
     step.change(streaks=outcome.streaks)
     if event.role == "user":
         _count_message(step, event, corrected=outcome.corrected)
+        highlights.note(step, streaks)
     elif event.role == "assistant":
         step.change(last_reply=quote(event.text))
     else:
@@ -146,6 +144,8 @@ def _turn(step: Step, item: Prepared) -> None:
             interrupts=event.kind == "interrupt",
             rejections=event.kind == "rejection",
         )
+    if event.target:
+        highlights.note_files(step)
     if outcome.accepted:
         step.send(accepted_signal(step.rules), "reply accepted")
     for appraisal in outcome.appraisals:
@@ -203,47 +203,3 @@ def _finish(step: Step, item: Prepared) -> None:
         pending=sum(outcome == "pending" for outcome in outcomes.values()),
         touched_at=scenario.touched_at and max(scenario.touched_at, event.at),
     )
-
-
-def edges_into(
-    step: Step, earlier: Sequence[tuple[StoredScenario, bool]], *, opened: bool, named: bool
-) -> list[Edge]:
-    """The edges from earlier scenarios to one that was just `opened`, or `named` its topic.
-
-    `earlier` is latest first, each with whether it is the very last.
-    """
-    rules, scenario, at = step.rules, step.scenario, step.event.at
-    sources: dict[Relation, StoredScenario] = {}
-    recent = at - timedelta(hours=rules.transition_hours)
-    if opened and earlier and earlier[0][1] and earlier[0][0].last_at >= recent:
-        sources["transition"] = earlier[0][0]
-    if named and (continued := _most_alike(rules, scenario, [other for other, _ in earlier])):
-        sources["continues"] = continued
-    return [
-        Edge(
-            source=source.id,
-            target=scenario.id,
-            relation=relation,
-            weight=abs(source.last_emotion.valence),
-            at=at,
-            **source.last_emotion.model_dump(exclude={"id", "at"}),
-        )
-        for relation, source in sources.items()
-        if source.last_emotion
-    ]
-
-
-def _most_alike(
-    rules: Rules, scenario: StoredScenario, others: Sequence[StoredScenario]
-) -> StoredScenario | None:
-    width = len(scenario.opening_vector)
-    alike = [
-        other
-        for other in others
-        if len({*other.keywords} & {*scenario.keywords}) >= 2 and len(other.opening_vector) == width
-    ]
-    if not (alike and width):
-        return None
-    theirs = unpack(b"".join(other.opening_vector for other in alike), width)
-    cosines = theirs @ unpack(scenario.opening_vector, width)[0]
-    return alike[int(cosines.argmax())] if cosines.max() >= rules.continues_similarity else None

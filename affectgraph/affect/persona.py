@@ -64,7 +64,7 @@ def describe(rules: Rules, user: str, scenarios: Sequence[Summary]) -> Persona:
 
 
 def _sum(tallies: Sequence[Tally]) -> Tally:
-    names = Tally.model_fields.keys() - {"felt", "strongest"}
+    names = Tally.model_fields.keys() - {"felt", "strongest", "highlights"}
     return Tally(**{name: sum(getattr(tally, name) for tally in tallies) for name in names})
 
 

@@ -1,6 +1,7 @@
 """Follow a scenario's topics, one event at a time: where each begins, and how it goes."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from affectgraph.affect import cues, replies, titles
 from affectgraph.affect.appraisal import ending
@@ -9,6 +10,7 @@ from affectgraph.model.events import Gap, Prepared, Reading
 from affectgraph.model.prose import own_words
 from affectgraph.model.scenarios import SUCCEEDED, Streaks
 from affectgraph.model.segments import pack, unpack
+from affectgraph.model.terms import terms
 from affectgraph.model.text import quote
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
@@ -16,6 +18,7 @@ _KEYWORDS, _LAST_WORDS = 120, 40
 _LEAST_TITLE = 1.5  # a greeting is the start of the topic that follows it
 _NAMING_TURNS = 3
 _FIX_LENGTH = 240
+_OPENING_WORDS, _LATER_WORDS = 100, 200
 
 
 def begin_if_new(step: Step, reading: Reading) -> None:
@@ -43,10 +46,13 @@ def follow(step: Step, item: Prepared) -> None:
     _name(step)
     if event.role == "user":
         _take_words(step, item)
+    _gather_words(step, item)
     _note_trouble(step)
     _note_attempt(step)
     if not scenario.streaks.upset or scenario.state in SUCCEEDED:
         _close_trouble(step)
+    if step.emotions:
+        step.change_topic(last_emotion=scenario.last_emotion)
     for emotion in step.emotions:
         if emotion.whose == "user" and abs(emotion.valence) > step.topic.felt:
             step.change_topic(feeling=emotion.label, felt=abs(emotion.valence))
@@ -75,18 +81,39 @@ def _name(step: Step) -> None:
         step.change_topic(title=found.text, title_worth=found.worth)
 
 
+def blended(vector: bytes, turns: int, new: bytes) -> bytes:
+    """A topic's direction after another message. The latest few count the most."""
+    if not new or len(vector) != len(new):
+        return new or vector
+    old, latest = unpack(vector + new, len(new))
+    return pack(old * min(turns, 3) ** 0.5 + latest)
+
+
 def _take_words(step: Step, item: Prepared) -> None:
-    topic, words, vector = step.topic, _latest(item.terms, _LAST_WORDS), item.vector
-    if vector and len(topic.vector) == len(vector):
-        old, new = unpack(topic.vector + vector, len(vector))
-        vector = pack(old * min(topic.turns, 3) ** 0.5 + new)
+    topic, words = step.topic, _latest(item.terms, _LAST_WORDS)
     step.change_topic(
         turns=topic.turns + 1,
         last_words=words,
         keywords=_latest([*words, *topic.keywords], _KEYWORDS),
-        vector=vector or topic.vector,
+        vector=blended(topic.vector, topic.turns, item.vector),
         target=None,
     )
+
+
+def _gather_words(step: Step, item: Prepared) -> None:
+    """The words of its opening are kept, and the latest of the rest."""
+    event, found = step.event, item.terms
+    if event.role == "tool":
+        changed = replies.changed_file(event)
+        found = terms(PurePath(changed).stem) if changed else found[:15] * event.is_error
+    elif event.data.get("routine") and not (step.reply and step.reply.fixes):
+        return
+    telling = (w for w in found if len(w) > 1 and w not in titles.GENERIC and not w.isdigit())
+    new = _latest(list(telling), 50 if event.role == "user" else 25)
+    if new:
+        words = list(dict.fromkeys([*step.topic.words.split(), *new]))
+        kept = words[:_OPENING_WORDS] + words[_OPENING_WORDS:][-_LATER_WORDS:]
+        step.change_topic(words=f" {' '.join(kept)} ")
 
 
 def _latest(words: Sequence[str], most: int) -> tuple[str, ...]:

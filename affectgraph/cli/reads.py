@@ -29,6 +29,10 @@ def recall(
     until: Annotated[str | None, typer.Option(metavar="TIME")] = None,
     order: Annotated[str | None, typer.Option(metavar="first|latest")] = None,
     domain: Domain = None,
+    project: Annotated[str | None, typer.Option(help="Its whole name, or the last part.")] = None,
+    client: Annotated[str | None, typer.Option(help="Such as claude-code or codex.")] = None,
+    file: Annotated[str | None, typer.Option(help="A file that a tool call touched.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(help="A scenario to leave out.")] = None,
     cold: Annotated[bool, typer.Option("--cold", help="Search cold scenarios too.")] = False,
     boundaries: Annotated[bool, typer.Option(help="Leave out topics that were closed.")] = True,
     limit: Limit = 5,
@@ -55,6 +59,10 @@ def recall(
             until=run.time(until),
             order=order,
             domain=domain,
+            project=project,
+            client=client,
+            file=file,
+            exclude=[run.full_id(name) for name in exclude or ()],
         )
         least = MIN_SCORE if min_score is None else min_score
         hits = run.memory.recall(
@@ -80,6 +88,15 @@ def recall(
                 else "--min-score 0 shows the nearest."
             )
             print(f"Nothing fits. {hint}")
+
+
+@app.command()
+def thread(scenario: ScenarioId, now: Now = None, user: User = None, as_json: Json = False) -> None:
+    """Tell the whole story of a scenario's problem, with each part's ending and the fix."""
+    from affectgraph.cli import render
+
+    with running(user, as_json) as run:
+        run.show(run.memory.thread(run.full_id(scenario), now=run.time(now)), render.thread)
 
 
 @app.command()

@@ -16,6 +16,7 @@ from affectgraph.model.results import (
     Persona,
     Precedent,
     State,
+    ThreadPart,
     Update,
     Values,
     Why,
@@ -57,18 +58,42 @@ def hits(screen: Screen, found: list[Hit]) -> None:
         about = [screen.time(hit.at), hit.domain, f"score {hit.score:.2f}", *["cold"] * hit.cold]
         screen.line((hit.scenario_id, "cyan"), ("  " + " · ".join(about), "dim"), indent=3)
         screen.field("path", *_path(hit.path))
+        if hit.topic and hit.topic != hit.title:
+            screen.field("topic", hit.topic)
+        for edge in hit.via:
+            screen.field(
+                "via", f"{edge.source} ({edge.label}, weight {edge.weight:.2f}): {edge.reason}"
+            )
         for item in hit.evidence:
+            if item is hit.evidence[0] and item.before:
+                screen.field("before", (f"“{quote(item.before, 120)}”", "dim"))
             screen.field(
                 {"assistant": "agent"}.get(item.role or "", item.role or "")[:7], f"“{item.quote}”"
             )
         if hit.gap:
             screen.field("gap", f"expected {hit.gap.expected}; got “{quote(hit.gap.reality, 60)}”")
+        if hit.fix and all(item.quote != hit.fix.text for item in hit.evidence):
+            screen.field("fix", f"“{hit.fix.text}”")
         screen.field("ended", _ENDINGS[hit.ending], f" ({hit.present})" if hit.present else "")
         for name, others in (("after", hit.led_in), ("then", hit.came_after)):
             for other in others[:1]:
                 screen.field(
                     name, (f"{quote(other.title, 60)} ({other.relation}, {other.label})", "dim")
                 )
+
+
+def thread(screen: Screen, parts: list[ThreadPart]) -> None:
+    for number, part in enumerate(parts, 1):
+        screen.line()
+        screen.line((f"{number}. {part.title or part.id}", "bold"))
+        screen.line((part.id, "cyan"), (f"  {screen.time(part.opened_at)}", "dim"), indent=3)
+        if edge := part.edge:
+            screen.field("joined", (f"{edge.reason} (weight {edge.weight:.2f})", "dim"))
+        if part.gap:
+            screen.field("gap", f"“{quote(part.gap.reality, 120)}”")
+        if part.fix:
+            screen.field("fix", f"“{part.fix.text}”")
+        screen.field("ended", _ENDINGS[part.ending])
 
 
 def scenarios(screen: Screen, found: list[Scenario]) -> None:
@@ -124,7 +149,7 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
         )
     for edge in section.edges:
         carried = f"{edge.relation}, {edge.label}, weight {edge.weight:.2f}"
-        screen.field("edge", f"{edge.source} → {edge.target} ({carried})")
+        screen.field("edge", f"{edge.source} → {edge.target} ({carried}) {edge.reason}".strip())
     screen.line()
     felt = {event: list(group) for event, group in groupby(section.emotions, lambda m: m.event_id)}
     shown = [

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from affectgraph.errors import FormatError
@@ -16,10 +15,10 @@ from affectgraph.memory.wiring import parts_of
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Hit
 from affectgraph.recall.search import MIN_SCORE
-from affectgraph.recall.weights import Weights
 
 _DEPTH = 10
 PRODUCT = "affectgraph"
+Ask = Callable[[Memory, Query], list[Hit]]
 
 
 class Scores(Record):
@@ -52,22 +51,25 @@ def _baselines(memory: Memory) -> Baselines:
     return Baselines(parts_of(memory).engine.encoder, texts, encoded)
 
 
-def _systems(ablate: bool) -> dict[str, Callable[[Memory, Query], list[Hit]]]:
-    def system(*, feeling: bool = True, **changes: float) -> Callable[[Memory, Query], list[Hit]]:
+def _systems(ablate: bool) -> dict[str, Ask]:
+    def system(*, edges: bool = True, paths: bool = True, feeling: bool = True) -> Ask:
         def ask(memory: Memory, query: Query) -> list[Hit]:
-            parts_of(memory).search.weights = replace(Weights(), **changes)
+            parts_of(memory).search.edges = edges
             intent = memory.understand(query.query, now=query.now)
+            if not paths and intent.arc:
+                unordered = tuple(name for stage in intent.arc for name in stage)
+                intent = intent.model_copy(update={"arc": (unordered,)})
             if not feeling:
-                blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": ""}
+                blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": "", "shows": None}
                 intent = intent.model_copy(update={"topic": query.query, **blind})
             return memory.recall(intent, limit=_DEPTH, min_score=0, now=query.now)
 
         return ask
 
     ablations = {
-        "no edges": system(continues=0, transition=0),
-        "no paths": system(continues=0, transition=0, path=0),
-        "no feeling": system(feeling=False, strongly_felt=0),
+        "no edges": system(edges=False),
+        "no paths": system(edges=False, paths=False),
+        "no feeling": system(feeling=False),
     }
     return {PRODUCT: system(), **(ablations if ablate else {})}
 

@@ -88,6 +88,7 @@ def replace_segments(ledger: Ledger, bundle: Bundle, encoded_by: str) -> None:
     ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
     segments = [rows.segment(segment) for segment in bundle.segments]
     ledger.tx.save("ledger/save_segments", segments, ledger.persona.width)
+    ledger.tx.save("ledger/save_topics", [rows.topic(topic) for topic in bundle.topics])
 
 
 def cold_folder(ledger: Ledger) -> str:

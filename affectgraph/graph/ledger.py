@@ -13,7 +13,7 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
-from affectgraph.model.topics import StoredTopic
+from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
 
 
 class Ledger:
@@ -186,18 +186,38 @@ class Ledger:
         self.change_persona(next_due=later)
         return list(row["scenarios"])
 
-    def earlier_scenarios(
+    def last_scenario(
         self, scenario: StoredScenario, since: datetime, at: datetime
-    ) -> list[tuple[StoredScenario, bool]]:
-        """Those that an edge could come from, latest first, each with whether it is the last."""
-        rows = self.run(
-            "ledger/earlier_scenarios",
+    ) -> StoredScenario | None:
+        """The other scenario that was last active."""
+        span = {"since": since.timestamp(), "at": at.timestamp()}
+        rows = self.run("ledger/last_scenario", 0, id=scenario.id, **span)
+        return inflate(StoredScenario, rows[0]["scenario"]) if rows else None
+
+    def earlier_topics(
+        self, scenario: StoredScenario, words: Sequence[str], since: datetime, at: datetime
+    ) -> EarlierTopics:
+        """The topics of other scenarios that share the most of these words."""
+        if {*self._scenarios, *(name for name, _ in self._topics)} - {scenario.id}:
+            self._save_structure()
+            self.tx.save("ledger/save_topics", list(map(self.tx.rows.topic, self._topics.values())))
+            self._topics = {}
+        (row,) = self.tx.run(
+            "ledger/earlier_topics",
             id=scenario.id,
-            at=at.timestamp(),
+            project=scenario.project,
+            words=[f" {word} " for word in words],
             since=since.timestamp(),
-            keywords=list(scenario.keywords),
-        )
-        return [(inflate(StoredScenario, row["scenario"]), row["latest"]) for row in rows]
+            at=at.timestamp(),
+        ) or [{"topics": [], "total": 0, "holding": [0] * len(words)}]
+        topics = []
+        for fields in row["topics"]:
+            stored = dict(zip(Earlier._fields, fields, strict=True))
+            stored["shared"] = [words[place] for place in stored["shared"]]
+            felt = stored["last_emotion"]
+            stored["last_emotion"] = felt and LastEmotion.model_validate_json(felt)
+            topics.append(Earlier(**stored))
+        return EarlierTopics(topics, row["total"], row["holding"])
 
     def save(self) -> None:
         """Write all that waits. The ledger can be used on."""

@@ -47,6 +47,9 @@ class EmotionEdge(StructuredRel):
     weight = FloatProperty()
     gap_type = StringProperty()
     at = DateTimeProperty()
+    reason = StringProperty()
+    source_topic = IntegerProperty()
+    target_topic = IntegerProperty()
 
 
 class Related(StructuredRel):
@@ -158,6 +161,9 @@ class Topic(Owned):
     overcome = _json()
     longest_before = IntegerProperty()
     resolved_before = BooleanProperty()
+    words = StringProperty()
+    continues = BooleanProperty()
+    last_emotion = _json()
 
 
 class Segment(Owned):
@@ -254,7 +260,7 @@ class Scenario(Owned):
     touched_at = DateTimeProperty()
     last_reply = StringProperty()
     keywords = ArrayProperty(StringProperty())
-    opening_vector = BytesProperty(db_property="gist")
+    files = ArrayProperty(StringProperty())
     pending = IntegerProperty()
     temporary_at = DateTimeProperty()
     cites = ArrayProperty(StringProperty())

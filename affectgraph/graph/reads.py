@@ -192,6 +192,9 @@ class Reads:
         rows = self.run("reads/neighbours", frontier=frontier, known=known, limit=limit)
         return [row["id"] for row in rows]
 
+    def thread_edges(self, ids: Sequence[str]) -> list[Edge]:
+        return [inflate_edge(row["edge"]) for row in self.run("reads/thread_step", ids=ids)]
+
     def edges_among(self, ids: Sequence[str]) -> list[Edge]:
         return [inflate_edge(row["edge"]) for row in self.run("reads/edges_among", ids=ids)]
 

@@ -6,13 +6,15 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from affectgraph.errors import StorageError
-from affectgraph.graph.codec import inflate
+from affectgraph.graph.codec import inflate, inflate_edge
 from affectgraph.graph.reads import Reads
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Emotion, Event
+from affectgraph.model.events import Edge, Emotion, Event
+from affectgraph.model.prose import short_path
 from affectgraph.model.recall import Neighbour
 from affectgraph.model.scenarios import Ending, StoredScenario, Tally
 from affectgraph.model.segments import felt_term
+from affectgraph.model.topics import StoredTopic
 
 _DAY = 86_400
 _FOREVER = 1e12
@@ -23,7 +25,7 @@ ALL_TIME: Window = (0.0, _FOREVER)
 class Sources(NamedTuple):
     """Where candidates come from, and how many from each. A limit of 0 turns one off.
 
-    `within` and `domain` filter them all. The `recent` ones are taken from `recent_in`.
+    `within` filters them all. The `recent` ones are taken from `recent_in`.
     """
 
     terms: list[str]
@@ -35,7 +37,37 @@ class Sources(NamedTuple):
     recent: int
     recent_in: Window
     within: Window
-    domain: str | None
+
+
+class Filters(NamedTuple):
+    """What a scenario must be. `ids`, if given, are the only ones to look at."""
+
+    domain: str | None = None
+    project: str | None = None
+    client: str | None = None
+    file: str | None = None
+    endings: list[str] | None = None
+    exclude: Sequence[str] = ()
+    ids: list[str] | None = None
+
+
+class Path(NamedTuple):
+    """A way along Emotion Edges. `fit` says how near its first edge is to the asked feeling."""
+
+    start: str
+    end: str
+    onward: bool
+    strength: float
+    fit: float
+    edges: list[Edge]
+
+
+class Names(NamedTuple):
+    """Which of the names in a query the memory knows."""
+
+    projects: list[str]
+    client: bool
+    file: bool
 
 
 class CandidateSegment(NamedTuple):
@@ -76,6 +108,8 @@ class Shown(NamedTuple):
     led_in: list[Neighbour]
     came_after: list[Neighbour]
     solved_next: bool
+    topics: list[StoredTopic]
+    befores: dict[int, Event]
 
 
 def candidates(reads: Reads, sources: Sources, width: int, *, cold: bool) -> list[Candidate]:
@@ -101,6 +135,47 @@ def candidates(reads: Reads, sources: Sources, width: int, *, cold: bool) -> lis
         del asked[name]
     rows = reads.run("search/candidates", **asked)[0]["scenarios"]
     rows += reads.run("search/cold_candidates", **asked)[0]["scenarios"] if cold else []
+    return _candidates(rows)
+
+
+def narrowed(
+    reads: Reads, sources: Sources, filters: Filters, width: int, *, cold: bool, oldest: bool | None
+) -> list[Candidate]:
+    """Up to `sources.recent` segments that pass the filters. `oldest` is set to pick by time."""
+    project = filters.project and "/" + filters.project.replace("\\", "/").strip("/").lower()
+    asked: dict[str, Any] = filters._asdict() | {
+        "project": project,
+        "file": _ending_of(filters.file),
+        "exclude": list(filters.exclude),
+        "terms": [f" {term} " for term in sources.terms],
+        "felt": [f" {felt_term(label)} " for label in sources.labels],
+        "vector": sources.vector,
+        "by_nearness": 20 if oldest is None else 0 if sources.terms else 4,
+        "since": sources.within[0],
+        "until": sources.within[1],
+        "direction": 1 if oldest else -1,
+    }
+    rows = reads.run("search/narrowed", width=width, most=sources.recent, cold=cold, **asked)
+    return _candidates(rows[0]["scenarios"])
+
+
+def _ending_of(file: str | None) -> str | None:
+    return file and "/" + short_path(file)
+
+
+def names(reads: Reads, projects: list[str], client: str | None, file: str | None) -> Names:
+    return Names(
+        **reads.run("search/names", projects=projects, client=client, file=_ending_of(file))[0]
+    )
+
+
+def walk(reads: Reads, ids: list[str], feeling: tuple[float, float] | None) -> list[Path]:
+    rows = reads.run("search/walk", ids=ids, feeling=feeling and list(feeling))[0]["paths"]
+    paths = (Path(**row | {"edges": list(map(inflate_edge, row["edges"]))}) for row in rows)
+    return sorted(paths, key=lambda path: (path.start, path.end, -path.strength))
+
+
+def _candidates(rows: list[Any]) -> list[Candidate]:
     return [
         Candidate(
             **row
@@ -139,9 +214,12 @@ def shown(reads: Reads, hits: Sequence[tuple[str, list[int], list[str]]]) -> dic
         scenario = inflate(StoredScenario, row["scenario"])
         events = [inflate(Event, event) for event in row["events"]]
         path = [inflate(Emotion, emotion) for emotion in row["path"]]
+        topics = [inflate(StoredTopic, topic) for topic in row["topics"]]
+        befores = {e["position"]: inflate(Event, e["before"]) for e in row["events"] if e["before"]}
         try:
             for bundle in reads.bundles([scenario.id]) if scenario.cold else ():
                 events, path = _from_the_file(bundle, positions[scenario.id])
+                topics, befores = bundle.topics, _befores(bundle, events)
         except StorageError as error:
             logging.getLogger("affectgraph").warning("A hit has no evidence. %s", error)
         sides = (
@@ -149,8 +227,15 @@ def shown(reads: Reads, hits: Sequence[tuple[str, list[int], list[str]]]) -> dic
         )
         next_ones = (e for e in row["edges"] if e["outgoing"] and e["relation"] == "continues")
         solved = any(edge["ending"] == "resolved" for edge in next_ones)
-        found[scenario.id] = Shown(scenario, events, path, next(sides), next(sides), solved)
+        found[scenario.id] = Shown(
+            scenario, events, path, next(sides), next(sides), solved, topics, befores
+        )
     return found
+
+
+def _befores(bundle: Bundle, events: list[Event]) -> dict[int, Event]:
+    said = [e for e in bundle.events if e.kind == "message" and e.role != "tool"]
+    return {e.position: other for e in events for other in said if other.position < e.position}
 
 
 def _from_the_file(bundle: Bundle, positions: list[int]) -> tuple[list[Event], list[Emotion]]:

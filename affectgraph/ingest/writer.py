@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from affectgraph.affect.derive import derive, edges_into
+from affectgraph.affect import threads
+from affectgraph.affect.derive import derive
 from affectgraph.affect.expectations import next_due
 from affectgraph.affect.lifetimes import begins_anew
 from affectgraph.affect.moods import States, at_rest, shares, state_of
@@ -136,15 +137,27 @@ class Writer:
 
     def _link(self, step: Step) -> None:
         scenario, old, event = step.scenario, step.before.scenario, step.event
-        named = scenario.keywords != (old.keywords if old else ())
-        if old is None or named:
+        ledger = self.ledger
+        if old is None:
+            since = event.at - timedelta(hours=self.rules.transition_hours)
+            if edge := threads.transition(step, ledger.last_scenario(scenario, since, event.at)):
+                ledger.add_edge(edge)
+        if threads.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
-            earlier = self.ledger.earlier_scenarios(scenario, since, event.at)
-            for edge in edges_into(step, earlier, opened=old is None, named=named):
-                self.ledger.add_edge(edge)
+            words = step.topic.words.split()[: threads.MOST_WORDS]
+            found = ledger.earlier_topics(scenario, words, since, event.at)
+            if edge := threads.continuation(step, found):
+                ledger.add_edge(edge)
+                ledger.put_topic(step.topic.model_copy(update={"continues": True}))
         if event.kind == "link" and "target" in event.data:  # else its target was forgotten
             self.ledger.add_edge(
-                Edge(source=scenario.id, at=event.at, gap_type="manual", **event.data)
+                Edge(
+                    source=scenario.id,
+                    at=event.at,
+                    gap_type="manual",
+                    reason="linked by hand",
+                    **event.data,
+                )
             )
 
     def _log(self, entry: LogEntry) -> None:

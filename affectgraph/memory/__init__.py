@@ -32,6 +32,7 @@ from affectgraph.model.results import (
     Project,
     State,
     Stats,
+    ThreadPart,
     Update,
     Why,
 )
@@ -41,6 +42,7 @@ from affectgraph.reading.chat import Chat
 from affectgraph.reading.protocols import Encoder, Reader
 from affectgraph.recall import advice, views
 from affectgraph.recall.search import MIN_SCORE
+from affectgraph.recall.thread import thread
 from affectgraph.sessions.mailbox import Mailbox
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
@@ -64,6 +66,10 @@ class QueryParts(TypedDict, total=False):
     until: datetime | None
     order: str | None
     domain: str | None
+    project: str | None
+    client: str | None
+    file: str | None
+    exclude: str | Sequence[str] | None
 
 
 def _quiet(stage: str, done: int, total: int) -> None:
@@ -389,6 +395,10 @@ class Memory:
     def scenario(self, scenario: str, *, now: datetime | None = None) -> CrossSection:
         """A scenario with its events, expectations, emotions and edges."""
         return self._read(now, views.cross_section, scenario)
+
+    def thread(self, scenario: str, *, now: datetime | None = None) -> list[ThreadPart]:
+        """The scenarios of one problem, oldest first, each with its ending and any fix."""
+        return self._read(now, thread, scenario)
 
     def scenarios(
         self,

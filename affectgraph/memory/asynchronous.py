@@ -88,6 +88,7 @@ class AsyncMemory:
     state = _threaded(Memory.state)
     stats = _threaded(Memory.stats)
     submit = _threaded(Memory.submit)
+    thread = _threaded(Memory.thread)
     transition = _threaded(Memory.transition)
     turn = _threaded(Memory.turn)
     understand = _threaded(Memory.understand)

@@ -160,7 +160,10 @@ Relation = Literal["transition", "continues", "link"]
 
 
 class Edge(Record):
-    """An Emotion Edge. It carries the feeling that its source left behind."""
+    """An Emotion Edge. It carries the feeling that its source left behind.
+
+    One that `continues` joins two topics, and its `weight` says how related they are.
+    """
 
     source: str
     target: str
@@ -171,6 +174,9 @@ class Edge(Record):
     weight: Unit
     gap_type: str
     at: datetime
+    reason: str = ""
+    source_topic: int | None = None
+    target_topic: int | None = None
 
 
 class Expectation(Record):

@@ -36,6 +36,14 @@ _MARKS = re.compile(
 )
 _STOP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
 _KEPT = 20_000
+FILE_NAME = re.compile(
+    r"(?<![\w./-])[\w./-]{0,200}[A-Za-z_][\w-]{1,60}\.[a-z]{1,5}(?![\w(])", re.ASCII
+)
+
+
+def short_path(path: str) -> str:
+    """A file is known by its name and its folder's, wherever the project lies."""
+    return "/".join(part for part in path.replace("\\", "/").split("/")[-2:] if part.strip("."))
 
 
 def own_words(text: str) -> str:

@@ -4,9 +4,10 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from affectgraph.model.base import Record
-from affectgraph.model.events import Gap, Whose
+from affectgraph.model.events import Edge, Gap, Whose
 from affectgraph.model.labels import LABELS, Label
-from affectgraph.model.scenarios import Ending
+from affectgraph.model.scenarios import Ending, Highlight
+from affectgraph.model.topics import Fix
 
 Order = Literal["first", "latest"]
 ORDERS: tuple[Order, ...] = get_args(Order)
@@ -20,6 +21,8 @@ class Intent(Record):
     A stage lists its feelings. What was passed as an argument is named in `strict`, and filters;
     what was read from words is a preference. `feeling_words` may turn out to be the topic.
     `eventful` says that it asks how something went, and so means one in which much was felt.
+    `sequel` asks for where a problem was taken up again, and `shows` for a turn of some kind.
+    The domain, project, client and file always filter, as does `exclude`.
     """
 
     topic: str = ""
@@ -35,6 +38,12 @@ class Intent(Record):
     like_now: bool = False
     eventful: bool = False
     strict: tuple[str, ...] = ()
+    sequel: bool = False
+    shows: Highlight | Literal["fix"] | None = None
+    project: str | None = None
+    client: str | None = None
+    file: str | None = None
+    exclude: tuple[str, ...] = ()
 
     def describe(self) -> str:
         parts = {
@@ -45,7 +54,9 @@ class Intent(Record):
             "from": f"{self.since:%Y-%m-%d}" if self.since else "",
             "before": f"{self.until:%Y-%m-%d}" if self.until else "",
             "order": self.order or "",
-            "domain": self.domain or "",
+            "shows": (self.shows or "").replace("_", " "),
+            "part": "the sequel" * self.sequel,
+            **{name: getattr(self, name) for name in ("domain", "project", "client", "file")},
         }
         return "; ".join(f"{k}: {v}" for k, v in parts.items() if v) or "the most recent"
 
@@ -63,7 +74,7 @@ class PathStep(Record):
 
 
 class Evidence(Record):
-    """A quote from a hit's scenario that shows why it fits."""
+    """A quote from a hit's scenario that shows why it fits. `before` is the turn before it."""
 
     event_id: str
     at: datetime
@@ -71,6 +82,8 @@ class Evidence(Record):
     quote: str
     label: Label | None = None
     line: int | None = None
+    scenario_id: str = ""
+    before: str | None = None
 
 
 class Neighbour(Record):
@@ -81,10 +94,15 @@ class Neighbour(Record):
     relation: str
     label: Label
     weight: float
+    reason: str | None = None
 
 
 class Hit(Record):
-    """`score` runs from 0 to 1. Within one answer it follows the root of the product of `parts`."""
+    """`score` is the probability that this is the scenario you meant.
+
+    `parts` shows what lowered it: each is 1 for the candidate that does best on it. `via` holds the
+    edges that led here from a scenario that matched, and `topic` the title of the matching topic.
+    """
 
     scenario_id: str
     title: str
@@ -101,3 +119,7 @@ class Hit(Record):
     led_in: list[Neighbour]
     came_after: list[Neighbour]
     cold: bool = False
+    project: str | None = None
+    topic: str | None = None
+    fix: Fix | None = None
+    via: list[Edge] = []

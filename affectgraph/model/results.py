@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Literal
 
 from affectgraph.model.base import Record
-from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.rules import Dimension
 from affectgraph.model.scenarios import Scenario
-from affectgraph.model.topics import Topic
+from affectgraph.model.topics import Fix, Topic
 
 
 class Values(Record):
@@ -70,6 +70,15 @@ class CrossSection(Scenario):
     topics: list[Topic] = []
     children: list[str]
     affect: State
+
+
+class ThreadPart(Scenario):
+    """One scenario of a thread, with its topics on that problem. `edge` is what leads to it."""
+
+    topics: list[Topic]
+    gap: Gap | None
+    fix: Fix | None
+    edge: Edge | None
 
 
 class Project(Record):

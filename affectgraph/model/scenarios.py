@@ -12,6 +12,7 @@ from affectgraph.model.labels import LABELS, Label
 from affectgraph.model.rules import Rules
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
+Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
 
 SUCCEEDED = frozenset({"completed", "done", "resolved", "succeeded", "fixed"})
 FAILED = frozenset({"failed", "abandoned"})
@@ -47,7 +48,10 @@ class Scenario(Record):
 
 
 class Tally(Record):
-    """Running counts. They hold no text and stay hot, so the persona never needs a cold file."""
+    """Running counts. They hold no text and stay hot, so the persona never needs a cold file.
+
+    `highlights` has, for each kind, its count, and the strength and position of the strongest.
+    """
 
     events: int = 0
     segments: int = 0
@@ -71,6 +75,7 @@ class Tally(Record):
     verdicts: int = 0
     changes: int = 0
     felt: tuple[float, ...] = (0.0,) * len(LABELS)
+    highlights: dict[str, tuple[int, float, int]] = {}
 
     def sums(self, sign: int = 1) -> dict[str, float]:
         """What it adds to the persona's sums. Those have no messages that format 1 counted."""
@@ -125,7 +130,7 @@ class StoredScenario(Scenario):
 
     `fixed` names the fields that inference must leave alone, and `corrected` those that only
     another correction may change. `touched_at` is the time of its latest event of any kind, and is
-    missing in format 1. `keywords` and `opening_vector` are of the user's first real message.
+    missing in format 1. `keywords` are of the user's first real message, and `files` of tool calls.
 
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
     that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
@@ -140,7 +145,7 @@ class StoredScenario(Scenario):
     touched_at: datetime | None = None
     last_reply: str = ""
     keywords: tuple[str, ...] = ()
-    opening_vector: bytes = Field(b"", validation_alias=_was("opening_vector", "gist"))
+    files: tuple[str, ...] = ()
     pending: int = 0
     temporary_at: datetime | None = None
     cites: tuple[str, ...] = ()

@@ -1,11 +1,12 @@
 """A stretch of a scenario that is about one thing: what it was, and how it went."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from affectgraph.model.base import Record
 from affectgraph.model.events import Gap
 from affectgraph.model.labels import Label
-from affectgraph.model.scenarios import Ending
+from affectgraph.model.scenarios import Ending, LastEmotion
 
 
 class Fix(Record):
@@ -54,6 +55,8 @@ class StoredTopic(Topic):
     `vector` is the direction of the user's messages, and `last_words` the terms of the latest.
     `trouble` is the run that is open, and `overcome` the worst one that ended.
     `longest_before` is the most turns of an earlier topic, as the longest names the scenario.
+    `words` holds both sides' telling terms, each between spaces, for a later topic to find it by.
+    `continues` says that it has found the topic that it takes up.
     """
 
     turns: int = 0
@@ -67,6 +70,32 @@ class StoredTopic(Topic):
     overcome: Trouble | None = None
     longest_before: int = 0
     resolved_before: bool = False
+    words: str = ""
+    continues: bool = False
+    last_emotion: LastEmotion | None = None
 
     def public(self) -> Topic:
         return Topic(**{name: getattr(self, name) for name in Topic.model_fields})
+
+
+class Earlier(NamedTuple):
+    """A topic that a new one might continue. `between` counts the topics that ended after it."""
+
+    scenario_id: str
+    number: int
+    title: str
+    ending: Ending
+    ended_at: float
+    vector: bytes
+    last_emotion: LastEmotion | None
+    shared: list[str]
+    branch: str | None
+    between: int
+
+
+class EarlierTopics(NamedTuple):
+    """The likeliest of `total` earlier topics. `holding` counts those that hold each asked word."""
+
+    topics: list[Earlier]
+    total: int
+    holding: list[int]

@@ -66,16 +66,17 @@ def fetch(
     leave_out: Collection[str],
     *,
     cold: bool,
-) -> Pool:
-    wanted, topic_terms = _query_terms(intent)
+    ids: list[str] | None = None,
+) -> list[search.Candidate]:
+    """With `ids`, only those scenarios."""
+    wanted, _ = _query_terms(intent)
     labels = labels_of(label_weights([name for stage in intent.arc for name in stage]), 0.6)[:3]
     window = (
         intent.since.timestamp() if intent.since else 0.0,
         intent.until.timestamp() if intent.until else search.ALL_TIME[1],
     )
     small = is_small(persona, cold=cold)
-    narrow = intent.domain or intent.strict or intent.order
-    scale = max(limit / 10, 5 if narrow else 1)
+    scale = max(limit / 10, 5 if intent.strict else 1)
     dated = not small and (intent.since or intent.until)
     sources = search.Sources(
         terms=wanted,
@@ -87,20 +88,36 @@ def fetch(
         recent=2 * SCAN_ALL if small else int(_BY_TIME * scale) * bool(dated or not intent.topic),
         recent_in=window if dated else search.ALL_TIME,
         within=window if "window" in intent.strict else search.ALL_TIME,
-        domain=intent.domain,
+    )
+    endings = (
+        None if "solved" not in intent.strict else ["resolved" if intent.solved else "unresolved"]
+    )
+    filters = search.Filters(
+        intent.domain, intent.project, intent.client, intent.file, endings, ids=ids
+    )
+    asks_of_all = intent.order or (not intent.topic and (intent.solved is not None or intent.shows))
+    if any(filters) or (asks_of_all and not small):
+        return search.narrowed(
+            reads,
+            sources._replace(recent=max(2 * SCAN_ALL if small else SCAN_ALL, 3 * limit, 1)),
+            filters._replace(exclude=sorted(leave_out)),
+            persona.width,
+            cold=cold,
+            oldest=intent.order == "first" if intent.order else None,
+        )
+    more = len(leave_out) * 4 * (not small)  # so that leaving them out costs no other its place
+    limits = ("by_keyword", "by_vector", "by_feeling", "recent")
+    sources = sources._replace(
+        **{n: getattr(sources, n) + more for n in limits if getattr(sources, n)}
     )
     found = search.candidates(reads, sources, persona.width, cold=cold)
-    rows = sorted((row for row in found if row.id not in leave_out), key=lambda row: row.id)
-    return _as_pool(rows, wanted, topic_terms, vector, persona)
+    return [row for row in found if row.id not in leave_out]
 
 
-def _as_pool(
-    rows: list[search.Candidate],
-    wanted: list[str],
-    topic_terms: int,
-    vector: Array | None,
-    persona: StoredPersona,
+def pool_of(
+    found: list[search.Candidate], intent: Intent, vector: Array | None, persona: StoredPersona
 ) -> Pool:
+    rows, (wanted, topic_terms) = sorted(found, key=lambda row: row.id), _query_terms(intent)
     segments = [(i, *s) for i, row in enumerate(rows) for s in row.segments]
     scenario_of, numbers, lengths, counts, points, vectors = (
         list(zip(*segments, strict=True)) or [()] * 6

@@ -3,10 +3,12 @@
 import re
 
 from affectgraph.affect.appraisal import present_reading
+from affectgraph.affect.highlights import SWEARS
+from affectgraph.affect.replies import read_reply
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Event
-from affectgraph.model.prose import own_words
+from affectgraph.model.prose import own_words, sentences
 from affectgraph.model.recall import Evidence, Hit, Intent, PathStep
 from affectgraph.model.text import quote
 from affectgraph.recall.labels import label_weights, labels_of
@@ -20,20 +22,29 @@ def explain(reads: Reads, ranked: list[Ranked], intent: Intent) -> list[Hit]:
         return []
     shown = search.shown(reads, [(r.scenario_id, r.positions, r.ends) for r in ranked])
     wanted = labels_of(label_weights([name for stage in intent.arc for name in stage]), 0.4)
-    return [_hit(r, shown[r.scenario_id], wanted) for r in ranked if r.scenario_id in shown]
+    return [_hit(r, shown[r.scenario_id], wanted, intent) for r in ranked if r.scenario_id in shown]
 
 
-def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str]) -> Hit:
+def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent) -> Hit:
     scenario, first = shown.scenario, ranked.positions[0]
     own = [emotion for emotion in shown.path if emotion.scenario_id == scenario.id]
     anchor = min(own, key=lambda emotion: abs(emotion.position - first), default=None)
     anchor = next((emotion for emotion in own if emotion.id in ranked.ends[:1]), anchor)
     reasons = {emotion.position: emotion.gap.reality for emotion in own}
+    events = [event for event in shown.events if event.kind != "observation"]
+    if intent.shows or intent.arc:  # what answers the question comes first
+        events.sort(key=lambda event: event.position != first)
     evidence = [
-        _evidence(event, reasons.get(event.position, ""))
-        for event in shown.events
-        if event.kind != "observation"
+        _evidence(e, reasons.get(e.position, ""), shown.befores.get(e.position), intent)
+        for e in events
     ]
+    topic = next((t for t in shown.topics if t.first <= first <= t.last), None)
+    fixed = [t for t in shown.topics if t.fix and (t is topic or intent.shows == "fix")]
+    fixing = min(fixed, key=lambda t: (t.last < first, abs(t.first - first)), default=None)
+    if fixing and fixing.fix and (intent.shows == "fix" or (intent.sequel and intent.solved)):
+        fix = {"event_id": fixing.fix.event_id, "quote": fixing.fix.text, "role": "assistant"}
+        said = {"at": fixing.ended_at, "before": fixing.gap and fixing.gap.reality}
+        evidence.insert(0, Evidence.model_validate(fix | said | {"scenario_id": scenario.id}))
     solved = scenario.ending == "resolved" or shown.solved_next
     return Hit(
         scenario_id=scenario.id,
@@ -56,17 +67,33 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str]) -> Hit:
         led_in=shown.led_in,
         came_after=shown.came_after,
         cold=scenario.cold,
+        project=scenario.project,
+        topic=topic and topic.title,
+        fix=fixing and fixing.fix,
+        via=ranked.via.edges if ranked.via else [],
     )
 
 
-def _evidence(event: Event, reason: str) -> Evidence:
+def _before(event: Event, intent: Intent) -> str:
+    """Of a false claim, the sentence that made it."""
+    claims = (s for s in sentences(event.text, code=True) if read_reply(s).done)
+    return quote(next(claims, event.text) if intent.shows == "false_claim" else event.text, _QUOTE)
+
+
+def _evidence(event: Event, reason: str, before: Event | None, intent: Intent) -> Evidence:
     """An event with no words, such as an interruption, is described by its gap."""
     text = event.text
     if event.role == "user" and len(text) > _QUOTE:
         # Skip a pasted log to where the person speaks, and still quote the message as it stands.
         start = re.match(r"\S+(?: \S+)?", own_words(text))
         text = text[max(0, text.find(start[0])) :] if start else text
+        oath = SWEARS.search(text) if intent.shows == "swearing" else None
+        text = (
+            text[text.rfind(" ", 0, oath.start() - 80) + 1 :] if oath and oath.end() > 160 else text
+        )
     return Evidence(
+        scenario_id=event.scenario_id or "",
+        before=before and _before(before, intent),
         event_id=event.id,
         at=event.at,
         role=event.role or event.kind,

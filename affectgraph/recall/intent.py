@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from datetime import datetime
+from typing import Literal
 
 from affectgraph.model.labels import PLACES
+from affectgraph.model.prose import FILE_NAME
 from affectgraph.model.recall import Intent, Order
+from affectgraph.model.scenarios import Highlight
 from affectgraph.model.terms import HAN, terms
 from affectgraph.recall.phrases import Phrase, find_phrases
 from affectgraph.recall.when import find_window
@@ -19,14 +22,64 @@ _FIXED = "(?:solved|fixed|resolved|sorted|cracked|figured|worked|found)"
 _UNSOLVED = _words(
     rf"un(?:solved|resolved|fixed|finished)|(?:never|not|didn't|couldn't|wasn't)(?: \w+){{0,2}} "
     rf"(?:{_FIXED}|solve|fix|resolve|crack|figure)(?: it)?(?: out)?|still (?:broken|open)"
-    r"|g[ai]ve up(?: on)?|giving up|abandoned|to no avail|without (?:a fix|success)",
-    "(?:[到至]?最后|一直|始终)?[也都还]?[没未]有?能?(?:解决|修好|搞定|弄好|查出来?|找到原因)|不了了之|放弃了?",
+    r"|g[ai]ve up(?: on)?|giving up|abandoned|to no avail|without (?:a fix|success)"
+    r"|left (?:me |it |us )?(?:hanging|open|undone|broken)|(?:never|not|didn't) (?:get )?finish(?:ed)?"
+    r"|loose ends?|never got (?:it )?(?:to )?work(?:ing)?",
+    "(?:[到至]?最后|一直|始终)?[也都还]?[没未]有?能?(?:解决|修好|搞定|弄好|查出来?|找到原因)|不了了之|放弃了?|没有?[做弄搞]完|烂尾",
 )
 _SOLVED = _words(
     rf"(?:finally|eventually|until|then|but|and)(?: (?:we|i|it|you|was|got|finally))* {_FIXED}"
     rf"(?: it)?(?: out)?|(?:got|was|were) {_FIXED}(?: out)?|solved|resolved|worked out"
     r"|(?:turned out|ended|was) (?:fine|well|ok(?:ay)?|alright|all right)",
     "(?:终于|总算|最后|后来)[才就又]?(?:解决|修好|搞定|弄好|找到|跑通|好)了?|解决了|修好了|搞定了",
+)
+_SEQUEL = _words(
+    r"(?:(?:where|when) did (?:i|we|it|that) )?(?:(?:c[ao]me|went|go|got|get|circled?|coming) back (?:to|for)"
+    r"|return(?:ed)? to|revisit(?:ed)?|follow(?:ed)?[- ]?up(?: on| to)?|sequel|resumed|retried|later"
+    r"|(?:pick(?:ed)?|t(?:ook|ake)|br(?:ought|ing)) (?:\w+ )?(?:back )?up(?: again)?|continu(?:ed|ation)"
+    r"|carr(?:y|ied) on(?: with)?|(?:next|second|another) (?:session|chat|conversation|attempt|try|go|round)"
+    r"|tr(?:y|ied) again|what (?:happened|came) (?:next|after)|what (?:became|came) of|came back"
+    r"|after that|afterwards)",
+    "[后後][续續]|(?:[后後][来來]|之[后後])(?:又|接[着著]|[继繼][续續])*|[回转][过過]?[头頭]|再次|第二次",
+)
+_AT_LAST = _words("finally|eventually|at last|in the end", "[终終][于於]|[总總]算|最[终終]")
+_SHOWS: dict[Highlight | Literal["fix"], re.Pattern[str]] = {
+    "fix": _words(
+        r"how (?:did|was) (?:we|i|you|it|the agent) (?:\w+ )?(?:fix|solve|resolve|get past)(?:e?d)?"
+        r"|what (?:\w+ )?(?:fixed|solved|was the (?:fix|solution)(?: for| to)?)",
+        "(?:怎[么麼]|如何)(?:解[决決]|修好|修[复復])的?",
+    ),
+    "false_claim": _words(
+        r"(?:claim|said|say|told me|tell me|insist|declar|report)\w* (?:\w+ ){0,3}(?:was |were |had )?"
+        r"(?:done|fixed|finished|working|worked|passing|passed|complete|success)(?:,? (?:but|when|and|yet) "
+        r"(?:\w+ ){0,2}(?:wasn't|weren't|didn't|hadn't|not))|false(?:ly)? claim\w*(?: of success)?|lied",
+        "[说說].{0,4}(?:好了|完成了?)[，,]?(?:但|其[实實]|[结結]果|[却卻]).{0,3}[没沒]有?|[谎謊][称稱报]",
+    ),
+    "swearing": _words(
+        r"sw(?:ore|ear|earing)(?: at)?|curs(?:ed|e|ing)(?: at| out)?|cuss\w*|profanity|f-bombs?|insult\w*",
+        "[骂罵]人?|爆粗口?|[脏髒][话話]",
+    ),
+    "shouting": _words(
+        r"(?:yell|shout|scream)(?:ed|ing)(?: at)?|(?:in )?all[- ]caps|in cap(?:s|itals)", "吼"
+    ),
+    "praise": _words(
+        r"prais(?:ed?|ing)|compliment(?:ed)?|thanked", "[夸誇][奖獎]?|表[扬揚]|[称稱][赞讚]"
+    ),
+    "repetition": _words(
+        r"repeat(?:ed|ing)? myself|over and over|again and again|(?:several|many|three) times|kept (?:telling|asking|having to)",
+        "反[复覆]|好?[几幾]遍|一遍又一遍",
+    ),
+}
+_FELT_WITH = {
+    "swearing": "anger",
+    "shouting": "anger",
+    "praise": "good",
+    "false_claim": "bad",
+    "repetition": "frustration",
+}
+_AHEAD = _words(
+    r"should|shall|will|going to|gonna|(?:can|could|do) (?:i|we)|plans? for|recommend|suggest",
+    "[该該要想]|打算|推[荐薦]|什么好",
 )
 _ORDERS: dict[Order, re.Pattern[str]] = {
     "first": _words(
@@ -75,7 +128,7 @@ _FRAME = _words(
     r"|ask(?:ed)? about|discuss(?:ed)?|happened|felt|feel|feelings?|made me|had me|left me|got me"
     r"|really|very|totally|absolutely|completely|utterly|quite|pretty|bit|super|ever|mildly|slightly|extremely"
     r"|at first|in the end|eventually|finally|turned(?: out| into)?|ended(?: up)?|got|getting"
-    r"|kept|went|real|total|then",
+    r"|kept|went|real|total|then|(?:at |with )?the (?:agent|assistant|ai|bot|model)",
     "[那这哪][一几]?(?:次|回|件事?|个|些|天|段)|[一几][次回]|[让令把害使][我人]|的?时候|的?事情?(?![务故件])"
     # A measure word counts only before the feeling, as it may also begin a noun: 那条件, 那封装.
     "|[那这哪]一?[封场条篇张顿趟通份轮](?=[让令把害使很\0]|特别|非常)"
@@ -87,7 +140,7 @@ _EDGES = _words(
     "[的了我得就那很又]",
 ).pattern
 _TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$")
-_READ = 600  # a long query is pasted text, whose feelings and dates are not instructions
+READ = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 
 def is_negative(feeling: str) -> bool:
@@ -120,21 +173,29 @@ class _Query:
         return text if terms(text) else ""
 
 
-def parse_query(text: str, now: datetime) -> Intent:
-    """`now` is in the user's zone."""
+def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
+    """`now` is in the user's zone. `filtered` says that a name has been taken from the text."""
     query = _Query(text)
-    if len(query.text) > _READ:
+    if len(query.text) > READ:
         return Intent(topic=query.text)
+    for file in FILE_NAME.finditer(query.lower):  # no part of a file's name is a feeling or a date
+        query.lower = query.lower[: file.start()] + "x" * len(file[0]) + query.lower[file.end() :]
     window = find_window(query.lower, now)
+    if window and window[0][1] > now and _AHEAD.search(query.lower):  # it asks of what is to come
+        window = None
     if window:
         query.blank(*window[1])
     like_now = query.take(_LIKE_NOW)
     order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
-    solved = False if _UNSOLVED.search(query.lower) else _SOLVED.search(query.lower) and True
+    shows = next((name for name, pattern in _SHOWS.items() if query.take(pattern)), None)
+    gave_up, at_last = _UNSOLVED.search(query.lower), _AT_LAST.search(query.whole)
+    solved = False if gave_up else _SOLVED.search(query.lower) and True
+    if gave_up and at_last and at_last.start() > gave_up.end():
+        solved = True
     outcome = [m.span() for pattern in (_UNSOLVED, _SOLVED) for m in pattern.finditer(query.lower)]
 
     wanted, avoid = [], []
-    for phrase in find_phrases(query.lower):
+    for phrase in find_phrases(_SEQUEL.sub(lambda m: "\0" * len(m[0]), query.lower)):
         if _AS_TOPIC.search(query.whole, 0, phrase.start):
             continue
         negation = _NEGATED.search(query.lower, 0, phrase.start)
@@ -152,7 +213,12 @@ def parse_query(text: str, now: datetime) -> Intent:
     if avoid and not arc:
         arc = (("calm",),) if all(map(is_negative, avoid)) else (("bad",),)
 
-    framed = bool(arc or window or order or like_now or solved is not None)
+    # Between two feelings, "later" only puts them in order.
+    sequel = (query.take(_SEQUEL) or bool(at_last and solved is not False)) and len(arc) < 2
+    if shows in _FELT_WITH and not arc:
+        arc = ((_FELT_WITH[shows],),)
+
+    framed = any((arc, window, order, like_now, shows, sequel, filtered, solved is not None))
     plain = query.topic()
     query.take(_FRAME)
     topic = _trimmed(query.topic()) if framed else plain
@@ -166,6 +232,8 @@ def parse_query(text: str, now: datetime) -> Intent:
         order=order,
         feeling_words=" ".join(query.whole[p.start : p.end] for p in wanted),
         like_now=like_now,
+        sequel=sequel,
+        shows=shows,
         eventful=bool(_HOW_IT_WENT.search(query.whole)),
     )
 

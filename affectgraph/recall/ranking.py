@@ -1,30 +1,33 @@
-"""Rank scenarios by a product, as the topic and the feeling must both hold."""
+"""Put candidates in order: by their own features, the edges, and the query's conditions."""
 
-import math
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.graph.search import Arc
+from affectgraph.graph.search import Arc, Path
 from affectgraph.model.recall import Intent
 from affectgraph.model.segments import SAID, Array
-from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.model.terms import has_chinese
 from affectgraph.recall.candidates import Pool, largest
-from affectgraph.recall.feeling import feeling_share, felt, longness, point_fit, stage_fit
+from affectgraph.recall.features import along_paths, asks_for_feeling, by_scenario, features
+from affectgraph.recall.feeling import felt, point_fit
 from affectgraph.recall.labels import FELT, label_weights
-from affectgraph.recall.topic import Topic, match_topic
-from affectgraph.recall.weights import Weights
+from affectgraph.recall.scorer import Scorer, signs_of
 
-_ARC_CANDIDATES = 30
-_SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
-_UNSOLVED = {"resolved": 0.25, "moved_on": 0.55, "smooth": 0.25, "unresolved": 1.0}
 _DAY = 86_400
 _ABOUT_AS_WELL = 0.1
-_CLEARLY_FELT, _LEAST_BELIEF, _MISREMEMBERED = 0.15, 0.02, 0.005
+_OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
+_ECHO = 0.985
 
 
-FindArcs = Callable[[list[str]], Mapping[str, Arc]]
+@dataclass
+class Walked:
+    """What Cypher found along the chains of emotions, and along the edges."""
+
+    arcs: Mapping[str, Arc] = field(default_factory=dict)
+    paths: Sequence[Path] = ()
 
 
 class Ranked(NamedTuple):
@@ -35,147 +38,139 @@ class Ranked(NamedTuple):
     parts: dict[str, float]
     positions: list[int]
     ends: list[str]
+    via: Path | None
 
 
-def rank(
-    pool: Pool, intent: Intent, find_arcs: FindArcs, weights: Weights, limit: int
-) -> list[Ranked]:
-    """The best scenarios, in order. The first one's score is how sure we are of it."""
-    if not pool.scenarios:
-        return []
-    ids = [row.id for row in pool.scenarios]
-    topic = match_topic(pool, intent.topic, weights) if intent.topic else None
-    parts = {"topic": _topic(topic, pool.topic_terms, intent, weights)} if topic else {}
-    beliefs = [_topic_is_remembered(topic, weights)] if topic else []
-    arcs: Mapping[str, Arc] = {}
-    if intent.arc:
-        fit = stage_fit(pool, intent.arc[0], weights)
-        if len(intent.arc) > 1:
-            fit, arcs = _arc(pool, intent, parts.get("topic", 1.0), find_arcs, weights)
-        fit = np.maximum(fit, weights.literal * topic.literal) if topic else fit
-        certainty = intent.certainty * (1 if intent.certainty == 1 else weights.guessed)
-        floor = weights.unfelt + weights.unfelt_when_long * longness(pool)
-        floored = floor + (1 - floor) * fit
-        parts["feeling"] = floored ** (certainty * weights.feeling_power)
-        if "calm" not in intent.arc[0]:
-            parts["feeling"] *= feeling_share(
-                pool, intent.arc[0], count_words(intent.topic), weights
+class Ranking:
+    """The scenarios of a pool that is not empty, with `order` holding their places, best first."""
+
+    def __init__(self, pool: Pool, intent: Intent, walked: Walked, scorer: Scorer) -> None:
+        self.pool, self.intent, self._walked, self._scorer = pool, intent, walked, scorer
+        self.ids = [row.id for row in pool.scenarios]
+        self.features, self._measures = features(pool, intent, walked.arcs)
+        self.conditions = _conditions(pool, intent)
+        parts = scorer.parts(self.features) | self.conditions
+        scores = sum(parts.values(), np.zeros(len(pool.lengths)))
+        by_score = np.argsort(-scores, kind="stable")
+        self.segments = by_score[np.unique(pool.scenario_of[by_score], return_index=True)[1]]
+        self.parts = {name: values[self.segments] for name, values in parts.items()}
+        own = scores[self.segments]
+        opened = {row.id: row.opened_at for row in pool.scenarios}
+        by_id = dict(zip(self.ids, own, strict=True))
+        self.along, self._via = along_paths(intent, by_id, opened, walked.paths)
+        added = [scorer.parts(self.along[name]) for name in self.ids]
+        for part in sorted({part for sums in added for part in sums}):
+            self.parts[part] = np.array([sums.get(part, 0) for sums in added])
+        self.scores = own + self.parts.get("path", 0) + self.parts.get("sequence", 0)
+        self._fits = self.scores
+        if intent.order or not (intent.topic or asks_for_feeling(intent)):
+            self.parts["order"] = _in_order(pool, self.scores, first=intent.order == "first")
+            self.scores = self.scores + self.parts["order"]
+        self.order = np.lexsort(
+            np.array([[-row.last_at for row in pool.scenarios], -self.scores])
+        ).tolist()
+
+    def _measured(self, place: int) -> dict[str, float]:
+        return {name: float(v[self.segments[place]]) for name, v in self._measures.items()}
+
+    def signs(self, place: int) -> dict[str, float]:
+        """A scenario that holds the query itself is no rival: it only asked the question."""
+        intent, measures, via = self.intent, self._measured(place), self._led_by(place)
+        rivals = np.arange(len(self.ids)) != place
+        if intent.topic:
+            nearest = by_scenario(self.pool, self._measures["nearest"])[self.segments]
+            rivals &= nearest < _ECHO
+            measures["stands_out"] = nearest[place] - (nearest[rivals].sum() + 0.9) / (
+                rivals.sum() + 3
             )
-        if intent.certainty == 1:
-            beliefs.append(np.clip(fit / _CLEARLY_FELT, _LEAST_BELIEF, 1))
-    elif intent.eventful:
-        parts["feeling"] = weights.uneventful + felt(pool, FELT, weights)
-        parts["feeling"] *= feeling_share(pool, ("bad", "good"), count_words(intent.topic), weights)
-    elif topic:
-        parts["feeling"] = 1 - weights.strongly_felt * (1 - felt(pool, FELT, weights))
-    parts |= _conditions(pool, intent, weights)
-    beliefs += [np.maximum(parts["time"], _MISREMEMBERED) ** 0.5] if "time" in parts else []
-    scores: Any = math.prod(parts.values(), start=np.ones(len(pool.lengths)))
-    if intent.order or not (intent.topic or intent.arc):
-        parts["order"] = _in_order(pool, scores, first=intent.order == "first")
-        scores = scores * parts["order"]
-
-    last_at = np.array([row.last_at for row in pool.scenarios])[pool.scenario_of]
-    order = np.lexsort((-last_at, -scores))
-    best: dict[int, int] = {}
-    for segment in order[scores[order] > 0]:
-        best.setdefault(int(pool.scenario_of[segment]), int(segment))
-        if len(best) == limit:
-            break
-    belief = math.prod(float(_by_scenario(pool, values)[order[0]]) for values in beliefs)
-    quotable = _quotable(pool, intent, weights)
-    return [
-        Ranked(
-            ids[scenario],
-            round(belief * math.sqrt(scores[segment] / scores[order[0]]), 6),
-            {name: round(float(values[segment]), 4) for name, values in parts.items()},
-            _positions(pool, quotable, segment),
-            arcs[ids[scenario]].ends if ids[scenario] in arcs else [],
+            measures["best_nearest"] = float(np.max(nearest[rivals], initial=nearest[place]))
+        if via:  # it is believed on the strength of the scenario that leads to it
+            theirs = self._measured(self.ids.index(via.start))
+            measures |= {name: max(value, measures[name]) for name, value in theirs.items()}
+        words = self.pool.topic_terms / (3 if has_chinese(intent.topic) else 1)
+        # Where the query picks by time, those that fit as well are no rivals.
+        score = (
+            max(self.scores[place], self._fits.max())
+            if intent.order and place == self.order[0]
+            else self.scores[place]
         )
-        for scenario, segment in best.items()
-    ]
+        return signs_of(intent, words, measures, float(score), self.scores[rivals])
+
+    def _led_by(self, place: int) -> Path | None:
+        helped = "path" in self.parts and self.parts["path"][place] > 0.3
+        return self._via.get(self.ids[place]) if helped else None
+
+    def chance(self, place: int) -> float:
+        kept = {name: float(np.exp(values[place])) for name, values in self.parts.items()}
+        timely = max(kept.get("time", 1), _MISREMEMBERED) ** 0.5
+        if self.intent.topic or asks_for_feeling(self.intent):
+            return float(timely * self._scorer.chance(self.signs(place)))
+        # With only conditions to meet, it is right as far as it meets them.
+        ending = self.pool.scenarios[place].ending
+        ended = {None: True, True: ending == "resolved", False: ending == "unresolved"}
+        meets = 1 if ended[self.intent.solved] else 0.3 if ending == "moved_on" else 0.02
+        return float(timely * meets * kept.get("avoid", 1) * max(kept["order"], 0.3) ** 0.5)
+
+    def likeness(self, place: int) -> float:
+        """How like the topic it is, from 0 to 1, however many others are too."""
+        measures = self._measured(place)
+        evidence = measures.get("nearest", 0) + 0.5 * measures.get("held", 0)
+        return float(1 / (1 + np.exp((0.6 - evidence) / 0.05)))
+
+    def best(self, limit: int, *, by_likeness: bool = False) -> list[Ranked]:
+        """No hit scores more than the one before it."""
+        quotable, ceiling, found = _quotable(self.pool, self.intent), 1.0, []
+        for place in self.order[:limit]:
+            name, arcs = self.ids[place], self._walked.arcs
+            ceiling = self.likeness(place) if by_likeness else min(ceiling, self.chance(place))
+            parts = {n: round(float(np.exp(v[place] - v.max())), 4) for n, v in self.parts.items()}
+            positions = _positions(self.pool, quotable, self.segments[place])
+            if shown := self.pool.tallies[place].highlights.get(self.intent.shows or ""):
+                positions = list(dict.fromkeys([shown[2], *positions]))[:3]
+            ends = arcs[name].ends if name in arcs else []
+            found.append(
+                Ranked(name, round(ceiling, 6), parts, positions, ends, self._led_by(place))
+            )
+        return found
 
 
-def _by_scenario(pool: Pool, values: Array) -> Array:
-    """Give each segment the largest value in its scenario."""
-    return largest(values, pool.scenario_of, len(pool.scenarios))[pool.scenario_of]
-
-
-def _topic_is_remembered(topic: Topic, weights: Weights) -> Array:
-    """How sure we are, from 0 to 1, that some scenario is about the query's topic."""
-    evidence = weights.anywhere * topic.evidence.max() + (1 - weights.anywhere) * topic.evidence
-    return np.asarray(1 / (1 + np.exp((weights.believed - evidence) / weights.doubt)))
-
-
-def _topic(topic: Topic, terms: int, intent: Intent, weights: Weights) -> Array:
-    match, steepness = topic.match, weights.sharp
-    if intent.arc or intent.order or intent.eventful:
-        match = match - (1 - weights.beyond_topic) * np.maximum(match - weights.on_topic, 0)
-        words = terms / (3 if has_chinese(intent.topic) else 1)
-        steepness = weights.soft * (min(max(words, 1), 10) / 3) ** weights.specific
-    return np.asarray(np.exp(steepness * (match - match.max())))
-
-
-def _conditions(pool: Pool, intent: Intent, weights: Weights) -> dict[str, Array]:
+def _conditions(pool: Pool, intent: Intent) -> dict[str, Array]:
     parts: dict[str, Array] = {}
     if intent.avoid:
-        parts["avoid"] = 1 - 0.9 * _by_scenario(
-            pool, felt(pool, label_weights(intent.avoid), weights)
-        )
-    if intent.solved is not None:
-        table = _SOLVED if intent.solved else _UNSOLVED
-        outcome = np.array([table[row.ending] for row in pool.scenarios])[pool.scenario_of]
-        parts["outcome"] = outcome * (outcome == 1) if "solved" in intent.strict else outcome
+        parts["avoid"] = 1 - 0.9 * by_scenario(pool, felt(pool, label_weights(intent.avoid)))
     if (intent.since or intent.until) and "window" not in intent.strict:
-        parts["time"] = _in_window(pool, intent, weights)
-    return parts
+        parts["time"] = _in_window(pool, intent)
+    return {name: np.log(values) for name, values in parts.items()}
 
 
-def _arc(
-    pool: Pool, intent: Intent, topic: Array | float, find_arcs: FindArcs, weights: Weights
-) -> tuple[Array, Mapping[str, Arc]]:
-    """Having the feelings shortlists a scenario. A path that has them in order completes it."""
-    stages = np.array([stage_fit(pool, stage, weights) for stage in intent.arc])
-    anywhere = np.array([_by_scenario(pool, stage) for stage in stages])
-    unordered = np.sqrt(stages.mean(axis=0) * (0.05 + anywhere).prod(axis=0) ** (1 / len(stages)))
-    promise = largest(unordered * topic, pool.scenario_of, len(pool.scenarios))
-    arcs = find_arcs(
-        [pool.scenarios[i].id for i in np.argsort(-promise, kind="stable")[:_ARC_CANDIDATES]]
-    )
-    path = np.array([arcs[row.id].fit if row.id in arcs else 0 for row in pool.scenarios])
-    fit = (1 - weights.path) * unordered + weights.path * np.sqrt(
-        path[pool.scenario_of] * unordered
-    )
-    return np.minimum(fit, 1), arcs
-
-
-def _in_window(pool: Pool, intent: Intent, weights: Weights) -> Array:
+def _in_window(pool: Pool, intent: Intent) -> Array:
     """People misremember, so a near miss keeps some of its score, and a far one a little."""
     since = intent.since.timestamp() if intent.since else -np.inf
     until = intent.until.timestamp() if intent.until else np.inf
     slack = max(_DAY / 2, min(until - since, 60 * _DAY) / 5)
     away = np.maximum(since - pool.points["at"], pool.points["at"] - until)
     nearness = np.where(away <= 0, 1, 0.6 * np.exp(-np.maximum(away, 0) / slack))
-    floor = weights.out_of_window if intent.topic or intent.arc else 0.001
-    return floor + (1 - floor) * largest(nearness, pool.segment_of, len(pool.lengths))
+    return _OUT_OF_WINDOW + (1 - _OUT_OF_WINDOW) * largest(
+        nearness, pool.segment_of, len(pool.lengths)
+    )
 
 
 def _in_order(pool: Pool, scores: Array, *, first: bool) -> Array:
     """Among the scenarios that fit about as well as the best, put the earliest or latest on top."""
-    fits = largest(scores, pool.scenario_of, len(pool.scenarios))
+    fits = np.exp(scores - scores.max())
     times = np.array([row.opened_at if first else -row.last_at for row in pool.scenarios])
     order = np.argsort(times, kind="stable")
-    fitting = order[fits[order] >= _ABOUT_AS_WELL * fits.max()]
+    fitting = order[fits[order] >= _ABOUT_AS_WELL]
     lead = fits[fitting[0]] / np.maximum(fits, 1e-12)
     factor = np.minimum(lead, 1) * 0.6
     factor[fitting] = np.minimum(1, lead[fitting] * (0.7 + 0.3 / (1 + np.arange(len(fitting)) / 4)))
-    return np.asarray(factor[pool.scenario_of], dtype=np.float32)
+    return np.asarray(np.log(factor))
 
 
-def _quotable(pool: Pool, intent: Intent, weights: Weights) -> tuple[Array, Array]:
+def _quotable(pool: Pool, intent: Intent) -> tuple[Array, Array]:
     """How well each point shows the feeling, and the topic."""
     wanted = label_weights([name for stage in intent.arc for name in stage])
-    shown = point_fit(pool, wanted if wanted.any() else FELT, weights)
+    shown = point_fit(pool, wanted if wanted.any() else FELT)
     return shown, pool.cosines + 0.1 * (pool.points["kind"] == SAID)
 
 

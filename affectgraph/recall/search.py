@@ -1,8 +1,6 @@
 """Answer an intent for one user."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -10,32 +8,47 @@ from affectgraph.affect.boundaries import touches
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads, View
 from affectgraph.model.beliefs import Boundary
+from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Hit, Intent, Neighbour
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import Array
 from affectgraph.reading.protocols import Encoder, check_encoder, encode_query
-from affectgraph.recall.candidates import fetch
+from affectgraph.recall.candidates import fetch, pool_of
 from affectgraph.recall.explain import explain
+from affectgraph.recall.feeling import AGENTS_SHARE
 from affectgraph.recall.labels import label_weights, labels_of
-from affectgraph.recall.ranking import Ranked, rank
-from affectgraph.recall.weights import Weights
+from affectgraph.recall.ranking import Ranked, Ranking, Walked
+from affectgraph.recall.scorer import Scorer
 
 MIN_SCORE = 0.1
 # A hot hit that is believed less than this sends the search to the cold scenarios too.
 _FITS = 0.5
+_ARC_STARTS, _WALK_STARTS = 30, 10
+_ACROSS = {"continues": 1.0, "link": 1.0, "transition": 0.25}
 
 
-def find_arcs(
-    reads: Reads, intent: Intent, weights: Weights, ids: list[str]
-) -> Mapping[str, search.Arc]:
-    first, last = (label_weights(intent.arc[place]) for place in (0, -1))
-    across = {
-        "continues": weights.continues,
-        "link": weights.continues,
-        "transition": weights.transition,
-    }
-    ends = ((labels_of(end, 0.2), end.tolist()) for end in (first, last))
-    return search.arcs(reads, ids, next(ends), next(ends), weights.agent, across)
+def walk(reads: Reads, intent: Intent, ids: list[str], starts: int, *, edges: bool) -> Walked:
+    """Follow the chains of emotions and the edges from these scenarios, the likeliest first."""
+    walked = Walked()
+    if edges:
+        asked = label_weights(intent.arc[0] if intent.arc else ()) ** 2
+        place = asked @ np.array([PLACES[name] for name in LABELS]) / max(asked.sum(), 1e-9)
+        feeling = (float(place[0]), float(place[1])) if asked.any() else None
+        walked.paths = search.walk(reads, ids[:starts], feeling)
+    if len(intent.arc) > 1:
+        first, last = (label_weights(intent.arc[place]) for place in (0, -1))
+        ends = ((labels_of(end, 0.2), end.tolist()) for end in (first, last))
+        ids = list(
+            dict.fromkeys([*ids[: max(starts, _ARC_STARTS)], *(p.end for p in walked.paths)])
+        )
+        across = {name: share * edges for name, share in _ACROSS.items()}
+        walked.arcs = search.arcs(reads, ids, next(ends), next(ends), AGENTS_SHARE, across)
+    return walked
+
+
+def follows_edges(intent: Intent) -> bool:
+    """A query for a plain topic has no use for them."""
+    return bool(intent.arc or intent.sequel or intent.shows or intent.solved)
 
 
 def _within_boundaries(hits: list[Hit], active: Sequence[Boundary]) -> list[Hit]:
@@ -43,27 +56,44 @@ def _within_boundaries(hits: list[Hit], active: Sequence[Boundary]) -> list[Hit]
         return hits
 
     def allowed(others: list[Neighbour]) -> list[Neighbour]:
-        return [other for other in others if not touches(active, other.title)]
+        return [other for other in others if not touches(active, other.title, other.reason)]
+
+    def discreet(hit: Hit) -> Hit:
+        evidence = [
+            e.model_copy(update={"before": None}) if touches(active, e.before) else e
+            for e in hit.evidence
+        ]
+        return hit.model_copy(
+            update={
+                "led_in": allowed(hit.led_in),
+                "came_after": allowed(hit.came_after),
+                "evidence": evidence,
+                "fix": None if hit.fix and touches(active, hit.fix.text) else hit.fix,
+                "via": [] if touches(active, *(edge.reason for edge in hit.via)) else hit.via,
+            }
+        )
 
     return [
-        hit.model_copy(
-            update={"led_in": allowed(hit.led_in), "came_after": allowed(hit.came_after)}
-        )
+        discreet(hit)
         for hit in hits
         if not touches(
-            active, hit.title, hit.gap.reality if hit.gap else "", *(e.quote for e in hit.evidence)
+            active,
+            hit.title,
+            hit.topic,
+            hit.gap.reality if hit.gap else "",
+            *(e.quote for e in hit.evidence),
         )
     ]
 
 
 class Search:
-    """Finds and ranks the scenarios that fit an intent."""
+    """Finds and ranks the scenarios that fit an intent. With `edges` off, it follows none."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self.weights = Weights()
+        self.scorer, self.edges = Scorer(), True
 
-    def _vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
+    def vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
         check_encoder(persona, self._encoder)
         if not intent.topic or not persona.width:
             return None
@@ -88,16 +118,22 @@ class Search:
         if not (persona.segments or persona.cold):
             return []
         wanted, limit = limit, limit + 10 * bool(persona.boundaries)
-        vector = self._vector(intent, persona)
-        weights = (
-            replace(self.weights, sharp=5.0, believed=0.6, doubt=0.05, anywhere=0)
-            if lenient
-            else self.weights
-        )
+        vector, leave_out = self.vector(intent, persona), {*leave_out, *intent.exclude}
 
         def ranking(*, cold: bool) -> list[Ranked]:
-            pool = fetch(reads, intent, vector, persona, limit, leave_out, cold=cold)
-            return rank(pool, intent, partial(find_arcs, reads, intent, weights), weights, limit)
+            rows = fetch(reads, intent, vector, persona, limit, leave_out, cold=cold)
+            if not rows:
+                return []
+            found = Ranking(pool_of(rows, intent, vector, persona), intent, Walked(), self.scorer)
+            if follows_edges(intent):
+                best = [found.ids[place] for place in found.order]
+                walked = walk(reads, intent, best, _WALK_STARTS, edges=self.edges)
+                if new := sorted({path.end for path in walked.paths} - {*best, *leave_out}):
+                    rows += fetch(reads, intent, vector, persona, limit, (), cold=True, ids=new)
+                if walked.arcs or walked.paths:
+                    pool = pool_of(rows, intent, vector, persona) if new else found.pool
+                    found = Ranking(pool, intent, walked, self.scorer)
+            return found.best(limit, by_likeness=lenient)
 
         ranked = [] if cold and persona.cold else ranking(cold=False)
         fits = ranked and ranked[0].score >= max(min_score, _FITS)

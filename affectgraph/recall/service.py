@@ -1,6 +1,6 @@
 """Recall for one user: understand the query, search, and note the use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -21,7 +21,8 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.reading.protocols import QueryReader, Reader, Utterance
-from affectgraph.recall.intent import parse_query
+from affectgraph.recall.intent import READ, parse_query
+from affectgraph.recall.names import take_names
 from affectgraph.recall.phrases import find_phrases
 from affectgraph.recall.search import Search
 from affectgraph.settings import Settings
@@ -46,7 +47,12 @@ class Recall:
         }:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
         like = given.pop("like", None)
-        explicit, intent = Explicit(**given), parse_query(query, now.astimezone(settings.zone))
+        query, names = take_names(self._store.reads, query) if len(query) <= READ else (query, {})
+        explicit, intent = (
+            Explicit(**given),
+            parse_query(query, now.astimezone(settings.zone), bool(names)),
+        )
+        intent = intent.model_copy(update=names)
         if like is None and not (explicit.feeling or explicit.arc or explicit.topic):
             intent = self._query_reader.refine(query, intent)
         if like is not None:
@@ -119,6 +125,10 @@ class Explicit:
     until: datetime | None = None
     order: str | None = None
     domain: str | None = None
+    project: str | None = None
+    client: str | None = None
+    file: str | None = None
+    exclude: str | Sequence[str] | None = None
 
     def over(self, intent: Intent) -> Intent:
         changes: dict[str, Any] = {}
@@ -143,6 +153,12 @@ class Explicit:
             strict.append("window")
         if self.order is not None:
             changes["order"] = check_choice(self.order, "order", ORDERS)
-        if self.domain is not None:
-            changes["domain"] = check_name(self.domain, "The domain")
+        for name in ("domain", "project", "client", "file"):
+            if (value := getattr(self, name)) is not None:
+                changes[name] = check_name(value, f"The {name}")
+        if self.exclude:
+            ids = [self.exclude] if isinstance(self.exclude, str) else self.exclude
+            if not isinstance(ids, Collection) or len(ids) > MAX_HITS:
+                raise InvalidInputError(f"exclude must be a list of at most {MAX_HITS} ids.")
+            changes["exclude"] = tuple(check_name(one, "A scenario id") for one in ids)
         return intent.model_copy(update=changes | {"strict": tuple(strict)})

@@ -49,13 +49,13 @@ def cross_section(view: View, scenario_id: str) -> CrossSection:
         expectations=bundle.expectations,
         emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
         edges=bundle.edges,
-        topics=_topics(bundle),
+        topics=topics_of(bundle),
         children=view.reads.children(scenario.id),
         affect=_state(view, scenario, unpack_mood(bundle.mood)),
     )
 
 
-def _topics(bundle: Bundle) -> list[Topic]:
+def topics_of(bundle: Bundle) -> list[Topic]:
     """A title that the client or the user gave goes to a lone topic, and an ending to the last."""
     scenario, topics = bundle.scenario, [topic.public() for topic in bundle.topics]
     if len(topics) == 1 and ("title" in scenario.fixed or not topics[0].title):

@@ -1,67 +1,78 @@
-"""The numbers in the ranking. One set serves every kind of history."""
+"""The weights of `scorer`. Written by training/train_recall.py."""
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The ranking's weights, thresholds and powers."""
-
-    # Topic: vectors and keywords, each for a point or segment and for its whole scenario.
-    point_cosine: float = 0.8
-    segment_cosine: float = 0.7
-    scenario_cosine: float = 0.3
-    segment_keywords: float = 1.3
-    scenario_keywords: float = 1.8
-    lone_character: float = 0.25
-    saturation: float = 2.8
-    length_effect: float = 0.65
-    # "That bug" may mean a scenario of the type debugging that never uses the word.
-    same_type: float = 0.5
-    # A long scenario has more chances to match by luck.
-    length_penalty: float = 0.035
-    # How fast a score falls behind the best topic match, without and with a feeling to match.
-    sharp: float = 14.0
-    soft: float = 14.0
-    # A topic told in many words is surer than one told in few, and so counts for more.
-    specific: float = 0.95
-    # With a feeling to match, a topic match above this is "on topic", and more counts for less.
-    on_topic: float = 0.9
-    beyond_topic: float = 0.5
-
-    # Feeling
-    agent: float = 0.15
-    point_power: float = 2.0
-    same_segment: float = 0.85
-    length_power: float = 0.35
-    scale: float = 1.0
-    unfelt: float = 0.015
-    # In a long scenario a feeling is more easily missed, or read as a kindred one.
-    unfelt_when_long: float = 0.04
-    # With a vague topic, the feeling is meant of a long scenario as a whole.
-    as_a_whole: float = 3.0
-    whole_scale: float = 3.0
-    same_sign: float = 0.04
-    same_sign_when_long: float = 0.1
-    feeling_power: float = 2.2
-    guessed: float = 0.7
-    calm: float = 2.6
-    literal: float = 0.6
-    strongly_felt: float = 0.15
-    uneventful: float = 0.02
-
-    # Paths, and how much an arc counts across each kind of edge
-    path: float = 0.85
-    continues: float = 0.85
-    transition: float = 0.25
-
-    # What remains of a score outside a window that was read from words
-    out_of_window: float = 0.002
-
-    # Belief that the best hit is on the topic at all: half at this evidence, and the doubt's width
-    believed: float = 0.5
-    doubt: float = 0.035
-    anywhere: float = 0.8
-    keyword_evidence: float = 0.5
-    # Across languages no keyword can match, so a short topic needs help to be believed.
-    foreign_evidence: float = 0.2
+RANKING = {
+    "feeling.calm_work": 0.6,
+    "feeling.corrections": 0.391,
+    "feeling.corrections_if_vague": 0.123,
+    "feeling.did_it": 1.5,
+    "feeling.eventful": 0.7,
+    "feeling.fit": 0.6,
+    "feeling.fit_if_not_vexed": 0.306,
+    "feeling.guessed": 0.374,
+    "feeling.hint_if_vague": 1.649,
+    "feeling.said_it": 3.0,
+    "feeling.share": 0.24,
+    "feeling.share_if_vague": 0.159,
+    "feeling.strongest": 0.365,
+    "outcome.solved": 0.598,
+    "outcome.unsolved": 1.906,
+    "path.feeling": 0.509,
+    "path.other_gain": 0.3,
+    "path.other_goes_on": -0.625,
+    "path.other_has_past": 0.329,
+    "path.sequel_gain": 0.8,
+    "path.sequel_goes_on": -0.753,
+    "path.sequel_has_past": -0.273,
+    "path.sequel_reached": 1.0,
+    "path.solved_goes_on": -0.127,
+    "path.solved_has_past": 0.772,
+    "path.solved_reached": 0.166,
+    "sequence.later": 2.559,
+    "sequence.soon_after": 1.721,
+    "topic.felt_foreign": -1.498,
+    "topic.felt_length": -0.027,
+    "topic.felt_nearest": 5.0,
+    "topic.felt_same_type": 3.901,
+    "topic.felt_scenario_cosine": 5.403,
+    "topic.felt_scenario_keywords": 6.0,
+    "topic.felt_segment_cosine": 2.679,
+    "topic.felt_segment_keywords": 3.475,
+    "topic.foreign": -0.27,
+    "topic.length": -0.59,
+    "topic.nearest": 8.521,
+    "topic.same_type": 2.26,
+    "topic.scenario_cosine": 4.236,
+    "topic.scenario_keywords": 9.0,
+    "topic.segment_cosine": 3.782,
+    "topic.segment_keywords": 8.0,
+}
+BELIEF = {
+    "behind": -0.173,
+    "bias": 0.551,
+    "feeling": 0.679,
+    "felt": -4.595,
+    "felt_best_nearest": 0.077,
+    "felt_foreign": 0.108,
+    "felt_held": 0.24,
+    "felt_held_anywhere": 0.151,
+    "felt_known": 0.168,
+    "felt_nearest": 0.924,
+    "felt_segment_cosine": 2.944,
+    "felt_stands_out": 0.761,
+    "fit": 0.385,
+    "lead": 0.478,
+    "not_shown": -1.44,
+    "plain": -6.163,
+    "plain_best_nearest": 3.53,
+    "plain_foreign": -0.026,
+    "plain_held": 3.07,
+    "plain_held_anywhere": -1.196,
+    "plain_known": 0.319,
+    "plain_nearest": -2.306,
+    "plain_segment_cosine": 2.545,
+    "plain_stands_out": 5.623,
+    "rivals": -0.257,
+    "sequel": 0.348,
+    "unfelt": -0.391,
+    "words": 0.963,
+}

@@ -30,7 +30,8 @@ _CALLS = {
     "input": "observe observe_messages submit flush",
     "life cycle": "open_scenario close_scenario expect transition signal feel link "
     "relate set_domain",
-    "reads": "recall understand scenario scenarios state why advise domains projects persona",
+    "reads": "recall understand scenario thread scenarios state why advise domains projects "
+    "persona",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
     "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
     "sessions": "sessions",

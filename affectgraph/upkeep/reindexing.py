@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from affectgraph.affect.topics import blended
 from affectgraph.graph import bundles
 from affectgraph.ingest.importer import Progress
 from affectgraph.ingest.prepare import text_to_encode
@@ -18,15 +19,22 @@ _BATCH = 20
 def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
     """Only the vectors change. What was read and felt stays as it was."""
     by_position = {event.position: event for event in bundle.events}
-    segments, new_of = [], dict[bytes, bytes]()
+    segments, said = [], dict[int, bytes]()
     for segment in bundle.segments:
         old = segment.vectors_by_position()
         texts = [text_to_encode(by_position[position]) for position in old]
         vectors = [pack(vector) for vector in encode(encoder, texts)] if texts else []
-        new_of |= dict(zip(old.values(), vectors, strict=True))
+        said |= {
+            at: v for at, v in zip(old, vectors, strict=True) if by_position[at].role == "user"
+        }
         segments.append(segment.model_copy(update={"vectors": b"".join(vectors)}))
-    opening = new_of.get(bundle.scenario.opening_vector, b"")
-    return bundle.with_scenario(opening_vector=opening).model_copy(update={"segments": segments})
+    topics = []
+    for topic in bundle.topics:
+        vector, own = b"", (v for at, v in sorted(said.items()) if topic.first <= at <= topic.last)
+        for turns, new in enumerate(own):
+            vector = blended(vector, turns, new)
+        topics.append(topic.model_copy(update={"vector": vector}))
+    return bundle.model_copy(update={"segments": segments, "topics": topics})
 
 
 def reindex(writes: Writes, progress: Progress) -> int:

@@ -1,6 +1,6 @@
 // For each scenario in $ids, its best path from an emotion of $first_labels to a later one of
-// $last_labels: along its own chain, or across an Emotion Edge, which counts as $across says for
-// its relation. $first and $last weigh the labels of a mix.
+// $last_labels: along its own chain, or across an Emotion Edge, which counts by its weight and as
+// $across says for its relation. $first and $last weigh the labels of a mix.
 CYPHER 25
 UNWIND $ids AS id
 MATCH (s:Scenario {ag_key: $owner + 's:' + id})
@@ -15,7 +15,8 @@ CALL (s) {
     LET earlier = startNode(edge), later = endNode(edge)
     MATCH (earlier)-[:FELT]->(a:Emotion) WHERE a.label IN $first_labels
     MATCH (later)-[:FELT]->(b:Emotion) WHERE b.label IN $last_labels AND b.at >= a.at
-    RETURN a, b, $across[edge.relation] * CASE later WHEN s THEN 1.0 ELSE 0.9 END AS carried
+    RETURN a, b, $across[edge.relation] * sqrt(edge.weight) * CASE later WHEN s THEN 1.0 ELSE 0.9 END
+      AS carried
   }
   LET from = a.mix, to = b.mix
   LET fit = carried * sqrt(

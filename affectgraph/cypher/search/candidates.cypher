@@ -1,7 +1,7 @@
 // Candidate segments, grouped by scenario, with how often each of $terms occurs. They come from
 // keywords ($lucene), from $vector, from the strongest emotions of $labels, and from the $recent
-// latest between $from and $to; each source has a limit, and one of 0 turns it off. $since, $until
-// and $domain filter them all. They come in one row, as the driver is slow over many.
+// latest between $from and $to; each source has a limit, and one of 0 turns it off. $since and
+// $until filter them all. They come in one row, as the driver is slow over many.
 // Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
 CALL () {
@@ -32,7 +32,6 @@ CALL () {
 WITH DISTINCT g
 WHERE g.ended_at >= $since AND g.started_at < $until
 MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
-WHERE $domain IS NULL OR s.domain = $domain
 LET terms = g.ag_terms
 WITH s, collect([
   g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors

@@ -1,4 +1,4 @@
-// As recall/candidates, over the stubs of cold scenarios. Their emotions are not in the graph, so
+// As search/candidates, over the stubs of cold scenarios. Their emotions are not in the graph, so
 // only $lucene can ask for a feeling.
 // Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
@@ -22,7 +22,6 @@ CALL () {
 WITH DISTINCT g
 WHERE g.ended_at >= $since AND g.started_at < $until
 MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
-WHERE $domain IS NULL OR s.domain = $domain
 LET terms = g.ag_terms
 WITH s, collect([
   g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors

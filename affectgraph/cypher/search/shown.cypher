@@ -1,13 +1,18 @@
-// What to show for each of $hits (id, positions, ends): the events at those positions, the
-// emotion chain around the first of them and at the `ends` of a matched arc, and the edges in and
-// out.
+// What to show for each of $hits (id, positions, ends): the events at those positions, each with
+// the turn before it; the emotion chain around the first of them and at the `ends` of a matched arc;
+// the topics; and the edges in and out.
 CYPHER 25
 UNWIND $hits AS hit
 MATCH (s:Scenario {ag_key: $owner + 's:' + hit.id})
 RETURN properties(s) AS scenario,
   COLLECT {
     MATCH (s)-[:HAS_EVENT]->(e) WHERE e.position IN hit.positions
-    RETURN e {.*, text: left(e.text, 6000)}
+    RETURN e {.*, text: left(e.text, 6000), before: head(COLLECT {
+      MATCH (s)-[:HAS_EVENT]->(b)
+      WHERE b.position < e.position AND b.kind = 'message' AND b.role <> 'tool'
+      WITH b ORDER BY b.position DESC LIMIT 1
+      RETURN b {.uid, .at, .role, text: left(b.text, 3000)}
+    })}
     ORDER BY e.position
   } AS events,
   COLLECT {
@@ -28,9 +33,15 @@ RETURN properties(s) AS scenario,
     ORDER BY m.at, m.position, m.uid
   } AS path,
   COLLECT {
+    MATCH (s)-[:HAS_TOPIC]->(t)
+    RETURN t {
+      .scenario_id, .number, .title, .first, .last, .started_at, .ended_at, .ending, .gap, .fix
+    } ORDER BY t.number
+  } AS topics,
+  COLLECT {
     MATCH (s)-[edge:EMOTION_EDGE]-(other)
     RETURN edge {
-      .relation, .label, .weight, scenario_id: other.uid, title: other.title,
+      .relation, .label, .weight, .reason, scenario_id: other.uid, title: other.title,
       ending: other.ending, outgoing: startNode(edge) = s
     }
     ORDER BY edge.weight DESC, other.uid, edge.relation LIMIT 6
