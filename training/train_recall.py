@@ -39,7 +39,7 @@ _LEAST |= {"feeling.fit": 0.6, "topic.scenario_keywords": 9.0, "topic.segment_ke
 _LEAST |= {"topic.felt_scenario_keywords": 6.0, "topic.felt_nearest": 5.0, "feeling.calm_work": 0.6}
 _PULL = 0.02
 # Belief is set for a caller who asks for what never happened as often as for what did.
-_UNANSWERABLE = 4
+_UNANSWERABLE = 3.5
 
 
 class Asked(NamedTuple):

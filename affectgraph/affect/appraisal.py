@@ -78,7 +78,11 @@ def ending(state: str, streaks: Streaks) -> Ending:
     """How the work stands. After a complaint, the agent's word alone does not resolve it."""
     if state in SUCCEEDED:
         return "resolved" if streaks.ever_upset else "smooth"
-    if state in FAILED | BLOCKED or streaks.failing or streaks.just_stopped:
+    if (
+        state in FAILED | BLOCKED
+        or streaks.failing
+        or (streaks.just_stopped and not streaks.parted)
+    ):
         return "unresolved"
     if streaks.midway:
         return "unresolved" if streaks.upset else "moved_on"

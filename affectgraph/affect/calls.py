@@ -78,7 +78,7 @@ def transition(step: Step) -> None:
         )
         _carry_out(step, judged)
     if not pending and (state != scenario.state or state not in FINAL):
-        step.feel(expectations.unexpected_transition(state, upset=upset))
+        step.feel(expectations.unexpected_transition(state, scenario.streaks))
     step.change(state=state)
 
 
@@ -101,6 +101,7 @@ def from_talk(step: Step) -> None:
         for expectation in named or pending[: len(pending) == 1]:
             if judged := expectations.on_word(expectation, event, came=came):
                 _carry_out(step, judged)
+                step.change(streaks=step.scenario.streaks.model_copy(update={"met_by_word": came}))
 
 
 def _carry_out(step: Step, judged: expectations.Judgement) -> None:

@@ -107,11 +107,13 @@ def chance(weights: Mapping[str, float], seen: Features) -> float:
 def in_context(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopic) -> Reading:
     """Praise that only leads up to a correction is not kept as pleasure."""
     seen, acts = features(raw, item, streaks, topic), _acts_of(raw, item.event.text)
-    if streaks.replied or topic.turns:
+    if streaks.replied or (topic.turns and raw.acts):
         correction = chance(context_weights.CORRECTION, seen)
     else:  # there is nothing here to correct, unless it plainly speaks of earlier work
         correction = acts.get("correction", 0) ** 6
-    if raw.valence < -0.3 and raw.about_agent < 0.15 and raw.acts:  # it is venting
+        acts = acts | {"trouble": max(acts.get("trouble", 0), acts.get("correction", 0))}
+    venting = raw.valence < -0.3 and raw.about_agent < 0.15
+    if raw.acts and (venting or raw.label in _PLEASED):  # the turns before add nothing to these
         correction = min(correction, acts.get("correction", 0))
     correction = max(correction, 0.5 * is_vexed_with_agent(raw))
     new_topic = chance(context_weights.NEW_TOPIC, seen) * (topic.turns > 0 and correction < 0.5)

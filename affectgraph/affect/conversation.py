@@ -20,7 +20,7 @@ _FAILURES = (-0.15, -0.28, -0.35, -0.42, -0.5)
 _STOPS = (-0.2, -0.32, -0.42, -0.5)
 _CORRECTIONS = (-0.32, -0.45, -0.65, -0.75)
 # The strength of their signals.
-_CORRECTION_DOSES = (0.12, 0.35, 0.7, 0.8)
+_CORRECTION_DOSES = (0.1, 0.45, 0.75, 0.8)
 _DOUBT_DOSE = 0.1
 _USUAL_RATE, _PRIOR_MESSAGES = 0.15, 40
 _RELIEF_AFTER_FAILURES = 3
@@ -167,7 +167,7 @@ def _user_message(
     )
     if negative and about_agent:
         # Heat counts in full at first. From one who is often sharp, it counts for less.
-        dose = _DOUBT_DOSE if puzzled else min(1.0, -reading.valence * weight**0.5)
+        dose = _DOUBT_DOSE if puzzled else -reading.valence * min(1.0, weight) ** 0.5
         own = own._replace(dose=round(dose, 3))
     felt, count = [own], streaks.corrections + corrected
     if corrected:

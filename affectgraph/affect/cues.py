@@ -22,7 +22,7 @@ _FAREWELL = cue(
     r"(?:good ?)?bye|good ?night|see (?:you|ya)(?: later| tomorrow| soon)?"
     r"|talk (?:to you )?(?:later|tomorrow|soon)"
     r"|(?:got ?ta|got to|have to|need to) (?:go|run)(?=\W*$)"
-    r"|that'?s (?:all|it) for (?:today|now)|signing off",
+    r"|that'?s (?:all|it) for (?:today|now)|signing off|^(?:exit|quit)$",
     "再[见見]|拜拜|掰掰|晚安|[明改]天[见見聊]|下次再?聊|回头聊|先聊到这|先走了",
 )
 _HIGHLY_SENSITIVE = cue(

@@ -10,7 +10,7 @@ from affectgraph.affect.cues import words_of
 from affectgraph.affect.promises import Promise
 from affectgraph.model.events import Event, Expectation, Gap
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED
+from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Streaks
 from affectgraph.model.text import quote
 
 _UNSTATED_CONFIDENCE, _PROMISED_CONFIDENCE = 0.5, 0.8
@@ -118,10 +118,15 @@ def on_word(expectation: Expectation, event: Event, *, came: bool) -> Judgement 
     )
 
 
-def unexpected_transition(state: str, *, upset: bool) -> Appraisal | None:
-    """With nothing stated, work is still expected to go ahead."""
-    if state in SUCCEEDED and upset:
+def unexpected_transition(state: str, streaks: Streaks) -> Appraisal | None:
+    """With nothing stated, work is still expected to go ahead.
+
+    Success is felt even when the user's word has met the expectation just before.
+    """
+    if state in SUCCEEDED and (streaks.upset or (streaks.met_by_word and streaks.ever_upset)):
         return _relief(Gap(type="recovery", expected="more trouble", reality=state))
+    if state in SUCCEEDED and streaks.met_by_word:
+        return Appraisal("satisfaction", 0.4, 0.3, Gap(type="met", expected=state, reality=state))
     if state in BLOCKED:
         gap = Gap(type="blocked", expected="the work to go ahead", reality=state)
         return _frustration(_UNSTATED_CONFIDENCE, gap)

@@ -2,9 +2,9 @@
 
 import re
 
-from affectgraph.affect.cues import cue
+from affectgraph.affect.cues import cue, is_negated
 from affectgraph.affect.step import Step
-from affectgraph.model.prose import FILE_NAME, own_words, short_path
+from affectgraph.model.prose import FILE_NAME, own_words, reports_trouble, short_path
 from affectgraph.model.scenarios import Highlight, Streaks
 
 _MOST_FILES = 200
@@ -29,11 +29,13 @@ def note(step: Step, before: Streaks) -> None:
     words, corrects = own_words(event.text[:4000]), reading.does("correction")
     pain = max(0.0, -reading.valence)
     oaths = len(SWEARS.findall(words))
+    failed = reports_trouble(event.text)
+    denies = failed or is_negated(words)
     shown: dict[Highlight, float] = {
         "swearing": oaths and min(oaths, 3) + pain + 2 * ("fuck" in words.lower()),
         "shouting": pain > 0.3 and bool(_SHOUTS.search(words)) and pain,
         "praise": reading.valence > 0.3 and reading.about_agent >= 0.5 and reading.valence,
-        "false_claim": corrects and before.claimed and 0.2 + pain + reading.acts.get("trouble", 0),
+        "false_claim": corrects and before.claimed and denies and 0.2 + pain + 2 * failed,
         "repetition": corrects and (before.corrections > 1) + 2 * bool(_REPEATS.search(words)),
     }
     highlights = dict(step.scenario.tally.highlights)

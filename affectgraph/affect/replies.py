@@ -70,7 +70,7 @@ _CHECK = re.compile(
 _EDITS = re.compile("edit|write|patch|replace|create_file", re.IGNORECASE)
 _CODE = re.compile(r"`([^`\n]+)`")
 _RUNNABLE = re.compile(r"[\w./-]+\.[a-z]{1,4}|(?!return|import)[a-z][\w-]* [\w ./=:@-]+")
-_LEAST_WORDS = 4
+_LEAST_WORDS, _SHORT_REPLY = 4, 5
 
 
 class Reply(NamedTuple):
@@ -89,7 +89,8 @@ class Reply(NamedTuple):
 def read_reply(text: str) -> Reply:
     said = [_LEAD.sub("", s) or s for s in sentences(text, code=True)]
     told = [s for s in said if not (_NARRATES.search(s) or s.endswith(("?", "？")))]
-    fixes = [(sentence, worth) for sentence in told if (worth := _worth(sentence))]
+    least = 1 if len(said) <= _SHORT_REPLY else 2  # one step of long advice is not the fix
+    fixes = [(sentence, worth) for sentence in told if (worth := _worth(sentence)) >= least]
     stuck = any(_STUCK.search(sentence) for sentence in said[:2] + said[-2:])
     done = not stuck and any(_DONE.search(s) or _DID.search(s) for s in told)
     midway = not done and any(_GOES_ON.search(sentence) for sentence in said[-1:])

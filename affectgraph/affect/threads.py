@@ -60,8 +60,10 @@ def features(step: Step, found: EarlierTopics) -> list[Features]:
 def _relatedness(step: Step, earlier: Earlier, seen: Features) -> float:
     """One that stands out in both its words and its meaning is related, however long ago it was."""
     alike = _cosine(step.topic.vector, earlier.vector)
-    stands_out = seen["alike"] >= 0.35 and seen["share"] >= 0.3 and len(earlier.shared) > 1
-    plainly = stands_out and alike >= step.rules.continues_similarity
+    stands_out = (
+        seen["alike"] >= 0.25 and seen["alike"] + seen["share"] >= 0.75 and len(earlier.shared) > 1
+    )
+    plainly = stands_out and max(alike, seen["share"]) >= step.rules.continues_similarity
     return max(chance(thread_weights.CONTINUES, seen), plainly * (alike + seen["share"]) / 2)
 
 

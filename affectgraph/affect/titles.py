@@ -42,8 +42,8 @@ _INTENT = re.compile(
     re.IGNORECASE,
 )
 _POINTS_AWAY = re.compile(
-    r"^(?:it|this|that|these|they|here|there|since|if|because|remember|do not|don't|i|read|find"
-    r"|start|\w+ing the|check|examine|look|understand|invoke|launch)\b"
+    r"^(?:it|this|that|these|they|here|you|there|since|if|because|remember|do not|don't|i"
+    r"|read|find|start|\w+ing the|check|examine|look|understand|invoke|launch)\b"
     r"|\b(?:this|these|following|ones)$",
     re.IGNORECASE,
 )

@@ -75,6 +75,8 @@ def _name(step: Step) -> None:
         return
     if topic.turns > _NAMING_TURNS and topic.title_worth >= _LEAST_TITLE and event.role != "tool":
         return
+    if topic.title and event.reading and event.reading.does("correction"):
+        return
     found = titles.best_title(event)
     late = 0.5 * (topic.turns - (event.role != "user"))
     if found.worth > topic.title_worth + min(late, 1.5) + 0.25 * bool(topic.title):

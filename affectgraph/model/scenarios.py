@@ -109,6 +109,7 @@ class Streaks(Record):
     midway: bool = False
     checked: bool = False
     failing: Literal["", "tool", "check", "agent"] = ""
+    met_by_word: bool = False
     parted: bool = False
     concern: bool = False
     crisis: bool = False

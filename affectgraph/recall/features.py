@@ -17,7 +17,7 @@ Features = dict[str, Array]
 """A name starts with its part of the score: topic, feeling, outcome, path or sequence."""
 
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
-_UNSOLVED = {"resolved": 0.25, "moved_on": 0.55, "smooth": 0.25, "unresolved": 1.0}
+_UNSOLVED = {"resolved": 0.15, "moved_on": 0.25, "smooth": 0.15, "unresolved": 1.0}
 _VEXING = label_weights(["frustration", "disappointment", "confusion"])
 
 
@@ -31,7 +31,7 @@ def _each(pool: Pool, values: Sequence[float]) -> Array:
 
 
 def asks_for_feeling(intent: Intent) -> bool:
-    return bool(intent.arc or intent.eventful or intent.shows)
+    return bool(intent.arc or intent.eventful or intent.shows not in (None, "fix"))
 
 
 def features(pool: Pool, intent: Intent, arcs: Mapping[str, Arc]) -> tuple[Features, Features]:
@@ -42,6 +42,7 @@ def features(pool: Pool, intent: Intent, arcs: Mapping[str, Arc]) -> tuple[Featu
         fit = _fit(pool, intent, arcs)
         match["fit"] = fit = np.maximum(fit, 0.6 * match.get("literal", 0))
         found |= _feeling(pool, intent, fit)
+        match["corrected"] = found.get("feeling.corrections", 0 * fit)
     elif intent.eventful:
         found["feeling.eventful"] = np.log(0.02 + felt(pool, FELT))
     elif match:
@@ -92,7 +93,7 @@ def _feeling(pool: Pool, intent: Intent, fit: Array) -> Features:
         first = label_weights(intent.arc[0])
         amount = 0.02 + throughout(pool, first)
         share = np.log(2 * amount / (amount + 3))
-        vexed = float(first @ _VEXING > 0.9)
+        vexed = float(first @ _VEXING > 0.4)
         appraised = (pool.points["kind"] == APPRAISED) & (pool.points["valence"] < 0)
         here = total(appraised.astype(np.float32), pool.segment_of, len(pool.lengths))
         own = pool.points["kind"] != APPRAISED
@@ -158,13 +159,16 @@ def along_paths(
         start = own[path.start]
         gain = start + np.log(path.strength) - own[path.end]
         if len(path.edges) == 1:
-            raise_to(path.start, "path.feeling", path.strength * path.fit)
+            felt_so_far = found[path.start].get("path.feeling", 0)
+            raise_to(path.start, "path.feeling", min(3, felt_so_far + path.strength * path.fit))
         if not path.onward:
-            raise_to(path.start, f"path.{kind}_has_past", path.strength**0.5)
+            raise_to(path.start, f"path.{kind}_has_past", (kind != "other") * path.strength**0.5)
             continue
         lead = float(np.exp((start - best) / 2)) * path.strength**0.5
-        raise_to(path.start, f"path.{kind}_goes_on", path.strength**0.5)
+        raise_to(path.start, "path.sequel_goes_on", onward * path.strength**0.5)
         raise_to(path.end, f"path.{kind}_gain", min(float(gain), 12))
-        if raise_to(path.end, f"path.{kind}_reached", lead * (1 + path.fit) / 2):
+        if (onward or gain > 0) and raise_to(
+            path.end, f"path.{kind}_reached", lead * (1 + path.fit) / 2
+        ):
             via[path.end] = path
     return found, via

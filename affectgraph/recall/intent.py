@@ -215,6 +215,7 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
 
     # Between two feelings, "later" only puts them in order.
     sequel = (query.take(_SEQUEL) or bool(at_last and solved is not False)) and len(arc) < 2
+    sequel = sequel and shows != "fix"
     if shows in _FELT_WITH and not arc:
         arc = ((_FELT_WITH[shows],),)
 

@@ -57,7 +57,10 @@ class Ranking:
         own = scores[self.segments]
         opened = {row.id: row.opened_at for row in pool.scenarios}
         by_id = dict(zip(self.ids, own, strict=True))
-        self.along, self._via = along_paths(intent, by_id, opened, walked.paths)
+        # The fix lies further on only if the trouble did not end here.
+        fixed = {r.id for r in pool.scenarios if intent.shows == "fix" and r.ending == "resolved"}
+        paths = [path for path in walked.paths if path.start not in fixed]
+        self.along, self._via = along_paths(intent, by_id, opened, paths)
         added = [scorer.parts(self.along[name]) for name in self.ids]
         for part in sorted({part for sums in added for part in sums}):
             self.parts[part] = np.array([sums.get(part, 0) for sums in added])
@@ -104,12 +107,28 @@ class Ranking:
         kept = {name: float(np.exp(values[place])) for name, values in self.parts.items()}
         timely = max(kept.get("time", 1), _MISREMEMBERED) ** 0.5
         if self.intent.topic or asks_for_feeling(self.intent):
-            return float(timely * self._scorer.chance(self.signs(place)))
+            return float(timely * self._believed(place))
         # With only conditions to meet, it is right as far as it meets them.
         ending = self.pool.scenarios[place].ending
         ended = {None: True, True: ending == "resolved", False: ending == "unresolved"}
         meets = 1 if ended[self.intent.solved] else 0.3 if ending == "moved_on" else 0.02
         return float(timely * meets * kept.get("avoid", 1) * max(kept["order"], 0.3) ** 0.5)
+
+    def _believed(self, place: int) -> float:
+        """The learned belief, bounded at both ends by what the words plainly show.
+
+        A topic may have several right answers, and another encoder has other cosines.
+        """
+        learned, measures = self._scorer.chance(self.signs(place)), self._measured(place)
+        if not self.intent.topic:
+            return max(learned, 0.5 * measures.get("fit", 0) ** 2 * measures.get("shown", 1))
+        if not asks_for_feeling(self.intent):
+            return max(learned, 0.3 * self.likeness(place) ** 2, 0.5 * measures["held"] ** 3)
+        if self.intent.certainty < 1:  # the feeling is only a guess, so the topic must be there
+            return learned * min(1.0, 0.5 + 2 * self.likeness(place))
+        if measures["known"] or measures["foreign"] or measures["same_type"]:
+            return learned
+        return float(learned / (1 + np.exp((0.36 - self._measures["nearest"].max()) / 0.04)))
 
     def likeness(self, place: int) -> float:
         """How like the topic it is, from 0 to 1, however many others are too."""

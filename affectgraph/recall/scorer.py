@@ -50,7 +50,7 @@ def signs_of(
     }
     if intent.topic:
         kind = "felt" if asks_for_feeling(intent) else "plain"
-        sure = min(topic_words, 4) / 4 if kind == "felt" else 1
+        sure = min(topic_words, 4) / 4 if kind == "felt" and intent.certainty == 1 else 1
         signs |= {kind: sure, "words": math.log1p(min(topic_words, 12))}
         for name in (
             "nearest",
@@ -65,7 +65,9 @@ def signs_of(
             signs[f"{kind}_{name}"] = sure * measures[name]
     if "fit" in measures and intent.certainty == 1:
         signs |= {"feeling": 1.0, "fit": math.log(0.01 + min(measures["fit"], 0.6))}
-        signs["unfelt"] = measures["fit"] < 0.05
+        signs |= {"unfelt": measures["fit"] < 0.05, "corrected": measures["corrected"]}
+    elif "fit" in measures:
+        signs["guessed"] = 1.0
     if "shown" in measures:
         signs["not_shown"] = 1 - measures["shown"]
     return signs
