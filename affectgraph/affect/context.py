@@ -112,7 +112,7 @@ def in_context(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopi
     else:  # there is nothing here to correct, unless it plainly speaks of earlier work
         correction = acts.get("correction", 0) ** 6
         acts = acts | {"trouble": max(acts.get("trouble", 0), acts.get("correction", 0))}
-    venting = raw.valence < -0.3 and raw.about_agent < 0.15
+    venting = raw.valence < -0.3 and raw.about_agent < 0.15 and not streaks.claimed
     if raw.acts and (venting or raw.label in _PLEASED):  # the turns before add nothing to these
         correction = min(correction, acts.get("correction", 0))
     correction = max(correction, 0.5 * is_vexed_with_agent(raw))

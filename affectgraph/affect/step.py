@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from affectgraph.affect import segmenting
 from affectgraph.affect.appraisal import Appraisal, after_emotion, emotion_signal, is_stored
+from affectgraph.affect.context import VEXED
 from affectgraph.affect.replies import Reply
 from affectgraph.model.events import Emotion, Event, Expectation
 from affectgraph.model.labels import mix_of
@@ -126,7 +127,9 @@ class Step:
             if event.role != "user":  # a message says more than its feeling
                 self.change(streaks=after_emotion(self.scenario.streaks, appraisal))
         signal = emotion_signal(appraisal)
-        pain = signal.strength * (valence < 0 and appraisal.about_agent)
+        # Vexation at work that is going wrong counts against it, whoever is blamed.
+        at_the_work = appraisal.label in VEXED and self.scenario.streaks.upset
+        pain = signal.strength * (valence < 0 and (appraisal.about_agent or at_the_work))
         self.count(
             emotions=1,
             valence=valence,

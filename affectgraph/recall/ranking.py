@@ -126,7 +126,7 @@ class Ranking:
             return max(learned, 0.3 * self.likeness(place) ** 2, 0.5 * measures["held"] ** 3)
         if self.intent.certainty < 1:  # the feeling is only a guess, so the topic must be there
             return learned * min(1.0, 0.5 + 2 * self.likeness(place))
-        if measures["known"] or measures["foreign"] or measures["same_type"]:
+        if measures["known"] > 0.3 or measures["foreign"] or measures["same_type"]:
             return learned
         return float(learned / (1 + np.exp((0.36 - self._measures["nearest"].max()) / 0.04)))
 
