@@ -11,6 +11,7 @@ from affectgraph.affect.appraisal import Appraisal, in_trouble
 from affectgraph.affect.context import VEXED
 from affectgraph.model.events import Event, Gap, Reading
 from affectgraph.model.labels import LABELS
+from affectgraph.model.prose import reports_trouble
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona, Streaks
 from affectgraph.model.text import quote
@@ -149,7 +150,8 @@ def _user_message(
     glad = not complains and (
         (positive and reading.label != "anticipation") or reading.does("approval")
     )
-    reported = reading.acts.get("trouble", 0) >= (0.15 if negative else 0.5) and not glad
+    backed = negative or reports_trouble(event.text)
+    reported = reading.acts.get("trouble", 0) >= (0.15 if backed else 0.5) and not glad
     objected = complains or reported or streaks.just_stopped or negative
     # With trouble open, a remark or a question is not yet a sign that it is over.
     goes_on = reading.does("request") or (streaks.claimed and reading.does("question"))

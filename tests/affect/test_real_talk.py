@@ -78,7 +78,7 @@ def test_an_outage_that_was_fixed_at_once_went_well(memory):
         memory,
         "u:Our wifi just died and I have an interview in ten minutes, I'm freaking out.",
         "a:Let me help. Unplug the router for thirty seconds, then plug it back in.",
-        "u:We're online, you absolute hero!",
+        "u:We're online, you saved my day!",
     )
     assert section.ending == "resolved"
     assert section.topics[0].fix.text.startswith("Unplug the router")
