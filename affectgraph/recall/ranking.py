@@ -122,7 +122,7 @@ class Ranking:
         learned, measures = self._scorer.chance(self.signs(place)), self._measured(place)
         if not self.intent.topic:
             return max(learned, 0.5 * measures.get("fit", 0) ** 2 * measures.get("shown", 1))
-        if not asks_for_feeling(self.intent):
+        if not asks_for_feeling(self.intent) or self.intent.shows == "fix":
             return max(learned, 0.3 * self.likeness(place) ** 2, 0.5 * measures["held"] ** 3)
         if self.intent.certainty < 1:  # the feeling is only a guess, so the topic must be there
             return learned * min(1.0, 0.5 + 2 * self.likeness(place))
