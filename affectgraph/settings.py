@@ -51,6 +51,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     hot_budget: int | None = Field(None, ge=0)
     auto_archive: bool = False
 
+    share_projects: bool = False
+
     reader: Literal["local", "llm"] = "local"
     llm_url: str | None = None
     llm_model: str | None = None

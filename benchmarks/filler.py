@@ -140,3 +140,12 @@ def questions() -> list[tuple[str, str]]:
         for pairs in zip(zip(NEEDLES, NEEDLES, strict=True), common, strict=True)
         for pair in pairs
     ]
+
+
+def rules(count: int) -> list[str]:
+    asked = """test, document, profile, back up, lint, review, benchmark, log, version, cache,
+    monitor, encrypt, validate, translate, simplify, paginate, audit""".replace("\n", " ").split(
+        ","
+    )
+    pairs = islice(product(asked, SUBJECTS), count)
+    return [f"Always {verb.strip()} the {subject} when you change it." for verb, subject in pairs]

@@ -1,4 +1,4 @@
-"""How well real people are read and recalled: `make bench-people DATA=...`.
+"""How well real people are read, recalled and briefed: `make bench-people DATA=...`.
 
     PYTHONPATH=training python benchmarks/people.py DATA OUT
 
@@ -11,6 +11,7 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
+from lesson_marks import Labelled, Marks
 from real import people, rows
 from store import RECALL, never_saw
 
@@ -24,12 +25,18 @@ from affectgraph.model.results import CrossSection
 PUSHBACK = {"correction", "frustration", "anger", "disappointment"}
 HEATED = {"frustration", "anger"}
 PLEASED = {"satisfaction", "relief", "delight", "gratitude"}
-Marks = dict[str, list[bool]]
 
 
-def load(memory: Memory, episodes: list[dict], marks: Marks, labels: dict[str, list[str]]) -> None:
+def load(memory: Memory, labelled: Labelled, labels: dict[str, list[str]]) -> None:
     """Where it counts, turn by turn, to ask after each whether a recovery strategy applies."""
-    for episode in sorted(episodes, key=lambda episode: episode["messages"][0]["timestamp"]):
+    marks = labelled.marks
+
+    def brief(message: dict) -> list:
+        now = datetime.fromisoformat(message["timestamp"])
+        return memory.brief(message["content"], now=now).lessons
+
+    for episode in labelled.episodes:
+        labelled.mark_briefings(episode, brief)
         messages, name, fired = episode["messages"], episode["id"], False
         heated = sum(label in HEATED for label in labels[name]) >= 2
         calm = sum(label in PUSHBACK for label in labels[name]) < 2
@@ -39,6 +46,7 @@ def load(memory: Memory, episodes: list[dict], marks: Marks, labels: dict[str, l
                 now = datetime.fromisoformat(message["timestamp"])
                 fired = bool(memory.advise(name, now=now).strategies)
         memory.observe_messages(messages, scenario=name)
+        labelled.learn_ids(episode, memory.scenario(name).events)
         marks["strategy, two or more heated turns"] += [fired] * heated
         marks["strategy, fewer than two corrections"] += [fired] * calm
 
@@ -83,11 +91,12 @@ def mark_turns(section: CrossSection, labels: list[str], marks: Marks) -> None:
 
 
 def measure(memory: Memory, person: Path) -> Marks:
-    marks: Marks = defaultdict(list)
-    labels = defaultdict(list)
+    labelled, labels = Labelled(person), defaultdict(list)
+    marks = labelled.marks
     for turn in sorted(rows(person / "turns.jsonl"), key=lambda turn: turn["index"]):
         labels[turn["id"]].append(turn["label"])
-    load(memory, rows(person / "episodes.jsonl"), marks, labels)
+    load(memory, labelled, labels)
+    labelled.mark_list(memory.lessons(limit=500))
     edges = set()
     for row in rows(person / "endings.jsonl"):
         section = memory.scenario(row["id"])

@@ -115,6 +115,28 @@ class Bench:
         for name, ms in found.items():
             print(f"observe, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
 
+    def briefs(self, memory: Memory) -> None:
+        """With 500 lessons. Half of the requests have a precedent."""
+        for rule in filler.rules(500):
+            memory.teach(rule)
+        memory.observe("Done.", scenario="briefed", role="assistant", at=NOW)
+        forms = ("Fix the {}, it is still broken.", "Translate the {} into Welsh.")
+        asked = [forms[n % 2].format(subject) for n, subject in enumerate(filler.SUBJECTS)]
+
+        def brief(number: int, scenario: str | None) -> None:
+            found = memory.brief(asked[number % len(asked)], scenario, now=NOW)
+            assert found.lessons, "the briefing is empty"
+
+        calls = {
+            "floor": self.floor(lambda n: asked[n % len(asked)], "RETURN 1"),
+            "with no scenario": lambda n: brief(n, None),
+            "as a scenario's newest turn": lambda n: brief(n, "briefed"),
+        }
+        found = medians(calls, rounds=90, warm_up=240, before=self.forget_encodings)
+        print(f"{len(memory.lessons(limit=1000))} lessons")
+        for name, ms in found.items():
+            print(f"brief, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
+
     def importing(self, path: Path, user: str) -> None:
         sources = [source for source in find_sources([path]) if isinstance(source, Source)]
         events = (event_of(m, NOW) for source in sources for m in Transcript(source, Options()))
@@ -232,6 +254,8 @@ def main() -> None:
         large = bench.filled("10k", 10_000)
         peers = {} if arguments.no_peers else filled_peers(bench.originals, 10_000)
         bench.recalls({"10,000": ours(large), **{name: theirs(p) for name, p in peers.items()}})
+        bench.recalls({"1,000": ours(bench.filled("1k", 1000)), "10,000": ours(large)})
+        bench.briefs(large)
         bench.observes(large, peers)
         bench.resident()
         transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"

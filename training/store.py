@@ -14,6 +14,7 @@ from affectgraph import Memory
 from affectgraph.affect import context_weights, thread_weights
 from affectgraph.graph.local import local_server
 from affectgraph.memory.wiring import parts_of
+from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.reading.local_models import LocalReader
 from affectgraph.recall.scorer import Scorer
 from affectgraph.settings import load_settings
@@ -45,6 +46,9 @@ def never_saw(person: str, store: Memory, out: Path) -> Iterator[Memory]:
         memory = stack.enter_context(Memory(person, settings=store.settings, reader=reader))
         if "RANKING" in tables:
             parts_of(memory).search.scorer = Scorer(tables["RANKING"], tables["BELIEF"])
+        if (lessons := out / f"{person}-lessons.npz").exists():
+            finder = parts_of(memory).writes.preparer.finder
+            finder.reader = LessonReader(store.settings.cache, weights=lessons)
         yield memory
 
 

@@ -18,9 +18,9 @@ from sklearn.linear_model import LogisticRegression
 
 from affectgraph.model.terms import has_chinese
 from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import transformer
+from affectgraph.reading.local_models import dense_features, transformer
 from affectgraph.reading.model_files import DEFAULT_MODEL
-from affectgraph.recall.query_reader import CLASSES, WEIGHTS, dense_features
+from affectgraph.recall.query_reader import CLASSES, WEIGHTS
 
 HERE = Path(__file__).parent
 GRAM_SCALE = 4.0

@@ -66,7 +66,9 @@ def pair(line: Line, states: States) -> tuple[Tensor, Tensor]:
     return states[line.text, line.before]
 
 
-def train(network: Network, epochs: list[list[Line]], states: States, rate: float) -> Network:
+def train(
+    network: Network, epochs: list[list], states: States, rate: float, loss_of=loss_of
+) -> Network:
     steps = [batch for lines in epochs for batch in batches(lines, states)]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(

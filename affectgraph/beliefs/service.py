@@ -13,6 +13,7 @@ from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.ingest import believing
+from affectgraph.ingest.teaching import Finder
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.model.beliefs import (
@@ -79,7 +80,8 @@ class Beliefs:
         numbered = [(uuid.uuid4().hex, proposal) for proposal in proposals]
 
         def work(writer: Writer) -> list[Verdict]:
-            return [_rule_on(writer.ledger, scenario_id, *entry, at) for entry in numbered]
+            finder = self.writes.preparer.finder
+            return [_rule_on(writer.ledger, finder, scenario_id, *one, at) for one in numbered]
 
         return self.writes.transact([], work)
 
@@ -126,7 +128,12 @@ class Beliefs:
 
 
 def _rule_on(
-    ledger: Ledger, scenario_id: str, verdict_id: str, proposal: Proposal | str, at: datetime
+    ledger: Ledger,
+    finder: Finder,
+    scenario_id: str,
+    verdict_id: str,
+    proposal: Proposal | str,
+    at: datetime,
 ) -> Verdict:
     scenario, reads, belief_id = bundles.hot(ledger, scenario_id), ledger.reads, verdict_id[:16]
     if earlier := reads.verdict(verdict_id):
@@ -143,6 +150,7 @@ def _rule_on(
     ruling = judge(proposal, setting, belief_id)
     if ruling.changed:
         scenario = believing.save_beliefs(ledger, scenario, held, ruling.changed)
+        finder.in_beliefs(ledger, ruling.changed)
     verdict = believing.record(
         ledger,
         scenario,

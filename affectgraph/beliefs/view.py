@@ -66,6 +66,7 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
     active, message = mind.persona.boundaries, mind.message
     said = Intent(topic=message.text[:_LONGEST_MESSAGE]) if message else None
     hits = search.hits(view, said, _MEMORIES, _RELEVANT, {scenario_id}) if said else []
+    hits = [hit for hit in hits if search.may_show(hit, mind.scenario.project)]
     advice = advise(view, search, scenario_id, None, _ADVICE)
     shown = [
         belief

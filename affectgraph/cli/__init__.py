@@ -13,6 +13,7 @@ from affectgraph.cli import (
     beliefs,
     evaluate,
     history,
+    lessons,
     reads,
     runtime,
     serve,
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, affect, beliefs, storage, serve, admin):
+for group in (history, reads, lessons, affect, beliefs, storage, serve, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

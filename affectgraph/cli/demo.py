@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from affectgraph.cli import render
+from affectgraph.cli import render, render_lessons
 from affectgraph.cli.screen import Screen
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.memory import Memory
@@ -17,6 +17,12 @@ QUESTIONS = {
     "the runbook on kernel panic": "A word for a feeling is also tried as part of the topic.",
     "the time I was furious about my parking ticket": "This never happened.",
 }
+MONDAY = (
+    ("user", "Add a CSV export to the orders page."),
+    ("assistant", "Done. I wrote a new CSV helper, and installed csv-stringify with npm."),
+    ("user", "No! Use pnpm, not npm. And reuse the existing helpers instead of writing new ones."),
+)
+TUESDAY = "Add a PDF export to the invoices page."
 CORRECTIONS = (
     "No, that's wrong. You changed the public interface and I told you not to.",
     "Still broken. Now half the tests fail as well.",
@@ -28,6 +34,8 @@ def run() -> None:
     screen = Screen(UTC)
     with scratch_memory("demo", timezone="UTC", short_lived=True) as memory:
         screen.line(("This runs in a scratch store. Your own memory is not touched.", "dim"))
+        _corrected_once(screen, memory.for_user("demo-lessons"))
+        _heading(screen, "affectgraph import history.jsonl")
         render.import_report(screen, memory.import_files(HISTORY))
         for question, point in QUESTIONS.items():
             _heading(screen, f'affectgraph recall "{question}"')
@@ -44,6 +52,17 @@ def run() -> None:
 def _heading(screen: Screen, text: str) -> None:
     screen.line()
     screen.line((f"» {text}", "bold blue"))
+
+
+def _corrected_once(screen: Screen, memory: Memory) -> None:
+    _heading(screen, "On Monday you correct your agent.")
+    for role, text in MONDAY:
+        memory.observe(text, scenario="monday", role=role, project="shop", at=NOW)
+        screen.field({"assistant": "agent"}.get(role, role), f"“{text}”")
+    _heading(screen, "affectgraph lessons --evidence")
+    render_lessons.lessons(screen, memory.lessons(now=NOW), evidence=True)
+    _heading(screen, f'On Tuesday it is briefed first: affectgraph brief "{TUESDAY}"')
+    print(memory.brief(TUESDAY, project="shop", now=NOW + timedelta(days=1)).prompt)
 
 
 def _trust_spreads(screen: Screen, memory: Memory) -> None:

@@ -60,7 +60,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import transcripts or an export. Running it again adds only what is new."""
-    from affectgraph.cli import render
+    from affectgraph.cli import render, render_lessons
     from affectgraph.loaders.options import columns_from
 
     paths = paths or _discover(ask=not (yes or dry_run))
@@ -77,6 +77,8 @@ def import_(
         failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
         if as_json or report.files or not failed:
             run.show(report, render.preview if dry_run else render.import_report)
+        if report.user_messages and not (as_json or dry_run):
+            run.show(run.memory.lessons(limit=5), render_lessons.after_import)
     named = {str(form) for path in paths for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
@@ -98,7 +100,7 @@ def _discover(*, ask: bool) -> list[Path]:
     return found
 
 
-def _standard_input() -> str:
+def standard_input() -> str:
     from affectgraph.model.limits import MAX_MESSAGE
 
     text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace", "").read(MAX_MESSAGE + 1)
@@ -127,7 +129,7 @@ def observe(
     """Remember one message or tool result."""
     from affectgraph.cli import render
 
-    text = _standard_input() if text == "-" else text
+    text = standard_input() if text == "-" else text
     with running(user, as_json, encodes=True) as run:
         result = run.memory.observe(
             text,

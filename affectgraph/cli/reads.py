@@ -80,7 +80,12 @@ def recall(
                 intent, lambda screen, _: screen.line((f"Understood as {intent.describe()}", "dim"))
             )
         run.show(hits, render.hits)
-        if not hits and not as_json:
+        if intent.overview:
+            named = {"since": intent.since, "until": intent.until}
+            flags = "".join(f" --{name} {at.isoformat()}" for name, at in named.items() if at)
+            flags += f" --project {intent.project}" if intent.project else ""
+            (warn if as_json else print)(f"For the whole picture: affectgraph digest{flags}")
+        elif not hits and not as_json:
             empty = not run.memory.scenarios(limit=1, now=run.time(now))
             hint = (
                 "Start with `affectgraph import PATH`."

@@ -25,7 +25,7 @@ from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.text import quote
 
-_ENDINGS = {
+ENDINGS = {
     "resolved": "resolved",
     "unresolved": "unresolved",
     "moved_on": "moved on, with no word on the outcome",
@@ -74,7 +74,7 @@ def hits(screen: Screen, found: list[Hit]) -> None:
             screen.field("gap", f"expected {hit.gap.expected}; got “{quote(hit.gap.reality, 60)}”")
         if hit.fix and all(item.quote != hit.fix.text for item in hit.evidence):
             screen.field("fix", f"“{hit.fix.text}”")
-        screen.field("ended", _ENDINGS[hit.ending], f" ({hit.present})" if hit.present else "")
+        screen.field("ended", ENDINGS[hit.ending], f" ({hit.present})" if hit.present else "")
         for name, others in (("after", hit.led_in), ("then", hit.came_after)):
             for other in others[:1]:
                 screen.field(
@@ -93,7 +93,7 @@ def thread(screen: Screen, parts: list[ThreadPart]) -> None:
             screen.field("gap", f"“{quote(part.gap.reality, 120)}”")
         if part.fix:
             screen.field("fix", f"“{part.fix.text}”")
-        screen.field("ended", _ENDINGS[part.ending])
+        screen.field("ended", ENDINGS[part.ending])
 
 
 def scenarios(screen: Screen, found: list[Scenario]) -> None:
@@ -119,7 +119,7 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
     screen.line((section.title or section.id, "bold"))
     screen.field("id", (section.id, "cyan"), " (cold)" * section.cold, " (pinned)" * section.pinned)
     state = section.state + ", closed" * bool(section.closed_at)
-    screen.field("is", f"{section.type} in {section.domain}; {state}; {_ENDINGS[section.ending]}")
+    screen.field("is", f"{section.type} in {section.domain}; {state}; {ENDINGS[section.ending]}")
     screen.field("when", f"{screen.time(section.opened_at)} to {screen.time(section.last_at)}")
     extras = {
         "project": " ".join(
@@ -137,7 +137,7 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
     screen.field("path", *_path(section.emotions))
     for topic in section.topics:
         if len(section.topics) > 1:
-            screen.field("topic", topic.title, (f"  ({_ENDINGS[topic.ending]})", "dim"))
+            screen.field("topic", topic.title, (f"  ({ENDINGS[topic.ending]})", "dim"))
         if topic.gap:
             screen.field("gap", f"“{quote(topic.gap.reality, 120)}”")
         if fix := topic.fix:

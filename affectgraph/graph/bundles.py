@@ -33,6 +33,7 @@ def add(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
     ledger.run("ledger/save_scenarios", rows=own)
     ledger.tx.save("ledger/place_scenarios", [rows.place(bundle.scenario) for bundle in bundles])
     _add_contents(ledger, bundles)
+    ledger.put_teachings([teaching for bundle in bundles for teaching in bundle.teachings])
     for bundle in bundles:
         ledger.scenarios.pop(bundle.scenario.id, None)
 
@@ -198,6 +199,7 @@ def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
     ids = [scenario.id for scenario in scenarios]
     ledger.run("bundles/empty", ids=ids)
     ledger.run("bundles/take_out", rows=[[name, ledger.tx.rows.log_prefix(name)] for name in ids])
+    ledger.lessons_changed()
     for scenario in scenarios:
         tally = scenario.tally
         ledger.count(cold=-scenario.cold, segments=0 if scenario.cold else -tally.segments)

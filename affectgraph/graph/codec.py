@@ -15,6 +15,7 @@ from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import StoredTopic
 
 Row = dict[str, Any]
@@ -32,6 +33,8 @@ _CLASSES: dict[type[Record], Any] = {
     LogEntry: nodes.Signal,
     Belief: nodes.Belief,
     Verdict: nodes.Verdict,
+    Teaching: nodes.Teaching,
+    LessonNote: nodes.LessonNote,
     Edge: nodes.EmotionEdge,
 }
 
@@ -122,6 +125,12 @@ class Rows:
 
     def verdict(self, verdict: Verdict) -> Row:
         return self._row(verdict, verdict.id)
+
+    def teaching(self, teaching: Teaching) -> Row:
+        return self._row(teaching, teaching.id)
+
+    def note(self, note: LessonNote) -> Row:
+        return self._row(note, note.id)
 
     def place(self, scenario: StoredScenario) -> Row:
         key = self.owner + scenario_node(scenario.id)

@@ -1,5 +1,6 @@
 """The working set of one write transaction: what it has loaded, and what it has yet to save."""
 
+import uuid
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +14,7 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
 
 
@@ -54,6 +56,7 @@ class Ledger:
         self._segments: dict[tuple[str, int], Segment] = {}
         self._topics: dict[tuple[str, int], StoredTopic] = {}
         self._entries: list[LogEntry] = []
+        self._teachings: list[Teaching] = []
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
         """Run a query that must see the scenarios, domains and edges as they now are."""
@@ -101,6 +104,8 @@ class Ledger:
             self.routes += 1
         elif old.closed_at != scenario.closed_at:
             self.routes += 1
+        if old and old.project != scenario.project:
+            self.lessons_changed()
         self.scenarios[scenario.id] = self._scenarios[scenario.id] = scenario
         return scenario
 
@@ -178,6 +183,21 @@ class Ledger:
         if verdicts:
             self.run("ledger/add_verdicts", rows=[self.tx.rows.verdict(v) for v in verdicts])
 
+    def lessons_changed(self) -> None:
+        self.change_persona(taught=uuid.uuid4().hex)
+
+    def put_teachings(self, teachings: Sequence[Teaching], deleted: Sequence[str] = ()) -> None:
+        self._teachings += teachings
+        if deleted:
+            self.run("lessons/delete_teachings", ids=deleted)
+        if teachings or deleted:
+            self.lessons_changed()
+
+    def put_notes(self, notes: Sequence[LessonNote]) -> None:
+        if notes:
+            self.tx.save("lessons/save_notes", list(map(self.tx.rows.note, notes)))
+            self.lessons_changed()
+
     def due_scenarios(self, until: datetime) -> list[str]:
         """The scenarios with a deadline by then. The persona's `next_due` moves past them."""
         self._save_expectations()
@@ -247,11 +267,12 @@ class Ledger:
             scenarios=moods["s"],
             domains=moods["d"],
         )
+        self.tx.save("ledger/save_teachings", list(map(rows.teaching, self._teachings)))
         if self._rechain:
             self.tx.run("ledger/rechain", ids=sorted(self._rechain))
         self._scenarios, self._segments, self._moved, self._rechain = {}, {}, set(), set()
         self._events, self._emotions, self._chain, self._entries = [], [], [], []
-        self._topics = {}
+        self._topics, self._teachings = {}, []
 
     def _restructured(self) -> bool:
         return bool(self._domains or self._relations or self._placed or self._edges)

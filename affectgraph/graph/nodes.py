@@ -212,6 +212,33 @@ class Verdict(Owned):
     sources = _json()
 
 
+class Teaching(Owned):
+    """One time that a lesson was given. It stays hot when its scenario goes cold."""
+
+    uid = StringProperty()
+    text = StringProperty()
+    kind = StringProperty()
+    subject = StringProperty()
+    chance = FloatProperty()
+    clarity = FloatProperty()
+    vector = BytesProperty()
+    at = DateTimeProperty()
+    by = StringProperty()
+    scenario_id = StringProperty()
+    event_id = StringProperty()
+    project = StringProperty()
+    cost = FloatProperty()
+    corrected = BooleanProperty()
+
+
+class LessonNote(Owned):
+    """When a sentence was dropped or first briefed, under a hash of it."""
+
+    uid = StringProperty()
+    dropped_at = DateTimeProperty()
+    briefed_at = DateTimeProperty()
+
+
 class Stub(Owned):
     """The one segment that a cold scenario keeps. Its properties are a Segment's."""
 
@@ -277,6 +304,7 @@ class Scenario(Owned):
     topics = RelationshipTo(Topic, "HAS_TOPIC")
     beliefs = RelationshipTo(Belief, "BELIEVES")
     verdicts = RelationshipTo(Verdict, "RULED")
+    teachings = RelationshipTo(Teaching, "TAUGHT")
 
 
 class Persona(Owned):
@@ -304,6 +332,7 @@ class Persona(Owned):
     stale = BooleanProperty()
     erasing = BooleanProperty()
     boundaries = _json()
+    taught = StringProperty()
 
 
 class Signal(Owned):

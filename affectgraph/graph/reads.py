@@ -16,6 +16,7 @@ from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import FINAL, Domain, StoredPersona, StoredScenario, no_scenario
 from affectgraph.model.segments import Segment
 from affectgraph.model.signals import Descendant, LogEntry, Mood
+from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import Fix, StoredTopic
 
 _PAGE, _LOG_PAGE = 1000, 2000
@@ -161,6 +162,7 @@ class Reads:
             mood=contents["scenario"]["mood"],
             recalled_at=node.recalled_at,
             edges=[inflate_edge(row) for row in contents["edges"]],
+            teachings=[inflate(Teaching, row) for row in contents["teachings"]],
             **parts,
         )
 

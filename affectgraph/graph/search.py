@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from affectgraph.errors import StorageError
 from affectgraph.graph.codec import inflate, inflate_edge
 from affectgraph.graph.reads import Reads
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Edge, Emotion, Event
+from affectgraph.model.events import Edge, Emotion, Event, Gap
 from affectgraph.model.prose import short_path
 from affectgraph.model.recall import Neighbour
-from affectgraph.model.scenarios import Ending, StoredScenario, Tally
+from affectgraph.model.scenarios import Ending, StoredScenario, Tally, project_ending
 from affectgraph.model.segments import felt_term
-from affectgraph.model.topics import StoredTopic
+from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
 _DAY = 86_400
 _FOREVER = 1e12
@@ -112,6 +112,57 @@ class Shown(NamedTuple):
     befores: dict[int, Event]
 
 
+class Troubled(NamedTuple):
+    """A topic that had trouble. `shared` holds the places of the asked words that it has."""
+
+    scenario_id: str
+    title: str
+    at: datetime
+    ending: Ending
+    vector: bytes
+    shared: list[int]
+    gap: Gap
+    pain: float
+    fix: Fix | None
+
+
+class Troubles(NamedTuple):
+    """The likeliest of `total` topics. `holding` counts those that hold each asked word."""
+
+    topics: list[Troubled]
+    total: int
+    holding: list[int]
+
+
+def troubles(
+    reads: Reads,
+    words: list[str],
+    vector: list[float],
+    exclude: str | None,
+    project: str | None,
+    now: datetime,
+) -> Troubles:
+    (row,) = reads.run(
+        "search/troubles",
+        width=len(vector),
+        words=[f" {word} " for word in words],
+        lucene=f"+ag_owner:{reads.rows.owner}^0 +ag_terms:({' '.join(words)})",
+        vector=vector,
+        exclude=exclude or "",
+        project=project and project_ending(project),
+        now=now.timestamp(),
+        each=15,
+        limit=5,
+    )
+    topics = []
+    for name, title, at, ending, direction, shared, gap, *runs, own, later in row["topics"]:
+        pain = max((Trouble.model_validate_json(run).pain for run in runs if run), default=0)
+        fix = Fix.model_validate_json(own or later) if own or later else None
+        when, gap = datetime.fromtimestamp(at, UTC), Gap.model_validate_json(gap)
+        topics.append(Troubled(name, title, when, ending, direction, shared, gap, pain, fix))
+    return Troubles(topics, row["total"], row["holding"])
+
+
 def candidates(reads: Reads, sources: Sources, width: int, *, cold: bool) -> list[Candidate]:
     felt = " ".join(f"ag_terms:{felt_term(label)}^2" for label in sources.labels)
     # A stub has no emotions in the graph, so its felt terms must find it.
@@ -142,9 +193,8 @@ def narrowed(
     reads: Reads, sources: Sources, filters: Filters, width: int, *, cold: bool, oldest: bool | None
 ) -> list[Candidate]:
     """Up to `sources.recent` segments that pass the filters. `oldest` is set to pick by time."""
-    project = filters.project and "/" + filters.project.replace("\\", "/").strip("/").lower()
     asked: dict[str, Any] = filters._asdict() | {
-        "project": project,
+        "project": filters.project and project_ending(filters.project),
         "file": _ending_of(filters.file),
         "exclude": list(filters.exclude),
         "terms": [f" {term} " for term in sources.terms],

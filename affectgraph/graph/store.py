@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -15,6 +16,7 @@ from affectgraph.graph.connection import Database, Tx
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model.signals import Mood
+from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
 _SWEEP_BATCH = 1000
@@ -29,6 +31,8 @@ class Background:
 
     def __init__(self) -> None:
         self.worker = ThreadPoolExecutor(1, "background")
+        self.notes: dict[str, dict[str, LessonNote]] = defaultdict(dict)
+        """By user: those that wait for that user's next event."""
 
     def wait(self) -> None:
         self.worker.submit(int).result()
@@ -57,6 +61,8 @@ class Store:
 
         With `insist`, failing to delete cold files afterwards is an error. Else they wait.
         """
+        waiting_notes = self._background.notes.get(self.user, {}) if event_ids else {}
+        notes = list(waiting_notes.values())
 
         def attempt(tx: Tx) -> tuple[list[T], bool]:
             ledger = Ledger(tx, self.files, event_ids)
@@ -65,6 +71,7 @@ class Store:
                 return [], False
             waiting = ledger.persona.files_to_delete
             result = work(ledger)
+            ledger.put_notes(notes)
             ledger.save()
             doomed = ledger.persona.files_to_delete
             return [result], bool(doomed) and (not event_ids or doomed != waiting)
@@ -75,6 +82,8 @@ class Store:
             )
             if results:
                 break
+        for note in notes:
+            waiting_notes.pop(note.id, None)
         if files_wait:
             with contextlib.suppress(*(() if insist else (StorageError,))):
                 self.database.transact(self._rows, self._delete_files, write=True, atomic=True)
@@ -101,6 +110,7 @@ class Store:
         return result
 
     def erase_user(self) -> None:
+        self._background.notes.pop(self.user, None)
         self.write(lambda ledger: ledger.change_persona(erasing=True))
         self.finish_erasing()
 
@@ -117,6 +127,11 @@ class Store:
                 logging.getLogger("affectgraph").warning("A recall was not noted. %s", error)
 
         self._background.worker.submit(note)
+
+    def note_later(self, notes: Iterable[LessonNote]) -> None:
+        """Store them with the next event. A briefing that no turn follows was only looked at."""
+        for note in notes:
+            self._background.notes[self.user].setdefault(note.id, note)
 
     def note_files(self, files: Mapping[str, str]) -> None:
         """Note that these files were imported whole: each one's hashed path and fingerprint."""

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from affectgraph.errors import ModelError
+from affectgraph.ingest.teaching import Finder
 from affectgraph.model.events import Event, Prepared, Reading
 from affectgraph.model.labels import mix_of
 from affectgraph.model.messages import Message
@@ -13,6 +14,7 @@ from affectgraph.model.prose import own_words
 from affectgraph.model.segments import pack, unpack
 from affectgraph.model.terms import terms
 from affectgraph.reading.domains import DomainGuesser
+from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.reading.local_models import FORMAT_1_READER, LocalReader
 from affectgraph.reading.protocols import Encoder, Reader, Utterance, encode
 
@@ -50,10 +52,13 @@ def terms_of(event: Event) -> list[str]:
 
 
 class Preparer:
-    """Runs the models over events: terms, a vector, a guess at the domain, and a raw reading."""
+    """Runs the models over events: terms, a vector, a domain, a raw reading and teachings."""
 
-    def __init__(self, encoder: Encoder, reader: Reader, cache: Path) -> None:
+    def __init__(
+        self, encoder: Encoder, reader: Reader, cache: Path, finder: Finder | None = None
+    ) -> None:
         self.encoder, self._reader = encoder, reader
+        self.finder = finder or Finder(LessonReader(cache))
         self._guesser = DomainGuesser(encoder, cache)
 
     @property
@@ -76,6 +81,17 @@ class Preparer:
 
     def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[Prepared]:
         """With `befores`, the replies that they answer, the user's messages are read too."""
+        return self.with_teachings(self.again(self._encoded(events, befores)))
+
+    def turn(self, event: Event, before: str) -> Prepared:
+        """Only what is needed to tell how a message of the user's would be felt."""
+        return self.again(self._encoded([event], [before]), guess=False)[0]
+
+    def with_teachings(self, items: Sequence[Prepared]) -> list[Prepared]:
+        found = zip(items, self.finder.in_events([item.event for item in items]), strict=True)
+        return [item.model_copy(update={"teachings": t}) if t else item for item, t in found]
+
+    def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[Prepared]:
         events, texts = list(events), [text_to_encode(event) for event in events]
         vectors = [b""] * len(events)
         # Texts of one length run as one batch.
@@ -90,9 +106,7 @@ class Preparer:
             read = self.read([events[i] for i in said], [befores[i] for i in said])
             for i, event in zip(said, read, strict=True):
                 events[i] = event
-        return self.again(
-            [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
-        )
+        return [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
 
     def again(self, items: Sequence[Prepared], *, guess: bool = True) -> list[Prepared]:
         """Add what follows from an event's text and its vector. No model reads the text."""

@@ -101,6 +101,7 @@ def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
             "expectations": [],
             "segments": [],
             "topics": [],
+            "teachings": [],
             "edges": by_hand,
         }
         kept = _Kept(bundle=bundle.model_copy(update=emptied), children=ledger.reads.children(name))
@@ -175,7 +176,7 @@ def _reset(writer: Writer, *, whole: bool) -> None:
 def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Preparer) -> None:
     ledger = writer.ledger
     facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
-    items = preparer.again(list(facts.values()), guess=False)
+    items = preparer.with_teachings(preparer.again(list(facts.values()), guess=False))
     # A process with another encoder, or none, may be the one to go on. It keeps the old guesses.
     with suppress(ModelError):
         check_encoder(ledger.persona, preparer.encoder)
@@ -202,7 +203,7 @@ def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Prepare
         bundles.put_waiting(ledger, postponed | kept)
         return
     for text in kept.values():
-        _restore(ledger, _Kept.model_validate_json(text))
+        _restore(ledger, _Kept.model_validate_json(text), preparer)
 
 
 def _keep_without_effect(ledger: Ledger, event: Event) -> None:
@@ -213,7 +214,7 @@ def _keep_without_effect(ledger: Ledger, event: Event) -> None:
         ledger.put_scenario(scenario.model_copy(update={"tally": counted}))
 
 
-def _restore(ledger: Ledger, kept: _Kept) -> None:
+def _restore(ledger: Ledger, kept: _Kept, preparer: Preparer) -> None:
     bundle, old = kept.bundle, kept.bundle.scenario
     scenario = bundles.hot(ledger, old.id)
     tally = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
@@ -222,6 +223,9 @@ def _restore(ledger: Ledger, kept: _Kept) -> None:
     ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally, "parent": parent}))
     ledger.put_beliefs(bundle.beliefs)
     ledger.add_verdicts(bundle.verdicts)
+    if bundle.beliefs:
+        ledger.save()
+        preparer.finder.in_beliefs(ledger, bundle.beliefs)
     if bundle.edges or kept.children:
         bundles.join(ledger, bundle.edges, kept.children)
     if bundle.recalled_at:

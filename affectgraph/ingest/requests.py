@@ -40,7 +40,7 @@ def _plausible(at: datetime) -> datetime:
     return at
 
 
-def _project(given: object) -> str | None:
+def project_named(given: object) -> str | None:
     return None if given is None else project_of(check_name(given, "The project"))
 
 
@@ -90,7 +90,7 @@ def message(
         name=_optional(name, "name"),
         is_error=bool(is_error),
         domain=_optional(domain, "The domain"),
-        project=_project(project),
+        project=project_named(project),
     ).cleaned()
 
 
@@ -108,7 +108,7 @@ def history(
     """The messages have neither their scenario nor their final id yet."""
     if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
         raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
-    project = _project(project)
+    project = project_named(project)
     found, before, turns = [], "", list(_turns(messages, times))
     # One time on every turn of a history is the time of sending, and tells nothing apart.
     stamped = sum(t.role == "user" for t, _, _ in turns) > 1 and len({t[1] for t in turns}) == 1
@@ -161,7 +161,9 @@ def opening(
     words = (given.get("title", check_name(scenario, "The scenario id")), given.get("type", ""))
     text = " ".join(filter(None, words)).replace("_", " ")
     event = call("open", scenario, at, None, text, context=context, **given)
-    return event.model_copy(update={"domain": given.get("domain"), "project": _project(project)})
+    return event.model_copy(
+        update={"domain": given.get("domain"), "project": project_named(project)}
+    )
 
 
 def correction(
@@ -182,7 +184,7 @@ def correction(
         "ending": None if ending is None else check_choice(ending, "ending", get_args(Ending)),
         "title": title,
         "domain": _optional(domain, "The domain"),
-        "project": _project(project),
+        "project": project_named(project),
     }
     if not any(given.values()):
         raise InvalidInputError(

@@ -15,7 +15,7 @@ from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest import believing
+from affectgraph.ingest import believing, teaching
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Edge, Event, Prepared
 from affectgraph.model.messages import digest, fingerprint
@@ -100,6 +100,8 @@ class Writer:
             ledger.put_segment(step.segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
+        if item.teachings:
+            ledger.put_teachings(teaching.placed(step.event, step.emotions, item.teachings))
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None

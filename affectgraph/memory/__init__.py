@@ -13,11 +13,13 @@ from affectgraph.graph.reads import View
 from affectgraph.ingest import requests
 from affectgraph.ingest.histories import observe_history
 from affectgraph.ingest.importer import Importer, Progress
+from affectgraph.lessons.digest import digest
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import as_paths, sources_of
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.wiring import Engine, Parts
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
+from affectgraph.model.lessons import Briefing, Digest, Lesson
 from affectgraph.model.limits import check_name, check_time
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
@@ -438,6 +440,50 @@ class Memory:
     ) -> Advice:
         """How to go on. Precedents are those like `task`, or else like the scenario's title."""
         return self._read(now, advice.advise, self._parts.search, scenario, task, max_chars)
+
+    def brief(
+        self,
+        text: str,
+        scenario: str | None = None,
+        project: str | None = None,
+        max_chars: int = 1500,
+        skip: Sequence[str] = (),
+        now: datetime | None = None,
+    ) -> Briefing:
+        """What an agent should know before it answers `text`. Put `.prompt` in its context.
+
+        It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
+        the agent has been given already.
+        """
+        return self._read(now, self._parts.lessons.brief, text, scenario, project, max_chars, skip)
+
+    def lessons(
+        self, project: str | None = None, limit: int = 20, *, now: datetime | None = None
+    ) -> list[Lesson]:
+        """The standing rules and lasting facts, best first: all, or those of a project."""
+        return self._read(now, self._parts.lessons.listed, project, limit)
+
+    def teach(self, text: str, project: str | None = None) -> Lesson:
+        """Give a rule or a fact outright. With no project it holds everywhere."""
+        return self._parts.lessons.teach(text, project, self._time(None))
+
+    def drop_lesson(self, id: str) -> Lesson:
+        """Withdraw a lesson, and return it. It comes back only if the user gives it again."""
+        return self._parts.lessons.drop(id, self._time(None))
+
+    def digest(
+        self,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        project: str | None = None,
+        *,
+        now: datetime | None = None,
+    ) -> Digest:
+        """How the work went: by default in the last seven days, or in all of a project's time."""
+        span = self._times(since=since, until=until)
+        return self._read(
+            now, digest, self._parts.lessons, span.get("since"), span.get("until"), project
+        )
 
     def domains(self, *, now: datetime | None = None) -> list[DomainSummary]:
         """Every domain, with its state and relations."""

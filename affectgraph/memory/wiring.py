@@ -9,9 +9,12 @@ from affectgraph.graph.store import Background, Store
 from affectgraph.ingest.journal import Journal
 from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.queue import Queue
+from affectgraph.ingest.teaching import Finder
 from affectgraph.ingest.writes import Writes
+from affectgraph.lessons.service import Books, Lessons
 from affectgraph.model.runtime import Flushed
 from affectgraph.reading.chat import Chat
+from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.reading.llm_reader import LlmReader
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
 from affectgraph.reading.protocols import Encoder, QueryReader, Reader
@@ -44,7 +47,9 @@ class Engine:
                 Chat(settings), self.reader, self.query_reader
             )
         self.background = Background()
-        self.preparer = Preparer(self.encoder, self.reader, settings.cache)
+        self.books = Books()
+        finder = Finder(LessonReader(settings.cache, own_copy), optional=bool(encoder and reader))
+        self.preparer = Preparer(self.encoder, self.reader, settings.cache, finder)
         self.queue = Queue(Journal(settings.home), self.database, self.writes_for)
         self.database.on_connect = self.queue.resume
 
@@ -64,9 +69,10 @@ class Parts:
     def __init__(self, engine: Engine, user: str) -> None:
         self.engine, self.writes = engine, engine.writes_for(user)
         self.store = self.writes.store
-        self.search = Search(engine.encoder)
+        self.search = Search(engine.encoder, shared=engine.settings.share_projects)
         self.recall = Recall(self.store, self.search, engine.reader, engine.query_reader)
         self.beliefs = Beliefs(self.writes, self.search)
+        self.lessons = Lessons(self.writes, self.search, engine.books)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     def catch_up(self) -> Flushed:

@@ -12,6 +12,7 @@ from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.segments import POINT, SAID, Segment, join_terms
 from affectgraph.model.signals import LogEntry
+from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import StoredTopic
 
 _R = TypeVar("_R", bound=Record)
@@ -36,6 +37,7 @@ class Bundle(Record):
     beliefs: list[Belief] = []
     verdicts: list[Verdict] = []
     log: list[LogEntry] = []
+    teachings: list[Teaching] = []
 
     def with_scenario(self, **changes: object) -> "Bundle":
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
@@ -104,6 +106,7 @@ class Bundle(Record):
                 "expectations": [moved(x, x.id, "id") for x in self.expectations],
                 "beliefs": [cited_anew(belief) for belief in self.beliefs],
                 "log": [moved(entry, entry.event_id, "event_id") for entry in self.log],
+                "teachings": [moved(t, t.event_id, "event_id") for t in self.teachings],
             }
         )
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from affectgraph.model.base import Record, Signed, Unit
 from affectgraph.model.labels import LABELS, PLACES, Act, Label
+from affectgraph.model.teachings import Teaching
 
 Role = Literal["user", "assistant", "tool"]
 Whose = Literal["user", "agent"]
@@ -123,6 +124,7 @@ class Prepared(Record):
     terms: list[str] = []
     vector: bytes = b""
     guessed_domain: str | None = None
+    teachings: list[Teaching] = []
     corrected_label: Label | None = None
     corrected_domain: str | None = None
 

@@ -13,6 +13,7 @@ from affectgraph.model.base import in_utc
 MAX_NAME = 512
 MAX_MESSAGE = 1_000_000
 MAX_QUERY = 30_000
+MAX_LESSON = 1000
 MAX_CONTEXT = 1_000_000
 MAX_NESTING = 100
 MAX_HITS = 200

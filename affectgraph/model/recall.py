@@ -22,7 +22,8 @@ class Intent(Record):
     what was read from words is a preference. `feeling_words` may turn out to be the topic.
     `eventful` says that it asks how something went, and so means one in which much was felt.
     `sequel` asks for where a problem was taken up again, and `shows` for a turn of some kind.
-    The domain, project, client and file always filter, as does `exclude`.
+    The domain, project, client and file always filter, as does `exclude`. `overview` says that it
+    asks how things went as a whole, which `digest` answers.
     """
 
     topic: str = ""
@@ -44,6 +45,7 @@ class Intent(Record):
     client: str | None = None
     file: str | None = None
     exclude: tuple[str, ...] = ()
+    overview: bool = False
 
     def describe(self) -> str:
         parts = {

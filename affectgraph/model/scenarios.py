@@ -179,6 +179,7 @@ class StoredPersona(Record):
     `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
     points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
     rebuilt. `erasing` and `rederiving` are set during those jobs, which take many transactions.
+    `taught` changes whenever the lessons may have, so that a process can keep them until then.
     """
 
     signals: int = 0
@@ -203,6 +204,7 @@ class StoredPersona(Record):
     erasing: bool = False
     rederiving: Rederiving | None = None
     boundaries: tuple[Boundary, ...] = ()
+    taught: str = ""
 
     def is_due(self, now: datetime) -> bool:
         """Whether a deadline has passed that no write has met yet."""
@@ -211,3 +213,16 @@ class StoredPersona(Record):
 
 def no_scenario(scenario_id: str) -> NotFoundError:
     return NotFoundError(f"There is no scenario {scenario_id!r}. `affectgraph list` shows the ids.")
+
+
+def project_ending(name: str) -> str:
+    """A project is asked for by its whole name or its last part, so it must end with this."""
+    return "/" + name.replace("\\", "/").strip("/").lower()
+
+
+def in_project(own: str | None, asked: str | None) -> bool:
+    """Whether what belongs to `own` holds in `asked`. What belongs to none holds everywhere."""
+    if own is None or asked is None:
+        return own is None
+    first, second = project_ending(own), project_ending(asked)
+    return first.endswith(second) or second.endswith(first)

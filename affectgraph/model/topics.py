@@ -74,6 +74,9 @@ class StoredTopic(Topic):
     continues: bool = False
     last_emotion: LastEmotion | None = None
 
+    def pain(self) -> float:
+        return max((t.pain for t in (self.trouble, self.overcome) if t), default=0)
+
     def public(self) -> Topic:
         return Topic(**{name: getattr(self, name) for name in Topic.model_fields})
 

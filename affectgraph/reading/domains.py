@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,12 @@ class DomainGuesser:
 
     def __init__(self, encoder: Encoder, cache_folder: Path) -> None:
         self._encoder, self._cache = encoder, cache_folder
+        self._centres = cache(self._load)
 
-    @cached_property
-    def _centres(self) -> Array:
+    def _load(self, width: int) -> Array:
         """Kept on disk, as encoding the examples would cost a short command half a second."""
         origin = hashlib.sha256(self._encoder.name.encode() + FILE.read_bytes()).hexdigest()[:16]
-        path = self._cache / "domains" / f"{origin}.npy"
+        path = self._cache / "domains" / f"{origin}-{width}.npy"
         with contextlib.suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(path), dtype=np.float32)
         examples = [entry["examples"] for entry in shipped()["domains"].values()]
@@ -46,7 +46,7 @@ class DomainGuesser:
             + _KEYWORD_WEIGHT * min(2, len(keywords_in(entry["keywords"]).intersection(found)))
             + _HINT_WEIGHT * (name == hint)
             for centre, (name, entry) in zip(
-                self._centres, shipped()["domains"].items(), strict=True
+                self._centres(len(vector)), shipped()["domains"].items(), strict=True
             )
         }
         best = max(scores, key=scores.__getitem__)

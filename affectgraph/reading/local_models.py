@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -47,6 +47,13 @@ def default_model(cache_folder: Path, own_copy: Path | None) -> Transformer:
     """The model that the readers were trained on: from `own_copy`, if that holds its weights."""
     is_it = own_copy and weights_of(model_folder(str(own_copy), cache_folder)) == DEFAULT_WEIGHTS
     return transformer(str(own_copy) if is_it else DEFAULT_MODEL, cache_folder)
+
+
+def dense_features(model: Transformer, texts: Sequence[str]) -> Array:
+    """For a small classifier: each text's sentence vector, and its mean halfway up the model."""
+    trunks = model.trunk(texts)
+    pairs = zip(model.sentence_vectors(texts), trunks, strict=True)
+    return np.stack([np.concatenate([vector, trunk.mean(axis=0)]) for vector, trunk in pairs])
 
 
 class LocalEncoder:
@@ -121,13 +128,17 @@ class LocalReader:
         joined = [np.concatenate([own, reply + weights["reply"]]) for own, reply in pairs]
         tops, readings = model.top(joined, self.name, weights), []
         for utterance, (own, _), top in zip(utterances, pairs, tops, strict=True):
-            said = top[: len(own)]
-            pooled = np.concatenate([said.mean(axis=0), own.mean(axis=0), said.max(axis=0)])
-            deep = pooled @ weights["head"] + weights["bias"]
+            deep = head_outputs(own, top[: len(own)], weights)
             buckets, shares = ngrams.features(*utterance)
             outputs = DEEP_SHARE * deep + SURFACE_SHARE * (shares @ weights["grams"][buckets])
             readings.append(reading_of(outputs))
         return readings
+
+
+def head_outputs(own: Array, top: Array, weights: Mapping[str, Array]) -> Array:
+    """What a tuned upper half makes of a text, from its states below and above that half."""
+    pooled = np.concatenate([top.mean(axis=0), own.mean(axis=0), top.max(axis=0)])
+    return np.asarray(pooled @ weights["head"] + weights["bias"])
 
 
 def paired_states(model: Transformer, utterances: Sequence[Utterance]) -> list[tuple[Array, Array]]:

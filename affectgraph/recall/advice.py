@@ -13,6 +13,7 @@ from affectgraph.model.results import Advice, Precedent, Strategy
 from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, printable, quote
 from affectgraph.model.topics import StoredTopic
 from affectgraph.recall import views
+from affectgraph.recall.precedents import same_problems
 from affectgraph.recall.search import Search
 
 SIMILAR_ENOUGH = 0.25
@@ -27,10 +28,15 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
     named = "" if stored.type == "conversation" else stored.type
     topic = task or stored.title or f"{scenario_id} {named}".replace("_", " ")
     hits = search.hits(view, Intent(topic=topic), 20, SIMILAR_ENOUGH, {scenario_id}, lenient=True)
+    ids = [hit.scenario_id for hit in hits if search.may_show(hit, stored.project)]
     avoid, prefer = (
         [p for p in group if not touches(closed, p.trouble, p.ended_by)]
-        for group in _precedents(view, [hit.scenario_id for hit in hits])
+        for group in _precedents(view, ids)
     )
+    vector, scope = search.vector(Intent(topic=topic), view.persona), search.scope(stored.project)
+    same = [] if vector is None else same_problems(view, topic, vector, scenario_id, scope)[:1]
+    listed = {p.scenario_id for p in (*avoid, *prefer)}
+    avoid = [*(p for p in same if p.scenario_id not in listed), *avoid][:_EACH]
     steps = strategies(view.rules, why.state)
     return Advice(
         scenario_id=scenario_id,
@@ -39,7 +45,7 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
         avoid=avoid,
         prefer=prefer,
         why=[cause for cause in why.causes if not touches(closed, cause.quote)],
-        prompt=prompt_block(steps, avoid, prefer, budget),
+        prompt=prompt_block(steps, avoid, prefer, budget, same_problem=bool(same)),
     )
 
 
@@ -47,7 +53,7 @@ def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Prece
     """Of the similar scenarios `ids`, those that went badly and those that went well."""
     avoid, prefer = [], []
     for scenario, topics, worst, later_fix in view.reads.precedents(ids):
-        fixed = max((t for t in topics if t.fix), key=_pain, default=None)
+        fixed = max((t for t in topics if t.fix), key=StoredTopic.pain, default=None)
         fix = fixed.fix if fixed else later_fix if scenario.ending != "resolved" else None
         gap = fixed.gap if fixed else worst
         precedent = Precedent(
@@ -66,22 +72,18 @@ def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Prece
     return avoid[:_EACH], prefer[:_EACH]
 
 
-def _pain(topic: StoredTopic) -> float:
-    return max((trouble.pain for trouble in (topic.trouble, topic.overcome) if trouble), default=0)
-
-
-def _quoted(text: str, length: int) -> str:
+def quoted(text: str, length: int) -> str:
     """Stored text can neither leave its quotes nor close the block."""
     literal = json.dumps(quote(printable(text), length), ensure_ascii=False)
     return literal.replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def _line(lead: str, precedent: Precedent) -> str:
-    parts = [f"- {lead}, {precedent.at:%Y-%m-%d}: {_quoted(precedent.title, 70)}."]
+    parts = [f"- {lead}, {precedent.at:%Y-%m-%d}: {quoted(precedent.title, 70)}."]
     if precedent.trouble and lead == "Went badly":
-        parts.append(f"At its worst: {_quoted(precedent.trouble, 100)}.")
+        parts.append(f"At its worst: {quoted(precedent.trouble, 100)}.")
     if precedent.ended_by:
-        parts.append(f"What worked: {_quoted(precedent.ended_by, 140)}.")
+        parts.append(f"What worked: {quoted(precedent.ended_by, 140)}.")
     return " ".join(parts)
 
 
@@ -90,10 +92,12 @@ def prompt_block(
     avoid: Sequence[Precedent],
     prefer: Sequence[Precedent],
     budget: int,
+    *,
+    same_problem: bool = False,
 ) -> str:
     """At most `budget` characters. Lines are dropped from the end, so strategies go last."""
     lines = [f"- {s.name} ({s.reason}): {' '.join(s.actions)}" for s in strategies]
-    if avoid or (strategies and prefer):
+    if avoid or (prefer and (strategies or same_problem)):
         lines.append(DATA_NOTICE)
         lines += [_line("Went badly", p) for p in avoid] + [_line("Went well", p) for p in prefer]
     while lines:

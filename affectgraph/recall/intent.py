@@ -102,6 +102,18 @@ _HOW_IT_WENT = _words(
     r"(?:go|going|gone|end(?: up)?|(?:turn|work|pan) out)(?=\W*$)",
     r"(?:怎么样|咋样|如何)了?(?=\W*$)",
 )
+_OVERVIEW = _words(
+    r"wh(?:at|ich \w+) (?:\w+ )?keeps? (?:on )?(?:going wrong|coming (?:back|up)|breaking|failing|happening)"
+    r"|what (?:do|did) i (?:keep|always) (?:hav\w+ to )?(?:repeat|correct|say|tell)\w*"
+    r"|recurring (?:problem|issue|mistake)s|what(?:'s| is| was) (?:still )?(?:left )?(?:hanging|unfinished)",
+    "(?:什[么麼]|哪些).{0,4}(?:[总總]是|老是|反[复覆]|一直)(?:出[错錯现現问問]|犯)|[总總老]是出什[么麼]",
+)
+_OF_A_PERIOD = re.compile(
+    r"(?:how (?:was|were|did|is|has|are)|(?:summari[sz]e|sum up|recap|review|summary of)"
+    r"|what (?:did|have) (?:i|we) (?:do|done|work(?:ed)?|been (?:doing|working))|what happened)"
+    r"(?: (?:on|my|the|things|it|work|week|month|day|go|going|gone|been))*"
+    r"|我?(?:[过過]得)?(?:怎[么麼][样樣]|如何|都?[做干忙]了?些?什[么麼])|[总總][结結](?:一下)?"
+)
 _NEGATED = re.compile(
     r"(?:(?:\b(?:not|no|never|without|nothing|hardly|zero|nor)|n't)"
     r"(?: (?:a|an|any|at all|the|much|really|even|very|too|so|that|as|get|feel|make me|such|of))* "
@@ -185,6 +197,8 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
         window = None
     if window:
         query.blank(*window[1])
+    rest = " ".join(re.findall(r"\w+", query.lower))
+    of_a_period = (window or re.search("week|month", rest)) and _OF_A_PERIOD.fullmatch(rest)
     like_now = query.take(_LIKE_NOW)
     order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
     shows = next((name for name, pattern in _SHOWS.items() if query.take(pattern)), None)
@@ -236,6 +250,7 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
         sequel=sequel,
         shows=shows,
         eventful=bool(_HOW_IT_WENT.search(query.whole)),
+        overview=bool(of_a_period or _OVERVIEW.search(query.whole)),
     )
 
 

@@ -1,6 +1,5 @@
 """Read the feeling of a query that uses no listed phrase. See training/train_queries.py."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import numpy as np
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.model.segments import Array
 from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import default_model
-from affectgraph.reading.transformer import Transformer
+from affectgraph.reading.local_models import default_model, dense_features
 from affectgraph.recall.intent import is_negative
 
 WEIGHTS = Path(__file__).parent / "data" / "queries.npz"
@@ -19,12 +17,6 @@ CLASSES = (*FEELINGS, "none")
 _LONGEST_QUERY = 300
 _SURE_ENOUGH = 0.8
 _CLEAR = 0.7
-
-
-def dense_features(model: Transformer, texts: Sequence[str]) -> Array:
-    trunks = model.trunk(texts)
-    pairs = zip(model.sentence_vectors(texts), trunks, strict=True)
-    return np.stack([np.concatenate([vector, trunk.mean(axis=0)]) for vector, trunk in pairs])
 
 
 class LocalQueryReader:

@@ -10,7 +10,7 @@ from affectgraph.graph.reads import Reads, View
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Hit, Intent, Neighbour
-from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.scenarios import StoredPersona, in_project
 from affectgraph.model.segments import Array
 from affectgraph.reading.protocols import Encoder, check_encoder, encode_query
 from affectgraph.recall.candidates import fetch, pool_of
@@ -87,11 +87,21 @@ def _within_boundaries(hits: list[Hit], active: Sequence[Boundary]) -> list[Hit]
 
 
 class Search:
-    """Finds and ranks the scenarios that fit an intent. With `edges` off, it follows none."""
+    """Finds and ranks the scenarios that fit an intent. With `edges` off, it follows none.
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+    With `shared`, one project's scenarios may go into another's prompt.
+    """
+
+    def __init__(self, encoder: Encoder, *, shared: bool = False) -> None:
+        self._encoder, self.shared = encoder, shared
         self.scorer, self.edges = Scorer(), True
+
+    def scope(self, project: str | None) -> str | None:
+        """The only project whose scenarios may go into a prompt of this one. None allows all."""
+        return None if self.shared else project
+
+    def may_show(self, hit: Hit, project: str | None) -> bool:
+        return self.scope(project) is None or in_project(hit.project, project)
 
     def vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
         check_encoder(persona, self._encoder)

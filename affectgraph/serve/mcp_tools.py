@@ -104,7 +104,10 @@ class Tools:
             }
             for hit in self._memory.recall(intent, limit=limit)
         ]
-        return {"understood_as": intent.describe(), "hits": hits}
+        found: Json = {"understood_as": intent.describe(), "hits": hits}
+        if intent.overview:
+            found["digest"] = _json(self._memory.digest(intent.since, intent.until, intent.project))
+        return found
 
     def advise(
         self,

@@ -32,6 +32,7 @@ _CALLS = {
     "relate set_domain",
     "reads": "recall understand scenario thread scenarios state why advise domains projects "
     "persona",
+    "lessons": "brief lessons teach drop_lesson digest",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
     "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
     "sessions": "sessions",

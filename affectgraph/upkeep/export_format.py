@@ -19,6 +19,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_EXPANSION
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain
+from affectgraph.model.teachings import LessonNote, Teaching
 
 VERSION = 2
 _LONGEST_LINE = 500_000_000
@@ -48,6 +49,8 @@ class Header(Record):
     rules: Rules | None = None
     derived: int = 1
     reader: str | None = None
+    teachings: tuple[Teaching, ...] = ()
+    notes: tuple[LessonNote, ...] = ()
 
 
 class Line(Record):

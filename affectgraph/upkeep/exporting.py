@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from affectgraph.errors import StorageError
-from affectgraph.graph import erasure
+from affectgraph.graph import erasure, lessons
 from affectgraph.graph.codec import pack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
@@ -44,6 +44,7 @@ def export(writes: Writes, flushed: Flushed, path: Path) -> int:
 
 def _header(ledger: Ledger) -> Header:
     reads, persona = ledger.reads, ledger.persona
+    teachings, notes = lessons.taught(reads)
     return Header(
         user=reads.user,
         domains=[
@@ -51,6 +52,8 @@ def _header(ledger: Ledger) -> Header:
             for found in reads.domains()
         ],
         events=reads.loose_events(),
+        teachings=tuple(teaching for teaching in teachings if teaching.by == "call"),
+        notes=tuple(notes),
         forgotten=erasure.all_marks(reads),
         **{
             name: getattr(persona, name)

@@ -104,6 +104,8 @@ class Merge:
             ledger.put_mood(domain_node(domain.name), unpack_mood(domain.mood))
             for other, weight in domain.related.items():
                 ledger.relate(domain.name, other, weight)
+        ledger.put_notes(header.notes)
+        ledger.put_teachings(header.teachings)
         stored = ledger.reads.events(event.id for event in header.events)
         for event in header.events:
             if event.id not in stored:

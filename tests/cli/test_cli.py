@@ -121,6 +121,7 @@ def test_the_demo_uses_a_scratch_store(cli, memory):
     shown = cli("demo").stdout
     rows = {line.split()[0]: line for line in shown.splitlines() if "0.70 →" in line}
     assert "checkout-deadlock" in shown
+    assert '- The user has asked: "Use pnpm, not npm."' in shown
     assert float(rows["review"].split()[-1]) < 0.6
     assert rows["calendar"].endswith("0.70 → 0.70")
     assert "demo" not in memory.users()

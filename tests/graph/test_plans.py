@@ -35,6 +35,10 @@ def plans(new_memory, server, tmp_path_factory):
         memory.propose("They are tired", evidence=[event], scenario="a", at=now)
         for read in (memory.public_view, memory.scenario, memory.why):
             read("a", now=now)
+        memory.teach("Never use emoji.")
+        memory.expect("a", by=later(hours=8), at=now)
+        memory.brief("The export job drops rows again", scenario="a", now=now)
+        memory.digest(now=now)
         memory.scenarios(now=now)
         neighbourhood(memory._parts.store.reads, "a")
         memory.sessions()

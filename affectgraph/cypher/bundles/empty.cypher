@@ -1,4 +1,5 @@
-// Delete all that hangs from each scenario in $ids. Its edges, domain and parent stay.
+// Delete all that hangs from each scenario in $ids. Its edges, domain, parent and teachings
+// stay.
 CYPHER 25
 UNWIND $ids AS id
 MATCH (:Scenario {ag_key: $owner + 's:' + id})

@@ -22,4 +22,5 @@ RETURN properties(s) AS scenario,
   COLLECT {
     MATCH (s)-[:BELIEVES]->(b) WHERE NOT b.denial RETURN properties(b) ORDER BY b.at, b.uid
   } AS beliefs,
-  COLLECT { MATCH (s)-[:RULED]->(v) RETURN properties(v) ORDER BY v.number } AS verdicts
+  COLLECT { MATCH (s)-[:RULED]->(v) RETURN properties(v) ORDER BY v.number } AS verdicts,
+  COLLECT { MATCH (s)-[:TAUGHT]->(t) RETURN properties(t) ORDER BY t.at, t.uid } AS teachings

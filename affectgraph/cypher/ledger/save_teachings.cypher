@@ -1,0 +1,8 @@
+// Create or update the teachings in $rows. One from a call belongs to no scenario.
+CYPHER 25
+UNWIND $rows AS row
+MERGE (t:Teaching {ag_key: row.ag_key})
+SET t = row
+WITH t, row
+MATCH (s:Scenario {ag_key: $owner + 's:' + row.scenario_id})
+MERGE (s)-[:TAUGHT]->(t)

@@ -1,0 +1,5 @@
+// Delete the teachings in $ids.
+CYPHER 25
+UNWIND $ids AS id
+MATCH (t:Teaching {ag_key: $owner + id})
+DETACH DELETE t

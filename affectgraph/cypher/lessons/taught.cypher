@@ -1,0 +1,12 @@
+// Every teaching with its project, and every note. They come in one row, as the driver is slow
+// over many. No parameters.
+CYPHER 25
+RETURN
+  COLLECT {
+    MATCH (t:Teaching) WHERE t.ag_key STARTS WITH $owner
+    OPTIONAL MATCH (s:Scenario)-[:TAUGHT]->(t)
+    RETURN t {.*, project: coalesce(s.project, t.project)} ORDER BY t.at, t.uid
+  } AS teachings,
+  COLLECT {
+    MATCH (n:LessonNote) WHERE n.ag_key STARTS WITH $owner RETURN properties(n) ORDER BY n.uid
+  } AS notes

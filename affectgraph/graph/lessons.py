@@ -1,0 +1,82 @@
+"""The queries of lessons, the briefing and the digest."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from affectgraph.graph.codec import inflate, unpack_mood
+from affectgraph.graph.reads import Reads
+from affectgraph.model.events import Expectation
+from affectgraph.model.scenarios import StoredScenario, project_ending
+from affectgraph.model.signals import Mood
+from affectgraph.model.teachings import LessonNote, Teaching
+from affectgraph.model.topics import StoredTopic
+
+
+class Present(NamedTuple):
+    """The scenario that a briefing is for. `children` are its descendants that are in trouble."""
+
+    scenario: StoredScenario
+    mood: Mood
+    topic: StoredTopic | None
+    pending: list[Expectation]
+    children: list[StoredScenario]
+
+
+class Worked(NamedTuple):
+    """A scenario of a period, with its troubled topics, and the ids of those that it continues."""
+
+    scenario: StoredScenario
+    topics: list[StoredTopic]
+    continues: list[str]
+    solved_later: bool
+
+
+def taught(reads: Reads) -> tuple[list[Teaching], list[LessonNote]]:
+    """The teachings come oldest first, each with its scenario's project."""
+    (row,) = reads.run("lessons/taught")
+    return (
+        [inflate(Teaching, teaching) for teaching in row["teachings"]],
+        [inflate(LessonNote, note) for note in row["notes"]],
+    )
+
+
+def present(reads: Reads, scenario_id: str) -> Present | None:
+    for row in reads.run("lessons/present", id=scenario_id):
+        return Present(
+            inflate(StoredScenario, row["scenario"]),
+            unpack_mood(row["scenario"]["mood"]),
+            row["topic"] and inflate(StoredTopic, row["topic"]),
+            [inflate(Expectation, x) for x in row["expectations"]],
+            [inflate(StoredScenario, child) for child in row["children"]],
+        )
+    return None
+
+
+def owed(
+    reads: Reads, since: datetime, until: datetime
+) -> list[tuple[Expectation, StoredScenario]]:
+    """What falls due in this time and has not been met, the latest first."""
+    return [
+        (inflate(Expectation, row["expectation"]), inflate(StoredScenario, row["scenario"]))
+        for row in reads.run("lessons/owed", since=since.timestamp(), until=until.timestamp())
+    ]
+
+
+def period(
+    reads: Reads, span: tuple[float, float], project: str | None, least_weight: float, limit: int
+) -> list[Worked]:
+    asked = {"since": span[0], "until": span[1], "project": project and project_ending(project)}
+    return [
+        Worked(
+            inflate(StoredScenario, row["scenario"]),
+            [inflate(StoredTopic, topic) for topic in row["topics"]],
+            row["continues"],
+            row["solved_later"],
+        )
+        for row in reads.run("lessons/period", least_weight=least_weight, limit=limit, **asked)
+    ]
+
+
+def openings(reads: Reads, since: datetime, until: datetime) -> dict[str | None, list[float]]:
+    rows = reads.run("lessons/openings", since=since.timestamp(), until=until.timestamp())
+    return {row["project"]: row["opened"] for row in rows}

@@ -1,0 +1,147 @@
+"""Sum up a period or a project: the work, the trouble, and whether the lessons are sticking."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from affectgraph.affect.appraisal import went_badly
+from affectgraph.affect.boundaries import touches
+from affectgraph.errors import InvalidInputError
+from affectgraph.graph import lessons
+from affectgraph.graph.reads import View
+from affectgraph.ingest.requests import project_named
+from affectgraph.lessons.book import Entry
+from affectgraph.lessons.service import Lessons
+from affectgraph.model.lessons import Digest, Repeats, Trend, Work
+from affectgraph.model.scenarios import in_project
+from affectgraph.model.text import quote
+from affectgraph.model.topics import StoredTopic
+
+_WEEK = timedelta(days=7)
+_MOST_SCENARIOS, _LISTED = 5000, 10
+_LIKELY_THREAD = 0.4
+_ENOUGH_CONVERSATIONS = 3
+
+
+def digest(
+    view: View,
+    service: Lessons,
+    since: datetime | None,
+    until: datetime | None,
+    project: str | None,
+) -> Digest:
+    project, until = project_named(project), until or view.now
+    since = since or (None if project else until - _WEEK)
+    if since and since >= until:
+        raise InvalidInputError("since must come before until.")
+    span = (since.timestamp() if since else 0, until.timestamp())
+    found = lessons.period(view.reads, span, project, _LIKELY_THREAD, _MOST_SCENARIOS)
+    works = {one.scenario.id: _work(one) for one in found}
+    closed = view.persona.boundaries
+    works = {i: w for i, w in works.items() if not touches(closed, w.title, w.trouble, w.fix)}
+    found = [one for one in found if one.scenario.id in works and one.scenario.tally.events]
+    by_pain = sorted(found, key=lambda one: -one.scenario.tally.negative)
+    hanging = [
+        _work(one, left_open=True)
+        for one in found
+        if not one.solved_later and _is_left_open(one) and "resolved" not in _corrected_ending(one)
+    ]
+    return Digest(
+        since=since,
+        until=until,
+        project=project,
+        scenarios=len(found),
+        corrections=sum(one.scenario.tally.corrections for one in found),
+        worked_on=sorted(works.values(), key=lambda work: -work.turns)[: 2 * _LISTED],
+        went_badly=[works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)][
+            :_LISTED
+        ],
+        left_hanging=[w for w in hanging if not touches(closed, w.title, w.trouble)][:_LISTED],
+        recurring=[[works[name] for name in thread] for thread in _troubled_threads(found)][
+            :_LISTED
+        ],
+        lessons=_repeats(view, service.held(view, project), span, project),
+    )
+
+
+def _is_left_open(one: lessons.Worked) -> bool:
+    return "unresolved" in (one.scenario.ending, *(topic.ending for topic in one.topics))
+
+
+def _corrected_ending(one: lessons.Worked) -> str:
+    return one.scenario.ending if "ending" in one.scenario.corrected else ""
+
+
+def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
+    """With `left_open`, it is named after the topic that was."""
+    scenario = one.scenario
+    topics = [topic for topic in one.topics if topic.ending == "unresolved" or not left_open]
+    worst = max(topics, key=StoredTopic.pain, default=None)
+    return Work(
+        scenario_id=scenario.id,
+        title=(left_open and worst and worst.title) or scenario.title or scenario.id,
+        project=scenario.project,
+        at=scenario.opened_at,
+        ending="unresolved" if left_open else scenario.ending,
+        turns=scenario.tally.user_messages,
+        corrections=scenario.tally.corrections,
+        trouble=worst.gap.reality if worst and worst.gap else None,
+        fix=quote(worst.fix.text, 200) if worst and worst.fix else None,
+    )
+
+
+def _troubled_threads(found: Sequence[lessons.Worked]) -> list[list[str]]:
+    """Each holds the scenarios in which one problem gave trouble. The longest comes first."""
+    roots: dict[str, str] = {}
+    threads = defaultdict(list)
+    for one in sorted(found, key=lambda one: one.scenario.opened_at):
+        name = one.scenario.id
+        if one.topics:
+            roots[name] = next((roots[i] for i in one.continues if i in roots), name)
+            threads[roots[name]].append(name)
+    return sorted((names for names in threads.values() if len(names) > 1), key=len, reverse=True)
+
+
+def _repeats(
+    view: View, entries: Sequence[Entry], span: tuple[float, float], project: str | None
+) -> list[Repeats]:
+    """The rules that were given in the period, or that had been briefed by its end."""
+    until = datetime.fromtimestamp(span[1], UTC)
+    opened = lessons.openings(view.reads, datetime.fromtimestamp(0, UTC), until) if entries else {}
+    found = []
+    for entry in entries:
+        given = {t.scenario_id: t.at for t in entry.teachings if t.scenario_id and t.at <= until}
+        briefed = entry.briefed_at if entry.briefed_at and entry.briefed_at <= until else None
+        in_period = sum(at.timestamp() >= span[0] for at in given.values())
+        if entry.face.kind != "rule" or not (briefed or (in_period and len(given) > 1)):
+            continue
+        first, scope = entry.teachings[0], project or entry.project
+        again = [at.timestamp() for name, at in given.items() if name != first.scenario_id]
+        chances = [
+            at
+            for name, times in opened.items()
+            if scope is None or (name and in_project(name, scope))
+            for at in times
+            if at > first.at.timestamp()
+        ]
+        turn = briefed.timestamp() if briefed else span[1] + 1
+        repeated, could = (sum(at < turn for at in times) for times in (again, chances))
+        later = len(again) - repeated
+        before, after = (repeated, max(could, repeated)), (later, max(len(chances) - could, later))
+        found.append(
+            Repeats(
+                lesson=entry.lesson(view.now),
+                in_period=in_period,
+                before=before,
+                after=after,
+                trend=_trend(before, after) if briefed else "not briefed",
+            )
+        )
+    return sorted(found, key=lambda one: -one.in_period)[:_LISTED]
+
+
+def _trend(before: tuple[int, int], after: tuple[int, int]) -> Trend:
+    """The conversation that first gave the lesson counts as one in which it had to be given."""
+    if after[1] < _ENOUGH_CONVERSATIONS:
+        return "too early"
+    return "less" if after[0] / after[1] < (before[0] + 1) / (before[1] + 1) else "no less"

@@ -1,0 +1,120 @@
+"""Keep one marked block of lessons in a file that agents read, such as AGENTS.md."""
+
+import codecs
+import difflib
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from affectgraph.affect.cues import words_of
+from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.lessons import stance
+from affectgraph.model.files import replacing
+from affectgraph.model.lessons import Lesson
+from affectgraph.model.prose import sentences
+from affectgraph.reading.lesson_reader import LessonReader
+
+BEGIN, END = "<!-- affectgraph:lessons:begin -->", "<!-- affectgraph:lessons:end -->"
+LARGEST_FILE = 1_000_000
+_HEADING = "## Lessons from earlier conversations"
+_MOST_SENTENCES, _SAME_MEANING, _SAME_WORDS = 1000, 0.75, 0.8
+_MARKS = re.compile(rf"^({re.escape(BEGIN)}|{re.escape(END)})[ \t]*(?=\r?$)", re.MULTILINE)
+_CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\d[\d -]{8,}\d")
+# Clients read in the file that an @ names, and Markdown would hide a tag.
+_ACTIVE = re.compile(r"`[^`]*`|(?<!\w)@[^\s`]*[\w/]|<[^<>`]*>?")
+
+
+class Change(NamedTuple):
+    """A file's bytes as they are and as they would be, with the lessons that it would hold."""
+
+    path: Path
+    old: bytes
+    new: bytes
+    lessons: list[Lesson]
+    said_already: int
+
+    def diff(self) -> list[str]:
+        old, new = (data.decode("utf-8-sig").splitlines() for data in (self.old, self.new))
+        return list(
+            difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="", n=1)
+        )
+
+    def write(self) -> None:
+        """Through a link, as CLAUDE.md often is one."""
+        target = self.path.resolve()
+        if _read(target) != self.old:
+            raise InvalidInputError(f"{self.path} changed meanwhile. Run the command again.")
+        target.touch()
+        with replacing(target, durable=True) as file:
+            file.write(self.new)
+            shutil.copymode(target, file.name)
+
+
+def _read(path: Path) -> bytes:
+    if not path.exists():
+        return b""
+    if not path.is_file() or path.stat().st_size > LARGEST_FILE:
+        raise InvalidInputError(f"{path} must be a text file of at most {LARGEST_FILE:,} bytes.")
+    return path.read_bytes()
+
+
+def _around_block(path: Path, data: bytes) -> tuple[str, str | None]:
+    """The text before the block, and that after it if there is one."""
+    try:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise FormatError(f"{path} is not in the UTF-8 encoding, which agents read. Save it so.")
+    marks = list(_MARKS.finditer(text))
+    if marks and [mark[1] for mark in marks] != [BEGIN, END]:
+        raise FormatError(
+            f"{path} must have the line {BEGIN} once, and {END} once after it. Mend that, or "
+            "delete both."
+        )
+    return (text[: marks[0].start()], text[marks[1].end(1) :]) if marks else (text, None)
+
+
+def _not_yet_said(lessons: Sequence[Lesson], text: str, reader: LessonReader) -> list[Lesson]:
+    parts = (part for line in text.splitlines() for part in sentences(line.lstrip("# "), code=True))
+    found = list(dict.fromkeys(parts))[:_MOST_SENTENCES]
+    if not (found and lessons):
+        return list(lessons)
+    vectors = np.stack([reader.vector(sentence) for sentence in found])
+
+    def is_said(lesson: Lesson) -> bool:
+        words, own = words_of(lesson.text), stance.stance_of(lesson.text, rule=True)
+        for sentence, alike in zip(found, vectors @ reader.vector(lesson.text), strict=True):
+            share = len(words & words_of(sentence)) / max(len(words), 1)
+            if share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING:
+                other = stance.stance_of(sentence, rule=True)
+                if not (stance.contradicts(own, other) or stance.picks_otherwise(own, other)):
+                    return True
+        return False
+
+    return [lesson for lesson in lessons if not is_said(lesson)]
+
+
+def _inert(text: str) -> str:
+    return _ACTIVE.sub(lambda m: m[0] if m[0][0] == "`" else f"`{m[0]}`", text)
+
+
+def plan(path: Path, lessons: Sequence[Lesson], reader: LessonReader, limit: int) -> Change:
+    """Such a file is often committed, so nothing personal goes there."""
+    old = _read(path)
+    before, after = _around_block(path, old)
+    public = [x for x in lessons if not (x.personal or _CONTACT.search(x.text))][: 5 * limit]
+    unsaid = _not_yet_said(public, before + (after or ""), reader)
+    kept, newline = unsaid[:limit], "\r\n" if b"\r\n" in old else "\n"
+    lines = [_HEADING, "", *(f"- {_inert(lesson.text)}" for lesson in kept)] if kept else []
+    block = newline.join([BEGIN, *lines, END])
+    if after is None:
+        ended = before.endswith("\n")
+        block = newline * (2 - ended) * bool(before) + block + newline if kept else ""
+    mark = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8)
+    new = mark + (before + block + (after or "")).encode()
+    return Change(path, old, new, kept, len(public) - len(unsaid))

@@ -1,0 +1,187 @@
+"""One user's lessons: list, teach and drop them, and brief an agent."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Collection
+from datetime import UTC, datetime
+from pathlib import Path
+
+from affectgraph.affect.boundaries import touches
+from affectgraph.affect.cues import words_of
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.graph import lessons
+from affectgraph.graph.reads import View
+from affectgraph.ingest.requests import project_named
+from affectgraph.ingest.writer import Writer
+from affectgraph.ingest.writes import Writes
+from affectgraph.lessons import briefing, choosing, rules_file, standing
+from affectgraph.lessons.book import Book, Dials, Entry
+from affectgraph.model.lessons import Briefing, Lesson
+from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
+from affectgraph.model.messages import digest
+from affectgraph.model.prose import own_words
+from affectgraph.model.recall import Intent
+from affectgraph.model.secrets import redact
+from affectgraph.model.teachings import LessonNote, Teaching, wording
+from affectgraph.model.text import printable, without_advice
+from affectgraph.reading.lesson_reader import LessonReader
+from affectgraph.recall.precedents import same_problems
+from affectgraph.recall.search import Search
+
+_KEPT_BOOKS = 64
+_EACH_END = 20_000
+
+
+class Books:
+    """The books of the users that a process has served lately, each until its lessons change."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[str, tuple[str, Book]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of(self, view: View, reader: LessonReader) -> Book:
+        user, stamp = view.reads.user, view.persona.taught
+        with self._lock:
+            kept = self._kept.get(user)
+        if kept is None or kept[0] != stamp:
+            dials = Dials(*reader.weights["dials"].tolist())
+            kept = stamp, Book(*lessons.taught(view.reads), reader.weights["common"], dials)
+        with self._lock:
+            self._kept[user] = kept
+            self._kept.move_to_end(user)
+            if len(self._kept) > _KEPT_BOOKS:
+                self._kept.popitem(last=False)
+        return kept[1]
+
+
+class Lessons:
+    """One user's `lessons`, `teach`, `drop_lesson` and `brief`."""
+
+    def __init__(self, writes: Writes, search: Search, books: Books) -> None:
+        self._writes, self._search, self._books, self._shared = writes, search, books, search.shared
+
+    @property
+    def _reader(self) -> LessonReader:
+        return self._writes.preparer.finder.reader
+
+    def book(self, view: View) -> Book:
+        return self._books.of(view, self._reader)
+
+    def held(self, view: View, project: str | None) -> list[Entry]:
+        """A project's lessons with the general ones, or with no project all. Best first."""
+        book = self.book(view)
+        entries = (
+            book.standing() if project is None else book.in_force(project, shared=self._shared)
+        )
+        return sorted(_allowed(view, entries), key=lambda entry: -entry.weight(view.now))
+
+    def listed(self, view: View, project: str | None, limit: int) -> list[Lesson]:
+        limit = check_count(limit, "limit", 1, 100_000)
+        return [entry.lesson(view.now) for entry in self.held(view, project_named(project))[:limit]]
+
+    def plan_file(self, path: Path, project: str, limit: int) -> rules_file.Change:
+        """The change that would put a project's well-founded lessons in a file."""
+        limit, now = check_count(limit, "limit", 1, 1000), datetime.now(UTC)
+
+        def founded(view: View) -> list[Lesson]:
+            least, held = self.book(view).dials.briefed, self.held(view, project_named(project))
+            return [entry.lesson(now) for entry in held if entry.is_sure or entry.strength >= least]
+
+        return rules_file.plan(path, self._writes.as_of(now, founded), self._reader, limit)
+
+    def _find(self, lesson_id: str, now: datetime) -> Entry:
+        """By the id of any of its teachings, as it takes that of the first."""
+        for entry in self._writes.as_of(now, self.book).entries:
+            if any(teaching.id == lesson_id for teaching in entry.teachings):
+                return entry
+        raise NotFoundError(
+            f"There is no lesson {lesson_id!r}. `affectgraph lessons` lists the ids."
+        )
+
+    def teach(self, text: str, project: str | None, at: datetime) -> Lesson:
+        text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
+        if not any(map(str.isalnum, text)):
+            raise InvalidInputError(
+                "The lesson is empty. Say it in a sentence, such as 'Use tabs.'"
+            )
+        project, (sense,) = project_named(project), self._reader.read([text])
+        teaching = Teaching(
+            **sense._asdict() | {"chance": 1, "clarity": 1},
+            id=digest("call", project, wording(text))[:12],
+            by="call",
+            project=project,
+            at=at,
+        )
+        self._writes.transact([], lambda writer: writer.ledger.put_teachings([teaching]))
+        return self._find(teaching.id, at).lesson(at)
+
+    def drop(self, lesson_id: str, at: datetime) -> Lesson:
+        entry = self._find(check_name(lesson_id, "The lesson id"), at)
+        notes = [LessonNote(id=wording(t.text), dropped_at=max(at, t.at)) for t in entry.teachings]
+
+        def work(writer: Writer) -> None:
+            writer.ledger.put_notes(notes)
+            writer.ledger.put_teachings([], [t.id for t in entry.teachings if t.by == "call"])
+
+        self._writes.transact([], work)
+        return entry.lesson(at)
+
+    def brief(
+        self,
+        view: View,
+        text: str,
+        scenario: str | None,
+        project: str | None,
+        budget: int,
+        skip: Collection[str],
+    ) -> Briefing:
+        text, budget = _request(text), check_count(budget, "max_chars", 0, 100_000)
+        skip = [skip] if isinstance(skip, str) else skip
+        if not isinstance(skip, Collection) or not all(isinstance(one, str) for one in skip):
+            raise InvalidInputError("skip must be a list of the ids of a briefing's items.")
+        scenario = None if scenario is None else check_name(scenario, "The scenario id")
+        present = lessons.present(view.reads, scenario) if scenario else None
+        project = project_named(project) or (present.scenario.project if present else None)
+        said = own_words(text) or text
+
+        book, rules, facts = self.book(view), list[Entry](), list[Entry]()
+        held = _allowed(view, book.in_force(project, shared=self._shared))
+        if held := [entry for entry in held if entry.known_by(view.now)]:
+            vector = self._reader.vector(said)
+            near = book.nearness(vector, frozenset(words_of(said[:2000])))
+            rules = choosing.rules_for(book, near, held, view.now)
+            facts = choosing.facts_for(near, held, self._reader.needs(vector))
+        material = briefing.Material(
+            rules, facts, others=standing.promises(view, scenario, project)
+        )
+        if (asked := self._search.vector(Intent(topic=said), view.persona)) is not None:
+            scope = self._search.scope(project)
+            material = material._replace(
+                precedents=same_problems(view, text, asked, scenario, scope)
+            )
+        if present:
+            material = material._replace(
+                strategies=standing.strategies_after(view, self._writes.preparer, present, text),
+                others=[*material.others, *standing.troubled_children(view, present)],
+            )
+        found = briefing.compose(material, budget, set(skip), view.now)
+        new = {lesson.id for lesson in found.lessons if lesson.briefed_at is None}
+        at = min(view.now, datetime.now(UTC))
+        self._writes.store.note_later(
+            LessonNote(id=wording(entry.face.text), briefed_at=at)
+            for entry in (*rules, *facts)
+            if entry.teachings[0].id in new
+        )
+        return found
+
+
+def _request(text: str) -> str:
+    """Of a very long message, the two ends are read."""
+    if isinstance(text, str) and len(text) > 2 * _EACH_END:
+        text = f"{text[:_EACH_END]}\n{text[-_EACH_END:]}"
+    return without_advice(check_text(text, "The message", 3 * _EACH_END)).strip()
+
+
+def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
+    closed = view.persona.boundaries
+    return [entry for entry in entries if not touches(closed, entry.text)] if closed else entries

@@ -1,0 +1,42 @@
+"""Word a lesson: the user's sentence, without the insult and the run-up around it."""
+
+import re
+
+from affectgraph.affect.highlights import SWEARS
+from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.model.text import printable
+
+_NAME_CALLING = re.compile(
+    r"[,\s]*\b(?:you|u)(?:'re| are)?(?: (?:an?|so|such|absolute|complete|useless|fucking|stupid))*"
+    r" (?:idiot|moron|dumbass|fool|clown|donkey|muppet|imbecile|useless|stupid|piece of \w+)\b"
+    r"|[，,]?你?(?:是不是|这个|真是?|个)*(?:傻[逼瓜子]|白[痴癡]|智障|蠢货?|[废廢]物)[吗嗎啊吧]?",
+    re.IGNORECASE,
+)
+_OATH = re.compile(
+    r"\b(?:for (?:fuck|god|christ)'?s? sake|(?:what )?the (?:fuck|hell)|f+u?c?k\w*in[g']?"
+    r"|fuck(?: me)?|(?:god)?damn(?:ed| it|it)?|dammit|bloody|omfg|wtf|ffs|jfc"
+    r"|jesus(?: christ)?)\b[,!]*"
+    r"|(?:[他你][妈媽]的?|[卧臥我][槽操靠]|^[妈媽]的)[，,！!]?",
+    re.IGNORECASE,
+)
+_RUN_UP = re.compile(
+    r"^(?:[\s,.:;!，。！：-]+|(?:no+|nope|yes|yeah|yep|ok(?:ay)?|great|good|thanks|wait|hey|ugh+|oh"
+    r"|ah|hm+|well|again|sorry|look|seriously|alright|not yet|cool|perfect|actually|finally"
+    r"|lastly)\s*[,.!:-]"
+    r"|(?:and|but|so|also|then|btw|ok(?:ay)?|by the way|for the \w+ time|once again"
+    r"|as i said|one more thing|fyi|just so you know)\b(?! (?:that|far|long)\b)"
+    r"|(?:how many times (?:do i have to|must i) (?:tell you|say it)|i(?:'ve| have)? (?:already )?"
+    r"(?:told you|said)(?: (?:before|already|this|twice|yesterday))*)\s*[,:.]"
+    r"|(?:不是的|不[对對]|是的|好的|[还還]是不[对對]|[对對]了|另外|[还還]有|我?都?(?:跟你)?[说說][过過]?了?"
+    r"(?:多少|[几幾])?[遍次]?了?)[，,：:]|同[时時]|而且|[并並]且|所以|但是)+",
+    re.IGNORECASE,
+)
+
+
+def tidy(sentence: str) -> str:
+    text = _OATH.sub("", _NAME_CALLING.sub("", printable(sentence)))
+    clauses = re.split(r"(?<=[,，])", text)
+    text = "".join(c for c in clauses if not (SWEARS.search(c) and count_words(c) <= 3))
+    text = " ".join(_RUN_UP.sub("", text).split()).rstrip(" ,，:：;-")
+    text = re.sub(r"\s*(?:\.{2,}|…|([!！?？])[!！?？]+)$", r"\1", text)
+    return text if count_words(text) >= 2 or (text and has_chinese(text)) else printable(sentence)

@@ -1,0 +1,95 @@
+"""Lessons, briefings and digests, as the calls return them."""
+
+from datetime import datetime
+from typing import Literal
+
+from affectgraph.model.base import Record
+from affectgraph.model.recall import Evidence
+from affectgraph.model.results import Precedent, Strategy
+from affectgraph.model.scenarios import Ending
+from affectgraph.model.teachings import LessonKind
+
+Trend = Literal["not briefed", "too early", "less", "no less"]
+
+
+class Lesson(Record):
+    """A standing rule or a lasting fact, in the user's own words. With no `project` it is general.
+
+    `conversations` and `corrections` count where it was given. `replaces` holds the lessons that
+    the user changed their mind about.
+    """
+
+    id: str
+    text: str
+    kind: LessonKind
+    project: str | None
+    evidence: list[Evidence]
+    weight: float
+    conversations: int
+    corrections: int
+    first_at: datetime
+    last_at: datetime
+    personal: bool = False
+    taught: bool = False
+    briefed_at: datetime | None = None
+    replaces: list[str] = []
+
+
+class BriefingItem(Record):
+    """One line of a briefing. Pass its `id` in `skip`, and it is not given again."""
+
+    id: str
+    kind: Literal["rule", "fact", "precedent", "strategy", "promise", "child"]
+    text: str
+
+
+class Briefing(Record):
+    """`prompt` is the block to give a model, or is empty. The rest is what it holds."""
+
+    prompt: str = ""
+    items: list[BriefingItem] = []
+    lessons: list[Lesson] = []
+    precedents: list[Precedent] = []
+    strategies: list[Strategy] = []
+
+
+class Work(Record):
+    """A scenario in a digest. `trouble` is what was said at its worst."""
+
+    scenario_id: str
+    title: str
+    project: str | None
+    at: datetime
+    ending: Ending
+    turns: int
+    corrections: int
+    trouble: str | None = None
+    fix: str | None = None
+
+
+class Repeats(Record):
+    """How often a lesson had to be given again, out of the conversations in which it could be.
+
+    `before` and `after` are each a pair of those counts, on either side of its first briefing.
+    """
+
+    lesson: Lesson
+    in_period: int
+    before: tuple[int, int]
+    after: tuple[int, int]
+    trend: Trend
+
+
+class Digest(Record):
+    """How a period or a project went. `recurring` holds the threads that brought trouble again."""
+
+    since: datetime | None
+    until: datetime
+    project: str | None
+    scenarios: int
+    corrections: int
+    worked_on: list[Work]
+    went_badly: list[Work]
+    left_hanging: list[Work]
+    recurring: list[list[Work]]
+    lessons: list[Repeats]

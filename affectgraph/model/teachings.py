@@ -1,0 +1,53 @@
+"""What is stored of lessons: each time that one was given, and what became of it."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from affectgraph.model.base import Record
+
+LessonKind = Literal["rule", "fact"]
+SUBJECTS = (
+    *("project", "name", "home", "job", "contact", "age", "food", "health", "family", "pet"),
+    *("transport", "money", "schedule", "skill", "device", "leisure", "faith"),
+)
+"""What a fact can be about. All but the first are personal."""
+
+
+def wording(text: str) -> str:
+    """The same for one sentence however it is spaced or capitalised. It gives none of it away."""
+    letters = "".join(filter(str.isalnum, text.casefold())) or text
+    return hashlib.sha256(letters.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+class Teaching(Record):
+    """One time that a lesson was given. A lesson is the teachings that say the same.
+
+    `chance` is how likely the sentence is a lesson at all, and `clarity` that it makes sense alone.
+    `cost` is how bad the user felt on saying it. `by` says what vouches for it: the user's `words`,
+    a belief that the `gate` accepted, or a `call` of `teach`. Only the last has no scenario, and a
+    `project` of its own.
+    """
+
+    id: str = ""
+    text: str
+    kind: LessonKind
+    subject: str = ""
+    chance: float
+    clarity: float
+    vector: bytes
+    at: datetime
+    by: Literal["words", "gate", "call"] = "words"
+    scenario_id: str | None = None
+    event_id: str = ""
+    project: str | None = None
+    cost: float = 0
+    corrected: bool = False
+
+
+class LessonNote(Record):
+    """When a sentence was dropped, or first briefed. Its `id` is the sentence's `wording`."""
+
+    id: str
+    dropped_at: datetime | None = None
+    briefed_at: datetime | None = None

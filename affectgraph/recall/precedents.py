@@ -1,0 +1,50 @@
+"""Find where the same problem came up before, how that ended, and what fixed it."""
+
+import math
+
+from affectgraph.affect.boundaries import touches
+from affectgraph.affect.cues import words_of
+from affectgraph.affect.titles import GENERIC
+from affectgraph.graph import search
+from affectgraph.graph.reads import View
+from affectgraph.model.results import Precedent
+from affectgraph.model.segments import Array, unpack
+from affectgraph.model.terms import terms
+from affectgraph.model.text import quote
+
+SAME_PROBLEM = 0.5
+_MOST_WORDS, _READ = 30, 1500
+
+
+def same_problems(
+    view: View, text: str, vector: Array, exclude: str | None, project: str | None
+) -> list[Precedent]:
+    """The likeliest first. With a `project`, those of other projects are left out."""
+    telling = words_of(text[:_READ]) - GENERIC
+    words = [w for w in dict.fromkeys(terms(text[:_READ])) if w in telling and not w.isdigit()]
+    if len(words) < 2 or not view.persona.segments:
+        return []
+    words = words[:_MOST_WORDS]
+    found = search.troubles(view.reads, words, vector.tolist(), exclude, project, view.now)
+    rarity = [math.log((found.total + 20) / (count + 1)) for count in found.holding]
+
+    def likeness(topic: search.Troubled) -> float:
+        share = sum(rarity[place] for place in topic.shared) / sum(rarity)
+        alike = unpack(topic.vector, len(vector))[0] @ vector if topic.vector else share
+        return (share + float(alike)) / 2 * (len(topic.shared) > 1)
+
+    same = [topic for topic in found.topics if likeness(topic) >= SAME_PROBLEM]
+    precedents = (
+        Precedent(
+            scenario_id=topic.scenario_id,
+            title=topic.title or topic.scenario_id,
+            at=topic.at,
+            ending=topic.ending,
+            trouble=topic.gap.reality,
+            ended_by=topic.fix and quote(topic.fix.text, 200),
+        )
+        for topic in sorted(same, key=lambda t: -likeness(t) - 0.1 * bool(t.fix))
+        if topic.fix or topic.ending == "unresolved" or topic.pain >= 0.5
+    )
+    closed = view.persona.boundaries
+    return [p for p in precedents if not touches(closed, p.title, p.trouble, p.ended_by)]

@@ -1,0 +1,113 @@
+"""Tune how teachings are joined and briefed, and add that to the lesson reader's weights.
+
+    python training/train_dials.py DATA OUT
+
+Run it last. Each person's weights in OUT get the dials that did best on the other people.
+"""
+
+import argparse
+import functools
+from datetime import datetime
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import real
+from lesson_marks import Labelled, Marks
+from platformdirs import user_cache_path
+from store import filled
+
+from affectgraph.affect.cues import words_of
+from affectgraph.ingest.teaching import Finder, placed
+from affectgraph.lessons import briefing, choosing
+from affectgraph.lessons.book import Book, Dials
+from affectgraph.model.prose import own_words
+from affectgraph.reading.lesson_reader import WEIGHTS, LessonReader
+
+CACHE = user_cache_path("affectgraph")
+TARGETS = {
+    "forewarned": 0.65,
+    "briefed lessons labelled": 0.6,
+    "lesson recall": 0.75,
+    "top ten lessons labelled": 0.65,
+    "repeated lesson joined": 0.55,
+}
+# Joining more loosely raises the figures, but only by giving lessons evidence that is not theirs.
+GRID = [Dials(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.2, 0.3), (0.45, 0.6, 0.75), (3, 8))]
+
+
+def try_dials(person: Path, memory, weights: Path, grid: list[Dials]) -> list[Marks]:
+    """Replay a history, with no store but for its feelings."""
+    reader, tried = LessonReader(CACHE, weights=weights), [Labelled(person) for _ in grid]
+    teachings, direction = [], functools.cache(reader.vector)
+
+    def brief(book: Book, message: dict) -> list:
+        text = own_words(message["content"]) or message["content"]
+        now, held = datetime.fromisoformat(message["timestamp"]), book.in_force(None)
+        near = book.nearness(direction(text), frozenset(words_of(text[:2000])))
+        rules = choosing.rules_for(book, near, held, now)
+        facts = choosing.facts_for(near, held, reader.needs(direction(text)))
+        return briefing.compose(briefing.Material(rules, facts), 1500, (), now).lessons
+
+    def books() -> list[Book]:
+        made = functools.cache(
+            lambda *joining: Book(teachings, [], reader.weights["common"], Dials(*joining, 0, 0))
+        )
+        return [made(dials.alike, dials.listed) for dials in grid]
+
+    for episode in tried[0].episodes:
+        section = memory.scenario(episode["id"])
+        for labelled, book, dials in zip(tried, books(), grid, strict=True):
+            book.dials = dials
+            labelled.mark_briefings(episode, functools.partial(brief, book))
+            labelled.learn_ids(episode, section.events)
+        for event, found in zip(
+            section.events, Finder(reader).in_events(section.events), strict=True
+        ):
+            teachings += placed(
+                event, [m for m in section.emotions if m.event_id == event.id], found
+            )
+    for labelled, book in zip(tried, books(), strict=True):
+        listed = [entry.lesson(datetime.now().astimezone()) for entry in book.standing()]
+        labelled.mark_list(sorted(listed, key=lambda lesson: -lesson.weight))
+    return [labelled.marks for labelled in tried]
+
+
+def shares(marks: list[Marks]) -> dict[str, float]:
+    return {name: float(np.mean([m for own in marks for m in own[name]] or 0)) for name in TARGETS}
+
+
+def best_dials(tried: list[list[Marks]]) -> Dials:
+    """Reaching a target counts, and going past it counts little."""
+
+    def worth(place: int) -> float:
+        found = shares([own[place] for own in tried])
+        return sum(min(found[name], aim) + 0.2 * found[name] for name, aim in TARGETS.items())
+
+    return GRID[max(range(len(GRID)), key=worth)]
+
+
+def put_dials(path: Path, dials: Dials) -> None:
+    np.savez_compressed(path, **dict(np.load(path)) | {"dials": np.array(dials)})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    data, out = vars(parser.parse_args()).values()
+    files = {person: out / f"{person}-lessons.npz" for person in real.people(data)}
+    with filled(data, out) as store:
+        tried = {
+            person: try_dials(data / "histories" / person, store.for_user(person), path, GRID)
+            for person, path in files.items()
+        }
+    for person, path in files.items():
+        put_dials(path, dials := best_dials([m for other, m in tried.items() if other != person]))
+        print(person, dials)
+    put_dials(WEIGHTS, dials := best_dials(list(tried.values())))
+    print("all", dials)
+
+
+if __name__ == "__main__":
+    main()
