@@ -33,7 +33,7 @@ TARGETS = {
     "repeated lesson joined": 0.55,
 }
 # Joining more loosely raises the figures, but only by giving lessons evidence that is not theirs.
-GRID = [Dials(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.2, 0.3), (0.45, 0.6, 0.75), (3, 8))]
+GRID = [Dials(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.15, 0.2), (0.3, 0.36, 0.45), (3, 8))]
 
 
 def try_dials(person: Path, memory, weights: Path, grid: list[Dials]) -> list[Marks]:

@@ -9,12 +9,9 @@ from affectgraph.graph.ledger import Ledger
 from affectgraph.model.beliefs import Belief
 from affectgraph.model.events import Emotion, Event
 from affectgraph.model.messages import digest
-from affectgraph.model.teachings import Teaching
+from affectgraph.model.teachings import LEAST_CHANCE, Teaching
 from affectgraph.reading.lesson_reader import LessonReader, Sense
 from affectgraph.reading.typed import typed_sentences
-
-LEAST_CHANCE = 0.1
-"""A sentence this unsure is no lesson yet. It is kept, as it becomes one by being repeated."""
 
 
 def _typed(event: Event) -> list[str]:

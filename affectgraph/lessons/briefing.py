@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from affectgraph.lessons.book import Entry
+from affectgraph.lessons.entry import Entry
 from affectgraph.model.lessons import Briefing, BriefingItem, Lesson
 from affectgraph.model.results import Precedent, Strategy
 from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from affectgraph.lessons.book import Book, Entry
+from affectgraph.lessons.book import Book
+from affectgraph.lessons.entry import Entry
 from affectgraph.model.segments import Array
 from affectgraph.model.teachings import SUBJECTS
 

@@ -10,7 +10,7 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
 from affectgraph.ingest.requests import project_named
-from affectgraph.lessons.book import Entry
+from affectgraph.lessons.entry import Entry
 from affectgraph.lessons.service import Lessons
 from affectgraph.model.lessons import Digest, Repeats, Trend, Work
 from affectgraph.model.scenarios import in_project

@@ -15,7 +15,8 @@ from affectgraph.ingest.requests import project_named
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.lessons import briefing, choosing, rules_file, standing
-from affectgraph.lessons.book import Book, Dials, Entry
+from affectgraph.lessons.book import Book, Dials
+from affectgraph.lessons.entry import Entry
 from affectgraph.model.lessons import Briefing, Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest

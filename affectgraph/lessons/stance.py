@@ -8,8 +8,9 @@ from affectgraph.affect.cues import cue, plain, words_of
 from affectgraph.model.terms import terms
 
 _TURNS = cue(
-    r"not|no(?: more| longer| need)?|never|\w+n't|dont|stop|quit|avoid|forget|skip|without"
-    r"|instead of|rather than|drop(?:ped)?|hate|dislike|gave up|(?:moved|switched)(?: away)? from",
+    r"not|no(?: more| longer| need)?|never|\w+n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"
+    r"|without|instead of|rather than|drop(?:ped)?|hate|dislike|gave up"
+    r"|(?:moved|switched)(?: away)? from",
     "而不是|不(?:[要用再许許准得能必]|需要)?|[别別勿]|禁止|避免|忘[记記了]|没有?|[讨討][厌厭]|戒了?",
 )
 _CLAUSES = re.compile(r"[,;:!，；：。！]|\.\s| - |—|\b(?:but|just|so)\b|但是?", re.IGNORECASE)
@@ -21,7 +22,7 @@ _COMPLAINT = cue(
 )
 _CHANGES = cue(
     r"actually|instead|any ?more|no longer|now|from here on|these days|changed?|switch(?:ed|ing)?"
-    r"|moved|migrated|new|second thoughts?",
+    r"|moved|migrated|(?:my|our) new|second thoughts?",
     "改|[换換]|搬|[现現]在|不再|新|[迁遷]",
 )
 _EMPTY = frozenset(
@@ -170,11 +171,13 @@ def contradicts(first: Stance, second: Stance) -> bool:
             len(other.wanted & named) > 0.5 * len(other.wanted)
         )
 
-    mutual = first.refused & second.wanted and second.refused & first.wanted
-    return bool(mutual) or refuses(first, second) or refuses(second, first)
+    pairs = ((first, second), (second, first))
+    mutual = all(len(a.refused & b.wanted) >= max(1, len(a.refused) / 2) for a, b in pairs)
+    return mutual or refuses(first, second) or refuses(second, first)
 
 
 def revises(later: Stance, earlier: Stance) -> bool:
     """It announces a change, and is the earlier sentence with a word or two exchanged."""
     kept, gone = later.wanted & earlier.wanted, earlier.wanted - later.wanted
-    return later.changes and bool(later.wanted - kept) and 0 < len(gone) <= min(len(kept), 2)
+    new = later.wanted - kept
+    return later.changes and 0 < len(new) <= 3 and 0 < len(gone) <= min(len(kept), 2)

@@ -7,6 +7,8 @@ from typing import Literal
 from affectgraph.model.base import Record
 
 LessonKind = Literal["rule", "fact"]
+LEAST_CHANCE = 0.1
+"""A sentence this unsure is no lesson yet. It is kept, as it becomes one by being repeated."""
 SUBJECTS = (
     *("project", "name", "home", "job", "contact", "age", "food", "health", "family", "pet"),
     *("transport", "money", "schedule", "skill", "device", "leisure", "faith"),

@@ -12,11 +12,11 @@ from affectgraph.model.segments import Array, pack
 from affectgraph.model.teachings import SUBJECTS, LessonKind
 from affectgraph.reading import ngrams
 from affectgraph.reading.local_models import default_model, dense_features, head_outputs
-from affectgraph.reading.rule_cues import cued, is_left_undone
+from affectgraph.reading.rule_cues import cued, is_go_ahead, left_undone
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
 SHARES = {"tuned": 0.55, "frozen": 0.3, "grams": 0.15}
-_WORTH_ENCODING, _UNDONE_CHANCE = 0.03, 0.3
+_WORTH_ENCODING = 0.03
 _FAMILIARITY, _USUAL_FAMILIARITY = 5, 0.5
 _BATCH = 64
 _PRIVATE_LIFE = [SUBJECTS.index(s) for s in ("home", "food", "health", "family", "pet", "faith")]
@@ -64,7 +64,8 @@ class LessonReader:
 
     def _is_worth_encoding(self, sentence: str) -> bool:
         by_grams = _sigmoid(self._surface(sentence)[:2]).sum() >= _WORTH_ENCODING
-        return bool(by_grams or cued(sentence) or is_left_undone(sentence))
+        marked = cued(sentence) or any(left_undone(sentence))
+        return bool(by_grams or marked) and not is_go_ahead(sentence)
 
     def read(self, sentences: Sequence[str]) -> list[Sense]:
         found: list[Sense] = []
@@ -85,7 +86,7 @@ class LessonReader:
         more = cued(sentence) + is_rule * _FAMILIARITY * max(0.0, familiar - _USUAL_FAMILIARITY)
         logits[[0 if is_rule else 1, 2]] += more
         rule, fact, clarity = _sigmoid(logits[:3]).tolist()
-        rule = max(rule, _UNDONE_CHANCE * is_left_undone(sentence))
+        rule, clarity = map(max, (rule, clarity), left_undone(sentence))
         subject = SUBJECTS[int(logits[3:].argmax())]
         if rule > fact:  # it has a subject only if it gives away something of the user's life
             needs = self.needs(vector)[_PRIVATE_LIFE]

@@ -21,6 +21,17 @@ _IN_PASSING = re.compile(
     r"|\b(?:do|does|change|touch) (?:it|that|this)\b|[暂暫][时時]|[这這]次|[吗嗎]$|再[说說]",
     re.IGNORECASE,
 )
+# Such an order is often repeated, and would do harm if it were taken to stand.
+_GO_AHEAD = re.compile(
+    r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we))\W+)*"
+    r"(?:(?:commit|push|merge|deploy|ship|continue|proceed|keep going|go)"
+    r"(?: (?:it|this|that|th\w\we|all|everything|(?:the |all |our |your )*changes))?"
+    r"(?: we have| so far| please| now)*(?:\W*$|,? (?:and|then) |, (?:push|commit))"
+    r"|(?:fix|run|rerun) (?:the |all )*(?:failing )?(?:tests?|build)\W*(?:build|again|please)?\W*$)"
+    r"|^(?:好的?|那|[请請]|[帮幫]我|直接|[，, ])*"
+    r"(?:提交|推送|部署|[继繼][续續]|[写寫]|改)(?:一下|吧|代[码碼])*\W*$",
+    re.IGNORECASE,
+)
 _CHECK = (
     r"(?:lint\w*|formatter|formatting|type[ -]?check\w*|typecheck|[类類]型[检檢]查|格式[检檢]查)"
 )
@@ -34,9 +45,16 @@ def cued(sentence: str) -> float:
     """What its wording adds to the logit that it is a standing wish."""
     if _IN_PASSING.search(sentence):
         return 0
-    return 3.5 if _ANNOUNCED.search(sentence) else 1.5 * bool(_FORBIDS.search(sentence))
+    if _ANNOUNCED.search(sentence):
+        return 3.5
+    return 1.5 * bool(_FORBIDS.search(sentence))
 
 
-def is_left_undone(sentence: str) -> bool:
-    """Whether it is about a check that the agent could have run itself before it stopped."""
-    return len(sentence) < 120 and bool(_LEFT_UNDONE.search(sentence))
+def is_go_ahead(sentence: str) -> bool:
+    return bool(_GO_AHEAD.search(sentence)) and not cued(sentence)
+
+
+def left_undone(sentence: str) -> tuple[float, float]:
+    """The least chance and clarity of a remark on a check that the agent should have run."""
+    found = len(sentence) < 120 and _LEFT_UNDONE.search(sentence)
+    return (0.4, 0.5 * bool(re.match("run|跑", found[0], re.IGNORECASE))) if found else (0, 0)
