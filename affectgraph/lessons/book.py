@@ -4,6 +4,7 @@ import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ from affectgraph.model.segments import Array, unpack
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.terms import has_chinese
 
-_MOST_UNSURE = 3000
+_MOST_UNSURE, _TRIED = 3000, 4
 _LEAST_COMMON, _COMMON_SPREAD = 0.45, 0.05
-_TRANSLATED, _REWORDED = 0.7, 0.85
+_TRANSLATED, _REWORDED, _SYNONYMS = 0.7, 0.85, 0.9
 _DOUBT = 0.12  # how much more alike a sentence must be that is surely no lesson by itself
 _WORD_BUCKETS, _BLOCK = 1024, 256
 _RELATED, _FAIRLY_SURE = 0.35, 0.4
@@ -65,6 +66,7 @@ class Book:
             entry.briefed_at = min(filter(None, (n.briefed_at for n in marks)), default=None)
         self._faces = self._places([entry.face for entry in self.entries])
         self._find_rivals()
+        self.in_force = lru_cache(maxsize=16)(self._in_force)
 
     def place(self, vector: Array, words: frozenset[str]) -> Array:
         """The product of two places is their likeness in meaning, words and kind of rule."""
@@ -93,7 +95,7 @@ class Book:
             means = sums / np.maximum(np.bincount(homes[:number]), 1)
             means = np.minimum(means, likeness[faces])
             least = self.dials.alike + _DOUBT * (1 - new.face.chance)
-            near = sorted(np.flatnonzero(means >= least), key=lambda i: -means[i])
+            near = sorted(np.flatnonzero(means >= least), key=lambda i: -means[i])[:_TRIED]
             home = next(
                 (i for i in near if self._may_join(new, entries[i], means[i])), len(entries)
             )
@@ -120,37 +122,31 @@ class Book:
             return False
         if wording(one.text) == wording(other.text):
             return True
-        revised = stance.revises(new.stance, entry.stance) or stance.revises(
-            entry.stance, new.stance
-        )
-        if one.kind != other.kind or new.opposes(entry) or revised:
+        if one.kind != other.kind or _differ(new, entry) or _differ(entry, new):
             return False
         vectors = unpack(one.vector + other.vector, len(one.vector))
         alike, nearest = float(vectors[0] @ vectors[1]), (vectors @ self._common.T).argmax(axis=1)
-        own, others = new.words - entry.words, entry.words - new.words
+        akin, shared = nearest[0] == nearest[1], new.words & entry.words
         if has_chinese(one.text) != has_chinese(other.text):
-            one_rule = one.kind == "rule" and (
-                nearest[0] == nearest[1] or not new.is_sure or new.words & entry.words
-            )
-            return bool(one_rule or alike >= (_TRANSLATED if one.kind == "rule" else _REWORDED))
-        if not (own and others):
-            return True
+            loosely = one.kind == "rule" and (akin or shared or not new.is_sure)
+            return bool(loosely or alike >= (_TRANSLATED if one.kind == "rule" else _REWORDED))
         if one.kind == "fact":  # peanuts are not prawns
-            return False
-        # One word exchanged makes another rule, unless it stands in a "before ..." or the like.
-        swapped = len(own) == len(others) == 1 and new.stance[:2] != entry.stance[:2]
-        swapped = swapped and bool(new.words & entry.words)
+            return new.words == entry.words or stance.picks_alike(new.stance, entry.stance)
+        if not new.is_sure or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
+            return True
+        own, others = len(new.words - shared), len(entry.words - shared)
         if one.by == other.by == "call":
-            return bool(nearest[0] == nearest[1] and len(new.words & entry.words) < len(own))
-        return bool(
-            alike >= _REWORDED or not new.is_sure or (nearest[0] == nearest[1] and not swapped)
-        )
+            return False
+        if own and others and max(own, others) <= len(shared):  # one frame, with other words in it
+            return alike >= _SYNONYMS
+        return bool(akin or alike >= _REWORDED or not (own and others))
 
     def _find_rivals(self) -> None:
         picking: dict[str, list[int]] = defaultdict(list)
         for number, likeness in enumerate(_rows(self._faces)):
             entry = self.entries[number]
-            near = set(np.flatnonzero(likeness[:number] >= _RELATED).tolist())
+            nearest = np.argsort(-likeness[:number])[: 2 * _TRIED].tolist()
+            near = {i for i in nearest if likeness[i] >= _RELATED}
             for slot in entry.stance.picks:
                 near.update(picking[slot])
                 picking[slot].append(number)
@@ -165,7 +161,7 @@ class Book:
         """Those that hold in at least one place where they were given."""
         return [e for e in self.entries if not all(map(e.is_replaced, e.projects))]
 
-    def in_force(self, project: str | None, *, shared: bool = False) -> list[Entry]:
+    def _in_force(self, project: str | None, *, shared: bool = False) -> list[Entry]:
         """The general ones and the project's own. With `shared`, those of other projects too."""
         return [
             entry
@@ -176,6 +172,11 @@ class Book:
     def nearness(self, vector: Array, words: frozenset[str]) -> dict[Entry, float]:
         likeness = self._faces @ self.place(vector, words) if self.entries else np.zeros(0)
         return dict(zip(self.entries, likeness.tolist(), strict=True))
+
+
+def _differ(one: Entry, other: Entry) -> bool:
+    apart = one.is_sure and other.is_sure and stance.hold_apart(one.stance, other.stance)
+    return apart or one.opposes(other) or stance.revises(one.stance, other.stance)
 
 
 def _rows(places: Array) -> Iterator[Array]:

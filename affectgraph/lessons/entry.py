@@ -97,6 +97,8 @@ class Entry:
         return float(self.strength * kept * (0.5 if in_passing else 1))
 
     def opposes(self, other: "Entry") -> bool:
+        if stance.hold_apart(self.stance, other.stance):
+            return False
         return stance.picks_otherwise(self.stance, other.stance) or stance.contradicts(
             self.stance, other.stance
         )

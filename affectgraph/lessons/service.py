@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -143,28 +144,18 @@ class Lessons:
         scenario = None if scenario is None else check_name(scenario, "The scenario id")
         present = lessons.present(view.reads, scenario) if scenario else None
         project = project_named(project) or (present.scenario.project if present else None)
-        said = own_words(text) or text
-
-        book, rules, facts = self.book(view), list[Entry](), list[Entry]()
-        held = _allowed(view, book.in_force(project, shared=self._shared))
-        if held := [entry for entry in held if entry.known_by(view.now)]:
-            vector = self._reader.vector(said)
-            near = book.nearness(vector, frozenset(words_of(said[:2000])))
-            rules = choosing.rules_for(book, near, held, view.now)
-            facts = choosing.facts_for(near, held, self._reader.needs(vector))
-        material = briefing.Material(
-            rules, facts, others=standing.promises(view, scenario, project)
-        )
-        if (asked := self._search.vector(Intent(topic=said), view.persona)) is not None:
-            scope = self._search.scope(project)
-            material = material._replace(
-                precedents=same_problems(view, text, asked, scenario, scope)
+        said, book = own_words(text) or text, self.book(view)
+        rules, facts = self._chosen(view, book, said, project)
+        asked = self._search.vector(Intent(topic=said), view.persona)
+        with ThreadPoolExecutor(1) as aside:  # the message is read while Neo4j searches
+            preparer, scope = self._writes.preparer, self._search.scope(project)
+            felt = present and aside.submit(
+                standing.strategies_after, view, preparer, present, text
             )
-        if present:
-            material = material._replace(
-                strategies=standing.strategies_after(view, self._writes.preparer, present, text),
-                others=[*material.others, *standing.troubled_children(view, present)],
-            )
+            past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
+            others = standing.promises(view, scenario, project)
+        others += standing.troubled_children(view, present) if present else ()
+        material = briefing.Material(rules, facts, past, felt.result() if felt else (), others)
         found = briefing.compose(material, budget, set(skip), view.now)
         new = {lesson.id for lesson in found.lessons if lesson.briefed_at is None}
         at = min(view.now, datetime.now(UTC))
@@ -174,6 +165,19 @@ class Lessons:
             if entry.teachings[0].id in new
         )
         return found
+
+    def _chosen(
+        self, view: View, book: Book, said: str, project: str | None
+    ) -> tuple[list[Entry], list[Entry]]:
+        held = _allowed(view, book.in_force(project, shared=self._shared))
+        if not (held := [entry for entry in held if entry.known_by(view.now)]):
+            return [], []
+        vector = self._reader.vector(said)
+        near = book.nearness(vector, frozenset(words_of(said[:2000])))
+        return (
+            choosing.rules_for(book, near, held, view.now),
+            choosing.facts_for(near, held, self._reader.needs(vector)),
+        )
 
 
 def _request(text: str) -> str:

@@ -21,10 +21,14 @@ _COMPLAINT = cue(
     "[为為]什[么麼]|怎[么麼]|你(?:[又还還没沒在]|根本|一直|是不是)",
 )
 _CHANGES = cue(
-    r"actually|instead|any ?more|no longer|now|from here on|these days|changed?|switch(?:ed|ing)?"
-    r"|moved|migrated|(?:my|our) new|second thoughts?",
+    r"actually|instead|any ?more|no longer|now|from here on|these days|changed|change of"
+    r"|switch(?:ed|ing)?|moved|migrated|(?:my|our) new|second thoughts?",
     "改|[换換]|搬|[现現]在|不再|新|[迁遷]",
 )
+_WHERE = re.compile(
+    r"\b(?:in|for|on|when) [^,.;]*|[^，。,]*?(?:里|中(?!文)|文件|[时時]候?)(?=.)", re.IGNORECASE
+)
+_NO_PLACE = frozenset(terms("english chinese detail project repo code indentation"))
 _EMPTY = frozenset(
     terms(
         "use using add put make sure always never ever please want need prefer like let keep "
@@ -95,12 +99,16 @@ _OWN = re.compile(
 
 
 class Stance(NamedTuple):
-    """The terms that a sentence is for and against, and what it `picks` where only one can hold."""
+    """The terms that a sentence is for and against, and what it `picks` where only one can hold.
+
+    `changes` says that it announces a change. `where` holds the terms that limit where it applies.
+    """
 
     wanted: frozenset[str]
     refused: frozenset[str]
     picks: dict[str, frozenset[str]]
     changes: bool
+    where: frozenset[str]
 
 
 def _spans(sentence: str) -> Iterator[tuple[str, bool]]:
@@ -149,7 +157,13 @@ def stance_of(sentence: str, *, rule: bool) -> Stance:
         content(refused) - both,
         {slot: value for slot, value in picks.items() if value},
         bool(_CHANGES.search(text)),
+        frozenset(words_of(" ".join(_WHERE.findall(text)) * rule) - _NO_PLACE),
     )
+
+
+def hold_apart(first: Stance, second: Stance) -> bool:
+    """Each names a place that the other does not, as Go files and Python files."""
+    return bool(first.where - second.where and second.where - first.where)
 
 
 def picks_alike(first: Stance, second: Stance) -> bool:

@@ -59,6 +59,12 @@ def test_other_words_and_the_other_language_are_one_lesson(memory, say, wordings
         ("I'm allergic to peanuts.", "I'm allergic to shellfish."),
         ("Always run the tests before you commit.", "Always run the linter before you commit."),
         ("Never use emoji.", "Never use mocks."),
+        ("I'm allergic to peanuts.", "My daughter is allergic to peanuts."),
+        ("Always use tabs in Go files.", "Always use spaces in Python files."),
+        (
+            "Always mock the database in unit tests.",
+            "Never mock the database in integration tests.",
+        ),
     ],
 )
 def test_lessons_that_differ_in_a_word_are_both_kept(memory, say, pair):
@@ -177,6 +183,16 @@ def test_what_is_taught_is_kept_word_for_word_but_for_secrets(memory):
     for bad in ("", " ? ", "x " * 600, None):
         with pytest.raises(InvalidInputError):
             memory.teach(bad)
+
+
+def test_no_taught_rule_hides_another(memory):
+    places = ("login page", "search index", "search page")
+    rules = [
+        f"Always {verb} the {x} when you change it." for verb in ("test", "lint") for x in places
+    ]
+    for rule in rules:
+        memory.teach(rule)
+    assert sorted(texts(memory)) == sorted(rules)
 
 
 def test_a_boundary_hides_a_lesson_while_it_stands(memory, say):
