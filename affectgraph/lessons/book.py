@@ -127,18 +127,20 @@ class Book:
         vectors = unpack(one.vector + other.vector, len(one.vector))
         alike, nearest = float(vectors[0] @ vectors[1]), (vectors @ self._common.T).argmax(axis=1)
         akin, shared = nearest[0] == nearest[1], new.words & entry.words
+        minor = not new.is_sure and one.project == other.project
         if has_chinese(one.text) != has_chinese(other.text):
-            loosely = one.kind == "rule" and (akin or shared or not new.is_sure)
+            loosely = one.kind == "rule" and (akin or shared or minor)
             return bool(loosely or alike >= (_TRANSLATED if one.kind == "rule" else _REWORDED))
         if one.kind == "fact":  # peanuts are not prawns
             return new.words == entry.words or stance.picks_alike(new.stance, entry.stance)
-        if not new.is_sure or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
+        if minor or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
             return True
         own, others = len(new.words - shared), len(entry.words - shared)
         if one.by == other.by == "call":
             return False
         if own and others and max(own, others) <= len(shared):  # one frame, with other words in it
             return alike >= _SYNONYMS
+        akin = akin and (vectors @ self._common.T).max(axis=1).mean() >= _LEAST_COMMON
         return bool(akin or alike >= _REWORDED or not (own and others))
 
     def _find_rivals(self) -> None:

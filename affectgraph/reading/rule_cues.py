@@ -23,10 +23,11 @@ _IN_PASSING = re.compile(
 )
 # Such an order is often repeated, and would do harm if it were taken to stand.
 _GO_AHEAD = re.compile(
-    r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we))\W+)*"
+    r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we)"
+    r"|we should|do a)\W+)*"
     r"(?:(?:commit|push|merge|deploy|ship|continue|proceed|keep going|go)"
     r"(?: (?:it|this|that|th\w\we|all|everything|(?:the |all |our |your )*changes))?"
-    r"(?: we have| so far| please| now)*(?:\W*$|,? (?:and|then) |, (?:push|commit))"
+    r"(?: we have| so far| as well| please| now)*(?:\W*$|,? (?:and|then) |, (?:push|commit))"
     r"|(?:fix|run|rerun) (?:the |all )*(?:failing )?(?:tests?|build)\W*(?:build|again|please)?\W*$)"
     r"|^(?:好的?|那|[请請]|[帮幫]我|直接|[，, ])*"
     r"(?:提交|推送|部署|[继繼][续續]|[写寫]|改)(?:一下|吧|代[码碼])*\W*$",
@@ -39,6 +40,7 @@ _LEFT_UNDONE = re.compile(
     rf"(?:\b(?:fix|run)\b|修|跑).{{0,15}}{_CHECK}|{_CHECK}.{{0,20}}(?:fail|broke|[没沒不]通?[过過]|[报報][错錯]|挂)",
     re.IGNORECASE,
 )
+_RUN_IT = re.compile(r"(?:please |can you )?run|.{0,12}跑", re.IGNORECASE)
 
 
 def cued(sentence: str) -> float:
@@ -57,4 +59,4 @@ def is_go_ahead(sentence: str) -> bool:
 def left_undone(sentence: str) -> tuple[float, float]:
     """The least chance and clarity of a remark on a check that the agent should have run."""
     found = len(sentence) < 120 and _LEFT_UNDONE.search(sentence)
-    return (0.4, 0.5 * bool(re.match("run|跑", found[0], re.IGNORECASE))) if found else (0, 0)
+    return (0.4, 0.5 * bool(_RUN_IT.match(sentence))) if found else (0, 0)

@@ -12,7 +12,7 @@ from affectgraph.model.segments import Array, unpack
 from affectgraph.model.terms import terms
 from affectgraph.model.text import quote
 
-SAME_PROBLEM = 0.5
+SAME_PROBLEM = 0.45
 _MOST_WORDS, _READ = 30, 1500
 
 
@@ -29,9 +29,12 @@ def same_problems(
     rarity = [math.log((found.total + 20) / (count + 1)) for count in found.holding]
 
     def likeness(topic: search.Troubled) -> float:
-        share = sum(rarity[place] for place in topic.shared) / sum(rarity)
-        alike = unpack(topic.vector, len(vector))[0] @ vector if topic.vector else share
-        return (share + float(alike)) / 2 * (len(topic.shared) > 1)
+        """A long topic has many words, so those of its title, trouble and fix count again."""
+        core = words_of(f"{topic.title} {topic.gap.reality} {topic.fix.text if topic.fix else ''}")
+        in_core = [place for place, word in enumerate(words) if word in core]
+        shares = [sum(rarity[i] for i in own) / sum(rarity) for own in (topic.shared, in_core)]
+        alike = unpack(topic.vector, len(vector))[0] @ vector if topic.vector else shares[0]
+        return (sum(shares) + float(alike)) / 3 * (len(in_core) > 1)
 
     same = [topic for topic in found.topics if likeness(topic) >= SAME_PROBLEM]
     precedents = (
