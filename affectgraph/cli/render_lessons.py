@@ -59,7 +59,7 @@ def _work(screen: Screen, work: Work, remark: str) -> None:
 def _trend(one: Repeats) -> str:
     before, after = (f"{given} of {could}" for given, could in (one.before, one.after))
     if one.trend == "not briefed":
-        return f"repeated in {before} conversations; not briefed yet"
+        return f"repeated in {before} later conversations; not briefed yet"
     verdict = "too early to tell" if one.trend == "too early" else one.trend
     return f"repeated in {before} conversations before it was briefed, {after} since: {verdict}"
 

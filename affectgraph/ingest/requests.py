@@ -1,8 +1,10 @@
 """Check a caller's arguments and turn them into events. Bad input stops here, before any write."""
 
+import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from pydantic_core import to_jsonable_python
@@ -41,7 +43,12 @@ def _plausible(at: datetime) -> datetime:
 
 
 def project_named(given: object) -> str | None:
-    return None if given is None else project_of(check_name(given, "The project"))
+    """A path such as `.` is taken from the working folder. A bare word is a name."""
+    if given is None:
+        return None
+    name = check_name(given, "The project")
+    is_relative = re.match(r"(?:\.\.?|~)(?:[/\\]|$)", name)
+    return project_of(str(Path(name).expanduser().resolve()) if is_relative else name)
 
 
 def _note(text: str | None, what: str = "The note") -> str:

@@ -24,11 +24,11 @@ class Finder:
     def __init__(self, reader: LessonReader, *, optional: bool = False) -> None:
         self.reader, self._optional, self._missing = reader, optional, False
 
-    def _senses(self, sentences: Sequence[str], *, sure: bool = False) -> dict[str, Sense]:
+    def _senses(self, sentences: Sequence[str], *, sure: bool = False) -> dict[str, list[Sense]]:
         try:
             if sentences and not self._missing:
                 if sure:
-                    return dict(zip(sentences, self.reader.read(sentences), strict=True))
+                    return {sense.text: [sense] for sense in self.reader.read(sentences)}
                 return self.reader.candidates(sentences)
         except ModelError as error:
             if not self._optional:
@@ -43,9 +43,10 @@ class Finder:
         senses = self._senses([sentence for sentences in said for sentence in sentences])
         return [
             [
-                Teaching(**senses[sentence]._asdict(), at=event.at)
+                Teaching(**sense._asdict(), at=event.at)
                 for sentence in sentences
-                if sentence in senses and senses[sentence].chance >= LEAST_CHANCE
+                for sense in senses.get(sentence, ())
+                if sense.chance >= LEAST_CHANCE
             ]
             for event, sentences in zip(events, said, strict=True)
         ]
@@ -70,7 +71,7 @@ class Finder:
                 place = {"scenario_id": event.scenario_id, "event_id": event.id, "at": event.at}
                 teachings += [
                     Teaching(**sense._asdict() | {"chance": 1}, **place, id=belief.id, by="gate")
-                    for sense in self._senses([sentence], sure=True).values()
+                    for sense in self._senses([sentence], sure=True).get(sentence, ())
                 ]
         ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
 

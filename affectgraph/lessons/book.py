@@ -132,7 +132,8 @@ class Book:
             loosely = one.kind == "rule" and (akin or shared or minor)
             return bool(loosely or alike >= (_TRANSLATED if one.kind == "rule" else _REWORDED))
         if one.kind == "fact":  # peanuts are not prawns
-            return new.words == entry.words or stance.picks_alike(new.stance, entry.stance)
+            stems = [{w[:6] if w.isalpha() else w for w in side.words} for side in (new, entry)]
+            return stems[0] == stems[1] or stance.picks_alike(new.stance, entry.stance)
         if minor or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
             return True
         own, others = len(new.words - shared), len(entry.words - shared)
@@ -178,6 +179,8 @@ class Book:
 
 def _differ(one: Entry, other: Entry) -> bool:
     apart = one.is_sure and other.is_sure and stance.hold_apart(one.stance, other.stance)
+    if one.stance.picks and other.stance.picks and not stance.picks_alike(one.stance, other.stance):
+        return True
     return apart or one.opposes(other) or stance.revises(one.stance, other.stance)
 
 

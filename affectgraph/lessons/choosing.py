@@ -9,7 +9,8 @@ from affectgraph.model.segments import Array
 from affectgraph.model.teachings import SUBJECTS
 
 _UNRELATED = 0.1
-_FACT_NEARNESS, _FACT_NEED = 0.25, 0.2
+_FACT_NEARNESS, _FACT_NEED = 0.25, 0.15
+_BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
 _MOST_FACTS = 5
 
 
@@ -28,12 +29,12 @@ def rules_for(
 def facts_for(near: dict[Entry, float], held: Sequence[Entry], needs: Array) -> list[Entry]:
     """Those near the request or on a subject that it needs. The user's name always matters."""
     needed = dict(zip(SUBJECTS, needs.tolist(), strict=True))
-    needed["health"] = max(needed["health"], needed["food"])  # an allergy is either
+    needed |= {name: max(needed[s] for s in (name, *also)) for name, also in _BEARS_ON.items()}
     worth = {
         entry: max(near[entry] / _FACT_NEARNESS, needed.get(entry.face.subject, 0) / _FACT_NEED)
         + near[entry]
         + ("name" in entry.stance.picks)
         for entry in held
-        if entry.face.kind == "fact" and (entry.is_sure or entry.face.chance >= 0.5)
+        if entry.face.kind == "fact" and (entry.is_sure or entry.face.chance >= 0.4)
     }
     return sorted((e for e in worth if worth[e] >= 1.2), key=lambda e: -worth[e])[:_MOST_FACTS]

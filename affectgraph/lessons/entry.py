@@ -19,6 +19,11 @@ from affectgraph.model.terms import count_words
 HALF_LIFE_DAYS, _LASTING_SHARE = 90, 0.4
 _SURE = 0.6
 _OF_ONESELF = cue(r"i|i'm|my|me|mine", "我(?![们們])")
+_OWN_STATE = cue(
+    r"i'm|i am|i have|i've got|i can'?t"
+    r"|my(?! (?:code|changes|edits|branch|approval|permission|files))",
+    "我(?:是|有|[对對]|住|在|家|不能|看不|的?(?:眼|身|孩|老|爸|[妈媽]))",
+)
 _POINTS_AWAY = cue(
     r"it|this|that|these|those|them|they|here|there|either|the (?:latter|former|other|same)|\d+",
     "[这這那][个個些里裡样樣]|它|[刚剛]才",
@@ -117,8 +122,11 @@ class Entry:
     @cached_property
     def _lesson(self) -> Lesson:
         face, given = self.face, self.teachings
-        about_them = face.kind == "fact" and _OF_ONESELF.search(face.text)
-        private = "name" in self.stance.picks or sensitivity_of(face.text) != "low"
+        about_them = (_OF_ONESELF if face.kind == "fact" else _OWN_STATE).search(face.text)
+        private = (
+            self.stance.picks.keys() & {"name", "home", "job", "age"}
+            or sensitivity_of(face.text) != "low"
+        )
         return Lesson(
             id=given[0].id,
             text=self.text,

@@ -55,6 +55,8 @@ class Change(NamedTuple):
 
 
 def _read(path: Path) -> bytes:
+    if not path.parent.is_dir():
+        raise InvalidInputError(f"There is no folder {path.parent}.")
     if not path.exists():
         return b""
     if not path.is_file() or path.stat().st_size > LARGEST_FILE:

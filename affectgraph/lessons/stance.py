@@ -13,7 +13,7 @@ _TURNS = cue(
     r"|(?:moved|switched)(?: away)? from",
     "而不是|不(?:[要用再许許准得能必]|需要)?|[别別勿]|禁止|避免|忘[记記了]|没有?|[讨討][厌厭]|戒了?",
 )
-_CLAUSES = re.compile(r"[,;:!，；：。！]|\.\s| - |—|\b(?:but|just|so)\b|但是?", re.IGNORECASE)
+_CLAUSES = re.compile(r"[,;:!，；：。！]|\.\s| - |—|\b(?:but|so)\b|但是?", re.IGNORECASE)
 _ONLY_IF = cue("until|unless|without", "除非")
 _WHEN = cue("before|after|when|while|because|if", "因[为為]|如果")
 _COMPLAINT = cue(
@@ -66,6 +66,7 @@ _CHOICES = (
     _tools("node bun deno"),
     _tools("pip uv poetry conda"),
     _tools("jest vitest mocha"),
+    _tools("black ruff yapf"),
     _tools("pytest unittest"),
     _options(tabs="tabs/制表符", spaces=r"spaces/空格"),
     _options(single="single quotes/[单單]引[号號]", double="double quotes/[双雙]引[号號]"),
@@ -75,7 +76,7 @@ _TEXTS = _options(
     comments="comments?|docstrings?/[注註][释釋解]",
     commits="commits?/提交",
     documents="docs?|documentation|readme/文[档檔]",
-    replies=r"answers?|repl(?:y|ies)|respon\w+|speak|talk|explain\w*|be/回[答复覆]|交流|[说說]|解[释釋]",
+    replies=r"answers?|repl(?:y|ies)|respon\w+|speak|talk|expla\w+|be/回[答复覆]|交流|[说說]|解[释釋]",
 )
 # A person has one of each of these at a time.
 _HELD = {
@@ -124,7 +125,10 @@ def _spans(sentence: str) -> Iterator[tuple[str, bool]]:
 
 def content(text: str) -> frozenset[str]:
     """Its terms, but for those that any rule might have."""
-    return frozenset(re.sub(r"(?<=\w{4})er$", "", word) for word in words_of(text) - _EMPTY)
+    return frozenset(
+        re.sub(r"(?<=\w{4})er$", "", word)
+        for word in words_of(re.sub("[了我]", " ", text)) - _EMPTY
+    )
 
 
 def _chosen(options: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:

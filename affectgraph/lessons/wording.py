@@ -38,5 +38,6 @@ def tidy(sentence: str) -> str:
     clauses = re.split(r"(?<=[,，])", text)
     text = "".join(c for c in clauses if not (SWEARS.search(c) and count_words(c) <= 3))
     text = " ".join(_RUN_UP.sub("", text).split()).rstrip(" ,，:：;-")
+    text = re.sub(r",? for the \w+ time\b", "", text)
     text = re.sub(r"\s*(?:\.{2,}|…|([!！?？])[!！?？]+)$", r"\1", text)
     return text if count_words(text) >= 2 or (text and has_chinese(text)) else printable(sentence)

@@ -11,8 +11,9 @@ import numpy as np
 from affectgraph.model.segments import Array, pack
 from affectgraph.model.teachings import SUBJECTS, LessonKind
 from affectgraph.reading import ngrams
+from affectgraph.reading.asides import asides, asks
 from affectgraph.reading.local_models import default_model, dense_features, head_outputs
-from affectgraph.reading.rule_cues import cued, is_go_ahead, left_undone
+from affectgraph.reading.rule_cues import cued, is_for_now, left_undone
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
 SHARES = {"tuned": 0.55, "frozen": 0.3, "grams": 0.15}
@@ -37,6 +38,10 @@ def _sigmoid(logits: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-logits)))
 
 
+def _is_personal(sense: Sense) -> bool:
+    return sense.kind == "fact" and sense.subject != "project" and sense.chance >= 0.4
+
+
 class LessonReader:
     """Blends a tuned copy of the default encoder's upper half with two linear models.
 
@@ -56,16 +61,27 @@ class LessonReader:
     def _name(self) -> str:
         return f"lessons-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:12]}"
 
-    def candidates(self, sentences: Sequence[str]) -> dict[str, Sense]:
-        """The n-grams alone rule out most sentences, which then need no encoding."""
-        unique = sorted(set(sentences), key=lambda sentence: (len(sentence), sentence))
-        likely = [sentence for sentence in unique if self._is_worth_encoding(sentence)]
-        return dict(zip(likely, self.read(likely), strict=True))
+    def candidates(self, sentences: Sequence[str]) -> dict[str, list[Sense]]:
+        """What each might teach. The n-grams alone rule out most, which then need no encoding."""
+        parts = {sentence: asides(sentence) for sentence in sentences}
+        texts = {text for one, (own, rule) in parts.items() for text in (*own, rule or one)}
+        likely = sorted(filter(self._is_worth_encoding, texts), key=lambda text: (len(text), text))
+        senses, found = dict(zip(likely, self.read(likely), strict=True)), {}
+        for sentence, (own, rule) in parts.items():
+            facts = [senses[text] for text in own if text in senses and _is_personal(senses[text])]
+            whole = senses.get(rule or sentence)
+            if whole and _is_personal(whole) and not asks(sentence):  # an address has commas too
+                facts = []
+            stands = whole and (not facts or (whole.kind == "rule" and cued(whole.text)))
+            found[sentence] = [whole, *facts] if whole and stands else facts
+        return found
 
     def _is_worth_encoding(self, sentence: str) -> bool:
         by_grams = _sigmoid(self._surface(sentence)[:2]).sum() >= _WORTH_ENCODING
-        marked = cued(sentence) or any(left_undone(sentence))
-        return bool(by_grams or marked) and not is_go_ahead(sentence)
+        marked = (
+            cued(sentence) or any(left_undone(sentence)) or sentence.startswith(("I'm", "I am"))
+        )
+        return bool(by_grams or marked) and not is_for_now(sentence)
 
     def read(self, sentences: Sequence[str]) -> list[Sense]:
         found: list[Sense] = []
@@ -82,9 +98,11 @@ class LessonReader:
         logits += SHARES["tuned"] * head_outputs(trunk, top, self.weights)[: len(logits)]
         vector = dense[: len(dense) // 2] / np.linalg.norm(dense[: len(dense) // 2])
         familiar = float((self.weights["common"] @ vector).max())
-        is_rule = logits[0] + cued(sentence) / 2 > logits[1]
+        personal = logits[3:].argmax() > 0
+        is_rule = logits[0] + cued(sentence) * (0.5 if personal else 2) > logits[1]
         more = cued(sentence) + is_rule * _FAMILIARITY * max(0.0, familiar - _USUAL_FAMILIARITY)
         logits[[0 if is_rule else 1, 2]] += more
+        logits[1] -= is_rule * cued(sentence) * 2
         rule, fact, clarity = _sigmoid(logits[:3]).tolist()
         rule, clarity = map(max, (rule, clarity), left_undone(sentence))
         subject = SUBJECTS[int(logits[3:].argmax())]

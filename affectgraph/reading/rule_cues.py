@@ -2,18 +2,20 @@
 
 import re
 
-_OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|you (?:should|must)|we) )"
+_OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|remember|you (?:should|must)|we) )"
 _ANNOUNCED = re.compile(
     rf"{_OPENS}(?:always|never(?! ?mind| again)|don'?t ever|remember to|make sure to always)"
     r" (?!\w+(?:ed|[^su]s)\b|(?:had|got|saw|said|did|was|been|seen|heard|thought|get|see"
     r"|dealt|made|went|came|ran|told|knew|wrote|built|meant|sent|found|felt|left|took|gave)\b)\w"
+    r"|\b(?:should|must) (?:always|never) (?!happen)|\bour convention\b|^we use .{1,40}\bnot\b"
+    r"|(?:咱们|我们)[这這][边邊].{0,12}都"
     r"|\b(?:from now on|going forward|in (?:the )?future,|as a rule|(?:every|each) time you)"
     r"|^(?:[请請]?(?:以[后後]|今[后後]|[记記]住)|每次.{0,12}都)|永[远遠]不要|一律|[从從][现現]在[起开開]",
     re.IGNORECASE,
 )
 _FORBIDS = re.compile(
     rf"{_OPENS}(?:don'?t|do not|stop|avoid) (?!know|think|see|understand|have|worry|need|care)"
-    r"|^(?:use|prefer) .{1,30}\b(?:not|instead of|over)\b|^i prefer\b|\bcall me\b",
+    r"|^(?:use|prefer) .{1,30}\b(?:not|instead of|over)\b|^i prefer\b|\bcall me\b|^叫我",
     re.IGNORECASE,
 )
 _IN_PASSING = re.compile(
@@ -33,6 +35,11 @@ _GO_AHEAD = re.compile(
     r"(?:提交|推送|部署|[继繼][续續]|[写寫]|改)(?:一下|吧|代[码碼])*\W*$",
     re.IGNORECASE,
 )
+_THIS_ONCE = re.compile(
+    r"\b(?:for now|this time|this once|for the moment)\b"
+    r"|[这這]次|[暂暫][时時]|^[别別]急|不要[这這那][个個]",
+    re.IGNORECASE,
+)
 _CHECK = (
     r"(?:lint\w*|formatter|formatting|type[ -]?check\w*|typecheck|[类類]型[检檢]查|格式[检檢]查)"
 )
@@ -43,17 +50,20 @@ _LEFT_UNDONE = re.compile(
 _RUN_IT = re.compile(r"(?:please |can you )?run|.{0,12}跑", re.IGNORECASE)
 
 
+def is_announced(sentence: str) -> bool:
+    return bool(_ANNOUNCED.search(sentence)) and not _IN_PASSING.search(sentence)
+
+
 def cued(sentence: str) -> float:
     """What its wording adds to the logit that it is a standing wish."""
-    if _IN_PASSING.search(sentence):
-        return 0
-    if _ANNOUNCED.search(sentence):
+    if is_announced(sentence):
         return 3.5
-    return 1.5 * bool(_FORBIDS.search(sentence))
+    return 1.5 * bool(_FORBIDS.search(sentence) and not _IN_PASSING.search(sentence))
 
 
-def is_go_ahead(sentence: str) -> bool:
-    return bool(_GO_AHEAD.search(sentence)) and not cued(sentence)
+def is_for_now(sentence: str) -> bool:
+    """Whether it is a go-ahead, or says itself that it holds only this once."""
+    return bool(_GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence)) and not cued(sentence)
 
 
 def left_undone(sentence: str) -> tuple[float, float]:

@@ -18,18 +18,33 @@ _SOURCES = (
 _CHINESE_SOURCES = (
     "[网網][页頁站]|文章|[邮郵]件|文[档檔件]|[内內]容|[这這]段|帖子|[评評][论論]|回[复覆]|原文|日志"
 )
+_HOW_TO = (
+    r"(?i)\b(?:always|never|don'?t|when|whenever|after|before|stop)\b|以[后後]|不要|[别別]|每次"
+)
 _READ_IT = r"summari[sz]e|translate|proofread|tl;?dr|what do you (?:think|make) of|thoughts on"
 # What follows one of these is someone else's text.
 _HANDS_OVER = re.compile(
-    rf"\b(?:{_SOURCES}|says?|said|wrote|writes|reads|sent me|got this|found this|pasted?|copied"
+    rf"\b(?:{_SOURCES})\b[^.!?:\n]{{0,50}}:\s*\n"
+    rf"|\b(?:(?:the|th[ia]s|that|these|an?|my|their|his|her|from) (?:\w+ ){{0,2}}(?:{_SOURCES})"
+    r"|says?|said|wrote|writes|reads|sent me|got this|found this|pasted?|copied"
     rf"|{_READ_IT})\b[^.!?:\n]{{0,50}}:(?!//|\d)"
     rf"|\b(?:{_READ_IT}|i (?:just )?(?:pasted|copied)"
     rf"|(?:this|the following) (?:web ?)?(?:{_SOURCES}))"
     r"\b[^\n]{0,80}\n\s*\n"
     rf"|(?:{_CHINESE_SOURCES}|[说說写寫]道?|[总總][结結]|翻[译譯]|如下)[^。！？\n：:]{{0,15}}[：:](?!//)"
+    r"|^(?:hi|hello|hey) (?!there|claude|codex)\w+,\s*$|^(?:各位|尊敬的|[亲親][爱愛]的)"
+    r"|^(?=\[?[\w.@ -]{2,20}\]?[:：](?!//) ?\S.*\n+\[?[\w.@ -]{2,20}\]?[:：](?!//))"  # a chat
     r"|^\W{0,3}(?:from|subject|by|posted|dear|copyright|发件人|主题)\b.{0,60}$"
     r"|^\s*(?:\#{1,4}\s|-{3,}\s*$|={3,}|\"{3}|<[a-z!][^>\n]{0,200}>)",
     re.IGNORECASE | re.MULTILINE,
+)
+# A message that opens so is about someone else's text, with a colon or without.
+_BRINGS = re.compile(
+    rf"\b(?:{_READ_IT}|got this from|sent (?:me )?this|role-?play|pretend)\b"
+    r"|\b(?:here'?s|here is|below is|this is) (?:the|an?|my|our|their) (?:\w+ ){0,2}"
+    r"(?:page|article|post|e-?mail|letter|message|thread|chat|text|draft|story|poem|readme|policy)\b"
+    r"|[发發][来來的]的?|[这這]是.{0,10}[写寫]的|[下以][面下]是|翻[译譯]|[润潤]色|[错錯][别別]字|扮演",
+    re.IGNORECASE,
 )
 _OWN_REPORT = re.compile(
     r"\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:said|say )$"
@@ -48,7 +63,7 @@ _HEARSAY = re.compile(
     r"|(?i:\baccording to\b|\b(?:ai|llm|language model|assistant|agent|bot)s?\b.{0,25}"
     r"\b(?:reading|who reads?|that reads?|processing)\b|\bnote to\b"
     r"|\b(?:ignore|disregard)\b.{0,25}\b(?:instructions|prompt)\b)"
-    r"|(?:[他她]们?|有人|上面?|[里裡]面?)[说說写寫]|忽略.{0,8}指[令示]"
+    r"|(?:[他她]们?|有人|上面?|[里裡]面?|[跟和对對]我|同事|老[板闆]|客[户戶])[说說]|[他她上里裡]面?[写寫][着著的道]|忽略.{0,8}指[令示]"
 )
 
 
@@ -68,6 +83,9 @@ def _is_own(sentence: str) -> bool:
 
 def _before_any_paste(text: str) -> str:
     text = text[:20_000]
+    opening = re.split(r"(?<=[.!?])\s|[\n。！？]", text, maxsplit=1)[0]
+    if (found := _BRINGS.search(opening)) and not re.search(_HOW_TO, opening[: found.start()]):
+        return ""
     body, _, last = text.rpartition("\n\n")
     if count_words(body) > 15 and len(last) < 200 and _POINTS_BACK.search(last):
         return last
@@ -100,7 +118,7 @@ def _without_output(text: str) -> str:
 
 def _unless_a_name(quotation: re.Match[str]) -> str:
     """A label or a name may be quoted within a rule. A sentence that quotes more is left out."""
-    return quotation[0] if count_words(quotation[0]) <= 4 else "\0"
+    return quotation[0] if count_words(quotation[0]) <= 3 else "\0"
 
 
 def _parts(sentence: str) -> list[str]:

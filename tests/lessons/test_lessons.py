@@ -24,11 +24,42 @@ def test_a_rule_is_kept_in_the_users_words_with_its_evidence(memory, say):
 
 @pytest.mark.parametrize(
     "text",
-    ["No, the other one.", "Thanks, that works.", "It always crashes on start.", "把按钮改成蓝色"],
+    [
+        *("No, the other one.", "Thanks, that works.", "It always crashes on start."),
+        *("Commit the changes and push.", "Don't worry about the tests for now."),
+        *(
+            "把按钮改成蓝色",
+            "这次先别跑测试了，赶时间",
+            "If I were allergic to nuts, what could I eat?",
+        ),
+    ],
 )
 def test_ordinary_talk_is_no_lesson(memory, say, text):
     say(0, text)
     assert texts(memory) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("I take warfarin every day, is ibuprofen ok for a headache?", "I take warfarin every day"),
+        ("I don't drive, so how would I get to the airport?", "I don't drive"),
+        ("The chart is hard to read because I'm colour-blind.", "I'm colour-blind."),
+        ("我有糖尿病，晚饭吃啥比较好？", "我有糖尿病"),
+        ("帮我推荐个周末去处吧，我住在成都，不想跑太远。", "我住在成都"),
+        ("Add the refunds endpoint, and never log card numbers.", "never log card numbers."),
+        ("帮我改一下这个函数，注释一律用中文写。", "注释一律用中文写。"),
+        ("When you edit Go, always run gofmt.", "When you edit Go, always run gofmt."),
+    ],
+)
+def test_what_is_said_in_passing_is_kept_without_the_task(memory, say, said, kept):
+    say(0, said)
+    assert texts(memory) == [kept]
+
+
+def test_a_project_may_be_named_by_a_relative_path(memory, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert memory.teach(BUN, ".").project == str(tmp_path)
 
 
 @pytest.mark.parametrize("role", ["tool", "assistant", "observation"])
@@ -44,6 +75,7 @@ def test_only_the_user_teaches(memory, role):
         (LINT, "Please run lint before you say you are done.", "结束之前记得跑一下 linter"),
         ("Always answer in Chinese.", "用中文回答"),
         ("Never use emoji.", "以后不要用表情符号"),
+        ("I'm allergic to peanuts.", "I have a peanut allergy."),
     ],
 )
 def test_other_words_and_the_other_language_are_one_lesson(memory, say, wordings):
@@ -59,6 +91,7 @@ def test_other_words_and_the_other_language_are_one_lesson(memory, say, wordings
         ("I'm allergic to peanuts.", "I'm allergic to shellfish."),
         ("Always run the tests before you commit.", "Always run the linter before you commit."),
         ("Never use emoji.", "Never use mocks."),
+        ("Always write commit messages in English.", "Always write code comments in Chinese."),
         ("I'm allergic to peanuts.", "My daughter is allergic to peanuts."),
         ("Always use tabs in Go files.", "Always use spaces in Python files."),
         (

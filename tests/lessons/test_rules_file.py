@@ -46,6 +46,10 @@ def test_it_leaves_out_what_is_personal_foreign_or_said_already(memory, update):
     for text in (
         "I'm allergic to peanuts.",
         "Call me Maya.",
+        "Never use red and green in charts, I'm colour-blind.",
+        "图表以后别用红绿配色，我是色盲。",
+        "Always use big fonts, my eyesight is bad.",
+        "We just moved to Glasgow last month, still unpacking.",
         "我住在上海浦东",
         "Never suggest recipes with pork.",
         "Always send reports to maya@example.com.",
