@@ -151,8 +151,8 @@ def troubles(
         exclude=exclude or "",
         project=project and project_ending(project),
         now=now.timestamp(),
-        each=15,
-        limit=5,
+        each=10,
+        limit=3,
     )
     topics = []
     for name, title, at, ending, direction, shared, gap, *runs, own, later in row["topics"]:

@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_
 from affectgraph.model.messages import digest
 from affectgraph.model.prose import own_words
 from affectgraph.model.recall import Intent
+from affectgraph.model.results import Strategy
 from affectgraph.model.secrets import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.text import printable, without_advice
@@ -147,15 +147,13 @@ class Lessons:
         said, book = own_words(text) or text, self.book(view)
         rules, facts = self._chosen(view, book, said, project)
         asked = self._search.vector(Intent(topic=said), view.persona)
-        with ThreadPoolExecutor(1) as aside:  # the message is read while Neo4j searches
-            preparer, scope = self._writes.preparer, self._search.scope(project)
-            felt = present and aside.submit(
-                standing.strategies_after, view, preparer, present, text
-            )
-            past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
-            others = standing.promises(view, scenario, project)
-        others += standing.troubled_children(view, present) if present else ()
-        material = briefing.Material(rules, facts, past, felt.result() if felt else (), others)
+        scope = self._search.scope(project)
+        past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
+        steps, others = list[Strategy](), standing.promises(view, scenario, project)
+        if present:
+            steps = standing.strategies_after(view, self._writes.preparer, present, text)
+            others += standing.troubled_children(view, present)
+        material = briefing.Material(rules, facts, past, steps, others)
         found = briefing.compose(material, budget, set(skip), view.now)
         new = {lesson.id for lesson in found.lessons if lesson.briefed_at is None}
         at = min(view.now, datetime.now(UTC))
