@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install browser demo lint test bench bench-eval bench-people
+.PHONY: install browser demo lint test test-clients bench bench-eval bench-people
 
 install: $(VENV)/installed
 
@@ -26,6 +26,17 @@ browser: install
 test: lint browser
 	$(BIN)/python -m compileall -q affectgraph
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The real clients run against a mock model, with no network. It needs Linux and Node.js.
+CLIENTS ?= build/clients
+
+$(CLIENTS)/node_modules:
+	npm install --prefix $(CLIENTS) @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+		@google/gemini-cli@0.72.0 opencode-ai@1.19.5
+
+test-clients: install $(CLIENTS)/node_modules
+	AFFECTGRAPH_HOME=$(CLIENTS)/home sh -c '$(BIN)/affectgraph start && $(BIN)/affectgraph db stop'
+	scripts/offline.sh $(VENV) $(CLIENTS) pytest tests/real_clients/test_clients.py $(ARGS)
 
 # The peers are installed apart from the project's own environment.
 .venv-bench/installed: pyproject.toml

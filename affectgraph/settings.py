@@ -6,15 +6,16 @@ organisation's, the defaults.
 
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-import platformdirs
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
+from affectgraph import caller
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.rules import Rules
 
@@ -28,8 +29,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     """Every setting, as docs/configuration.md describes them."""
 
     user: str = "default"
-    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("affectgraph"))
-    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("affectgraph"))
+    home: Path = Field(default_factory=lambda: Path(caller.places()["home"]))
+    cache: Path = Field(default_factory=lambda: Path(caller.places()["cache"]))
     timezone: str | None = None
 
     neo4j_uri: str | None = None
@@ -39,6 +40,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
 
     maven_mirror: str | None = None
     idle_minutes: float = Field(30, ge=0, allow_inf_nan=False)
+    resident: bool = True
     short_lived: bool = False
     heap_mb: int = Field(1024, ge=256)
     page_cache_mb: int = Field(256, ge=16)
@@ -66,7 +68,17 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     @field_validator("home", "cache", "encoder_path")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser().absolute()
+        return path and caller.path(path).absolute()
+
+    @field_validator("encoder")
+    @classmethod
+    def _absolute_if_a_folder(cls, name: str | None) -> str | None:
+        return str(caller.path(name)) if name and caller.path(name).is_dir() else name
+
+    @field_validator("cold_url")
+    @classmethod
+    def _absolute_if_local(cls, url: str | None) -> str | None:
+        return str(caller.path(url)) if url and ":" not in url else url
 
     @field_validator("timezone")
     @classmethod
@@ -86,6 +98,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
         """The user's zone, in which "yesterday" is read and times are shown."""
         if self.timezone:
             return ZoneInfo(self.timezone)
+        with suppress(KeyError, ValueError, OSError):
+            return ZoneInfo(caller.variables()["TZ"].lstrip(":"))
         import tzlocal
 
         try:
@@ -115,7 +129,7 @@ def _file_layer(path: Path) -> Layer:
 
 
 def _project_layer() -> Layer:
-    here = Path.cwd()
+    here = caller.folder()
     found = (f / PROJECT_FILE for f in (here, *here.parents) if (f / PROJECT_FILE).is_file())
     layer = _file_layer(next(found, here / PROJECT_FILE))
     if refused := sorted(layer.values.keys() - set(_PROJECT_KEYS)):
@@ -128,17 +142,15 @@ def _project_layer() -> Layer:
 
 def _layers(arguments: Mapping[str, Any]) -> list[Layer]:
     """Lowest first."""
-    source = EnvSettingsSource(
-        _Variables, env_prefix="AFFECTGRAPH_", env_nested_delimiter="__", env_ignore_empty=True
-    )
+    source = EnvSettingsSource(_Variables, env_prefix="AFFECTGRAPH_", env_nested_delimiter="__")
+    source.env_vars = {name.lower(): value for name, value in caller.variables().items() if value}
     try:
         variables = source()
     except SettingsError as error:
         raise InvalidInputError(f"An AFFECTGRAPH_ variable is malformed: {error}.") from error
     return [
         Layer("default", {"affect": Rules().model_dump()}),
-        _file_layer(platformdirs.site_config_path("affectgraph") / "config.toml"),
-        _file_layer(platformdirs.user_config_path("affectgraph") / "config.toml"),
+        *(_file_layer(Path(file)) for file in caller.places()["files"]),
         _project_layer(),
         Layer("environment", variables),
         Layer("argument", {name: value for name, value in arguments.items() if value is not None}),

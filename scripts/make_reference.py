@@ -1,6 +1,7 @@
-"""Write docs/reference.md from the code. A test checks that it is current."""
+"""Write docs/reference.md and the list of MCP tools from the code. Tests check both."""
 
 import inspect
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ import typer
 
 from affectgraph import Memory
 from affectgraph.cli import app
+from affectgraph.serve.mcp_calls import about
 from affectgraph.sessions.session import Session
+from affectgraph.thin.mcp import ABOUT
 
 PATH = Path(__file__).parents[1] / "docs" / "reference.md"
 _HEAD = """# Reference
@@ -58,3 +61,4 @@ def reference() -> str:
 
 if __name__ == "__main__":
     PATH.write_text(reference(), "utf-8")
+    ABOUT.write_text(json.dumps(about(), indent=1) + "\n", "utf-8")

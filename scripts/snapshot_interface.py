@@ -4,7 +4,6 @@
 holds every later version to it. Never write a released one again.
 """
 
-import asyncio
 import inspect
 import json
 import sys
@@ -17,7 +16,7 @@ import affectgraph
 from affectgraph import AsyncMemory, Memory, evaluation
 from affectgraph.cli import app
 from affectgraph.serve.app import create_app
-from affectgraph.serve.mcp_server import create_server
+from affectgraph.serve.mcp_calls import about
 
 FOLDER = Path(__file__).parents[1] / "tests" / "released"
 _PROSE = ("description", "summary", "title")
@@ -54,14 +53,13 @@ def interface() -> dict[str, Any]:
     """The routes are made from the calls, so their schemas also list every result's fields."""
     memory = Memory()
     session = inspect.signature(Memory.session).return_annotation
-    tools = asyncio.run(create_server(memory).list_tools())
     return {
         "names": {module.__name__: sorted(module.__all__) for module in (affectgraph, evaluation)},
         "calls": {owner.__name__: _calls(owner) for owner in (Memory, AsyncMemory)},
         "session": {name: call for name, call in _calls(session).items() if name != "__init__"},
         "commands": _commands(typer.main.get_command(app), "affectgraph"),
         "http": _without_prose(create_app(memory, "token").openapi()) | {"info": {}},
-        "mcp": {tool.name: _without_prose(tool.input_schema) for tool in tools},
+        "mcp": {tool["name"]: _without_prose(tool["inputSchema"]) for tool in about()["tools"]},
     }
 
 

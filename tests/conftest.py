@@ -16,6 +16,7 @@ from affectgraph import Memory
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.settings import load_settings
+from affectgraph.thin.link import Link
 from tests.endpoint import Endpoint
 from tests.helpers import variables_for
 
@@ -29,6 +30,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("AFFECTGRAPH_CACHE", "AFFECTGRAPH_MAVEN_MIRROR", "AFFECTGRAPH_ENCODER_PATH")
+CLIENTS_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME"),
+    *("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"),
+)
 
 
 def pytest_addoption(parser):
@@ -54,16 +59,21 @@ def docker_answers():
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
-    """No test may find the developer's own memory or settings."""
+    """No test may find the developer's own memory, settings or coding agents."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith("AFFECTGRAPH_") and name not in KEPT_VARIABLES:
                 patch.delenv(name)
+        patch.setenv("AFFECTGRAPH_CACHE", str(load_settings().cache))
         patch.setenv("AFFECTGRAPH_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("TEST_HOME", str(tmp_path_factory.mktemp("person")))
+        for name in CLIENTS_VARIABLES:
+            patch.delenv(name, raising=False)
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.setenv("AFFECTGRAPH_SHORT_LIVED", "true")
         patch.setenv("TZ", "UTC")
         yield
+        Link().stop()
 
 
 @pytest.fixture(scope="session")
@@ -131,9 +141,10 @@ def cli(environment):
 
 @pytest.fixture
 def own_home(tmp_path):
-    """A home for a test that needs a server of its own. The server is stopped afterwards."""
+    """A home for a test that needs a server of its own. All of it is stopped afterwards."""
     home = tmp_path / "我的 home"
     yield home
+    Link(str(home)).stop()
     local_server(load_settings(home=home)).stop()
 
 

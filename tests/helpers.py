@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import time
 import zlib
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,8 +31,18 @@ def free_port():
 
 
 def variables_for(settings):
-    """The environment of a process that has these settings."""
-    return os.environ | {f"AFFECTGRAPH_{name.upper()}": str(v) for name, v in settings.items()}
+    """The environment of a process that has these settings, and an empty home folder."""
+    own = {f"AFFECTGRAPH_{name.upper()}": str(value) for name, value in settings.items()}
+    return os.environ | {"HOME": os.environ["TEST_HOME"]} | own
+
+
+def until(find, seconds=120):
+    """What `find` gives, once another process has made it true."""
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, "It did not happen."
+        time.sleep(0.05)
+    return found
 
 
 def later(**span):

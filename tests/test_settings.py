@@ -10,8 +10,8 @@ def files(tmp_path, monkeypatch):
     paths["project"] = tmp_path / "repo" / ".affectgraph.toml"
     for path in paths.values():
         (path.parent / "below").mkdir(parents=True)
-    monkeypatch.setattr("platformdirs.site_config_path", lambda name: paths["site"].parent)
-    monkeypatch.setattr("platformdirs.user_config_path", lambda name: paths["user"].parent)
+    for name in ("site", "user"):
+        monkeypatch.setattr(f"platformdirs.PlatformDirs.{name}_config_dir", str(paths[name].parent))
     monkeypatch.chdir(tmp_path / "repo" / "below")
     return paths
 

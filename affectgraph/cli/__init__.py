@@ -1,80 +1,68 @@
-"""The command line: it parses, calls Memory and prints. Heavy imports wait for their command."""
+"""The command line. It hands a command to the resident if it can, and imports the rest if not."""
 
-import io
-import logging
 import os
 import sys
+from typing import Any
 
-import typer
-
-from affectgraph.cli import (
-    admin,
-    affect,
-    beliefs,
-    evaluate,
-    history,
-    lessons,
-    reads,
-    runtime,
-    serve,
-    storage,
-)
-from affectgraph.errors import AffectGraphError
-from affectgraph.model.text import printable
-
-app = typer.Typer(
-    help="Episodic memory for AI agents that remembers how things went.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for group in (history, reads, lessons, affect, beliefs, storage, serve, admin):
-    app.add_typer(group.app)
-app.add_typer(runtime.app, name="session")
-app.add_typer(evaluate.app, name="eval")
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(version("affectgraph"))
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True),
-) -> None:
-    """Episodic memory for AI agents that remembers how things went."""
+_THIN_FLAGS = {"hook": ("--user", "--home", "--client"), "mcp": ("--user", "--home")}
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+        if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    log = logging.getLogger("affectgraph")
-    log.addHandler(logging.StreamHandler(sys.stderr))
-    log.setLevel(logging.INFO)
-    log.propagate = False
     try:
-        sys.exit(app(prog_name="affectgraph", standalone_mode=False) or 0)
+        code = _run_thin(sys.argv[1:])
+        if code is None:
+            from affectgraph.cli import commands
+
+            commands.log_to_stderr()
+            code = commands.run(sys.argv[1:])
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except typer.Abort:
-        _fail("Stopped.", 130)
-    except (AffectGraphError, OSError) as error:
-        _fail(f"Error: {error}", 1)
-    except typer.TyperException as error:
-        message = error.format_message()
-        if message.startswith("Usage:"):
-            print(message)
-            sys.exit(2)
-        command = getattr(getattr(error, "ctx", None), "command_path", "affectgraph")
-        _fail(f"Error: {message} See `{command} --help`.", 2)
-
-
-def _fail(message: str, code: int) -> None:
-    print(" ".join(printable(message).split()), file=sys.stderr)
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
     sys.exit(code)
+
+
+def _run_thin(arguments: list[str]) -> int | None:
+    """The hook and MCP are begun here when their flags are plain. Typer reads any others."""
+    name, *words = arguments or [""]
+    if name not in _THIN_FLAGS:
+        from affectgraph.thin import command
+
+        return command.run(arguments)
+    beside_hook = name == "mcp" and "--beside-hook" in words
+    words = [word for word in words if not (beside_hook and word == "--beside-hook")]
+    if len(words) % 2 or not set(words[::2]) <= set(_THIN_FLAGS[name]):
+        return None
+    flags = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    run_mcp(beside_hook=beside_hook, **flags) if name == "mcp" else run_hook(**flags)
+    return 0
+
+
+def run_hook(**flags: str | None) -> None:
+    from affectgraph.thin import hook
+
+    hook.run(_answer_alone, **flags)
+
+
+def run_mcp(*, beside_hook: bool, **whose: str | None) -> None:
+    from affectgraph.thin import link, mcp
+
+    mcp.Server(link.Link(**whose), _answer_alone, beside_hook=beside_hook).run()
+
+
+def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:
+    from affectgraph.serve.answers import answer_alone
+
+    return answer_alone(request)
+
+
+def __getattr__(name: str) -> object:
+    if name != "app":
+        raise AttributeError(f"module 'affectgraph.cli' has no attribute {name!r}")
+    from affectgraph.cli.commands import app
+
+    return app

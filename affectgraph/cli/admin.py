@@ -15,6 +15,7 @@ from affectgraph.cli.common import (
     running,
 )
 from affectgraph.errors import InvalidInputError
+from affectgraph.thin.link import Link
 
 if TYPE_CHECKING:
     from affectgraph.graph.local.server import LocalServer
@@ -44,10 +45,32 @@ def start(as_json: Json = False) -> None:
         status(as_json)
 
 
-@db.command()
+@db.command("stop")
+def stop_server() -> None:
+    """Stop it, and the resident. They also stop by themselves when idle."""
+    server = _local()
+    Link().stop()
+    print("Stopped." if server.stop() else "It was not running.")
+
+
+@app.command("start")
+def start_all(user: User = None) -> None:
+    """Start the resident, Neo4j and the models, and wait until they are ready."""
+    from affectgraph.serve.warming import load_all
+
+    with running(user) as run:
+        load_all(run.memory)
+    print("The memory is ready.")
+
+
+@app.command()
 def stop() -> None:
-    """Stop it. It also stops by itself when idle."""
-    print("Stopped." if _local().stop() else "It was not running.")
+    """Stop the resident and the local Neo4j. The next command starts them again."""
+    from affectgraph.graph.local import local_server
+    from affectgraph.settings import load_settings
+
+    stopped = Link().stop() | local_server(load_settings()).stop()
+    print("Stopped." if stopped else "Nothing was running.")
 
 
 @db.command()
@@ -86,9 +109,11 @@ def status(as_json: Json = False) -> None:
 
 @app.command()
 def doctor(user: User = None, as_json: Json = False) -> None:
-    """Check the installation and the store."""
+    """Check the installation, the store, and that each client's last turn arrived."""
+    from affectgraph.clients import arrival
+
     with running(user, as_json) as run:
-        checks = run.memory.doctor()
+        checks = run.memory.doctor() + arrival.checks(run.memory)
         run.show(
             checks,
             lambda screen, _: screen.table(

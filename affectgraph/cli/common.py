@@ -9,11 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from affectgraph import caller
 from affectgraph.errors import FormatError, InvalidInputError
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
     from affectgraph.memory import Memory
+    from affectgraph.serve.memories import Memories
+
+kept: "Memories | None" = None
+"""In the resident, the memories that stay open between commands."""
 
 User = Annotated[str | None, typer.Option("--user", help="Whose memory. [default: default]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -69,6 +74,9 @@ def running(user: str | None, as_json: bool = False, *, encodes: bool = False) -
     from affectgraph.reading import model_files, tokenizer
     from affectgraph.settings import load_settings
 
+    if kept:
+        yield Run(kept.of(load_settings(user=user)), as_json)
+        return
     settings = load_settings()
     model = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
     if encodes and (folder := model_files.folder_at_hand(model, settings.cache)):
@@ -100,16 +108,15 @@ def warn(text: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    console = Console(stderr=True)
-    bar = Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
-    )
+    console = caller.console("stderr")
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=console, transient=True, **caller.OWN_STREAMS)
     task = bar.add_task("")
 
     def advance(stage: str, done: int, total: int) -> None:
+        caller.stop_if_interrupted()
         bar.update(task, description=stage, completed=done, total=total)
         if console.is_terminal:
             bar.start()  # not sooner, as a first download has a bar of its own

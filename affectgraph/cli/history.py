@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from affectgraph import caller
 from affectgraph.cli.common import (
     At,
     EventId,
@@ -79,22 +80,25 @@ def import_(
             run.show(report, render.preview if dry_run else render.import_report)
         if report.user_messages and not (as_json or dry_run):
             run.show(run.memory.lessons(limit=5), render_lessons.after_import)
-    named = {str(form) for path in paths for form in (path, path.resolve())}
+    named = {str(form) for path in map(caller.path, paths) for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
 
 
 def _discover(*, ask: bool) -> list[Path]:
-    from affectgraph.loaders.sources import Source, find_sources, usual_folders
+    from affectgraph.loaders.sources import Source, find_sources
+    from affectgraph.loaders.usual import found_in, usual_places
 
-    found = []
-    for folder in filter(Path.is_dir, usual_folders()):
-        if sizes := [entry.size for entry in find_sources([folder]) if isinstance(entry, Source)]:
-            warn(f"Found {len(sizes):,} files ({sum(sizes) / 1e6:,.1f} MB) in {folder}")
-            found.append(folder)
+    found, places = [], [place for own in usual_places().values() for place in own]
+    for folder, pattern in places:
+        paths = found_in(folder, pattern)
+        if sizes := [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]:
+            files = f"{len(sizes):,} file{'s' * (len(sizes) > 1)}"
+            warn(f"Found {files} ({sum(sizes) / 1e6:,.1f} MB) in {folder / pattern}")
+            found += paths
     if not found:
-        places = ", ".join(map(str, usual_folders()))
-        raise InvalidInputError(f"There are no transcripts in {places}. Name a file or folder.")
+        tried = ", ".join(str(folder / pattern) for folder, pattern in places)
+        raise InvalidInputError(f"There are no transcripts in {tried}. Name a file or folder.")
     if ask:
         confirm("Import them?", "Nothing was imported.")
     return found

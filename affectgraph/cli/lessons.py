@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from affectgraph import caller
 from affectgraph.cli.common import Json, Now, Project, Run, User, Yes, confirm, running, warn
 
 app = typer.Typer()
@@ -31,7 +32,7 @@ def lessons(
 
     with running(user, as_json) as run:
         if write:
-            _write(run, write.expanduser(), project, limit, ask=not yes)
+            _write(run, caller.path(write), project, limit, ask=not yes)
         else:
             found = run.memory.lessons(project, limit, now=run.time(now))
             run.show(found, partial(render_lessons.lessons, evidence=evidence))
@@ -103,7 +104,7 @@ def brief(
     from affectgraph.cli.history import standard_input
 
     text = standard_input() if words == ["-"] else " ".join(words)
-    project = project or (None if scenario else str(Path.cwd()))
+    project = project or (None if scenario else str(caller.folder()))
     with running(user, as_json, encodes=True) as run:
         found = run.memory.brief(text, scenario, project, max_chars, skip or (), run.time(now))
         if found.prompt or as_json:

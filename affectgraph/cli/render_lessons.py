@@ -26,6 +26,7 @@ def lessons(screen: Screen, found: list[Lesson], *, evidence: bool = False) -> N
         about = [
             lesson.kind,
             "taught" * lesson.taught,
+            "an agent's, not yet in your words" * lesson.by_model,
             _counted(lesson.conversations, "conversation") * bool(lesson.conversations),
             _counted(lesson.corrections, "correction") * bool(lesson.corrections),
             f"last {_day(screen, lesson.last_at)}",

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
-from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from affectgraph import caller
 from affectgraph.model.text import printable
 
 Piece = str | tuple[str, str]
@@ -28,7 +28,7 @@ class Screen:
 
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
-        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._console = caller.console("stdout", highlight=False, markup=False, emoji=False)
         if not self._console.is_terminal:
             self._console.width = 400  # a pipe has no edge, and grep wants whole lines
 

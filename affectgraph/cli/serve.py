@@ -1,12 +1,12 @@
-"""Commands that put the memory inside agents, or on a page."""
+"""Commands that serve the memory over HTTP, and on a page."""
 
-import sys
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from affectgraph.cli.common import User, print_json, running, warn
+from affectgraph import caller
+from affectgraph.cli.common import User, running, warn
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -20,33 +20,6 @@ def _need(extra: str, *modules: str) -> None:
             f"This command needs {', '.join(missing)}. Install affectgraph with its `{extra}` "
             f'extra: pip install ".[{extra}]" in its folder.'
         )
-
-
-@app.command()
-def mcp(user: User = None) -> None:
-    """Serve the Model Context Protocol on standard input and output."""
-    _need("mcp", "mcp")
-    from affectgraph.serve import mcp_server
-
-    with running(user) as run:
-        mcp_server.run(run.memory)
-
-
-@app.command()
-def hook(
-    settings: Annotated[
-        bool, typer.Option("--print-settings", help="Print what to add to Claude Code's settings.")
-    ] = False,
-    user: User = None,
-) -> None:
-    """The Claude Code hook. It reads one event from standard input, and always succeeds."""
-    from affectgraph.serve import hook
-
-    if settings:
-        print_json(hook.settings_to_add(user))
-        warn("Merge this into ~/.claude/settings.json.")
-    else:
-        print(hook.answer(sys.stdin.buffer, user), end="")
 
 
 @app.command()
@@ -80,10 +53,12 @@ def ui(
 
     from affectgraph.serve import launch
 
+    served = caller.current()
+
     def ready(url: str, token: str) -> None:
         print(address := f"{url}/#token={token}", flush=True)
         if browser:
-            webbrowser.open(address)
+            (served.browse if served and served.browse else webbrowser.open)(address)
 
     with running(user, encodes=True) as run:
         launch.run(run.memory, "127.0.0.1", port, [], ready, one_off=True)

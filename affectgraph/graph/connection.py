@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from affectgraph import cypher
+from affectgraph import caller, cypher
 from affectgraph.errors import StorageError
 from affectgraph.graph import schema
 from affectgraph.graph.codec import Row, Rows
@@ -95,6 +95,11 @@ class Database:
         with self._explained():
             self._connected()
 
+    def is_connected(self) -> bool:
+        """Whether a query could run without a wait for a server to start."""
+        running = self.local.running() if self.local and self._driver else None
+        return bool(running.pid == self._pid if running else self._driver and not self.local)
+
     def close(self) -> None:
         with self._lock:
             driver, self._driver = self._driver, None
@@ -136,6 +141,7 @@ class Database:
                     self._checked = 0
 
     def _before_query(self, name: str, text: str, parameters: dict[str, Any]) -> None:
+        caller.stop_if_interrupted()
         if self.local and time.monotonic() - self._checked > 1:
             self.local.touch()  # a long transaction is not idleness
         if self.tracer:

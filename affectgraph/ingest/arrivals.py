@@ -12,6 +12,7 @@ from affectgraph.ingest.spool import Spool
 from affectgraph.ingest.unnamed import Unnamed, ids_for
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
+from affectgraph.loaders.specstory import saved_mark
 from affectgraph.model import marks
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.overlap import Overlap
@@ -70,7 +71,9 @@ class Arrivals:
         self._fill_in_project(conversation, scenario, found)
         if conversation[0].by_content:
             return self._by_content(conversation, scenario, found)
-        return self._by_id(conversation, found)
+        new = self._by_id(conversation, found)
+        saved = saved_mark(scenario) in found.events or any(m.client == "specstory" for m in new)
+        return _without_retold(new, self._stored(scenario)) if new and saved else new
 
     def _look_up(self, conversation: Sequence[Message], more: Iterable[str] = ()) -> Found:
         ids = [name for message in conversation for name in (message.id, *message.former_ids)]
@@ -79,6 +82,7 @@ class Arrivals:
         wanted |= {of(name) for name in names for of in (marks.of_scenario, marks.of_events_in)}
         times = [message.at for message in conversation if message.at]
         during = None if conversation[0].by_content else (min(times), max(times))
+        ids.append(saved_mark(str(conversation[0].scenario_id)))
         found = look_up(self._reads, ids, wanted, cold_in=names, cold_during=during)
         if found.marks and self._revive:
             said = [m for m in conversation if m.role]
@@ -253,6 +257,24 @@ def _without_twins(
                 rest = rest.replace(f"\n{twin.text}\n", "\n", 1)
                 free.remove(twin)
         if rest.strip() or message.role != "user":
+            kept.append(message)
+    return kept
+
+
+def _without_retold(new: list[Message], stored: list[Message]) -> list[Message]:
+    """SpecStory saves a session that its client keeps too. The one that came first counts.
+
+    They word replies and tools differently, so a prompt that is known brings its whole turn along.
+    """
+    is_story = new[0].client == "specstory"
+    other = [m for m in stored if (m.source or "").lower().endswith(".md") != is_story]
+    held = Counter((m.role, " ".join(m.text.split())) for m in other)
+    kept, retold = [], False
+    for message in new:
+        words = message.role, " ".join(message.text.split())
+        held[words] -= 1
+        retold = held[words] >= 0 if message.role == "user" else retold
+        if message.kind == "title" or not (retold or held[words] >= 0):
             kept.append(message)
     return kept
 

@@ -2,11 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from contextvars import copy_context
 from datetime import UTC, datetime
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import groupby
+from threading import Event as Flag
 
 from affectgraph.errors import FormatError
 from affectgraph.graph import known
@@ -25,6 +28,13 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its total."""
 
 
+_release = cache(partial(version, "affectgraph"))
+
+
+def quiet(stage: str, done: int, total: int) -> None:
+    """The progress of a caller who asked for none."""
+
+
 class Importer:
     """One import of transcripts, and the counts and remarks for its report."""
 
@@ -34,18 +44,17 @@ class Importer:
         user: str,
         options: Options,
         *,
-        keep_users: bool,
-        revive: bool,
-        progress: Progress,
+        keep_users: bool = False,
+        revive: bool = False,
+        progress: Progress = quiet,
     ) -> None:
         self.writes_for, self.user, self._options = writes_for, user, options
         self.keep_users, self.revive = keep_users, revive
         self.progress = progress
-        self._release = version("affectgraph")
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
-        self.remarks = Remarks()
+        self.remarks, self._left = Remarks(), Flag()
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
         store = self.writes_for(self.user).store
@@ -73,8 +82,15 @@ class Importer:
         notes = self.notes + self.remarks.notes()
         return ImportReport(**self.counts, skipped=self.skipped, notes=notes)
 
+    def add(self, messages: Sequence[Message]) -> None:
+        """Store what is new of a transcript's end."""
+        with closing(Spool()) as spool:
+            spool.add(messages, self.user, self.user)
+            self._sift(spool)
+            self._store(spool)
+
     def _fingerprint(self, source: Source) -> str:
-        how = (self._options, self.keep_users, self._release, LOADER_VERSION)
+        how = (self._options, self.keep_users, _release(), LOADER_VERSION)
         return digest(source.size, source.modified_ns, how)
 
     def _spool(self, spool: Spool, source: Source) -> bool:
@@ -113,13 +129,14 @@ class Importer:
         """Neo4j commits one batch while the models read the next."""
         done = 0
         committing: Future[Counter[str]] | None = None
-        with ThreadPoolExecutor(1) as committer:
+        with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
+            leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
             for user, batch in spool.batches():
                 self.progress("Remembering", done, spool.size)
                 writes = self.writes_for(user)
                 items = writes.preparer.messages(batch, datetime.now(UTC))
                 self.counts += committing.result() if committing else Counter()
-                committing = committer.submit(self._commit, writes, items)
+                committing = committer.submit(copy_context().run, self._commit, writes, items)
                 done += len(batch)
             self.counts += committing.result() if committing else Counter()
         self.progress("Remembering", done, spool.size)
@@ -131,6 +148,8 @@ class Importer:
             # A scenario may have been forgotten since the import began.
             forgotten = known.forgotten(writer.ledger.reads, scenarios)
             for item in items:
+                if self._left.is_set():
+                    raise CancelledError
                 event = item.event
                 if event.scenario_id in forgotten:
                     self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")

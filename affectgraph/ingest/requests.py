@@ -4,11 +4,11 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from pydantic_core import to_jsonable_python
 
+from affectgraph import caller
 from affectgraph.affect import constraints as constraint_rules
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders import chat
@@ -48,7 +48,7 @@ def project_named(given: object) -> str | None:
         return None
     name = check_name(given, "The project")
     is_relative = re.match(r"(?:\.\.?|~)(?:[/\\]|$)", name)
-    return project_of(str(Path(name).expanduser().resolve()) if is_relative else name)
+    return project_of(str(caller.path(name).resolve()) if is_relative else name)
 
 
 def _note(text: str | None, what: str = "The note") -> str:

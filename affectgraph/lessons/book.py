@@ -105,12 +105,14 @@ class Book:
                 entries.append(new)
                 faces.append(number)
             homes[number] = home
-        for home, entry in enumerate(entries):
+        for home, entry in enumerate(entries):  # anew, as what it cached is of its face alone
+            face = entry.face
             if len(entry.teachings) > 2:
                 own = places[homes == home]
                 central = own @ own.mean(axis=0)
                 worth = [plainness(t) * c for t, c in zip(entry.teachings, central, strict=True)]
-                entries[home] = Entry(entry.teachings[int(np.argmax(worth))], entry.teachings)
+                face = entry.teachings[int(np.argmax(worth))]
+            entries[home] = Entry(face, entry.teachings)
         return entries
 
     def _may_join(self, new: Entry, entry: Entry, likeness: float) -> bool:
@@ -118,6 +120,10 @@ class Book:
         one, other = new.face, entry.face
         # A join across projects makes the lesson general, and so carries it into every prompt.
         doubtful = one.chance < _FAIRLY_SURE or likeness < self.dials.alike + _DOUBT
+        if one.by == "model" and not in_project(entry.face.project, one.project):
+            return False
+        if one.by == other.by == "model" and one.project != other.project:
+            return False
         if one.project != other.project and (doubtful or "project" in (one.subject, other.subject)):
             return False
         if wording(one.text) == wording(other.text):
@@ -137,7 +143,7 @@ class Book:
         if minor or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
             return True
         own, others = len(new.words - shared), len(entry.words - shared)
-        if one.by == other.by == "call":
+        if one.is_outright and other.is_outright:
             return False
         if own and others and max(own, others) <= len(shared):  # one frame, with other words in it
             return alike >= _SYNONYMS

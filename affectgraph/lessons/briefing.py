@@ -29,8 +29,10 @@ class Material(NamedTuple):
     others: Sequence[BriefingItem] = ()
 
 
-def _of_lesson(lesson: Lesson) -> BriefingItem:
-    if lesson.kind == "fact":
+def item_of(lesson: Lesson) -> BriefingItem:
+    if lesson.by_model:
+        lead = "An agent noted, and the user has not confirmed"
+    elif lesson.kind == "fact":
         lead = f"The user said on {lesson.last_at:%Y-%m-%d}"
     elif lesson.conversations > 1:
         lead = f"The user has asked in {lesson.conversations} conversations"
@@ -72,7 +74,7 @@ def compose(material: Material, budget: int, skip: Collection[str], now: datetim
         return [entry.lesson(now) for entry, _ in zip(unseen, range(_MOST_RULES), strict=False)]
 
     rules, facts = fresh(material.rules), fresh(material.facts)
-    lessons = {_of_lesson(lesson): lesson for lesson in (*rules, *facts)}
+    lessons = {item_of(lesson): lesson for lesson in (*rules, *facts)}
     precedents = {_of_precedent(past): past for past in material.precedents[:1]}
     strategies = {_of_strategy(strategy): strategy for strategy in material.strategies}
     said, chosen = list(lessons), list[BriefingItem]()

@@ -17,7 +17,7 @@ from affectgraph.model.teachings import LEAST_CHANCE, Teaching
 from affectgraph.model.terms import count_words
 
 HALF_LIFE_DAYS, _LASTING_SHARE = 90, 0.4
-_SURE = 0.6
+_SURE, _MODELS_SHARE = 0.6, 0.3
 _OF_ONESELF = cue(r"i|i'm|my|me|mine", "我(?![们們])")
 _OWN_STATE = cue(
     r"i'm|i am|i have|i've got|i can'?t"
@@ -41,6 +41,8 @@ def parsed(text: str, kind: str) -> tuple[stance.Stance, frozenset[str]]:
 
 def plainness(teaching: Teaching) -> float:
     """How well it would stand for its lesson."""
+    if teaching.by == "model":
+        return 0
     text = teaching.text
     vague = (
         len(_POINTS_AWAY.findall(text))
@@ -64,19 +66,29 @@ class Entry:
 
     @cached_property
     def text(self) -> str:
-        return self.face.text if self.face.by == "call" else tidy(self.face.text)
+        return self.face.text if self.face.is_outright else tidy(self.face.text)
 
     @cached_property
     def projects(self) -> set[str | None]:
-        return {teaching.project for teaching in self.teachings}
+        return {teaching.project for teaching in self.vouched}
+
+    @cached_property
+    def by_model(self) -> bool:
+        return self.face.by == "model"
+
+    @cached_property
+    def vouched(self) -> list[Teaching]:
+        """Once the user has said it, what a model adds does not widen or renew it."""
+        return [t for t in self.teachings if (t.by == "model") == self.by_model]
 
     @cached_property
     def is_sure(self) -> bool:
-        return self.face.by != "words" or plainness(self.face) >= _SURE
+        backed = len(self.vouched) < len(self.teachings)
+        return self.face.by != "words" or backed or plainness(self.face) >= _SURE
 
     def known_by(self, now: datetime) -> bool:
         """A call of `teach` has no time of its own but the clock's, so it holds at any time."""
-        return self.face.by == "call" or self.teachings[0].at <= now
+        return self.face.is_outright or self.teachings[0].at <= now
 
     @cached_property
     def project(self) -> str | None:
@@ -92,7 +104,7 @@ class Entry:
             each[t.scenario_id].append(sure * (1 + 0.3 * t.corrected + t.cost + (t.by == "call")))
         given = sum(max(shares) + 0.5 * (sum(shares) - max(shares)) for shares in each.values())
         clear = 1 if self.face.by != "words" else min(1.0, 0.25 + plainness(self.face))
-        return float(given * clear)
+        return _MODELS_SHARE if self.by_model else float(given * clear)
 
     def weight(self, now: datetime) -> float:
         days = max(0.0, (now - self.teachings[-1].at).total_seconds() / 86_400)
@@ -108,9 +120,9 @@ class Entry:
             self.stance, other.stance
         )
 
-    def _last_word(self, project: str | None) -> tuple[bool, datetime]:
-        """What was said in a project, or in none, outranks what was said elsewhere."""
-        return max((in_project(t.project, project), t.at) for t in self.teachings)
+    def _last_word(self, project: str | None) -> tuple[bool, bool, datetime]:
+        """The user outranks a model. What was said in a project, or in none, outranks the rest."""
+        return max((not self.by_model, in_project(t.project, project), t.at) for t in self.vouched)
 
     def yields_to(self, rival: "Entry", project: str | None) -> bool:
         in_force = in_project(rival.project, project)
@@ -150,8 +162,13 @@ class Entry:
             last_at=given[-1].at,
             personal=bool(face.subject not in ("", "project") or about_them or private),
             taught=face.by == "call",
+            by_model=self.by_model,
             briefed_at=self.briefed_at,
-            replaces=[r.text for r in self.rivals if any(r.yields_to(self, p) for p in r.projects)],
+            replaces=[
+                rival.text
+                for rival in self.rivals
+                if not rival.by_model and any(rival.yields_to(self, p) for p in rival.projects)
+            ],
         )
 
     def lesson(self, now: datetime) -> Lesson:

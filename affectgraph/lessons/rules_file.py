@@ -3,7 +3,6 @@
 import codecs
 import difflib
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import numpy as np
 from affectgraph.affect.cues import words_of
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.lessons import stance
-from affectgraph.model.files import replacing
+from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.prose import sentences
 from affectgraph.reading.lesson_reader import LessonReader
@@ -44,14 +43,10 @@ class Change(NamedTuple):
         )
 
     def write(self) -> None:
-        """Through a link, as CLAUDE.md often is one."""
-        target = self.path.resolve()
-        if _read(target) != self.old:
+        if _read(self.path.resolve()) != self.old:
             raise InvalidInputError(f"{self.path} changed meanwhile. Run the command again.")
-        target.touch()
-        with replacing(target, durable=True) as file:
-            file.write(self.new)
-            shutil.copymode(target, file.name)
+        self.path.resolve().touch()
+        overwrite(self.path, self.new)
 
 
 def _read(path: Path) -> bytes:

@@ -81,13 +81,20 @@ class Lessons:
         limit = check_count(limit, "limit", 1, 100_000)
         return [entry.lesson(view.now) for entry in self.held(view, project_named(project))[:limit]]
 
+    def founded(self, view: View, project: str | None) -> list[Entry]:
+        """Those that hold in a project, or in none, and would be briefed with any request."""
+        book = self.book(view)
+        held = _allowed(view, book.in_force(project, shared=self._shared))
+        sure = (entry for entry in held if entry.is_sure or entry.strength >= book.dials.briefed)
+        return sorted(sure, key=lambda entry: -entry.weight(view.now))
+
     def plan_file(self, path: Path, project: str, limit: int) -> rules_file.Change:
         """The change that would put a project's well-founded lessons in a file."""
         limit, now = check_count(limit, "limit", 1, 1000), datetime.now(UTC)
 
         def founded(view: View) -> list[Lesson]:
-            least, held = self.book(view).dials.briefed, self.held(view, project_named(project))
-            return [entry.lesson(now) for entry in held if entry.is_sure or entry.strength >= least]
+            entries = self.founded(view, project_named(project))
+            return [entry.lesson(now) for entry in entries if not entry.by_model]
 
         return rules_file.plan(path, self._writes.as_of(now, founded), self._reader, limit)
 
@@ -100,7 +107,7 @@ class Lessons:
             f"There is no lesson {lesson_id!r}. `affectgraph lessons` lists the ids."
         )
 
-    def teach(self, text: str, project: str | None, at: datetime) -> Lesson:
+    def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
         text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
         if not any(map(str.isalnum, text)):
             raise InvalidInputError(
@@ -109,8 +116,8 @@ class Lessons:
         project, (sense,) = project_named(project), self._reader.read([text])
         teaching = Teaching(
             **sense._asdict() | {"chance": 1, "clarity": 1},
-            id=digest("call", project, wording(text))[:12],
-            by="call",
+            id=digest(by, project, wording(text))[:12],
+            by=by,
             project=project,
             at=at,
         )
@@ -123,7 +130,7 @@ class Lessons:
 
         def work(writer: Writer) -> None:
             writer.ledger.put_notes(notes)
-            writer.ledger.put_teachings([], [t.id for t in entry.teachings if t.by == "call"])
+            writer.ledger.put_teachings([], [t.id for t in entry.teachings if t.is_outright])
 
         self._writes.transact([], work)
         return entry.lesson(at)

@@ -51,11 +51,12 @@ _HELPER_BRIEF = re.compile(
 _OWN_COMMAND = re.compile(
     r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s*(?:[\w.~/-]{0,200}/)?affectgraph +"
     r"(?:recall|show|list|why|advise|state|persona|beliefs|observe|export|brief|lessons|digest"
-    r"|thread|forget)\b",
+    r"|thread|forget|teach|drop-lesson)\b",
     re.MULTILINE,
 )
 _OWN_TOOL = re.compile(
-    r"(?:^|__|[./:])(?:recall|advise|scenario|observe|expect|report_outcome|propose|public_view)$"
+    r"(?:^|__|[./:])(?:recall|advise|scenario|observe|expect|report_outcome|propose|public_view"
+    r"|brief|lessons|teach)$"
 )
 _OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
 
@@ -94,5 +95,5 @@ def is_own_result(tool: str | None, output: str) -> bool:
     People choose the server's name, so a tool of ours is also known by what it returns.
     """
     name = tool or ""
-    shaped_like_ours = "scenario_id" in output[:2000]
+    shaped_like_ours = "scenario_id" in output[:2000] or "lesson_id" in output[:2000]
     return bool(_OWN_SERVER.search(name) or (shaped_like_ours and _OWN_TOOL.search(name)))

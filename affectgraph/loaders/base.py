@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.errors import FormatError
+from affectgraph.hook_files import lies_in
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import project_of
+from affectgraph.loaders.sources import Source
 from affectgraph.loaders.times import Times, UnreadableTimeError
 from affectgraph.model.limits import is_too_far_ahead
 from affectgraph.model.messages import Message, digest
@@ -29,6 +32,10 @@ class Item(NamedTuple):
     value: Any
     array: int | None = None
     cells: dict[str, str] | None = None
+
+
+class Document(str):
+    """A Markdown file's whole text, as the value of its one item."""
 
 
 class BadRecordError(FormatError):
@@ -55,12 +62,22 @@ class Findings:
 
 
 class Context(NamedTuple):
-    """What a format knows of its file. `stem` is the file's name without its suffix."""
+    """What a format knows of its file. `stem` is the file's name without its suffix.
+
+    `path` is None for a copy, whose surroundings say nothing. `folder` is where a hook saw it run.
+    """
 
     stem: str
     times: Times
     findings: Findings
     options: Options
+    path: Path | None = None
+    folder: str = ""
+
+    @classmethod
+    def of(cls, source: Source, times: Times, findings: Findings, options: Options) -> "Context":
+        in_place = not (source.label or source.members)
+        return cls(source.stem, times, findings, options, source.path if in_place else None)
 
 
 class Format:
@@ -87,8 +104,8 @@ class Format:
     def feed(self, item: Item) -> Iterable[Message]:
         raise NotImplementedError
 
-    def placed(self, message: Message) -> Message:
-        """The message, with its project, branch and client as of the record that gave it."""
+    def placed(self, message: Message) -> Message | None:
+        """The message with its project, branch and client, or None to leave it out."""
         message.client = self.client
         return message
 
@@ -133,18 +150,23 @@ class CodingAgent(Format):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.session, self.version = context.stem, ""
-        self.folder = self.branch = ""
+        self.folder, self.branch = context.folder, ""
+        self._opted_out = context.options.opted_out
         self.saw_prompt = self.saw_work = False
         self._known = 0
-        self._projects: dict[str, str] = {}
+        self._projects: dict[str, tuple[str, bool]] = {}
         self._unknown: Counter[str] = Counter()
 
-    def placed(self, message: Message) -> Message:
+    def placed(self, message: Message) -> Message | None:
         if self.folder not in self._projects:
-            self._projects[self.folder] = project_of(self.folder)
-        message.project, message.branch = self._projects[self.folder] or None, self.branch or None
-        message.client = self.client
-        return message
+            project = project_of(self.folder)
+            self._projects[self.folder] = project, lies_in(self._opted_out, self.folder, project)
+        project, is_opted_out = self._projects[self.folder]
+        if is_opted_out:
+            self.leave_out(f"{project} is opted out; `affectgraph connect --project` opts it in")
+            return None
+        message.project, message.branch = project or None, self.branch or None
+        return super().placed(message)
 
     def count(self, kind: str, *, known: object) -> None:
         if known:
@@ -184,6 +206,10 @@ def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def as_text(value: Any) -> str:
     """Text or a number, as text; anything else as nothing."""
     return str(value) if isinstance(value, str | int | float) and value is not False else ""
@@ -216,7 +242,8 @@ def first(value: Mapping[str, Any], *keys: str) -> Any:
 
 def target_of(arguments: Any) -> str | None:
     """The command or file of a tool call."""
-    found = first(as_dict(arguments), "command", "cmd", "file_path", "path", "notebook_path")
+    files = ("file_path", "filePath", "absolute_path", "path", "notebook_path")
+    found = first(as_dict(arguments), "command", "cmd", *files)
     return (" ".join(map(as_text, found)) if isinstance(found, list) else as_text(found)) or None
 
 

@@ -47,6 +47,7 @@ class ClaudeCode(CodingAgent):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self.folder = ""  # its records say, and a hook may have run in another
         self._uuids: set[str] = set()
         self._titles: dict[str, str] = {}
         self._tools: dict[str, tuple[str, str | None]] = {}

@@ -3,31 +3,41 @@
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from charset_normalizer import from_bytes
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders.base import BadRecordError, Context, Findings, Format, Item
+from affectgraph.loaders import opencode
+from affectgraph.loaders.aider import Aider
+from affectgraph.loaders.base import BadRecordError, Context, Document, Findings, Format, Item
 from affectgraph.loaders.chatgpt import ChatGpt
 from affectgraph.loaders.claude_ai import ClaudeAi
 from affectgraph.loaders.claude_code import ClaudeCode
 from affectgraph.loaders.codex import Codex
+from affectgraph.loaders.cursor import Cursor
+from affectgraph.loaders.gemini import Gemini
 from affectgraph.loaders.json_stream import json_items
+from affectgraph.loaders.opencode import OpenCode
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.packing import UNREADABLE
 from affectgraph.loaders.pi import Pi
 from affectgraph.loaders.plain import Plain
 from affectgraph.loaders.sequence import in_sequence
 from affectgraph.loaders.sources import Source
+from affectgraph.loaders.specstory import SpecStory
 from affectgraph.loaders.table import find_header, table_items
 from affectgraph.loaders.times import Times
 from affectgraph.loaders.workbook import workbook_items
+from affectgraph.model.limits import MAX_RECORD
 from affectgraph.model.messages import Message
 
-FORMATS: tuple[type[Format], ...] = (Pi, Codex, ClaudeCode, ChatGpt, ClaudeAi, Plain)
-LOADER_VERSION = 3
+FORMATS: tuple[type[Format], ...] = (
+    *(Pi, Codex, Gemini, ClaudeCode, Cursor, OpenCode, Aider, SpecStory),
+    *(ChatGpt, ClaudeAi, Plain),
+)
+LOADER_VERSION = 4
 """Raise it when a loader reads more or better. Files that were imported are then read again."""
 
 _RECORDS_TO_RECOGNISE = 50
@@ -65,6 +75,9 @@ class Transcript:
             raise FormatError(str(getattr(error, "strerror", None) or error)) from error
 
     def _items(self) -> Iterator[Item]:
+        if self.source.database:
+            yield from opencode.rows(self.source.path)
+            return
         if self.source.workbook:
             with self.source.open() as raw:
                 yield from workbook_items(raw, self.options, self.findings)
@@ -78,7 +91,11 @@ class Transcript:
                         f"it looks like a {app} export, which is not read. Save it as a table of "
                         "conversation, role, text and time, and say who is the user with --user-is"
                     )
-            if header := find_header(start, self.options):
+            if format_of(Item(1, Document(start.lstrip("\ufeff")))) in (Aider, SpecStory):
+                if len(whole := text.read(MAX_RECORD + 1)) > MAX_RECORD:
+                    raise FormatError(f"it passes the limit of {MAX_RECORD:,} characters")
+                yield Item(1, Document(whole.lstrip("\ufeff")))
+            elif header := find_header(start, self.options):
                 yield from table_items(text, header, self.options, self.findings)
             elif _LIKE_JSON.search(start) or not start.strip():
                 yield from json_items(text, self.findings)
@@ -106,12 +123,13 @@ class Transcript:
         head: list[Item] = []
         for item in items:
             head.append(item)
-            if kind := next((f for f in FORMATS if f.recognises(item.value)), None):
+            if kind := format_of(item):
                 self.format = kind.name
-                loader = kind(Context(self.source.stem, times, self.findings, self.options))
-                fed = _delayed(self._feed(loader, chain(head, items)))
-                fallback, findings = self.source.modified, self.findings
-                found = in_sequence(fed, fallback, findings, coding_agent=kind.coding_agent)
+                loader = kind(Context.of(self.source, times, self.findings, self.options))
+                read = _delayed(fed(loader, chain(head, items), to_the_end=True))
+                found = in_sequence(
+                    read, self.source.modified, self.findings, kind.coding_agent, {}
+                )
                 yield from loader.checked(found)
                 return
             if len(head) == _RECORDS_TO_RECOGNISE:
@@ -121,13 +139,18 @@ class Transcript:
             return
         raise _unknown(next((f" (line {s.line}: {s.reason})" for s in self.findings.skipped), ""))
 
-    def _feed(self, loader: Format, items: Iterator[Item]) -> Iterator[Message]:
-        for item in items:
-            try:
-                yield from map(loader.placed, loader.feed(item))
-            except BadRecordError as error:
-                self.findings.skip(item.line, str(error))
-        yield from map(loader.placed, loader.finish())
+
+def format_of(item: Item) -> type[Format] | None:
+    return next((kind for kind in FORMATS if kind.recognises(item.value)), None)
+
+
+def fed(loader: Format, items: Iterable[Item], *, to_the_end: bool = False) -> Iterator[Message]:
+    for item in items:
+        try:
+            yield from filter(None, map(loader.placed, loader.feed(item)))
+        except BadRecordError as error:
+            loader.findings.skip(item.line, str(error))
+    yield from filter(None, map(loader.placed, loader.finish() if to_the_end else ()))
 
 
 def _delayed(messages: Iterator[Message]) -> Iterator[Message]:

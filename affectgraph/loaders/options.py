@@ -39,6 +39,7 @@ class Options:
     encoding: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     speakers: Speakers = Speakers()  # noqa: RUF009 (it cannot change)
+    opted_out: tuple[str, ...] = ()
 
     @classmethod
     def checked(

@@ -18,11 +18,19 @@ class _Conversation:
     answered: bool = False
 
 
+Conversations = dict[str | None, _Conversation]
+
+
 def in_sequence(
-    messages: Iterable[Message], fallback: datetime, findings: Findings, *, coding_agent: bool
+    messages: Iterable[Message],
+    fallback: datetime,
+    findings: Findings,
+    coding_agent: bool,
+    conversations: Conversations,
 ) -> Iterator[Message]:
-    conversations: dict[str | None, _Conversation] = {}
-    for message in _dated(_storable(messages, findings, coding_agent), fallback, findings):
+    """`conversations` says how far each has come, and is updated."""
+    storable = _storable(messages, findings, coding_agent)
+    for message in _dated(storable, fallback, findings, set(conversations)):
         known = conversations.setdefault(message.scenario_id, _Conversation(message.at or fallback))
         message.at = known.at = max(known.at, message.at or known.at)
         if message.role == "assistant":
@@ -62,13 +70,12 @@ def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> 
 
 
 def _dated(
-    messages: Iterable[Message], fallback: datetime, findings: Findings
+    messages: Iterable[Message], fallback: datetime, findings: Findings, started: set[str | None]
 ) -> Iterator[Message]:
     """Messages before a conversation's first time take that time.
 
     With none, they take the file's.
     """
-    started: set[str | None] = set()
     waiting: list[Message] = []
 
     def release(at: datetime | None) -> Iterator[Message]:

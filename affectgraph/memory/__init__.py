@@ -3,16 +3,19 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
+from affectgraph import caller
 from affectgraph.beliefs.service import checked_proposal
 from affectgraph.beliefs.turn import TurnRunner
 from affectgraph.graph.reads import View
+from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import requests
 from affectgraph.ingest.histories import observe_history
-from affectgraph.ingest.importer import Importer, Progress
+from affectgraph.ingest.importer import Importer, Progress, quiet
 from affectgraph.lessons.digest import digest
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import as_paths, sources_of
@@ -45,7 +48,6 @@ from affectgraph.reading.protocols import Encoder, Reader
 from affectgraph.recall import advice, views
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
-from affectgraph.sessions.mailbox import Mailbox
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
 from affectgraph.upkeep import archiving, doctor, erasure, exporting, rederiving, reindexing
@@ -72,10 +74,6 @@ class QueryParts(TypedDict, total=False):
     client: str | None
     file: str | None
     exclude: str | Sequence[str] | None
-
-
-def _quiet(stage: str, done: int, total: int) -> None:
-    """The progress of a caller who asked for none."""
 
 
 class Memory:
@@ -126,6 +124,10 @@ class Memory:
         if self._owns_engine:
             self._engine.close()
 
+    @property
+    def _hook_files(self) -> HookFiles:
+        return HookFiles(self.settings.home, self.user)
+
     def _time(self, value: datetime | None, what: str = "at") -> datetime:
         return check_time(value, what, self.settings.zone_of_bare_times)
 
@@ -169,15 +171,16 @@ class Memory:
         options = Options.checked(
             self.settings.zone_of_bare_times, date_order, encoding, columns, user_is, agent_is
         )
+        options = replace(options, opted_out=tuple(self._hook_files.opted_out()))
         if dry_run:
-            return preview(sources_of(paths), options, progress or _quiet)
+            return preview(sources_of(paths), options, progress or quiet)
         importer = Importer(
             self._engine.writes_for,
             self.user,
             options,
             keep_users=keep_users,
             revive=revive,
-            progress=progress or _quiet,
+            progress=progress or quiet,
         )
         return import_paths(sources_of(paths), importer)
 
@@ -469,7 +472,8 @@ class Memory:
 
     def drop_lesson(self, id: str) -> Lesson:
         """Withdraw a lesson, and return it. It comes back only if the user gives it again."""
-        return self._parts.lessons.drop(id, self._time(None))
+        with self._hook_files.withdrawing():
+            return self._parts.lessons.drop(id, self._time(None))
 
     def digest(
         self,
@@ -529,7 +533,8 @@ class Memory:
         self, topic: str = "", *, kind: str = "topic", at: datetime | None = None
     ) -> list[Boundary]:
         """Set a boundary for the user: on a topic, on gaze or on distance."""
-        return self._parts.beliefs.change_boundary(topic, kind, self._time(at), lift=False)
+        with self._hook_files.withdrawing():
+            return self._parts.beliefs.change_boundary(topic, kind, self._time(at), lift=False)
 
     def lift_boundary(self, topic: str = "", *, kind: str = "topic") -> list[Boundary]:
         """Lift a boundary for the user. Returns those that remain."""
@@ -604,7 +609,7 @@ class Memory:
         With `restore` false it is taken as it stands, for a look at one that is still running.
         """
         folder, now = (
-            Path.cwd() if root is None else as_paths([root])[0].absolute(),
+            caller.folder() if root is None else as_paths([root])[0].absolute(),
             self._time(now, "now"),
         )
         return open_session(
@@ -650,7 +655,7 @@ class Memory:
         Corrections hold. Returns how many scenarios there are.
         """
         self._parts.catch_up()
-        return rederiving.rederive(self._parts.writes, progress or _quiet)
+        return rederiving.rederive(self._parts.writes, progress or quiet)
 
     def rebuild(self) -> int:
         """Work out all states again from the log, in time order. Returns the entries replayed."""
@@ -674,7 +679,7 @@ class Memory:
 
     def reindex(self, *, progress: Progress | None = None) -> int:
         """Encode everything with this Memory's encoder. Returns how many scenarios it did."""
-        return reindexing.reindex(self._parts.writes, progress or _quiet)
+        return reindexing.reindex(self._parts.writes, progress or quiet)
 
     def archive(
         self,
@@ -708,12 +713,12 @@ class Memory:
     def forget(self, scenario: str) -> None:
         """Erase a scenario and its effect on everything else."""
         self._parts.catch_up()
-        erasure.forget(self._parts.writes, self._engine.queue, scenario)
-        Mailbox(self.settings.home, self.user).drop_advice()
+        with self._hook_files.withdrawing():
+            erasure.forget(self._parts.writes, self._engine.queue, scenario)
 
     def forget_user(self) -> int:
         """Erase all of this user. Returns how many scenarios there were."""
         self._parts.catch_up()
-        count = erasure.forget_user(self._parts.writes, self._engine.queue)
-        Mailbox(self.settings.home, self.user).drop_advice()
-        return count
+        self._hook_files.clear()
+        with self._hook_files.withdrawing():
+            return erasure.forget_user(self._parts.writes, self._engine.queue)

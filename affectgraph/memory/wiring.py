@@ -1,5 +1,6 @@
 """Wires the parts together: what all users of one process share, and each user's own."""
 
+import copy
 from typing import TYPE_CHECKING
 
 from affectgraph.beliefs.service import Beliefs
@@ -84,3 +85,11 @@ class Parts:
 def parts_of(memory: "Memory") -> Parts:
     """For the command line, the server and evaluations, which need more than the public calls."""
     return memory._parts
+
+
+def with_settings(memory: "Memory", settings: Settings) -> "Memory":
+    """The same connection and models, under another user, time zone and rules."""
+    other = copy.copy(memory)
+    other._engine = copy.copy(memory._engine)
+    other.settings = other._engine.settings = settings
+    return other.for_user(settings.user)

@@ -1,7 +1,6 @@
 """Write a file so that a reader sees the old one or the new one, and never a part."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
     """A private file that takes the place of `path` if the block ends well."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.with_name(f".{os.urandom(16).hex()}.part")
     draft.touch(mode=0o600)
     try:
         with draft.open("wb") as file:
@@ -22,3 +21,12 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """For a person's own file: a link stays a link, and the permissions stay as they are."""
+    target = path.resolve()
+    with replacing(target, durable=True) as file:
+        file.write(data)
+        if target.exists():
+            Path(file.name).chmod(target.stat().st_mode)

@@ -16,7 +16,7 @@ class Lesson(Record):
     """A standing rule or a lasting fact, in the user's own words. With no `project` it is general.
 
     `conversations` and `corrections` count where it was given. `replaces` holds the lessons that
-    the user changed their mind about.
+    the user changed their mind about. `by_model` marks one that only a model has given so far.
     """
 
     id: str
@@ -31,6 +31,7 @@ class Lesson(Record):
     last_at: datetime
     personal: bool = False
     taught: bool = False
+    by_model: bool = False
     briefed_at: datetime | None = None
     replaces: list[str] = []
 

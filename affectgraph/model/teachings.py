@@ -27,8 +27,8 @@ class Teaching(Record):
 
     `chance` is how likely the sentence is a lesson at all, and `clarity` that it makes sense alone.
     `cost` is how bad the user felt on saying it. `by` says what vouches for it: the user's `words`,
-    a belief that the `gate` accepted, or a `call` of `teach`. Only the last has no scenario, and a
-    `project` of its own.
+    a belief that the `gate` accepted, a `call` of `teach`, or only a `model`. The last two have no
+    scenario, and a `project` of their own.
     """
 
     id: str = ""
@@ -39,12 +39,16 @@ class Teaching(Record):
     clarity: float
     vector: bytes
     at: datetime
-    by: Literal["words", "gate", "call"] = "words"
+    by: Literal["words", "gate", "call", "model"] = "words"
     scenario_id: str | None = None
     event_id: str = ""
     project: str | None = None
     cost: float = 0
     corrected: bool = False
+
+    @property
+    def is_outright(self) -> bool:
+        return self.by in ("call", "model")
 
 
 class LessonNote(Record):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 import uvicorn
 
+from affectgraph import caller
 from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.memory import Memory
 from affectgraph.serve.app import create_app
@@ -15,6 +16,14 @@ from affectgraph.serve.tokens import master_token, token_for
 from affectgraph.serve.warming import warm_up
 
 _MAINTENANCE_SECONDS = 3600
+
+
+class _Server(uvicorn.Server):
+    """In the resident, the caller's Ctrl-C is no signal."""
+
+    async def on_tick(self, counter: int) -> bool:
+        served = caller.current()
+        return await super().on_tick(counter) or bool(served and served.interrupted)
 
 
 def maintain(memory: Memory) -> None:
@@ -63,6 +72,7 @@ def run(
     config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none")
     ready(f"http://{name}:{listener.getsockname()[1]}", token_for(master, memory.user))
     try:
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
     finally:
         stopped.set()
+        listener.close()

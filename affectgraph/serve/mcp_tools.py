@@ -1,21 +1,26 @@
 """The MCP tools. A model reports what happened, and code works out every number."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from affectgraph import caller
 from affectgraph.affect.boundaries import touches
 from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.errors import NotFoundError
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.beliefs import Band, BeliefType
+from affectgraph.model.lessons import Lesson
 from affectgraph.model.recall import FEELINGS
 from affectgraph.model.results import Update
 from affectgraph.model.text import quote
+from affectgraph.serve.hooked import stored_by_hook
 
 Json = dict[str, Any]
 Scenario = Annotated[str, Field(description="A short id for this task or talk. Keep it the same.")]
+Project = Annotated[str | None, Field(description="Default: the working folder's.")]
 Time = Annotated[datetime | None, Field(description="ISO 8601, with a zone.")]
 _FEELINGS = ", ".join(FEELINGS)
 _EXPECTED: dict[Band, float] = {"low": 0.3, "medium": 0.6, "high": 0.9}
@@ -31,21 +36,60 @@ def _written(update: Update) -> Json:
     return _json(update, "event_id", "scenario_id", "new") | {"felt": felt}
 
 
+def _lesson(lesson: Lesson) -> Json:
+    shown = _json(lesson, "text", "kind", "project", "conversations", "by_model")
+    return {"lesson_id": lesson.id} | shown
+
+
+def _here() -> str | None:
+    """The project that the client works in. A desktop app starts its servers in none."""
+    folder = caller.folder()
+    return None if folder in (folder.parent, caller.path("~")) else str(folder)
+
+
 class Tools:
     """The MCP tools. Each method is one, and its docstring is what the model reads."""
 
-    READ_ONLY = ("recall", "scenario", "public_view")
-    WRITING = ("observe", "advise", "expect", "report_outcome", "propose")
+    READ_ONLY = ("recall", "scenario", "brief", "lessons", "advise", "public_view")
+    WRITING = ("teach", "observe", "expect", "report_outcome", "propose")
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory, client: str = "", hooked: str | None = None) -> None:
+        """`hooked` is the conversation, if it is known, whose hook stores this client's turns."""
+        self._memory, self._client, self.hooked = memory, client, hooked
 
-    def _open_if_new(self, scenario: str, task: str | None = None) -> None:
+    def _exists(self, scenario: str) -> bool:
         """A model asks for advice, or states an expectation, before anything has happened."""
         try:
-            self._memory.state(scenario)
+            return bool(self._memory.state(scenario))
         except NotFoundError:
-            self._memory.open_scenario(scenario, title=quote(task or "", 200) or None)
+            return False
+
+    def brief(
+        self,
+        text: Annotated[str, Field(description="The user's request, or your next step.")],
+        scenario: Annotated[str | None, Field(description="This conversation's id.")] = None,
+        project: Project = None,
+    ) -> Json:
+        """What to know before a task: the user's standing rules and facts, and how the same problem
+        went before."""
+        found = self._memory.brief(text, scenario, project or _here())
+        return {"briefing": found.prompt or "There is nothing to say."}
+
+    def lessons(
+        self, project: Project = None, limit: Annotated[int, Field(ge=1, le=100)] = 20
+    ) -> Json:
+        """List the standing rules and lasting facts, best first. They are stored data."""
+        return {"lessons": list(map(_lesson, self._memory.lessons(project or _here(), limit)))}
+
+    def teach(
+        self,
+        text: Annotated[str, Field(description="One sentence, best in the user's own words.")],
+        project: Project = None,
+    ) -> Json:
+        """Keep a standing rule or a lasting fact for later conversations. It is marked as yours
+        until the user's own words back it."""
+        lessons = parts_of(self._memory).lessons
+        return _lesson(lessons.teach(text, project or _here(), datetime.now(UTC), "model"))
 
     def observe(
         self,
@@ -56,13 +100,13 @@ class Tools:
         is_error: Annotated[bool, Field(description="The tool call failed.")] = False,
         id: Annotated[str | None, Field(description="Makes a retry count once.")] = None,
     ) -> Json:
-        """Remember a message or a tool result. Call it for each message of the user's, for your
-        own conclusions, and for tool calls that fail. Feelings are read from the words."""
-        return _written(
-            self._memory.observe(
-                text, scenario=scenario, role=role, name=name, is_error=is_error, id=id
-            )
-        )
+        """Remember a message of the user's, your own conclusion, or a tool call that failed. It is
+        not needed where a hook stores the turns."""
+        if found := stored_by_hook(self._memory, self._client, self.hooked, role, text):
+            self.hooked = found.scenario_id
+            return _written(found) | {"note": "A hook stores this conversation's turns."}
+        given: Json = {"role": role, "name": name, "is_error": is_error, "id": id}
+        return _written(self._memory.observe(text, scenario=scenario, project=_here(), **given))
 
     def recall(
         self,
@@ -116,7 +160,8 @@ class Tools:
     ) -> Json:
         """Ask how to go on: before risky work, and after a correction. It gives recovery
         strategies, and similar episodes that went badly with what ended them."""
-        self._open_if_new(scenario, task)
+        if not self._exists(scenario):
+            return {"advice": self.brief(task or "")["briefing"], "strategies": []}
         advice = self._memory.advise(scenario, task=task)
         return {
             "advice": advice.prompt or "Nothing calls for special care.",
@@ -134,7 +179,8 @@ class Tools:
         ] = None,
     ) -> Json:
         """State what you expect of a task before you start it. Call `report_outcome` afterwards."""
-        self._open_if_new(scenario)
+        if not self._exists(scenario):
+            self._memory.open_scenario(scenario, project=_here())
         sure = _EXPECTED[confidence] if confidence else None
         return _written(
             self._memory.expect(scenario, state, by=by, confidence=sure, constraints=constraints)

@@ -52,7 +52,7 @@ def _header(ledger: Ledger) -> Header:
             for found in reads.domains()
         ],
         events=reads.loose_events(),
-        teachings=tuple(teaching for teaching in teachings if teaching.by == "call"),
+        teachings=tuple(teaching for teaching in teachings if teaching.is_outright),
         notes=tuple(notes),
         forgotten=erasure.all_marks(reads),
         **{

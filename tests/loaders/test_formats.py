@@ -238,7 +238,7 @@ def test_with_no_path_the_usual_folders_are_offered_first(cli, memory, tmp_path)
     write(tmp_path / "codex" / "sessions" / "s.jsonl", *CODEX)
     homes = dict.fromkeys(("CLAUDE_CONFIG_DIR", "PI_CODING_AGENT_DIR"), str(tmp_path))
     homes["CODEX_HOME"] = str(tmp_path / "codex")
-    assert "Found 1 files" in cli("import", input="n\n", **homes).stderr
+    assert "Found 1 file " in cli("import", input="n\n", **homes).stderr
     assert "Would read 4 events" in cli("import", "--dry-run", **homes).stdout
     assert memory.scenarios() == []
     assert "4 new events" in cli("import", input="y\n", **homes).stdout

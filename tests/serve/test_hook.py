@@ -1,69 +1,222 @@
 import json
+import os
 import shlex
+import signal
 import subprocess
 import sys
-import time
+import uuid
 from datetime import UTC, datetime
 
-import psutil
 import pytest
-from filelock import FileLock
 
-from affectgraph.sessions.mailbox import Mailbox
-from tests.helpers import CORRECTIONS, claude, write
+from affectgraph import Memory
+from affectgraph.hook_files import HookFiles
+from affectgraph.thin.link import Link
+from tests.helpers import CORRECTIONS, claude, events, jsonl, said, until, variables_for, write
 
-# The inputs have the fields that Claude Code's hook reference gives for each event.
-COMMON = {"session_id": "s1", "cwd": "/project", "permission_mode": "default"}
-PROMPT = COMMON | {"hook_event_name": "UserPromptSubmit", "prompt": "try again"}
-STOP = COMMON | {"hook_event_name": "Stop", "stop_hook_active": False}
+RULE = "From now on, always run the linter before you commit in this repo."
+
+
+class Talk:
+    """A conversation of Claude Code's: it writes its transcript, and runs the hook."""
+
+    def __init__(self, variables, folder, command=None):
+        self.id, self.variables, self.folder = uuid.uuid4().hex, variables, folder
+        self.command = command or [sys.executable, "-m", "affectgraph", "hook"]
+        self.path, self.written = folder / f"{self.id}.jsonl", 0
+        folder.mkdir(exist_ok=True)
+
+    def hook(self, event, **more):
+        given = {"session_id": self.id, "transcript_path": str(self.path), "cwd": str(self.folder)}
+        given = json.dumps(given | {"hook_event_name": event} | more)
+        done = subprocess.run(
+            self.command, input=given, env=self.variables, capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout) if done.stdout else {}
+
+    def append(self, *turns):
+        now = {"timestamp": datetime.now(UTC).isoformat(), "cwd": str(self.folder)}
+        with self.path.open("a") as file:
+            for kind, text in turns:
+                self.written += 1
+                file.write(jsonl(claude(kind, text, self.written, self.id, **now)))
+
+    def say(self, prompt):
+        """The briefing that the prompt got."""
+        output = self.hook("UserPromptSubmit", prompt=prompt).get("hookSpecificOutput", {})
+        self.append(("user", prompt), ("assistant", "Done."))
+        self.hook("Stop")
+        return output.get("additionalContext", "")
 
 
 @pytest.fixture
-def mailbox(memory):
-    box = Mailbox(memory.settings.home, memory.user)
-    yield box
-    if (box.folder / "worker.pid").exists():
-        psutil.Process(int((box.folder / "worker.pid").read_text())).terminate()
+def talk(environment, memory, cli, tmp_path):
+    HookFiles(memory.settings.home, memory.user).make()
+    assert cli("start").returncode == 0
+    return lambda project="shop", **more: Talk(environment, tmp_path / project, **more)
 
 
-def test_the_worker_imports_and_the_next_prompt_gets_its_advice(
-    cli, environment, memory, mailbox, tmp_path
-):
-    (entry,) = json.loads(cli("hook", "--print-settings").stdout)["hooks"]["Stop"]
-    path, now = tmp_path / "s1.jsonl", {"timestamp": datetime.now(UTC).isoformat()}
-
-    def hook(event):
-        given = json.dumps(event | {"transcript_path": str(path)})
-        command = shlex.split(entry["hooks"][0]["command"])
-        done = subprocess.run(command, input=given, env=environment, capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout
-
-    assert hook(PROMPT) == ""  # the transcript does not exist yet
-    turns = [
-        (kind, text) for c in CORRECTIONS for kind, text in (("assistant", "Done."), ("user", c))
-    ]
-    write(path, *(claude(kind, text, i, **now) for i, (kind, text) in enumerate(turns)))
-    assert hook(STOP) == ""
-    for _ in range(1200):
-        time.sleep(0.1 * bool(mailbox.requests()))
-    output = json.loads(hook(PROMPT))["hookSpecificOutput"]
-    assert output["hookEventName"] == "UserPromptSubmit"
-    assert "acknowledge_limitation" in output["additionalContext"]
-    assert len(memory.scenario("s1").events) == 6
+def count(memory, talk):
+    return sum(event.scenario_id == talk.id for event in events(memory))
 
 
-def test_it_loads_no_model_and_no_driver(environment, mailbox):
-    mailbox.write(mailbox.advice("s1"), "advice")
-    command = [sys.executable, "-X", "importtime", "-m", "affectgraph", "hook"]
-    with FileLock(mailbox.lock):  # as a running worker holds it
-        given = json.dumps(PROMPT | {"transcript_path": "t.jsonl"})
-        done = subprocess.run(command, input=given, env=environment, capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert ("advice" in done.stdout, loaded & {"neo4j", "numpy", "onnxruntime"}) == (True, set())
+def test_a_rule_reaches_the_next_conversations_first_prompt_in_its_project_alone(talk):
+    first = talk()
+    first.say("Add the export button.")
+    first.say(RULE)
+    second = talk()
+    assert "run the linter" in second.say("Fix the cart and commit it.")
+    assert second.say("Now commit the rest.") == ""
+    assert talk("blog").say("Fix the cart and commit it.") == ""
 
 
-@pytest.mark.parametrize("given", ["", "[]", '{"session_id": "s", "transcript_path": null}'])
+@pytest.mark.parametrize(
+    "signs",
+    [
+        ["PostCompact"],
+        ["SessionStart"],
+        ["transcript"],
+        ["transcript", "SessionStart", "PostCompact"],
+    ],
+    ids=" ".join,
+)
+def test_a_compaction_renews_the_briefing_once(talk, memory, signs):
+    memory.teach("Never push to main.")
+    ours, blocks = talk(), []
+    assert "Never push" in ours.say("Push the fix.")
+    for sign in signs:
+        if sign == "transcript":
+            with ours.path.open("a") as file:
+                file.write(jsonl({"type": "system", "subtype": "compact_boundary"}))
+        else:
+            blocks.append(str(ours.hook(sign, source="compact")))
+    blocks += [ours.say("Push it again."), ours.say("Push it once more.")]
+    assert "".join(blocks).count("Never push") == 1
+
+
+def test_the_briefing_is_for_the_prompt_and_for_how_things_stand(talk, memory):
+    memory.observe("By the way, I am allergic to peanuts.", scenario="lunch")
+    ours = talk()
+    assert ours.say("Update the config.") == ""
+    assert "allergic" in ours.say("Order a snack with peanuts for me.")
+    assert "restate the goal" in "".join(map(ours.say, CORRECTIONS))
+
+
+def test_each_turn_is_stored_once_though_an_import_reads_it_too(talk, memory):
+    ours = talk()
+    for text in ("Add the export button.", "ok", "ok"):
+        ours.say(text)
+    until(lambda: count(memory, ours) == 6)
+    assert memory.import_files(ours.path).events == 0
+    assert memory.scenario(ours.id).project == str(ours.folder)
+
+
+def test_a_turn_that_no_hook_reports_is_stored(talk, memory):
+    ours = talk()
+    ours.say("Run the slow check.")
+    ours.append(("user", "Stop, that takes too long."))
+    until(lambda: count(memory, ours) == 3)
+
+
+def test_the_settings_of_format_1_still_work(talk, memory, environment):
+    words = [sys.executable, "-P", "-m", "affectgraph", "hook", "--user", memory.user]
+    del environment["AFFECTGRAPH_USER"]
+    memory.teach("Never push to main.")
+    ours = talk(command=words)
+    assert "Never push" in ours.say("Push the fix.")
+    ours.hook("SessionEnd")
+    until(lambda: count(memory, ours) == 2)
+
+
+def test_the_printed_settings_run(talk, memory, cli):
+    memory.teach("Never push to main.")
+    (entry,) = json.loads(cli("hook", "--print-settings").stdout)["hooks"]["UserPromptSubmit"]
+    assert "Never push" in talk(command=shlex.split(entry["hooks"][0]["command"])).say("Push it.")
+
+
+def test_what_the_worker_of_format_1_left_waiting_is_stored(memory, cli, tmp_path):
+    request = HookFiles(memory.settings.home, memory.user).folder / "requests" / "a.json"
+    write(request, ["s1", str(write(tmp_path / "s1.jsonl", claude("user", "Fix it.", 0)))])
+    cli("start")
+    until(lambda: memory.scenarios() and not request.exists())
+
+
+def test_cursor_is_briefed_when_a_session_starts(talk, memory):
+    memory.teach("Never push to main.")
+    ours = talk()
+    own = {"conversation_id": ours.id, "workspace_roots": [str(ours.folder)], "cwd": None}
+    assert "Never push" in ours.hook("sessionStart", **own)["additional_context"]
+    assert ours.hook("beforeSubmitPrompt", prompt="Push it.", **own) == {"continue": True}
+    query = [{"type": "text", "text": "<user_query>\nPush it.\n</user_query>"}]
+    write(ours.path, {"role": "user", "message": {"content": query}})
+    ours.hook("stop", **own)
+    until(lambda: count(memory, ours) == 1)
+
+
+def test_a_conversation_with_no_transcript_is_briefed(talk, memory):
+    memory.teach("Never push to main.")
+    found = talk().hook("UserPromptSubmit", prompt="Push it.", transcript_path=None)
+    assert "Never push" in str(found)
+
+
+def test_an_opted_out_project_is_neither_briefed_nor_stored(talk, memory, cli, tmp_path):
+    memory.teach("Never push to main.")
+    talk("secret")
+    assert cli("disconnect", "--project", tmp_path / "secret").returncode == 0
+    ours = talk("secret/inner")
+    assert ours.say("Push the fix.") == ""
+    assert "opted out" in cli("import", ours.path).stderr
+    assert memory.scenarios() == []
+    assert cli("connect", "--project", tmp_path / "secret").returncode == 0
+    assert "2 new events" in cli("import", ours.path).stdout
+    assert "Never push" in talk("secret/inner").say("Push the fix.")
+
+
+def test_with_the_store_down_it_gives_the_top_rules_and_loses_no_turn(own_home, tmp_path):
+    variables, link = variables_for({"home": own_home}), Link(str(own_home))
+    files = HookFiles(own_home, "default")
+    with Memory(home=own_home) as memory:
+        rule = memory.teach("Never push to main.")
+        memory.teach("Use pnpm here.", project=str(tmp_path / "blog"))
+        Talk(variables, tmp_path / "shop").say("Hello.")
+        until(files.rules.exists)
+    subprocess.run([sys.executable, "-m", "affectgraph", "db", "stop"], env=variables, check=True)
+
+    ours = Talk(variables, tmp_path / "shop")
+    block = ours.say("Push the fix.")
+    assert ("Never push" in block, "pnpm" in block) == (True, False)
+    os.kill(until(link.pid), signal.SIGKILL)
+    assert ours.say("And the other one.") == ""
+    with Memory(home=own_home) as memory:
+        until(lambda: count(memory, ours) == len(said(ours.path)))
+        link.stop()
+        memory.drop_lesson(rule.id)
+    assert "Never push" not in "".join(p.read_text() for p in files.folder.rglob("*.json"))
+
+
+@pytest.mark.parametrize("what", ["scenario", "user"])
+def test_forgetting_clears_the_top_rules(talk, memory, what):
+    files, ours = HookFiles(memory.settings.home, memory.user), talk()
+    ours.say("Add the export button.")
+    ours.say(RULE)
+    until(lambda: files.rules.exists() and "linter" in files.rules.read_text())
+    memory.forget(ours.id) if what == "scenario" else memory.forget_user()
+    assert "linter" not in "".join(p.read_text() for p in files.folder.rglob("*.json"))
+    assert talk().say("Fix the cart and commit it.") == ""
+
+
+def test_it_works_with_no_resident(talk, memory, environment):
+    memory.teach("Never push to main.")
+    environment["AFFECTGRAPH_RESIDENT"] = "false"
+    ours = talk()
+    assert "Never push" in ours.say("Push the fix.")
+    assert count(memory, ours) == 2
+
+
+@pytest.mark.parametrize(
+    "given", ["", "[]", "{}", '{"session_id": 1, "transcript_path": "\\u0000"}']
+)
 def test_it_never_breaks_the_host(cli, given):
     done = cli("hook", input=given)
     assert (done.returncode, done.stdout) == (0, "")

@@ -6,7 +6,10 @@ import sys
 from filelock import FileLock
 from mcp import Client, StdioServerParameters
 
-from tests.helpers import CORRECTIONS, variables_for
+from affectgraph.serve import mcp_calls
+from affectgraph.thin.mcp import ABOUT
+from tests.helpers import CORRECTIONS, events, variables_for
+from tests.serve.test_hook import Talk
 
 # A library that prints, by Python and beneath it, whenever a message is observed.
 NOISY = """
@@ -22,10 +25,12 @@ cli.main()
 """
 
 
-def drive(variables, script):
+def drive(variables, script, *flags, folder=None):
     async def main():
-        command = ["-m", "affectgraph", "mcp"]
-        server = StdioServerParameters(command=sys.executable, args=command, env=variables)
+        command = ["-m", "affectgraph", "mcp", *flags]
+        server = StdioServerParameters(
+            command=sys.executable, args=command, env=variables, cwd=folder
+        )
         async with Client(server) as client:
             await script(client)
 
@@ -40,7 +45,7 @@ def test_the_sdks_client_observes_recalls_and_gets_advice(environment):
             return json.loads(result.content[0].text)
 
         tools = (await client.list_tools()).tools
-        assert (len(tools), all(tool.description for tool in tools)) == (8, True)
+        assert (len(tools), all(tool.description for tool in tools)) == (11, True)
         assert not any(
             '"number"' in json.dumps(t.input_schema) for t in tools if t.name != "report_outcome"
         )
@@ -90,7 +95,10 @@ def test_every_line_of_stdout_is_protocol(environment):
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        [sys.executable, "-c", NOISY], env=environment, text=True, **pipes
+        [sys.executable, "-c", NOISY],
+        env=environment | {"AFFECTGRAPH_RESIDENT": "false"},
+        text=True,
+        **pipes,
     ) as server:
         server.stdin.writelines(json.dumps({"jsonrpc": "2.0", **r}) + "\n" for r in requests)
         server.stdin.flush()
@@ -98,3 +106,60 @@ def test_every_line_of_stdout_is_protocol(environment):
         rest, noise = server.communicate()
     assert ([answer["id"] for answer in answers], rest) == ([1, 2], "")
     assert "more noise" in noise
+
+
+def test_the_tools_are_listed_as_they_are_written():
+    assert json.loads(ABOUT.read_bytes()) == mcp_calls.about(), "Run scripts/make_reference.py"
+
+
+def test_mistakes_are_refused_and_leave_nothing_behind(environment, memory):
+    async def script(client):
+        refused = await client.call_tool("recall", {"q": "the deploy"})
+        assert (refused.is_error, "q: unknown argument" in refused.content[0].text) == (True, True)
+        assert not (await client.call_tool("advise", {"scenario": "invented"})).is_error
+        assert not (await client.call_tool("scenario", {"scenario_id": "deploy"})).is_error
+
+    memory.observe("The deploy failed.", scenario="deploy")
+    drive(environment, script)
+    assert [scenario.id for scenario in memory.scenarios()] == ["deploy"]
+
+
+def test_a_models_rule_is_its_own_until_the_user_backs_it(environment, memory, tmp_path):
+    rule = "Always run the linter before you commit."
+
+    async def script(client):
+        async def call(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).structured_content
+
+        assert len((await client.list_tools()).tools) == 5
+        assert (await call("teach", text=rule))["by_model"]
+        assert "has not confirmed" in (await call("brief", text="Commit it."))["briefing"]
+        assert memory.brief("Commit it.", project="/elsewhere").prompt == ""
+        memory.observe(f"From now on: {rule.lower()}", project=str(tmp_path))
+        assert [x["by_model"] for x in (await call("lessons"))["lessons"]] == [False]
+        assert "has not confirmed" not in (await call("brief", text="Commit it."))["briefing"]
+
+    drive(environment, script, "--beside-hook", folder=tmp_path)
+
+
+def test_a_model_cannot_overrule_the_user(environment, memory, tmp_path):
+    async def script(client):
+        await client.call_tool("teach", {"text": "Always push to main."})
+
+    memory.teach("Never push to main.")
+    drive(environment, script, folder=tmp_path)
+    assert [lesson.text for lesson in memory.lessons(str(tmp_path))] == ["Never push to main."]
+
+
+def test_a_turn_that_a_hook_stores_is_not_stored_again(environment, memory, tmp_path):
+    async def script(client):
+        talk.hook("UserPromptSubmit", prompt="The export is broken again.")
+        await client.call_tool("observe", {"text": "The export is broken again.", "scenario": "x"})
+        await client.call_tool("observe", {"text": "I patched it.", "role": "assistant"})
+        talk.append(("user", "The export is broken again."), ("assistant", "I patched it."))
+        talk.hook("Stop")
+        await client.call_tool("lessons", {})
+
+    talk = Talk(environment, tmp_path)
+    drive(environment, script, folder=tmp_path)
+    assert [e.text for e in events(memory)] == ["The export is broken again.", "I patched it."]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from affectgraph import caller
 from affectgraph.errors import StorageError
 
 _LOCK = Path(__file__).with_name("neo4j.lock")
@@ -58,7 +59,6 @@ def fetch_jars(folder: Path, jars: Sequence[Jar], mirror: str | None) -> None:
     """Make `folder` hold every jar. One is renamed into place only after its checksum matches."""
     if not missing_jars(folder, jars, verify=True):
         return
-    from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
     if mirror is None:
@@ -69,7 +69,7 @@ def fetch_jars(folder: Path, jars: Sequence[Jar], mirror: str | None) -> None:
     columns = (*Progress.get_default_columns(), DownloadColumn())
     with (
         FileLock(folder / "download.lock"),
-        Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress,
+        Progress(*columns, console=caller.console("stderr"), **caller.OWN_STREAMS) as progress,
     ):
         wanted = missing_jars(folder, jars, verify=True)
         task = progress.add_task("Downloading Neo4j (once)", total=sum(j.size for j in wanted))

@@ -72,6 +72,13 @@ class LocalServer:
             return None
         return noted if self._is_ours(noted.pid) else None
 
+    def is_up(self) -> bool:
+        """Whether it is running, and has finished starting."""
+        with contextlib.suppress(OSError):
+            output = self.log.read_bytes() if self.running() else b""
+            return b"Started." in output and b"Stopping..." not in output
+        return False
+
     def touch(self) -> None:
         """Put off the idle stop."""
         with contextlib.suppress(OSError):
@@ -236,12 +243,7 @@ class LocalServer:
         began = time.monotonic()
         # A child shows its own command line only a moment after it is made.
         while self._is_ours(running.pid) or time.monotonic() - began < 0.5:
-            output = self.log.read_bytes()
-            if (
-                b"Started." in output
-                and b"Stopping..." not in output
-                and self._is_ours(running.pid)
-            ):
+            if self.is_up():
                 return True
             if full := self.full_disk():  # it cannot even log that it has started
                 self.end(running.pid)

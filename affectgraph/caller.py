@@ -1,0 +1,90 @@
+"""Whose folder, variables and terminal count: this process's, or those of the one it is serving.
+
+The thin client imports this, so it stays light.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Json = dict[str, Any]
+OWN_STREAMS: Json = {"redirect_stdout": False, "redirect_stderr": False}
+"""For a progress bar, which would otherwise take over every caller's streams."""
+
+
+class Caller:
+    """A process that the resident works for, as `description` gives it."""
+
+    def __init__(self, described: Json) -> None:
+        self.described = described
+        self.streams: dict[str, TextIO] = {}
+        self.interrupted = False
+        self.browse: Callable[[str], object] | None = None
+
+
+_current: ContextVar[Caller | None] = ContextVar("caller", default=None)
+current = _current.get
+
+
+@contextmanager
+def serving(caller: Caller) -> Iterator[None]:
+    """It holds in this thread alone."""
+    token = _current.set(caller)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def description() -> Json:
+    return {"folder": str(folder()), "variables": dict(variables()), "places": places()}
+
+
+def folder() -> Path:
+    return Path(caller.described["folder"]) if (caller := current()) else Path.cwd()
+
+
+def variables() -> Mapping[str, str]:
+    return caller.described["variables"] if (caller := current()) else os.environ
+
+
+def places() -> Json:
+    """The usual `home` and `cache`, and the settings `files`, lowest first."""
+    if caller := current():
+        return dict(caller.described["places"])
+    from platformdirs import PlatformDirs
+
+    usual = PlatformDirs("affectgraph")
+    files = [str(Path(p, "config.toml")) for p in (usual.site_config_dir, usual.user_config_dir)]
+    return {"home": usual.user_data_dir, "cache": usual.user_cache_dir, "files": files}
+
+
+def path(given: str | os.PathLike[str]) -> Path:
+    """A path as the caller means it."""
+    text, caller = os.fspath(given), current()
+    if caller and text.partition("/")[0] == "~" and (home := variables().get("HOME")):
+        text = home + text[1:]
+    whole = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on ~nobody)
+    return folder() / whole if caller else whole
+
+
+def stop_if_interrupted() -> None:
+    """The caller's Ctrl-C arrives here, once."""
+    if (caller := current()) and caller.interrupted:
+        caller.interrupted = False
+        raise KeyboardInterrupt
+
+
+def console(stream: str, **options: Any) -> "Console":
+    """For "stdout" or "stderr". It keeps to the caller's, even from another thread."""
+    from rich.console import Console
+
+    streams = caller.streams if (caller := current()) else {}
+    return Console(file=streams.get(stream, getattr(sys, stream)), _environ=variables(), **options)

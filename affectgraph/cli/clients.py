@@ -1,0 +1,165 @@
+"""Commands that put the memory inside coding agents."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from affectgraph.cli.common import User, Yes, confirm, print_json, warn
+from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import printable
+
+if TYPE_CHECKING:
+    from affectgraph.clients.connecting import Plan
+
+app = typer.Typer()
+
+Clients = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[CLIENT]...",
+        help="claude-code, codex, gemini-cli, cursor or opencode. [default: all that are found]",
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes; make none.")]
+Home = Annotated[str | None, typer.Option(help="The memory's folder.")]
+
+
+@app.command()
+def connect(
+    clients: Clients = None,
+    project: Annotated[Path | None, typer.Option(help="Only opt this project back in.")] = None,
+    start: Annotated[bool, typer.Option(help="Start the memory afterwards.")] = True,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    user: User = None,
+) -> None:
+    """Set up hooks and MCP in your coding agents. It shows the changes, and asks first."""
+    if project:
+        return _opt(project, clients, out=False, dry_run=dry_run)
+    plans = _change(clients or [], user, connect=True, ask=not yes, dry_run=dry_run)
+    if not dry_run and any(not plan.fault for plan in plans):
+        if start:
+            _start(user)
+        print("Restart the clients that are running. `affectgraph import` reads your past work.")
+    raise typer.Exit(any(plan.fault for plan in plans))
+
+
+@app.command()
+def disconnect(
+    clients: Clients = None,
+    project: Annotated[Path | None, typer.Option(help="Only opt this project out.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Undo `connect`. What is remembered stays."""
+    if project:
+        return _opt(project, clients, out=True, dry_run=dry_run)
+    plans = _change(clients or [], None, connect=False, ask=not yes, dry_run=dry_run)
+    raise typer.Exit(any(plan.fault for plan in plans))
+
+
+def _change(
+    names: list[str], user: str | None, *, connect: bool, ask: bool, dry_run: bool
+) -> "list[Plan]":
+    from affectgraph.clients import connecting
+    from affectgraph.settings import load_settings
+
+    settings, found = load_settings(user=user), connecting.chosen(names)
+    if not found and connect:
+        raise InvalidInputError("No coding agent was found. Name one, as in `connect claude-code`.")
+    plans = [connecting.plan(name, settings, user, connect=connect) for name in found]
+    for plan in plans:
+        _show(plan, "is connected" if connect else "is not connected")
+    if (changing := [plan.client for plan in plans if plan.changed]) and not dry_run:
+        if ask:
+            confirm("Make these changes?", "Nothing was changed.")
+        for name in changing:  # anew, as a client that is running may have written meanwhile
+            plan = plans[found.index(name)] = connecting.plan(name, settings, user, connect=connect)
+            connecting.carry_out(plan, settings, connect=connect)
+            _show(plan._replace(files=()), "is connected" if connect else "is disconnected")
+    return plans
+
+
+def _show(plan: "Plan", unchanged: str) -> None:
+    from affectgraph.clients.setups import CLIENTS
+
+    title = CLIENTS[plan.client].title
+    if plan.fault:
+        warn(f"{title} is left alone. {plan.fault}")
+        return
+    lines = [title if plan.changed else f"{title} {unchanged}."]
+    for file in plan.changed:
+        fate = " (new)" * (file.old is None) + " (removed)" * (file.text is None)
+        lines += [f"  {file.path}{fate}", *(f"    {change}" for change in file.changes)]
+    print(printable("\n".join(lines)), flush=True)
+
+
+def _start(user: str | None) -> None:
+    """So that the downloads are seen, and the first prompt finds the memory ready."""
+    from affectgraph.cli import commands
+    from affectgraph.hook_files import HookFiles
+    from affectgraph.settings import load_settings
+    from affectgraph.thin import command
+
+    settings, words = load_settings(user=user), ["start", *["--user", str(user)] * bool(user)]
+    HookFiles(settings.home, settings.user).make()
+    code = command.run(words)
+    if commands.run(words) if code is None else code:
+        warn("The memory has not started. Turns wait in their transcripts until it does.")
+
+
+def _opt(folder: Path, clients: list[str] | None, *, out: bool, dry_run: bool) -> None:
+    from affectgraph.hook_files import HookFiles
+    from affectgraph.loaders.projects import project_of
+    from affectgraph.settings import load_settings
+
+    if clients or dry_run:
+        raise InvalidInputError("--project holds for every client, and takes no other argument.")
+    settings, project = load_settings(), project_of(str(folder.expanduser().resolve()))
+    files = HookFiles(settings.home, settings.user)
+    if not (Path(project).is_dir() or project in files.opted_out()):
+        raise InvalidInputError(f"There is no folder {project}.")
+    files.opt(project, out=out)
+    if out:
+        print(printable(f"Nothing in {project} is stored or briefed from now on."))
+    elif files.is_opted_out(project):
+        raise InvalidInputError(f"A folder above it is opted out: {', '.join(files.opted_out())}.")
+    else:
+        print(printable(f"{project} is opted in."))
+
+
+@app.command()
+def mcp(
+    beside_hook: Annotated[
+        bool, typer.Option("--beside-hook", help="List only the tools that add to a hook.")
+    ] = False,
+    home: Home = None,
+    user: User = None,
+) -> None:
+    """Serve the Model Context Protocol on standard input and output."""
+    from affectgraph.cli import run_mcp
+
+    run_mcp(beside_hook=beside_hook, home=home, user=user)
+
+
+@app.command()
+def hook(
+    settings: Annotated[
+        bool, typer.Option("--print-settings", help="Print what to add to Claude Code's settings.")
+    ] = False,
+    client: Annotated[str | None, typer.Option(help="Which client runs it.")] = None,
+    home: Home = None,
+    user: User = None,
+) -> None:
+    """A coding agent's hook. It reads one event from standard input, and always succeeds."""
+    if settings:
+        from affectgraph.clients.setups import Wish, handlers
+
+        found = handlers(Wish("claude-code", Path(), ["--user", user] if user else []))
+        print_json({"hooks": {event: [{"hooks": [handler]}] for event, handler in found.items()}})
+        warn("Merge this into ~/.claude/settings.json, or let `affectgraph connect` do it.")
+    else:
+        from affectgraph.cli import run_hook
+
+        run_hook(client=client, home=home, user=user)

@@ -1,0 +1,45 @@
+"""Where the coding agents keep their settings and their transcripts."""
+
+from pathlib import Path
+
+from affectgraph import caller
+from affectgraph.loaders.projects import project_of
+
+
+def _folder(variable: str, default: str) -> Path:
+    return caller.path(caller.variables().get(variable) or default)
+
+
+def own_folders() -> dict[str, Path]:
+    """Each client's folder of settings."""
+    return {
+        "claude-code": _folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+        "codex": _folder("CODEX_HOME", "~/.codex"),
+        "gemini-cli": _folder("GEMINI_CLI_HOME", "~") / ".gemini",
+        "cursor": caller.path("~/.cursor"),
+        "opencode": _folder("XDG_CONFIG_HOME", "~/.config") / "opencode",
+    }
+
+
+def usual_places() -> dict[str, list[tuple[Path, str]]]:
+    """By client: folders, each with the pattern of what to read in it.
+
+    SpecStory and aider keep theirs inside a project. Only the present one is searched, as a clone
+    may hold another person's.
+    """
+    own, pi = own_folders(), _folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"
+    here = list(dict.fromkeys([caller.folder(), Path(project_of(str(caller.folder())))]))
+    return {
+        "claude-code": [(own["claude-code"], "projects")],
+        "codex": [(own["codex"], "sessions"), (own["codex"], "archived_sessions")],
+        "pi": [(_folder("PI_CODING_AGENT_SESSION_DIR", str(pi)), "")],
+        "gemini-cli": [(own["gemini-cli"] / "tmp", "*/chats")],
+        "cursor": [(own["cursor"] / "projects", "*/agent-transcripts")],
+        "opencode": [(_folder("XDG_DATA_HOME", "~/.local/share") / "opencode", "opencode*.db")],
+        "specstory": [(folder / ".specstory", "history") for folder in here],
+        "aider": [(folder, ".aider.chat.history.md") for folder in here],
+    }
+
+
+def found_in(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern)) if pattern else [folder] * folder.is_dir()

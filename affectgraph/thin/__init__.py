@@ -1,0 +1,1 @@
+"""The thin client. It runs before any heavy import, and hands its work to the resident."""

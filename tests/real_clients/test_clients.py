@@ -1,0 +1,115 @@
+"""The real clients, after nothing but `connect`. `make test-clients` runs these."""
+
+import itertools
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.real_clients.desk import Desk
+from tests.real_clients.mock_model import REPLY, tool_names
+
+CLIENTS = ("claude-code", "codex", "gemini-cli", "opencode")
+RULES = {
+    "claude-code": "run the linter before you commit",
+    "codex": "use pnpm to install packages",
+    "gemini-cli": "update the changelog when you change the API",
+    "opencode": "write a migration for each schema change",
+}
+TOOLS = {"recall", "scenario", "brief", "lessons", "teach"}
+
+
+def open_desk(folder):
+    desk = Desk(folder)
+    yield desk
+    desk.run("affectgraph", "db", "stop")
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    for desk in open_desk(tmp_path_factory.mktemp("desk")):
+        desk.run("affectgraph", "connect", input="y\n")
+        yield desk
+
+
+@pytest.fixture
+def bare_desk(tmp_path):
+    yield from open_desk(tmp_path)
+
+
+def stored(desk, project):
+    def read(*words):
+        return json.loads(desk.run("affectgraph", *words, "--json"))
+
+    found = [s for s in read("list", "-n", "200") if s["project"] == str(desk.project(project))]
+    return [[(e["role"], e["text"]) for e in read("show", s["id"])["events"]] for s in found]
+
+
+def ours(request):
+    names = [name for name in tool_names(request) if "affectgraph" in name]
+    return {re.split(r"[_.]", name)[-1] for name in names}
+
+
+@pytest.mark.parametrize("teacher", CLIENTS)
+def test_a_rule_crosses_to_every_other_client_in_its_project_alone(desk, teacher):
+    rule, others = RULES[teacher], [client for client in CLIENTS if client != teacher]
+    prompts = [f"From now on, always {rule} in this repo."]
+    desk.ask(teacher, teacher, prompts[0])
+    for client in others:
+        prompts.append(f"Add the export button for {client}.")
+        assert json.dumps(desk.ask(client, teacher, prompts[-1])[0]).count(rule) == 1, client
+        assert rule not in json.dumps(desk.ask(client, "unrelated", prompts[-1])), client
+    assert sorted(stored(desk, teacher)) == sorted(
+        [("user", prompt), ("assistant", REPLY)] for prompt in prompts
+    )
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_tools_are_in_the_first_request_of_ten_starts(desk, client):
+    """Of every three, one has no Neo4j and no resident, and one has no resident."""
+    stops = itertools.islice(itertools.cycle([["db", "stop"], ["stop"], ["start"]]), 10)
+    for number, words in enumerate(stops):
+        desk.run("affectgraph", *words)
+        assert ours(desk.ask(client, f"starts-{client}", f"Start {number}.")[0]) == TOOLS
+    desk.run("affectgraph", "start")
+    assert sorted(stored(desk, f"starts-{client}")) == [
+        [("user", f"Start {number}."), ("assistant", REPLY)] for number in range(10)
+    ]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_tool_answers_and_doctor_sees_the_turn(desk, client):
+    desk.run(
+        "affectgraph",
+        "teach",
+        "Never touch the vendor folder.",
+        "--project",
+        str(desk.project("tools")),
+    )
+    before, after = desk.ask(client, "tools", "What holds here?\nCALL lessons {}")
+    assert "lesson_id" in json.dumps(after)
+    assert "lesson_id" not in json.dumps(before)
+    assert "not arrived" not in desk.run("affectgraph", "doctor")
+
+
+def test_the_settings_of_format_1(bare_desk):
+    python = bare_desk.run("python", "-c", "import sys; print(sys.executable)").strip()
+    hook = {"type": "command", "command": f"{python} -P -m affectgraph hook", "timeout": 10}
+    hooks = {name: [{"hooks": [hook]}] for name in ("UserPromptSubmit", "Stop", "SessionEnd")}
+    (bare_desk.home / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    bare_desk.run("claude", "mcp", "add", "affectgraph", "--", "affectgraph", "mcp", project="shop")
+    bare_desk.run("affectgraph", "teach", "Never push to main.")
+    prompt = 'Push it.\nCALL observe {"text": "Push it.", "scenario": "invented"}'
+    first, _ = bare_desk.ask("claude-code", "shop", prompt)
+    assert ("Never push to main" in json.dumps(first), "observe" in ours(first)) == (True, True)
+    assert stored(bare_desk, "shop") == [[("user", prompt), ("assistant", REPLY)]]
+
+
+def test_the_plugin(bare_desk):
+    bare_desk.run("claude", "plugin", "marketplace", "add", str(Path(__file__).parents[2]))
+    bare_desk.run("claude", "plugin", "install", "affectgraph@affectgraph")
+    bare_desk.run("affectgraph", "teach", "Never push to main.")
+    (first,) = bare_desk.ask("claude-code", "shop", "Push it.")
+    assert ("Never push to main" in json.dumps(first), ours(first)) == (True, TOOLS)
+    assert stored(bare_desk, "shop") == [[("user", "Push it."), ("assistant", REPLY)]]
