@@ -130,10 +130,15 @@ def environment(server, memory):
 
 @pytest.fixture
 def cli(environment):
-    def run(*arguments, input="", **variables):
+    def run(*arguments, input="", folder=None, **variables):
         command = [sys.executable, "-m", "affectgraph", *map(str, arguments)]
         return subprocess.run(
-            command, env=environment | variables, input=input, capture_output=True, encoding="utf-8"
+            command,
+            cwd=folder,
+            env=environment | variables,
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
         )
 
     return run

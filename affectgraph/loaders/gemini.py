@@ -73,13 +73,26 @@ class Gemini(CodingAgent):
             self._replaying = False
         turns = as_list(about.get("messages")) if about else [record] * ("type" in record)
         found = [m for turn in turns for m in self._turn(require_dict(turn, "a turn"), item.line)]
+        found += () if "type" in record else self._release()
         if title := as_text(about.get("summary")):
             name = digest(self.session, title)
             found.append(Message(name, self.session, None, None, title, "title"))
+        yield from self._new(found)
+
+    def finish(self) -> Iterator[Message]:
+        yield from self._new(self._release())
+        yield from super().finish()
+
+    def _new(self, found: list[Message]) -> Iterator[Message]:
         for message in found:
             if message.id not in self._given:
                 self._given.add(message.id)
                 yield message
+
+    def _release(self) -> list[Message]:
+        """A prompt is held until the next record, which may show that it was a summary."""
+        held, self._prompt = self._prompt, None
+        return [held] if held else []
 
     def _turn(self, turn: dict[str, Any], line: int) -> Iterator[Message]:
         kind, at = as_text(turn.get("type")), self.time(turn.get("timestamp"), line)
@@ -88,23 +101,23 @@ class Gemini(CodingAgent):
         text = text_of([block for block in blocks if not block.get("thought")])
         name = as_text(turn.get("id")) or digest(self.session, at, kind, text)
         message = partial(Message, scenario_id=self.session, at=at, line=line)
-        if text == _AFTER_A_SUMMARY:  # the turns that a compaction keeps follow, with new ids
-            self._replaying = "model" not in turn
-            if self._prompt and self._replaying:
-                self._prompt.text = ""
-        elif self._replaying and "model" not in turn:
+        if text == _AFTER_A_SUMMARY and "model" not in turn:
+            self._prompt, self._replaying = (
+                None,
+                True,
+            )  # the turns that it keeps follow, with new ids
+        yield from self._release()
+        if self._replaying and "model" not in turn:
             return
-        elif kind == "user":
+        if kind == "user":
             if self.folder == self._stand_in and (named := _WORKSPACE.search(text)):
                 self.folder = named[1]
             self.saw_prompt |= bool(text)
             words = authors.typed(blocks_of(_ADDED.sub("", text)))
-            self._prompt = None
             if words and not _NOT_TYPED.match(words):
                 self._prompt = message(name, role="user", text=words)
-                yield self._prompt
         elif kind == "gemini":
-            self._prompt, self._replaying = None, False
+            self._replaying = False
             if text.strip():
                 yield message(name, role="assistant", text=text)
             for number, call in enumerate(map(as_dict, as_list(turn.get("toolCalls")))):

@@ -11,12 +11,15 @@ from affectgraph import Memory
 from affectgraph.errors import FormatError
 from affectgraph.loaders.times import Times
 from tests.helpers import RECORDED, conversation, jsonl
+from tests.loaders.test_cursor import CURSOR
 from tests.loaders.test_formats import ANTHROPIC, CLAUDE, CODEX, OPENAI, PI, RESPONSES, node, table
 
 SAMPLES = [
     CLAUDE,
     CODEX,
     PI,
+    CURSOR,
+    [json.loads((RECORDED / "opencode-1.19.5/export.json").read_text())],
     [OPENAI],
     [RESPONSES],
     *([json.loads(path.read_text())] for path in sorted((RECORDED / "messages").iterdir())),
@@ -24,6 +27,7 @@ SAMPLES = [
         [json.loads(line) for line in (RECORDED / name).read_text().splitlines()]
         for name in (
             "codex-0.177.3/failed-tool.jsonl",
+            "gemini-cli-0.72.0/failed-tool.jsonl",
             "claude-code-2.1.358/queued-and-asked.jsonl",
         )
     ),

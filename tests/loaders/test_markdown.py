@@ -1,6 +1,8 @@
 """SpecStory's and aider's histories."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.helpers import events, load, said
 
@@ -149,3 +151,11 @@ def test_other_markdown_is_not_a_history(memory, tmp_path):
         saved(tmp_path, "README.md", "# Cart\n\n#### Usage\n\n> Run it.\n")
     )
     assert (report.events, len(report.skipped)) == (0, 1)
+
+
+@given(st.sampled_from([SPECSTORY, AIDER]), st.data())
+def test_lines_in_any_order_give_each_message_its_own_id(tmp_path, text, data):
+    lines = text.split("\n")
+    more = data.draw(st.lists(st.sampled_from(lines), max_size=30))
+    messages, _ = load(saved(tmp_path, "a.md", "\n".join(lines[:5] + more)))
+    assert len({message.id for message in messages}) == len(messages)
