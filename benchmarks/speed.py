@@ -5,7 +5,6 @@ reused between them, and answers are checked as they are timed.
 """
 
 import argparse
-import compileall
 import os
 import subprocess
 import sys
@@ -17,13 +16,13 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
+import commands
 import filler
 import neo4j
 import psutil
 from filler import NOW
 from timing import medians
 
-import affectgraph
 from affectgraph import Memory
 from affectgraph.evaluation import Written
 from affectgraph.evaluation.scratch import scratch_memory
@@ -40,8 +39,7 @@ SAID = (
     "Thanks, that fixed the export nicely.",
     "Now move the retry logic into the client.",
 )
-_PROGRAM = Path(sys.executable).with_name("affectgraph")
-_RESIDENT = """
+_IN_A_PROGRAM = """
 import psutil
 from affectgraph import Memory
 memory = Memory("10k")
@@ -159,19 +157,8 @@ class Bench:
         kept = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
         return kept | {"AFFECTGRAPH_HOME": str(self.local.home)}
 
-    def command_line(self) -> None:
-        """It ends with a server that has just started."""
-        command = [_PROGRAM, "recall", QUESTIONS[1][0], "--user", "10k"]
-
-        def recall(_: int) -> None:
-            subprocess.run(command, env=self._variables(), capture_output=True, check=True)
-
-        up = medians({"up": recall}, rounds=5, warm_up=1)["up"]
-        down = medians({"down": recall}, rounds=1, warm_up=0, before=self.local.stop)["down"]
-        print(f"recall by command: {up / 1000:.1f} s; {down / 1000:.0f} s if Neo4j must start")
-
-    def resident(self) -> None:
-        command = [sys.executable, "-c", _RESIDENT]
+    def size(self) -> None:
+        command = [sys.executable, "-c", _IN_A_PROGRAM]
         python = int(subprocess.check_output(command, env=self._variables()))
         server = psutil.Process(self.local.start().pid).memory_info().rss
         print(f"memory at 10,000: Python {python >> 20} MB + Neo4j {server >> 20} MB")
@@ -211,23 +198,6 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
     return peers
 
 
-def start_up() -> None:
-    # pip compiles what it installs, but not an editable install such as this one.
-    compileall.compile_dir(Path(affectgraph.__file__).parent, quiet=1)
-    commands = {
-        "python": [sys.executable, "-c", "pass"],
-        "--help": [_PROGRAM, "--help"],
-    }
-    calls = {
-        n: lambda _, c=c: subprocess.run(c, capture_output=True, check=True)
-        for n, c in commands.items()
-    }
-    found = medians(calls, rounds=15, warm_up=3)
-    print(
-        f"--help: {found['--help']:.0f} ms, {found['--help'] / found['python']:.1f} x a bare Python"
-    )
-
-
 def at_scale(bench: Bench, large: Memory) -> None:
     with scratch_memory("bench", timezone="UTC") as second:
         # A second server, so that the small user is really alone.
@@ -248,7 +218,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    start_up()
+    commands.start_up()
     with scratch_memory("bench", timezone="UTC") as store:
         bench = Bench(store)
         large = bench.filled("10k", 10_000)
@@ -257,12 +227,12 @@ def main() -> None:
         bench.recalls({"1,000": ours(bench.filled("1k", 1000)), "10,000": ours(large)})
         bench.briefs(large)
         bench.observes(large, peers)
-        bench.resident()
+        bench.size()
         transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"
         bench.importing(transcripts, "import")
         if not arguments.quick:
             at_scale(bench, large)
-        bench.command_line()
+        commands.measure(large)
         bench.importing(transcripts, "import on a server just started")
 
 

@@ -43,7 +43,8 @@ def stored(desk, project):
         return json.loads(desk.run("affectgraph", *words, "--json"))
 
     found = [s for s in read("list", "-n", "200") if s["project"] == str(desk.project(project))]
-    return [[(e["role"], e["text"]) for e in read("show", s["id"])["events"]] for s in found]
+    events = (read("show", scenario["id"])["events"] for scenario in found)
+    return [[(e["role"], e["text"]) for e in some if e["role"]] for some in events]
 
 
 def ours(request):
@@ -68,9 +69,10 @@ def test_a_rule_crosses_to_every_other_client_in_its_project_alone(desk, teacher
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_tools_are_in_the_first_request_of_ten_starts(desk, client):
     """Of every three, one has no Neo4j and no resident, and one has no resident."""
-    stops = itertools.islice(itertools.cycle([["db", "stop"], ["stop"], ["start"]]), 10)
-    for number, words in enumerate(stops):
-        desk.run("affectgraph", *words)
+    no_resident = ["python", "-c", "from affectgraph.thin.link import Link; Link().stop()"]
+    states = itertools.cycle([["affectgraph", "stop"], ["affectgraph", "start"], no_resident])
+    for number, command in enumerate(itertools.islice(states, 10)):
+        desk.run(*command)
         assert ours(desk.ask(client, f"starts-{client}", f"Start {number}.")[0]) == TOOLS
     desk.run("affectgraph", "start")
     assert sorted(stored(desk, f"starts-{client}")) == [
