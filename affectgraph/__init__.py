@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from affectgraph.errors import (
+    AccessError,
     AffectGraphError,
     FormatError,
     InvalidInputError,
     ModelError,
     NotFoundError,
+    RateLimitError,
     StorageError,
 )
 
@@ -17,9 +19,12 @@ if TYPE_CHECKING:
     from affectgraph.memory.asynchronous import AsyncMemory
     from affectgraph.model.events import Reading
     from affectgraph.model.labels import LABELS
+    from affectgraph.remote import RemoteMemory
+    from affectgraph.results import *  # noqa: F403
 
 __all__ = [
     "LABELS",
+    "AccessError",
     "AffectGraphError",
     "AsyncMemory",
     "FormatError",
@@ -27,7 +32,9 @@ __all__ = [
     "Memory",
     "ModelError",
     "NotFoundError",
+    "RateLimitError",
     "Reading",
+    "RemoteMemory",
     "StorageError",
 ]
 
@@ -35,12 +42,14 @@ __all__ = [
 _LAZY = {
     "AsyncMemory": "memory.asynchronous",
     "Memory": "memory",
-    "Reading": "model.events",
+    "RemoteMemory": "remote",
     "LABELS": "model.labels",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _LAZY:
+    """The result types are here too. Their names alone start with a capital."""
+    module = _LAZY.get(name) or ("results" if name[:1].isupper() else None)
+    if module is None or not hasattr(found := import_module(f"affectgraph.{module}"), name):
         raise AttributeError(f"module 'affectgraph' has no attribute {name!r}")
-    return getattr(import_module(f"affectgraph.{_LAZY[name]}"), name)
+    return getattr(found, name)

@@ -27,3 +27,11 @@ class DamagedFileError(StorageError):
 
 class ModelError(AffectGraphError):
     """The encoder, the feeling reader or a language model failed or cannot be loaded."""
+
+
+class AccessError(AffectGraphError):
+    """A server refused the token, or its scopes do not allow the call."""
+
+
+class RateLimitError(AccessError):
+    """The token has made too many requests in the last minute."""

@@ -36,7 +36,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     neo4j_uri: str | None = None
     neo4j_username: str = "neo4j"
     neo4j_password: SecretStr | None = None
-    neo4j_database: str = "neo4j"
+    neo4j_database: str | None = None
 
     maven_mirror: str | None = None
     idle_minutes: float = Field(30, ge=0, allow_inf_nan=False)
@@ -52,6 +52,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     cold_endpoint: str | None = None
     hot_budget: int | None = Field(None, ge=0)
     auto_archive: bool = False
+    retention_days: float | None = Field(None, ge=1, le=36_500)
 
     share_projects: bool = False
 
@@ -62,6 +63,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     llm_timeout: float = Field(30, gt=0, allow_inf_nan=False)
 
     token: SecretStr | None = Field(None, min_length=16)
+    require_user: bool = False
+    rate_limit: int | None = Field(None, ge=1)
 
     affect: Rules = Rules()
 

@@ -13,7 +13,7 @@ from typing import Any
 import typer
 
 import affectgraph
-from affectgraph import AsyncMemory, Memory, evaluation
+from affectgraph import AsyncMemory, Memory, RemoteMemory, evaluation, results
 from affectgraph.cli import app
 from affectgraph.serve.app import create_app
 from affectgraph.serve.mcp_calls import about
@@ -54,8 +54,10 @@ def interface() -> dict[str, Any]:
     memory = Memory()
     session = inspect.signature(Memory.session).return_annotation
     return {
-        "names": {module.__name__: sorted(module.__all__) for module in (affectgraph, evaluation)},
-        "calls": {owner.__name__: _calls(owner) for owner in (Memory, AsyncMemory)},
+        "names": {
+            module.__name__: sorted(module.__all__) for module in (affectgraph, evaluation, results)
+        },
+        "calls": {owner.__name__: _calls(owner) for owner in (Memory, AsyncMemory, RemoteMemory)},
         "session": {name: call for name, call in _calls(session).items() if name != "__init__"},
         "commands": _commands(typer.main.get_command(app), "affectgraph"),
         "http": _without_prose(create_app(memory, "token").openapi()) | {"info": {}},

@@ -20,6 +20,8 @@ from affectgraph.thin.link import Link
 from tests.endpoint import Endpoint
 from tests.helpers import variables_for
 
+pytest_plugins = ["tests.served"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -72,6 +74,7 @@ def isolated(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.setenv("AFFECTGRAPH_SHORT_LIVED", "true")
         patch.setenv("TZ", "UTC")
+        patch.setenv("LANGSMITH_TRACING", "false")
         yield
         Link().stop()
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from affectgraph.affect import calls, highlights, segmenting, topics
+from affectgraph.affect import calls, highlights, segmenting, signs, topics
 from affectgraph.affect.appraisal import accepted_signal
 from affectgraph.affect.context import as_corrected, in_context
 from affectgraph.affect.conversation import appraise, tolerance
@@ -16,7 +16,7 @@ from affectgraph.model.segments import Segment
 from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import quote
 
-VERSION = 2
+VERSION = 3
 """Raise it when the same events would give another result. Users are then offered `rederive`."""
 
 _TURNS = ("message", "interrupt", "rejection")
@@ -136,6 +136,7 @@ def _turn(step: Step, item: Prepared) -> None:
     if event.role == "user":
         _count_message(step, event, corrected=outcome.corrected)
         highlights.note(step, streaks)
+        signs.note(step, item.signs)
     elif event.role == "assistant":
         step.change(last_reply=quote(event.text))
     else:

@@ -64,7 +64,7 @@ def describe(rules: Rules, user: str, scenarios: Sequence[Summary]) -> Persona:
 
 
 def _sum(tallies: Sequence[Tally]) -> Tally:
-    names = Tally.model_fields.keys() - {"felt", "strongest", "highlights"}
+    names = Tally.model_fields.keys() - {"felt", "strongest", "highlights", "signs"}
     return Tally(**{name: sum(getattr(tally, name) for tally in tallies) for name in names})
 
 
@@ -98,6 +98,8 @@ def _traits(total: Tally) -> list[Trait]:
             f"{total.chinese_messages} of {messages} messages are in Chinese",
         ),
     ]
+    # Most users have no cause to write code, and its absence says nothing of them.
+    rows = [row for row in rows if row[0] != "proficiency" or total.technical_messages]
     return [Trait(name=name, value=value, evidence=evidence) for name, value, evidence in rows]
 
 

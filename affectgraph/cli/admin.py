@@ -146,16 +146,20 @@ def decay(
     user: User = None,
     as_json: Json = False,
 ) -> None:
-    """Run maintenance: store passed deadlines and current values."""
+    """Run maintenance: store passed deadlines and current values, and apply retention."""
     from affectgraph.model.results import Maintenance
 
     with running(user, as_json) as run:
         names = run.memory.users() if all_users else [run.memory.user]
         runs = [run.memory.for_user(name).decay(now=run.time(now)) for name in names]
         done = Maintenance(
-            swept=sum(r.swept for r in runs), archived=[i for r in runs for i in r.archived]
+            swept=sum(r.swept for r in runs),
+            archived=[i for r in runs for i in r.archived],
+            erased=sum(r.erased for r in runs),
         )
-        run.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}.")
+        run.say(
+            done, f"Swept {done.swept:,}; archived {len(done.archived):,}; erased {done.erased:,}."
+        )
 
 
 @app.command()

@@ -16,6 +16,7 @@ from affectgraph.cli import (
     evaluate,
     history,
     lessons,
+    operating,
     reads,
     runtime,
     serve,
@@ -31,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, lessons, affect, beliefs, storage, clients, serve, admin):
+for group in (history, reads, lessons, affect, beliefs, storage, clients, serve, operating, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

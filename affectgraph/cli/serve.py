@@ -1,5 +1,9 @@
 """Commands that serve the memory over HTTP, and on a page."""
 
+import logging
+import re
+import sys
+from datetime import timedelta
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -12,6 +16,8 @@ from affectgraph.errors import InvalidInputError
 app = typer.Typer()
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+_SERVING = ("fastapi", "limits", "plotly", "prometheus_client", "uvicorn")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 def _need(extra: str, *modules: str) -> None:
@@ -29,12 +35,15 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="Another name that clients reach it by.")
     ] = None,
+    log: Annotated[bool, typer.Option(help="Print a line of JSON for each request.")] = True,
     user: User = None,
 ) -> None:
     """Serve the HTTP API and the explorer, and run maintenance every hour."""
-    _need("serve", "fastapi", "uvicorn", "plotly")
-    from affectgraph.serve import launch
+    _need("serve", *_SERVING)
+    from affectgraph.serve import launch, monitor
 
+    if log:
+        monitor.LOG.addHandler(logging.StreamHandler(sys.stdout))
     with running(user) as run:
         launch.run(
             run.memory, host, port, allow_host or [], lambda url, _: warn(f"Serving at {url}")
@@ -48,7 +57,7 @@ def ui(
     user: User = None,
 ) -> None:
     """Explore the memory in a browser."""
-    _need("serve", "fastapi", "uvicorn", "plotly")
+    _need("serve", *_SERVING)
     import webbrowser
 
     from affectgraph.serve import launch
@@ -67,10 +76,40 @@ def ui(
 @app.command()
 def token(
     user: Annotated[str | None, typer.Option("--user", help="Bind it to this user.")] = None,
+    scope: Annotated[
+        list[str] | None, typer.Option(help="read, speak, write, erase, operate or metrics.")
+    ] = None,
+    expires: Annotated[
+        str | None, typer.Option(help="After this long, such as 15m or 30d.")
+    ] = None,
+    rate: Annotated[int | None, typer.Option(help="At most this many requests a minute.")] = None,
+    revoke: Annotated[
+        str | None, typer.Option(help="End this token, or the one of this id.")
+    ] = None,
 ) -> None:
-    """Print the server's token, or one that opens a single user's memory."""
-    from affectgraph.serve.tokens import master_token, token_for
+    """Print the master token, or with any option a new and narrower one."""
+    from affectgraph.serve import tokens
     from affectgraph.settings import load_settings
 
-    master = master_token(load_settings())
-    print(master if user is None else token_for(master, user))
+    master = tokens.master_token(load_settings())
+    narrowed = any(option is not None for option in (user, scope or None, expires, rate))
+    if revoke is None:
+        print(tokens.issue(master, user, scope or (), _span(expires), rate) if narrowed else master)
+    elif narrowed:
+        raise InvalidInputError("--revoke takes no other option.")
+    else:
+        from affectgraph.graph import records
+        from affectgraph.memory.wiring import parts_of
+
+        name = tokens.id_to_revoke(master, revoke)
+        with running(None) as run:
+            records.revoke(parts_of(run.memory).store.reads, name)
+        print(f"The token {name} is revoked.")
+
+
+def _span(text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,6}) ?([smhd])", text)):
+        raise InvalidInputError("--expires takes a number and s, m, h or d, such as 30d.")
+    return timedelta(**{_UNITS[found[2]]: int(found[1])})

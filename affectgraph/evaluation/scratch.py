@@ -15,7 +15,7 @@ from affectgraph.settings import load_settings
 def scratch_memory(user: str, **changes: Any) -> Iterator[Memory]:
     """Whatever the settings say about a home or a server, nothing of the user's is opened."""
     with tempfile.TemporaryDirectory(prefix="affectgraph-") as home:
-        apart = {"home": Path(home), "neo4j_uri": None, "neo4j_database": "neo4j", "cold_url": None}
+        apart = {"home": Path(home), "neo4j_uri": None, "cold_url": None, "retention_days": None}
         settings = load_settings(**changes).model_copy(update=apart)
         try:
             with Memory(user, settings=settings) as memory:

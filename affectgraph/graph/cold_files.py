@@ -7,9 +7,9 @@ import contextlib
 import gzip
 import hashlib
 import os
+import threading
 import uuid
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -21,6 +21,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.messages import digest
 from affectgraph.settings import Settings, without_login
 
+_S3 = ("s3", "s3a")
 _S3_PATIENCE = {"connect_timeout": 3, "read_timeout": 20, "retries": {"total_max_attempts": 2}}
 
 
@@ -45,29 +46,41 @@ class ColdFiles:
         self._url = settings.cold_url or str(settings.home / "cold")
         self._endpoint = settings.cold_endpoint
         self.where = without_login(self._url)
+        self._opened: tuple[Any, str] | None = None
+        self._lock, self._on_s3 = threading.Lock(), False
 
-    @cached_property
-    def _opened(self) -> tuple[Any, str]:
+    def _open(self) -> tuple[Any, str]:
+        """An address may be a chain, as in `simplecache::s3://…`. Each link has its options."""
         import fsspec
 
-        if not self._url.startswith("s3://"):
-            return fsspec.url_to_fs(self._url)  # type: ignore[no-any-return]
         # botocore would otherwise ask a cloud's metadata address for credentials.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
-        options = {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE}
+        protocols = [link.partition("://")[0] for link in self._url.split("::")]
+        own = {"skip_instance_cache": True}
+        s3 = own | {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE}
+        s3 |= {"use_listings_cache": False}
+        options = {name: s3 if name in _S3 else own for name in protocols}
         system, root = fsspec.url_to_fs(
-            self._url, use_listings_cache=False, skip_instance_cache=True, **options
+            self._url, **(options if len(protocols) > 1 else options[protocols[0]])
         )
-        system.retries = 1
+        self._on_s3 = protocols[-1] in _S3
+        if protocols[0] in _S3:
+            system.retries = 1
         return system, root
 
     @contextlib.contextmanager
     def _trying(self, action: str) -> Iterator[tuple[Any, str]]:
+        """Other file systems, such as SFTP, have one connection: threads take turns on it."""
         try:
-            yield self._opened
+            with self._lock:
+                system, root = self._opened = self._opened or self._open()
+            is_shared = system.async_impl or getattr(system, "local_file", False)
+            with contextlib.nullcontext() if is_shared else self._lock:
+                yield system, root
         except StorageError:
             raise
         except Exception as error:  # each file system has errors of its own
+            self._opened = None  # its connection may be lost
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
             hint = ' Install "affectgraph[s3]".' if isinstance(error, ImportError) else ""
             raise StorageError(
@@ -83,7 +96,10 @@ class ColdFiles:
                 if getattr(system, "local_file", False):
                     _write_durably(Path(root), name, data)
                 else:
-                    system.pipe_file(f"{root}/{name}", data)
+                    if not self._on_s3:  # there it would try to make the bucket
+                        system.makedirs(f"{root}/{name}".rpartition("/")[0], exist_ok=True)
+                    with system.open(f"{root}/{name}", "wb") as file:
+                        file.write(data)
                 if system.cat_file(f"{root}/{name}") != data:
                     raise OSError("a file did not read back as it was written")
             except OSError:

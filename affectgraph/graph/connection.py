@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import neo4j
@@ -24,6 +24,7 @@ _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.In
 _HALTED = ("TransactionStartFailed", "TransactionLogError", "DatabaseUnavailable")
 _ATTEMPTS = 4
 _SMALL_WRITE = 30
+_USUAL = "neo4j"
 
 
 def _may_pass(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
@@ -31,11 +32,22 @@ def _may_pass(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
     return error.is_retryable() or (getattr(error, "code", None) or "").endswith("EntityNotFound")
 
 
+def _database_to_use(driver: neo4j.Driver) -> str:
+    """The login's home database, unless the store is in `neo4j`, where format 1 put it."""
+    with suppress(exceptions.ClientError):
+        if driver.execute_query(cypher.query("schema/version"), database_=_USUAL).records:
+            return _USUAL
+    return driver.execute_query(cypher.query("schema/version")).summary.database or _USUAL
+
+
 class Tx:
     """A transaction. Every query gets the user, so that none can forget it."""
 
     def __init__(
-        self, transaction: neo4j.Transaction | neo4j.Session, rows: Rows, tracer: Tracer
+        self,
+        transaction: neo4j.Transaction | neo4j.ManagedTransaction | neo4j.Session,
+        rows: Rows,
+        tracer: Tracer,
     ) -> None:
         self._transaction, self._tracer = transaction, tracer
         self.rows = rows
@@ -88,12 +100,23 @@ class Database:
         self._checked = 0.0
         self._pid = 0
         self.uri = settings.neo4j_uri or ""
-        self.address = f"{settings.neo4j_uri or 'local'}/{settings.neo4j_database}"
+        self.routes = self.uri.startswith("neo4j")
+        """Whether it may be a cluster."""
+        self._name = settings.neo4j_database if settings.neo4j_uri else _USUAL
+        self.address = f"{settings.neo4j_uri or 'local'}/{self._name or _USUAL}"
         self.agent = self.identity = ""
 
     def connect(self) -> None:
         with self._explained():
             self._connected()
+
+    def answers(self) -> bool:
+        """One try, with none of the retries."""
+        with suppress(StorageError), self._explained():
+            with self._session(self._connected(), write=True) as session:
+                session.run(cypher.query("schema/version")).consume()
+            return True
+        return False
 
     def is_connected(self) -> bool:
         """Whether a query could run without a wait for a server to start."""
@@ -118,7 +141,8 @@ class Database:
         """`work` may be run again, so it must have no side effects.
 
         Unless it is `atomic`, each query commits by itself, which saves two round trips.
-        The driver's own retry would wait 30 s on a server that is gone or a disk that is full.
+        With a cluster the driver manages every transaction, and retries for 30 s to outlast an
+        election. For one server, that would only be a wait on one that is gone or has a full disk.
         """
         if write and self.local and (full := self.local.full_disk()):
             raise StorageError(full)
@@ -129,11 +153,16 @@ class Database:
                 driver = self._connected()
                 try:
                     with self._session(driver, write) as session:
+                        if self.routes:
+                            managed = session.execute_write if write else session.execute_read
+                            return managed(lambda tx: work(Tx(tx, rows, self._before_query)))
                         if not atomic:
                             return work(Tx(session, rows, self._before_query))
                         with session.begin_transaction() as tx:
                             return work(Tx(tx, rows, self._before_query))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                    if self.routes and error.is_retryable():  # the driver has given up
+                        raise
                     lost = isinstance(error, _LOST) or self._end_if_halted(error)
                     if attempt >= (2 if lost else _ATTEMPTS) or not (lost or _may_pass(error)):
                         raise
@@ -149,7 +178,7 @@ class Database:
 
     def _session(self, driver: neo4j.Driver, write: bool) -> neo4j.Session:
         return driver.session(
-            database=self._settings.neo4j_database,
+            database=self._name,
             default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
             bookmark_manager=self._bookmarks,
             fetch_size=-1,
@@ -196,10 +225,13 @@ class Database:
             notifications_min_severity="OFF",
             connection_timeout=4,
             connection_acquisition_timeout=30 if self.local else 6,
+            # A load balancer drops an idle connection without a word.
+            liveness_check_timeout=None if self.local else 20,
         )
         try:
             self.agent = driver.get_server_info().agent
             schema.check_server(self.agent)
+            self._name = self._name or _database_to_use(driver)
             self.identity, self._widths = schema.migrate(
                 self._executor(driver), cypher.migrations()
             )
@@ -248,7 +280,7 @@ class Database:
             )
             return f"Neo4j at {where} refused the user name or password. {fix}"
         if "DatabaseNotFound" in code:
-            name = self._settings.neo4j_database
+            name = self._name
             return f"Neo4j at {where} has no database {name!r}. Check AFFECTGRAPH_NEO4J_DATABASE."
         if self.local and (full := self.local.full_disk()):
             return full

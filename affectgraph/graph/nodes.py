@@ -319,6 +319,7 @@ class Persona(Owned):
     missed = IntegerProperty()
     user_messages = IntegerProperty()
     corrections = IntegerProperty()
+    warnings = IntegerProperty()
     next_due = DateTimeProperty()
     encoder = StringProperty()
     width = IntegerProperty()
@@ -368,6 +369,22 @@ class Forgotten(Owned):
     """Only a key: the hash of a user, and a mark of something that imports must leave out."""
 
 
+class Erasure(Owned):
+    """That something was erased. It holds hashes, and no `ag_user`."""
+
+    at = DateTimeProperty()
+    kind = StringProperty()
+    user_hash = StringProperty()
+    scenario_hash = StringProperty()
+    scenarios = IntegerProperty()
+
+
+class Revocation(Owned):
+    """A token that was revoked. Its key is the token's id."""
+
+    at = DateTimeProperty()
+
+
 class AffectGraphStore(Owned):
     """One for the whole database."""
 
@@ -377,7 +394,8 @@ class AffectGraphStore(Owned):
 
 def erasable_labels() -> list[str]:
     """The labels of a user's own nodes, but for the scenarios and the persona."""
-    others = set(Owned.__subclasses__()) - {Scenario, Persona, Forgotten, AffectGraphStore}
+    lasting = {Forgotten, Erasure, Revocation, AffectGraphStore}
+    others = set(Owned.__subclasses__()) - {Scenario, Persona, *lasting}
     return sorted(node.__label__ for node in others)
 
 

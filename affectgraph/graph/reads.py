@@ -266,6 +266,9 @@ class Reads:
         """The scenarios that hold a temporary belief, and were last active by then."""
         return [row["id"] for row in self.run("reads/lapsed", before=before.timestamp())]
 
+    def idle_since(self, before: datetime) -> list[str]:
+        return [row["id"] for row in self.run("reads/idle_since", before=before.timestamp())]
+
     def vividness(self, now: datetime) -> Iterator[tuple[Node, float]]:
         """Each hot scenario, with the vividness of its most vivid emotion."""
         rows = self.pages("reads/vividness", now=now.timestamp())

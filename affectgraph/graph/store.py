@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from affectgraph.errors import StorageError
-from affectgraph.graph import erasure
+from affectgraph.graph import erasure, records
 from affectgraph.graph.codec import Row, Rows, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database, Tx
@@ -20,6 +20,9 @@ from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
 _SWEEP_BATCH = 1000
+# A call begins with one of these. The leader's bookmark then makes a follower wait until it has
+# every earlier write, whichever server took that.
+_FROM_THE_LEADER = ("reads/persona", "reads/last_reply", "reads/users", "records/ended")
 
 
 class _RollBack(Exception):
@@ -50,6 +53,7 @@ class Store:
         self.reads = Reads(self._run, self._rows, files)
 
     def _run(self, name: str, /, *, write: bool = False, **parameters: Any) -> list[Row]:
+        write |= self.database.routes and name in _FROM_THE_LEADER
         return self.database.transact(
             self._rows, lambda tx: tx.run(name, **parameters), write=write, atomic=False
         )
@@ -109,9 +113,13 @@ class Store:
             result: T = done.args[0]
         return result
 
-    def erase_user(self) -> None:
+    def erase_user(self, scenarios: int) -> None:
+        def begin(ledger: Ledger) -> None:
+            ledger.change_persona(erasing=True)
+            records.note_erasure(ledger, "user", None, scenarios)
+
         self._background.notes.pop(self.user, None)
-        self.write(lambda ledger: ledger.change_persona(erasing=True))
+        self.write(begin)
         self.finish_erasing()
 
     def finish_erasing(self) -> None:

@@ -16,7 +16,9 @@ from affectgraph.model.terms import terms
 from affectgraph.reading.domains import DomainGuesser
 from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.reading.local_models import FORMAT_1_READER, LocalReader
+from affectgraph.reading.model_files import DEFAULT_MODEL
 from affectgraph.reading.protocols import Encoder, Reader, Utterance, encode
+from affectgraph.reading.sign_reader import signs_in
 
 _log = logging.getLogger("affectgraph")
 _ENCODED_REPLY = 240
@@ -117,7 +119,10 @@ class Preparer:
             if guess and item.vector and event.role != "assistant" and not event.domain:
                 direction = unpack(item.vector, len(item.vector))[0]
                 domain = self._guesser.guess(found, direction, event.usual_domain)
-            prepared.append(item.model_copy(update={"terms": found, "guessed_domain": domain}))
+            is_read = item.vector and event.role == "user" and self.encoder.name == DEFAULT_MODEL
+            signs = signs_in(text_to_encode(event), item.vector) if is_read else ()
+            more = {"terms": found, "guessed_domain": domain, "signs": signs}
+            prepared.append(item.model_copy(update=more))
         return prepared
 
     def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:

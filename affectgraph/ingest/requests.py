@@ -139,7 +139,7 @@ def _turns(
     tools: dict[str, str] = {}
     for number, given in enumerate(messages, 1):
         try:
-            for value in chat.plain_messages(_as_plain_data(given)):
+            for value in chat.plain_messages(as_plain_data(given)):
                 own_time, own_id = (
                     times.parse(chat.time_of(folded(value))),
                     as_text(value.get("id")),
@@ -149,7 +149,7 @@ def _turns(
             raise InvalidInputError(f"Message {number}: {error}.") from error
 
 
-def _as_plain_data(given: Any) -> Any:
+def as_plain_data(given: Any) -> Any:
     """SDKs' messages are pydantic models or dataclasses, and a dict may hold such blocks."""
     if isinstance(given, Mapping) and isinstance(given.get("content"), str):
         return dict(given)

@@ -13,7 +13,7 @@ from affectgraph.model.results import Precedent, Strategy
 from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE
 from affectgraph.recall.advice import quoted
 
-_ORDER = ("rule", "fact", "precedent", "strategy", "promise", "child")
+_ORDER = ("rule", "fact", "standing", "precedent", "strategy", "promise", "child")
 _NOT_THE_USERS_WORDS = ("precedent", "promise", "child")
 _FIRST_RULES, _MOST_RULES = 3, 30
 _ENDED = {"resolved": "it was resolved", "unresolved": "it was left unresolved"}

@@ -14,9 +14,10 @@ from affectgraph.graph.reads import View
 from affectgraph.ingest.requests import project_named
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
-from affectgraph.lessons import briefing, choosing, rules_file, standing
+from affectgraph.lessons import briefing, choosing, rules_file
 from affectgraph.lessons.book import Book, Dials
 from affectgraph.lessons.entry import Entry
+from affectgraph.lessons.present import promises, strategies_after, troubled_children, warnings
 from affectgraph.model.lessons import Briefing, Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
@@ -156,10 +157,10 @@ class Lessons:
         asked = self._search.vector(Intent(topic=said), view.persona)
         scope = self._search.scope(project)
         past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
-        steps, others = list[Strategy](), standing.promises(view, scenario, project)
+        steps, others = list[Strategy](), [*warnings(view), *promises(view, scenario, project)]
         if present:
-            steps = standing.strategies_after(view, self._writes.preparer, present, text)
-            others += standing.troubled_children(view, present)
+            steps = strategies_after(view, self._writes.preparer, present, text)
+            others += troubled_children(view, present)
         material = briefing.Material(rules, facts, past, steps, others)
         found = briefing.compose(material, budget, set(skip), view.now)
         new = {lesson.id for lesson in found.lessons if lesson.briefed_at is None}

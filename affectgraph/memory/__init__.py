@@ -11,6 +11,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from affectgraph import caller
 from affectgraph.beliefs.service import checked_proposal
 from affectgraph.beliefs.turn import TurnRunner
+from affectgraph.graph import records
 from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import requests
@@ -23,14 +24,16 @@ from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.wiring import Engine, Parts
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
 from affectgraph.model.lessons import Briefing, Digest, Lesson
-from affectgraph.model.limits import check_name, check_time
+from affectgraph.model.limits import check_count, check_name, check_time
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
     Advice,
     ArchiveReport,
+    BackupReport,
     Check,
     CrossSection,
     DomainSummary,
+    Erasure,
     ImportReport,
     Maintenance,
     Persona,
@@ -43,14 +46,15 @@ from affectgraph.model.results import (
 )
 from affectgraph.model.runtime import SLICES, Flushed
 from affectgraph.model.scenarios import Scenario
+from affectgraph.model.standings import Standing
 from affectgraph.reading.chat import Chat
 from affectgraph.reading.protocols import Encoder, Reader
-from affectgraph.recall import advice, views
+from affectgraph.recall import advice, standings, views
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
-from affectgraph.upkeep import archiving, doctor, erasure, exporting, rederiving, reindexing
+from affectgraph.upkeep import archiving, backup, doctor, erasure, exporting, rederiving, reindexing
 from affectgraph.upkeep.importing import import_paths, preview
 
 StrPath = str | os.PathLike[str]
@@ -501,6 +505,37 @@ class Memory:
         """The user's long-term profile."""
         return self._read(now, views.persona)
 
+    def standing(self, *, now: datetime | None = None) -> Standing:
+        """How our service has gone for this user over the last months, and the signs of it."""
+        return self._read(now, standings.standing)
+
+    def standings(
+        self,
+        *,
+        signs: Sequence[str] = (),
+        since: datetime | None = None,
+        below: float | None = None,
+        order: str = "standing",
+        limit: int = 20,
+        offset: int = 0,
+        now: datetime | None = None,
+    ) -> list[Standing]:
+        """Every user's standing: the worst first, or in the order `recent` or `name`.
+
+        `signs` and `since` keep those who have such a sign, and `below` those with a lower score.
+        """
+        return standings.listed(
+            self._parts.store.reads,
+            lambda user: self._engine.writes_for(user).store.reads,
+            self._time(now, "now"),
+            signs=signs,
+            since=self._times(since=since).get("since"),
+            below=below,
+            order=order,
+            limit=limit,
+            offset=offset,
+        )
+
     def propose(
         self,
         proposition: str,
@@ -550,12 +585,16 @@ class Memory:
         *,
         scenario: str,
         observations: Sequence[str] = (),
+        persona: str | None = None,
         id: str | None = None,
         at: datetime | None = None,
     ) -> Turn:
-        """Answer the user through the gate, with two calls to the configured language model."""
+        """Answer the user through the gate, with two calls to the configured language model.
+
+        `persona` tells the responding model who it is. By default it is a warm, brief companion.
+        """
         runner = TurnRunner(Chat(self.settings), self._parts.beliefs, scenario, self._time(at))
-        return runner.run(text, observations, id)
+        return runner.run(text, observations, id, persona)
 
     def submit(
         self,
@@ -624,11 +663,16 @@ class Memory:
         )
 
     def decay(self, *, now: datetime | None = None) -> Maintenance:
-        """The maintenance run. Answers are the same whether it runs or not."""
-        now = self._time(now, "now")
+        """The maintenance run. But for `retention_days`, it changes no answer."""
+        now, erased = self._time(now, "now"), 0
+        if days := self.settings.retention_days:
+            with self._hook_files.withdrawing():
+                before = min(now, self._time(None)) - timedelta(days)
+                erased = erasure.forget_older(self._parts.writes, self._engine.queue, before)
         self._parts.writes.catch_up_to(now)
         archived = self.archive(now=now).archived if self.settings.auto_archive else []
-        return Maintenance(swept=archiving.sweep(self._parts.writes, now), archived=archived)
+        swept = archiving.sweep(self._parts.writes, now)
+        return Maintenance(swept=swept, archived=archived, erased=erased)
 
     def correct(
         self,
@@ -709,6 +753,26 @@ class Memory:
         return exporting.export(
             self._parts.writes, self._parts.catch_up(), as_paths([path])[0].absolute()
         )
+
+    def backup(self, path: StrPath, *, progress: Progress | None = None) -> BackupReport:
+        """Write every user, hot and cold, to one file. The store can go on serving meanwhile."""
+        return backup.back_up(
+            self._parts.writes,
+            self._engine.writes_for,
+            lambda user: Parts(self._engine, user).catch_up(),
+            as_paths([path])[0].absolute(),
+            progress or quiet,
+        )
+
+    def restore_backup(self, path: StrPath, *, progress: Progress | None = None) -> BackupReport:
+        """Read a backup into this store. What was erased here since stays erased."""
+        writes_for, file = self._engine.writes_for, as_paths([path])[0]
+        return backup.restore(self._parts.writes, writes_for, file, progress or quiet)
+
+    def erasures(self, of: str | None = None, *, limit: int = 100) -> list[Erasure]:
+        """The record of what was erased, the latest first: of one user, or of all."""
+        reads = (self if of is None else self.for_user(of))._parts.store.reads
+        return records.erasures(reads, check_count(limit, "limit", 1, 10**6), everyone=of is None)
 
     def forget(self, scenario: str) -> None:
         """Erase a scenario and its effect on everything else."""

@@ -15,7 +15,8 @@ def _threaded(
     call: Callable[Concatenate[Memory, P], T],
 ) -> "Callable[Concatenate[AsyncMemory, P], Coroutine[Any, Any, T]]":
     async def method(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.to_thread(call, self.sync, *args, **kwargs)
+        own: Callable[..., T] = getattr(self.sync, call.__name__)
+        return await asyncio.to_thread(own, *args, **kwargs)
 
     functools.update_wrapper(method, call)
     return method
@@ -27,11 +28,16 @@ class AsyncMemory:
     def __init__(self, user: str | None = None, **options: Any) -> None:
         self.sync = Memory(user, **options)
 
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        """For a `Memory` or a `RemoteMemory` that you have already."""
+        made = object.__new__(cls)
+        made.sync = memory
+        return made
+
     def for_user(self, user: str) -> Self:
         """Another user's memory, sharing this one's connection and models."""
-        other = object.__new__(type(self))
-        other.sync = self.sync.for_user(user)
-        return other
+        return self.of(self.sync.for_user(user))
 
     @property
     def user(self) -> str:
@@ -47,6 +53,7 @@ class AsyncMemory:
     advise = _threaded(Memory.advise)
     archive = _threaded(Memory.archive)
     audit = _threaded(Memory.audit)
+    backup = _threaded(Memory.backup)
     beliefs = _threaded(Memory.beliefs)
     boundaries = _threaded(Memory.boundaries)
     brief = _threaded(Memory.brief)
@@ -58,6 +65,7 @@ class AsyncMemory:
     doctor = _threaded(Memory.doctor)
     domains = _threaded(Memory.domains)
     drop_lesson = _threaded(Memory.drop_lesson)
+    erasures = _threaded(Memory.erasures)
     expect = _threaded(Memory.expect)
     export = _threaded(Memory.export)
     feel = _threaded(Memory.feel)
@@ -82,6 +90,7 @@ class AsyncMemory:
     reindex = _threaded(Memory.reindex)
     relate = _threaded(Memory.relate)
     restore = _threaded(Memory.restore)
+    restore_backup = _threaded(Memory.restore_backup)
     scenario = _threaded(Memory.scenario)
     scenarios = _threaded(Memory.scenarios)
     session = _threaded(Memory.session)
@@ -89,6 +98,8 @@ class AsyncMemory:
     set_boundary = _threaded(Memory.set_boundary)
     set_domain = _threaded(Memory.set_domain)
     signal = _threaded(Memory.signal)
+    standing = _threaded(Memory.standing)
+    standings = _threaded(Memory.standings)
     state = _threaded(Memory.state)
     stats = _threaded(Memory.stats)
     submit = _threaded(Memory.submit)

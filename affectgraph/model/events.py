@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from affectgraph.model.base import Record, Signed, Unit
-from affectgraph.model.labels import LABELS, PLACES, Act, Label
+from affectgraph.model.labels import LABELS, PLACES, Act, Label, Spoken
 from affectgraph.model.teachings import Teaching
 
 Role = Literal["user", "assistant", "tool"]
@@ -125,6 +125,7 @@ class Prepared(Record):
     vector: bytes = b""
     guessed_domain: str | None = None
     teachings: list[Teaching] = []
+    signs: tuple[Spoken, ...] = ()
     corrected_label: Label | None = None
     corrected_domain: str | None = None
 

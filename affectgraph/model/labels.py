@@ -35,6 +35,9 @@ Act = Literal[
 """What a message does. `training/labelling.md` defines each."""
 ACTS: tuple[Act, ...] = get_args(Act)
 
+Spoken = Literal["leaving", "hint", "came_back", "asked_for_person", "promise_broken", "content"]
+"""What a message of the user's can show. A `hint` of leaving may have an innocent cause."""
+
 PLACES: dict[Label, tuple[float, float]] = {
     "frustration": (-0.7, 0.7),
     "anger": (-0.9, 0.9),

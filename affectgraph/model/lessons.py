@@ -40,7 +40,7 @@ class BriefingItem(Record):
     """One line of a briefing. Pass its `id` in `skip`, and it is not given again."""
 
     id: str
-    kind: Literal["rule", "fact", "precedent", "strategy", "promise", "child"]
+    kind: Literal["rule", "fact", "precedent", "strategy", "promise", "child", "standing"]
     text: str
 
 

@@ -240,6 +240,28 @@ class Maintenance(Record):
 
     swept: int
     archived: list[str] = []
+    erased: int = 0
+
+
+ErasureKind = Literal["scenario", "user", "retention"]
+
+
+class Erasure(Record):
+    """That something was erased. A hash is the first 24 hex digits of the name's SHA-256."""
+
+    at: datetime
+    kind: ErasureKind
+    user_hash: str
+    scenario_hash: str | None = None
+    scenarios: int
+
+
+class BackupReport(Record):
+    """What a backup holds, or what restoring it added."""
+
+    users: int
+    scenarios: int
+    erased_since: int = 0
 
 
 class Check(Record):

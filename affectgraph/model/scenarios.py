@@ -1,18 +1,19 @@
 """Scenarios and domains, and what is kept about them between events."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import AliasChoices, Field
 
 from affectgraph.errors import NotFoundError
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
-from affectgraph.model.labels import LABELS, Label
+from affectgraph.model.labels import LABELS, Label, Spoken
 from affectgraph.model.rules import Rules
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
 Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
+WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person")
 
 SUCCEEDED = frozenset({"completed", "done", "resolved", "succeeded", "fixed"})
 FAILED = frozenset({"failed", "abandoned"})
@@ -47,6 +48,13 @@ class Scenario(Record):
     client: str | None = None
 
 
+class Noted(NamedTuple):
+    """The latest message of a scenario to show something."""
+
+    at: datetime
+    position: int
+
+
 class Tally(Record):
     """Running counts. They hold no text and stay hot, so the persona never needs a cold file.
 
@@ -76,12 +84,20 @@ class Tally(Record):
     changes: int = 0
     felt: tuple[float, ...] = (0.0,) * len(LABELS)
     highlights: dict[str, tuple[int, float, int]] = {}
+    signs: dict[Spoken, Noted] = {}
+
+    @property
+    def warns(self) -> bool:
+        """Whether it has a sign that an agent is briefed about."""
+        return any(kind in self.signs for kind in WARNINGS)
 
     def sums(self, sign: int = 1) -> dict[str, float]:
         """What it adds to the persona's sums. Those have no messages that format 1 counted."""
         names = ["emotions", "valence", "met", "missed"]
         names += ["user_messages", "corrections"] if self.topics else []
-        return {name: sign * getattr(self, name) for name in names}
+        return {name: sign * getattr(self, name) for name in names} | {
+            "warnings": sign * self.warns
+        }
 
 
 class Streaks(Record):
@@ -191,6 +207,7 @@ class StoredPersona(Record):
     missed: int = 0
     user_messages: int = 0
     corrections: int = 0
+    warnings: int = 0
     next_due: datetime | None = None
     encoder: str | None = None
     width: int = 0

@@ -1,8 +1,10 @@
-"""Redact keys, tokens and passwords before anything is stored. It goes by shape, so it can miss."""
+"""Redact keys, passwords and personal numbers before storing. It goes by shape, so it can miss."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
+
+from affectgraph.model.personal_numbers import personal_numbers
 
 REDACTED = "[redacted]"
 
@@ -35,18 +37,23 @@ _LABELLED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _SECRET_KEY = re.compile(f".*(?:{_NAME}|authorization|cookie)", re.IGNORECASE)
+_PERSONAL_KEY = re.compile(
+    r"(?i)(?:.*[_ -])?(?:cv[vc]2?|ssn|iban|card[_ -]?n(?:umber|o))|身份证号?|卡号"
+)
 
 
 def redact(text: str) -> str:
     text = _SHAPES.sub(REDACTED, text)
     kept, done = [], 0
-    for start, end in sorted(passwords(text)):
+    for start, end in sorted([*passwords(text), *personal_numbers(text)]):
         kept += [text[done:start], REDACTED] * (start >= done)
         done = max(done, end)
     return _LABELLED.sub(rf"\1{REDACTED}", "".join([*kept, text[done:]]))
 
 
 def redact_json(value: Any, key: str = "") -> Any:
+    if value and type(value) in (str, int) and _PERSONAL_KEY.fullmatch(key[:80]):
+        return REDACTED
     if isinstance(value, str):
         return REDACTED if value and len(key) < 80 and _SECRET_KEY.fullmatch(key) else redact(value)
     if isinstance(value, dict):

@@ -37,7 +37,12 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
     same = [] if vector is None else same_problems(view, topic, vector, scenario_id, scope)[:1]
     listed = {p.scenario_id for p in (*avoid, *prefer)}
     avoid = [*(p for p in same if p.scenario_id not in listed), *avoid][:_EACH]
-    steps = strategies(view.rules, why.state)
+    steps, family = strategies(view.rules, why.state), why.state.family
+    if family and not steps:
+        steps = [
+            step.model_copy(update={"reason": f"{step.reason}, in {quoted(family.worst_id, 60)}"})
+            for step in strategies(view.rules, why.state.model_copy(update=dict(family.worst)))
+        ]
     return Advice(
         scenario_id=scenario_id,
         state=why.state,

@@ -1,5 +1,6 @@
 """The HTTP application: the API, the health check and the explorer's files."""
 
+import asyncio
 import json
 from collections.abc import Collection
 from importlib.metadata import version
@@ -11,20 +12,25 @@ from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.limits import MAX_NESTING
+from affectgraph.serve.admission import Admission
 from affectgraph.serve.guard import Guard
+from affectgraph.serve.monitor import Metrics, Monitor
+from affectgraph.serve.permissions import require
 from affectgraph.serve.routes import Problem, router
 
 _PAGE = Path(__file__).with_name("explorer")
 _STATUS = {NotFoundError: 404, ModelError: 424, StorageError: 503}
 
 
-def _problem(status: int, detail: str) -> Response:
-    return Response(json.dumps({"detail": detail}), status, media_type="application/json")
+def _problem(status: int, detail: str, **more: str) -> Response:
+    return Response(json.dumps({"detail": detail, **more}), status, media_type="application/json")
 
 
 async def _explain(_: Request, error: Exception) -> Response:
@@ -34,7 +40,7 @@ async def _explain(_: Request, error: Exception) -> Response:
             return _problem(422, f"The body is not valid JSON: {first['ctx']['error']}.")
         return _problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
-    return _problem(status, str(error))
+    return _problem(status, str(error), error=type(error).__name__)
 
 
 async def _explain_body(request: Request, error: Exception) -> Response:
@@ -60,18 +66,25 @@ def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> Fast
             400: _explain_body,
         },
     )
-    app.state.memory = memory
-    app.add_middleware(Guard, master=master, hosts=hosts)
+    metrics, database = Metrics(), parts_of(memory).engine.database
+    app.state.memory, app.state.master, app.state.metrics = memory, master, metrics
+    routes = {"/", "/health", "/metrics", *(str(getattr(r, "path", "")) for r in router.routes)}
+    app.add_middleware(Guard, admission=Admission(memory, master), hosts=hosts)
+    app.add_middleware(Monitor, metrics=metrics, routes=routes)
     app.include_router(router)
 
     @app.get("/health", responses={503: {"model": Problem}})
-    def health() -> dict[str, str]:
+    async def health() -> dict[str, str]:
         """Whether Neo4j answers. It needs no token, so it gives no detail."""
-        try:
-            memory.boundaries()
-        except StorageError:
-            raise StorageError("Neo4j does not answer.") from None
+        if not await asyncio.to_thread(database.answers):  # not in line behind the calls
+            raise StorageError("Neo4j does not answer.")
         return {"status": "ok"}
+
+    @app.get("/metrics", include_in_schema=False)
+    async def scrape(request: Request) -> Response:
+        require(request, "metrics")
+        metrics.neo4j_up.set(await asyncio.to_thread(database.answers))
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:

@@ -94,6 +94,7 @@ class Watch:
 
     def _catch_up(self) -> None:
         if self._wanted and not self._is_up():
+            self._top_rules.refresh()  # for a hook that gives up on the models
             load_all(self.memory)
             with self._changed:
                 self._warm, self._failed_at = True, None

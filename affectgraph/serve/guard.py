@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from affectgraph.serve.tokens import access
+from affectgraph.serve.admission import Admission
 
 MAX_BODY, MAX_UPLOAD = 8 * 2**20, 2**30
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -26,26 +26,23 @@ def _too_large(limit: int) -> HTTPException:
 
 
 class Guard:
-    """Outside /v1 there is only the page, the schema and the health check, which hold no data."""
+    """Only the page, the schema and the health check need no token. They hold no data."""
 
-    def __init__(self, app: ASGIApp, master: str, hosts: Collection[str]) -> None:
-        self._app, self._master = app, master
+    def __init__(self, app: ASGIApp, admission: Admission, hosts: Collection[str]) -> None:
+        self._app, self._admission = app, admission
         self._hosts = {*_LOOPBACK, *(host.lower() for host in hosts)}
 
-    def _admit(self, scope: Scope, limit: int) -> None:
+    async def _admit(self, scope: Scope, limit: int) -> None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if (host if host.endswith("]") else host.rsplit(":", 1)[0]) not in self._hosts:
             raise HTTPException(403, "This Host is not allowed. Name it with --allow-host.")
         if "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
             raise HTTPException(403, "Pages of another origin may not call this server.")
-        if scope["path"].startswith("/v1"):
-            scheme, _, token = headers.get("authorization", "").partition(" ")
-            found = access(self._master, token.strip()) if scheme.lower() == "bearer" else None
-            if found is None:
-                problem = "Send `Authorization: Bearer TOKEN`. `affectgraph token` prints one."
-                raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
+        if scope["path"].startswith(("/v1", "/metrics")):
+            found = self._admission.identify(headers.get("authorization", ""))
             scope.setdefault("state", {})["access"] = found
+            await self._admission.admit(found)
         if int(headers.get("content-length", 0)) > limit:
             raise _too_large(limit)
 
@@ -68,7 +65,7 @@ class Guard:
             await send(message)
 
         try:
-            self._admit(scope, limit)
+            await self._admit(scope, limit)
         except HTTPException as refusal:
             response = JSONResponse(
                 {"detail": refusal.detail}, refusal.status_code, refusal.headers

@@ -11,11 +11,14 @@ import uvicorn
 from affectgraph import caller
 from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.memory import Memory
+from affectgraph.model.messages import digest
 from affectgraph.serve.app import create_app
-from affectgraph.serve.tokens import master_token, token_for
+from affectgraph.serve.monitor import Metrics, log
+from affectgraph.serve.tokens import issue, master_token
 from affectgraph.serve.warming import warm_up
 
 _MAINTENANCE_SECONDS = 3600
+_KEEP_ALIVE = 120  # longer than a load balancer's, which would else send on a closing connection
 
 
 class _Server(uvicorn.Server):
@@ -26,19 +29,23 @@ class _Server(uvicorn.Server):
         return await super().on_tick(counter) or bool(served and served.interrupted)
 
 
-def maintain(memory: Memory) -> None:
+def maintain(memory: Memory) -> bool:
     """For every user. One user's fault does not stop the rest, and servers may overlap."""
+    faults = 0
     for user in memory.users():
         try:
             memory.for_user(user).decay()
-        except AffectGraphError as error:
-            logging.getLogger("affectgraph").warning("Maintenance failed for %r: %s", user, error)
+        except AffectGraphError as error:  # its message may name a scenario
+            faults += 1
+            log(job="maintenance", user_hash=digest(user), fault=[type(error).__name__])
+    return not faults
 
 
-def _keep_maintaining(memory: Memory, stopped: threading.Event) -> None:
+def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            maintain(memory)
+            if maintain(memory):
+                metrics.maintained.set_to_current_time()
         except AffectGraphError as error:
             logging.getLogger("affectgraph").warning("Maintenance failed: %s", error)
         stopped.wait(_MAINTENANCE_SECONDS)
@@ -66,11 +73,14 @@ def run(
     name = f"[{host}]" if ":" in host else host
     stopped = threading.Event()
     warm_up(memory)
-    if not one_off:
-        threading.Thread(target=_keep_maintaining, args=(memory, stopped), daemon=True).start()
     app = create_app(memory, master, [*hosts, name])
-    config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none")
-    ready(f"http://{name}:{listener.getsockname()[1]}", token_for(master, memory.user))
+    if not one_off:
+        given = memory, app.state.metrics, stopped
+        threading.Thread(target=_keep_maintaining, args=given, daemon=True).start()
+    config = uvicorn.Config(
+        app, log_level="warning", server_header=False, ws="none", timeout_keep_alive=_KEEP_ALIVE
+    )
+    ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user))
     try:
         _Server(config).run([listener])
     finally:

@@ -15,57 +15,38 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from starlette.background import BackgroundTask
 
 from affectgraph.errors import StorageError
+from affectgraph.graph import records
 from affectgraph.loaders.options import columns_from
 from affectgraph.loaders.sources import Upload
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
+from affectgraph.model.calls import GROUPS, SESSION_CALLS, Scope, scope_of
 from affectgraph.model.limits import MAX_NAME
+from affectgraph.model.recall import Intent
 from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
 from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.recall import landscape
+from affectgraph.serve import tokens
+from affectgraph.serve.permissions import opening, require
 from affectgraph.sessions.session import Session
 from affectgraph.sessions.snapshots import Snapshot
 
-_CALLS = {
-    "input": "observe observe_messages submit flush",
-    "life cycle": "open_scenario close_scenario expect transition signal feel link "
-    "relate set_domain",
-    "reads": "recall understand scenario thread scenarios state why advise domains projects "
-    "persona",
-    "lessons": "brief lessons teach drop_lesson digest",
-    "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
-    "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
-    "sessions": "sessions",
-}
-_SESSION_CALLS = (
-    "replay log set remove undo grant deny check start_task finish_task begin_turn end_turn "
-    "messages clear_messages"
-)
 _AS_TEXT = ("query", "pattern", "path")  # in Python these also take objects
 
 
 class Problem(BaseModel):
-    """The body of every error."""
+    """The body of every error. `error` names its class in Python, if it has one."""
 
     detail: str
+    error: str | None = None
 
 
-def _memory(
-    request: Request,
-    user: Annotated[str | None, Query(description="Needs the master token.")] = None,
-) -> Memory:
-    bound, store = request.state.access.user, request.app.state.memory
-    if bound is not None and user not in (None, bound):
-        raise HTTPException(403, "This token is bound to another user.")
-    own: Memory = store.for_user(bound or (store.user if user is None else user))
-    return own
-
-
-Own = Annotated[Memory, Depends(_memory)]
+Reading = Annotated[Memory, Depends(opening("read"))]
+Writing = Annotated[Memory, Depends(opening("write"))]
 router = APIRouter(
     prefix="/v1",
     dependencies=[Depends(HTTPBearer())],
-    responses={code: {"model": Problem} for code in (400, 401, 403, 404, 413, 422, 424, 503)},
+    responses={code: {"model": Problem} for code in (400, 401, 403, 404, 413, 422, 424, 429, 503)},
 )
 
 
@@ -78,16 +59,30 @@ def _arguments(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) 
         elif name != "progress":
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[name] = (str if name in _AS_TEXT else hints[name], default)
+    if call is Memory.recall:
+        fields["intent"] = (Intent | None, Field(None, description="In place of the query."))
     title = prefix + call.__name__.title().replace("_", "") + "Arguments"
     return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+def _is_the_users_own(given: Mapping[str, Any]) -> bool:
+    """Their words, now. A time far ahead would make every deadline pass."""
+    others = (given.get(name) for name in ("at", "persona", "observations"))
+    return given.get("role", "user") == "user" and not any(others)
 
 
 def _add(
     path: str, tag: str, call: Callable[..., Any], model: type[BaseModel], run: Callable[..., Any]
 ) -> None:
-    def endpoint(memory: Memory, body: BaseModel | None = None) -> Any:
-        return run(call, memory, dict(body or model()))
+    def endpoint(request: Request, memory: Memory, body: BaseModel | None = None) -> Any:
+        given = dict(body or model())
+        if scope == "speak" and not _is_the_users_own(given):
+            require(request, "write")
+        if intent := given.pop("intent", None):
+            given["query"] = intent
+        return run(call, memory, given)
 
+    scope = scope_of(path.strip("/"))
     optional = not any(field.is_required() for field in model.model_fields.values())
     body = inspect.Parameter(
         "body",
@@ -95,8 +90,14 @@ def _add(
         annotation=Annotated[model, Body()],
         default=None if optional else inspect.Parameter.empty,
     )
-    own = inspect.Parameter("memory", inspect.Parameter.KEYWORD_ONLY, annotation=Own)
-    endpoint.__signature__ = inspect.Signature([own, body])  # type: ignore[attr-defined]
+    own = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind)
+        for name, kind in (
+            ("request", Request),
+            ("memory", Annotated[Memory, Depends(opening(scope))]),
+        )
+    ]
+    endpoint.__signature__ = inspect.Signature([*own, body])  # type: ignore[attr-defined]
     result = get_type_hints(call)["return"]
     router.add_api_route(
         path,
@@ -128,11 +129,11 @@ def _on_session(call: Callable[..., Any], memory: Memory, arguments: dict[str, A
 
 
 def _add_calls() -> None:
-    for tag, names in _CALLS.items():
+    for tag, names in GROUPS.items():
         for call in (getattr(Memory, name) for name in names.split()):
             model = _arguments(call, "", {})
             _add(f"/{call.__name__}", tag, call, model, lambda f, memory, given: f(memory, **given))
-    for call in (getattr(Session, name) for name in _SESSION_CALLS.split()):
+    for call in (getattr(Session, name) for name in SESSION_CALLS.split()):
         model = _arguments(call, "Session", {"session": (str, ...), "root": (str, "/")})
         _add(f"/session/{call.__name__}", "sessions", call, model, _on_session)
 
@@ -150,7 +151,7 @@ class Restoring(BaseModel, extra="forbid"):
 
 
 @router.post("/session/restore", tags=["sessions"], operation_id="session_restore")
-def restore_session(memory: Own, body: Restoring) -> Restored:
+def restore_session(memory: Writing, body: Restoring) -> Restored:
     """Restore a session after its agent has restarted."""
     found = memory.session(
         body.session,
@@ -173,12 +174,14 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 )
 async def import_file(
     request: Request,
-    memory: Own,
+    memory: Writing,
     date_order: Literal["dmy", "mdy"] | None = None,
     name: Annotated[str, Query(min_length=1, max_length=MAX_NAME)] = "upload",
     column: Annotated[list[str] | None, Query(description="As in `text=Body`.")] = None,
     user_is: Annotated[list[str] | None, Query()] = None,
     agent_is: Annotated[list[str] | None, Query()] = None,
+    encoding: str | None = None,
+    revive: bool = False,
 ) -> ImportReport:
     """Import the body: a transcript, a zip or an export. No path on the server is ever read.
 
@@ -193,6 +196,8 @@ async def import_file(
             memory.import_files,
             Upload(path, name),
             date_order=date_order,
+            encoding=encoding,
+            revive=revive,
             columns=columns_from(column or ()),
             user_is=user_is or (),
             agent_is=agent_is or (),
@@ -210,23 +215,51 @@ async def import_file(
     response_class=FileResponse,
     responses={200: {"content": _FILE}},
 )
-def export(memory: Own) -> FileResponse:
+def export(memory: Reading) -> FileResponse:
     """Download all of the user, in the export format, gzipped."""
     folder = tempfile.TemporaryDirectory()
     path = Path(folder.name, "affectgraph.jsonl.gz")
-    memory.export(path)
+    headers = {"X-Scenarios": str(memory.export(path))}
     cleanup = BackgroundTask(folder.cleanup)
-    return FileResponse(path, filename=path.name, media_type=next(iter(_FILE)), background=cleanup)
+    return FileResponse(
+        path, headers=headers, filename=path.name, media_type=next(iter(_FILE)), background=cleanup
+    )
+
+
+class Issuing(BaseModel, extra="forbid"):
+    """What a new token allows. `rate` is in requests a minute."""
+
+    user: str | None = None
+    scopes: list[Scope] = []
+    seconds: float | None = Field(None, gt=0, le=10**10)
+    rate: int | None = None
+
+
+@router.post("/tokens/issue", tags=["operating"], operation_id="tokens_issue")
+def issue_token(request: Request, body: Issuing) -> str:
+    """Make a token. Only the master can."""
+    if request.state.access.id != tokens.MASTER:
+        raise HTTPException(403, "This needs the master token.")
+    lifetime = timedelta(seconds=body.seconds) if body.seconds else None
+    return tokens.issue(request.app.state.master, body.user, body.scopes, lifetime, body.rate)
+
+
+@router.post("/tokens/revoke", tags=["operating"], operation_id="tokens_revoke")
+def revoke_token(request: Request, token: Annotated[str, Body(embed=True)]) -> None:
+    """End a token on every server. It takes the token, or its id."""
+    require(request, "operate")
+    reads = parts_of(request.app.state.memory).store.reads
+    records.revoke(reads, tokens.id_to_revoke(request.app.state.master, token))
 
 
 # These two are shaped for the explorer's charts and change with it, so they are not in the schema.
 @router.post("/explorer/neighbourhood", include_in_schema=False)
-def neighbourhood(memory: Own, scenario: Annotated[str, Body(embed=True)]) -> Neighbourhood:
+def neighbourhood(memory: Reading, scenario: Annotated[str, Body(embed=True)]) -> Neighbourhood:
     return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
 
 
 @router.post("/explorer/trust_history", include_in_schema=False)
 def trust_history(
-    memory: Own, now: Annotated[AwareDatetime, Body(embed=True)]
+    memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
 ) -> dict[str, list[TrustPoint]]:
     return parts_of(memory).writes.as_of(now, landscape.trust_history)

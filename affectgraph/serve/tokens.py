@@ -1,21 +1,36 @@
-"""Tokens. One bound to a user is signed with the master, so servers share nothing else."""
+"""Tokens. They are signed with the master, so the store need only keep those that were revoked."""
 
 import base64
 import hashlib
 import hmac
 import secrets
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
 from typing import NamedTuple
 
+import jwt
 from filelock import FileLock
 
-from affectgraph.model.limits import check_name
+from affectgraph.errors import InvalidInputError
+from affectgraph.model.calls import SCOPES, USERS_SCOPES, Scope
+from affectgraph.model.limits import check_choice, check_count, check_name
+from affectgraph.model.messages import digest
 from affectgraph.settings import Settings
+
+_ID_LENGTH, MASTER = 24, "master"
 
 
 class Access(NamedTuple):
-    """`user` is None for the master token, which opens every user's memory."""
+    """What a token allows. With no `user` it opens every user's memory. `rate` is by the minute."""
 
     user: str | None
+    id: str = MASTER
+    scopes: Collection[Scope] = SCOPES
+    issued_at: float = 0
+    expires_at: float | None = None
+    rate: int | None = None
 
 
 def master_token(settings: Settings) -> str:
@@ -31,18 +46,62 @@ def master_token(settings: Settings) -> str:
         return path.read_text("ascii").strip()
 
 
+def _key(master: str) -> bytes:
+    """Not the master itself, which signs any user's name in `token_for`."""
+    return hashlib.sha256(b"affectgraph token " + master.encode()).digest()
+
+
+def issue(
+    master: str,
+    user: str | None = None,
+    scopes: Collection[str] = (),
+    lifetime: timedelta | None = None,
+    rate: int | None = None,
+) -> str:
+    """A JSON Web Token. With no `scopes`, it may do all that a user may."""
+    allowed = SCOPES if user is None else USERS_SCOPES
+    what = "A scope" if user is None else "The scope of a user's token"
+    if lifetime is not None and lifetime <= timedelta():
+        raise InvalidInputError("A token's lifetime must be above zero.")
+    claims = {
+        "jti": secrets.token_hex(_ID_LENGTH // 2),
+        "sub": None if user is None else check_name(user, "The user"),
+        "scope": " ".join(check_choice(one, what, allowed) for one in scopes or USERS_SCOPES),
+        "iat": time.time(),
+        "exp": lifetime and time.time() + lifetime.total_seconds(),
+        "rate": None if rate is None else check_count(rate, "The rate", 1, 10**9),
+    }
+    return jwt.encode({name: value for name, value in claims.items() if value}, _key(master))
+
+
 def token_for(master: str, user: str) -> str:
+    """A user's token as format 1 made it: with every scope of a user's, and no expiry."""
     name = check_name(user, "The user").encode()
     signature = hmac.new(master.encode(), name, hashlib.sha256).hexdigest()
     return f"{base64.urlsafe_b64encode(name).decode().rstrip('=')}.{signature}"
 
 
 def access(master: str, token: str) -> Access | None:
+    """None unless it is genuine. It may have expired, or been ended."""
     if hmac.compare_digest(token.encode(), master.encode()):
         return Access(None)
-    try:
+    with suppress(ValueError, jwt.InvalidTokenError):
+        if token.count(".") == 2:
+            unchecked = jwt.types.Options(verify_exp=False, verify_iat=False)
+            found = jwt.decode(token, _key(master), ["HS256"], unchecked)
+            limits = found["iat"], found.get("exp"), found.get("rate")
+            return Access(found.get("sub"), found["jti"], found["scope"].split(), *limits)
         user = base64.urlsafe_b64decode(token.partition(".")[0] + "==").decode()
-        genuine = hmac.compare_digest(token.encode(), token_for(master, user).encode())
-    except ValueError:
-        return None
-    return Access(user) if genuine else None
+        if hmac.compare_digest(token.encode(), token_for(master, user).encode()):
+            return Access(user, digest(token), USERS_SCOPES)
+    return None
+
+
+def id_to_revoke(master: str, given: str) -> str:
+    """Of a token, or of an id as the log gives it."""
+    found = access(master, given := given.strip())
+    if found and found.id == MASTER:
+        raise InvalidInputError("The master cannot be revoked. Change it, which ends every token.")
+    if not found and (len(given) != _ID_LENGTH or given.strip("0123456789abcdef")):
+        raise InvalidInputError("That is neither a token of this master's, nor a token's id.")
+    return found.id if found else given

@@ -2,16 +2,18 @@
 
 import contextlib
 from collections.abc import Sequence
+from datetime import datetime
 
 from affectgraph.affect.moods import States, at_rest, values_at
-from affectgraph.errors import DamagedFileError
-from affectgraph.graph import bundles, erasure
+from affectgraph.errors import DamagedFileError, NotFoundError
+from affectgraph.graph import bundles, erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.ingest.queue import Queue
 from affectgraph.ingest.replay import replay_moods
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.model.limits import check_name
+from affectgraph.model.results import ErasureKind
 from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.scenarios import no_scenario
 from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
@@ -20,9 +22,9 @@ _SHORT_LOG = 1000
 _AGREE = 3e-4
 
 
-def forget(writes: Writes, queue: Queue, scenario_id: str) -> None:
+def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "scenario") -> None:
     with queue.erasing(writes.store.user, check_name(scenario_id, "The scenario id")):
-        writes.transact([], lambda writer: _erase(writer, scenario_id), insist=True)
+        writes.transact([], lambda writer: _erase(writer, scenario_id, kind), insist=True)
 
 
 def forget_user(writes: Writes, queue: Queue) -> int:
@@ -30,11 +32,26 @@ def forget_user(writes: Writes, queue: Queue) -> int:
     with queue.erasing(writes.store.user, None):
         writes.persona()  # a rederive's queue must be back in its scenarios, to leave their marks
         sizes = writes.store.reads.sizes()
-        writes.store.erase_user()
-    return sizes["hot_scenarios"] + sizes["cold_scenarios"]
+        count = sizes["hot_scenarios"] + sizes["cold_scenarios"]
+        writes.store.erase_user(count)
+    return count
 
 
-def _erase(writer: Writer, scenario_id: str) -> None:
+def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
+    """The scenarios last active before then, and what was taught outright. Returns how many."""
+    writes.persona()
+    reads, erased = writes.store.reads, 0
+    for scenario_id in reads.idle_since(before):
+        with contextlib.suppress(NotFoundError):  # another server was first
+            if reads.node(scenario_id).scenario.last_at < before:
+                forget(writes, queue, scenario_id, "retention")
+                erased += 1
+    if taught := [t.id for t in lessons.taught(reads)[0] if t.is_outright and t.at < before]:
+        writes.transact([], lambda writer: writer.ledger.put_teachings([], taught))
+    return erased
+
+
+def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
     ledger, node = writer.ledger, scenario_node(scenario_id)
     found = ledger.reads.nodes([scenario_id])
     if not found:
@@ -59,6 +76,7 @@ def _erase(writer: Writer, scenario_id: str) -> None:
         _take_back(writer, scenario_id, sent, rerouted)
     ledger.rewrite_entries(bypassing)
     erasure.erase_scenarios(ledger, found)
+    records.note_erasure(ledger, kind, scenario_id, 1)
 
     persona, type_in_use = ledger.persona, erasure.drop_unused(ledger, scenario)
     ledger.change_persona(

@@ -34,6 +34,7 @@ def export(writes: Writes, flushed: Flushed, path: Path) -> int:
                     write_export(zipped, _header(ledger), _lines(ledger.reads, ids))
             else:
                 write_export(file, _header(ledger), _lines(ledger.reads, ids))
+        erasure.drop_if_empty(ledger)
         return len(ids)
 
     try:

@@ -97,6 +97,7 @@ def test_schemathesis_finds_no_server_error(address, token, memory, tmp_path):
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{address}/openapi.json"),
         *("--header", f"Authorization: Bearer {token}", "--checks", "not_a_server_error"),
         *("--phases", "fuzzing", "--max-examples", "8", "--seed", "1"),
+        *("--exclude-path", "/v1/forget_user"),  # it would end the token
     ]
     # Any `user` but the token's own is refused at once, and would leave the calls untried.
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"query.user" = "{memory.user}"\n')

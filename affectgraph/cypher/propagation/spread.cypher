@@ -2,16 +2,20 @@
 // keys to their reach so far. Returns the $most strongest nodes that improve on it and stay above
 // $floor, at $hop a link. A scenario is open if it is not closed, had an event after $open_since
 // and had begun by $open_until.
+// `general` holds unrelated things. Unless it was related to a domain by hand, it takes no signal
+// from its scenarios, and none passes between two of them only because one came next.
 CYPHER 25
 CALL () {
   UNWIND $scenarios AS here
   MATCH (s:Scenario {ag_key: here[0]})-[:IN_DOMAIN]->(home:Domain)
   CALL (s, home) {
+    FILTER home.name <> 'general' OR EXISTS { (home)-[r:RELATED]-() WHERE r.weight > 0 }
     RETURN home AS next, 1.0 AS weight
     UNION ALL
     LET related = [(home)-[r:RELATED]-(other) | [other.name, r.weight]]
     MATCH (s)-[edge:EMOTION_EDGE]-(next)
     LET domain = next.domain
+    FILTER NOT (domain = 'general' AND home.name = 'general' AND edge.relation = 'transition')
     RETURN next, edge.weight * CASE domain
       WHEN home.name THEN 1.0
       ELSE coalesce(head([pair IN related WHERE pair[0] = domain | pair[1]]), 0.0)

@@ -14,12 +14,13 @@ from affectgraph.ingest.prepare import Preparer, terms_of
 from affectgraph.model.events import Event
 from affectgraph.model.lessons import BriefingItem
 from affectgraph.model.results import Strategy
-from affectgraph.model.scenarios import in_project
+from affectgraph.model.scenarios import WARNINGS, in_project
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
 from affectgraph.recall.advice import quoted
+from affectgraph.recall.standings import standing
 
 _DUE_SOON, _MISSED_LATELY = timedelta(days=1), timedelta(days=7)
-_MOST_PROMISES = 3
+_MOST_PROMISES, _WEIGHTY = 3, 0.15
 
 
 def strategies_after(
@@ -67,3 +68,13 @@ def troubled_children(view: View, present: lessons.Present) -> Iterator[Briefing
         if not touches(view.persona.boundaries, child.title):
             text = f"A part of this work is in trouble: {quoted(child.title or child.id, 80)}."
             yield BriefingItem(id=f"child:{child.id}", kind="child", text=text)
+
+
+def warnings(view: View) -> Iterator[BriefingItem]:
+    """That the user lately spoke of leaving or asked for a person, unless that was made good."""
+    signs = standing(view, WARNINGS).signs if view.persona.warnings else []
+    for kind, said in zip(WARNINGS, ("spoke of leaving", "asked for a person"), strict=True):
+        sign = next((sign for sign in signs if sign.kind == kind), None)
+        if sign and sign.weight >= _WEIGHTY and not touches(view.persona.boundaries, sign.quote):
+            text = f"The user {said} on {sign.at:%Y-%m-%d}: {quoted(sign.quote, 160)}."
+            yield BriefingItem(id=f"{kind}:{sign.scenario_id}", kind="standing", text=text)

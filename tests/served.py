@@ -1,3 +1,5 @@
+"""Fixtures for a running server."""
+
 import subprocess
 import sys
 import uuid
@@ -11,12 +13,22 @@ from tests.helpers import variables_for
 MASTER = uuid.uuid4().hex
 
 
-@pytest.fixture(scope="package")
-def address(server):
+@pytest.fixture(scope="session")
+def request_log(tmp_path_factory):
+    return tmp_path_factory.mktemp("log") / "requests"
+
+
+@pytest.fixture(scope="session")
+def address(server, request_log):
     """The real `affectgraph serve`, on a free loopback port."""
     command = [sys.executable, "-m", "affectgraph", "serve", "--port", "0"]
     variables = variables_for(server | {"token": MASTER})
-    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
+    with (
+        request_log.open("w") as log,
+        subprocess.Popen(
+            command, env=variables, stdout=log, stderr=subprocess.PIPE, text=True
+        ) as process,
+    ):
         yield next(line for line in process.stderr if line.startswith("Serving")).split()[-1]
         process.terminate()
         assert "Traceback" not in process.stderr.read()

@@ -1,0 +1,109 @@
+"""Weigh the signs of a user's last months into one standing, which is slower than a mood."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from affectgraph.model.events import Expectation
+from affectgraph.model.standings import Sign, SignKind, Visit
+
+SPAN = timedelta(days=365)
+_HALF_LIFE, _SAME_PROBLEM, _DUE_SOON = timedelta(days=90), timedelta(days=90), timedelta(days=7)
+_WEIGHTS: dict[SignKind, float] = {
+    "leaving": 0.8,
+    "came_back": 0.25,
+    "promise_broken": 0.25,
+    "asked_for_person": 0.2,
+    "unhappy": 0.1,
+    "promise_due": 0,
+}
+# What is left of a sign if all else was well, and after each time that the user was content.
+_UNTROUBLED, _AFTER_CONTENT = 0.25, 0.4
+_HINT = 0.5
+_LET_DOWN = ("came_back", "promise_broken")
+
+
+class Found(NamedTuple):
+    """A sign, and where in its scenario its words are. With no `position`, they are the worst."""
+
+    sign: Sign
+    position: int | None = None
+
+
+def score(signs: Sequence[Sign]) -> float:
+    return round(math.exp(-sum(sign.weight for sign in signs)), 3)
+
+
+def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
+    """The weightiest first. `visits` are in the order of their opening."""
+    found = [one for number in range(len(visits)) for one in _in_visit(visits, number, now)]
+    found = [one for one in found if one.sign.at <= now or one.sign.kind == "promise_due"]
+    contents = [at for visit in visits if (at := _content_at(visit)) and at <= now]
+
+    def weighed(one: Found) -> Found:
+        at = one.sign.at
+        others = {o.sign.kind for o in found if abs(o.sign.at - at) < _SAME_PROBLEM}
+        alone = one.sign.kind == "asked_for_person" and len(others - {"promise_due"}) == 1
+        weight = one.sign.weight * 0.5 ** ((now - at) / _HALF_LIFE) * _UNTROUBLED**alone
+        weight *= _AFTER_CONTENT ** sum(content > at for content in contents)
+        return one._replace(sign=one.sign.model_copy(update={"weight": round(weight, 3)}))
+
+    kept = [one for one in map(weighed, found) if one.sign.weight >= 0.01 or one.sign.at > now]
+    return sorted(kept, key=lambda one: (-one.sign.weight, one.sign.at))
+
+
+def _in_visit(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[Found]:
+    visit, said = visits[number], visits[number].tally.signs
+
+    def sign(kind: SignKind, at: datetime, quote: str = "") -> Sign:
+        return Sign(kind=kind, scenario_id=visit.id, at=at, weight=_WEIGHTS[kind], quote=quote)
+
+    before = [v for v in visits[:number] if visit.opened_at - v.last_at < _SAME_PROBLEM]
+    returns, upset = any(v.promises or _is_upset(v) for v in before), _is_upset(visit)
+    for kind in _WEIGHTS:
+        for noted in (noted for name, noted in said.items() if name == kind):
+            if {"came_back": returns, "promise_broken": before}.get(kind, True):
+                yield Found(sign(kind, noted.at), noted.position)
+    let_down = any(v.tally.signs.keys() & _LET_DOWN for v in (*before, visit) if returns)
+    if let_down and "leaving" not in said and (hint := said.get("hint")):
+        yield Found(sign("leaving", hint.at).model_copy(update={"weight": _HINT}), hint.position)
+    overdue = any(x.by and x.by < visit.opened_at for v in before[-1:] for x in v.promises)
+    goes_on = "promise_broken" in said or (upset and (visit.continues or overdue))
+    if returns and goes_on and "came_back" not in said:
+        yield Found(sign("came_back", visit.opened_at), 0)
+    if upset:
+        yield Found(sign("unhappy", visit.last_at))
+    for promise in visit.promises:
+        if promise.by and promise.outcome == "pending" and now <= promise.by < now + _DUE_SOON:
+            yield Found(sign("promise_due", promise.by, promise.promise or promise.state))
+        elif promise.by and _was_broken(promise, visits[number + 1 :]):
+            yield Found(sign("promise_broken", promise.by, promise.promise or promise.state))
+
+
+def _is_upset(visit: Visit) -> bool:
+    return visit.ending == "unresolved" or (
+        visit.tally.agent_negative > 0.3 and visit.ending != "resolved"
+    )
+
+
+def _was_broken(promise: Expectation, later: Sequence[Visit]) -> bool:
+    """Nobody writes to say that a refund came, so silence breaks only a deadline that a call set.
+
+    If the user says so themselves, that is the sign.
+    """
+    assert promise.by
+    after = [v for v in later if v.last_at > promise.by][:1]
+    said = {
+        kind for v in after if v.opened_at - promise.by < _SAME_PROBLEM for kind in v.tally.signs
+    }
+    known = not promise.promise or promise.troubled or "came_back" in said
+    return known and "promise_broken" not in said
+
+
+def _content_at(visit: Visit) -> datetime | None:
+    """Thanks for one more promise is no recovery. Nor is a kind word in a visit that ends badly."""
+    content, others = visit.tally.signs.get("content"), len(visit.tally.signs) > 1
+    if content is None or visit.promises or (others and visit.ending != "resolved"):
+        return None
+    return content.at

@@ -1,0 +1,4 @@
+// The scenarios that were last active before $before, oldest first.
+CYPHER 25
+MATCH (s:Scenario {ag_user: $user}) WHERE s.last_at < $before
+RETURN s.uid AS id ORDER BY s.ag_user, s.last_at

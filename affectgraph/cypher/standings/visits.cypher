@@ -1,0 +1,16 @@
+// For each of $users, their $limit latest scenarios between $since and $now, each with its open or
+// missed deadlines. It is not about a single user.
+CYPHER 25
+UNWIND $users AS user
+RETURN user, COLLECT {
+  MATCH (s:Scenario {ag_user: user}) WHERE s.last_at >= $since AND s.opened_at <= $now
+  WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT $limit
+  RETURN s {
+    .uid, .opened_at, .last_at, .ending, .tally,
+    continues: EXISTS { ()-[:EMOTION_EDGE {relation: 'continues'}]->(s) },
+    promises: COLLECT {
+      MATCH (s)-[:EXPECTS]->(x) WHERE x.by IS NOT NULL AND x.outcome IN ['pending', 'missed']
+      RETURN properties(x)
+    }
+  }
+} AS visits

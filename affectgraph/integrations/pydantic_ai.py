@@ -1,0 +1,86 @@
+"""For Pydantic AI."""
+
+from collections.abc import Callable
+from typing import Any, Unpack
+
+from pydantic_ai import RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import (
+    ModelMessage,
+    RetryPromptPart,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
+from pydantic_ai.run import AgentRunResult
+from pydantic_core import to_json
+
+from affectgraph.integrations.keeper import Keeper, Options, Turn, prompts_in, store_prompts
+from affectgraph.memory import Memory
+from affectgraph.memory.asynchronous import AsyncMemory
+
+
+def _prompts(context: RunContext[Any]) -> list[str]:
+    given = [context.prompt] if isinstance(context.prompt, str) else context.prompt or ()
+    return [text] if (text := "\n".join(part for part in given if isinstance(part, str))) else []
+
+
+class Remember(AbstractCapability[Any]):
+    """`Agent(model, capabilities=[Remember(memory)])`."""
+
+    def __init__(self, memory: Memory | AsyncMemory, **options: Unpack[Options]) -> None:
+        self._keeper = Keeper(memory, **options)
+        self.flush = self._keeper.flush
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def _turn(self, context: RunContext[Any]) -> Turn:
+        known = {"user": context.user_id, "scenario": context.conversation_id}
+        return self._keeper.turn(context.run_id, context.deps, **known)
+
+    def get_instructions(self) -> Callable[[RunContext[Any]], Any]:
+        async def briefing(context: RunContext[Any]) -> str | None:
+            prompts = _prompts(context) or prompts_in(context.messages)[1]
+            return await self._keeper.abriefing(self._turn(context), prompts) or None
+
+        return briefing
+
+    def _store(self, context: RunContext[Any], messages: list[ModelMessage]) -> Turn:
+        turn = self._turn(context)
+        store_prompts(turn, _prompts(context))
+        for part in (p for m in messages if m.run_id == context.run_id for p in m.parts):
+            if isinstance(part, TextPart):
+                turn.store(part.content, "assistant", part.content)
+            elif isinstance(part, RetryPromptPart) and part.tool_name:
+                text = part.content if isinstance(part.content, str) else part.model_response()
+                turn.store(part.tool_call_id, "tool", text, part.tool_name)
+            elif isinstance(part, ToolReturnPart) and part.outcome in ("failed", "retried"):
+                turn.store(part.tool_call_id, "tool", str(part.content), part.tool_name)
+        return turn
+
+    async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
+        self._store(ctx, request_context.messages)
+        return request_context
+
+    async def on_tool_execute_error(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, error: Exception, **_: Any
+    ) -> Any:
+        text = f"{type(error).__name__}: {error}"
+        self._store(ctx, ctx.messages).store(call.tool_call_id, "tool", text, call.tool_name)
+        raise error
+
+    async def after_run(
+        self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
+    ) -> AgentRunResult[Any]:
+        turn, last = self._store(ctx, result.new_messages()), result.response
+        if (
+            not last.text
+            and result.output is not None
+            and "Deferred" not in type(result.output).__name__
+        ):
+            turn.store(
+                "output", "assistant", to_json(result.output, serialize_unknown=True).decode()
+            )
+        return result

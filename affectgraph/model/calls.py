@@ -1,0 +1,36 @@
+"""The calls that travel over HTTP, and the scope that each needs. For server and client."""
+
+from typing import Literal, get_args
+
+Scope = Literal["read", "speak", "write", "erase", "operate", "metrics"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+USERS_SCOPES: tuple[Scope, ...] = ("read", "speak", "write", "erase")
+
+GROUPS = {
+    "input": "observe observe_messages submit flush",
+    "life cycle": "open_scenario close_scenario expect transition signal feel link "
+    "relate set_domain",
+    "reads": "recall understand scenario thread scenarios state why advise domains projects "
+    "persona standing",
+    "lessons": "brief lessons teach drop_lesson digest",
+    "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
+    "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
+    "sessions": "sessions",
+    "operating": "users standings erasures",
+}
+SESSION_CALLS = (
+    "replay log set remove undo grant deny check start_task finish_task begin_turn end_turn "
+    "messages clear_messages"
+)
+_NEEDS: dict[Scope, str] = {
+    "read": f"{GROUPS['reads']} brief lessons digest beliefs audit public_view boundaries stats "
+    "sessions export session/replay session/log session/check session/messages",
+    "speak": "observe submit turn",
+    "erase": "forget forget_user",
+    "operate": GROUPS["operating"],
+}
+
+
+def scope_of(call: str) -> Scope:
+    """`speak` is enough only for the user's own words."""
+    return next((scope for scope, calls in _NEEDS.items() if call in calls.split()), "write")

@@ -1,0 +1,37 @@
+"""Whose memory a request opens, and whether its token's scopes allow the call."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import HTTPException, Query, Request
+
+from affectgraph.memory import Memory
+from affectgraph.model.calls import Scope
+
+
+def require(request: Request, scope: Scope) -> None:
+    held = request.state.access.scopes
+    if scope not in held and not (scope == "speak" and "write" in held):
+        raise HTTPException(403, f"This needs a token with the scope `{scope}`.")
+
+
+def opening(scope: Scope) -> Callable[..., object]:
+    """The dependency that gives a route its memory."""
+
+    async def memory(
+        request: Request,
+        user: Annotated[str | None, Query(description="Needs a token of no user.")] = None,
+    ) -> Memory:
+        bound, store = request.state.access.user, request.app.state.memory
+        if bound is not None and user not in (None, bound):
+            raise HTTPException(403, "This token is bound to another user.")
+        require(request, scope)
+        named = bound or user
+        if named is None and scope != "operate" and store.settings.require_user:
+            raise HTTPException(422, "Say whose memory with ?user=, as require_user is set.")
+        own: Memory = store.for_user(store.user if named is None else named)
+        if named is not None or scope != "operate":
+            request.state.user = own.user
+        return own
+
+    return memory

@@ -1,0 +1,129 @@
+"""Back up the whole store while it serves, and restore it: a zip of each user's export."""
+
+import json
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from affectgraph.errors import FormatError, NotFoundError, StorageError
+from affectgraph.graph import records
+from affectgraph.ingest.importer import Progress, quiet
+from affectgraph.ingest.writes import Writes
+from affectgraph.model.base import Record
+from affectgraph.model.files import replacing
+from affectgraph.model.limits import MAX_EXPANSION
+from affectgraph.model.messages import digest
+from affectgraph.model.results import BackupReport
+from affectgraph.model.runtime import Flushed
+from affectgraph.upkeep import exporting
+from affectgraph.upkeep.export_format import read_header
+from affectgraph.upkeep.merging import Merge
+
+_MANIFEST, _VERSION, _ALL = "manifest.json", 1, 2**31
+
+
+class _Entry(Record):
+    at: datetime
+    scenarios: int
+
+
+class _Manifest(Record):
+    """`users` is by the hash of each name, which also names the export."""
+
+    format: Literal["affectgraph-backup"] = "affectgraph-backup"
+    version: int = _VERSION
+    users: dict[str, _Entry]
+    records: dict[str, list[dict[str, Any]]]
+
+
+def _member(user_hash: str) -> str:
+    return f"users/{user_hash}.jsonl.gz"
+
+
+def back_up(
+    own: Writes,
+    writes_for: Callable[[str], Writes],
+    catch_up: Callable[[str], Flushed],
+    path: Path,
+    progress: Progress,
+) -> BackupReport:
+    """Each user is as of one moment. One who erases something meanwhile is exported again."""
+    reads, entries = own.store.reads, dict[str, _Entry]()
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".affectgraph-") as folder:
+            waiting = reads.users()
+            while waiting:
+                for number, user in enumerate(waiting):
+                    progress("Backing up users", number, len(waiting))
+                    at, file = datetime.now(UTC), Path(folder, f"{digest(user)}.gz")
+                    count = exporting.export(writes_for(user), catch_up(user), file)
+                    entries[digest(user)] = _Entry(at=at, scenarios=count)
+                erased = records.erasures(reads, _ALL, everyone=True)
+                users = {digest(user): user for user in reads.users()}
+                entries = {name: entry for name, entry in entries.items() if name in users}
+                stale = {
+                    e.user_hash
+                    for e in erased
+                    if e.user_hash in entries and e.at > entries[e.user_hash].at
+                }
+                waiting = [users[name] for name in stale]
+            manifest = _Manifest(users=entries, records=dict(records.everything(reads)))
+            with replacing(path, durable=True) as out, zipfile.ZipFile(out, "w") as archive:
+                archive.writestr(_MANIFEST, manifest.model_dump_json(), zipfile.ZIP_DEFLATED)
+                for name in entries:
+                    archive.write(Path(folder, f"{name}.gz"), _member(name))
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+    return BackupReport(users=len(entries), scenarios=sum(e.scenarios for e in entries.values()))
+
+
+def restore(
+    own: Writes, writes_for: Callable[[str], Writes], path: Path, progress: Progress
+) -> BackupReport:
+    """Nothing is stored until all of the file has been checked. It can be run again."""
+    with _opened(path) as (manifest, files):
+        headers = {name: read_header(file) for name, file in files.items()}
+        erased = records.erasures(own.store.reads, _ALL, everyone=True)
+        gone = {
+            one.user_hash
+            for one in erased
+            if one.kind == "user" and one.user_hash in files
+            if one.at > manifest.users[one.user_hash].at
+        }
+        records.add(own.store.reads, manifest.records | {"marks": []})
+        scenarios = 0
+        for number, name in enumerate(kept := sorted(files.keys() - gone)):
+            progress("Restoring users", number, len(kept))
+            merge = Merge(writes_for(headers[name].user), headers[name], files[name], revive=False)
+            merge.run(quiet)
+            scenarios += merge.counts["scenarios"]
+        records.add(own.store.reads, {"marks": manifest.records.get("marks", [])})
+    return BackupReport(users=len(kept), scenarios=scenarios, erased_since=len(gone))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[_Manifest, dict[str, Path]]]:
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}.")
+    with tempfile.TemporaryDirectory(prefix="affectgraph-") as folder:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(m.file_size for m in archive.filelist) > MAX_EXPANSION * path.stat().st_size:
+                    raise FormatError(f"{path} expands past the limit.")
+                given = json.loads(archive.read(_MANIFEST))
+                if given["version"] > _VERSION:
+                    raise FormatError(f"{path} is from a newer release: upgrade affectgraph.")
+                manifest = _Manifest.model_validate(given)
+                files = {n: Path(archive.extract(_member(n), folder)) for n in manifest.users}
+        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError):
+            raise FormatError(
+                f"{path} is no backup, or is damaged or cut off. `import` reads one user's export."
+            ) from None
+        yield manifest, files
