@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install browser demo lint test test-clients bench bench-eval bench-people
+.PHONY: install browser demo lint test test-clients scale bench bench-eval bench-people
 
 install: $(VENV)/installed
 
@@ -37,6 +37,14 @@ $(CLIENTS)/node_modules:
 test-clients: install $(CLIENTS)/node_modules
 	AFFECTGRAPH_HOME=$(CLIENTS)/home sh -c '$(BIN)/affectgraph start && $(BIN)/affectgraph db stop'
 	scripts/offline.sh $(VENV) $(CLIENTS) pytest tests/real_clients/test_clients.py $(ARGS)
+
+PROGRAMS ?= build/programs
+
+$(PROGRAMS)/bin:
+	micromamba create --yes --prefix $(abspath $(PROGRAMS)) --channel conda-forge traefik seaweedfs
+
+scale: install $(PROGRAMS)/bin
+	$(BIN)/python benchmarks/scale.py $(PROGRAMS)/bin $(ARGS)
 
 # The peers are installed apart from the project's own environment.
 .venv-bench/installed: pyproject.toml

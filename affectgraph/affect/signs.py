@@ -35,8 +35,8 @@ _CUES: dict[Spoken, re.Pattern[str]] = {
     ),
     "leaving": cue(
         r"(?:cancel+|clos|delet|terminat|end|leav)(?:e|ing)? (?:my|our) "
-        rf"(?:whole |entire )?{_TIE}(?! (?:visit|call|appointment))"
-        rf"|cancel+(?:ing)? (?:the |this )?{_TIE}(?! (?:visit|call|appointment))"
+        rf"(?:whole |entire )?{_TIE}(?! (?:visit|call|appointment|to the))"
+        rf"|cancel+(?:ing)? (?:the |this )?{_TIE}(?! (?:visit|call|appointment|to the))"
         r"|(?:i'?m|i am|we'?re|we are|i'?ll be|i will be) (?:just |now )?"
         r"(?:leaving|cancel+ing|switching(?: providers?)?|done(?: with you\w*| here)|out)"
         r"(?=\W*$|,| you| after| unless| if)"

@@ -35,6 +35,7 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="Another name that clients reach it by.")
     ] = None,
+    threads: Annotated[int, typer.Option(min=1, help="How many calls run at once.")] = 40,
     log: Annotated[bool, typer.Option(help="Print a line of JSON for each request.")] = True,
     user: User = None,
 ) -> None:
@@ -46,7 +47,12 @@ def serve(
         monitor.LOG.addHandler(logging.StreamHandler(sys.stdout))
     with running(user) as run:
         launch.run(
-            run.memory, host, port, allow_host or [], lambda url, _: warn(f"Serving at {url}")
+            run.memory,
+            host,
+            port,
+            allow_host or [],
+            lambda url, _: warn(f"Serving at {url}"),
+            threads=threads,
         )
 
 

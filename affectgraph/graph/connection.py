@@ -14,6 +14,7 @@ from affectgraph.errors import StorageError
 from affectgraph.graph import schema
 from affectgraph.graph.codec import Row, Rows
 from affectgraph.graph.local import local_server
+from affectgraph.graph.planning import Planning
 from affectgraph.settings import Settings, without_login
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ _HALTED = ("TransactionStartFailed", "TransactionLogError", "DatabaseUnavailable
 _ATTEMPTS = 4
 _SMALL_WRITE = 30
 _USUAL = "neo4j"
+_planning = Planning()
 
 
 def _may_pass(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
@@ -56,7 +58,8 @@ class Tx:
         text = cypher.query(name, width)
         parameters |= {"user": self.rows.user, "owner": self.rows.owner}
         self._tracer(name, text, parameters)
-        result = self._transaction.run(text, parameters)
+        with _planning.turn_of(name, parameters):
+            result = self._transaction.run(text, parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
 

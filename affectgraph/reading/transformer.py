@@ -5,9 +5,11 @@ The trunk's output is kept for recent texts, so that retrieval and feeling pay f
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import threading
+import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +28,8 @@ from affectgraph.reading.tokenizer import tokenizer
 _BATCH_TOKENS = 256
 _BULK_TEXTS = 8
 _CORES = os.cpu_count() or 1
+_CROWDED_SECONDS = 5
+_all_cores = threading.Lock()
 
 
 class Layers:
@@ -33,7 +37,10 @@ class Layers:
 
     A few texts share the cores within each matrix product. Many get a core to a batch: threads
     that share a product wait for the slowest, so Neo4j's work meanwhile would stall them all.
+    For the same reason, calls take one core each for a while after two have overlapped.
     """
+
+    _crowded_at = -math.inf
 
     def __init__(self, graph: Path) -> None:
         self._graph = graph
@@ -42,7 +49,17 @@ class Layers:
 
     def run(self, states: Sequence[Array]) -> list[Array]:
         bulk = len(states) >= _BULK_TEXTS
-        session = self._session(1 if bulk else min(4, _CORES))
+        if not _all_cores.acquire(blocking=False):
+            Layers._crowded_at = time.monotonic()
+            return self._run(states, 1, bulk)
+        try:
+            crowded = time.monotonic() - Layers._crowded_at < _CROWDED_SECONDS
+            return self._run(states, 1 if bulk or crowded else min(4, _CORES), bulk)
+        finally:
+            _all_cores.release()
+
+    def _run(self, states: Sequence[Array], threads: int, bulk: bool) -> list[Array]:
+        session = self._session(threads)
 
         def run_batch(batch: list[int]) -> list[tuple[int, Array]]:
             (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Sequence
 
+import anyio.to_thread
 import uvicorn
 
 from affectgraph import caller
@@ -17,14 +18,21 @@ from affectgraph.serve.monitor import Metrics, log
 from affectgraph.serve.tokens import issue, master_token
 from affectgraph.serve.warming import warm_up
 
-_MAINTENANCE_SECONDS = 3600
+THREADS, _MAINTENANCE_SECONDS = 40, 3600
 _KEEP_ALIVE = 120  # longer than a load balancer's, which would else send on a closing connection
 
 
 class _Server(uvicorn.Server):
-    """In the resident, the caller's Ctrl-C is no signal."""
+    """Runs `threads` calls at a time."""
+
+    threads = THREADS
+
+    async def main_loop(self) -> None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = self.threads
+        await super().main_loop()
 
     async def on_tick(self, counter: int) -> bool:
+        """In the resident, the caller's Ctrl-C is no signal."""
         served = caller.current()
         return await super().on_tick(counter) or bool(served and served.interrupted)
 
@@ -59,6 +67,7 @@ def run(
     ready: Callable[[str, str], None],
     *,
     one_off: bool = False,
+    threads: int = THREADS,
 ) -> None:
     """`ready` gets the address and the user's token. A `one_off` token dies with the server."""
     master = secrets.token_hex(32) if one_off else master_token(memory.settings)
@@ -82,7 +91,9 @@ def run(
     )
     ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user))
     try:
-        _Server(config).run([listener])
+        server = _Server(config)
+        server.threads = threads
+        server.run([listener])
     finally:
         stopped.set()
         listener.close()
