@@ -17,9 +17,10 @@ from affectgraph.thin.mcp import ABOUT
 PATH = Path(__file__).parents[1] / "docs" / "reference.md"
 _HEAD = """# Reference
 
-Written by `scripts/make_reference.py`. Results are frozen pydantic models. Times are aware
+Written by `scripts/make_reference.py`. [Results](results.md) has the types. Times are aware
 datetimes, and `at` and `now` default to the clock. Every error is an `AffectGraphError`:
-`InvalidInputError`, `NotFoundError`, `FormatError`, `StorageError` or `ModelError`.
+`InvalidInputError`, `NotFoundError`, `FormatError`, `StorageError` or `ModelError`, and from a
+server also `AccessError` or `RateLimitError`.
 
 `Memory(user=None, *, home=None, encoder=None, reader=None, settings=None)` is safe across
 threads. `recall` and `understand` also take [the parts of a query](recall.md#what-a-query-can-say).

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import affectgraph
+from affectgraph import results
 from affectgraph.settings import Settings
 from scripts import make_reference
 
@@ -77,3 +79,12 @@ def test_the_reference_is_current_and_every_setting_is_described():
     assert make_reference.PATH.read_text("utf-8") == make_reference.reference()
     described = (ROOT / "docs" / "configuration.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name}" not in described] == []
+
+
+def test_every_result_type_is_exported_and_its_fields_are_described():
+    rows = (ROOT / "docs" / "results.md").read_text("utf-8").splitlines()
+    for name in results.__all__:
+        kind = getattr(affectgraph, name)
+        (row,) = (row for row in rows if f"`{name}`" in row.partition(" | ")[0] and row[0] == "|")
+        own = kind.__annotations__.keys() - {"id", "scenario_id", "event_id", "at"}
+        assert name in ("Session", "Snapshot") or {f for f in own if f"`{f}`" not in row} == set()

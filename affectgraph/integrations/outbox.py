@@ -7,7 +7,7 @@ import time
 from collections import Counter, deque
 from typing import Any
 
-from affectgraph.errors import RateLimitError, StorageError
+from affectgraph.errors import DamagedFileError, RateLimitError, StorageError
 from affectgraph.memory import Memory
 
 _log = logging.getLogger("affectgraph")
@@ -72,10 +72,11 @@ class Outbox:
         while True:
             try:
                 return self._try(memory, message)
-            except (StorageError, RateLimitError):
-                time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
             except Exception as error:
-                return _log.warning("A message is not remembered: %s", error)
+                passes = isinstance(error, StorageError | RateLimitError)
+                if not passes or isinstance(error, DamagedFileError):
+                    return _log.warning("A message is not remembered: %s", error)
+            time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
 
     def _try(self, memory: Memory, message: dict[str, Any]) -> None:
         try:

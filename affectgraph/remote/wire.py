@@ -23,6 +23,8 @@ _BY_STATUS: dict[int, type[errors.AffectGraphError]] = {
     **dict.fromkeys((400, 413, 422), errors.InvalidInputError),
     **dict.fromkeys((401, 403), errors.AccessError),
     429: errors.RateLimitError,
+    500: errors.AffectGraphError,
+    503: errors.StorageError,
 }
 _NO_SERVER = (502, 503, 504)
 
@@ -122,8 +124,8 @@ class Wire:
             detail, named = problem["detail"], vars(errors).get(problem.get("error"))
             if isinstance(named, type) and issubclass(named, errors.AffectGraphError):
                 return named(detail)
-            if status in _BY_STATUS or status >= 500:
-                return _BY_STATUS.get(status, errors.StorageError)(detail)
+            if status in _BY_STATUS:
+                return _BY_STATUS[status](detail)
         return errors.StorageError(f"{self._where} answered {status} {response.reason_phrase}.")
 
 
