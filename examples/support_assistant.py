@@ -15,6 +15,7 @@ CHATS = [
     ("friday", "Still no refund for order 58213! Get me a real person, or I'll close my account."),
     ("sunday", "Hello, any news?"),
 ]
+PATIENCE = 30  # these days pass in a second, so each waits for the last to be stored
 REPLY = "I am sorry. I have asked for your refund again."
 
 
@@ -39,7 +40,7 @@ def on_langchain(memory):
             show(messages[0].text)
             return REPLY
 
-    remember = Remember(memory)
+    remember = Remember(memory, timeout=PATIENCE)
     agent = create_agent(Fake(responses=[]), system_prompt="Help.", middleware=[remember])
 
     def answer(text, customer):
@@ -58,7 +59,7 @@ def on_pydantic_ai(memory):
         show(info.instructions)
         return ModelResponse(parts=[TextPart(REPLY)])
 
-    remember = Remember(memory)
+    remember = Remember(memory, timeout=PATIENCE)
     agent = Agent(FunctionModel(fake), instructions="Help.", capabilities=[remember])
     return lambda text, customer: agent.run_sync(text, deps=customer).output, remember
 
@@ -74,7 +75,7 @@ def on_openai_agents(memory):
         return [assistant_message(REPLY)]
 
     set_tracing_disabled(True)
-    remember = Remember(memory)
+    remember = Remember(memory, timeout=PATIENCE)
     agent = Agent(
         "support", instructions="Help.", model=ScriptedModel([ModelStep.respond(fake)] * 3)
     )
@@ -95,9 +96,12 @@ if __name__ == "__main__":
     if len(sys.argv) != 2 or sys.argv[1] not in FRAMEWORKS:
         sys.exit(f"Name one of {', '.join(FRAMEWORKS)}.")
     with Memory() as memory:
+        try:
+            answer, remember = FRAMEWORKS[sys.argv[1]](memory)
+        except ModuleNotFoundError:
+            sys.exit(f'Install it first: pip install ".[{sys.argv[1]}]"')
         customer = memory.for_user("example-customer")
         customer.forget_user()  # so that every run starts alike
-        answer, remember = FRAMEWORKS[sys.argv[1]](memory)
         for day, text in CHATS:
             print(f"{day}: {text}")
             print("  it answers:", answer(text, Customer(customer.user, day)))

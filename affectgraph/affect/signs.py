@@ -97,8 +97,14 @@ _NO_NEED = cue(
 )
 
 
-def shown_by(text: str) -> set[Spoken]:
-    """What the words alone show."""
+_PRAISES_STAFF = cue(
+    rf"thanks? (?:to|for) (?:the|your|that) (?:\w+ )?{_STAFF}",
+    "(?:人工|真人|[经經]理|主管).{0,6}(?:[很挺真]好|[很真]棒|不[错錯]|耐心|[专專][业業])",
+)
+
+
+def shown_by(text: str, read: Collection[Spoken] = ()) -> set[Spoken]:
+    """`read` is what the reader of signs found."""
     found = set[Spoken]()
     for sentence in sentences(plain(own_words(text[:4000]))[:1000]):
         kinds = {kind for kind, pattern in _CUES.items() if pattern.search(sentence)}
@@ -107,15 +113,16 @@ def shown_by(text: str) -> set[Spoken]:
         if _NO_NEED.search(sentence):
             kinds.discard("asked_for_person")
         found |= kinds
-    return found
+    return found.union(read) - (
+        {"asked_for_person"} if _PRAISES_STAFF.search(text[:1000]) else set()
+    )
 
 
 def note(step: Step, read: Collection[Spoken]) -> None:
-    """`read` is what the reader of signs found."""
     event, tally = step.event, step.scenario.tally
     if event.reading is None:
         return
-    shown = shown_by(event.text) | set(read)
+    shown = shown_by(event.text, read)
     if tally.user_messages > _OPENING_MESSAGES:
         shown.discard("came_back")
     valence = event.reading.valence

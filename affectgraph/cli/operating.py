@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, User, progress_bar, running
+from affectgraph import caller
+from affectgraph.cli.common import Json, Now, User, Yes, confirm, progress_bar, running
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
     from affectgraph.model.results import Erasure
-    from affectgraph.model.standings import Standing
+    from affectgraph.model.standings import Sign, Standing
 
 app = typer.Typer()
 
-_SHOWN_SIGNS = 4
+_SHOWN_SIGNS, _UNSEEN = 4, "  nothing is stored from the last year"
 
 
 def _render_standings(screen: "Screen", found: "list[Standing]", most: int = _SHOWN_SIGNS) -> None:
@@ -22,13 +23,16 @@ def _render_standings(screen: "Screen", found: "list[Standing]", most: int = _SH
 
     for one in found:
         style = "red" if one.score < 0.5 else "yellow" if one.score < 0.8 else "green"
-        last = f"  last active {screen.time(one.last_at)[:10]}" if one.last_at else ""
+        last = f"  last active {screen.time(one.last_at)[:10]}" if one.last_at else _UNSEEN
         screen.line((f"{one.score:.2f}", style), "  ", (one.user, "bold"), (last, "dim"))
-        for sign in one.signs[:most]:
-            kind, day = sign.kind.replace("_", " "), screen.time(sign.at)[:10]
-            words = quote(sign.quote, 160), (f"  {sign.scenario_id}", "dim")
-            screen.line((f"{day}  {kind:<17}", "dim"), *words, indent=6)
-        if more := len(one.signs[most:]):
+        alike: dict[tuple[str, str], list[Sign]] = {}
+        for sign in one.signs:
+            alike.setdefault((sign.scenario_id, sign.quote), []).append(sign)
+        for (scenario, words), signs in list(alike.items())[:most]:
+            kinds = ", ".join(dict.fromkeys(sign.kind.replace("_", " ") for sign in signs))
+            lead = f"{screen.time(signs[0].at)[:10]}  {kinds}: ", "dim"
+            screen.line(lead, quote(words, 160), (f"  {scenario}", "dim"), indent=6)
+        if more := max(0, len(alike) - most):
             screen.line((f"and {more} more", "dim"), indent=6)
     if not found:
         screen.line("No user fits.")
@@ -95,9 +99,12 @@ def erasures(
 def backup(
     path: Annotated[Path, typer.Argument(help="Such as backup.zip.")],
     restore: Annotated[bool, typer.Option("--restore", help="Read it into this store.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Write the whole store, hot and cold, to one file. Servers can go on meanwhile."""
+    if not (restore or yes) and caller.path(path).exists():
+        confirm(f"Replace {path}? To read it, pass --restore.", "Nothing was written.")
     with running(None, as_json) as run:
         with progress_bar() as progress:
             call = run.memory.restore_backup if restore else run.memory.backup

@@ -108,7 +108,10 @@ def forget(
             count = run.memory.forget_user()
         else:
             run.memory.forget(scenario)
-        run.say({"scenarios": count}, f"Erased {what}.")
+        run.say(
+            {"scenarios": count},
+            f"Erased {what}." + " They had no scenarios: is that the right name?" * (not count),
+        )
 
 
 @app.command()

@@ -52,6 +52,7 @@ class ColdFiles:
     def _open(self) -> tuple[Any, str]:
         """An address may be a chain, as in `simplecache::s3://…`. Each link has its options."""
         import fsspec
+        from fsspec.implementations.cached import CachingFileSystem
 
         # botocore would otherwise ask a cloud's metadata address for credentials.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
@@ -64,7 +65,9 @@ class ColdFiles:
             self._url, **(options if len(protocols) > 1 else options[protocols[0]])
         )
         self._on_s3 = protocols[-1] in _S3
-        if protocols[0] in _S3:
+        while isinstance(system, CachingFileSystem):  # it would keep what was erased
+            system = system.fs
+        if self._on_s3:
             system.retries = 1
         return system, root
 
@@ -98,8 +101,7 @@ class ColdFiles:
                 else:
                     if not self._on_s3:  # there it would try to make the bucket
                         system.makedirs(f"{root}/{name}".rpartition("/")[0], exist_ok=True)
-                    with system.open(f"{root}/{name}", "wb") as file:
-                        file.write(data)
+                    system.pipe_file(f"{root}/{name}", data)
                 if system.cat_file(f"{root}/{name}") != data:
                     raise OSError("a file did not read back as it was written")
             except OSError:

@@ -19,6 +19,7 @@ from affectgraph.memory import Memory
 from affectgraph.memory.asynchronous import AsyncMemory
 from affectgraph.model.limits import MAX_MESSAGE
 from affectgraph.model.messages import digest
+from affectgraph.serve.warming import load_all
 
 Named = str | Callable[[Any], object] | None
 """A name, or a function that takes it from the run's context."""
@@ -30,6 +31,7 @@ _KEYS = {
     "project": ("project",),
 }
 _TIMEOUT, _WHILE_STARTING, _REST_SECONDS, _KEPT_TURNS = 2, 60, 5, 2000
+_LATE_IN_A_ROW = 3
 
 
 class Options(TypedDict, total=False):
@@ -91,11 +93,11 @@ class Keeper:
         self._options, self._outbox = options, Outbox()
         self._turns: OrderedDict[str, Turn] = OrderedDict()
         self._lock, self._resting_until, self._has_users = threading.Lock(), 0.0, False
-        self._starting = isinstance(self._memory, Memory)
+        self._starting, self._late = isinstance(self._memory, Memory), 0
 
     def flush(self, timeout: float = 60) -> bool:
-        """Wait until what was said has been stored, and say whether it has."""
-        return self._outbox.wait(timeout)
+        """Wait until what was said has been stored, and say whether all of it has."""
+        return self._outbox.wait(timeout) and not self._outbox.take_dropped()
 
     def turn(self, key: object, context: object, **known: object) -> Turn:
         """`key` stands for the prompt. `known` is what the framework itself says of the run."""
@@ -152,23 +154,29 @@ class Keeper:
         if time.monotonic() < self._resting_until:
             return ""
         timeout = self._options.get("timeout", _WHILE_STARTING if self._starting else _TIMEOUT)
-        answer = Future[str]()
+        answer, starting = Future[str](), self._starting
 
         def ask() -> None:
             try:
+                if starting:
+                    load_all(self._memory)
                 answer.set_result(turn.ask(prompt, timeout, self._options.get("max_chars", 1500)))
             except Exception as error:
                 answer.set_exception(error)
 
         threading.Thread(target=ask, name="affectgraph", daemon=True).start()
         try:
-            return answer.result(timeout)
+            block, self._late = answer.result(timeout), 0
+            return block
+        except TimeoutError:
+            self._late += 1
+            rests = self._late >= _LATE_IN_A_ROW
+            self._resting_until = time.monotonic() + _REST_SECONDS * rests
+            more = f" None is asked for in the next {_REST_SECONDS} s." * rests
+            _log.warning("The memory gave no briefing in %s s. The agent goes on.%s", timeout, more)
+            return ""
         except Exception as error:
-            _log.warning(
-                "The agent goes on with no briefing: %s", str(error) or "it came too late."
-            )
-            if isinstance(error, TimeoutError):
-                self._resting_until = time.monotonic() + _REST_SECONDS
+            _log.warning("The agent goes on with no briefing: %s", error)
             return ""
         finally:
             self._starting = False

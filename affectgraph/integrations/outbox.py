@@ -29,8 +29,7 @@ class Outbox:
     def put(self, memory: Memory, **message: Any) -> None:
         with self._changed:
             if self._counts["messages"] >= _MOST_WAITING:
-                _log.warning("A message is not remembered: %s are waiting.", f"{_MOST_WAITING:,}")
-                return
+                return self._drop(f"{_MOST_WAITING:,} are waiting.")
             if memory.user not in self._waiting:
                 self._ready.append(memory.user)
             self._waiting.setdefault(memory.user, deque()).append((memory, message))
@@ -45,6 +44,16 @@ class Outbox:
             return self._changed.wait_for(
                 lambda: not (user in self._waiting if user else self._waiting), timeout
             )
+
+    def take_dropped(self) -> int:
+        """How many were given up on since the last time of asking."""
+        with self._changed:
+            return self._counts.pop("dropped", 0)
+
+    def _drop(self, cause: object) -> None:
+        _log.warning("A message is not remembered: %s", cause)
+        with self._changed:
+            self._counts["dropped"] += 1
 
     def _at_exit(self) -> None:
         if not self.wait(_AT_EXIT):
@@ -75,7 +84,7 @@ class Outbox:
             except Exception as error:
                 passes = isinstance(error, StorageError | RateLimitError)
                 if not passes or isinstance(error, DamagedFileError):
-                    return _log.warning("A message is not remembered: %s", error)
+                    return self._drop(error)
             time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
 
     def _try(self, memory: Memory, message: dict[str, Any]) -> None:

@@ -43,7 +43,9 @@ _CVV = re.compile(
     re.IGNORECASE,
 )
 _AFTER_A_CARD = re.compile(
-    r"[\s,;|，]{1,3}(?:exp\w*\W{0,3})?\d\d?[/|-]\d\d(?:\d\d)?[\s,;|，]{1,3}(\d{3,4})(?!\d)", re.I
+    r"[\s,;|，]{1,3}(?:exp\w*\W{0,3})?\d\d?[/|-]\d\d(?:\d\d)?[\s,;|，]{1,3}(\d{3,4})(?!\d)"
+    r"|[ ,，]{1,2}(\d{3})(?=\W*$)",
+    re.IGNORECASE,
 )
 _SOME_DIGITS = re.compile(r"\d{3}")
 
@@ -76,7 +78,11 @@ def _among(text: str, groups: list[Span], before: str) -> Iterator[Span]:
             end = groups[last][1]
             if _is_personal(unicodedata.normalize("NFKC", text[start:end]), before * named):
                 yield start, end
-                yield from [code.span(1)] if (code := _AFTER_A_CARD.match(text, end)) else ()
+                yield from (
+                    [code.span(code.lastindex or 0)]
+                    if (code := _AFTER_A_CARD.match(text, end))
+                    else ()
+                )
                 yield from _among(text, groups[last + 1 :], "") if groups[last + 1 :] else ()
                 return
 

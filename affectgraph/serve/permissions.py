@@ -9,10 +9,10 @@ from affectgraph.memory import Memory
 from affectgraph.model.calls import Scope
 
 
-def require(request: Request, scope: Scope) -> None:
+def require(request: Request, scope: Scope, why: str = "") -> None:
     held = request.state.access.scopes
     if scope not in held and not (scope == "speak" and "write" in held):
-        raise HTTPException(403, f"This needs a token with the scope `{scope}`.")
+        raise HTTPException(403, f"{why}This needs a token with the scope `{scope}`.")
 
 
 def opening(scope: Scope) -> Callable[..., object]:

@@ -77,7 +77,7 @@ def _add(
     def endpoint(request: Request, memory: Memory, body: BaseModel | None = None) -> Any:
         given = dict(body or model())
         if scope == "speak" and not _is_the_users_own(given):
-            require(request, "write")
+            require(request, "write", "`speak` allows only the role `user`, and no `at`. ")
         if intent := given.pop("intent", None):
             given["query"] = intent
         return run(call, memory, given)

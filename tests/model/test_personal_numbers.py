@@ -14,6 +14,8 @@ from affectgraph.model.secrets import redact, redact_json
         "my card is <4111 1111 1111 1111>, thanks",
         "use <4111-1111-1111-1111> <5555555555554444>",
         "<4111111111111111> 12/28 <737>",
+        "<5555-5555-5555-4444> <123>",
+        "<5555-5555-5555-4444> 100 dollars",
         "amex <3782 822463 10005> cvv <1234>",
         "card number: <4111 1111 1111 1112>",
         "CVV is <123> and the security code on the back is <456>",

@@ -91,6 +91,7 @@ def test_a_promise_is_broken_only_if_the_user_comes_back(memory):
                 "Are you a real person?",
                 "No need to get me a manager.",
                 "人工智能是什么",
+                "谢谢，你们的人工客服态度很好",
                 "I'm leaving for Rome on Monday.",
                 "Define it somewhere else.",
                 "End the line here.",

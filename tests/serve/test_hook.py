@@ -5,14 +5,28 @@ import signal
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
+import anyio
 import pytest
+from anyio.from_thread import start_blocking_portal
 
 from affectgraph import Memory
 from affectgraph.hook_files import HookFiles
 from affectgraph.thin.link import Link
-from tests.helpers import CORRECTIONS, claude, events, jsonl, said, until, variables_for, write
+from tests.helpers import (
+    CORRECTIONS,
+    claude,
+    events,
+    free_port,
+    jsonl,
+    said,
+    until,
+    variables_for,
+    write,
+)
 
 RULE = "From now on, always run the linter before you commit in this repo."
 
@@ -173,25 +187,57 @@ def test_an_opted_out_project_is_neither_briefed_nor_stored(talk, memory, cli, t
     assert "Never push" in talk("secret/inner").say("Push the fix.")
 
 
-def test_with_the_store_down_it_gives_the_top_rules_and_loses_no_turn(own_home, tmp_path):
-    variables, link = variables_for({"home": own_home}), Link(str(own_home))
-    files = HookFiles(own_home, "default")
-    with Memory(home=own_home) as memory:
-        rule = memory.teach("Never push to main.")
-        memory.teach("Use pnpm here.", project=str(tmp_path / "blog"))
+@contextmanager
+def way_to(uri, port):
+    """While it lasts, `port` leads to the real server."""
+
+    async def carry(source, target):
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async for data in source:
+                await target.send(data)
+
+    async def join(near):
+        far = await anyio.connect_tcp(urlsplit(uri).hostname, urlsplit(uri).port)
+        async with near, far, anyio.create_task_group() as both:
+            both.start_soon(carry, near, far)
+            both.start_soon(carry, far, near)
+
+    async def serve(task_status):
+        async with await anyio.create_tcp_listener(
+            local_host="127.0.0.1", local_port=port
+        ) as open_:
+            task_status.started()
+            await open_.serve(join)
+
+    with start_blocking_portal() as portal:
+        serving, _ = portal.start_task(serve)
+        try:
+            yield
+        finally:
+            serving.cancel()
+
+
+def test_with_the_store_down_it_gives_the_top_rules_and_loses_no_turn(
+    server, memory, own_home, tmp_path
+):
+    port, link, files = free_port(), Link(str(own_home)), HookFiles(own_home, memory.user)
+    own = {"home": own_home, "user": memory.user, "neo4j_uri": f"bolt://127.0.0.1:{port}"}
+    variables, rule = variables_for(server | own), memory.teach("Never push to main.")
+    memory.teach("Use pnpm here.", project=str(tmp_path / "blog"))
+    with way_to(server["neo4j_uri"], port):
         Talk(variables, tmp_path / "shop").say("Hello.")
         until(files.rules.exists)
-    subprocess.run([sys.executable, "-m", "affectgraph", "db", "stop"], env=variables, check=True)
 
     ours = Talk(variables, tmp_path / "shop")
     block = ours.say("Push the fix.")
     assert ("Never push" in block, "pnpm" in block) == (True, False)
-    os.kill(until(link.pid), signal.SIGKILL)
+    os.kill(link.pid(), signal.SIGKILL)
     assert ours.say("And the other one.") == ""
-    with Memory(home=own_home) as memory:
+    with way_to(server["neo4j_uri"], port):
         until(lambda: count(memory, ours) == len(said(ours.path)))
         link.stop()
-        memory.drop_lesson(rule.id)
+    with Memory(memory.user, home=own_home, settings=server) as beside:
+        beside.drop_lesson(rule.id)
     assert "Never push" not in "".join(p.read_text() for p in files.folder.rglob("*.json"))
 
 
