@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install browser demo lint test test-clients scale bench bench-eval bench-people
+.PHONY: install browser demo lint test pytest test-clients scale bench bench-eval bench-people
 
 install: $(VENV)/installed
 
@@ -23,7 +23,9 @@ lint: install
 browser: install
 	scripts/install_browser.sh $(BIN)
 
-test: lint browser
+test: lint pytest
+
+pytest: browser
 	$(BIN)/python -m compileall -q affectgraph
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 

@@ -1,4 +1,4 @@
-"""What every release has stored must open whole."""
+"""What every release has stored must open whole, and so must a backup."""
 
 import base64
 import json
@@ -11,15 +11,18 @@ from pathlib import Path
 import neo4j
 import pytest
 
-from affectgraph import Memory, StorageError
+from affectgraph import FormatError, Memory, StorageError
 from affectgraph.cypher import migrations
+from affectgraph.graph import records
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.compaction import compact
 from affectgraph.graph.schema import migrate
+from affectgraph.memory.wiring import parts_of
 from affectgraph.settings import load_settings
-from tests.helpers import T, everything, ids
+from tests.helpers import T, everything, ids, later, small_history
 
 FORMATS = sorted(Path(__file__).with_name("fixtures").iterdir())
+EMPTY = "MATCH (n) WHERE NOT n:AffectGraphStore DETACH DELETE n"
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
 
 
@@ -153,6 +156,47 @@ def test_a_migration_runs_once_and_then_older_code_is_refused(local):
                 Memory(home=local.home).scenarios()
         finally:
             run("MATCH (s:AffectGraphStore) SET s.version = $v", v=len(migrations()))
+
+
+def test_a_backup_restores_the_whole_store_and_nothing_that_was_erased(local, tmp_path):
+    with plain_cypher(local) as run:
+        run(EMPTY)
+    path, moved = tmp_path / "backup.zip", tmp_path / "cold"
+    with Memory("ada", home=local.home) as ada:
+        others = {name: ada.for_user(name) for name in ("张/../x", "gone", "late", "later")}
+        small_history(ada, None).archive(scenarios=["b"], now=later(days=1))
+        ada.teach("Never use emoji.")
+        for one in others.values():
+            one.observe("Keep this.", scenario="kept", at=T)
+            one.observe("My secret.", scenario="secret", at=T)
+        others["gone"].forget_user()
+        reads = parts_of(ada).store.reads
+        records.revoke(reads, "token")
+
+        def meanwhile(stage, done, total):
+            if done == 3:  # after these two were written
+                others["late"].forget("secret")
+                others["later"].forget_user()
+
+        assert ada.backup(path, progress=meanwhile).users == 3
+        before = {name: everything(ada.for_user(name)) for name in ada.users()}, ada.erasures()
+
+        with plain_cypher(local) as run:
+            run(EMPTY)
+        (local.home / "cold").rename(moved)
+        data = path.read_bytes()
+        for damaged in (data[:-40], data[:-900] + b"x" * 9 + data[-891:], b"text"):
+            (tmp_path / "bad.zip").write_bytes(damaged)
+            with pytest.raises(FormatError):
+                ada.restore_backup(tmp_path / "bad.zip")
+        assert ada.users() == []
+
+        assert (ada.restore_backup(path).scenarios, ada.restore_backup(path).scenarios) == (7, 0)
+        assert ({n: everything(ada.for_user(n)) for n in ada.users()}, ada.erasures()) == before
+        assert (ada.stats().cold_scenarios, len(ada.lessons())) == (1, 1)
+        assert records.has_ended(reads, "token", None)
+        ada.forget_user()
+        assert (ada.restore_backup(path).erased_since, "ada" in ada.users()) == (1, False)
 
 
 def test_compacting_removes_erased_text_and_keeps_the_rest(local):

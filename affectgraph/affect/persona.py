@@ -98,8 +98,6 @@ def _traits(total: Tally) -> list[Trait]:
             f"{total.chinese_messages} of {messages} messages are in Chinese",
         ),
     ]
-    # Most users have no cause to write code, and its absence says nothing of them.
-    rows = [row for row in rows if row[0] != "proficiency" or total.technical_messages]
     return [Trait(name=name, value=value, evidence=evidence) for name, value, evidence in rows]
 
 

@@ -7,12 +7,18 @@ from fastapi import HTTPException, Query, Request
 
 from affectgraph.memory import Memory
 from affectgraph.model.calls import Scope
+from affectgraph.serve.tokens import MASTER
 
 
 def require(request: Request, scope: Scope, why: str = "") -> None:
     held = request.state.access.scopes
     if scope not in held and not (scope == "speak" and "write" in held):
         raise HTTPException(403, f"{why}This needs a token with the scope `{scope}`.")
+
+
+async def by_master(request: Request) -> None:
+    if request.state.access.id != MASTER:
+        raise HTTPException(403, "This needs the master token.")
 
 
 def opening(scope: Scope) -> Callable[..., object]:

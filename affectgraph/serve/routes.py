@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_type_hints
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, Body, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
@@ -27,7 +27,7 @@ from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
 from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.recall import landscape
 from affectgraph.serve import tokens
-from affectgraph.serve.permissions import opening, require
+from affectgraph.serve.permissions import by_master, opening, require
 from affectgraph.sessions.session import Session
 from affectgraph.sessions.snapshots import Snapshot
 
@@ -42,6 +42,7 @@ class Problem(BaseModel):
 
 
 Reading = Annotated[Memory, Depends(opening("read"))]
+Operating = Annotated[Memory, Depends(opening("operate"))]
 Writing = Annotated[Memory, Depends(opening("write"))]
 router = APIRouter(
     prefix="/v1",
@@ -235,20 +236,24 @@ class Issuing(BaseModel, extra="forbid"):
     rate: int | None = None
 
 
-@router.post("/tokens/issue", tags=["operating"], operation_id="tokens_issue")
+@router.post(
+    "/tokens/issue",
+    tags=["operating"],
+    operation_id="tokens_issue",
+    dependencies=[Depends(by_master)],
+)
 def issue_token(request: Request, body: Issuing) -> str:
     """Make a token. Only the master can."""
-    if request.state.access.id != tokens.MASTER:
-        raise HTTPException(403, "This needs the master token.")
     lifetime = timedelta(seconds=body.seconds) if body.seconds else None
     return tokens.issue(request.app.state.master, body.user, body.scopes, lifetime, body.rate)
 
 
 @router.post("/tokens/revoke", tags=["operating"], operation_id="tokens_revoke")
-def revoke_token(request: Request, token: Annotated[str, Body(embed=True)]) -> None:
+def revoke_token(
+    request: Request, memory: Operating, token: Annotated[str, Body(embed=True)]
+) -> None:
     """End a token on every server. It takes the token, or its id."""
-    require(request, "operate")
-    reads = parts_of(request.app.state.memory).store.reads
+    reads = parts_of(memory).store.reads
     records.revoke(reads, tokens.id_to_revoke(request.app.state.master, token))
 
 

@@ -6,6 +6,8 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -135,11 +137,16 @@ def test_ctrl_c_stops_an_import_and_not_the_resident(cli, environment, memory, t
     talks = [conversation(f"s{n}", f"u:Job {n} failed again.", "a:Fixed.") for n in range(300)]
     command = [*COMMAND, "import", str(write(tmp_path / "talks.jsonl", *talks))]
     ours, theirs = pty.openpty()
-    with subprocess.Popen(command, env=environment | {"TERM": "xterm"}, stderr=theirs) as importing:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    options = {"env": environment | {"TERM": "xterm"}, "stderr": theirs, "preexec_fn": heeding}
+    with subprocess.Popen(command, **options) as importing:
         os.close(theirs)
         until(lambda: b"Remembering" in os.read(ours, 2**16))
         resident = Link().pid()
         importing.send_signal(signal.SIGINT)
+        with suppress(OSError):  # a terminal that nobody reads would hold it up
+            while os.read(ours, 2**16):
+                pass
     os.close(ours)
     assert (importing.returncode, Link().pid()) == (130, resident)
     assert cli("observe", "Hello.").returncode == 0  # it would wait for the import's lock
