@@ -1,4 +1,3 @@
-
 from affectgraph import Memory
 from affectgraph.model.messages import digest
 from tests.helpers import T
