@@ -42,6 +42,7 @@ __all__ = [
 _LAZY = {
     "AsyncMemory": "memory.asynchronous",
     "Memory": "memory",
+    "Reading": "model.events",
     "RemoteMemory": "remote",
     "LABELS": "model.labels",
 }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from affectgraph.model.events import Expectation
 from affectgraph.model.standings import Sign, SignKind, Visit
@@ -40,11 +40,13 @@ def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
     found = [one for number in range(len(visits)) for one in _in_visit(visits, number, now)]
     found = [one for one in found if one.sign.at <= now or one.sign.kind == "promise_due"]
     contents = [at for visit in visits if (at := _content_at(visit)) and at <= now]
+    troubles = [o.sign.at for o in found if o.sign.kind not in ("asked_for_person", "promise_due")]
 
     def weighed(one: Found) -> Found:
         at = one.sign.at
-        others = {o.sign.kind for o in found if abs(o.sign.at - at) < _SAME_PROBLEM}
-        alone = one.sign.kind == "asked_for_person" and len(others - {"promise_due"}) == 1
+        alone = one.sign.kind == "asked_for_person" and not any(
+            abs(trouble - at) < _SAME_PROBLEM for trouble in troubles
+        )
         weight = one.sign.weight * 0.5 ** ((now - at) / _HALF_LIFE) * _UNTROUBLED**alone
         weight *= _AFTER_CONTENT ** sum(content > at for content in contents)
         return one._replace(sign=one.sign.model_copy(update={"weight": round(weight, 3)}))
@@ -61,11 +63,16 @@ def _in_visit(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[F
 
     before = [v for v in visits[:number] if visit.opened_at - v.last_at < _SAME_PROBLEM]
     returns, upset = any(v.promises or _is_upset(v) for v in before), _is_upset(visit)
-    for kind in _WEIGHTS:
-        for noted in (noted for name, noted in said.items() if name == kind):
-            if {"came_back": returns, "promise_broken": before}.get(kind, True):
-                yield Found(sign(kind, noted.at), noted.position)
-    let_down = any(v.tally.signs.keys() & _LET_DOWN for v in (*before, visit) if returns)
+    counts: dict[Literal["leaving", "came_back", "promise_broken", "asked_for_person"], bool] = {
+        "leaving": True,
+        "came_back": returns,
+        "promise_broken": bool(before),
+        "asked_for_person": True,
+    }
+    for kind, counted in counts.items():
+        if counted and (noted := said.get(kind)):
+            yield Found(sign(kind, noted.at), noted.position)
+    let_down = returns and any(v.tally.signs.keys() & _LET_DOWN for v in (*before, visit))
     if let_down and "leaving" not in said and (hint := said.get("hint")):
         yield Found(sign("leaving", hint.at).model_copy(update={"weight": _HINT}), hint.position)
     overdue = any(x.by and x.by < visit.opened_at for v in before[-1:] for x in v.promises)

@@ -145,6 +145,8 @@ def _result(call: Callable[..., Any]) -> Callable[[Any], Any]:
 
 def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
     signature = inspect.signature(call)
+    is_event = "id" in signature.parameters and "at" in signature.parameters
+    repeatable = is_event or scope_of(route) in ("read", "operate")
 
     @wraps(call)
     def method(self: RemoteMemory | RemoteSession, /, *arguments: Any, **named: Any) -> Any:
@@ -156,10 +158,8 @@ def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
             body["intent"] = body.pop("query")
         if body.get("project") is not None and call is not Memory.recall:
             body["project"] = project_named(body["project"])  # a path is one of this machine
-        is_event = "id" in signature.parameters and "at" in signature.parameters
         if is_event and body.get("id") is None:
             body["id"] = uuid.uuid4().hex  # so that a retry counts once
-        repeatable = is_event or scope_of(route) in ("read", "operate")
         return _result(call)(self._post(route, body, repeatable=repeatable))
 
     return method

@@ -87,8 +87,9 @@ def access(master: str, token: str) -> Access | None:
         return Access(None)
     with suppress(ValueError, jwt.InvalidTokenError):
         if token.count(".") == 2:
-            unchecked = jwt.types.Options(verify_exp=False, verify_iat=False)
-            found = jwt.decode(token, _key(master), ["HS256"], unchecked)
+            found = jwt.decode(
+                token, _key(master), ["HS256"], {"verify_exp": False, "verify_iat": False}
+            )
             limits = found["iat"], found.get("exp"), found.get("rate")
             return Access(found.get("sub"), found["jti"], found["scope"].split(), *limits)
         user = base64.urlsafe_b64decode(token.partition(".")[0] + "==").decode()
