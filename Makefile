@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install browser demo lint test pytest test-clients scale bench bench-eval bench-people
+.PHONY: install browser demo lint test pytest test-clients scale bench bench-explorer bench-eval bench-people
 
 install: $(VENV)/installed
 
@@ -57,6 +57,9 @@ scale: install $(PROGRAMS)/bin
 
 bench: .venv-bench/installed
 	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
+
+bench-explorer: browser
+	$(BIN)/python benchmarks/explorer.py
 
 bench-eval: .venv-bench/installed
 	.venv-bench/bin/affectgraph eval --ablate --html evaluation.html $(ARGS) \

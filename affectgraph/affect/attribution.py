@@ -40,3 +40,13 @@ def contributions(
                 remaining[name] = pull * distance * kept[i] * unclaimed[i]
                 unclaimed[i] *= 1 - pull
         yield Contribution(entry, node, remaining)
+
+
+def changes(rules: Rules, entries: Iterable[LogEntry], node: str) -> Iterator[Contribution]:
+    """How far each entry moved the node when it happened."""
+    size = len(DIMENSIONS)
+    for entry in entries:
+        for place, (changed, _) in enumerate(shares(rules, entry)):
+            if changed == node:
+                moved = entry.moved[place * size : (place + 1) * size]
+                yield Contribution(entry, node, dict(zip(DIMENSIONS, moved, strict=True)))

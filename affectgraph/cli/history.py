@@ -86,18 +86,15 @@ def import_(
 
 
 def _discover(*, ask: bool) -> list[Path]:
-    from affectgraph.loaders.sources import Source, find_sources
-    from affectgraph.loaders.usual import found_in, usual_places
+    from affectgraph.loaders.usual import histories, usual_places
 
-    found, places = [], [place for own in usual_places().values() for place in own]
-    for folder, pattern in places:
-        paths = found_in(folder, pattern)
-        if sizes := [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]:
-            files = f"{len(sizes):,} file{'s' * (len(sizes) > 1)}"
-            warn(f"Found {files} ({sum(sizes) / 1e6:,.1f} MB) in {folder / pattern}")
-            found += paths
+    found, places = [], usual_places()
+    for one in histories(places):
+        files = f"{one.files:,} file{'s' * (one.files > 1)}"
+        warn(f"Found {files} ({one.size / 1e6:,.1f} MB) in {one.place}")
+        found += one.paths
     if not found:
-        tried = ", ".join(str(folder / pattern) for folder, pattern in places)
+        tried = ", ".join(str(folder / part) for own in places.values() for folder, part in own)
         raise InvalidInputError(f"There are no transcripts in {tried}. Name a file or folder.")
     if ask:
         confirm("Import them?", "Nothing was imported.")

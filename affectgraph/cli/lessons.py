@@ -80,6 +80,24 @@ def teach(
 
 
 @app.command()
+def edit_lesson(
+    id: str,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]")] = None,
+    project: Annotated[
+        str | None, typer.Option(help='Move it there, or with "" make it general.')
+    ] = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Reword a lesson or move it, and keep its evidence."""
+    from affectgraph.cli import render_lessons
+
+    with running(user, as_json, encodes=True) as run:
+        lesson = run.memory.edit_lesson(id, " ".join(words) if words else None, project)
+        run.show(lesson, lambda screen, _: render_lessons.lessons(screen, [lesson]))
+
+
+@app.command()
 def drop_lesson(id: str, user: User = None, as_json: Json = False) -> None:
     """Withdraw a lesson. It comes back only if you give it again."""
     with running(user, as_json) as run:

@@ -253,6 +253,9 @@ def why(screen: Screen, result: Why) -> None:
     _causes(screen, result.causes)
     if not result.causes:
         screen.line("It is at its baseline: nothing recent has moved it.")
+    if result.earlier:
+        screen.line("These moved it most at the time, and have faded:")
+        _causes(screen, result.earlier)
 
 
 def _precedent(screen: Screen, lead: str, precedent: Precedent) -> None:

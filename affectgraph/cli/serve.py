@@ -17,6 +17,7 @@ app = typer.Typer()
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
 _SERVING = ("fastapi", "limits", "plotly", "prometheus_client", "uvicorn")
+_PAGE_PORT = 8766  # the same each time, so that bookmarks hold
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
@@ -58,7 +59,9 @@ def serve(
 
 @app.command()
 def ui(
-    port: Port = 0,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="[default: 8766, or else a free one]")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
     user: User = None,
 ) -> None:
@@ -76,6 +79,7 @@ def ui(
             (served.browse if served and served.browse else webbrowser.open)(address)
 
     with running(user, encodes=True) as run:
+        port = launch.free_or_any(_PAGE_PORT) if port is None else port
         launch.run(run.memory, "127.0.0.1", port, [], ready, one_off=True)
 
 

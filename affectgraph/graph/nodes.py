@@ -229,6 +229,7 @@ class Teaching(Owned):
     project = StringProperty()
     cost = FloatProperty()
     corrected = BooleanProperty()
+    rewords = ArrayProperty(StringProperty())
 
 
 class LessonNote(Owned):

@@ -55,11 +55,15 @@ class Book:
             if age < _MOST_UNSURE or t.chance >= 0.5
             if not ((note := notes_of.get(t.id)) and note.dropped_at and t.at <= note.dropped_at)
         ]
+        kept, reworded = _apart_from_reworded(kept)
         kept.sort(key=plainness, reverse=True)
         holding = Counter(word for t in kept for word in parsed(t.text, t.kind)[1])
         self._rarity = {w: math.log((len(kept) + 30) / (n + 1)) for w, n in holding.items()}
         self._unheard = math.log(len(kept) + 30)
-        self.entries = [entry for entry in self._joined(kept) if entry.strength >= dials.listed]
+        joined = self._joined(kept)
+        for entry in joined:
+            entry.teachings += [old for t in entry.teachings for old in reworded.get(t.id, ())]
+        self.entries = [entry for entry in joined if entry.strength >= dials.listed]
         for entry in self.entries:
             entry.teachings.sort(key=lambda t: (t.at, t.id))
             marks = filter(None, (notes_of.get(t.id) for t in entry.teachings))
@@ -181,6 +185,21 @@ class Book:
     def nearness(self, vector: Array, words: frozenset[str]) -> dict[Entry, float]:
         likeness = self._faces @ self.place(vector, words) if self.entries else np.zeros(0)
         return dict(zip(self.entries, likeness.tolist(), strict=True))
+
+
+def _apart_from_reworded(
+    teachings: list[Teaching],
+) -> tuple[list[Teaching], dict[str, list[Teaching]]]:
+    """What an edit rewords is no lesson of its own. It is the edit's evidence, in its project."""
+    edits = {old: t for t in reversed(teachings) for old in t.rewords}
+    rest, reworded = [], defaultdict(list)
+    for t in teachings:
+        edit = edits.get(wording(t.text)) if edits and not t.is_outright else None
+        if edit and t.at <= edit.at:
+            reworded[edit.id].append(t.model_copy(update={"project": edit.project}))
+        else:
+            rest.append(t)
+    return rest, reworded
 
 
 def _differ(one: Entry, other: Entry) -> bool:

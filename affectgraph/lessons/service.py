@@ -58,7 +58,7 @@ class Books:
 
 
 class Lessons:
-    """One user's `lessons`, `teach`, `drop_lesson` and `brief`."""
+    """One user's `lessons`, `teach`, `edit_lesson`, `drop_lesson` and `brief`."""
 
     def __init__(self, writes: Writes, search: Search, books: Books) -> None:
         self._writes, self._search, self._books, self._shared = writes, search, books, search.shared
@@ -108,22 +108,38 @@ class Lessons:
             f"There is no lesson {lesson_id!r}. `affectgraph lessons` lists the ids."
         )
 
-    def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
+    def _outright(self, text: str, project: str | None, at: datetime, by: str) -> Teaching:
         text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
         if not any(map(str.isalnum, text)):
             raise InvalidInputError(
                 "The lesson is empty. Say it in a sentence, such as 'Use tabs.'"
             )
         project, (sense,) = project_named(project), self._reader.read([text])
-        teaching = Teaching(
+        return Teaching(
             **sense._asdict() | {"chance": 1, "clarity": 1},
             id=digest(by, project, wording(text))[:12],
             by=by,
             project=project,
             at=at,
         )
+
+    def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
+        teaching = self._outright(text, project, at, by)
         self._writes.transact([], lambda writer: writer.ledger.put_teachings([teaching]))
         return self._find(teaching.id, at).lesson(at)
+
+    def edit(self, lesson_id: str, text: str | None, project: str | None, at: datetime) -> Lesson:
+        """An empty `project` makes it general."""
+        old = self._find(check_name(lesson_id, "The lesson id"), at)
+        scope = old.project if project is None else project or None
+        at = max(at, old.teachings[-1].at)
+        said = sorted({wording(t.text) for t in old.teachings if not t.is_outright})
+        new = self._outright(old.text if text is None else text, scope, at, "call").model_copy(
+            update={"rewords": tuple(said)}
+        )
+        gone = [t.id for t in old.teachings if t.is_outright and t.id != new.id]
+        self._writes.transact([], lambda writer: writer.ledger.put_teachings([new], gone))
+        return self._find(new.id, at).lesson(at)
 
     def drop(self, lesson_id: str, at: datetime) -> Lesson:
         entry = self._find(check_name(lesson_id, "The lesson id"), at)
@@ -144,7 +160,10 @@ class Lessons:
         project: str | None,
         budget: int,
         skip: Collection[str],
+        *,
+        preview: bool = False,
     ) -> Briefing:
+        """A `preview` does not count as a lesson's first briefing."""
         text, budget = _request(text), check_count(budget, "max_chars", 0, 100_000)
         skip = [skip] if isinstance(skip, str) else skip
         if not isinstance(skip, Collection) or not all(isinstance(one, str) for one in skip):
@@ -163,7 +182,7 @@ class Lessons:
             others += troubled_children(view, present)
         material = briefing.Material(rules, facts, past, steps, others)
         found = briefing.compose(material, budget, set(skip), view.now)
-        new = {lesson.id for lesson in found.lessons if lesson.briefed_at is None}
+        new = {lesson.id for lesson in found.lessons if not (lesson.briefed_at or preview)}
         at = min(view.now, datetime.now(UTC))
         self._writes.store.note_later(
             LessonNote(id=wording(entry.face.text), briefed_at=at)

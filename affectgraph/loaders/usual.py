@@ -1,9 +1,23 @@
 """Where the coding agents keep their settings and their transcripts."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from affectgraph import caller
 from affectgraph.loaders.projects import project_of
+
+Places = Mapping[str, Sequence[tuple[Path, str]]]
+
+
+class History(NamedTuple):
+    """What a client keeps in one place. `size` is in bytes."""
+
+    client: str
+    place: Path
+    paths: list[Path]
+    files: int
+    size: int
 
 
 def _folder(variable: str, default: str) -> Path:
@@ -43,3 +57,13 @@ def usual_places() -> dict[str, list[tuple[Path, str]]]:
 
 def found_in(folder: Path, pattern: str) -> list[Path]:
     return sorted(folder.glob(pattern)) if pattern else [folder] * folder.is_dir()
+
+
+def histories(places: Places) -> Iterator[History]:
+    from affectgraph.loaders.sources import Source, find_sources
+
+    for client, own in places.items():
+        for folder, pattern in own:
+            paths = found_in(folder, pattern)
+            if sizes := [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]:
+                yield History(client, folder / pattern, paths, len(sizes), sum(sizes))

@@ -474,6 +474,11 @@ class Memory:
         """Give a rule or a fact outright. With no project it holds everywhere."""
         return self._parts.lessons.teach(text, project, self._time(None))
 
+    def edit_lesson(self, id: str, text: str | None = None, project: str | None = None) -> Lesson:
+        """Reword a lesson or move it, and keep its evidence. The project "" makes it general."""
+        with self._hook_files.withdrawing():
+            return self._parts.lessons.edit(id, text, project, self._time(None))
+
     def drop_lesson(self, id: str) -> Lesson:
         """Withdraw a lesson, and return it. It comes back only if the user gives it again."""
         with self._hook_files.withdrawing():

@@ -65,6 +65,7 @@ class AsyncMemory:
     doctor = _threaded(Memory.doctor)
     domains = _threaded(Memory.domains)
     drop_lesson = _threaded(Memory.drop_lesson)
+    edit_lesson = _threaded(Memory.edit_lesson)
     erasures = _threaded(Memory.erasures)
     expect = _threaded(Memory.expect)
     export = _threaded(Memory.export)

@@ -164,19 +164,24 @@ class Cause(Record):
     path: list[str]
 
 
-class Why(Record):
-    """A state, and the events that account for most of it."""
-
-    state: State
-    causes: list[Cause]
-
-
 class Strategy(Record):
     """A way to recover from a low state, and why it applies."""
 
     name: Literal["acknowledge_limitation", "shorten_response", "repair_outcome"]
     reason: str
     actions: list[str]
+
+
+class Why(Record):
+    """A state, the events that account for most of it, and the strategies that it calls for.
+
+    Once all `causes` have faded, `earlier` has what moved it most, and how far it did then.
+    """
+
+    state: State
+    causes: list[Cause]
+    earlier: list[Cause] = []
+    strategies: list[Strategy] = []
 
 
 class Precedent(Record):

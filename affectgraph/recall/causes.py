@@ -1,8 +1,9 @@
 """The events behind a present state."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from affectgraph.affect.attribution import Contribution, contributions
+from affectgraph.affect.attribution import Contribution, changes, contributions
 from affectgraph.graph.reads import View
 from affectgraph.model.events import Event
 from affectgraph.model.prose import own_words
@@ -17,13 +18,26 @@ _NEGLIGIBLE = 0.0005
 
 def causes(view: View, state: State, opened_at: float, limit: int) -> list[Cause]:
     """A scenario began as its domain stood, so what moved the domain before then counts too."""
-    rules, now, domain = view.rules, view.now, domain_node(state.domain)
-    node = scenario_node(state.scenario_id) if state.scenario_id else domain
+    rules, domain, seconds = view.rules, domain_node(state.domain), view.now.timestamp()
     memory = _HALF_LIVES * 3600 * max(d.half_life_hours for d in rules.dynamics)
-    seconds = now.timestamp()
-    entries = view.reads.signals_to(node, domain, opened_at, seconds - memory, seconds)
+    entries = view.reads.signals_to(_node(state), domain, opened_at, seconds - memory, seconds)
+    return _strongest(view, contributions(rules, entries, [_node(state), domain], seconds), limit)
+
+
+def earlier_causes(view: View, state: State, limit: int) -> list[Cause]:
+    """Of the latest signals that changed it, those that moved it most at the time."""
+    node = _node(state)
+    entries = view.reads.signals_to(node, node, 0, 0, view.now.timestamp())
+    return _strongest(view, changes(view.rules, entries, node), limit)
+
+
+def _node(state: State) -> str:
+    return scenario_node(state.scenario_id) if state.scenario_id else domain_node(state.domain)
+
+
+def _strongest(view: View, found: Iterable[Contribution], limit: int) -> list[Cause]:
     by_event: dict[str, list[Contribution]] = defaultdict(list)
-    for part in contributions(rules, entries, [node, domain], seconds):
+    for part in found:
         by_event[part.entry.event_id].insert(0, part)
     moved = {
         event_id: {
@@ -33,14 +47,12 @@ def causes(view: View, state: State, opened_at: float, limit: int) -> list[Cause
         }
         for event_id, parts in by_event.items()
     }
-    strongest = sorted(filter(moved.get, moved), key=lambda i: -sum(map(abs, moved[i].values())))[
-        :limit
-    ]
-    events = view.reads.events(strongest)
-    found = []
-    for event_id in strongest:
+    strongest = sorted(filter(moved.get, moved), key=lambda i: -sum(map(abs, moved[i].values())))
+    events = view.reads.events(strongest[:limit])
+    listed = []
+    for event_id in strongest[:limit]:
         entry, reached, _ = by_event[event_id][0]
-        found.append(
+        listed.append(
             Cause(
                 event_id=event_id,
                 scenario_id=entry.scenario_id,
@@ -52,7 +64,7 @@ def causes(view: View, state: State, opened_at: float, limit: int) -> list[Cause
                 path=paths(entry.reached).get(reached, [entry.scenario_id]),
             )
         )
-    return found
+    return listed
 
 
 def _said(event: Event) -> str:

@@ -1,13 +1,107 @@
-"""What the explorer draws: a scenario's neighbourhood, and trust over time."""
+"""What the explorer lists and draws: scenarios, threads, tones, and trust over time."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
+from itertools import groupby
+from math import inf
 
+from affectgraph.affect.appraisal import went_badly
 from affectgraph.affect.moods import States, shares, values_at
+from affectgraph.graph import landscape
 from affectgraph.graph.reads import Reads, View
+from affectgraph.model.landscape import Filters, Listed, Listing, Threads, Tone
 from affectgraph.model.limits import check_name
-from affectgraph.model.results import Neighbourhood, TrustPoint
+from affectgraph.model.results import Neighbourhood, Reach, TrustPoint
+from affectgraph.model.scenarios import StoredScenario, Tally
+from affectgraph.model.signals import paths
 
-_NEAREST, _LATEST_ENTRIES, _POINTS = 12, 5000, 300
+_NEAREST, _LATEST_ENTRIES, _STRETCHES = 12, 5000, 200
+_IN_A_SILENCE = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+_PLEASED, _SHOWN_PARTS = 0.3, 6
+
+
+def _tone(tally: Tally) -> Tone:
+    return "bad" if went_badly(tally) else "good" if tally.valence > _PLEASED else "calm"
+
+
+def _listed(scenario: StoredScenario) -> Listed:
+    tally = scenario.tally
+    return Listed(
+        **dict(scenario.public()) | {"context": None},
+        turns=tally.user_messages,
+        corrections=tally.corrections,
+        tone=_tone(tally),
+    )
+
+
+def listing(reads: Reads, filters: Filters) -> Listing:
+    since, until = filters.since, filters.until
+    span = {
+        "since": since.timestamp() if since else -inf,
+        "until": until.timestamp() if until else inf,
+    }
+    total, found = landscape.listing(reads, **dict(filters) | span)
+    edges = reads.edges_among([scenario.id for scenario in found])
+    return Listing(total=total, scenarios=list(map(_listed, found)), edges=edges)
+
+
+def tones(
+    reads: Reads, since: datetime | None, project: str | None
+) -> list[tuple[str | None, float, Tone, int]]:
+    """Each scenario's project, time, tone and count of corrections."""
+    found = landscape.tallies(reads, since.timestamp() if since else -inf, project)
+    return [(name, at, _tone(tally), tally.corrections) for name, at, tally in found]
+
+
+def threads(reads: Reads, project: str | None, offset: int, limit: int) -> Threads:
+    """The most recently active first."""
+    near: dict[str, list[str]] = defaultdict(list)
+    for source, target in landscape.joined(reads, project):
+        near[target].append(source)
+        near[source].append(target)
+    found, seen = [], set()
+    for start in near:
+        if start not in seen:
+            seen.add(start)
+            found.append(thread := [start])
+            for name in thread:  # it grows as it is read
+                thread += (new := set(near[name]) - seen)
+                seen |= new
+    page = found[offset : offset + limit]
+    place = {name: number for number, name in enumerate(near)}
+    shown = [sorted(thread, key=place.__getitem__)[:_SHOWN_PARTS] for thread in page]
+    nodes = {n.scenario.id: n.scenario for n in reads.nodes(i for ids in shown for i in ids)}
+    return Threads(
+        total=len(found),
+        threads=[
+            Listing(
+                total=len(thread),
+                scenarios=sorted(
+                    (_listed(nodes[i]) for i in ids if i in nodes), key=lambda s: s.opened_at
+                ),
+            )
+            for thread, ids in zip(page, shown, strict=True)
+        ],
+    )
+
+
+def around(reads: Reads, scenario_id: str) -> Listing:
+    """A neighbourhood, with how each scenario went."""
+    near = neighbourhood(reads, scenario_id)
+    found = [_listed(node.scenario) for node in reads.nodes(s.id for s in near.scenarios)]
+    return Listing(total=len(found), scenarios=found, edges=near.edges)
+
+
+def spread(reads: Reads, scenario_id: str, event_id: str) -> list[Reach]:
+    """All that an event's signals changed, the strongest first."""
+    found = {}
+    for entry in reads.log_of([check_name(scenario_id, "The scenario id")])[scenario_id]:
+        ways = paths(entry.reached) if entry.event_id == event_id else {}
+        for node, reach, _, changed in entry.reached if ways else ():
+            if changed:
+                kind = "domain" if node.startswith("d:") else "scenario"
+                found[node] = Reach(kind=kind, id=node[2:], reach=reach, path=ways[node])
+    return sorted(found.values(), key=lambda one: -one.reach)
 
 
 def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
@@ -28,21 +122,35 @@ def trust_history(view: View) -> dict[str, list[TrustPoint]]:
     entries = reads.latest_log(now, _LATEST_ENTRIES)
     felt = [entry.valence for entry in entries if entry.valence is not None]
     states = States(rules, {}, max(0, persona.emotions - len(felt)), persona.valence - sum(felt))
-    lines: dict[str, list[TrustPoint]] = defaultdict(list)
+    lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
+
+    def draw_to(node: str, at: float) -> None:
+        """Through a silence, the line follows the curve on which trust returns to rest."""
+        if line := lines[node]:
+            start, mood = line[-1][0], states.moods[node]
+            times = [start + (at - start) * share for share in _IN_A_SILENCE]
+            line += [(t, values_at(rules, mood, t)[0]) for t in times if t - start > 3600]
+
     for entry in entries:
         domains = tuple(step for step in entry.reached if step.node.startswith("d:"))
-        states.apply(entry := entry.model_copy(update={"reached": domains}))
-        for node, _ in list(shares(rules, entry))[1:] if "trust" in entry.targets else ():
-            lines[node].append(TrustPoint(at=entry.at, trust=states.moods[node].values[0]))
+        entry, at = entry.model_copy(update={"reached": domains}), entry.at.timestamp()
+        moved = [node for node, _ in shares(rules, entry)][1:] if "trust" in entry.targets else []
+        for node in moved:
+            draw_to(node, at)
+        states.apply(entry)
+        for node in moved:
+            lines[node].append((at, states.moods[node].values[0]))
     for node, line in lines.items():
-        line.append(
-            TrustPoint(at=now, trust=values_at(rules, states.moods[node], now.timestamp())[0])
-        )
+        draw_to(node, now.timestamp())
+        line.append((now.timestamp(), values_at(rules, states.moods[node], now.timestamp())[0]))
     return {node[2:]: _thinned(line) for node, line in sorted(lines.items())}
 
 
-def _thinned(line: list[TrustPoint]) -> list[TrustPoint]:
-    """Each stretch keeps its lowest point, as the dips are what a reader looks for."""
-    step = len(line) // _POINTS + 1
-    stretches = (line[i : min(i + step, len(line) - 1)] for i in range(0, len(line) - 1, step))
-    return [*(min(stretch, key=lambda point: point.trust) for stretch in stretches), line[-1]]
+def _thinned(line: list[tuple[float, float]]) -> list[TrustPoint]:
+    """Each stretch of time keeps its ends and its lowest point, as a reader looks for the dips."""
+    step = (line[-1][0] - line[0][0]) / _STRETCHES + 1
+    kept: list[tuple[float, float]] = []
+    for _, stretch in groupby(line, lambda point: point[0] // step):
+        points = list(stretch)
+        kept += dict.fromkeys([points[0], min(points, key=lambda point: point[1]), points[-1]])
+    return [TrustPoint(at=datetime.fromtimestamp(at, UTC), trust=trust) for at, trust in kept]

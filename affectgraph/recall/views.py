@@ -3,6 +3,7 @@
 from affectgraph.affect import persona as persona_rules
 from affectgraph.affect.appraisal import present_reading
 from affectgraph.affect.moods import at_rest, state_of, vividness
+from affectgraph.affect.recovery import strategies
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.reads import Reads, View
@@ -14,7 +15,7 @@ from affectgraph.model.results import CrossSection, DomainSummary, Persona, Proj
 from affectgraph.model.scenarios import Scenario, StoredScenario, no_scenario
 from affectgraph.model.signals import Mood
 from affectgraph.model.topics import Topic
-from affectgraph.recall.causes import causes
+from affectgraph.recall.causes import causes, earlier_causes
 
 
 def full_id(reads: Reads, prefix: str) -> str:
@@ -83,9 +84,9 @@ def why(view: View, scenario_id: str | None, domain: str | None, limit: int | No
         state, opened = _state(view, node.scenario, node.mood), node.scenario.opened_at.timestamp()
     if limit is None:
         return Why(state=state, causes=[])
-    return Why(
-        state=state, causes=causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
-    )
+    found = causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
+    earlier = [] if found else earlier_causes(view, state, limit)
+    return Why(state=state, causes=found, earlier=earlier, strategies=strategies(view.rules, state))
 
 
 def domains(view: View) -> list[DomainSummary]:

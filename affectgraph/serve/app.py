@@ -16,11 +16,14 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
+from affectgraph.loaders.usual import Places
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.limits import MAX_NESTING
+from affectgraph.serve import explorer_routes
 from affectgraph.serve.admission import Admission
 from affectgraph.serve.guard import Guard
+from affectgraph.serve.imports import Imports
 from affectgraph.serve.monitor import Metrics, Monitor
 from affectgraph.serve.permissions import require
 from affectgraph.serve.routes import Problem, router
@@ -53,7 +56,10 @@ async def _explain_body(request: Request, error: Exception) -> Response:
     return await http_exception_handler(request, error)
 
 
-def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> FastAPI:
+def create_app(
+    memory: Memory, master: str, hosts: Collection[str] = (), places: Places | None = None
+) -> FastAPI:
+    """`places` are the folders that the page may offer to import."""
     app = FastAPI(
         title="affectgraph",
         version=version("affectgraph"),
@@ -68,10 +74,13 @@ def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> Fast
     )
     metrics, database = Metrics(), parts_of(memory).engine.database
     app.state.memory, app.state.master, app.state.metrics = memory, master, metrics
-    routes = {"/", "/health", "/metrics", *(str(getattr(r, "path", "")) for r in router.routes)}
+    app.state.imports, app.state.places = Imports(), places or {}
+    api = (*router.routes, *explorer_routes.router.routes)
+    routes = {"/", "/health", "/metrics", *(str(getattr(route, "path", "")) for route in api)}
     app.add_middleware(Guard, admission=Admission(memory, master), hosts=hosts)
     app.add_middleware(Monitor, metrics=metrics, routes=routes)
     app.include_router(router)
+    app.include_router(explorer_routes.router)
 
     @app.get("/health", responses={503: {"model": Problem}})
     async def health() -> dict[str, str]:
@@ -92,7 +101,8 @@ def create_app(memory: Memory, master: str, hosts: Collection[str] = ()) -> Fast
 
     @app.get("/plotly.js", include_in_schema=False)
     def plotly() -> FileResponse:
-        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+        library = str(files("plotly") / "package_data" / "plotly.min.js")
+        return FileResponse(library, headers={"Cache-Control": "max-age=86400"})
 
     app.mount("/explorer", StaticFiles(directory=_PAGE))
     return app

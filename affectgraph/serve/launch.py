@@ -1,16 +1,20 @@
 """Run the HTTP server, with the maintenance run beside it."""
 
+import copy
 import logging
 import secrets
 import socket
 import threading
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import anyio.to_thread
 import uvicorn
 
 from affectgraph import caller
 from affectgraph.errors import AffectGraphError, InvalidInputError
+from affectgraph.loaders.usual import usual_places
 from affectgraph.memory import Memory
 from affectgraph.model.messages import digest
 from affectgraph.serve.app import create_app
@@ -26,6 +30,7 @@ class _Server(uvicorn.Server):
     """Runs `threads` calls at a time."""
 
     threads = THREADS
+    served: caller.Caller | None = None
 
     async def main_loop(self) -> None:
         anyio.to_thread.current_default_thread_limiter().total_tokens = self.threads
@@ -33,8 +38,7 @@ class _Server(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         """In the resident, the caller's Ctrl-C is no signal."""
-        served = caller.current()
-        return await super().on_tick(counter) or bool(served and served.interrupted)
+        return await super().on_tick(counter) or bool(self.served and self.served.interrupted)
 
 
 def maintain(memory: Memory) -> bool:
@@ -59,6 +63,15 @@ def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event
         stopped.wait(_MAINTENANCE_SECONDS)
 
 
+def free_or_any(port: int) -> int:
+    """That port of loopback if it is free, or else 0."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return 0
+    return port
+
+
 def run(
     memory: Memory,
     host: str,
@@ -69,7 +82,10 @@ def run(
     one_off: bool = False,
     threads: int = THREADS,
 ) -> None:
-    """`ready` gets the address and the user's token. A `one_off` token dies with the server."""
+    """`ready` gets the address and the user's token.
+
+    A `one_off` server is a person's own: its token dies with it, and it offers their histories.
+    """
     master = secrets.token_hex(32) if one_off else master_token(memory.settings)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -81,8 +97,10 @@ def run(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     name = f"[{host}]" if ":" in host else host
     stopped = threading.Event()
+    # FastAPI means to hide this, but fails to when two first requests come at once.
+    warnings.filterwarnings("ignore", "The 'alias' attribute")
     warm_up(memory)
-    app = create_app(memory, master, [*hosts, name])
+    app = create_app(memory, master, [*hosts, name], usual_places() if one_off else None)
     if not one_off:
         given = memory, app.state.metrics, stopped
         threading.Thread(target=_keep_maintaining, args=given, daemon=True).start()
@@ -92,8 +110,10 @@ def run(
     ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user))
     try:
         server = _Server(config)
-        server.threads = threads
-        server.run([listener])
+        server.threads, server.served = threads, caller.current()
+        # Requests get a copy of the caller, or one of them might take the Ctrl-C for its own.
+        with caller.serving(copy.copy(server.served)) if server.served else nullcontext():
+            server.run([listener])
     finally:
         stopped.set()
         listener.close()

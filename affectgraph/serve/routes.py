@@ -11,7 +11,7 @@ from fastapi import APIRouter, Body, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.background import BackgroundTask
 
 from affectgraph.errors import StorageError
@@ -23,9 +23,8 @@ from affectgraph.memory.wiring import parts_of
 from affectgraph.model.calls import GROUPS, SESSION_CALLS, Scope, scope_of
 from affectgraph.model.limits import MAX_NAME
 from affectgraph.model.recall import Intent
-from affectgraph.model.results import ImportReport, Neighbourhood, TrustPoint
+from affectgraph.model.results import ImportReport
 from affectgraph.model.runtime import SLICES, Restored
-from affectgraph.recall import landscape
 from affectgraph.serve import tokens
 from affectgraph.serve.permissions import by_master, opening, require
 from affectgraph.sessions.session import Session
@@ -193,8 +192,9 @@ async def import_file(
         with path.open("wb") as file:
             async for chunk in request.stream():
                 await run_in_threadpool(file.write, chunk)
-        report = await run_in_threadpool(
-            memory.import_files,
+        report: ImportReport = await run_in_threadpool(
+            request.app.state.imports.run,
+            memory,
             Upload(path, name),
             date_order=date_order,
             encoding=encoding,
@@ -255,16 +255,3 @@ def revoke_token(
     """End a token on every server. It takes the token, or its id."""
     reads = parts_of(memory).store.reads
     records.revoke(reads, tokens.id_to_revoke(request.app.state.master, token))
-
-
-# These two are shaped for the explorer's charts and change with it, so they are not in the schema.
-@router.post("/explorer/neighbourhood", include_in_schema=False)
-def neighbourhood(memory: Reading, scenario: Annotated[str, Body(embed=True)]) -> Neighbourhood:
-    return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
-
-
-@router.post("/explorer/trust_history", include_in_schema=False)
-def trust_history(
-    memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
-) -> dict[str, list[TrustPoint]]:
-    return parts_of(memory).writes.as_of(now, landscape.trust_history)

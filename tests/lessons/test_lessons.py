@@ -255,3 +255,28 @@ def test_lessons_do_not_depend_on_the_encoder_and_reach_another_process(memory, 
         other.observe(LINT, scenario="s")
         assert LINT in other.brief("Add a test.").prompt
     assert texts(memory) == [LINT]
+
+
+def test_an_edit_rewords_and_moves_a_lesson_and_keeps_its_evidence(memory, new_memory, tmp_path):
+    memory.observe("I added it with npm.", scenario="a", role="assistant", project="shop", at=T)
+    memory.observe("No! Use pnpm, not npm.", scenario="a", at=T)
+    (old,) = memory.lessons()
+
+    moved = memory.edit_lesson(old.id, project="")
+    assert (moved.id, moved.text, moved.project) == (old.id, old.text, None)
+    new = memory.edit_lesson(old.id, "Install packages only from the lock file.", "blog")
+    assert (new.project, new.evidence, new.taught) == ("blog", old.evidence, True)
+    with pytest.raises(InvalidInputError, match="empty"):
+        memory.edit_lesson(old.id, " ")
+    memory.rederive()
+    memory.export(tmp_path / "export.jsonl")
+    (other := new_memory()).import_files(tmp_path / "export.jsonl")
+    for one in (memory, other):
+        assert [(x.text, x.evidence) for x in one.lessons()] == [(new.text, old.evidence)]
+    assert "lock file" in memory.brief("Add a package.", project="blog").prompt
+    assert not memory.brief("Add a package.", project="shop").lessons
+
+    other.forget("a")
+    assert [(x.text, x.evidence) for x in other.lessons()] == [(new.text, [])]
+    memory.drop_lesson(new.id)
+    assert memory.lessons() == []

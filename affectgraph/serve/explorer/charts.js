@@ -1,97 +1,185 @@
-// The three charts. Each tells good from bad by shape or dash as well as by colour.
+// Charts, drawn by Plotly. It is large, so it loads after the view that needs it is on the page.
 
-import { $, day, shorten } from "./dom.js";
+import { h, isNarrow } from "./dom.js";
+import { TONES, day, language, percent, projectName, shortenStart, t } from "./words.js";
 
-const BAD = "#c8501e", GOOD = "#1580ad", INK = "#1d2433", DIM = "#5b6577", LIT = "#f5c542", GRID = "#edf0f5";
-const DOMAIN_COLOURS = ["#3b4fc4", "#c8501e", "#11846b", "#9a3fa8", "#8a6d00", "#1580ad", "#5b6577"];
-const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
-const SYMBOLS = { unresolved: "x", resolved: "star" };
+const DAY = 86_400_000;
+const LANES = 6;
+let library;
 
-// Plotly reads a few HTML tags in its labels.
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const tone = (valence) => (valence < 0 ? BAD : GOOD);
-// Plotly shows a time as it is written, so write it in the reader's zone.
-const local = (time) => new Date(new Date(time) - new Date(time).getTimezoneOffset() * 60000).toISOString().slice(0, 19);
+function plotly() {
+  library ??= new Promise((resolve, reject) => {
+    const failed = () => reject((library = undefined));
+    const loaded = () => resolve(window.Plotly);
+    document.head.append(h("script", { src: "plotly.js", onload: loaded, onerror: failed }));
+  });
+  return library;
+}
 
-async function draw(id, traces, layout, onClick) {
-  const base = {
-    font: { family: "system-ui, sans-serif", size: 12, color: DIM },
-    margin: { l: 44, r: 10, t: 6, b: 36 },
-    showlegend: false, hovermode: "closest", dragmode: false, hoverlabel: { bgcolor: "#fff", align: "left" },
+/** One of the style sheet's colours, as it is in the present theme. */
+export function colour(name) {
+  const probe = document.body.appendChild(h("i", { style: `color: var(--${name})` }));
+  const { color } = getComputedStyle(probe);
+  probe.remove();
+  return color;
+}
+
+/** Plotly reads some markup in its labels. */
+export const plain = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Plotly has no time zones, so it is given the clock's time here. */
+const onTheClock = (at) =>
+  new Date(at - new Date(at).getTimezoneOffset() * 60_000).toJSON().slice(0, -1);
+
+export const axis = (more) => ({
+  fixedrange: true,
+  showgrid: false,
+  zeroline: false,
+  automargin: true,
+  ticklabelstandoff: 6,
+  ...more,
+});
+
+const timeAxis = () =>
+  axis({
+    type: "date",
+    nticks: isNarrow() ? 3 : 7,
+    tickangle: 0,
+    tickformat: language === "zh" ? "%Y/%-m/%-d" : null,
+  });
+
+/** `figure` gives the traces and the layout. `picked` gets the point that is clicked. */
+export function chart(label, height, figure, picked) {
+  const node = h(".chart", { role: "img", "aria-label": label, style: `height: ${height}px` });
+  const draw = async () => {
+    const Plotly = await plotly();
+    if (!node.isConnected) return (watcher.disconnect(), Plotly.purge(node));
+    const [traces, layout] = figure();
+    const isNew = !node.data;
+    await Plotly.react(
+      node,
+      traces,
+      {
+        width: node.clientWidth,
+        height,
+        margin: { l: 4, r: 12, t: 8, b: 28 },
+        font: { family: getComputedStyle(node).fontFamily, size: 12, color: colour("soft") },
+        hoverlabel: {
+          bgcolor: colour("card"),
+          bordercolor: colour("line"),
+          font: { color: colour("ink") },
+        },
+        paper_bgcolor: "transparent",
+        plot_bgcolor: "transparent",
+        showlegend: false,
+        hovermode: "closest",
+        dragmode: false,
+        ...layout,
+      },
+      { displayModeBar: false },
+    );
+    if (picked && isNew) {
+      node.on("plotly_click", ({ points }) => picked(points[0]));
+      node.on("plotly_hover", () => node.classList.add("pointing"));
+      node.on("plotly_unhover", () => node.classList.remove("pointing"));
+    }
+    node.dataset.drawn = "";
   };
-  const chart = await Plotly.newPlot($(id), traces, { ...base, ...layout }, { displayModeBar: false, responsive: true });
-  if (onClick) chart.on("plotly_click", ({ points }) => points[0].customdata && onClick(points[0].customdata));
+  const watcher = new ResizeObserver(() => draw().catch(() => {}));
+  watcher.observe(node);
+  node.addEventListener("redraw", draw);
+  return node;
 }
 
-export function timeline(section, hit, onEvent) {
-  const felt = section.emotions;
-  const matched = new Set(hit?.path.filter((step) => step.matched).map((step) => step.event_id));
-  const at = (list) => ({ x: list.map((m) => m.position + 1), y: list.map((m) => m.valence) });
-  const events = section.events.length;
-  return draw("timeline", [
-    { ...at(felt), mode: "lines", line: { color: "#c5cbd8", width: 1.5 }, hoverinfo: "skip" },
-    { ...at(felt.filter((m) => matched.has(m.event_id))), mode: "markers", hoverinfo: "skip",
-      marker: { size: 24, color: "#fff3c4", line: { color: LIT, width: 2 } } },
-    { ...at(felt), mode: "markers", customdata: felt.map((m) => m.event_id), hoverinfo: "text",
-      hovertext: felt.map((m) => `<b>${m.label}</b> (${m.whose})<br>${plain(shorten(m.gap.reality, 80))}`),
-      marker: {
-        size: felt.map((m) => 8 + 8 * m.arousal), color: felt.map((m) => tone(m.valence)),
-        symbol: felt.map((m) => `triangle-${m.valence < 0 ? "down" : "up"}${m.whose === "agent" ? "-open" : ""}`),
-      } },
-  ], {
-    height: 290,
-    xaxis: { title: { text: "event", standoff: 4 }, range: [0.5 - events / 25, events * 1.04 + 0.5], showgrid: false, zeroline: false, dtick: events < 10 ? 1 : undefined },
-    yaxis: { range: [-1.15, 1.15], tickvals: [-1, 0, 1], ticktext: ["bad ", "calm ", "good "], gridcolor: GRID, zerolinecolor: "#c5cbd8" },
-    annotations: felt.length ? [] : [{ text: "Nothing was strongly felt.", xref: "paper", x: 0.5, y: 0.4, showarrow: false }],
-  }, onEvent);
+/** The most frequent of `names`. If there are too many, the last lane is null, for all the rest. */
+export function lanesOf(names) {
+  const groups = [...Map.groupBy(names, (name) => name)].sort((a, b) => b[1].length - a[1].length);
+  const lanes = groups.map(([name]) => name);
+  return lanes.length > LANES ? [...lanes.slice(0, LANES - 1), null] : lanes;
 }
 
-// Scenarios are rows in time order, and edges are arcs beside them, so titles never overlap.
-export function graph({ scenarios, edges }, focus, hit, onScenario) {
-  const row = new Map(scenarios.map((s, i) => [s.id, i]));
-  const lit = new Set([focus, ...(hit?.path.map((step) => step.scenario_id) ?? [])]);
-  const arcs = edges.flatMap((edge) => {
-    const from = row.get(edge.source), to = row.get(edge.target);
-    const bulge = Math.min(1, 0.22 + 0.13 * Math.abs(to - from)) + (edge.relation === "transition" ? 0 : 0.14);
-    const steps = Array.from({ length: 25 }, (_, i) => (Math.PI * i) / 24);
-    const points = { x: steps.map((t) => -bulge * Math.sin(t)), y: steps.map((t) => from + ((to - from) * (1 - Math.cos(t))) / 2), mode: "lines" };
-    const width = 1 + 4 * edge.weight;
-    const arc = { ...points, line: { color: tone(edge.valence), width, dash: edge.valence < 0 ? "5px,3px" : "solid" },
-      hoverinfo: "text", hovertext: `${edge.relation}, carrying ${edge.label}; weight ${edge.weight.toFixed(2)}` };
-    const recalled = hit && (edge.source === focus || edge.target === focus || (lit.has(edge.source) && lit.has(edge.target)));
-    return recalled ? [{ ...points, line: { color: "#ffe9a0", width: width + 9 }, hoverinfo: "skip" }, arc] : [arc];
-  });
-  const rows = { y: scenarios.map((_, i) => i), customdata: scenarios.map((s) => s.id) };
-  const room = Math.max(16, Math.floor(($("graph").clientWidth * 0.78) / 7.6) - 14);
-  const label = (s) => `${day(s.opened_at)}  ${plain(shorten(s.title || s.id, room))}`;
-  const height = Math.max(290, 24 * scenarios.length);
-  const spare = Math.max(0.7, (8 - scenarios.length) / 2);
-  return draw("graph", [...arcs, {
-    ...rows, x: rows.y.map(() => 0), mode: "markers+text", textposition: "middle right",
-    text: scenarios.map((s) => (lit.has(s.id) ? ` <b>${label(s)}</b>` : ` ${label(s)}`)),
-    textfont: { color: scenarios.map((s) => (lit.has(s.id) ? INK : DIM)) },
-    hoverinfo: "text", hovertext: scenarios.map((s) => plain(shorten(s.title || s.id, 90))),
-    marker: {
-      size: scenarios.map((s) => (lit.has(s.id) ? 16 : 11)), opacity: 1,
-      color: scenarios.map((s) => (lit.has(s.id) ? LIT : DIM)), line: { color: INK, width: 1 },
-      symbol: scenarios.map((s) => (s.cold ? "square-open" : SYMBOLS[s.ending] ?? "circle")),
+export const laneNames = (lanes) =>
+  lanes.map((lane) =>
+    plain(
+      shortenStart(
+        lane === null ? t("Other projects") : projectName(lane, lanes),
+        isNarrow() ? 14 : 26,
+      ),
+    ),
+  );
+
+export const laneOf = (lanes, name) =>
+  lanes.includes(name) ? lanes.indexOf(name) : lanes.length - 1;
+
+/** A row of bars for each project: what went badly hangs below the line. */
+export function tonesChart(points, picked) {
+  const lanes = lanesOf(points.map(({ project }) => project));
+  const first = points.reduce((least, { at }) => Math.min(least, at), Infinity);
+  const last = points.reduce((most, { at }) => Math.max(most, at), 0);
+  const start = new Date(first).setHours(0, 0, 0, 0);
+  const step = DAY * Math.ceil((last - start + 1) / DAY / (isNarrow() ? 24 : 64));
+  const binOf = ({ at }) => Math.floor((at - start) / step);
+  const figure = () => {
+    const range = [start - step, Math.max(last + 2 * step, start + 14 * step)].map(onTheClock);
+    const layout = { barmode: "relative", xaxis: { ...timeAxis(), range, anchor: "free" } };
+    const traces = lanes.flatMap((lane, i) => {
+      const [name, top] = [i ? i + 1 : "", 1 - i / lanes.length];
+      const own = points.filter(({ project }) => laneOf(lanes, project) === i);
+      layout[`yaxis${name}`] = axis({
+        domain: [Math.max(0, top - 1 / lanes.length), top - 0.12 / lanes.length],
+        tickvals: [0],
+        ticktext: [laneNames(lanes)[i]],
+        zeroline: true,
+        zerolinecolor: colour("line"),
+      });
+      return ["calm", "good", "bad"].map((tone) => {
+        const bins = [
+          ...Map.groupBy(
+            own.filter((point) => point.tone === tone),
+            binOf,
+          ),
+        ];
+        const spans = bins.map(([bin]) => [start + bin * step, start + (bin + 1) * step - 1]);
+        return {
+          type: "bar",
+          yaxis: `y${name}`,
+          width: step * 0.8,
+          hoverinfo: "text",
+          marker: { color: colour(`${tone}-mark`) },
+          x: spans.map(([from]) => onTheClock(from + step / 2)),
+          y: bins.map(([, found]) => (tone === "bad" ? -found.length : found.length)),
+          hovertext: bins.map(
+            ([, found], at) => `${day(spans[at][0])}<br>${TONES[tone]}: ${found.length}`,
+          ),
+          customdata: spans.map((span) => ({
+            project: lane,
+            dates: span.map((at) => onTheClock(at).slice(0, 10)),
+          })),
+        };
+      });
+    });
+    return [traces, layout];
+  };
+  const height = Math.max(170, 30 + 52 * lanes.length);
+  return chart(t("Feelings over time"), height, figure, (point) => picked(point.customdata));
+}
+
+export function trustChart(points) {
+  return chart(t("Trust over time"), 200, () => [
+    [
+      {
+        x: points.map(({ at }) => onTheClock(Date.parse(at))),
+        y: points.map(({ trust }) => trust),
+        hovertext: points.map(({ at, trust }) => `${day(at)}<br>${percent(trust)}`),
+        hoverinfo: "text",
+        mode: "lines",
+        line: { color: colour("accent"), width: 1.6 },
+      },
+    ],
+    {
+      xaxis: timeAxis(),
+      yaxis: axis({ tickformat: ".0%", showgrid: true, gridcolor: colour("line"), nticks: 5 }),
     },
-  }], {
-    annotations: edges.length ? [] : [{ text: "No Emotion Edge leads in or out.", xref: "paper", x: 0.5, y: 1, showarrow: false }],
-    height, margin: { l: 0, r: 0, t: 0, b: 0 },
-    xaxis: { visible: false, range: [-1.2, 4.8] }, yaxis: { visible: false, range: [scenarios.length - 1 + spare, -spare] },
-  }, onScenario);
-}
-
-export function trust(history, moment) {
-  const traces = Object.entries(history).map(([domain, points], i) => ({
-    name: plain(domain), x: points.map((p) => local(p.at)), y: points.map((p) => p.trust), mode: "lines",
-    line: { color: DOMAIN_COLOURS[i % DOMAIN_COLOURS.length], dash: DASHES[i % DASHES.length], width: 2 }, yhoverformat: ".2f",
-  }));
-  const mark = moment && { type: "line", x0: local(moment), x1: local(moment), yref: "paper", y0: 0, y1: 1, layer: "below",
-    line: { color: LIT, width: 4 }, label: { text: "this scenario", textposition: "start", textangle: 0, xanchor: "left", yanchor: "bottom" } };
-  return draw("trust", traces, {
-    height: 210, showlegend: true, legend: { orientation: "h", y: 1.02, yanchor: "bottom" }, dragmode: "zoom", shapes: mark ? [mark] : [],
-    xaxis: { type: "date", showgrid: false }, yaxis: { nticks: 5, zeroline: false, gridcolor: GRID, fixedrange: true },
-  });
+  ]);
 }

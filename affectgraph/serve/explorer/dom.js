@@ -1,33 +1,36 @@
-// Stored text only ever enters the page through `append`, as text.
+// Build elements. Strings always become text nodes, so what a person wrote is never markup.
 
-export const $ = (id) => document.getElementById(id);
+/** `h("a.button", { href, onclick }, "Text")`. Children that are empty or false are left out. */
+export function h(tagAndClasses, ...parts) {
+  const [tag, ...classes] = tagAndClasses.split(".");
+  const node = document.createElement(tag || "div");
+  if (classes.length) node.className = classes.join(" ");
+  const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  return append(node, parts);
+}
 
-export function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.flat().filter(Boolean));
+function append(node, parts) {
+  for (const part of parts.flat(Infinity)) if (part) node.append(part);
   return node;
 }
 
-export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
-
-export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
-
-export const clock = (time) => new Date(time).toLocaleTimeString(undefined, { timeStyle: "short" });
-
-export const ENDINGS = { resolved: "resolved", unresolved: "unresolved", moved_on: "moved on", smooth: "no trouble" };
-
-export function feeling({ label, valence, whose, matched }, times = 1) {
-  const text = `${valence < 0 ? "▼" : "▲"} ${label}${whose === "agent" ? " (agent)" : ""}${times > 1 ? ` ×${times}` : ""}`;
-  return element("span", `feeling ${valence < 0 ? "bad" : "good"}${matched ? " matched" : ""}`, text);
+export function fill(node, ...parts) {
+  node.replaceChildren();
+  return append(node, parts);
 }
 
-export function path(steps) {
-  const runs = [];
-  for (const step of steps) {
-    const last = runs.at(-1);
-    if (last?.step.label === step.label && last.step.whose === step.whose) last.times += 1;
-    else runs.push({ step, times: 1 });
-  }
-  return element("span", "path", runs.flatMap((run, i) => [i ? " → " : "", feeling(run.step, run.times)]));
+export const byId = (id) => document.getElementById(id);
+
+export const isNarrow = () => matchMedia("(max-width: 760px)").matches;
+
+/** A `details` whose content is made when it is first opened. */
+export function folded(classes, summary, content, open = false) {
+  const node = h(`details.${classes}`, { open }, h("summary", summary));
+  if (open) return append(node, [content()]);
+  node.addEventListener("toggle", async () => append(node, [await content()]), { once: true });
+  return node;
 }

@@ -1,151 +1,161 @@
-// The page's state: what is listed, and which scenario is open.
+// Draw the view that the address names, and say what to do when that fails.
 
-import * as charts from "./charts.js";
-import { $, ENDINGS, clock, day, element, feeling, path, shorten } from "./dom.js";
+import { go, link, place, refresh } from "./address.js";
+import { Refusal, access, call, isUp, keepToken, may, token } from "./api.js";
+import { byId, fill, h } from "./dom.js";
+import { button } from "./forms.js";
+import { heading } from "./parts.js";
+import { applyPreferences, drawShell, opensMemory } from "./shell.js";
+import { care } from "./views/care.js";
+import { conversation } from "./views/conversation.js";
+import { conversationList } from "./views/conversations.js";
+import { importing } from "./views/import.js";
+import { lessons } from "./views/lessons.js";
+import { overview } from "./views/overview.js";
+import { search } from "./views/search.js";
+import { signIn } from "./views/sign_in.js";
+import { thread, threads } from "./views/threads.js";
+import { trust } from "./views/trust.js";
+import { users } from "./views/users.js";
+import { t } from "./words.js";
 
-const EVENTS_AT_ONCE = 150;
-const given = new URLSearchParams(location.hash.slice(1));
-for (const name of ["token", "user"]) if (given.has(name)) sessionStorage.setItem(name, given.get(name));
-history.replaceState(null, "", location.pathname);
+const VIEWS = new Map(
+  Object.entries({
+    overview,
+    search,
+    conversation,
+    threads,
+    thread,
+    trust,
+    lessons,
+    care,
+    users,
+    conversations: conversationList,
+    import: importing,
+  }),
+);
+const OUTAGES = [0, 502, 503, 504];
 
-let trustHistory = {};
-let refresh = () => browse(null);
-// A slow answer must not overwrite a later one.
-const latest = { list: 0, detail: 0 };
+let latest = 0; // a slow answer must not overwrite a later one
+let checkedToken, shown;
 
-async function call(name, body = {}) {
-  const user = sessionStorage.getItem("user");
-  const response = await fetch(`v1/${name}${user ? `?user=${encodeURIComponent(user)}` : ""}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${sessionStorage.getItem("token")}` },
-    body: JSON.stringify(body),
-  });
-  $("sign-in").hidden = response.status !== 401;
-  const result = await response.json();
-  if (!response.ok) throw new Error(response.status === 401 ? "This page needs a token." : result.detail);
-  return result;
+/** `affectgraph ui` hands over its token in the address. It must not stay in the history. */
+function takeToken() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (!given.has("token")) return;
+  keepToken(given.get("token"), true);
+  history.replaceState(null, "", link("overview", { user: given.get("user") }));
 }
 
-const guarded = (action) => async (...values) => {
-  values[0]?.preventDefault?.();
-  $("problem").hidden = true;
-  try {
-    await action(...values);
-  } catch (error) {
-    $("problem").textContent = error.message;
-    $("problem").hidden = false;
+async function content({ view, given }) {
+  if (!token()) throw new Refusal(401, "");
+  if (checkedToken !== token()) {
+    Object.assign(access, await call("explorer/access"));
+    checkedToken = token();
   }
-};
-
-function card(id, title, facts, hit) {
-  const quotes = (hit?.evidence ?? []).filter((item, i) => item.role === "user" || !i).slice(0, 2);
-  const button = element("button", "card",
-    element("strong", "", shorten(title || id, 90)),
-    element("span", "meta", facts.filter(Boolean).join(" · ")),
-    hit?.path.length && path(hit.path),
-    quotes.map((item) => element("span", "quote", shorten(item.quote, 130))));
-  button.dataset.id = id;
-  button.onclick = guarded(() => open(id, hit));
-  return element("li", "", button);
+  if (!opensMemory() && may("operate")) return users(given);
+  if (!VIEWS.has(view)) throw new Refusal(404, t("There is no such page."));
+  return VIEWS.get(view)(given);
 }
 
-function list(status, cards) {
-  $("status").textContent = status;
-  $("list").replaceChildren(...cards);
+function failure(error) {
+  if (error.status === 401) {
+    [checkedToken, access.scopes] = [undefined, []];
+    return signIn(Boolean(token()));
+  }
+  if (!(error instanceof Refusal)) reportError(error);
+  return [
+    heading(error.status === 404 ? t("Not found") : t("This could not be shown"), error.message),
+    h(
+      ".actions",
+      button(t("Try again"), refresh),
+      h("a.button", { href: link("overview") }, t("Go to the overview")),
+    ),
+  ];
 }
 
-async function browse(cold) {
-  refresh = () => browse(cold);
-  const turn = ++latest.list;
-  const [found, stats] = await Promise.all([call("scenarios", { limit: 100, cold }), call("stats")]);
-  if (turn !== latest.list) return [];
-  const total = stats.cold_scenarios + (cold ? 0 : stats.hot_scenarios);
-  const empty = cold ? "Nothing is in cold storage." : "No scenarios yet. Run: affectgraph import";
-  list(total ? `The latest ${found.length} of ${total.toLocaleString()}${cold ? " cold" : ""} scenarios` : empty,
-    found.map((s) => card(s.id, s.title, [day(s.last_at), s.domain, ENDINGS[s.ending], s.cold && "cold"])));
-  return found;
+/** What is on the page stays readable meanwhile. */
+async function waitOut(error, turn) {
+  fill(
+    byId("outage"),
+    h(
+      "b",
+      error.status === 503 ? t("The database does not answer.") : t("The server does not answer."),
+    ),
+    h(
+      "span",
+      error.status === 503 ? error.message : t("If you stopped it, run affectgraph ui again."),
+    ),
+    h("span", t("This page will carry on when it is back.")),
+  );
+  if (!byId("side").hasChildNodes()) drawShell();
+  do await new Promise((resolve) => setTimeout(resolve, 2000));
+  while (turn === latest && !(await isUp()));
+  if (turn === latest) refresh();
 }
 
-async function search(query) {
-  refresh = () => search(query);
-  const turn = ++latest.list;
-  $("status").textContent = "Recalling…";
-  const [intent, hits] = await Promise.all([call("understand", { query }), call("recall", { query, limit: 8, cold: true })]);
-  if (turn !== latest.list) return [];
-  const parts = [intent.arc.length && `feeling: ${intent.arc.map((stage) => stage.join("/")).join(" → ")}`,
-    intent.avoid.length && `not: ${intent.avoid.join(", ")}`, intent.topic && `topic: ${shorten(intent.topic, 60)}`,
-    intent.since && `from ${day(intent.since)}`, intent.until && `before ${day(intent.until)}`, intent.order];
-  list(`${hits.length ? "" : "Nothing fits. "}Understood as ${parts.filter(Boolean).join("; ") || "the most recent"}`,
-    hits.map((h) => card(h.scenario_id, h.title, [day(h.at), ENDINGS[h.ending], `score ${h.score.toFixed(2)}`, h.cold && "cold"], h)));
-  return hits;
+/** Back returns to where the reader was. A change within a view keeps the focus and the scroll. */
+function settle(moved, focused, scrolled) {
+  const { y, anchor, top } = history.state ?? {};
+  const target = byId("page").querySelector("[data-here]");
+  if (byId(anchor)) {
+    byId(anchor).scrollIntoView();
+    scrollBy(0, byId(anchor).getBoundingClientRect().top - top);
+  } else if (y === undefined && target) target.scrollIntoView();
+  else scrollTo(0, y ?? (moved ? 0 : scrolled));
+  const first = byId("page").querySelector("[autofocus]") ?? target ?? byId("view");
+  (byId(focused) ?? first).focus({ preventScroll: true });
 }
 
-function about(section, hit) {
-  const restore = section.cold && element("button", "primary", "Restore from cold storage");
-  if (restore) restore.onclick = guarded(async () => {
-    await call("restore", { scenario: section.id });
-    await refresh();
-    await open(section.id, hit);
-  });
-  const facts = [day(section.opened_at), `${section.type} in ${section.domain}`, ENDINGS[section.ending],
-    hit?.present, `${section.events.length} events`, section.id];
-  $("about").replaceChildren(element("div", "", restore, element("h2", "", section.title || section.id),
-    element("p", "meta", facts.filter(Boolean).join(" · ")),
-    hit?.gap && element("p", "", element("strong", "", "Expected "), hit.gap.expected, ". ", element("strong", "", "Got "), `“${hit.gap.reality}”`)));
+async function draw() {
+  takeToken();
+  const [turn, here] = [++latest, place()];
+  byId("page").ariaBusy = "true";
+  const made = await content(here).catch((error) => error);
+  if (turn !== latest) return;
+  byId("page").ariaBusy = null;
+  if (OUTAGES.includes(made.status)) return waitOut(made, turn);
+  const [focused, scrolled] = [document.activeElement.id, scrollY];
+  const key = [here.view, here.given.id, here.given.page, here.given.user].join(" ");
+  fill(byId("outage"));
+  fill(byId("page"), made instanceof Error ? failure(made) : made);
+  drawShell();
+  // A title is the user's own words, and the browser's history would keep it after an erasure.
+  document.title = [document.querySelector("nav [aria-current]")?.text, "affectgraph"]
+    .filter(Boolean)
+    .join(" · ");
+  settle(key !== shown, focused !== "view" && focused, scrolled);
+  shown = key;
+  byId("page").dataset.shown = location.hash;
 }
 
-// Returns a function that scrolls to an event, drawing as many as that takes.
-function transcript(section, hit) {
-  const felt = Map.groupBy(section.emotions, (emotion) => emotion.event_id);
-  const evidence = new Set(hit?.evidence.map((item) => item.event_id));
-  const events = section.events.filter((e) => felt.has(e.id) || evidence.has(e.id) || e.is_error || !e.data.routine);
-  const rows = element("ol"), more = element("button", "", "Show more");
-  const extend = (count) => {
-    rows.append(...events.slice(rows.children.length, count).map((e) => element("li", `event ${e.role ?? ""}${evidence.has(e.id) ? " evidence" : ""}`,
-      element("span", "meta", `${e.role ?? e.kind}${e.is_error ? " failed" : ""}`, element("br"), clock(e.at)),
-      element("span", "text", shorten(e.text || e.data.state || "", e.role === "user" ? 1200 : 400)),
-      element("span", "", (felt.get(e.id) ?? []).map((emotion) => element("div", "", feeling(emotion)))))));
-    more.hidden = rows.children.length >= events.length;
-  };
-  more.onclick = () => extend(rows.children.length + EVENTS_AT_ONCE);
-  extend(EVENTS_AT_ONCE);
-  $("transcript").replaceChildren(element("h3", "", "What was said"), rows, more);
-  return (id) => {
-    const index = events.findIndex((e) => e.id === id);
-    extend(index + 20);
-    rows.children[index]?.scrollIntoView({ block: "center", behavior: "smooth" });
-  };
+function notePosition() {
+  if (byId("page").ariaBusy) return;
+  const page = byId("page").getBoundingClientRect();
+  const anchor = document
+    .elementFromPoint(page.left + page.width / 3, innerHeight / 3)
+    ?.closest("[data-anchor]");
+  history.replaceState(
+    { y: scrollY, anchor: anchor?.id, top: anchor?.getBoundingClientRect().top },
+    "",
+  );
 }
 
-async function open(id, hit) {
-  const turn = ++latest.detail;
-  const [section, near] = await Promise.all([call("scenario", { scenario: id }), call("explorer/neighbourhood", { scenario: id })]);
-  if (turn !== latest.detail) return;
-  for (const button of document.querySelectorAll(".card")) button.setAttribute("aria-current", button.dataset.id === id);
-  $("detail").hidden = $("transcript").hidden = false;
-  $("panels").scrollTop = 0;
-  about(section, hit);
-  await charts.timeline(section, hit, transcript(section, hit));
-  await charts.graph(near, id, hit, guarded((other) => open(other)));
-  if (!$("trust-panel").hidden) await charts.trust(trustHistory, hit?.at ?? section.opened_at);
-}
-
-async function start() {
-  const [newest] = await browse(null);
-  if (!newest) return;
-  trustHistory = await call("explorer/trust_history", { now: newest.last_at });
-  $("trust-panel").hidden = !Object.keys(trustHistory).length;
-  await (latest.detail ? charts.trust(trustHistory) : open(newest.id));
-}
-
-$("search").onsubmit = guarded(async () => {
-  const [first] = await search($("query").value);
-  if (first) await open(first.scenario_id, first);
+history.scrollRestoration = "manual";
+addEventListener("scrollend", notePosition);
+addEventListener("hashchange", () => {
+  document.querySelector("dialog")?.close();
+  draw();
 });
-$("recent").onclick = guarded(() => browse(null));
-$("cold").onclick = guarded(() => browse(true));
-$("sign-in").onsubmit = guarded(() => {
-  sessionStorage.setItem("token", $("token").value.trim());
-  return start();
+addEventListener("refresh", draw);
+addEventListener("storage", ({ key }) => key === "token" && refresh());
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.closest("input, textarea, select, dialog")) return;
+  event.preventDefault();
+  go(link("search"));
 });
-guarded(start)();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+  for (const chart of document.querySelectorAll(".chart")) chart.dispatchEvent(new Event("redraw"));
+});
+applyPreferences();
+draw();

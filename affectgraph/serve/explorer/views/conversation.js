@@ -1,0 +1,192 @@
+// One conversation, whole, as a chat: its topics, its messages, and its tool calls folded.
+
+import { link, mark, note } from "../address.js";
+import { call, may } from "../api.js";
+import { folded, h, isNarrow } from "../dom.js";
+import * as parts from "../parts.js";
+import { prose } from "../prose.js";
+import { day, moment, shorten, t, titleOf, toneOf, told } from "../words.js";
+import { actions, correctFeeling } from "./correcting.js";
+import { strip } from "./strip.js";
+
+const NOTES = {
+  interrupt: t("You interrupted the agent"),
+  rejection: t("You refused a tool call"),
+  title: t("Named"),
+  observation: t("Observed"),
+  open: t("Opened"),
+  close: t("Closed"),
+  transition: t("State changed"),
+  expect: t("Expected"),
+  deadline: t("A deadline came"),
+  signal: t("Signal sent"),
+  feel: t("Feeling given"),
+  link: t("Linked by hand"),
+  state: t("Session state changed"),
+  correction: t("Put right by you"),
+};
+
+/** The event that a link points to: by its id, its quote's mark, its topic or its time. */
+function targetOf({ events, emotions, topics }, given) {
+  const marked = given.mark && emotions.find(({ gap }) => mark(gap.reality) === given.mark);
+  const first = topics.find(({ number }) => String(number) === given.topic)?.first;
+  const atTime = events.filter(({ at }) => at === given.at);
+  return (
+    events.find(
+      ({ id, position }) => id === (given.event ?? marked?.event_id) || position === first,
+    ) ??
+    atTime.find(({ role }) => role === "user") ??
+    atTime[0]
+  );
+}
+
+/** Tool calls in a row make one block. Any other event is a block by itself. */
+function blocksOf({ events, topics }) {
+  const starts = new Set(topics.map(({ first }) => first));
+  const blocks = [];
+  for (const event of events) {
+    const last = blocks.at(-1);
+    if (event.role === "tool" && last?.[0].role === "tool" && !starts.has(event.position))
+      last.push(event);
+    else blocks.push([event]);
+  }
+  return blocks;
+}
+
+function toolCalls(events, target) {
+  const failed = events.filter((event) => event.is_error).length;
+  const names = shorten(
+    [...new Set(events.map((event) => event.name).filter(Boolean))].join(", "),
+    60,
+  );
+  const summary = [
+    t("{n} tool call|{n} tool calls", { n: events.length }),
+    h("span.names", names),
+    failed && h("span.chip.bad", t("{n} failed", { n: failed })),
+  ];
+  const one = (event) =>
+    h(
+      `.call${event === target ? ".target" : ""}`,
+      h(
+        "div",
+        h("b", event.name ?? t("Tool")),
+        event.is_error && h("span.chip.bad", t("failed")),
+        event.target && h("code", event.target),
+      ),
+      event.text && prose(event.text, { open: event === target }),
+    );
+  return folded("tools", summary, () => events.map(one), events.includes(target));
+}
+
+/** An agent that `goesOn` after its own message or tool call is not named again. */
+function message(event, felt, open, goesOn) {
+  const isUsers = event.role === "user";
+  const label = felt.find(({ whose }) => whose === "user")?.label ?? "neutral";
+  const change = { title: t("Correct this feeling"), onclick: () => correctFeeling(event, label) };
+  const chip = may("write")
+    ? h(`button.chip.${toneOf(label)}`, change, t(label))
+    : parts.feeling(label);
+  return h(
+    isUsers ? ".message.user" : ".message.agent",
+    (isUsers || !goesOn) &&
+      h(
+        ".facts",
+        h("b", event.name ?? (isUsers ? t("You") : t("Agent"))),
+        h("time", moment(event.at)),
+        felt.some(({ gap }) => gap.type === "correction") &&
+          h("span.chip.outline.bad", t("correction")),
+        isUsers && chip,
+      ),
+    h(".bubble", prose(event.text, { markdown: !isUsers, open })),
+  );
+}
+
+const aside = (event, felt) =>
+  h(
+    ".aside",
+    h("span", NOTES[event.kind] ?? event.kind),
+    event.data.state && h("b", event.data.state),
+    felt.map(({ label }) => parts.feeling(label)),
+    event.text && prose(event.text),
+  );
+
+function topicList(topics, jump) {
+  const row = (topic) => [
+    h("button.plain", { onclick: () => jump(topic) }, topic.title || day(topic.started_at)),
+    parts.facts(topic.feeling && parts.feeling(topic.feeling), parts.ending(topic.ending)),
+  ];
+  const list = folded(
+    "topics",
+    t("{n} topic|{n} topics", { n: topics.length }),
+    () => parts.rows(topics, row),
+    !isNarrow(),
+  );
+  return h("aside", { "aria-label": t("Topics") }, list);
+}
+
+export async function conversation(given) {
+  const scenario = await call("scenario", { scenario: given.id ?? "" });
+  const { events, topics } = scenario;
+  const target = targetOf(scenario, given);
+  const emotions = Map.groupBy(scenario.emotions, (emotion) => emotion.event_id);
+  const starts = new Map(topics.length > 1 ? topics.map((topic) => [topic.first, topic]) : []);
+  let speaker;
+  const blocks = blocksOf(scenario).map((own) => {
+    const [first, isTarget] = [own[0], own.includes(target)];
+    const felt = own.flatMap(({ id }) => emotions.get(id) ?? []);
+    const topic = starts.get(first.position);
+    const node = h(
+      "li",
+      { id: `event-${first.id}`, tabindex: -1, "data-anchor": true, "data-here": isTarget },
+      topic && h("h2.topic", topic.title || day(topic.started_at), parts.ending(topic.ending)),
+      first.role === "tool"
+        ? toolCalls(own, target)
+        : first.kind === "message"
+          ? message(first, felt, isTarget, speaker === first.role && !topic)
+          : aside(first, felt),
+    );
+    if (first.role !== "tool") speaker = first.role;
+    return { node, first, felt };
+  });
+  const chat = h(
+    "ol.chat",
+    blocks.map(({ node }) => node),
+  );
+  const jump = ({ node, first }) => {
+    chat.querySelector("[data-here]")?.removeAttribute("data-here");
+    node.dataset.here = "";
+    node.scrollIntoView();
+    note({ event: first.id, topic: null, mark: null, at: null });
+  };
+  const toTopic = (topic) => {
+    const block = blocks.find(({ first }) => first.position >= topic.first);
+    jump(block);
+    block.node.focus({ preventScroll: true });
+  };
+  return [
+    parts.heading(titleOf(scenario), null),
+    h(
+      ".about",
+      parts.facts(
+        day(scenario.opened_at),
+        parts.inProject(scenario.project),
+        scenario.client,
+        scenario.branch,
+        parts.turns(
+          events.filter(({ role, kind }) => role === "user" && kind === "message").length,
+        ),
+        h("a", { href: link("trust", { domain: scenario.domain }) }, told(scenario.domain)),
+        parts.ending(scenario.ending),
+        scenario.pinned && h("span.chip.calm", t("Pinned")),
+        scenario.cold && h("span.chip.calm", t("Archived")),
+      ),
+      h(
+        ".actions",
+        h("a.button", { href: link("thread", { id: scenario.id }) }, t("Thread")),
+        actions(scenario),
+      ),
+    ),
+    strip(blocks, jump),
+    h(".reading", topics.length > 1 && topicList(topics, toTopic), chat),
+  ];
+}

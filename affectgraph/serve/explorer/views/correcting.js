@@ -1,0 +1,132 @@
+// What a person can do to one conversation: correct, pin, archive, restore and erase it.
+
+import { go, link, refresh } from "../address.js";
+import { call, may } from "../api.js";
+import { h } from "../dom.js";
+import { ask, button, field, input, select } from "../forms.js";
+import {
+  BAD_FEELINGS,
+  ENDINGS,
+  GOOD_FEELINGS,
+  shorten,
+  t,
+  titleOf,
+  toneOf,
+  told,
+} from "../words.js";
+
+export function correctFeeling(event, current) {
+  const choice = (label) =>
+    h(
+      `label.chip.${toneOf(label)}`,
+      h("input", { type: "radio", name: "label", value: label, checked: label === current }),
+      t(label),
+    );
+  ask({
+    title: t("How did you feel here?"),
+    content: [
+      h("blockquote", shorten(event.text, 240)),
+      h(
+        ".choices",
+        { role: "radiogroup", "aria-label": t("Feeling") },
+        ["neutral", ...GOOD_FEELINGS, ...BAD_FEELINGS].map(choice),
+      ),
+    ],
+    yes: t("Correct"),
+    work: async ({ label }) => {
+      await call("correct", { scenario: event.scenario_id, event: event.id, label });
+      return t("Corrected. All that followed from it was worked out again.");
+    },
+  });
+}
+
+function edit(scenario) {
+  const text = (name) => input(name, scenario[name], { required: Boolean(scenario[name]) });
+  ask({
+    title: t("Correct the details"),
+    content: [
+      field(t("Title"), text("title")),
+      field(t("Ending"), select("ending", scenario.ending, Object.entries(ENDINGS))),
+      field(t("Domain"), text("domain")),
+      field(t("Project"), text("project")),
+    ],
+    yes: t("Save"),
+    work: async (values) => {
+      const changes = Object.entries(values).filter(
+        ([name, value]) => value && value !== scenario[name],
+      );
+      if (changes.length)
+        await call("correct", { scenario: scenario.id, ...Object.fromEntries(changes) });
+    },
+  });
+}
+
+async function archive({ id }) {
+  const { kept } = await call("archive", { scenarios: [id] });
+  if (Object.hasOwn(kept, id))
+    return t("It was not archived: {reason}.", { reason: told(kept[id]) });
+  refresh();
+  return t("Archived. It can be restored whole.");
+}
+
+async function erase(scenario) {
+  const { id, events, emotions, edges } = scenario;
+  const isItsOwn = (lesson) =>
+    !lesson.taught && lesson.conversations === 1 && lesson.evidence[0].scenario_id === id;
+  const lessons = (await call("lessons", { limit: 100_000 })).filter(isItsOwn);
+  const calls = events.filter(({ role }) => role === "tool").length;
+  const messages = events.filter(({ kind }) => kind === "message").length - calls;
+  ask({
+    title: t("Erase this conversation?"),
+    content: [
+      h("blockquote", titleOf(scenario)),
+      h("p", t("This cannot be undone. What goes:")),
+      h(
+        "ul",
+        h("li", t("{n} message|{n} messages", { n: messages })),
+        calls && h("li", t("{n} tool call|{n} tool calls", { n: calls })),
+        emotions.length &&
+          h(
+            "li",
+            t("{n} feeling, and its effect on trust|{n} feelings, and their effect on trust", {
+              n: emotions.length,
+            }),
+          ),
+        edges.length &&
+          h(
+            "li",
+            t("{n} edge to another conversation|{n} edges to other conversations", {
+              n: edges.length,
+            }),
+          ),
+        lessons.map(({ text }) => h("li", t("The lesson “{text}”", { text }))),
+      ),
+      h(
+        "p",
+        t(
+          "Transcripts, exports and backups on your disk are not touched. Later imports leave it out.",
+        ),
+      ),
+    ],
+    yes: t("Erase"),
+    danger: true,
+    work: () => call("forget", { scenario: id }).then(() => t("Erased.")),
+    then: () => go(link("conversations")),
+  });
+}
+
+export function actions(scenario) {
+  const { id, pinned, cold } = scenario;
+  return [
+    may("write") && [
+      button(t("Correct"), () => edit(scenario)),
+      button(pinned ? t("Unpin") : t("Pin"), () =>
+        call("pin", { scenario: id, pinned: !pinned }).then(refresh),
+      ),
+      cold
+        ? button(t("Restore"), () => call("restore", { scenario: id }).then(refresh))
+        : button(t("Archive"), () => archive(scenario)),
+    ],
+    may("erase") && button(t("Erase"), () => erase(scenario), "button.warning"),
+  ];
+}

@@ -1,0 +1,111 @@
+// Problems that ran over several conversations, and the graph that joins them.
+
+import { link, mark } from "../address.js";
+import { call } from "../api.js";
+import { h, isNarrow } from "../dom.js";
+import { endOf, field, filters, input, projectField } from "../forms.js";
+import { graph, reasonOf } from "../graph.js";
+import * as parts from "../parts.js";
+import { day, percent, t, titleOf } from "../words.js";
+
+const PAGE = 10;
+
+function threadRow({ total, scenarios }) {
+  const last = scenarios.at(-1);
+  return [
+    h("a.title", { href: link("thread", { id: last.id }) }, titleOf(last)),
+    parts.facts(
+      h(
+        "span.beads",
+        scenarios.map((one) => parts.tone(one.tone)),
+      ),
+      parts.conversations(total),
+      day(last.last_at),
+      parts.inProject(last.project),
+      parts.ending(last.ending),
+    ),
+  ];
+}
+
+export async function threads(given) {
+  const { project } = given;
+  const size = isNarrow() ? 20 : 60;
+  const [offset, drawnFrom] = [parts.offsetOf(given.page, PAGE), parts.offsetOf(given.part, size)];
+  const [found, drawn, projects] = await Promise.all([
+    call("explorer/threads", { project, offset, limit: PAGE }),
+    call("explorer/listing", {
+      project,
+      until: endOf(given.until),
+      offset: drawnFrom,
+      limit: size,
+    }),
+    call("projects"),
+  ]);
+  return [
+    parts.heading(
+      t("Threads"),
+      t("Problems that ran over several conversations. They are inferred, so check each reason."),
+      filters(
+        projectField(projects, project),
+        field(t("Graph until"), input("until", given.until, { type: "date" })),
+      ),
+    ),
+    parts.card(
+      t("Graph"),
+      drawn.scenarios.length ? graph(drawn) : parts.nothing(t("No conversation matches.")),
+      parts.pager(drawnFrom, size, drawn.total, "part", [t("Newer"), t("Older")]),
+    ),
+    parts.card(
+      t("{n} thread|{n} threads", { n: found.total }),
+      parts.rows(found.threads, threadRow, t("No problem has come up twice.")),
+      parts.pager(offset, PAGE, found.total),
+    ),
+  ];
+}
+
+function step(part, chosen) {
+  const { edge, gap, fix } = part;
+  const [topic] = part.topics;
+  return h(
+    part.id === chosen ? "li.chosen" : "li",
+    parts.titleLink(part, { topic: topic?.number }),
+    parts.facts(
+      day(part.opened_at),
+      topic?.title !== part.title && topic?.title,
+      parts.ending(part.ending),
+    ),
+    edge &&
+      h(
+        ".joined",
+        reasonOf(edge),
+        parts.facts(t("Strength {share}", { share: percent(edge.weight) })),
+      ),
+    gap?.reality &&
+      parts.quote(gap.reality, part.id, { mark: mark(gap.reality) }, t("At its worst")),
+    fix && parts.quote(fix.text, part.id, { event: fix.event_id }, t("What fixed it")),
+  );
+}
+
+export async function thread({ id = "" }) {
+  const [story, near] = await Promise.all([
+    call("thread", { scenario: id }),
+    call("explorer/around", { scenario: id }),
+  ]);
+  return [
+    parts.heading(
+      titleOf(story.find((part) => part.id === id)),
+      story.length > 1
+        ? t("A thread of {n} conversations", { n: story.length })
+        : t("No other conversation takes up this problem."),
+    ),
+    near.edges.length &&
+      parts.card(t("Nearest in the graph"), graph(near, { named: true, first: id })),
+    parts.card(
+      t("The story"),
+      h(
+        "ol.story",
+        story.map((part) => step(part, id)),
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,71 @@
+// For an operator: every user, and how the service has gone for them.
+
+import { changed, link } from "../address.js";
+import { call, may } from "../api.js";
+import { h } from "../dom.js";
+import { field, filters, select } from "../forms.js";
+import { facts, heading, meter, offsetOf, quote, rows } from "../parts.js";
+import { day, t } from "../words.js";
+
+const PAGE = 25;
+const SIGNS = {
+  leaving: t("Spoke of leaving"),
+  came_back: t("Came back with the same problem"),
+  asked_for_person: t("Asked for a person"),
+  promise_broken: t("A promise was broken"),
+  promise_due: t("A promise is due"),
+  unhappy: t("Left unhappy"),
+};
+const ORDERS = [
+  ["standing", t("Worst first")],
+  ["recent", t("Latest first")],
+  ["name", t("By name")],
+];
+
+function standing({ user, score, last_at: lastAt, signs }) {
+  const sign = (one) =>
+    may("read")
+      ? quote(
+          one.quote || SIGNS[one.kind],
+          one.scenario_id,
+          { user, at: one.at },
+          one.quote && SIGNS[one.kind],
+          day(one.at),
+        )
+      : facts(SIGNS[one.kind], day(one.at), one.quote);
+  return h(
+    ".standing",
+    h(
+      "div",
+      may("read") ? h("a.title", { href: link("overview", { user }) }, user) : h("b", user),
+      facts(lastAt && t("last active {day}", { day: day(lastAt) })),
+      meter(t("Standing"), score),
+    ),
+    h("div", signs.length ? signs.slice(0, 3).map(sign) : facts(t("Nothing amiss"))),
+  );
+}
+
+export async function users(given) {
+  const offset = offsetOf(given.page, PAGE);
+  const asked = {
+    signs: given.sign ? [given.sign] : [],
+    order: given.order,
+    offset,
+    limit: PAGE + 1,
+  };
+  const found = await call("standings", asked);
+  const step = (by, text) =>
+    h("a.button", { href: changed({ page: offset / PAGE + 1 + by }) }, text);
+  return [
+    heading(
+      t("Users"),
+      t("A standing describes how the service has gone, and not the person."),
+      filters(
+        field(t("Sign"), select("sign", given.sign, [["", t("Any")], ...Object.entries(SIGNS)])),
+        field(t("Order"), select("order", given.order, ORDERS)),
+      ),
+    ),
+    h(".card", rows(found.slice(0, PAGE), standing, t("No user matches."))),
+    h(".pager", offset && step(-1, t("Previous")), found.length > PAGE && step(1, t("Next"))),
+  ];
+}

@@ -1,0 +1,111 @@
+"""How soon each view of the explorer is usable after its data has arrived: `make bench-explorer`.
+
+There are 10,000 scenarios, in threads of four, and one conversation of 2,000 turns. Each view is
+opened in a new browser profile, so the chart library is not yet loaded.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import timedelta
+from statistics import median
+
+import filler
+from playwright.sync_api import Browser, sync_playwright
+
+from affectgraph import Memory
+from affectgraph.evaluation.scratch import scratch_memory
+from affectgraph.ingest.writer import Writer
+from affectgraph.model.events import Edge
+
+SIZE, TURNS, ROUNDS = 10_000, 2000, 3
+VIEWS = (
+    "overview?period=all",
+    "search?q=that+frustrating+work+on+the+login+page",
+    "conversations?page=150",
+    "conversation?id=long",
+    "conversation?id=long&topic=1",
+    "threads",
+    "thread?id=f5001",
+    "trust",
+    "lessons",
+    "care",
+    "users",
+)
+_REPLY = "I changed **the {}**:\n```python\nretry(limit={})\n```\n" + "The `tests` pass. " * 20
+# Notes the frame after the view is painted, and the one after its charts are.
+_WATCH = """
+window.times = {};
+const note = (name) => (times[name] ??= performance.now());
+const painted = (name) => requestAnimationFrame(() => setTimeout(note, 0, name));
+new MutationObserver(() => {
+  if (!document.querySelector("[data-shown]")) return;
+  painted("view");
+  if (!document.querySelector(".chart:not([data-drawn])")) painted("charts");
+}).observe(document, { subtree: true, attributeFilter: ["data-shown", "data-drawn"] });
+"""
+_CALLS = "performance.getEntriesByType('resource').filter(({ name }) => name.includes('/v1/'))"
+
+
+def fill(memory: Memory) -> None:
+    filler.fill(memory, filler.templates(memory.for_user("templates")), SIZE)
+    felt = {"label": "frustration", "valence": -0.7, "arousal": 0.7, "gap_type": "correction"}
+
+    def join(writer: Writer) -> None:
+        for number in (n for n in range(SIZE - len(filler.NEEDLES)) if n % 4):
+            ends = {"source": f"f{number - 1}", "target": f"f{number}", "at": filler.NOW}
+            writer.ledger.add_edge(Edge(relation="continues", weight=0.6, **ends, **felt))
+
+    memory._parts.writes.transact([], join)
+    turns = []
+    for number in range(TURNS):
+        subject = filler.SUBJECTS[number // 70]
+        said = f"Change step {number} of the {subject}." if number % 5 else filler.ENDINGS[2]
+        turns += [said, _REPLY.format(subject, number)]
+    filler.import_talks(memory, {"long": turns}, timedelta())
+    for rule in filler.rules(200):
+        memory.teach(rule)
+
+
+def seconds(browser: Browser, address: str, token: str, view: str) -> tuple[float, ...]:
+    """Until the data had arrived, and from then until the view and its charts were painted."""
+    page = browser.new_page(locale="en-GB")
+    page.add_init_script(f"localStorage.token = '{token}';{_WATCH}")
+    page.goto(f"{address}/#/{view}")
+    while "charts" not in (times := page.evaluate("times")):
+        page.wait_for_timeout(250)
+    assert page.locator("h1").inner_text() not in ("Not found", "This could not be shown"), view
+    data = page.evaluate(f"Math.max(...{_CALLS}.map((call) => call.responseEnd))")
+    page.close()
+    return data / 1000, (times["view"] - data) / 1000, (times["charts"] - data) / 1000
+
+
+def measure(home: str, user: str) -> None:
+    token = os.urandom(16).hex()
+    variables = os.environ | {"AFFECTGRAPH_HOME": home, "AFFECTGRAPH_TOKEN": token}
+    command = [sys.executable, "-m", "affectgraph", "serve", "--port=0", "--no-log", "--user", user]
+    with (
+        subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as server,
+        sync_playwright() as playwright,
+    ):
+        try:
+            address = next(line for line in server.stderr if "Serving" in line).split()[-1]
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            for view in VIEWS:
+                runs = [seconds(browser, address, token, view) for _ in range(ROUNDS + 1)][1:]
+                data, shown, charts = map(median, zip(*runs, strict=True))
+                print(f"{view}: data {data:.2f} s, then view {shown:.2f} s, charts {charts:.2f} s")
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    sys.stdout.reconfigure(line_buffering=True)
+    with scratch_memory("bench", timezone="UTC") as memory:
+        fill(memory)
+        measure(str(memory.settings.home), memory.user)
+
+
+if __name__ == "__main__":
+    main()
