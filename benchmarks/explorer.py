@@ -1,7 +1,7 @@
 """How soon each view of the explorer is usable after its data has arrived: `make bench-explorer`.
 
 There are 10,000 scenarios, in threads of four, and one conversation of 2,000 turns. Each view is
-opened in a new browser profile, so the chart library is not yet loaded.
+opened in a new browser profile, where the chart library has yet to load, and then a second time.
 """
 
 import os
@@ -28,7 +28,7 @@ VIEWS = (
     "conversation?id=long&topic=1",
     "threads",
     "thread?id=f5001",
-    "trust",
+    "trust?domain=general",
     "lessons",
     "care",
     "users",
@@ -40,7 +40,7 @@ window.times = {};
 const note = (name) => (times[name] ??= performance.now());
 const painted = (name) => requestAnimationFrame(() => setTimeout(note, 0, name));
 new MutationObserver(() => {
-  if (!document.querySelector("[data-shown]")) return;
+  if (!document.querySelector("[data-shown]:not([aria-busy])")) return;
   painted("view");
   if (!document.querySelector(".chart:not([data-drawn])")) painted("charts");
 }).observe(document, { subtree: true, attributeFilter: ["data-shown", "data-drawn"] });
@@ -68,17 +68,20 @@ def fill(memory: Memory) -> None:
         memory.teach(rule)
 
 
-def seconds(browser: Browser, address: str, token: str, view: str) -> tuple[float, ...]:
+def seconds(browser: Browser, address: str, token: str, view: str) -> list[float]:
     """Until the data had arrived, and from then until the view and its charts were painted."""
-    page = browser.new_page(locale="en-GB")
+    page, found = browser.new_page(locale="en-GB"), []
     page.add_init_script(f"localStorage.token = '{token}';{_WATCH}")
     page.goto(f"{address}/#/{view}")
-    while "charts" not in (times := page.evaluate("times")):
-        page.wait_for_timeout(250)
-    assert page.locator("h1").inner_text() not in ("Not found", "This could not be shown"), view
-    data = page.evaluate(f"Math.max(...{_CALLS}.map((call) => call.responseEnd))")
+    for _ in range(2):
+        while "charts" not in (times := page.evaluate("times")):
+            page.wait_for_timeout(250)
+        assert page.locator("h1").inner_text() not in ("Not found", "This could not be shown")
+        data = page.evaluate(f"Math.max(...{_CALLS}.map((call) => call.responseEnd))")
+        found += [data, times["view"] - data, times["charts"] - data]
+        page.evaluate("times = {}; dispatchEvent(new Event('refresh'))")
     page.close()
-    return data / 1000, (times["view"] - data) / 1000, (times["charts"] - data) / 1000
+    return [ms / 1000 for ms in (*found[:3], found[-1])]
 
 
 def measure(home: str, user: str) -> None:
@@ -94,8 +97,11 @@ def measure(home: str, user: str) -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             for view in VIEWS:
                 runs = [seconds(browser, address, token, view) for _ in range(ROUNDS + 1)][1:]
-                data, shown, charts = map(median, zip(*runs, strict=True))
-                print(f"{view}: data {data:.2f} s, then view {shown:.2f} s, charts {charts:.2f} s")
+                data, shown, charts, again = map(median, zip(*runs, strict=True))
+                print(
+                    f"{view}: data {data:.2f} s, then the view {shown:.2f} s and its charts "
+                    f"{charts:.2f} s; the second time, all in {again:.2f} s"
+                )
         finally:
             server.terminate()
 

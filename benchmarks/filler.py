@@ -15,7 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from affectgraph import Memory
+from affectgraph.affect import derive
 from affectgraph.graph import bundles
+from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.writer import Writer
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
@@ -105,9 +107,10 @@ def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundl
         )
 
 
-def _store(batch: list[Bundle], encoder: str, writer: Writer) -> None:
+def _store(batch: list[Bundle], preparer: Preparer, writer: Writer) -> None:
     ledger = writer.ledger
-    ledger.change_persona(encoder=encoder, width=_WIDTH)
+    ledger.change_persona(encoder=preparer.encoder.name, width=_WIDTH)
+    ledger.change_persona(derived=derive.VERSION, reader=preparer.reader_name)
     for bundle in batch:
         writer.need_domain(bundle.scenario.domain)
     bundles.add(ledger, batch)
@@ -121,7 +124,7 @@ def _store(batch: list[Bundle], encoder: str, writer: Writer) -> None:
 def fill(memory: Memory, originals: list[Bundle], count: int, *, needles: bool = True) -> Memory:
     made = copies(originals, count - needles * len(NEEDLES))
     while batch := list(islice(made, _BATCH)):
-        memory._parts.writes.transact([], partial(_store, batch, memory._engine.encoder.name))
+        memory._parts.writes.transact([], partial(_store, batch, memory._engine.preparer))
     if needles:
         import_talks(memory, {query: [text] for query, text in NEEDLES.items()}, timedelta(days=2))
     return memory

@@ -102,7 +102,7 @@ def create_app(
     @app.get("/plotly.js", include_in_schema=False)
     def plotly() -> FileResponse:
         library = str(files("plotly") / "package_data" / "plotly.min.js")
-        return FileResponse(library, headers={"Cache-Control": "max-age=86400"})
+        return FileResponse(library, headers={"Cache-Control": "max-age=2592000"})
 
     app.mount("/explorer", StaticFiles(directory=_PAGE))
     return app

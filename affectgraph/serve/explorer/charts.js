@@ -1,4 +1,4 @@
-// Charts, drawn by Plotly. It is large, so it loads after the view that needs it is on the page.
+// Charts, drawn by Plotly. It is large, so no view waits for it.
 
 import { h, isNarrow } from "./dom.js";
 import { TONES, day, language, percent, projectName, shortenStart, t } from "./words.js";
@@ -7,7 +7,7 @@ const DAY = 86_400_000;
 const LANES = 6;
 let library;
 
-function plotly() {
+export function plotly() {
   library ??= new Promise((resolve, reject) => {
     const failed = () => reject((library = undefined));
     const loaded = () => resolve(window.Plotly);

@@ -2,6 +2,7 @@
 
 import { go, link, place, refresh } from "./address.js";
 import { Refusal, access, call, isUp, keepToken, may, token } from "./api.js";
+import { plotly } from "./charts.js";
 import { byId, fill, h } from "./dom.js";
 import { button } from "./forms.js";
 import { heading } from "./parts.js";
@@ -34,6 +35,7 @@ const VIEWS = new Map(
     import: importing,
   }),
 );
+const CHARTED = ["overview", "threads", "thread", "trust"];
 const OUTAGES = [0, 502, 503, 504];
 
 let latest = 0; // a slow answer must not overwrite a later one
@@ -111,6 +113,7 @@ async function draw() {
   takeToken();
   const [turn, here] = [++latest, place()];
   byId("page").ariaBusy = "true";
+  if (CHARTED.includes(here.view)) plotly().catch(() => {}); // while the data is on its way
   const made = await content(here).catch((error) => error);
   if (turn !== latest) return;
   byId("page").ariaBusy = null;
