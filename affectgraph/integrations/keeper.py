@@ -4,13 +4,14 @@ import asyncio
 import logging
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any, TypedDict, Unpack
 from uuid import UUID
+
+from cachetools import LRUCache
 
 from affectgraph.ingest.requests import as_plain_data
 from affectgraph.integrations.outbox import Outbox
@@ -91,7 +92,7 @@ class Keeper:
             raise TypeError(f"Remember does not take {', '.join(unknown)}.")
         self._memory = memory.sync if isinstance(memory, AsyncMemory) else memory
         self._options, self._outbox = options, Outbox()
-        self._turns: OrderedDict[str, Turn] = OrderedDict()
+        self._turns: LRUCache[str, Turn] = LRUCache(_KEPT_TURNS)
         self._lock, self._resting_until, self._has_users = threading.Lock(), 0.0, False
         self._starting, self._late = isinstance(self._memory, Memory), 0
 
@@ -113,9 +114,6 @@ class Keeper:
                 self._turns[name] = Turn(
                     memory, self._outbox, name, scenario=scenario, project=project
                 )
-            self._turns.move_to_end(name)
-            if len(self._turns) > _KEPT_TURNS:
-                self._turns.popitem(last=False)
             return self._turns[name]
 
     def _named(self, what: str, context: object, known: object) -> str | None:

@@ -1,10 +1,11 @@
 """One user's lessons: list, teach and drop them, and brief an agent."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from affectgraph.affect.boundaries import touches
 from affectgraph.affect.cues import words_of
@@ -39,7 +40,7 @@ class Books:
     """The books of the users that a process has served lately, each until its lessons change."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, tuple[str, Book]] = OrderedDict()
+        self._kept: LRUCache[str, tuple[str, Book]] = LRUCache(_KEPT_BOOKS)
         self._lock = threading.Lock()
 
     def of(self, view: View, reader: LessonReader) -> Book:
@@ -51,9 +52,6 @@ class Books:
             kept = stamp, Book(*lessons.taught(view.reads), reader.weights["common"], dials)
         with self._lock:
             self._kept[user] = kept
-            self._kept.move_to_end(user)
-            if len(self._kept) > _KEPT_BOOKS:
-                self._kept.popitem(last=False)
         return kept[1]
 
 

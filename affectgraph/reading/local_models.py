@@ -34,7 +34,9 @@ _loading = threading.Lock()
 
 @cache
 def _load(name: str, cache_folder: Path) -> Transformer:
-    return Transformer(model_folder(name, cache_folder), cache_folder)
+    folder = model_folder(name, cache_folder)
+    is_default = name == DEFAULT_MODEL or weights_of(folder) == DEFAULT_WEIGHTS
+    return Transformer(folder, cache_folder, int8=is_default)
 
 
 def transformer(name: str, cache_folder: Path) -> Transformer:
@@ -123,6 +125,9 @@ class LocalReader:
             return {key: file[key].astype(np.float32) for key in file.files}
 
     def read(self, utterances: Sequence[Utterance]) -> list[Reading]:
+        return default_model(*self._model).once_each(self.name, utterances, self._read)
+
+    def _read(self, utterances: Sequence[Utterance]) -> list[Reading]:
         model, weights = default_model(*self._model), self._weights
         pairs = paired_states(model, utterances)
         joined = [np.concatenate([own, reply + weights["reply"]]) for own, reply in pairs]

@@ -1,7 +1,7 @@
 """Assemble ONNX graphs from BERT weights, so that neither PyTorch nor a hub's ONNX file is needed.
 
 The graphs take sequences of equal length and so have no attention mask: a text's result never
-depends on what it was batched with.
+depends on what it was batched with. For the same reason, in int8 each token has a scale of its own.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 Weights = Mapping[str, NDArray[np.float32]]
+_RUNTIME = "com.microsoft"
 
 
 class _Builder:
@@ -61,9 +62,46 @@ class _Builder:
         return self.norm(x, f"{at}.output.LayerNorm")
 
 
-def write_graph(path: Path, weights: Weights, layers: range, heads: int, epsilon: float) -> None:
+class _Int8Builder(_Builder):
+    """Multiplies in 8 bits, with a scale for each token and for each column of a matrix."""
+
+    def __init__(self, weights: Weights, heads: int, epsilon: float) -> None:
+        super().__init__(weights, heads, epsilon)
+        self._one = self.constant(np.ones(1, np.float32))
+        self._zero = self.constant(np.full(1, 128, np.uint8))
+        self._rounded: dict[str, tuple[str, str]] = {}
+
+    def _round(self, x: str) -> tuple[str, str]:
+        if x not in self._rounded:
+            largest = self.op(
+                "ReduceMax", self.op("Abs", x), self.constant(np.array([-1], np.int64))
+            )
+            steps = self.op("Mul", largest, self.constant(np.full(1, 1 / 127, np.float32)))
+            whole = self.op("QuantizeLinear", self.op("Div", x, steps), self._one, self._zero)
+            self._rounded[x] = whole, steps
+        return self._rounded[x]
+
+    def dense(self, x: str, name: str, scale: float = 1.0) -> str:
+        matrix, (whole, steps) = self.weights[f"{name}.weight"].T * scale, self._round(x)
+        own_steps = np.abs(matrix).max(axis=0) / 127
+        product = self.op(
+            "MatMulIntegerToFloat",
+            whole,
+            self.constant(np.round(matrix / own_steps).astype(np.int8)),
+            self._one,
+            self.constant(own_steps),
+            self._zero,
+            domain=_RUNTIME,
+        )
+        bias = self.constant(self.weights[f"{name}.bias"] * scale)
+        return self.op("Add", self.op("Mul", product, steps), bias)
+
+
+def write_graph(
+    path: Path, weights: Weights, layers: range, heads: int, epsilon: float, *, int8: bool
+) -> None:
     """Write a graph that runs `layers` on hidden states, with its weights in a file beside it."""
-    builder = _Builder(weights, heads, epsilon)
+    builder = (_Int8Builder if int8 else _Builder)(weights, heads, epsilon)
     x = builder.norm("x", "embeddings.LayerNorm") if layers.start == 0 else "x"
     for number in layers:
         x = builder.layer(x, number)
@@ -75,5 +113,6 @@ def write_graph(path: Path, weights: Weights, layers: range, heads: int, epsilon
         [helper.make_tensor_value_info(x, TensorProto.FLOAT, shape)],
         builder.constants,
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+    sets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
+    model = helper.make_model(graph, opset_imports=sets, ir_version=9)
     onnx.save(model, path, save_as_external_data=True, location="weights.bin")

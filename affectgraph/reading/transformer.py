@@ -1,6 +1,6 @@
 """Run a BERT-shaped model on onnxruntime, as one shared trunk and several tops.
 
-The trunk's output is kept for recent texts, so that retrieval and feeling pay for it once.
+Results are kept for recent texts, so that a briefing, retrieval and feeling pay for each once.
 """
 
 import hashlib
@@ -10,13 +10,14 @@ import os
 import shutil
 import threading
 import time
-from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 from filelock import FileLock
 from safetensors import safe_open
 
@@ -25,6 +26,8 @@ from affectgraph.model.segments import Array
 from affectgraph.reading.model_files import EXPORT
 from affectgraph.reading.tokenizer import tokenizer
 
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 _BATCH_TOKENS = 256
 _BULK_TEXTS = 8
 _CORES = os.cpu_count() or 1
@@ -97,11 +100,20 @@ def _open_session(graph: Path, threads: int) -> Any:
     options.intra_op_num_threads = threads
     # A spinning worker would take a core from Neo4j, which runs right after.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+    # Else 8-bit products overflow on a processor without VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(
+        str(graph),
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=[
+            "SkipLayerNormFusion"
+        ],  # it is slower than the two steps that it joins
+    )
 
 
 MAX_TOKENS = 96
-_KEPT_TEXTS = 160
+_KEPT = 400
 _NUMBERS: dict[str, Any] = {"F32": np.float32, "F16": np.float16}
 _POOL: dict[str, Callable[[Array], Array]] = {
     "mean": lambda states: states.mean(axis=0),
@@ -112,9 +124,13 @@ _WORDS = "embeddings.word_embeddings.weight"
 
 
 class Transformer:
-    """One model's embeddings and layers. Safe across threads."""
+    """One model's embeddings and layers. Safe across threads.
 
-    def __init__(self, folder: Path, cache: Path) -> None:
+    In `int8` it is faster and takes a quarter of the memory, but only some models stand that.
+    """
+
+    def __init__(self, folder: Path, cache: Path, *, int8: bool = False) -> None:
+        self._int8 = int8
         self._config = json.loads((folder / "config.json").read_text("utf-8"))
         self._file = folder / "model.safetensors"
         self._cache = cache / "graphs"
@@ -129,31 +145,35 @@ class Transformer:
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
         self._loaded: dict[str, Layers] = {}
-        self._kept: OrderedDict[str, Array] = OrderedDict()
-        self._last: tuple[list[str], Array] = [], np.zeros((0, 0), dtype=np.float32)
-        self._lock = threading.Lock()
+        self._kept: LRUCache[tuple[str, Hashable], Any] = LRUCache(_KEPT)
+        self._lock, self._loading = threading.Lock(), threading.Lock()
+
+    def once_each(
+        self, kind: str, keys: Sequence[K], work: Callable[[list[K]], Iterable[V]]
+    ) -> list[V]:
+        """A result for each key. `work` gets those that have had none of this `kind` lately."""
+        with self._lock:
+            found = {key: self._kept[kind, key] for key in keys if (kind, key) in self._kept}
+        if new := [key for key in dict.fromkeys(keys) if key not in found]:
+            found.update(zip(new, work(new), strict=True))
+            with self._lock:
+                self._kept.update(((kind, key), found[key]) for key in new)
+        return [found[key] for key in keys]
 
     def trunk(self, texts: Sequence[str]) -> list[Array]:
         """Each text's token states halfway up the model."""
-        with self._lock:
-            found = {text: self._kept[text] for text in texts if text in self._kept}
-        new = [text for text in dict.fromkeys(texts) if text not in found]
-        if new:
+
+        def run(new: list[str]) -> list[Array]:
             trunk = self._layers("trunk", range(self.top_layers.start), {})
-            found.update(zip(new, trunk.run([self._embed(t) for t in new]), strict=True))
-            with self._lock:
-                self._kept.update((text, found[text]) for text in new)
-                while len(self._kept) > _KEPT_TEXTS:
-                    self._kept.popitem(last=False)
-        return [found[text] for text in texts]
+            return trunk.run([self._embed(text) for text in new])
+
+        return self.once_each("trunk", texts, run)
 
     def sentence_vectors(self, texts: Sequence[str], pooling: str = "mean") -> Array:
-        """The last result is kept, as a query's reader and its search both want it."""
-        last_texts, vectors = self._last
-        if [pooling, *texts] != last_texts:
-            vectors = np.stack([_POOL[pooling](states) for states in self.top(self.trunk(texts))])
-            self._last = [pooling, *texts], vectors
-        return vectors.copy()
+        def run(new: list[str]) -> Iterable[Array]:
+            return map(_POOL[pooling], self.top(self.trunk(new)))
+
+        return np.stack(self.once_each(pooling, texts, run))
 
     def top(
         self, states: Sequence[Array], name: str = "top", lora: Mapping[str, Array] | None = None
@@ -166,7 +186,7 @@ class Transformer:
         return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
 
     def _layers(self, name: str, layers: range, lora: Mapping[str, Array]) -> Layers:
-        with self._lock:
+        with self._loading:
             if name not in self._loaded:
                 self._loaded[name] = Layers(self._graph(name, layers, lora))
             return self._loaded[name]
@@ -175,6 +195,7 @@ class Transformer:
         stat = self._file.stat()
         origin = f"{self._file.resolve()} {stat.st_size} {stat.st_mtime_ns}"
         folder = self._cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:12]}-{name}"
+        folder = folder.with_name(folder.name + "-int8" * self._int8)
         if folder.is_dir():
             return folder / "graph.onnx"
         from affectgraph.reading.onnx_graph import write_graph
@@ -193,7 +214,7 @@ class Transformer:
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()
                 heads, epsilon = self._config["num_attention_heads"], self._config["layer_norm_eps"]
-                write_graph(draft / "graph.onnx", weights, layers, heads, epsilon)
+                write_graph(draft / "graph.onnx", weights, layers, heads, epsilon, int8=self._int8)
                 draft.rename(folder)
         return folder / "graph.onnx"
 

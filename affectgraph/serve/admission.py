@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections import OrderedDict
 
+from cachetools import LRUCache
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
@@ -29,7 +29,7 @@ class Admission:
     def __init__(self, memory: Memory, master: str) -> None:
         self._memory, self._master = memory, master
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
-        self._ended: OrderedDict[str, bool] = OrderedDict()
+        self._ended: LRUCache[str, bool] = LRUCache(_REMEMBERED)
 
     def identify(self, authorization: str) -> Access:
         scheme, _, token = authorization.partition(" ")
@@ -49,11 +49,7 @@ class Admission:
         except StorageError:  # a token that was good can still write to the journal
             if found.id not in self._ended:
                 raise HTTPException(503, "Neo4j does not answer, to check this token.") from None
-        self._ended.move_to_end(found.id)
-        ended = self._ended[found.id]
-        if len(self._ended) > _REMEMBERED:
-            self._ended.popitem(last=False)
-        if ended:
+        if self._ended[found.id]:
             raise _refused("This token was revoked, or its user was erased.")
 
     def _has_ended(self, found: Access) -> bool:

@@ -4,14 +4,19 @@ import pytest
 from affectgraph import ModelError
 from affectgraph.model.prose import own_words
 from affectgraph.reading.local_models import LocalEncoder, LocalReader
+from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.reading.protocols import Utterance
+from affectgraph.reading.transformer import Transformer
 from affectgraph.settings import load_settings
 
 
-def test_the_encoder_matches_the_reference_implementation():
-    (vector,) = LocalEncoder(load_settings().cache).encode(["hello world 你好 <s>"])
+def test_the_encoder_matches_the_reference_implementation_and_int8_is_near_it():
+    cache, texts = load_settings().cache, ["hello world 你好 <s>", "The export job drops rows."]
+    exact = Transformer(model_folder(DEFAULT_MODEL, cache), cache).sentence_vectors(texts)
     # From PyTorch and transformers, mean-pooled.
-    assert vector[:4] == pytest.approx([0.1266, 0.2304, 0.2851, 0.2369], abs=1e-4)
+    assert exact[0, :4] == pytest.approx([0.1266, 0.2304, 0.2851, 0.2369], abs=1e-4)
+    for one, other in zip(exact, LocalEncoder(cache).encode(texts), strict=True):
+        assert one @ other / np.linalg.norm(one) / np.linalg.norm(other) > 0.998
 
 
 def test_a_vector_does_not_depend_on_its_batch():
