@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from hypothesis import settings
 
 from affectgraph.loaders.files import Transcript
 from affectgraph.loaders.options import Options
@@ -22,6 +23,11 @@ CORRECTIONS = (
     "Wrong again. Did you even read what I wrote?",
 )
 ROLES = {"u": "user", "a": "assistant", "t": "tool", "e": "tool"}
+
+
+def examples(count):
+    """How many a fuzz test tries. `make fuzz` multiplies it."""
+    return settings(max_examples=count * int(os.environ.get("FUZZ_TIMES", 1)))
 
 
 def free_port():

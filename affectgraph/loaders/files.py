@@ -112,9 +112,11 @@ class Transcript:
         fitting = from_bytes(
             sample, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
-        # Its ranking alone takes a transcript with a few emoji for Windows-1252.
+        # Its ranking alone takes a transcript with a few emoji for Windows-1252, and one with a
+        # long run of a pair of characters for UTF-16.
         names = [match.encoding for match in fitting] or ["utf_8"]
-        encoding = "utf_8" if "utf_8" in names and not names[0].startswith("utf") else names[0]
+        is_wide = names[0].startswith("utf") and b"\0" in sample
+        encoding = "utf_8" if "utf_8" in names and not is_wide else names[0]
         if not encoding.startswith("utf"):
             self.findings.note(f"read as {encoding}; if that is wrong, pass --encoding")
         return encoding

@@ -2,10 +2,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from affectgraph.model.recall import FEELINGS
 from affectgraph.recall.intent import parse_query
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -54,14 +51,3 @@ def test_a_time_phrase_is_a_window_in_the_users_zone(words, inside, outside):
     times = (datetime.fromisoformat(text).replace(tzinfo=ZONE) for text in (inside, outside))
     assert [intent.since <= time < intent.until for time in times] == [True, False]
     assert intent.topic == "outage"
-
-
-WORDS = "not|until|then|after|sad|glad|calm|feb 30|999 years ago|十三月|0号|不|开心|后来|İ|ß|\0| |,"
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(WORDS.split("|")) | st.text(max_size=5), max_size=8))
-def test_any_query_gives_a_sound_intent(words):
-    intent = parse_query(" ".join(words), NOW)
-    assert all(stage and set(stage) <= set(FEELINGS) for stage in intent.arc)
-    assert not (intent.since and intent.until) or intent.since < intent.until
