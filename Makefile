@@ -1,14 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Python compiles the modules that are used, which is far quicker than pip compiling them all.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install browser demo lint test pytest test-clients scale bench bench-explorer bench-eval bench-people
+.PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale bench bench-explorer bench-eval bench-people
 
 install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@
 
 demo: install
@@ -25,9 +27,24 @@ browser: install
 
 test: lint pytest
 
-pytest: browser
+classes: install
+	$(BIN)/python -m affectgraph.memory.class_cache
+
+pytest: browser classes
 	$(BIN)/python -m compileall -q affectgraph
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+
+# The soak fills a small disk of its own, so it needs Linux with user namespaces.
+KILLS ?= 1000
+
+soak: classes
+	mkdir -p build/disk
+	unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=2g soak build/disk && \
+		$(BIN)/pytest tests/soak -s --kills $(KILLS) --small-disk $(abspath build/disk) $(ARGS)'
+
+# Each input has two seconds, and the process 3 GB of addresses.
+fuzz: install
+	ulimit -v 3000000; FUZZ_TIMES=40 $(BIN)/pytest tests/fuzz $(ARGS)
 
 # The real clients run against a mock model, with no network. It needs Linux and Node.js.
 CLIENTS ?= build/clients

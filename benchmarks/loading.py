@@ -18,7 +18,7 @@ def peak():
 (source,) = find_sources([Path(sys.argv[1])])
 idle, start, spool = peak(), time.perf_counter(), Spool()
 spool.add(Transcript(source, Options()), None, "bench")
-count = sum(len(batch) for _, batch in spool.batches())
+count = sum(len(batch) for _, batch in spool.batches("", ()))
 seconds = time.perf_counter() - start
 print(f"{source.size / 1e6:.0f} MB, {count:,} messages:", end=" ")
 print(f"{seconds:.1f} s, {peak() - idle} MB above idle")

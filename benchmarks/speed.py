@@ -65,9 +65,7 @@ class Bench:
         return filler.fill(self.store.for_user(user), self.originals, size, needles=needles)
 
     def forget_encodings(self) -> None:
-        model = default_model(self.store.settings.cache, None)
-        model._kept.clear()
-        model._last = [], model._last[1]
+        default_model(self.store.settings.cache, None)._kept.clear()
 
     def floor(self, text_of: Callable[[int], str], query: str) -> Callable[[int], object]:
         return lambda n: (

@@ -29,7 +29,8 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.register_profile("fuzz", settings.get_profile("seeded"), deadline=2000)
+settings.load_profile("fuzz" if "FUZZ_TIMES" in os.environ else "seeded")
 
 KEPT_VARIABLES = ("AFFECTGRAPH_CACHE", "AFFECTGRAPH_MAVEN_MIRROR", "AFFECTGRAPH_ENCODER_PATH")
 CLIENTS_VARIABLES = (
@@ -39,7 +40,8 @@ CLIENTS_VARIABLES = (
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kill-points", type=int, help="how many points the fault tests kill at")
+    parser.addoption("--kills", type=int, default=0, help="how many the soak makes")
+    parser.addoption("--small-disk", type=Path, help="a file system that the soak may fill")
 
 
 def pytest_configure(config):
@@ -48,6 +50,15 @@ def pytest_configure(config):
         home = os.environ["TEST_NEO4J_HOME"] = tempfile.mkdtemp(prefix="affectgraph-tests-")
         config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
         config.add_cleanup(LocalServer(Path(home), Path(home)).stop)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker. So do all on the second server, and those go first."""
+    for item in items:
+        group = "second server" if "local" in item.fixturenames else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: "local" not in item.fixturenames)
 
 
 def docker_answers():
@@ -154,6 +165,15 @@ def own_home(tmp_path):
     yield home
     Link(str(home)).stop()
     local_server(load_settings(home=home)).stop()
+
+
+@pytest.fixture(scope="session")
+def local(request, tmp_path_factory):
+    """A second server, for the tests that kill it or replace its whole store."""
+    folder = request.config.getoption("small_disk") or tmp_path_factory.mktemp("spare")
+    server = local_server(load_settings(home=folder / "我的 home"))
+    yield server
+    server.stop()
 
 
 @pytest.fixture

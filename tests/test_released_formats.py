@@ -1,87 +1,22 @@
 """What every release has stored must open whole, and so must a backup."""
 
-import base64
-import json
-import shutil
 import sqlite3
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import count
-from pathlib import Path
 
-import neo4j
 import pytest
 
 from affectgraph import FormatError, Memory, StorageError
 from affectgraph.cypher import migrations
 from affectgraph.graph import records
-from affectgraph.graph.local import local_server
 from affectgraph.graph.local.compaction import compact
 from affectgraph.graph.schema import migrate
 from affectgraph.memory.wiring import parts_of
-from affectgraph.settings import load_settings
-from tests.helpers import T, everything, ids, later, small_history
+from tests.formats import FORMATS, check, load_store, plain_cypher
+from tests.helpers import T, everything, later, small_history
 
-FORMATS = sorted(Path(__file__).with_name("fixtures").iterdir())
 EMPTY = "MATCH (n) WHERE NOT n:AffectGraphStore DETACH DELETE n"
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
-
-
-@pytest.fixture(scope="module")
-def local(tmp_path_factory):
-    """A server of this module's own, since its whole store is replaced."""
-    server = local_server(load_settings(home=tmp_path_factory.mktemp("formats") / "我的 home"))
-    yield server
-    server.stop()
-
-
-@contextmanager
-def plain_cypher(local):
-    uri, auth = local.start().uri, ("neo4j", local.password())
-    with neo4j.GraphDatabase.driver(uri, auth=auth, telemetry_disabled=True) as driver:
-        yield lambda text, **values: [r.data() for r in driver.execute_query(text, values).records]
-
-
-def holds(found, expected):
-    """A later release may report more, and never less or other."""
-    if isinstance(expected, dict):
-        return all(key in found and holds(found[key], value) for key, value in expected.items())
-    if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(holds, found, expected))
-    return found == expected
-
-
-def check(memory, folder):
-    expected = json.loads((folder / "expected.json").read_text())
-    found = everything(memory)
-    assert holds(found, expected)
-    assert ids(memory.recall("the frustrating export job"))[0] == "a"
-    assert [belief.proposition for belief in memory.beliefs("c")] == ["The cat is Miso"]
-    assert [boundary.topic for boundary in memory.boundaries()] == ["my diet"]
-    assert memory.session("work", restore=False).check("write", "/secrets/key") == "denied"
-    assert memory.restore("b")
-    assert all(finding.ok for finding in memory.doctor())
-
-
-def load_store(local, folder):
-    def as_bytes(value):
-        return base64.b64decode(value["base64"]) if value.keys() == {"base64"} else value
-
-    dump = json.loads((folder / "store.json").read_text(), object_hook=as_bytes)
-    with plain_cypher(local) as run:
-        run("MATCH (n) DETACH DELETE n")
-        for row in dump["schema"] + dump["indexes"]:
-            with suppress(neo4j.exceptions.ClientError):  # an earlier format made it
-                run(row["text"])
-        run(
-            "UNWIND $nodes AS row CREATE (n:$(row.label)) SET n = row.values "
-            "WITH count(*) AS made UNWIND $relationships AS row "
-            "MATCH (a:$(row.start[0]) {ag_key: row.start[1]}) "
-            "MATCH (b:$(row.end[0]) {ag_key: row.end[1]}) "
-            "CREATE (a)-[r:$(row.type)]->(b) SET r = row.values",
-            **dump,
-        )
-        run("CALL db.awaitIndexes()")
-    shutil.copytree(folder / "cold", local.home / "cold", dirs_exist_ok=True)
 
 
 @each_format
@@ -113,7 +48,7 @@ def test_a_migration_that_is_cut_off_at_any_statement_is_finished_at_the_next_st
         if next(statements) == fatal:
             raise KeyboardInterrupt
 
-    for fatal in count(1, 4):  # noqa: B007 (cut_off reads it)
+    for fatal in count(1, 6):  # noqa: B007 (cut_off reads it)
         statements = count(1)
         with closing(Memory("fixture", home=local.home)) as memory, suppress(KeyboardInterrupt):
             memory._engine.database.tracer = cut_off

@@ -70,12 +70,17 @@ class Run:
 
 @contextmanager
 def running(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Run]:
-    """With `encodes`, the tokenizer is built while the rest is imported."""
+    """With `encodes`, the models begin to load while the rest gets ready."""
     from affectgraph.reading import model_files, tokenizer
     from affectgraph.settings import load_settings
 
     if kept:
-        yield Run(kept.of(load_settings(user=user)), as_json)
+        from affectgraph.serve.warming import load_encoder_meanwhile
+
+        memory = kept.of(load_settings(user=user))
+        if encodes:
+            load_encoder_meanwhile(memory)
+        yield Run(memory, as_json)
         return
     settings = load_settings()
     model = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)

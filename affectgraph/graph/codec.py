@@ -117,6 +117,7 @@ class Rows:
             ag_temporary=self.owner if scenario.temporary_at else None,
             last_segment=scenario.tally.segments - 1,
             last_topic=scenario.tally.topics - 1,
+            ag_citing=self.owner if scenario.cites else None,
             ag_session=self.owner if scenario.tally.changes else None,
         )
 
@@ -161,9 +162,9 @@ class Rows:
 
     def entry(self, entry: LogEntry) -> Row:
         touched = [scenario_node(entry.scenario_id), *(r.node for r in entry.reached)]
-        return self._row(
-            entry, f"{self.log_prefix(entry.scenario_id)}{entry.number}", nodes=touched
-        )
+        passes = self.owner if any(not r.changed for r in entry.reached) else None
+        key = f"{self.log_prefix(entry.scenario_id)}{entry.number}"
+        return self._row(entry, key, nodes=touched, ag_passing=passes)
 
     @staticmethod
     def edge(edge: Edge) -> Row:

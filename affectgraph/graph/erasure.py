@@ -18,6 +18,7 @@ from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import LogEntry, scenario_node
 
 _SCENARIOS, _NODES, _MARKS = 25, 2000, 20_000
+_LEAST_MARGIN_HOURS = 30 * 24  # the log may have been written with a longer `open_hours`
 _RUN_UP, _PAGE = 150, 100
 
 
@@ -57,9 +58,16 @@ def naming(ledger: Ledger, scenario_id: str) -> list[str]:
     return [row["id"] for row in ledger.run("erasure/naming", id=scenario_id)]
 
 
-def entries_through(ledger: Ledger, scenario: StoredScenario) -> list[LogEntry]:
+def entries_through(ledger: Ledger, scenario: StoredScenario, open_hours: float) -> list[LogEntry]:
     """Other scenarios' log entries that touched it."""
-    rows = ledger.run("erasure/entries_through", id=scenario.id, node=scenario_node(scenario.id))
+    margin = 3600 * max(open_hours, _LEAST_MARGIN_HOURS)
+    rows = ledger.run(
+        "erasure/entries_through",
+        id=scenario.id,
+        node=scenario_node(scenario.id),
+        since=scenario.opened_at.timestamp() - margin,
+        until=scenario.last_at.timestamp() + margin,
+    )
     return [inflate(LogEntry, row["entry"]) for row in rows]
 
 

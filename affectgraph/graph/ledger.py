@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
@@ -16,6 +16,23 @@ from affectgraph.model.segments import Segment
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
+
+
+class Carried(NamedTuple):
+    """What a write knew of its one scenario. It spares the next write its queries.
+
+    It holds only if no other write has come between, which the lock's count of `writes` shows.
+    """
+
+    writes: int
+    persona: StoredPersona
+    scenario: StoredScenario
+    segment: Segment
+    topic: StoredTopic
+    pending: dict[str, Expectation]
+    moods: dict[str, Mood]
+    routes: int
+    spreads: dict[str, Any]
 
 
 class Ledger:
@@ -39,6 +56,11 @@ class Ledger:
         self.latest_topics: dict[str, StoredTopic] = {}
         self.pending: dict[str, dict[str, Expectation]] = {}
         self.routes = 0
+        self.spreads: dict[str, Any] = {}
+        """The propagator's traversals, by their scenario."""
+        self.may_carry = False
+        """Set by a write that only adds messages."""
+        self._writes = row["persona"]["writes"]
         self.discarded = False
         """Set when the user is gone, so that there is nothing to save."""
 
@@ -57,6 +79,23 @@ class Ledger:
         self._topics: dict[tuple[str, int], StoredTopic] = {}
         self._entries: list[LogEntry] = []
         self._teachings: list[Teaching] = []
+
+    def carried(self) -> Carried | None:
+        """For the next write, once this one is saved."""
+        (name, scenario), *others = self.scenarios.items() or [("", None)]
+        segment, topic = self.latest_segments.get(name), self.latest_topics.get(name)
+        if others or not (self.may_carry and scenario and segment and topic):
+            return None
+        known = self.pending.get(name, {}), self.moods, self.routes, self.spreads
+        return Carried(self._writes, self.persona, scenario, segment, topic, *known)
+
+    def take_up(self, last: Carried) -> None:
+        if (last.writes + 1, last.persona) == (self._writes, self.persona):
+            name = last.scenario.id
+            self.scenarios[name], self.pending[name] = last.scenario, dict(last.pending)
+            self.latest_segments[name], self.latest_topics[name] = last.segment, last.topic
+            self.moods = last.moods | self.moods
+            self.routes, self.spreads = last.routes, dict(last.spreads)
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
         """Run a query that must see the scenarios, domains and edges as they now are."""

@@ -257,7 +257,8 @@ class Scenario(Owned):
     """Also holds `mood`, `last_segment`, `last_topic`, `recalled_at`, `encoded_by`, and index keys.
 
     Those are `ag_open_in`, its domain's key until it is closed; `ag_temporary` while it holds a
-    temporary belief; and `ag_session` if it holds runtime state.
+    temporary belief; `ag_citing` if its beliefs cite others; and `ag_session` if it holds
+    runtime state.
 
     A cold one has `cold_file`, `cold_sha256`, `cold_bytes`, its events' fingerprints in `seen`,
     and the marks of its first and last messages in `ends`.
@@ -331,6 +332,7 @@ class Persona(Owned):
     cold_folder = StringProperty(db_property="shelf")
     files_to_delete = ArrayProperty(StringProperty(), db_property="litter")
     rederiving = _json()
+    early_since = DateTimeProperty()
     stale = BooleanProperty()
     erasing = BooleanProperty()
     boundaries = _json()
@@ -338,7 +340,10 @@ class Persona(Owned):
 
 
 class Signal(Owned):
-    """A log entry. Also holds `nodes`, the names of those that it touched."""
+    """A log entry. Also holds `nodes`, the names of those that it touched.
+
+    It has the index key `ag_passing` if it went through a scenario that was not open.
+    """
 
     number = IntegerProperty()
     at = DateTimeProperty()

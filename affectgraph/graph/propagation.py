@@ -33,7 +33,7 @@ class Propagator:
 
     def __init__(self, ledger: Ledger, rules: Rules) -> None:
         self._ledger, self._rules = ledger, rules
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _Known] = ledger.spreads
 
     def spread(self, scenario_id: str, at: float) -> Spread:
         known = self._known.get(scenario_id)

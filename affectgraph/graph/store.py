@@ -2,24 +2,27 @@
 
 import contextlib
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, TypeVar
 
+from cachetools import LRUCache
+
 from affectgraph.errors import StorageError
 from affectgraph.graph import erasure, records
 from affectgraph.graph.codec import Row, Rows, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database, Tx
-from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.ledger import Carried, Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
-_SWEEP_BATCH = 1000
+_SWEEP_BATCH, _CARRYING_USERS = 1000, 256
 # A call begins with one of these. The leader's bookmark then makes a follower wait until it has
 # every earlier write, whichever server took that.
 _FROM_THE_LEADER = ("reads/persona", "reads/last_reply", "reads/users", "records/ended")
@@ -30,12 +33,23 @@ class _RollBack(Exception):
 
 
 class Background:
-    """Runs the writes that no answer waits for. There is one for the process."""
+    """What outlasts a call: writes that no answer waits for, and what the last write knew."""
 
     def __init__(self) -> None:
         self.worker = ThreadPoolExecutor(1, "background")
         self.notes: dict[str, dict[str, LessonNote]] = defaultdict(dict)
         """By user: those that wait for that user's next event."""
+        self._carried: LRUCache[str, Carried | None] = LRUCache(_CARRYING_USERS)
+        self._lock = threading.Lock()
+
+    def carry(self, user: str, carried: Carried | None) -> None:
+        with self._lock:
+            self._carried[user] = carried
+
+    def carried(self, user: str, scenario_id: str | None) -> Carried | None:
+        with self._lock:
+            found = self._carried.get(user)
+        return found if found and found.scenario.id == scenario_id else None
 
     def wait(self) -> None:
         self.worker.submit(int).result()
@@ -58,8 +72,17 @@ class Store:
             self._rows, lambda tx: tx.run(name, **parameters), write=write, atomic=False
         )
 
+    def carried(self, scenario_id: str | None) -> Carried | None:
+        """What the last write from here knew, if it was to that scenario. It may be outdated."""
+        return self._background.carried(self.user, scenario_id)
+
     def write(
-        self, work: Callable[[Ledger], T], event_ids: Collection[str] = (), *, insist: bool = False
+        self,
+        work: Callable[[Ledger], T],
+        event_ids: Collection[str] = (),
+        *,
+        insist: bool = False,
+        last: Carried | None = None,
     ) -> T:
         """Run `work` and save its ledger. It may be run again, so it must have no side effects.
 
@@ -68,24 +91,27 @@ class Store:
         waiting_notes = self._background.notes.get(self.user, {}) if event_ids else {}
         notes = list(waiting_notes.values())
 
-        def attempt(tx: Tx) -> tuple[list[T], bool]:
+        def attempt(tx: Tx) -> tuple[list[T], bool, Carried | None]:
             ledger = Ledger(tx, self.files, event_ids)
             if ledger.persona.erasing:  # help to finish that, and then land whole
                 erasure.erase_some(ledger)
-                return [], False
+                return [], False, None
+            if last:
+                ledger.take_up(last)
             waiting = ledger.persona.files_to_delete
             result = work(ledger)
             ledger.put_notes(notes)
             ledger.save()
             doomed = ledger.persona.files_to_delete
-            return [result], bool(doomed) and (not event_ids or doomed != waiting)
+            return [result], bool(doomed) and (not event_ids or doomed != waiting), ledger.carried()
 
         while True:
-            results, files_wait = self.database.transact(
+            results, files_wait, carried = self.database.transact(
                 self._rows, attempt, write=True, atomic=True
             )
             if results:
                 break
+        self._background.carry(self.user, carried)
         for note in notes:
             waiting_notes.pop(note.id, None)
         if files_wait:

@@ -28,13 +28,22 @@ class _Placed(NamedTuple):
     overlap: Overlap
 
 
+class Observed(NamedTuple):
+    """One update for each message of a history.
+
+    If the history was all of its scenario's messages, `end` is the id of the last.
+    """
+
+    updates: list[Update]
+    end: str | None = None
+
+
 def observe_history(
     writes: Writes, history: Sequence[Given], scenario: str | None, at: datetime
-) -> list[Update]:
-    """Returns one update for each message of `history`."""
+) -> Observed:
     scenario = None if scenario is None else check_name(scenario, "The scenario id")
     if not history:
-        return []
+        return Observed([])
     writes.persona()
     kept = [g for g in history if not _is_our_own(g.message)]
     placed = _place(writes, kept, scenario, at)
@@ -57,11 +66,33 @@ def observe_history(
         before = message.id if place in pairs or place in unseen else before
     by_turn = not pairs and is_one_turn(overlap.given)
     done = {u.event_id: u for u in writes.observe_many(new, at, by_turn=by_turn)} if new else {}
+    whole = not gone and len(overlap.same) == len(overlap.stored) == len(kept) - len(new)
+    in_order = list(overlap.same.items()) == [(place, place) for place in range(len(overlap.same))]
+    return Observed(
+        _updates(history, done, placed.scenario), before if whole and in_order else None
+    )
+
+
+def observe_more(
+    writes: Writes, more: Sequence[Given], scenario: str, end: str, at: datetime, *, findable: bool
+) -> Observed | None:
+    """Messages that follow the event `end`. None, with nothing stored, unless that is the last."""
+    new, before = [], end
+    for given in (g for g in more if not _is_our_own(g.message)):
+        given.message.scenario_id = scenario
+        given.message.id = before = _event_id(given, scenario, before, findable=findable)
+        new.append(given.message)
+    done = writes.observe_many(new, at, by_turn=False, after=end) if new else []
+    return (
+        Observed(_updates(more, {u.event_id: u for u in done}, scenario), before) if done else None
+    )
+
+
+def _updates(history: Sequence[Given], done: dict[str, Update], scenario: str) -> list[Update]:
+    ids = (given.message.id for given in history)
     return [
-        done.pop(g.message.id)
-        if g.message.id in done
-        else Update(event_id=g.message.id, scenario_id=placed.scenario, new=False)
-        for g in history
+        done.pop(i) if i in done else Update(event_id=i, scenario_id=scenario, new=False)
+        for i in ids
     ]
 
 

@@ -1,11 +1,15 @@
-"""Import files: read them all, find what is new, and apply that in time order."""
+"""Import files: read them all, find what is new, and apply that in time order.
+
+A first import stores its newest scenarios before the rest, so that they can be asked for at once.
+At its end they are derived again, with all that came before them.
+"""
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import copy_context
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import groupby
@@ -13,6 +17,7 @@ from threading import Event as Flag
 
 from affectgraph.errors import FormatError
 from affectgraph.graph import known
+from affectgraph.ingest import replay
 from affectgraph.ingest.arrivals import Arrivals, Remarks
 from affectgraph.ingest.spool import Spool
 from affectgraph.ingest.writer import Writer
@@ -74,7 +79,10 @@ class Importer:
                     whole.append(source.name)
             self.progress("Reading files", len(sources), len(sources))
             self._sift(spool)
-            self._store(spool)
+            is_first = spool.size and not store.reads.persona().signals
+            self._store(spool, spool.newest(self.user) if is_first else ())
+        if spool.conversations:
+            self._put_in_order()
         self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
         held_back = {path for path, _ in self.remarks.forgotten}
         if files := {digest(name) for name in whole if name not in held_back}:
@@ -125,24 +133,43 @@ class Importer:
                     spool.accept(user, new)
                     done += 1
 
-    def _store(self, spool: Spool) -> None:
+    def _store(self, spool: Spool, newest: Collection[str] = ()) -> None:
         """Neo4j commits one batch while the models read the next."""
         done = 0
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
             leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
-            for user, batch in spool.batches():
+            for user, batch in spool.batches(self.user, newest):
                 self.progress("Remembering", done, spool.size)
                 writes = self.writes_for(user)
                 items = writes.preparer.messages(batch, datetime.now(UTC))
                 self.counts += committing.result() if committing else Counter()
-                committing = committer.submit(copy_context().run, self._commit, writes, items)
+                early = user == self.user and batch[0].scenario_id in newest
+                committing = committer.submit(
+                    copy_context().run, self._commit, writes, items, early=early
+                )
                 done += len(batch)
             self.counts += committing.result() if committing else Counter()
         self.progress("Remembering", done, spool.size)
 
-    def _commit(self, writes: Writes, items: list[Prepared]) -> Counter[str]:
+    def _put_in_order(self) -> None:
+        """It is also done for a first import that was cut off."""
+
+        def begin(writer: Writer) -> None:
+            if since := writer.ledger.persona.early_since:
+                writer.ledger.change_persona(early_since=None)
+                # Signals from that long before found them open already.
+                replay.begin(writer.ledger, since - timedelta(hours=writer.rules.open_hours))
+
+        writes = self.writes_for(self.user)
+        if writes.store.reads.persona().early_since:
+            writes.transact([], begin)
+            writes.persona()
+
+    def _commit(self, writes: Writes, items: list[Prepared], *, early: bool) -> Counter[str]:
         def work(writer: Writer) -> Counter[str]:
+            if early and not writer.ledger.persona.early_since:
+                writer.ledger.change_persona(early_since=items[0].event.at)
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
             # A scenario may have been forgotten since the import began.

@@ -24,6 +24,8 @@ from affectgraph.model.scenarios import Ending
 from affectgraph.model.secrets import redact, redact_json
 from affectgraph.model.text import quote, without_advice
 
+MOST_MESSAGES = 10_000
+
 
 def event_id(given: str | None) -> str:
     return uuid.uuid4().hex if given is None else check_name(given, "The event id")
@@ -113,8 +115,14 @@ def history(
     messages: object, times: Times, domain: str | None, project: str | None, at: datetime
 ) -> list[Given]:
     """The messages have neither their scenario nor their final id yet."""
-    if not isinstance(messages, Sequence) or isinstance(messages, str) or len(messages) > 10_000:
-        raise InvalidInputError("messages must be a list of at most 10,000 chat messages.")
+    if (
+        not isinstance(messages, Sequence)
+        or isinstance(messages, str)
+        or len(messages) > MOST_MESSAGES
+    ):
+        raise InvalidInputError(
+            f"messages must be a list of at most {MOST_MESSAGES:,} chat messages."
+        )
     project = project_named(project)
     found, before, turns = [], "", list(_turns(messages, times))
     # One time on every turn of a history is the time of sending, and tells nothing apart.

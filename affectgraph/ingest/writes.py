@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -23,6 +24,10 @@ from affectgraph.reading.protocols import check_encoder
 T = TypeVar("T")
 
 
+class _AnotherReply(Exception):
+    """The message was read as the answer to a reply that is not the latest."""
+
+
 class Writes:
     """`rules` are those of the settings. A user's memory keeps the ones that it began with."""
 
@@ -33,6 +38,10 @@ class Writes:
     def observe(self, message: Message, at: datetime) -> Update:
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
             return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
+        if message.role == "user" and (last := self.store.carried(message.scenario_id)):
+            message.before = last.scenario.last_reply
+            with suppress(_AnotherReply):
+                return self._commit(self.preparer.messages([message], at), message.before)
         if message.role == "user" and message.scenario_id:
             message.before = self.store.reads.last_reply(message.scenario_id)
         elif message.role == "user":
@@ -41,12 +50,22 @@ class Writes:
         return self._commit(self.preparer.messages([message], at))
 
     def observe_many(
-        self, messages: Sequence[Message], at: datetime, *, by_turn: bool | None = None
+        self,
+        messages: Sequence[Message],
+        at: datetime,
+        *,
+        by_turn: bool | None = None,
+        after: str | None = None,
     ) -> list[Update]:
-        """`by_turn` notes on their scenario whether they came as one turn, with no history."""
+        """`by_turn` notes on their scenario whether they came as one turn, with no history.
+
+        With `after`, nothing is stored unless that event is the last of their scenario.
+        """
         items = self.preparer.messages(messages, at)
 
         def work(writer: Writer) -> list[Update]:
+            if after and not _is_last(writer.ledger, str(messages[0].scenario_id), after):
+                return []
             updates = [_apply(writer, item) for item in items]
             scenario = writer.ledger.find(str(updates[-1].scenario_id))
             if scenario and by_turn is not None and any(update.new for update in updates):
@@ -59,8 +78,12 @@ class Writes:
         """Commit the events together, and report on the last."""
         return self._commit(self.preparer.events(events))
 
-    def _commit(self, items: list[Prepared]) -> Update:
+    def _commit(self, items: list[Prepared], reply: str | None = None) -> Update:
         def work(writer: Writer) -> Update:
+            if reply is not None:
+                scenario = writer.ledger.find(str(items[0].event.scenario_id))
+                if reply != (scenario.last_reply if scenario else ""):
+                    raise _AnotherReply
             if writer.is_new(items[0].event):
                 return [_apply(writer, item) for item in items][-1]
             event = items[-1].event
@@ -96,10 +119,15 @@ class Writes:
                     ledger.change_persona(derived=derive.VERSION, reader=self.preparer.reader_name)
                 ledger.change_persona(encoder=ledger.persona.encoder or encoder.name, width=width)
             ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
+            ledger.may_carry = is_talk
             return [work(Writer(ledger, rules))]
 
         ids = [item.event.id for item in items]
-        while not (results := self.store.write(run, ids, insist=insist)):
+        is_talk = len({item.event.scenario_id for item in items}) == 1 and all(
+            item.event.kind == "message" for item in items
+        )
+        last = self.store.carried(items[0].event.scenario_id) if is_talk else None
+        while not (results := self.store.write(run, ids, insist=insist, last=last)):
             pass
         return results[0]
 
@@ -176,6 +204,13 @@ class Writes:
         if not self._told and (notice := self.outdated(persona)):
             self._told = True
             logging.getLogger("affectgraph").warning("%s", notice)
+
+
+def _is_last(ledger: Ledger, scenario_id: str, event_id: str) -> bool:
+    scenario, event = ledger.find(scenario_id), ledger.reads.events([event_id]).get(event_id)
+    if not (scenario and event):
+        return False
+    return (event.scenario_id, event.position + 1) == (scenario_id, scenario.tally.events)
 
 
 def _apply(writer: Writer, item: Prepared) -> Update:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
@@ -15,7 +16,6 @@ from affectgraph.graph import records
 from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import requests
-from affectgraph.ingest.histories import observe_history
 from affectgraph.ingest.importer import Importer, Progress, quiet
 from affectgraph.lessons.digest import digest
 from affectgraph.loaders.options import Options
@@ -229,11 +229,9 @@ class Memory:
 
         Pass the whole history, its last turns or only the new one: each message is stored once.
         """
-        at = self._time(at)
-        history = requests.history(
-            messages, Times(self.settings.zone_of_bare_times), domain, project, at
-        )
-        return observe_history(self._parts.writes, history, scenario, at)
+        at, times = self._time(at), Times(self.settings.zone_of_bare_times)
+        read = partial(requests.history, times=times, domain=domain, project=project, at=at)
+        return self._engine.histories.observe(self._parts.writes, messages, read, scenario, at)
 
     def open_scenario(
         self,

@@ -7,6 +7,7 @@ from affectgraph.beliefs.service import Beliefs
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
+from affectgraph.ingest.growing import Histories
 from affectgraph.ingest.journal import Journal
 from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.queue import Queue
@@ -52,7 +53,15 @@ class Engine:
         finder = Finder(LessonReader(settings.cache, own_copy), optional=bool(encoder and reader))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache, finder)
         self.queue = Queue(Journal(settings.home), self.database, self.writes_for)
-        self.database.on_connect = self.queue.resume
+        self.database.on_connect = self._on_connect
+        self.histories = Histories()
+
+    def _on_connect(self) -> None:
+        self.queue.resume()
+        if self.database.local:
+            from affectgraph.memory import class_cache
+
+            class_cache.begin(self.database.local)
 
     def writes_for(self, user: str) -> Writes:
         store = Store(self.database, self.files, self.background, user)

@@ -195,6 +195,7 @@ class StoredPersona(Record):
     `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
     points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
     rebuilt. `erasing` and `rederiving` are set during those jobs, which take many transactions.
+    An import stored the scenarios from `early_since` on before the older ones.
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
     """
 
@@ -220,6 +221,7 @@ class StoredPersona(Record):
     stale: bool = False
     erasing: bool = False
     rederiving: Rederiving | None = None
+    early_since: datetime | None = None
     boundaries: tuple[Boundary, ...] = ()
     taught: str = ""
 

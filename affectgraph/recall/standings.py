@@ -37,7 +37,8 @@ def _weighed(reads: Reads, users: Sequence[str], now: datetime) -> Iterator[_Unq
 def _words(bundle: Bundle, position: int | None) -> str:
     if position is None:
         worst = min(bundle.emotions, key=lambda e: (e.whose != "user", e.valence), default=None)
-        return worst.gap.reality if worst else ""
+        last = (e.text for e in reversed(bundle.events) if e.role == "user")
+        return worst.gap.reality if worst else quote(next(last, ""), 300)
     said = (e.text for e in bundle.events if e.role == "user" and e.position >= position)
     return quote(next(said, ""), 300)
 

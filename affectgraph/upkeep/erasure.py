@@ -65,7 +65,7 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
             old = ledger.reads.bundle(name)
             erasure.rewrite(ledger, old, old.without_mention_of(scenario_id))
         erasure.orphan(ledger, name, scenario_id)
-    passed_through = erasure.entries_through(ledger, scenario)
+    passed_through = erasure.entries_through(ledger, scenario, writer.rules.open_hours)
     sent = [e for e in ledger.reads.log_of([scenario_id])[scenario_id] if e.kind == "signal"]
     bypassing = [_bypassing(ledger, writer.rules, entry, node) for entry in passed_through]
     rerouted = [

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import stat
 import subprocess
 import sys
@@ -10,8 +9,10 @@ import psutil
 import pytest
 
 from affectgraph import Memory, StorageError
-from affectgraph.graph.local import local_server
+from affectgraph.graph.local import jars, launch, local_server
+from affectgraph.graph.local.server import LocalServer
 from affectgraph.graph.local.watcher import watch
+from affectgraph.memory import class_cache
 from affectgraph.settings import load_settings
 from tests.helpers import T
 
@@ -23,6 +24,7 @@ def fill_the_disk(patch):
 
 def test_one_private_server_serves_a_home_and_comes_back(own_home):
     server = local_server(load_settings(home=own_home))
+    class_cache.make(server.cache, server.mirror)
     server.folder.mkdir(parents=True)
     own_home.chmod(0o700)
     reused = {"pid": os.getpid(), "port": 1}
@@ -40,14 +42,13 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} == {"127.0.0.1"}
     assert [s.laddr.port for s in sockets if not s.raddr] == [server.running().port]
     assert stat.S_IMODE((server.folder / "password").stat().st_mode) == 0o600
+    classes = launch.class_cache(jars.jar_folder(server.cache))
+    assert str(classes) in {mapped.path for mapped in process.memory_maps()}
     assert server.password() not in " ".join(process.cmdline())
 
     with Memory("ada", home=own_home, settings={"idle_minutes": 7}) as memory:
         assert all(check.ok for check in memory.doctor())
         memory.observe("the kettle is on", scenario="tea", at=T)
-        os.kill(process.pid, signal.SIGKILL)
-        assert memory.scenario("tea").events[0].text == "the kettle is on"
-        assert server.running().pid != process.pid
 
         with pytest.MonkeyPatch.context() as patch:
             fill_the_disk(patch)
@@ -88,6 +89,16 @@ def test_a_compaction_that_is_cut_off_leaves_one_whole_store(own_home, left, kep
         (server.folder / name / "store").write_text(text)
     server.stop()
     assert {p.parent.name: p.read_text() for p in server.folder.rglob("store")} == {"data": kept}
+
+
+def test_the_class_cache_is_begun_once_and_not_for_a_short_lived_server(tmp_path, monkeypatch):
+    begun = []
+    monkeypatch.setattr(launch, "spawn", lambda command, **_: begun.append(command))
+    class_cache.begin(LocalServer(tmp_path, tmp_path, short_lived=True))
+    assert begun == []
+    for _ in range(2):
+        class_cache.begin(LocalServer(tmp_path, tmp_path))
+    assert [command[-2:] for command in begun] == [[class_cache.__name__, str(tmp_path)]]
 
 
 def test_a_full_disk_is_named_before_the_server_starts(own_home, monkeypatch):

@@ -43,6 +43,8 @@ def plans(new_memory, server, tmp_path_factory):
         neighbourhood(memory._parts.store.reads, "a")
         memory.sessions()
         memory.restore("b")
+        patch.setattr("affectgraph.upkeep.erasure._SHORT_LOG", 0)
+        memory.forget("c")
     del queries["schema"]
     auth = ("neo4j", server["neo4j_password"])
     with neo4j.GraphDatabase.driver(

@@ -5,7 +5,7 @@ import pytest
 
 from affectgraph import InvalidInputError, NotFoundError
 from tests.helpers import T, conversation, events, everything, later, small_history, values, write
-from tests.upkeep.job import open_memory
+from tests.soak.steps import open_memory
 
 
 @pytest.mark.parametrize("cold", [[], ["zebra-day"], ["zebra-day", "neighbour"]])
@@ -169,3 +169,14 @@ def test_in_a_long_log_only_what_a_scenario_touched_is_derived_again(
         taken_back = states()
         big.rebuild()
         assert taken_back == pytest.approx(states(), abs=0.002)
+
+
+def test_a_signal_that_passed_through_long_after_no_longer_names_it(memory, cypher):
+    memory.observe("Fix the parser.", scenario="old", domain="general", at=later(days=0))
+    for name in "xy":
+        memory.open_scenario(name, domain="general", at=later(days=200))
+        memory.link(name, "old", valence=-1, weight=1, at=later(days=200))
+    assert "old" in str(memory.signal("x", trust=0, at=later(days=200)).reached)
+    memory.forget("old")
+    logged = "MATCH (l:Signal {ag_user: $user}) WHERE 's:old' IN l.nodes RETURN l"
+    assert cypher(logged, user=memory.user) == []

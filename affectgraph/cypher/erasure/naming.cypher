@@ -6,5 +6,5 @@ UNION
 MATCH (:Scenario {ag_key: $owner + 's:' + $id})<-[:PART_OF]-(other)
 RETURN other.uid AS id
 UNION
-MATCH (other:Scenario) WHERE other.ag_key STARTS WITH $owner AND $id IN other.cites
+MATCH (other:Scenario {ag_citing: $owner}) WHERE $id IN other.cites
 RETURN other.uid AS id

@@ -8,12 +8,10 @@ import shutil
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import psutil
 from filelock import FileLock
@@ -22,7 +20,7 @@ from affectgraph.errors import StorageError
 from affectgraph.graph.local import jars, launch
 
 _log = logging.getLogger("affectgraph")
-_START_SECONDS = 180
+_START_SECONDS, _RECORD_SECONDS = 180, 1800
 _RESERVE_MB = 64
 
 
@@ -49,6 +47,8 @@ class LocalServer:
     heap_mb: int = 1024
     page_cache_mb: int = 256
     short_lived: bool = False
+    record_to: Path | None = None
+    """Where it writes a class cache when it stops."""
 
     @property
     def folder(self) -> Path:
@@ -175,7 +175,7 @@ class LocalServer:
         """
         cleanly = [] if halted or self.full_disk() else [psutil.Process.terminate]
         for signal in (*cleanly, psutil.Process.kill):
-            deadline = time.monotonic() + 60
+            deadline = time.monotonic() + (_RECORD_SECONDS if self.record_to else 60)
             with contextlib.suppress(psutil.NoSuchProcess):
                 if self._is_ours(pid):
                     signal(psutil.Process(pid))
@@ -185,13 +185,14 @@ class LocalServer:
     def _start_locked(self) -> Running:
         self._finish_replacing()
         # Another program can take the port between our choosing it and Neo4j's binding it.
-        for _ in range(3):
-            running = self.running() or self._spawn()
+        # A second try also goes without the class cache, in case that is damaged.
+        for attempt in range(3):
+            running = self.running() or self._spawn(cached=attempt == 0)
             if self._wait_until_ready(running):
                 self.touch()
                 return running
             output = self.log.read_text("utf-8", "replace")
-            if "already in use" not in output and "Started." not in output:
+            if attempt and "already in use" not in output and "Started." not in output:
                 break
         lines = output.splitlines() or ["It wrote nothing."]
         causes = [line for line in lines if "Caused by" in line or "ERROR" in line]
@@ -207,7 +208,7 @@ class LocalServer:
         running = self.running()
         return [running.pid] if running else [pid for pid in psutil.pids() if self._is_ours(pid)]
 
-    def _spawn(self) -> Running:
+    def _spawn(self, *, cached: bool) -> Running:
         if full := self.full_disk():
             raise StorageError(full)
         for pid in self._processes():  # one whose note was lost still holds the store's lock
@@ -219,24 +220,27 @@ class LocalServer:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         launch.write_configuration(self.folder, port, self.page_cache_mb)
+        classes = launch.class_cache(jar_folder)
+        options = [f"-XX:AOTCache={classes}"] * (cached and classes.exists())
         if not (self.folder / "data" / "databases" / "system").exists():
             secret = self.folder / "password"
             secret.touch(mode=0o600)
             if not secret.stat().st_size:
                 secret.write_text(secrets.token_hex(24), "ascii")
-            launch.set_password(self.folder, jar_folder, secret)
+            launch.set_password(self.folder, jar_folder, secret, options)
+        options = [f"-XX:AOTCacheOutput={self.record_to}"] if self.record_to else options
         with self.log.open("wb") as log:
             command = launch.server_command(
-                self.folder, jar_folder, self.heap_mb, short_lived=self.short_lived
+                self.folder, jar_folder, self.heap_mb, short_lived=self.short_lived, classes=options
             )
             environment = launch.java_environment(self.folder)
-            pid = _spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
+            pid = launch.spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
         (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}), "ascii")
         watcher = [sys.executable, "-m", "affectgraph.graph.local.watcher"]
         arguments = [str(self.home.resolve()), str(pid), str(self.idle_minutes)]
         package_root = Path(__file__).parents[3]
         quiet = subprocess.DEVNULL
-        _spawn([*watcher, *arguments], stdout=quiet, stderr=quiet, cwd=package_root)
+        launch.spawn([*watcher, *arguments], stdout=quiet, stderr=quiet, cwd=package_root)
         return Running(pid, port)
 
     def _wait_until_ready(self, running: Running) -> bool:
@@ -250,11 +254,5 @@ class LocalServer:
                 raise StorageError(full)
             if time.monotonic() - began > _START_SECONDS:
                 raise StorageError(f"Neo4j is not ready after {_START_SECONDS} s. See {self.log}.")
-            time.sleep(0.1)
+            time.sleep(0.03)
         return False
-
-
-def _spawn(command: list[str], **options: Any) -> int:
-    process = subprocess.Popen(command, **launch.detached(), **options)
-    threading.Thread(target=process.wait, daemon=True).start()  # leave no zombie
-    return process.pid
