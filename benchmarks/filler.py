@@ -22,6 +22,7 @@ from affectgraph.ingest.writer import Writer
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
 from affectgraph.model.segments import pack, unpack
+from affectgraph.model.signals import LogEntry
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 SUBJECTS = """login page, payment webhook, search index, image upload, nightly backup, email queue,
@@ -70,15 +71,26 @@ def templates(memory: Memory) -> list[Bundle]:
         for number, (request, ending, subject) in enumerate(product(REQUESTS, ENDINGS, SUBJECTS))
     }
     import_talks(memory, talks, timedelta(days=1))
-    return memory._parts.store.reads.bundles(talks)
+    reads = memory._parts.store.reads
+    logs = reads.log_of(talks)
+    return [b.model_copy(update={"log": logs[b.scenario.id]}) for b in reads.bundles(talks)]
 
 
-def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundle]:
+def _logged(entry: LogEntry, name: str, at: datetime, number: int) -> LogEntry:
+    """A copy that reached only its domain, or nothing."""
+    home = tuple(r for r in entry.reached[:1] if r.node == f"d:{entry.domain}")
+    own = {"scenario_id": name, "at": at, "event_id": f"{name}e2", "number": number}
+    return entry.model_copy(
+        update=own | {"reached": home, "moved": entry.moved[: 4 + 4 * len(home)]}
+    )
+
+
+def copies(originals: list[Bundle], count: int, first: int = 0) -> Iterator[Bundle]:
     """Spread evenly over the five years that end a hundred days before NOW."""
-    rng = np.random.default_rng(seed)
-    for number in range(count):
+    rng = np.random.default_rng(first)
+    for number in range(first, first + count):
         old, name = originals[rng.integers(len(originals))], f"f{number}"
-        at = NOW - timedelta(days=100 + 1825 * (1 - number / count))
+        at = NOW - timedelta(days=100 + 1825 * (1 - (number - first) / count))
         own = {"scenario_id": name, "at": at}
         segment = old.segments[0]
         vectors = unpack(segment.vectors, _WIDTH)
@@ -102,6 +114,11 @@ def copies(originals: list[Bundle], count: int, seed: int = 0) -> Iterator[Bundl
                     for i, m in enumerate(old.emotions)
                 ],
                 "segments": [segment.model_copy(update=changes)],
+                "topics": [
+                    t.model_copy(update={"scenario_id": name, "started_at": at, "ended_at": at})
+                    for t in old.topics
+                ],
+                "log": [_logged(e, name, at, 8 * number + i) for i, e in enumerate(old.log)],
                 "edges": [],
             }
         )
@@ -114,6 +131,7 @@ def _store(batch: list[Bundle], preparer: Preparer, writer: Writer) -> None:
     for bundle in batch:
         writer.need_domain(bundle.scenario.domain)
     bundles.add(ledger, batch)
+    ledger.count(signals=8 * len(batch))
     for earlier, later in pairwise(batch):
         if left := earlier.scenario.last_emotion:
             ends = {"source": earlier.scenario.id, "target": later.scenario.id}
@@ -121,8 +139,10 @@ def _store(batch: list[Bundle], preparer: Preparer, writer: Writer) -> None:
             ledger.add_edge(Edge(relation="transition", **ends, **carried))
 
 
-def fill(memory: Memory, originals: list[Bundle], count: int, *, needles: bool = True) -> Memory:
-    made = copies(originals, count - needles * len(NEEDLES))
+def fill(
+    memory: Memory, originals: list[Bundle], count: int, *, needles: bool = True, first: int = 0
+) -> Memory:
+    made = copies(originals, count - needles * len(NEEDLES), first)
     while batch := list(islice(made, _BATCH)):
         memory._parts.writes.transact([], partial(_store, batch, memory._engine.preparer))
     if needles:

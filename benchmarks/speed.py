@@ -13,13 +13,15 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 import commands
 import filler
+import growth
 import neo4j
 import psutil
+import release
 from filler import NOW
 from timing import medians
 
@@ -29,9 +31,11 @@ from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.ingest.prepare import event_of, text_to_encode
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, find_sources
+from affectgraph.memory import class_cache
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import unpack
 from affectgraph.reading.local_models import default_model
+from affectgraph.settings import load_settings
 
 QUESTIONS = filler.questions()
 SAID = (
@@ -39,6 +43,7 @@ SAID = (
     "Thanks, that fixed the export nicely.",
     "Now move the retry logic into the client.",
 )
+REPLY = "I have changed the retry logic, and the tests pass."
 _IN_A_PROGRAM = """
 import psutil
 from affectgraph import Memory
@@ -111,6 +116,41 @@ class Bench:
         for name, ms in found.items():
             print(f"observe, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
 
+    def turns(self, memory: Memory) -> None:
+        """A briefing, the message and the reply. The floor is that of `observe`."""
+
+        def turn(n: int) -> None:
+            said, at = SAID[n % 3], NOW + timedelta(seconds=n)
+            memory.brief(said, "turns", now=at)
+            memory.observe(said, scenario="turns", domain="coding", at=at)
+            memory.observe(REPLY, scenario="turns", role="assistant", at=at)
+
+        calls = {
+            "floor": self.floor(lambda n: SAID[n % 3], "CREATE (:BenchmarkFloor)"),
+            "turn": turn,
+        }
+        found = medians(calls, rounds=60, warm_up=30, before=self.forget_encodings)
+        print(f"a turn: {found['turn']:.1f} ms, {found['turn'] / found['floor']:.2f} x the floor")
+
+    def histories(self) -> None:
+        """Each history grows by a message a round, and passes its named length half-way."""
+        rounds, calls = 20, {}
+        for size in (20, 2000):
+            memory = self.store.for_user(f"history of {size}")
+            history = [
+                {"role": ("user", "assistant")[n % 2], "content": f"{SAID[n % 3]} Step {n}."}
+                for n in range(size + rounds)
+            ]
+            first = size - rounds // 2
+            memory.observe_messages(history[:first], scenario="talk", at=NOW)
+
+            def grow(n: int, memory=memory, history=history, first=first) -> None:
+                updates = memory.observe_messages(history[: first + n + 1], scenario="talk", at=NOW)
+                assert [update.new for update in updates[-2:]] == [False, True]
+
+            calls[size] = grow
+        compare("observe_messages", medians(calls, rounds, 0, before=self.forget_encodings))
+
     def briefs(self, memory: Memory) -> None:
         """With 500 lessons. Half of the requests have a precedent."""
         for rule in filler.rules(500):
@@ -141,14 +181,22 @@ class Bench:
         for at in range(0, len(texts), 64):
             self.store._engine.encoder.encode(texts[at : at + 64])
         alone = time.perf_counter() - start
-        times = []
+        times, memory, first = [], self.store.for_user(user), []
+
+        def look(stage: str, done: int, _: int) -> None:
+            if stage == "Remembering" and done and not first and memory.scenarios(limit=1):
+                first.append(time.perf_counter() - start)
+
         for _ in range(2):
+            self.forget_encodings()
             start = time.perf_counter()
-            self.store.for_user(user).import_files(path)
+            memory.import_files(path, progress=look)
             times.append(time.perf_counter() - start)
+        first.append(times[0])
         print(
             f"{user}: {times[0]:.1f} s, and the encoder alone {alone:.1f} s for its {len(texts)} "
-            f"texts: {alone / times[0]:.0%}. Unchanged, again: {times[1] / times[0]:.2%} of that"
+            f"texts: {alone / times[0]:.0%}. The newest were stored within {first[0]:.1f} s. "
+            f"Unchanged, again: {times[1] / times[0]:.2%} of the time"
         )
 
     def _variables(self) -> dict[str, str]:
@@ -160,6 +208,12 @@ class Bench:
         python = int(subprocess.check_output(command, env=self._variables()))
         server = psutil.Process(self.local.start().pid).memory_info().rss
         print(f"memory at 10,000: Python {python >> 20} MB + Neo4j {server >> 20} MB")
+
+
+def compare(what: str, found: dict) -> None:
+    """Each size's time, and its ratio to the one before."""
+    for (_, last), (size, ms) in pairwise([(0, 0), *found.items()]):
+        print(f"{what} at {size:,}: {ms:.1f} ms" + (f", {ms / last:.2f} x" if last else ""))
 
 
 def ours(memory: Memory) -> Callable[[str], str]:
@@ -196,7 +250,7 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
     return peers
 
 
-def at_scale(bench: Bench, large: Memory) -> None:
+def among_others(bench: Bench) -> None:
     with scratch_memory("bench", timezone="UTC") as second:
         # A second server, so that the small user is really alone.
         other = Bench(second)
@@ -206,32 +260,39 @@ def at_scale(bench: Bench, large: Memory) -> None:
         # The first server has answered more queries, so the second gets time to compile its code.
         other.recalls({"warming up": ours(alone)})
         bench.recalls({"100 alone": ours(alone), "100 among 1,000 users": ours(among)})
-        bench.recalls({"10,000": ours(large), "100,000": ours(other.filled("100k", 100_000))})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", type=Path, help="real ones, for the import's figure")
-    parser.add_argument("--quick", action="store_true", help="leave out 100,000 and 1,000 users")
+    parser.add_argument("--quick", action="store_true", help="leave out growth and 1,000 users")
+    parser.add_argument("--largest", type=int, default=100_000, help="scenarios to grow to")
+    parser.add_argument("--release", help="a git revision to compare with")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     commands.start_up()
+    class_cache.make(load_settings().cache)
     with scratch_memory("bench", timezone="UTC") as store:
         bench = Bench(store)
         large = bench.filled("10k", 10_000)
         peers = {} if arguments.no_peers else filled_peers(bench.originals, 10_000)
         bench.recalls({"10,000": ours(large), **{name: theirs(p) for name, p in peers.items()}})
-        bench.recalls({"1,000": ours(bench.filled("1k", 1000)), "10,000": ours(large)})
         bench.briefs(large)
         bench.observes(large, peers)
+        bench.turns(large)
         bench.size()
+        bench.histories()
         transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"
         bench.importing(transcripts, "import")
         if not arguments.quick:
-            at_scale(bench, large)
+            among_others(bench)
         commands.measure(large)
         bench.importing(transcripts, "import on a server just started")
+    if arguments.release:
+        release.measure(arguments.release, transcripts.absolute())
+    if not arguments.quick:
+        growth.measure(arguments.largest)
 
 
 if __name__ == "__main__":

@@ -332,7 +332,7 @@ class Persona(Owned):
     cold_folder = StringProperty(db_property="shelf")
     files_to_delete = ArrayProperty(StringProperty(), db_property="litter")
     rederiving = _json()
-    early_since = DateTimeProperty()
+    early = _json()
     stale = BooleanProperty()
     erasing = BooleanProperty()
     boundaries = _json()

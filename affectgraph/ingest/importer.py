@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import copy_context
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import groupby
@@ -156,20 +156,16 @@ class Importer:
         """It is also done for a first import that was cut off."""
 
         def begin(writer: Writer) -> None:
-            if since := writer.ledger.persona.early_since:
-                writer.ledger.change_persona(early_since=None)
-                # Signals from that long before found them open already.
-                replay.begin(writer.ledger, since - timedelta(hours=writer.rules.open_hours))
+            if early := writer.ledger.persona.early:
+                replay.begin(writer.ledger, early.since)
 
         writes = self.writes_for(self.user)
-        if writes.store.reads.persona().early_since:
+        if writes.store.reads.persona().early:
             writes.transact([], begin)
             writes.persona()
 
     def _commit(self, writes: Writes, items: list[Prepared], *, early: bool) -> Counter[str]:
         def work(writer: Writer) -> Counter[str]:
-            if early and not writer.ledger.persona.early_since:
-                writer.ledger.change_persona(early_since=items[0].event.at)
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
             # A scenario may have been forgotten since the import began.
@@ -186,7 +182,11 @@ class Importer:
             counts["scenarios"] = writer.opened
             return counts
 
-        return writes.transact(items, work)
+        def ahead(writer: Writer) -> Counter[str]:
+            with replay.ahead_of_time(writer, items[0].event.at):
+                return work(writer)
+
+        return writes.transact(items, ahead if early else work)
 
 
 def count_event(counts: Counter[str], event: Event | Message) -> None:

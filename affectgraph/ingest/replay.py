@@ -7,7 +7,7 @@ one transaction, and any writer can take the next, so a rederive that is cut off
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from affectgraph.affect.moods import States, at_rest
@@ -22,7 +22,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.messages import digest
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import Rederiving
+from affectgraph.model.scenarios import Early, Rederiving, Tally
 from affectgraph.model.signals import domain_node
 from affectgraph.reading.protocols import check_encoder
 
@@ -30,6 +30,7 @@ _SCENARIOS, _FACTS = 25, 1000
 _TALK = ("message", "interrupt", "rejection")
 # The start of a key: facts in time order, then calls that came too early, then what is kept.
 _IN_TIME, _POSTPONED, _KEPT = "a", "b", "c"
+_SUMS = tuple(Tally(topics=1).sums())
 _KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn")
 
 
@@ -57,8 +58,29 @@ def replay_moods(ledger: Ledger, rules: Rules) -> int:
     return count
 
 
+@contextmanager
+def ahead_of_time(writer: Writer, since: datetime) -> Iterator[None]:
+    """For events that are applied before older ones. `begin` puts them in their place."""
+    ledger, before = writer.ledger, writer.ledger.persona
+    ledger.change_persona(early=before.early or Early(since=since))
+    writer.is_early = True
+    yield
+    early = ledger.persona.early
+    assert early is not None
+    added = {name: getattr(ledger.persona, name) - getattr(before, name) for name in _SUMS}
+    sums = {name: early.sums.get(name, 0) + more for name, more in added.items()}
+    kept = {name: getattr(before, name) for name in _SUMS}
+    ledger.change_persona(**kept, early=early.model_copy(update={"sums": sums}))
+
+
 def begin(ledger: Ledger, since: datetime | None = None) -> None:
     """Mark all from `since` on to be derived again. A scenario is redone whole, or not at all."""
+    if early := ledger.persona.early:
+        ledger.count(**early.sums)
+        ledger.change_persona(early=None)
+        # Signals from that long before found the early scenarios open already.
+        reach = timedelta(hours=(ledger.persona.rules or Rules()).open_hours)
+        since = since and min(since, early.since - reach)
     if since:
         start = since.timestamp()
         spans = [(opened, touched or float("inf")) for opened, touched in bundles.spans(ledger)]

@@ -52,7 +52,7 @@ class Writer:
     def __init__(self, ledger: Ledger, rules: Rules, *, again: bool = False) -> None:
         self.ledger, self.rules, self._again = ledger, rules, again
         self._propagator = Propagator(ledger, rules)
-        self.opened = 0
+        self.opened, self.is_early = 0, False
 
     def is_new(self, event: Event) -> bool:
         scenario = self.ledger.find(event.scenario_id) if event.scenario_id else None
@@ -197,14 +197,25 @@ class Writer:
 
     def need_domain(self, name: str) -> None:
         """A domain exists from its first use, with the shipped relations to those that do."""
-        ledger = self.ledger
-        if name not in ledger.domains:
+        ledger, is_new, early = (
+            self.ledger,
+            name not in self.ledger.domains,
+            self.ledger.persona.early,
+        )
+        hidden = set(early.domains if early else ())
+        if is_new:
             ledger.put_domain(Domain(name=name))
             resting = baselines(self.rules, ledger.persona.emotions, ledger.persona.valence)
             ledger.put_mood(domain_node(name), at_rest(resting))
+        if self.is_early:
+            hidden |= {name} if is_new else set()
+        elif is_new or name in hidden:
+            hidden.discard(name)
             for other, weight in shipped_relations(name).items():
-                if other in ledger.domains:
+                if other in ledger.domains.keys() - hidden:
                     ledger.relate(name, other, weight)
+        if early and hidden != set(early.domains):
+            ledger.change_persona(early=early.model_copy(update={"domains": tuple(sorted(hidden))}))
 
     def _edit_domains(self, event: Event) -> None:
         ledger, data = self.ledger, event.data

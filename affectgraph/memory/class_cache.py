@@ -4,6 +4,7 @@ Java learns which classes to keep from a run. That is a scratch server's, so the
 of any memory. `python -m affectgraph.memory.class_cache` makes it at once.
 """
 
+import logging
 import os
 import shutil
 import subprocess
@@ -101,7 +102,8 @@ def _use(server: LocalServer) -> None:
 
 
 if __name__ == "__main__":
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["HF_HUB_OFFLINE"] = "1"  # it needs no lessons, and so no word of their model
+    logging.disable(logging.WARNING)
     if sys.argv[1:] and sys.platform != "win32":
         os.nice(19)
     found = load_settings()

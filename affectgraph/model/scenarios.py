@@ -188,6 +188,17 @@ class Rederiving(Record):
     after: str = ""
 
 
+class Early(Record):
+    """An import stored the scenarios from `since` on first. The older ones must not see them.
+
+    Their `sums` are not in the persona's, and the `domains` that only they use have no relations.
+    """
+
+    since: datetime
+    sums: dict[str, int | float] = {}
+    domains: tuple[str, ...] = ()
+
+
 class StoredPersona(Record):
     """The user's node: the write lock, and the sums that every write needs.
 
@@ -195,7 +206,6 @@ class StoredPersona(Record):
     `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
     points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
     rebuilt. `erasing` and `rederiving` are set during those jobs, which take many transactions.
-    An import stored the scenarios from `early_since` on before the older ones.
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
     """
 
@@ -221,7 +231,7 @@ class StoredPersona(Record):
     stale: bool = False
     erasing: bool = False
     rederiving: Rederiving | None = None
-    early_since: datetime | None = None
+    early: Early | None = None
     boundaries: tuple[Boundary, ...] = ()
     taught: str = ""
 

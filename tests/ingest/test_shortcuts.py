@@ -97,7 +97,8 @@ def test_a_first_import_answers_for_its_newest_first_and_ends_as_if_in_order(
 ):
     def one(number):
         turns = f"u:The export job drops rows, case {number}", "a:Patched.", f"u:{SAID[number % 5]}"
-        return conversation(f"s{number}", *turns, at=later(hours=9 * number))
+        domain = "ops" if number == 8 else "data" if number in (5, 7) else "coding"
+        return conversation(f"s{number}", *turns, at=later(hours=9 * number), domain=domain)
 
     path, plain, early, seen = (
         write(tmp_path / "talks.jsonl", *map(one, range(9))),
