@@ -29,7 +29,7 @@ from affectgraph.reading.tokenizer import tokenizer
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 _BATCH_TOKENS = 256
-_BULK_TEXTS = 8
+_BULK_TEXTS, _SHORT_TOKENS = 8, 32
 _CORES = os.cpu_count() or 1
 _CROWDED_SECONDS = 5
 _all_cores = threading.Lock()
@@ -40,7 +40,8 @@ class Layers:
 
     A few texts share the cores within each matrix product. Many get a core to a batch: threads
     that share a product wait for the slowest, so Neo4j's work meanwhile would stall them all.
-    For the same reason, calls take one core each for a while after two have overlapped.
+    For the same reason, calls take one core each for a while after two have overlapped, and a short
+    text always does.
     """
 
     _crowded_at = -math.inf
@@ -57,7 +58,8 @@ class Layers:
             return self._run(states, 1, bulk)
         try:
             crowded = time.monotonic() - Layers._crowded_at < _CROWDED_SECONDS
-            return self._run(states, 1 if bulk or crowded else min(4, _CORES), bulk)
+            short = sum(map(len, states)) <= _SHORT_TOKENS
+            return self._run(states, 1 if bulk or crowded or short else min(4, _CORES), bulk)
         finally:
             _all_cores.release()
 

@@ -56,8 +56,13 @@ _SMALL = (
     *("-Xms128m", "-XX:MaxNewSize=48m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"),
     *(["-XX:TrimNativeHeapInterval=10000"] if sys.platform == "linux" else []),
 )
-# Machine code in the class cache would tie it to one processor.
-_CLASSES_ONLY = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching")
+# Machine code in the class cache would tie it to one processor. Its record of what ran hot is of a
+# short run, and would put off compiling all else.
+_CLASSES_ONLY = (
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-AOTAdapterCaching",
+    "-XX:-AOTReplayTraining",
+)
 
 
 def class_cache(jars: Path) -> Path:
