@@ -126,8 +126,11 @@ export function tonesChart(points, picked) {
     const traces = lanes.flatMap((lane, i) => {
       const [name, top] = [i ? i + 1 : "", 1 - i / lanes.length];
       const own = points.filter(({ project }) => laneOf(lanes, project) === i);
+      const sides = Map.groupBy(own, (point) => `${binOf(point)} ${point.tone === "bad"}`);
+      const tallest = Math.max(...[...sides.values()].map((side) => side.length));
       layout[`yaxis${name}`] = axis({
-        domain: [Math.max(0, top - 1 / lanes.length), top - 0.12 / lanes.length],
+        range: [-tallest, tallest],
+        domain: [Math.max(0, top - 1 / lanes.length), top - 0.06 / lanes.length],
         tickvals: [0],
         ticktext: [laneNames(lanes)[i]],
         zeroline: true,
@@ -161,7 +164,7 @@ export function tonesChart(points, picked) {
     });
     return [traces, layout];
   };
-  const height = Math.max(170, 30 + 52 * lanes.length);
+  const height = Math.max(170, 30 + 64 * lanes.length);
   return chart(t("Feelings over time"), height, figure, (point) => picked(point.customdata));
 }
 

@@ -83,6 +83,7 @@ export function ask({ title, content, yes, danger = false, work, then = refresh 
   const submit = async (event) => {
     event.preventDefault();
     confirm.disabled = true;
+    fill(confirm, t("Working…"));
     try {
       const said = await work(Object.fromEntries(new FormData(event.target)));
       dialog.close();
@@ -92,6 +93,7 @@ export function ask({ title, content, yes, danger = false, work, then = refresh 
       fill(problem, error.message);
     }
     confirm.disabled = false;
+    fill(confirm, yes);
   };
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel"));
   const dialog = h(

@@ -100,10 +100,13 @@ async function waitOut(error, turn) {
 function settle(moved, focused, scrolled) {
   const { y, anchor, top } = history.state ?? {};
   const target = byId("page").querySelector("[data-here]");
-  if (byId(anchor)) {
-    byId(anchor).scrollIntoView();
-    scrollBy(0, byId(anchor).getBoundingClientRect().top - top);
-  } else if (y === undefined && target) target.scrollIntoView();
+  const hold = (node, offset, frames = 3) => {
+    scrollBy(0, node.getBoundingClientRect().top - offset);
+    // The messages around it take their true heights only as they come into view.
+    if (frames && node.isConnected) requestAnimationFrame(() => hold(node, offset, frames - 1));
+  };
+  if (byId(anchor)) hold(byId(anchor), top);
+  else if (y === undefined && target) hold(target, innerHeight / 4);
   else scrollTo(0, y ?? (moved ? 0 : scrolled));
   const first = byId("page").querySelector("[autofocus]") ?? target ?? byId("view");
   (byId(focused) ?? first).focus({ preventScroll: true });
