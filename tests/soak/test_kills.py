@@ -13,6 +13,7 @@ import time
 import uuid
 from collections import Counter
 from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -129,10 +130,18 @@ class Striker:
             with ballast.open("wb") as file, suppress(OSError):
                 os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(ballast).free)
 
-        try:
-            return self.under(job, fill)
-        finally:
-            ballast.unlink()
+        with self.open() as memory:
+            database, fatal, queries = memory._engine.database, self.aim(job)[0], count()
+            database.connect()
+            database.tracer = lambda *_: next(queries) == fatal and fill()  # filling takes a while
+            try:
+                JOBS[job](memory)
+                return True
+            except StorageError as error:
+                assert "full" in str(error) or "space" in str(error)  # noqa: PT017
+                return False
+            finally:
+                ballast.unlink(missing_ok=True)
 
 
 class ThroughTheResident(Striker):
