@@ -19,10 +19,10 @@ from affectgraph.ingest import believing, teaching
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Edge, Event, Prepared
 from affectgraph.model.messages import digest, fingerprint
-from affectgraph.model.results import Reach, Update
+from affectgraph.model.results import Update, reaches
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
-from affectgraph.model.signals import LogEntry, domain_node, paths, scenario_node
+from affectgraph.model.signals import LogEntry, domain_node, scenario_node
 
 
 class Applied(NamedTuple):
@@ -232,7 +232,7 @@ class Writer:
     def update(self, applied: Applied) -> Update:
         """What to tell the caller of an event that was just applied."""
         step, spread = applied
-        scenario, routes = step.scenario, paths(spread.reached)
+        scenario = step.scenario
         mood = self.ledger.moods[scenario_node(scenario.id)]
         return Update(
             event_id=step.event.id,
@@ -241,16 +241,7 @@ class Writer:
             expectation=step.expectations[-1]
             if step.expectations and step.event.kind != "close"
             else None,
-            reached=[
-                Reach(
-                    kind="scenario" if r.node[0] == "s" else "domain",
-                    id=r.node[2:],
-                    reach=r.reach,
-                    path=routes[r.node],
-                )
-                for r in spread.reached
-                if r.changed
-            ],
+            reached=reaches(spread.reached),
             cut=spread.cut,
             state=state_of(self.rules, mood, step.event.at, scenario.domain, scenario.id),
         )

@@ -1,5 +1,6 @@
 """What the calls return."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -7,6 +8,7 @@ from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.rules import Dimension
 from affectgraph.model.scenarios import Scenario
+from affectgraph.model.signals import Reached, paths
 from affectgraph.model.topics import Fix, Topic
 
 
@@ -45,6 +47,21 @@ class Reach(Record):
     id: str
     reach: float
     path: list[str]
+
+
+def reaches(reached: Sequence[Reached]) -> list[Reach]:
+    """The nodes that a signal changed, each with its path."""
+    routes = paths(reached)
+    return [
+        Reach(
+            kind="scenario" if r.node[0] == "s" else "domain",
+            id=r.node[2:],
+            reach=r.reach,
+            path=routes[r.node],
+        )
+        for r in reached
+        if r.changed
+    ]
 
 
 class Update(Record):

@@ -23,7 +23,7 @@ _EACH = 3
 def advise(view: View, search: Search, scenario_id: str, task: str | None, budget: int) -> Advice:
     check_count(budget, "max_chars", 0, 100_000)
     task = None if task is None else check_text(task, "The task", MAX_QUERY)
-    why, closed = views.why(view, scenario_id, None, limit=3), view.persona.boundaries
+    why, closed = views.why(view, scenario_id, None, limit=3, faded=False), view.persona.boundaries
     stored = view.reads.node(scenario_id).scenario
     named = "" if stored.type == "conversation" else stored.type
     topic = task or stored.title or f"{scenario_id} {named}".replace("_", " ")
@@ -37,7 +37,7 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
     same = [] if vector is None else same_problems(view, topic, vector, scenario_id, scope)[:1]
     listed = {p.scenario_id for p in (*avoid, *prefer)}
     avoid = [*(p for p in same if p.scenario_id not in listed), *avoid][:_EACH]
-    steps, family = strategies(view.rules, why.state), why.state.family
+    steps, family = why.strategies, why.state.family
     if family and not steps:
         steps = [
             step.model_copy(update={"reason": f"{step.reason}, in {quoted(family.worst_id, 60)}"})

@@ -11,9 +11,8 @@ from affectgraph.graph import landscape
 from affectgraph.graph.reads import Reads, View
 from affectgraph.model.landscape import Filters, Listed, Listing, Threads, Tone
 from affectgraph.model.limits import check_name
-from affectgraph.model.results import Neighbourhood, Reach, TrustPoint
+from affectgraph.model.results import Neighbourhood, Reach, TrustPoint, reaches
 from affectgraph.model.scenarios import StoredScenario, Tally
-from affectgraph.model.signals import paths
 
 _NEAREST, _LATEST_ENTRIES, _STRETCHES = 12, 5000, 200
 _IN_A_SILENCE = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
@@ -87,29 +86,30 @@ def threads(reads: Reads, project: str | None, offset: int, limit: int) -> Threa
 
 def around(reads: Reads, scenario_id: str) -> Listing:
     """A neighbourhood, with how each scenario went."""
-    near = neighbourhood(reads, scenario_id)
-    found = [_listed(node.scenario) for node in reads.nodes(s.id for s in near.scenarios)]
-    return Listing(total=len(found), scenarios=found, edges=near.edges)
+    ids = _nearest(reads, scenario_id)
+    found = [_listed(node.scenario) for node in reads.nodes(ids)]
+    return Listing(total=len(found), scenarios=found, edges=reads.edges_among(ids))
 
 
 def spread(reads: Reads, scenario_id: str, event_id: str) -> list[Reach]:
     """All that an event's signals changed, the strongest first."""
-    found = {}
-    for entry in reads.log_of([check_name(scenario_id, "The scenario id")])[scenario_id]:
-        ways = paths(entry.reached) if entry.event_id == event_id else {}
-        for node, reach, _, changed in entry.reached if ways else ():
-            if changed:
-                kind = "domain" if node.startswith("d:") else "scenario"
-                found[node] = Reach(kind=kind, id=node[2:], reach=reach, path=ways[node])
+    entries = reads.log_of([check_name(scenario_id, "The scenario id")])[scenario_id]
+    own = (entry for entry in entries if entry.event_id == event_id)
+    found = {(one.kind, one.id): one for entry in own for one in reaches(entry.reached)}
     return sorted(found.values(), key=lambda one: -one.reach)
 
 
-def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
+def _nearest(reads: Reads, scenario_id: str) -> list[str]:
     """The nearest scenarios along Emotion Edges, the strongest edges first."""
     ids = frontier = [reads.node(check_name(scenario_id, "The scenario id")).scenario.id]
     while frontier and len(ids) < _NEAREST:
         frontier = reads.neighbours(frontier, ids, _NEAREST - len(ids))
         ids = ids + frontier
+    return ids
+
+
+def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
+    ids = _nearest(reads, scenario_id)
     found = (node.scenario.public() for node in reads.nodes(ids))
     return Neighbourhood(
         scenarios=sorted(found, key=lambda s: s.opened_at), edges=reads.edges_among(ids)

@@ -72,8 +72,15 @@ def recent(view: View, limit: int, domain: str | None, cold: bool | None) -> lis
     return [scenario.public() for scenario in view.reads.recent(limit, domain, cold)]
 
 
-def why(view: View, scenario_id: str | None, domain: str | None, limit: int | None) -> Why:
-    """With no `limit`, only the state."""
+def why(
+    view: View,
+    scenario_id: str | None,
+    domain: str | None,
+    limit: int | None,
+    *,
+    faded: bool = True,
+) -> Why:
+    """With no `limit`, only the state. Looking for `faded` causes may read the whole log."""
     if (scenario_id is None) == (domain is None):
         raise InvalidInputError("Give either a scenario or a domain.")
     name = check_name(domain if scenario_id is None else scenario_id, "The name")
@@ -85,7 +92,7 @@ def why(view: View, scenario_id: str | None, domain: str | None, limit: int | No
     if limit is None:
         return Why(state=state, causes=[])
     found = causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
-    earlier = [] if found else earlier_causes(view, state, limit)
+    earlier = earlier_causes(view, state, limit) if faded and not found else []
     return Why(state=state, causes=found, earlier=earlier, strategies=strategies(view.rules, state))
 
 
