@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,24 +71,14 @@ class Run:
 @contextmanager
 def running(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Run]:
     """With `encodes`, the models begin to load while the rest gets ready."""
-    from affectgraph.reading import model_files, tokenizer
+    from affectgraph.memory import Memory
+    from affectgraph.memory.wiring import parts_of
     from affectgraph.settings import load_settings
 
-    if kept:
-        from affectgraph.serve.warming import load_encoder_meanwhile
-
-        memory = kept.of(load_settings(user=user))
+    settings = load_settings(user=user)
+    with nullcontext(kept.of(settings)) if kept else closing(Memory(settings=settings)) as memory:
         if encodes:
-            load_encoder_meanwhile(memory)
-        yield Run(memory, as_json)
-        return
-    settings = load_settings()
-    model = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
-    if encodes and (folder := model_files.folder_at_hand(model, settings.cache)):
-        tokenizer.begin_building(folder)
-    from affectgraph.memory import Memory
-
-    with closing(Memory(user, settings=settings)) as memory:
+            parts_of(memory).engine.load_meanwhile()
         yield Run(memory, as_json)
 
 

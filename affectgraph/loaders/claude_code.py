@@ -254,7 +254,7 @@ class ClaudeCode(CodingAgent):
         tool, target = self._tools.pop(as_text(block.get("tool_use_id")), (None, None))
         message = partial(message, target=target)
         answers = as_dict(as_dict(record.get("toolUseResult")).get("answers"))
-        if tool == "AskUserQuestion" and answers and not failed:
+        if tool in ("AskUserQuestion", None) and answers and not failed:
             chosen = "\n".join(text_of(answer) for answer in answers.values())
             yield message(event_id, role="user", text=chosen)
         elif failed and text.startswith(_REJECTED):

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from math import inf
 
 from charset_normalizer import from_bytes
 
@@ -110,7 +111,7 @@ class Transcript:
         if len(sample) == _SAMPLE or sample.startswith(b"{"):  # it may end inside a character
             sample = sample[: len(sample.rstrip(bytes(range(128, 256)))) // 2 * 2]
         fitting = from_bytes(
-            sample, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            sample, threshold=inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
         # Its ranking alone takes a transcript with a few emoji for Windows-1252, and one with a
         # long run of a pair of characters for UTF-16.

@@ -1,9 +1,11 @@
 """Wires the parts together: what all users of one process share, and each user's own."""
 
 import copy
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from affectgraph.beliefs.service import Beliefs
+from affectgraph.errors import AffectGraphError
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
@@ -15,6 +17,7 @@ from affectgraph.ingest.teaching import Finder
 from affectgraph.ingest.writes import Writes
 from affectgraph.lessons.service import Books, Lessons
 from affectgraph.model.runtime import Flushed
+from affectgraph.reading import model_files
 from affectgraph.reading.chat import Chat
 from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.reading.llm_reader import LlmReader
@@ -30,6 +33,12 @@ if TYPE_CHECKING:
     from affectgraph.memory import Memory
 
 _PATIENCE = 600
+
+
+def has_its_model(settings: Settings) -> bool:
+    """Whether the encoder needs no download."""
+    name = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
+    return model_files.folder_at_hand(name, settings.cache) is not None
 
 
 class Engine:
@@ -62,6 +71,17 @@ class Engine:
             from affectgraph.memory import class_cache
 
             class_cache.begin(self.database.local)
+
+    def load_meanwhile(self) -> None:
+        """Load the encoder while a command waits for Neo4j to start. It downloads nothing."""
+
+        def load() -> None:
+            with suppress(AffectGraphError):  # the call that needs it reports the fault
+                if has_its_model(self.settings):
+                    self.encoder.encode(["A first sentence."])
+
+        if not self.database.is_connected():
+            self.background.worker.submit(load)
 
     def writes_for(self, user: str) -> Writes:
         store = Store(self.database, self.files, self.background, user)

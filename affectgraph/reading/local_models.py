@@ -36,7 +36,7 @@ _loading = threading.Lock()
 def _load(name: str, cache_folder: Path) -> Transformer:
     folder = model_folder(name, cache_folder)
     is_default = name == DEFAULT_MODEL or weights_of(folder) == DEFAULT_WEIGHTS
-    return Transformer(folder, cache_folder, int8=is_default)
+    return Transformer(folder, cache_folder, small=is_default)
 
 
 def transformer(name: str, cache_folder: Path) -> Transformer:

@@ -105,6 +105,19 @@ def write_graph(
     x = builder.norm("x", "embeddings.LayerNorm") if layers.start == 0 else "x"
     for number in layers:
         x = builder.layer(x, number)
+    _save(path, builder, x)
+
+
+def write_probe(path: Path, width: int) -> None:
+    """Write a graph that sums the largest products of 8 bits. It turns ones into ones."""
+    weights = {"embeddings.LayerNorm.weight": np.ones(width, np.float32)}
+    weights["mean.weight"] = np.full((width, width), 1 / width, np.float32)
+    weights["mean.bias"] = np.zeros(width, np.float32)
+    builder = _Int8Builder(weights, 1, 0)
+    _save(path, builder, builder.dense("x", "mean"))
+
+
+def _save(path: Path, builder: _Builder, x: str) -> None:
     shape: list[str | int] = ["batch", "tokens", builder.width]
     graph = helper.make_graph(
         builder.nodes,
@@ -115,4 +128,4 @@ def write_graph(
     )
     sets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
     model = helper.make_model(graph, opset_imports=sets, ir_version=9)
-    onnx.save(model, path, save_as_external_data=True, location="weights.bin")
+    onnx.save(model, path, "protobuf", save_as_external_data=True, location="weights.bin")

@@ -5,14 +5,10 @@ Results are kept for recent texts, so that a briefing, retrieval and feeling pay
 
 import hashlib
 import json
-import math
-import os
 import shutil
 import threading
-import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,99 +19,17 @@ from safetensors import safe_open
 
 from affectgraph.errors import ModelError
 from affectgraph.model.segments import Array
+from affectgraph.reading import tokenizer
 from affectgraph.reading.model_files import EXPORT
-from affectgraph.reading.tokenizer import tokenizer
+from affectgraph.reading.onnx_runner import CORES, PROBE_WIDTH, Layers, open_session, overflows
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
-_BATCH_TOKENS = 256
-_BULK_TEXTS, _SHORT_TOKENS = 8, 32
-_CORES = os.cpu_count() or 1
-_CROWDED_SECONDS = 5
-_all_cores = threading.Lock()
-
-
-class Layers:
-    """Runs a stack of layers on onnxruntime. Safe across threads.
-
-    A few texts share the cores within each matrix product. Many get a core to a batch: threads
-    that share a product wait for the slowest, so Neo4j's work meanwhile would stall them all.
-    For the same reason, calls take one core each for a while after two have overlapped, and a short
-    text always does.
-    """
-
-    _crowded_at = -math.inf
-
-    def __init__(self, graph: Path) -> None:
-        self._graph = graph
-        self._sessions: dict[int, Any] = {}
-        self._lock = threading.Lock()
-
-    def run(self, states: Sequence[Array]) -> list[Array]:
-        bulk = len(states) >= _BULK_TEXTS
-        if not _all_cores.acquire(blocking=False):
-            Layers._crowded_at = time.monotonic()
-            return self._run(states, 1, bulk)
-        try:
-            crowded = time.monotonic() - Layers._crowded_at < _CROWDED_SECONDS
-            short = sum(map(len, states)) <= _SHORT_TOKENS
-            return self._run(states, 1 if bulk or crowded or short else min(4, _CORES), bulk)
-        finally:
-            _all_cores.release()
-
-    def _run(self, states: Sequence[Array], threads: int, bulk: bool) -> list[Array]:
-        session = self._session(threads)
-
-        def run_batch(batch: list[int]) -> list[tuple[int, Array]]:
-            (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})
-            return list(zip(batch, output, strict=True))
-
-        with ThreadPoolExecutor(min(8, _CORES)) as pool:
-            done = (pool.map if bulk else map)(run_batch, _batches(states))
-            results = dict(pair for batch in done for pair in batch)
-        return [results[index] for index in range(len(states))]
-
-    def _session(self, threads: int) -> Any:
-        with self._lock:
-            if threads not in self._sessions:
-                self._sessions[threads] = _open_session(self._graph, threads)
-            return self._sessions[threads]
-
-
-def _batches(states: Sequence[Array]) -> Iterator[list[int]]:
-    """Indexes of states of one length. The longest come first, so that the cores end together."""
-    by_length: dict[int, list[int]] = defaultdict(list)
-    for index, state in enumerate(states):
-        by_length[len(state)].append(index)
-    for length, indexes in sorted(by_length.items(), reverse=True):
-        step = max(1, _BATCH_TOKENS // length)
-        yield from (indexes[start : start + step] for start in range(0, len(indexes), step))
-
-
-def _open_session(graph: Path, threads: int) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = threads
-    # A spinning worker would take a core from Neo4j, which runs right after.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Else 8-bit products overflow on a processor without VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(
-        str(graph),
-        options,
-        providers=["CPUExecutionProvider"],
-        disabled_optimizers=[
-            "SkipLayerNormFusion"
-        ],  # it is slower than the two steps that it joins
-    )
-
-
 MAX_TOKENS = 96
 _KEPT = 400
+_BUILD = 2
+"""Raise it when the files that are made from a model change."""
+
 _NUMBERS: dict[str, Any] = {"F32": np.float32, "F16": np.float16}
 _POOL: dict[str, Callable[[Array], Array]] = {
     "mean": lambda states: states.mean(axis=0),
@@ -128,21 +42,26 @@ _WORDS = "embeddings.word_embeddings.weight"
 class Transformer:
     """One model's embeddings and layers. Safe across threads.
 
-    In `int8` it is faster and takes a quarter of the memory, but only some models stand that.
+    A `small` one multiplies in 8 bits and has the small tokenizer. Only the default model has been
+    checked for that.
     """
 
-    def __init__(self, folder: Path, cache: Path, *, int8: bool = False) -> None:
-        self._int8 = int8
+    def __init__(self, folder: Path, cache: Path, *, small: bool = False) -> None:
+        self._small = small
         self._config = json.loads((folder / "config.json").read_text("utf-8"))
         self._file = folder / "model.safetensors"
         self._cache = cache / "graphs"
-        self._folder = folder
         self._words = _map_tensor(self._file, _WORDS)
         # RoBERTa counts positions from after its padding token.
         first = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
         self._places = (
             _map_tensor(self._file, "embeddings.position_embeddings.weight")[first:][:MAX_TOKENS]
             + _map_tensor(self._file, "embeddings.token_type_embeddings.weight")[0]
+        )
+        self._tokenize = (
+            tokenizer.small(self._built("pieces", partial(tokenizer.write_small, folder=folder)))
+            if small
+            else tokenizer.general(folder)
         )
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
@@ -184,50 +103,59 @@ class Transformer:
         return self._layers(name, self.top_layers, lora or {}).run(states)
 
     def _embed(self, text: str) -> Array:
-        ids = _token_ids(self._folder, text)
+        ids = _token_ids(self._tokenize, text)
         return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
 
     def _layers(self, name: str, layers: range, lora: Mapping[str, Array]) -> Layers:
         with self._loading:
             if name not in self._loaded:
-                self._loaded[name] = Layers(self._graph(name, layers, lora))
+                write = partial(self._write_graph, layers=layers, lora=lora)
+                graph = self._built(name + "-int8" * self._small, write)
+                careful = self._small and overflows(self._built("probe", _write_probe))
+                self._loaded[name] = Layers(graph, careful=careful)
             return self._loaded[name]
 
-    def _graph(self, name: str, layers: range, lora: Mapping[str, Array]) -> Path:
+    def _built(self, name: str, write: Callable[[Path], None]) -> Path:
+        """A file that is made from the model once, in a folder of its own in the cache."""
         stat = self._file.stat()
-        origin = f"{self._file.resolve()} {stat.st_size} {stat.st_mtime_ns}"
+        origin = f"{self._file.resolve()} {stat.st_size} {stat.st_mtime_ns} {_BUILD}"
         folder = self._cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:12]}-{name}"
-        folder = folder.with_name(folder.name + "-int8" * self._int8)
-        if folder.is_dir():
-            return folder / "graph.onnx"
+        if not folder.is_dir():
+            self._cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._cache / "build.lock"):
+                if not folder.is_dir():
+                    draft = folder.with_suffix(".part")
+                    shutil.rmtree(draft, ignore_errors=True)
+                    draft.mkdir()
+                    write(draft / "model")
+                    draft.rename(folder)
+        return folder / "model"
+
+    def _write_graph(self, path: Path, layers: range, lora: Mapping[str, Array]) -> None:
         from affectgraph.reading.onnx_graph import write_graph
 
-        self._cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._cache / "build.lock"):
-            if not folder.is_dir():
-                with safe_open(self._file, "numpy") as file:
-                    names = [key for key in file.keys() if _plain(key) != _WORDS]  # noqa: SIM118
-                    weights = {_plain(k): file.get_tensor(k).astype(np.float32) for k in names}
-                for matrix in (key.removesuffix(".up") for key in lora if key.endswith(".up")):
-                    weights[matrix] = (
-                        weights[matrix] + lora[f"{matrix}.up"] @ lora[f"{matrix}.down"]
-                    )
-                draft = folder.with_suffix(".part")
-                shutil.rmtree(draft, ignore_errors=True)
-                draft.mkdir()
-                heads, epsilon = self._config["num_attention_heads"], self._config["layer_norm_eps"]
-                write_graph(draft / "graph.onnx", weights, layers, heads, epsilon, int8=self._int8)
-                draft.rename(folder)
-        return folder / "graph.onnx"
+        with safe_open(self._file, "numpy") as file:
+            names = [key for key in file.keys() if _plain(key) != _WORDS]  # noqa: SIM118
+            weights = {_plain(k): file.get_tensor(k).astype(np.float32) for k in names}
+        for matrix in (key.removesuffix(".up") for key in lora if key.endswith(".up")):
+            weights[matrix] = weights[matrix] + lora[f"{matrix}.up"] @ lora[f"{matrix}.down"]
+        heads, epsilon = self._config["num_attention_heads"], self._config["layer_norm_eps"]
+        write_graph(path, weights, layers, heads, epsilon, int8=self._small)
+
+
+def _write_probe(path: Path) -> None:
+    from affectgraph.reading.onnx_graph import write_probe
+
+    write_probe(path, PROBE_WIDTH)
 
 
 class Exported:
     """Runs a model of any shape from the ONNX file that its makers exported."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._tokenize = tokenizer.general(folder)
         try:
-            self._session = _open_session(folder / EXPORT, min(4, _CORES))
+            self._session = open_session(folder / EXPORT, min(4, CORES), careful=True)
         except Exception as error:  # onnxruntime's errors share no class
             raise ModelError(f"Cannot load {folder / EXPORT}: {error}") from error
 
@@ -235,19 +163,16 @@ class Exported:
         return np.stack([_POOL[pooling](self._states(text)) for text in texts])
 
     def _states(self, text: str) -> Array:
-        ids = np.array([_token_ids(self._folder, text)], dtype=np.int64)
+        ids = np.array([_token_ids(self._tokenize, text)], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         known["position_ids"] = np.arange(ids.size, dtype=np.int64)[None]
         inputs = {i.name: known.get(i.name, np.zeros_like(ids)) for i in self._session.get_inputs()}
         return np.asarray(self._session.run(None, inputs)[0][0], dtype=np.float32)
 
 
-def _token_ids(folder: Path, text: str) -> list[int]:
+def _token_ids(tokenize: tokenizer.Tokenize, text: str) -> list[int]:
     """People put the point at the start or the end of a long message, so its middle is cut."""
-    ids, tail = (
-        list(tokenizer(folder).encode(text[:4000], padding=None, truncation=None).ids),
-        MAX_TOKENS // 3,
-    )
+    ids, tail = tokenize(text[:4000]), MAX_TOKENS // 3
     return ids if len(ids) <= MAX_TOKENS else ids[: MAX_TOKENS - tail] + ids[-tail:]
 
 

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 
 from affectgraph.graph.local import jars
 from affectgraph.memory import Memory
-from affectgraph.memory.wiring import with_settings
-from affectgraph.reading import model_files
+from affectgraph.memory.wiring import has_its_model, with_settings
 from affectgraph.settings import Settings
 
 _EACH_CALLERS_OWN = ("user", "timezone", "affect", "share_projects")
@@ -43,11 +42,10 @@ def suits(settings: Settings, own: Mapping[str, str], callers: Mapping[str, str]
     differing = {name for name, _ in own.items() ^ callers.items()}
     if not any(map(_FOR_THE_NETWORK.fullmatch, differing)):
         return True
-    model = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
     folder = jars.jar_folder(settings.cache)
     return not (
         settings.llm_url
         or "://" in (settings.cold_url or "")
-        or model_files.folder_at_hand(model, settings.cache) is None
+        or not has_its_model(settings)
         or (not settings.neo4j_uri and jars.missing_jars(folder, jars.locked_jars(), verify=False))
     )

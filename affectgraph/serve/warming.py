@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from affectgraph.errors import AffectGraphError
@@ -14,8 +13,6 @@ from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.messages import Message
 from affectgraph.model.segments import unpack
-from affectgraph.reading import model_files
-from affectgraph.reading.local_models import default_model
 from affectgraph.recall.precedents import same_problems
 
 
@@ -51,16 +48,3 @@ def warm_up(memory: Memory) -> None:
             logging.getLogger("affectgraph").warning("%s", error)
 
     threading.Thread(target=work, name="warm-up", daemon=True).start()
-
-
-def load_encoder_meanwhile(memory: Memory) -> None:
-    """For a command that is about to wait for Neo4j to start. It downloads nothing."""
-    cache = memory.settings.cache
-
-    def work() -> None:
-        with suppress(AffectGraphError):  # the call that needs it reports the fault
-            if model_files.folder_at_hand(model_files.DEFAULT_MODEL, cache):
-                default_model(cache, None).sentence_vectors(["A first sentence."])
-
-    if not parts_of(memory).engine.database.is_connected():
-        threading.Thread(target=work, name="warm-up", daemon=True).start()

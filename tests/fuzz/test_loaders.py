@@ -7,7 +7,7 @@ import zipfile
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from affectgraph import Memory
@@ -82,7 +82,8 @@ def counted(read, lines):
     report = read(b"\n".join(lines))
     messages = load(read.path)[0] if report.events else []
     assert report.events == len(messages)
-    return [(m.line, m.role, m.text) for m in messages if m.kind == "message"], report.skipped
+    faults = [*report.skipped, *(note for note in report.notes if "--encoding" in note)]
+    return [(m.line, m.role, m.text) for m in messages if m.kind == "message"], faults
 
 
 def check_damage(read, lines, place, damaged):
@@ -169,7 +170,14 @@ def test_whatever_was_typed_each_message_is_read_once(read, format, texts):
     assert all(text.endswith("end") for _, _, text in found)
 
 
+def test_an_answer_is_read_though_the_record_of_its_question_is_gone(read):
+    lines = (RECORDED / "claude-code-2.1.358/queued-and-asked.jsonl").read_bytes().splitlines()
+    found, _ = counted(read, [line for line in lines if b'"tool_use"' not in line])
+    assert ("user", "Neither, keep the old queue.") in [(role, text) for _, role, text in found]
+
+
 @examples(30)
+@example("Claude Code", ",`")
 @given(
     st.sampled_from(list(WRITERS)), AWKWARD | st.sampled_from(["a", "1 ", "sk-", "<a>", "=", "a."])
 )

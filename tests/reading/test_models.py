@@ -3,20 +3,48 @@ import pytest
 
 from affectgraph import ModelError
 from affectgraph.model.prose import own_words
-from affectgraph.reading.local_models import LocalEncoder, LocalReader
+from affectgraph.reading import tokenizer
+from affectgraph.reading.local_models import LocalEncoder, LocalReader, default_model
 from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
+from affectgraph.reading.onnx_graph import write_probe
+from affectgraph.reading.onnx_runner import PROBE_WIDTH, Layers, overflows
 from affectgraph.reading.protocols import Utterance
 from affectgraph.reading.transformer import Transformer
 from affectgraph.settings import load_settings
 
 
 def test_the_encoder_matches_the_reference_implementation_and_int8_is_near_it():
-    cache, texts = load_settings().cache, ["hello world 你好 <s>", "The export job drops rows."]
-    exact = Transformer(model_folder(DEFAULT_MODEL, cache), cache).sentence_vectors(texts)
+    cache, texts = load_settings().cache, ["hello world 你好", "The export job drops rows."]
+    model = Transformer(model_folder(DEFAULT_MODEL, cache), cache)
+    exact, (marked,) = model.sentence_vectors(texts), model.sentence_vectors([f"{texts[0]} <s>"])
     # From PyTorch and transformers, mean-pooled.
-    assert exact[0, :4] == pytest.approx([0.1266, 0.2304, 0.2851, 0.2369], abs=1e-4)
+    assert marked[:4] == pytest.approx([0.1266, 0.2304, 0.2851, 0.2369], abs=1e-4)
     for one, other in zip(exact, LocalEncoder(cache).encode(texts), strict=True):
         assert one @ other / np.linalg.norm(one) / np.linalg.norm(other) > 0.998
+
+
+def test_the_small_tokenizer_agrees_with_the_general_one():
+    cache = load_settings().cache
+    small, general = (
+        default_model(cache, None)._tokenize,
+        tokenizer.general(model_folder(DEFAULT_MODEL, cache)),
+    )
+    for text in (
+        "",
+        " Don't  touch\n\tsrc/main.py!! ",
+        "又错了，ＡＢＣ①😭",
+        "café ☃ \U000e0041 naïve",
+    ):
+        assert small(text) == general(text)
+    assert not set(small("a <s> tag </s>")[1:-1]) & set(small("")), "typed marks stay text"
+
+
+def test_the_largest_products_of_8_bits_do_not_overflow(tmp_path):
+    write_probe(tmp_path / "probe", PROBE_WIDTH)
+    ones = np.ones((1, 9, PROBE_WIDTH), np.float32)
+    for careful in (True, overflows(tmp_path / "probe")):
+        (found,) = Layers(tmp_path / "probe", careful=careful).run(ones)
+        assert np.allclose(found, 1)
 
 
 def test_a_vector_does_not_depend_on_its_batch():
