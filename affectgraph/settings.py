@@ -43,7 +43,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     resident: bool = True
     short_lived: bool = False
     heap_mb: int = Field(1024, ge=256)
-    page_cache_mb: int = Field(256, ge=16)
+    page_cache_mb: int = Field(96, ge=16)
 
     encoder: str | None = None
     encoder_path: Path | None = None

@@ -153,9 +153,13 @@ class Rows:
     def expectation(self, expectation: Expectation, due: float | None = None) -> Row:
         return self._row(expectation, expectation.id, due=due)
 
-    def segment(self, segment: Segment) -> Row:
-        key = f"{scenario_node(segment.scenario_id)}#{segment.number}"
-        return {"segment": self._row(segment, key, ag_owner=self.owner), "vector": segment.vector()}
+    def segment(self, segment: Segment, *, growing: bool = False) -> Row:
+        """A `growing` one has none of the properties that the search indexes take."""
+        key, vector = f"{scenario_node(segment.scenario_id)}#{segment.number}", segment.vector()
+        if not growing:
+            return {"segment": self._row(segment, key, ag_owner=self.owner), "vector": vector}
+        own = {"growing_terms": segment.terms, "growing_vector": vector}
+        return {"segment": self._row(segment, key, ag_owner=None, ag_terms=None, **own)}
 
     def topic(self, topic: StoredTopic) -> Row:
         return self._row(topic, f"{scenario_node(topic.scenario_id)}#{topic.number}")

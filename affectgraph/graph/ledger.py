@@ -290,12 +290,15 @@ class Ledger:
         moods: dict[str, list[Any]] = {"s": [], "d": []}
         for node in sorted(self._moved):
             moods[node[0]].append([rows.owner + node, pack_mood(self.moods[node])])
+        growing = carried.segment if (carried := self.carried()) else None
         self.tx.save_all(
             {
                 "ledger/save_scenarios": [rows.scenario(s) for s in self._scenarios.values()],
                 "ledger/add_events": [rows.event(event) for event in self._events],
                 "ledger/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
-                "ledger/save_segments": [rows.segment(g) for g in self._segments.values()],
+                "ledger/save_segments": [
+                    rows.segment(g, growing=g is growing) for g in self._segments.values()
+                ],
                 "ledger/save_topics": [rows.topic(topic) for topic in self._topics.values()],
                 "ledger/save_signals": [rows.entry(entry) for entry in self._entries],
                 "ledger/save_states": [],

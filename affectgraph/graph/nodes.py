@@ -167,7 +167,10 @@ class Topic(Owned):
 
 
 class Segment(Owned):
-    """Also holds `ag_owner` for the full-text index, and `ag_vector_<width>`."""
+    """Also holds `ag_owner` for the full-text index, and `ag_vector_<width>`.
+
+    The one that is growing has `growing_terms` and `growing_vector` instead of those and `terms`.
+    """
 
     scenario_id = StringProperty()
     number = IntegerProperty()
@@ -337,6 +340,8 @@ class Persona(Owned):
     erasing = BooleanProperty()
     boundaries = _json()
     taught = StringProperty()
+
+    growing = RelationshipTo(Segment, "GROWING")
 
 
 class Signal(Owned):

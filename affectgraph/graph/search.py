@@ -134,6 +134,17 @@ class Troubles(NamedTuple):
     holding: list[int]
 
 
+def _lucene(reads: Reads, terms: Sequence[str], felt: Sequence[str] = ()) -> str:
+    """The user's segments with one of `terms`, or else of `felt`. Any others score 0.
+
+    A stub has no emotions in the graph, so its felt terms must find it. Lucene takes several times
+    as long if every clause is required.
+    """
+    either = [f"ag_terms:({' '.join(group)})" for group in (terms, felt) if group]
+    wanted = f"+{either[0]} {either[1]}^2" if terms and felt else "".join(either)
+    return f"+ag_owner:{reads.rows.owner}^0 {wanted}"
+
+
 def troubles(
     reads: Reads,
     words: list[str],
@@ -146,7 +157,7 @@ def troubles(
         "search/troubles",
         width=len(vector),
         words=[f" {word} " for word in words],
-        lucene=f"+ag_owner:{reads.rows.owner}^0 +ag_terms:({' '.join(words)})",
+        lucene=_lucene(reads, words),
         vector=vector,
         exclude=exclude or "",
         project=project and project_ending(project),
@@ -164,13 +175,11 @@ def troubles(
 
 
 def candidates(reads: Reads, sources: Sources, width: int, *, cold: bool) -> list[Candidate]:
-    felt = " ".join(f"ag_terms:{felt_term(label)}^2" for label in sources.labels)
-    # A stub has no emotions in the graph, so its felt terms must find it.
-    required = f"+ag_terms:({' '.join(sources.terms)}) {felt}" if sources.terms else f"+({felt})"
+    felt = list(map(felt_term, sources.labels))
     asked: dict[str, Any] = sources._asdict() | {
         "width": width,
         "terms": [f" {term} " for term in sources.terms],
-        "lucene": f"+ag_owner:{reads.rows.owner}^0 {required}",
+        "lucene": _lucene(reads, sources.terms, felt),
         "by_keyword": sources.by_keyword if sources.terms or felt else 0,
         "labels": sources.labels if sources.by_feeling else [],
         "vectors": [sources.vector] if sources.vector and sources.by_vector else [],

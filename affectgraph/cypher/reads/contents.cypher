@@ -10,7 +10,10 @@ RETURN properties(s) AS scenario,
   COLLECT { MATCH (s)-[:EXPECTS]->(x) RETURN properties(x) ORDER BY x.at, x.uid } AS expectations,
   COLLECT {
     MATCH (s)-[:HAS_SEGMENT]->(g:Segment) WHERE $segments
-    RETURN g {.scenario_id, .number, .started_at, .ended_at, .turns, .ag_terms, .moments, .vectors}
+    RETURN g {
+      .scenario_id, .number, .started_at, .ended_at, .turns, .moments, .vectors,
+      ag_terms: coalesce(g.ag_terms, g.growing_terms)
+    }
     ORDER BY g.number
   } AS segments,
   COLLECT { MATCH (s)-[:HAS_TOPIC]->(t) RETURN properties(t) ORDER BY t.number } AS topics,

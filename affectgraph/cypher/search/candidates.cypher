@@ -1,15 +1,20 @@
 // Candidate segments, grouped by scenario, with how often each of $terms occurs. They come from
 // keywords ($lucene), from $vector, from the strongest emotions of $labels, and from the $recent
-// latest between $from and $to; each source has a limit, and one of 0 turns it off. $since and
-// $until filter them all. They come in one row, as the driver is slow over many.
+// latest between $from and $to; each source has a limit, and one of 0 turns it off. The growing
+// segment is always one. $since and $until filter them all. They come in one row, as the driver is
+// slow over many.
 // Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
 CALL () {
+  MATCH (:Persona {ag_key: $owner})-[:GROWING]->(g)
+  RETURN g
+  UNION ALL
   MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
   RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
-  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword}) YIELD node
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword})
+  YIELD node, score WHERE score > 0
   RETURN node AS g
   UNION ALL
   UNWIND $vectors AS vector
@@ -32,7 +37,7 @@ CALL () {
 WITH DISTINCT g
 WHERE g.ended_at >= $since AND g.started_at < $until
 MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
-LET terms = g.ag_terms
+LET terms = coalesce(g.ag_terms, g.growing_terms)
 WITH s, collect([
   g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
 ]) AS segments

@@ -18,10 +18,10 @@ FILTER ($cold OR NOT s.cold) AND NOT s.uid IN $exclude
   AND ($project IS NULL OR '/' + toLower(replace(s.project, '\\', '/')) ENDS WITH $project)
   AND ($file IS NULL OR any(file IN s.files WHERE '/' + file ENDS WITH $file))
 MATCH (s)-[:HAS_SEGMENT]->(g) WHERE g.ended_at >= $since AND g.started_at < $until
-LET terms = g.ag_terms
+LET terms = coalesce(g.ag_terms, g.growing_terms)
 WITH s, g, terms, size([term IN $terms WHERE terms CONTAINS term]) AS held,
-  CASE WHEN $vector IS NULL THEN 0.0
-    ELSE coalesce(vector.similarity.cosine(g.ag_vector_WIDTH, $vector), 0.0) END AS near
+  coalesce(vector.similarity.cosine(coalesce(g.ag_vector_WIDTH, g.growing_vector), $vector), 0.0)
+    AS near
 ORDER BY held + round(near * $by_nearness) DESC,
   any(label IN $felt WHERE terms CONTAINS label) DESC, $direction * g.started_at, g.ag_key
 LIMIT $most

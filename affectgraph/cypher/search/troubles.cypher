@@ -3,7 +3,11 @@
 // how many topics were looked at, how many hold each of $words, and the $limit that share the most.
 CYPHER 25
 CALL () {
-  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $each}) YIELD node
+  MATCH (:Persona {ag_key: $owner})-[:GROWING]->(g)
+  RETURN g
+  UNION ALL
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $each})
+  YIELD node, score WHERE score > 0
   RETURN node AS g
   UNION ALL
   MATCH (near:Segment)

@@ -35,6 +35,8 @@ db.tx_log.rotation.size=16m
 db.tx_log.rotation.retention_policy=keep_none
 # At the default of 2, the keyword index is merged after almost every write.
 internal.dbms.index.lucene.merge_factor=10
+# At the default of 50, the vector index is in so many parts that a search reads nearly all of it.
+internal.dbms.index.vector.standard_merge_factor=4
 # Else a query is planned anew for each mix of its lists' sizes, at up to a second a time.
 internal.cypher.use_parameter_size=false
 dbms.cypher.min_replan_interval=1h
@@ -54,14 +56,21 @@ _COMPILE_LITTLE = ("-XX:TieredStopAtLevel=1",)
 # The heap starts small and grows only as far as it must. Freed native memory is given back.
 _SMALL = (
     *("-Xms128m", "-XX:MaxNewSize=48m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"),
+    *("-XX:-ShrinkHeapInSteps", "-XX:MetaspaceSize=128m"),
     *(["-XX:TrimNativeHeapInterval=10000"] if sys.platform == "linux" else []),
 )
+# Lucene would keep 50 MB of each index on the heap, where a search is slower than in a file.
+_INDEXES_IN_FILES = tuple(
+    f"-Dorg.neo4j.kernel.api.impl.index.storage.DirectoryFactory.{name}=1"
+    for name in ("max_merge_size_mb", "max_cached_mb")
+)
 # Machine code in the class cache would tie it to one processor. Its record of what ran hot is of a
-# short run, and would put off compiling all else.
+# short run, and would put off compiling all else. At its own address, only a part is read.
 _CLASSES_ONLY = (
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-AOTAdapterCaching",
     "-XX:-AOTReplayTraining",
+    "-XX:ArchiveRelocationMode=0",
 )
 
 
@@ -132,6 +141,7 @@ def server_command(
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
         *_SMALL,
+        *_INDEXES_IN_FILES,
         *classes,
         *(_COMPILE_LITTLE if short_lived else compiling),
         "org.neo4j.server.Neo4jCommunity",

@@ -45,7 +45,7 @@ class LocalServer:
     mirror: str | None = None
     idle_minutes: float = 30
     heap_mb: int = 1024
-    page_cache_mb: int = 256
+    page_cache_mb: int = 96
     short_lived: bool = False
     record_to: Path | None = None
     """Where it writes a class cache when it stops."""
