@@ -47,6 +47,7 @@ def fill(memory: Memory) -> None:
     memory.forget("gone")
     memory.session("work").deny("write", "/secrets")
     memory.archive(scenarios=["b"])
+    memory.observe("Noted.", scenario="c", role="assistant", at=later(hours=6))
 
 
 def main() -> None:

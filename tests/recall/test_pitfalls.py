@@ -52,3 +52,14 @@ def test_a_small_user_is_not_crowded_out_by_a_large_one(new_memory, tmp_path, mo
 def test_an_empty_store_gives_an_empty_answer(memory, recwarn, caplog):
     assert memory.recall("that painful bug session") == []
     assert (list(recwarn), caplog.records) == ([], [])
+
+
+def test_a_segment_is_found_while_it_grows_and_after_another_has_taken_over(keywords_only, cypher):
+    said = {"a": ["deadlock", "scheduler"], "b": ["invoice", "rounding"]}
+    for turn, name in [(0, "a"), (0, "b"), (1, "b"), (1, "a")]:
+        keywords_only.observe(f"the {said[name][turn]} again", scenario=name, at=T)
+        assert ids(keywords_only.recall(said[name][turn])) == [name]
+        query = "MATCH (:Persona {ag_user: $user})-[:GROWING]->(g) RETURN g.scenario_id AS id"
+        assert [row["id"] for row in cypher(query, user=keywords_only.user)] == [name]
+    for name, words in said.items():
+        assert [ids(keywords_only.recall(word)) for word in words] == [[name], [name]]
