@@ -7,6 +7,8 @@ or another application's. Times are epoch seconds.
 A composite index only gives its order to an ORDER BY that names its first key too, though that
 key is fixed. Without it, a LIMIT reads all of the user's entries.
 
+A FILTER or an AND on a parameter may not spare the search beside it. A CASE does.
+
 Cypher cannot take an index's name as a parameter, so `WIDTH` in a query stands for the width of
 the user's vectors. It is the only thing ever pasted in, and it is an integer.
 """

@@ -72,7 +72,7 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
         new for old, new in zip(passed_through, bypassing, strict=True) if _went_on_from(old, node)
     ]
     whole_log = ledger.persona.signals <= _SHORT_LOG
-    if not whole_log and (sent or rerouted):
+    if not whole_log and (rerouted or any(entry.reached for entry in sent)):
         _take_back(writer, scenario_id, sent, rerouted)
     ledger.rewrite_entries(bypassing)
     erasure.erase_scenarios(ledger, found)

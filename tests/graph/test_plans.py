@@ -1,11 +1,14 @@
 """The plans of the queries that everyday calls make."""
 
+import re
+
 import neo4j
 import pytest
 
-from affectgraph import Memory
+from affectgraph import Memory, cypher
+from affectgraph.graph.codec import Rows
 from affectgraph.recall.landscape import neighbourhood
-from tests.helpers import correct_three_times, later, small_history
+from tests.helpers import conversation, correct_three_times, later, small_history, write
 
 # These run on every call, and must stop at their LIMIT instead of sorting all that a user has.
 IN_INDEX_ORDER = ("search/candidates", "reads/recent", "reads/in_progress", "search/last_felt")
@@ -15,6 +18,21 @@ def operators(plan):
     yield plan["operatorType"].partition("@")[0]
     for child in plan.get("children", []):
         yield from operators(child)
+
+
+def connect(server):
+    auth = ("neo4j", server["neo4j_password"])
+    return neo4j.GraphDatabase.driver(server["neo4j_uri"], auth=auth, telemetry_disabled=True)
+
+
+@pytest.fixture(scope="module")
+def sixty(new_memory, tmp_path_factory):
+    memory, talks = (
+        new_memory(),
+        (conversation(f"s{i}", "u:hello", at=later(days=i)) for i in range(60)),
+    )
+    memory.import_files(write(tmp_path_factory.mktemp("sixty") / "talks.jsonl", *talks))
+    return memory
 
 
 @pytest.fixture(scope="module")
@@ -44,16 +62,18 @@ def plans(new_memory, server, tmp_path_factory):
         memory.sessions()
         memory.restore("b")
         patch.setattr("affectgraph.upkeep.erasure._SHORT_LOG", 0)
-        memory.forget("c")
+        for name in "ca":
+            memory.forget(name)
     del queries["schema"]
-    auth = ("neo4j", server["neo4j_password"])
-    with neo4j.GraphDatabase.driver(
-        server["neo4j_uri"], auth=auth, telemetry_disabled=True
-    ) as driver:
+    with connect(server) as driver:
         return {
             name: set(operators(driver.execute_query(f"EXPLAIN {text}", values).summary.plan))
             for name, (text, values) in queries.items()
         }
+
+
+def test_forgetting_reads_the_log_in_index_order(plans):
+    assert "Top" not in plans["erasure/entries_near"]
 
 
 def test_no_hot_query_scans_a_whole_label(plans):
@@ -65,3 +85,22 @@ def test_no_hot_query_scans_a_whole_label(plans):
 @pytest.mark.parametrize("name", IN_INDEX_ORDER)
 def test_the_latest_come_in_index_order(plans, name):
     assert not plans[name] & {"Top", "Sort"}
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"),
+    [
+        ("erasure/unused", {"domain": "general", "type": None}),
+        ("search/names", {"projects": [], "client": None, "file": None}),
+        ("search/narrowed", {"ids": ["s1"]}),
+    ],
+)
+def test_a_search_that_is_turned_off_reads_nothing(sixty, server, name, asked):
+    def rows(step):
+        return max([step.get("rows", 0), *map(rows, step.get("children", []))])
+
+    text = cypher.query(name, 384)
+    values = dict.fromkeys(re.findall(r"\$(\w+)", text)) | {"since": 0, "most": 9} | asked
+    values |= {"user": sixty.user, "owner": Rows(sixty.user).owner}
+    with connect(server) as driver:
+        assert rows(driver.execute_query(f"PROFILE {text}", values).summary.profile) < 10

@@ -3,6 +3,6 @@ CYPHER 25
 MATCH (d:Domain {ag_key: $owner + 'd:' + $domain})
 WITH d, size(d.keywords) = 0 AND NOT EXISTS { (d)--() } AS unused
 CALL (d, unused) { FILTER unused DELETE d }
-RETURN unused, $type IS NOT NULL AND EXISTS {
+RETURN unused, CASE WHEN $type IS NULL THEN false ELSE EXISTS {
   MATCH (other:Scenario) WHERE other.ag_key STARTS WITH $owner AND other.type = $type
-} AS type_in_use
+} END AS type_in_use

@@ -3,8 +3,8 @@
 // then the oldest or newest as $direction is 1 or -1. Stubs count too if $cold.
 CYPHER 25
 CALL () {
-  FILTER $ids IS NULL
-  MATCH (s:Scenario {ag_user: $user}) WHERE s.last_at >= $since
+  MATCH (s:Scenario {ag_user: $user})
+  WHERE s.last_at >= CASE WHEN $ids IS NULL THEN $since ELSE Infinity END
   RETURN s
   UNION ALL
   UNWIND coalesce($ids, []) AS id
