@@ -15,6 +15,7 @@ from affectgraph.cli.common import (
     running,
 )
 from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import counted
 from affectgraph.thin.link import Link
 
 if TYPE_CHECKING:
@@ -193,7 +194,7 @@ def rederive(user: User = None, as_json: Json = False) -> None:
     with running(user, as_json) as run:
         with progress_bar() as progress:
             count = run.memory.rederive(progress=progress)
-        run.say({"scenarios": count}, f"Derived {count:,} scenarios again.")
+        run.say({"scenarios": count}, f"Derived {counted(count, 'scenario')} again.")
 
 
 @app.command()
@@ -201,7 +202,7 @@ def rebuild(user: User = None, as_json: Json = False) -> None:
     """Work out all states again, in time order."""
     with running(user, as_json) as run:
         count = run.memory.rebuild()
-        run.say({"replayed": count}, f"Replayed {count:,} entries.")
+        run.say({"replayed": count}, f"Replayed {counted(count, 'entry')}.")
 
 
 @app.command()

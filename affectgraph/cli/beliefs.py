@@ -9,6 +9,7 @@ import typer
 
 from affectgraph.cli.common import At, Json, Now, ScenarioId, User, print_json, running, warn
 from affectgraph.errors import NotFoundError
+from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
@@ -124,7 +125,7 @@ def _turn(screen: "Screen", turn: "Turn") -> None:
     screen.line(turn.line)
     rulings = [f"{verdict.outcome}: {verdict.rule}" for verdict in turn.verdicts]
     unsourced = [f"no source for {name}" for name in turn.flagged]
-    cost = f"{turn.calls} calls, {turn.tokens} tokens"
+    cost = f"{counted(turn.calls, 'call')}, {counted(turn.tokens, 'token')}"
     notes = [turn.phase, turn.body.intent, cost, *rulings, *unsourced, *turn.faults]
     warn(f"  [{' · '.join(notes)}]")
 

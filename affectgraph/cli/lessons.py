@@ -8,6 +8,7 @@ import typer
 
 from affectgraph import caller
 from affectgraph.cli.common import Json, Now, Project, Run, User, Yes, confirm, running, warn
+from affectgraph.model.text import counted
 
 app = typer.Typer()
 
@@ -50,9 +51,8 @@ def _write(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) 
         if ask:
             confirm(f"Write this to {path}?", "Nothing was written.")
         change.write()
-    told = (
-        f"{path} {'now' if changed else 'is unchanged, and'} holds {len(change.lessons)} lessons."
-    )
+    held = counted(len(change.lessons), "lesson")
+    told = f"{path} {'now' if changed else 'is unchanged, and'} holds {held}."
     told += f" It says {change.said_already} more in its own words." * bool(change.said_already)
     told += " --project chooses another project's." * (not change.lessons)
     run.say({"path": str(path), "changed": changed, "lessons": change.lessons}, told)

@@ -7,6 +7,7 @@ import typer
 
 from affectgraph import caller
 from affectgraph.cli.common import Json, Now, User, Yes, confirm, progress_bar, running
+from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
@@ -109,7 +110,8 @@ def backup(
         with progress_bar() as progress:
             call = run.memory.restore_backup if restore else run.memory.backup
             done = call(path, progress=progress)
-        counts = f"{done.users:,} users and {done.scenarios:,} {'new ' * restore}scenarios"
+        scenarios = counted(done.scenarios, "new scenario" if restore else "scenario")
+        counts = f"{counted(done.users, 'user')} and {scenarios}"
         left_out = f" Left out {done.erased_since:,} who were erased since." * bool(
             done.erased_since
         )

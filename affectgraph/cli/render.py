@@ -23,7 +23,7 @@ from affectgraph.model.results import (
 )
 from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import Scenario
-from affectgraph.model.text import quote
+from affectgraph.model.text import counted, quote
 
 ENDINGS = {
     "resolved": "resolved",
@@ -172,11 +172,16 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
 
 def import_report(screen: Screen, report: ImportReport) -> None:
     if report.events:
+        found = {
+            "new scenario": report.scenarios,
+            "user message": report.user_messages,
+            "tool failure": report.tool_failures,
+            "interruption": report.interrupts,
+            "emotion": report.emotions,
+        }
         screen.line(
-            f"Imported {report.events:,} new events from {report.files:,} files: "
-            f"{report.scenarios:,} new scenarios, {report.user_messages:,} user messages, "
-            f"{report.tool_failures:,} tool failures, {report.interrupts:,} interruptions, "
-            f"{report.emotions:,} emotions."
+            f"Imported {counted(report.events, 'new event')} from {counted(report.files, 'file')}: "
+            f"{', '.join(counted(number, noun) for noun, number in found.items())}."
         )
     else:
         screen.line("Nothing new to import.")
@@ -188,8 +193,8 @@ def preview(screen: Screen, report: ImportReport) -> None:
     )
     screen.table(("format", "scenarios", "events", "file"), rows)
     screen.line(
-        f"Would read {report.events:,} events in {report.scenarios:,} scenarios, with "
-        f"{report.user_messages:,} user messages. Nothing was stored."
+        f"Would read {counted(report.events, 'event')} in {counted(report.scenarios, 'scenario')}, "
+        f"with {counted(report.user_messages, 'user message')}. Nothing was stored."
     )
 
 
@@ -301,7 +306,10 @@ def domains(screen: Screen, found: list[DomainSummary]) -> None:
 
 
 def persona(screen: Screen, found: Persona) -> None:
-    screen.line((found.user, "bold"), f"  {found.scenarios} scenarios, {found.emotions} emotions")
+    screen.line(
+        (found.user, "bold"),
+        f"  {counted(found.scenarios, 'scenario')}, {counted(found.emotions, 'emotion')}",
+    )
     screen.field(
         "mood", f"mean valence {found.mean_valence:+.2f}, volatility {found.volatility:.2f}"
     )

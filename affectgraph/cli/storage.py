@@ -7,6 +7,7 @@ import typer
 
 from affectgraph.cli.common import Json, Now, ScenarioId, User, Yes, confirm, progress_bar, running
 from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
@@ -77,7 +78,7 @@ def export(
     """Write all of a user to a file that `import` reads back."""
     with running(user, as_json) as run:
         count = run.memory.export(path)
-        run.say({"scenarios": count}, f"Exported {count:,} scenarios to {path}.")
+        run.say({"scenarios": count}, f"Exported {counted(count, 'scenario')} to {path}.")
 
 
 @app.command()
@@ -125,7 +126,7 @@ def reindex(
         with progress_bar() as progress:
             names = run.memory.users() if all_users else [run.memory.user]
             count = sum(run.memory.for_user(name).reindex(progress=progress) for name in names)
-        run.say({"scenarios": count}, f"Encoded {count:,} scenarios.")
+        run.say({"scenarios": count}, f"Encoded {counted(count, 'scenario')}.")
 
 
 @app.command()

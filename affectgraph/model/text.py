@@ -28,3 +28,9 @@ def quote(text: str, length: int = 160) -> str:
     """The start of a text, on one line."""
     line = " ".join(text[: length * 8].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """As "1 file", or "1,200 files"."""
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

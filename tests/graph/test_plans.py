@@ -62,7 +62,7 @@ def plans(new_memory, server, tmp_path_factory):
         memory.sessions()
         memory.restore("b")
         patch.setattr("affectgraph.upkeep.erasure._SHORT_LOG", 0)
-        for name in "ca":
+        for name in "cd":
             memory.forget(name)
     del queries["schema"]
     with connect(server) as driver:
