@@ -21,7 +21,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
 
-START = datetime(2020, 1, 1, tzinfo=UTC)
+START = datetime(1985, 1, 1, tzinfo=UTC)  # so early that the last dialogue is not in the future
 
 
 def conversation(number: int, dialogue: dict) -> dict:
