@@ -255,3 +255,19 @@ def test_a_bad_correction_is_refused_and_stores_nothing(memory, given, error):
     with pytest.raises(error):
         memory.correct("s", **given)
     assert len(memory.scenario("s").events) == 1
+
+
+def test_a_rederive_that_is_cut_off_leaves_no_second_cold_file(memory, server, tmp_path):
+    def cut_off(name, *_):
+        if name == "bundles/save_stubs":
+            raise KeyboardInterrupt
+
+    with Memory(memory.user, settings=server | {"cold_url": str(tmp_path)}) as own:
+        own.observe("The export job drops rows.", scenario="s", at=T)
+        own.archive(scenarios=["s"])
+        own._engine.database.tracer = cut_off
+        with pytest.raises(KeyboardInterrupt):
+            own.rederive()
+        own._engine.database.tracer = None
+        assert own.scenario("s").cold
+    assert len(list(tmp_path.rglob("*.gz"))) == 1
