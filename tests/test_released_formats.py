@@ -149,3 +149,11 @@ def test_compacting_removes_erased_text_and_keeps_the_rest(local):
         compact(local, lambda *_: None)
         assert (holding_it(), local.size() < size) == ([], True)
         assert everything(memory, queries=["export"]) == before
+
+
+def test_a_migration_gets_past_the_index_of_a_constraint_that_was_cut_off(local):
+    load_store(local, FORMATS[0])
+    with plain_cypher(local) as run:
+        run("CREATE INDEX ag_waiting_key FOR (n:Waiting) ON (n.ag_key)")
+    with Memory("fixture", home=local.home) as memory:
+        check(memory, FORMATS[0])

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from neo4j.exceptions import ClientError
+
 from affectgraph import cypher
 from affectgraph.errors import StorageError
 from affectgraph.graph import nodes
@@ -49,7 +51,15 @@ def add_width(execute: Execute, width: int) -> None:
 
 def _apply(execute: Execute, statements: Sequence[str], version: int, widths: list[int]) -> None:
     for statement in statements:
-        execute(statement)
+        try:
+            execute(statement)
+        except ClientError as error:
+            # A server that is killed while it makes a constraint keeps that constraint's index.
+            constraint = re.search(r"CREATE CONSTRAINT (\w+)", statement)
+            if not (constraint and (error.code or "").endswith("AlreadyExists")):
+                raise
+            execute(cypher.query("schema/drop_index"), name=constraint[1])
+            execute(statement)
     names = [row["name"] for row in execute(cypher.query("schema/indexes"))]
     execute(cypher.query("schema/await_index"), names=names)
     execute(cypher.query("schema/set_version"), version=version, widths=widths)
