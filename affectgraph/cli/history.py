@@ -21,6 +21,7 @@ from affectgraph.cli.common import (
     warn,
 )
 from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import counted
 
 app = typer.Typer()
 
@@ -90,7 +91,7 @@ def _discover(*, ask: bool) -> list[Path]:
 
     found, places = [], usual_places()
     for one in histories(places):
-        files = f"{one.files:,} file{'s' * (one.files > 1)}"
+        files = counted(one.files, "file")
         warn(f"Found {files} ({one.size / 1e6:,.1f} MB) in {one.place}")
         found += one.paths
     if not found:

@@ -6,13 +6,9 @@ from pathlib import PurePath
 from affectgraph.cli.render import ENDINGS
 from affectgraph.cli.screen import Screen
 from affectgraph.model.lessons import Digest, Lesson, Repeats, Work
-from affectgraph.model.text import quote
+from affectgraph.model.text import counted, quote
 
 _SHOWN = 5
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _day(screen: Screen, at: datetime) -> str:
@@ -27,8 +23,8 @@ def lessons(screen: Screen, found: list[Lesson], *, evidence: bool = False) -> N
             lesson.kind,
             "taught" * lesson.taught,
             "an agent's, not yet in your words" * lesson.by_model,
-            _counted(lesson.conversations, "conversation") * bool(lesson.conversations),
-            _counted(lesson.corrections, "correction") * bool(lesson.corrections),
+            counted(lesson.conversations, "conversation") * bool(lesson.conversations),
+            counted(lesson.corrections, "correction") * bool(lesson.corrections),
             f"last {_day(screen, lesson.last_at)}",
             f"in {PurePath(lesson.project).name}" if lesson.project else "",
         ]
@@ -72,14 +68,14 @@ def digest(screen: Screen, found: Digest) -> None:
             f"{start} {_day(screen, found.until)}{f' in {found.project}' * bool(found.project)}",
             "bold",
         ),
-        f": {_counted(found.scenarios, 'scenario')}, {_counted(found.corrections, 'correction')}.",
+        f": {counted(found.scenarios, 'scenario')}, {counted(found.corrections, 'correction')}.",
     )
     if not found.scenarios:
         screen.line("--since goes further back, and `affectgraph projects` lists the projects.")
         return
     _heading(screen, "Worked on")
     for work in found.worked_on[: 2 * _SHOWN]:
-        _work(screen, work, f"{_counted(work.turns, 'turn')} · {ENDINGS[work.ending]}")
+        _work(screen, work, f"{counted(work.turns, 'turn')} · {ENDINGS[work.ending]}")
     for name, works in (("Went badly", found.went_badly), ("Left hanging", found.left_hanging)):
         if works:
             _heading(screen, name)

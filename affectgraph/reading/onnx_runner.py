@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +80,7 @@ def _batches(states: Sequence[Array]) -> Iterator[list[int]]:
         yield from (indexes[start : start + step] for start in range(0, len(indexes), step))
 
 
+@cache
 def overflows(probe: Path) -> bool:
     """Whether this processor needs care with 8-bit products, as one without VNNI does."""
     ones = np.ones((1, 16, PROBE_WIDTH), np.float32)
