@@ -106,6 +106,12 @@ def discard_files(ledger: Ledger, scenario_id: str) -> None:
         ledger.change_persona(files_to_delete=(*ledger.persona.files_to_delete, *names))
 
 
+def file_anew(ledger: Ledger, bundle: Bundle) -> Filed:
+    """Write the cold file that will be the scenario's only one after the commit."""
+    discard_files(ledger, bundle.scenario.id)
+    return bundle, ledger.reads.files.write(cold_folder(ledger), bundle)
+
+
 def unchanged(ledger: Ledger, filed: Sequence[Filed]) -> tuple[list[Filed], list[str]]:
     """Those that are as their files have them, and those that already point to these files.
 
@@ -139,9 +145,8 @@ def freeze(ledger: Ledger, filed: Sequence[Filed]) -> None:
 
 def refile(ledger: Ledger, bundle: Bundle) -> None:
     """Replace a cold scenario's file and stub."""
-    discard_files(ledger, bundle.scenario.id)
     ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
-    _point_to_files(ledger, [(bundle, ledger.reads.files.write(cold_folder(ledger), bundle))])
+    _point_to_files(ledger, [file_anew(ledger, bundle)])
 
 
 def _point_to_files(ledger: Ledger, filed: Sequence[Filed]) -> None:

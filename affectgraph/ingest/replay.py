@@ -256,7 +256,4 @@ def _restore(ledger: Ledger, kept: _Kept, preparer: Preparer) -> None:
         ledger.save()
         (whole,) = ledger.reads.bundles([old.id])
         with suppress(StorageError):  # it then stays hot
-            bundles.discard_files(ledger, old.id)  # that of a try that was cut off
-            bundles.freeze(
-                ledger, [(whole, ledger.reads.files.write(bundles.cold_folder(ledger), whole))]
-            )
+            bundles.freeze(ledger, [bundles.file_anew(ledger, whole)])
