@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 
 from affectgraph.errors import StorageError
 from affectgraph.graph.codec import inflate, inflate_edge
-from affectgraph.graph.reads import Reads
+from affectgraph.graph.reads import Reads, View
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Gap
 from affectgraph.model.prose import short_path
 from affectgraph.model.recall import Neighbour
-from affectgraph.model.scenarios import Ending, StoredScenario, Tally, project_ending
+from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally, project_ending
 from affectgraph.model.segments import felt_term
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
 _DAY = 86_400
 _FOREVER = 1e12
+_NEARLY_ALL = 0.9
 Window = tuple[float, float]
 ALL_TIME: Window = (0.0, _FOREVER)
 
@@ -134,34 +135,41 @@ class Troubles(NamedTuple):
     holding: list[int]
 
 
-def _lucene(reads: Reads, terms: Sequence[str], felt: Sequence[str] = ()) -> str:
-    """The user's segments with one of `terms`, or else of `felt`. Any others score 0.
+def _lucene(
+    reads: Reads, persona: StoredPersona, terms: Sequence[str], felt: Sequence[str] = ()
+) -> dict[str, str | float]:
+    """Two queries for the user's segments with one of `terms`, or else of `felt`. Others score 0.
 
-    A stub has no emotions in the graph, so its felt terms must find it. Lucene takes several times
-    as long if every clause is required.
+    Lucene visits every match of `own`. It can skip most matches of `not_others`, but must first
+    list the other users' segments. So that is for a store of at most `few_others` segments in all.
+    A stub has no emotions in the graph, so its felt terms must find it.
     """
+    owner = reads.rows.owner
     either = [f"ag_terms:({' '.join(group)})" for group in (terms, felt) if group]
     wanted = f"+{either[0]} {either[1]}^2" if terms and felt else "".join(either)
-    return f"+ag_owner:{reads.rows.owner}^0 {wanted}"
+    return {
+        "own": f"+ag_owner:{owner}^0 {wanted}",  # several times quicker than two required clauses
+        "not_others": f"{wanted} -ag_owner:[* TO {owner}}} -ag_owner:{{{owner} TO *]",
+        "few_others": persona.segments / _NEARLY_ALL,
+    }
 
 
 def troubles(
-    reads: Reads,
+    view: View,
     words: list[str],
     vector: list[float],
     exclude: str | None,
     project: str | None,
-    now: datetime,
 ) -> Troubles:
-    (row,) = reads.run(
+    (row,) = view.reads.run(
         "search/troubles",
         width=len(vector),
         words=[f" {word} " for word in words],
-        lucene=_lucene(reads, words),
+        lucene=_lucene(view.reads, view.persona, words),
         vector=vector,
         exclude=exclude or "",
         project=project and project_ending(project),
-        now=now.timestamp(),
+        now=view.now.timestamp(),
         each=10,
         limit=3,
     )
@@ -174,12 +182,14 @@ def troubles(
     return Troubles(topics, row["total"], row["holding"])
 
 
-def candidates(reads: Reads, sources: Sources, width: int, *, cold: bool) -> list[Candidate]:
+def candidates(
+    reads: Reads, sources: Sources, persona: StoredPersona, *, cold: bool
+) -> list[Candidate]:
     felt = list(map(felt_term, sources.labels))
     asked: dict[str, Any] = sources._asdict() | {
-        "width": width,
+        "width": persona.width,
         "terms": [f" {term} " for term in sources.terms],
-        "lucene": _lucene(reads, sources.terms, felt),
+        "lucene": _lucene(reads, persona, sources.terms, felt),
         "by_keyword": sources.by_keyword if sources.terms or felt else 0,
         "labels": sources.labels if sources.by_feeling else [],
         "vectors": [sources.vector] if sources.vector and sources.by_vector else [],

@@ -110,7 +110,7 @@ def fetch(
     sources = sources._replace(
         **{n: getattr(sources, n) + more for n in limits if getattr(sources, n)}
     )
-    found = search.candidates(reads, sources, persona.width, cold=cold)
+    found = search.candidates(reads, sources, persona, cold=cold)
     return [row for row in found if row.id not in leave_out]
 
 

@@ -25,7 +25,7 @@ def same_problems(
     if len(words) < 2 or not view.persona.segments:
         return []
     words = words[:_MOST_WORDS]
-    found = search.troubles(view.reads, words, vector.tolist(), exclude, project, view.now)
+    found = search.troubles(view, words, vector.tolist(), exclude, project)
     rarity = [math.log((found.total + 20) / (count + 1)) for count in found.holding]
 
     def likeness(topic: search.Troubled) -> float:

@@ -1,6 +1,8 @@
 import pytest
 
 from affectgraph import InvalidInputError, Memory
+from affectgraph.graph import search
+from affectgraph.graph.codec import Rows
 from tests.helpers import HashEncoder, T, conversation, ids, later, write
 
 
@@ -47,6 +49,23 @@ def test_a_small_user_is_not_crowded_out_by_a_large_one(new_memory, tmp_path, mo
     assert ids(small.recall("login bug")) == ["mine"]
     monkeypatch.setattr("affectgraph.recall.candidates.SCAN_ALL", 0)
     assert ids(small.recall("login bug")) == ["mine"]
+
+
+@pytest.mark.parametrize("nearly_all", [1e-9, 1e9], ids=["others left out", "owner required"])
+def test_keywords_find_a_users_own_segments_among_better_ones(new_memory, monkeypatch, nearly_all):
+    monkeypatch.setattr("affectgraph.graph.search._NEARLY_ALL", nearly_all)
+    before, own, after = sorted(
+        (new_memory() for _ in range(3)), key=lambda memory: Rows(memory.user).owner
+    )
+    for memory in (before, after):
+        memory.observe("wombat wombat", scenario="theirs", at=T)
+    own.observe("a wombat dug under the fence by the shed", scenario="mine", at=T)
+    for memory in (before, own, after):
+        memory.observe("water the plants", scenario="growing", at=later(days=1))
+    reads, always = own._parts.store.reads, search.ALL_TIME
+    best_only = search.Sources(["wombat"], 1, None, 0, [], 0, 0, always, always)
+    found = search.candidates(reads, best_only, reads.persona(), cold=False)
+    assert {row.id for row in found} == {"mine", "growing"}
 
 
 def test_an_empty_store_gives_an_empty_answer(memory, recwarn, caplog):

@@ -13,8 +13,10 @@ CALL () {
   RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
-  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $by_keyword})
-  YIELD node, score WHERE score > 0
+  LET asked = CASE WHEN COUNT { (:Segment) } <= $lucene.few_others
+    THEN $lucene.not_others ELSE $lucene.own END
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', asked, {limit: $by_keyword})
+  YIELD node, score WHERE score > 0 AND node.ag_user = $user
   RETURN node AS g
   UNION ALL
   UNWIND $vectors AS vector

@@ -7,7 +7,7 @@ CALL () {
   RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
-  CALL db.index.fulltext.queryNodes('ag_stub_terms', $lucene, {limit: $by_keyword})
+  CALL db.index.fulltext.queryNodes('ag_stub_terms', $lucene.own, {limit: $by_keyword})
   YIELD node, score WHERE score > 0
   RETURN node AS g
   UNION ALL

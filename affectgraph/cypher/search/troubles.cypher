@@ -6,8 +6,10 @@ CALL () {
   MATCH (:Persona {ag_key: $owner})-[:GROWING]->(g)
   RETURN g
   UNION ALL
-  CALL db.index.fulltext.queryNodes('ag_segment_terms', $lucene, {limit: $each})
-  YIELD node, score WHERE score > 0
+  LET asked = CASE WHEN COUNT { (:Segment) } <= $lucene.few_others
+    THEN $lucene.not_others ELSE $lucene.own END
+  CALL db.index.fulltext.queryNodes('ag_segment_terms', asked, {limit: $each})
+  YIELD node, score WHERE score > 0 AND node.ag_user = $user
   RETURN node AS g
   UNION ALL
   MATCH (near:Segment)
