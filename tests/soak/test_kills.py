@@ -58,7 +58,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="module")
 def tally(request):
-    """How many strikes there were, and how many came before the call had returned."""
+    """How many strikes there were, and how many left the call without an answer."""
     counts = Counter()
     yield counts
     if request.config.getoption("kills"):
