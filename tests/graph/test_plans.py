@@ -1,6 +1,7 @@
 """The plans of the queries that everyday calls make."""
 
 import re
+from pathlib import Path
 
 import neo4j
 import pytest
@@ -80,6 +81,22 @@ def test_no_hot_query_scans_a_whole_label(plans):
     assert len(plans) > 30
     scans = {name: [step for step in steps if "Scan" in step] for name, steps in plans.items()}
     assert {name: found for name, found in scans.items() if found} == {}
+
+
+def test_a_query_in_index_order_names_its_index(sixty, server):
+    """Without that, some statistics lead Neo4j to scan every user's part of the index."""
+    folder, ordered = Path(cypher.__file__).parent, {}
+    for path in folder.rglob("*.cypher"):
+        text = cypher.query(f"{path.parent.name}/{path.stem}", 384)
+        if count := len(re.findall(r"ORDER BY \w+\.ag_(?:user|label)", text)):
+            assert text.count("USING INDEX SEEK") == count, path.name
+            ordered[path.name] = text
+    assert len(ordered) > 10
+    with connect(server) as driver:
+        for name, text in ordered.items():
+            summary = driver.execute_query(f"EXPLAIN {text}").summary
+            assert "NodeIndexScan" not in set(operators(summary.plan)), name
+            assert not [s for s in summary.gql_status_objects if s.raw_classification == "HINT"]
 
 
 @pytest.mark.parametrize("name", IN_INDEX_ORDER)

@@ -3,12 +3,12 @@
 // With OR for the CASE, Neo4j would lose the index's order and sort the whole log.
 CYPHER 25
 CALL () {
-  MATCH (l:Signal {ag_user: $user})
+  MATCH (l:Signal {ag_user: $user}) USING INDEX SEEK l:Signal(ag_user, at)
   WHERE l.at <= $at AND CASE l.at WHEN $at THEN l.number <= $number ELSE true END
     AND (l.domain IN $domains OR any(node IN l.nodes WHERE node IN $nodes))
   RETURN l ORDER BY l.ag_user DESC, l.at DESC, l.number DESC LIMIT $before
   UNION ALL
-  MATCH (l:Signal {ag_user: $user})
+  MATCH (l:Signal {ag_user: $user}) USING INDEX SEEK l:Signal(ag_user, at)
   WHERE l.at >= $at AND CASE l.at WHEN $at THEN l.number > $number ELSE true END
     AND (l.domain IN $domains OR any(node IN l.nodes WHERE node IN $nodes))
   RETURN l ORDER BY l.ag_user, l.at, l.number LIMIT $after

@@ -2,7 +2,7 @@
 // between $since and $at, those in $project or in none. Returns how many there are, how many hold
 // each of $words, and the 30 that share the most and rarest, or else are the latest.
 CYPHER 25
-MATCH (s:Scenario {ag_user: $user})
+MATCH (s:Scenario {ag_user: $user}) USING INDEX SEEK s:Scenario(ag_user, last_at)
 WHERE $since <= s.last_at <= $at AND s.uid <> $id
 WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT 500
 FILTER $project IS NULL OR coalesce(s.project, $project) = $project

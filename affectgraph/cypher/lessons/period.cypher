@@ -2,7 +2,7 @@
 // ends with $project if that is not null. Each comes with its troubled topics, the scenarios that
 // it continues, and whether one that continues it by $until was resolved.
 CYPHER 25
-MATCH (s:Scenario {ag_user: $user})
+MATCH (s:Scenario {ag_user: $user}) USING INDEX SEEK s:Scenario(ag_user, last_at)
 WHERE s.last_at >= $since AND s.opened_at < $until
   AND ($project IS NULL OR '/' + toLower(replace(s.project, '\\', '/')) ENDS WITH $project)
 WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT $limit

@@ -9,7 +9,8 @@ CALL () {
   MATCH (:Persona {ag_key: $owner})-[:GROWING]->(g)
   RETURN g
   UNION ALL
-  MATCH (g:Segment {ag_user: $user}) WHERE $from <= g.ended_at < $to
+  MATCH (g:Segment {ag_user: $user}) USING INDEX SEEK g:Segment(ag_user, ended_at)
+  WHERE $from <= g.ended_at < $to
   RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0
@@ -30,7 +31,8 @@ CALL () {
   UNION ALL
   UNWIND $labels AS label
   CALL (label) {
-    MATCH (m:Emotion {ag_label: $owner + label}) WHERE m.strength > 0
+    MATCH (m:Emotion {ag_label: $owner + label}) USING INDEX SEEK m:Emotion(ag_label, strength)
+    WHERE m.strength > 0
     RETURN m ORDER BY m.ag_label DESC, m.strength DESC LIMIT $by_feeling
   }
   MATCH (g:Segment {ag_key: $owner + 's:' + m.scenario_id + '#' + toString(m.segment)})

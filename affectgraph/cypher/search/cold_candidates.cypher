@@ -3,7 +3,8 @@
 // Neo4j 2026.01 fails if a SEARCH has the same variable as another part of its UNION.
 CYPHER 25
 CALL () {
-  MATCH (g:Stub {ag_user: $user}) WHERE $from <= g.ended_at < $to
+  MATCH (g:Stub {ag_user: $user}) USING INDEX SEEK g:Stub(ag_user, ended_at)
+  WHERE $from <= g.ended_at < $to
   RETURN g ORDER BY g.ag_user DESC, g.ended_at DESC LIMIT $recent
   UNION ALL
   FILTER $by_keyword > 0

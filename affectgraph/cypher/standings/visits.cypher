@@ -3,7 +3,8 @@
 CYPHER 25
 UNWIND $users AS user
 RETURN user, COLLECT {
-  MATCH (s:Scenario {ag_user: user}) WHERE s.last_at >= $since AND s.opened_at <= $now
+  MATCH (s:Scenario {ag_user: user}) USING INDEX SEEK s:Scenario(ag_user, last_at)
+  WHERE s.last_at >= $since AND s.opened_at <= $now
   WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT $limit
   RETURN s {
     .uid, .opened_at, .last_at, .ending, .tally,
