@@ -18,7 +18,8 @@ def peak():
 (source,) = find_sources([Path(sys.argv[1])])
 idle, start, spool = peak(), time.perf_counter(), Spool()
 spool.add(Transcript(source, Options()), None, "bench")
-count = sum(len(batch) for _, batch in spool.batches("", ()))
+count = sum(len(spool.conversation(number)) for _, number in spool.in_order())
+assert count == int(sys.argv[2]), count
 seconds = time.perf_counter() - start
 print(f"{source.size / 1e6:.0f} MB, {count:,} messages:", end=" ")
 print(f"{seconds:.1f} s, {peak() - idle} MB above idle")
@@ -55,7 +56,7 @@ def main() -> None:
                     )
                     number += 1
                 file.write(b"]")
-            subprocess.run([sys.executable, "-c", _PARSE, path], check=True)
+            subprocess.run([sys.executable, "-c", _PARSE, path, str(20 * number)], check=True)
 
 
 if __name__ == "__main__":
