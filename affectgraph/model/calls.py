@@ -29,8 +29,14 @@ _NEEDS: dict[Scope, str] = {
     "erase": "forget forget_user",
     "operate": GROUPS["operating"],
 }
+_SAME_IF_REPEATED = ("flush", "decay", "archive", "restore", "pin")
 
 
 def scope_of(call: str) -> Scope:
     """`speak` is enough only for the user's own words."""
     return next((scope for scope, calls in _NEEDS.items() if call in calls.split()), "write")
+
+
+def is_repeatable(call: str) -> bool:
+    """Whether making it twice leaves the memory as making it once does, whatever it is given."""
+    return call in _SAME_IF_REPEATED or scope_of(call) in ("read", "operate")

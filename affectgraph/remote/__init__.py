@@ -15,7 +15,7 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.ingest.requests import project_named
 from affectgraph.loaders.sources import Source, as_paths, sources_of
 from affectgraph.memory import Memory, StrPath
-from affectgraph.model.calls import GROUPS, SESSION_CALLS, scope_of
+from affectgraph.model.calls import GROUPS, SESSION_CALLS, is_repeatable
 from affectgraph.model.limits import check_name
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import ImportReport
@@ -146,7 +146,7 @@ def _result(call: Callable[..., Any]) -> Callable[[Any], Any]:
 def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
     signature = inspect.signature(call)
     is_event = "id" in signature.parameters and "at" in signature.parameters
-    repeatable = is_event or scope_of(route) in ("read", "operate")
+    always = is_event or is_repeatable(route)
 
     @wraps(call)
     def method(self: RemoteMemory | RemoteSession, /, *arguments: Any, **named: Any) -> Any:
@@ -160,6 +160,8 @@ def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
             body["project"] = project_named(body["project"])  # a path is one of this machine
         if is_event and body.get("id") is None:
             body["id"] = uuid.uuid4().hex  # so that a retry counts once
+        # With no scenario named, a retry that overtakes the first try would open a second one.
+        repeatable = always or (call is Memory.observe_messages and bool(body.get("scenario")))
         return _result(call)(self._post(route, body, repeatable=repeatable))
 
     return method

@@ -2,6 +2,7 @@ import asyncio
 import inspect
 from datetime import timedelta
 
+import httpx
 import pytest
 
 from affectgraph import (
@@ -57,6 +58,53 @@ def test_the_errors_are_memorys_own(remote, memory):
     ):
         with pytest.raises(kind):
             call()
+
+
+@pytest.fixture(params=["a proxy's 502", "a broken connection"])
+def first_answer_lost(request, remote, monkeypatch):
+    """The server carries out every request, and every other answer does not arrive."""
+    post, sent = remote._wire._client.post, []
+
+    def lossy(route, **given):
+        sent.append(route)
+        answer = post(route, **given)
+        if len(sent) % 2 == 0:
+            return answer
+        if "502" in request.param:
+            return httpx.Response(502)
+        raise httpx.ReadError("reset")
+
+    monkeypatch.setattr(remote._wire._client, "post", lossy)
+    return sent
+
+
+def test_a_write_that_is_safe_to_repeat_counts_once(remote, memory, first_answer_lost):
+    remote.observe("The export drops rows.", scenario="a")
+    remote.observe_messages([{"role": "assistant", "content": "I will look."}], scenario="a")
+    remote.flush()
+    remote.decay()
+    remote.archive(scenarios=["a"])
+    assert (memory.stats().cold_scenarios, memory.stats().cold_events) == (1, 2)
+    remote.restore("a")
+    assert (memory.stats().cold_scenarios, memory.stats().hot_events) == (0, 2)
+    remote.pin("a")
+    assert memory.stats().pinned == 1
+    assert len(first_answer_lost) == 14
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda m: m.forget("a"),
+        lambda m: m.close_scenario("a"),
+        lambda m: m.observe_messages([{"role": "user", "content": "Hello."}]),
+    ],
+)
+def test_another_write_is_sent_once(remote, memory, first_answer_lost, call):
+    memory.observe("The export drops rows.", scenario="a")
+    with pytest.raises(StorageError, match=r"502|Cannot reach"):
+        call(remote)
+    assert len(first_answer_lost) == 1
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz"])
