@@ -48,7 +48,12 @@ def description() -> Json:
 
 
 def folder() -> Path:
-    return Path(caller.described["folder"]) if (caller := current()) else Path.cwd()
+    if caller := current():
+        return Path(caller.described["folder"])
+    try:
+        return Path.cwd()
+    except OSError:  # it was deleted, and its old name still says which project this is
+        return Path(os.environ.get("PWD") or os.sep)
 
 
 def variables() -> Mapping[str, str]:

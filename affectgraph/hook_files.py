@@ -1,12 +1,11 @@
-"""What hooks keep in the home: a note of each conversation, the top rules, and who is opted out.
+"""What hooks keep in the home: a note of each conversation, and the top rules.
 
 The thin client imports this, so it stays light. Only the rules hold any of the user's words.
 """
 
 import hashlib
 import json
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ def read(path: Path) -> Json:
     """Nothing, for a file that is missing or damaged."""
     try:
         found = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return {}
     return found if isinstance(found, dict) else {}
 
@@ -45,11 +44,6 @@ def write(path: Path, value: Json) -> None:
         file.write(json.dumps(value).encode())
 
 
-def lies_in(folders: Sequence[str], *places: str | None) -> bool:
-    whole = (Path(os.path.realpath(p)) for p in places if folders and p and "\0" not in p)
-    return any(place.is_relative_to(folder) for place in whole for folder in folders)
-
-
 class HookFiles:
     """One user's files.
 
@@ -60,26 +54,17 @@ class HookFiles:
     def __init__(self, home: Path, user: str) -> None:
         self.home, self.folder = home, home / "hooks" / short_hash(user)
         self.rules, self.notes = self.folder / "rules.json", self.folder / "conversations"
-        self._opted_out = home / "opted-out.json"
 
     def make(self) -> None:
         for folder in (self.home, self.folder, self.notes):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
+    def has_rules(self) -> bool:
+        """Return whether the file of top rules is there, and whole."""
+        return read(self.rules).keys() >= {"store", "rules", "projects"}
+
     def note(self, conversation: str) -> Path:
         return self.notes / f"{short_hash(conversation)}.json"
-
-    def opted_out(self) -> list[str]:
-        """The folders in which nothing is stored or briefed, for any user."""
-        return list(read(self._opted_out).get("folders", []))
-
-    def is_opted_out(self, *places: str | None) -> bool:
-        return lies_in(self.opted_out(), *places)
-
-    def opt(self, project: str, *, out: bool) -> None:
-        others = [folder for folder in self.opted_out() if folder != project]
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write(self._opted_out, {"folders": others + [project] * out})
 
     @contextmanager
     def withdrawing(self) -> Iterator[None]:

@@ -4,10 +4,12 @@ Highest first: arguments, `AFFECTGRAPH_*` variables, the project's file, the use
 organisation's, the defaults.
 """
 
+import logging
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, tzinfo
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
@@ -17,11 +19,11 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from affectgraph import caller
 from affectgraph.errors import InvalidInputError
-from affectgraph.model.rules import Rules
+from affectgraph.model.rules import ADVISING, Rules
 
 PROJECT_FILE = ".affectgraph.toml"
-# A project's file arrives with any cloned repository. It may tune behaviour, and may not say
-# whose memory to open, where data goes or what to run.
+# A project's file arrives with any cloned repository. It may tune the advice given there. It may
+# not say whose memory to open, where data goes, what to run, or how anything stored is derived.
 _PROJECT_KEYS = ("affect", "timezone")
 
 
@@ -63,7 +65,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     llm_timeout: float = Field(30, gt=0, allow_inf_nan=False)
 
     token: SecretStr | None = Field(None, min_length=16)
-    require_user: bool = False
+    require_user: bool | None = None
     rate_limit: int | None = Field(None, ge=1)
 
     affect: Rules = Rules()
@@ -140,7 +142,22 @@ def _project_layer() -> Layer:
             f"{layer.origin} sets {', '.join(refused)}, but a project's file may only set "
             f"{' and '.join(_PROJECT_KEYS)}. Use your own settings file or a variable."
         )
-    return layer
+    affect = layer.values.get("affect")
+    if not isinstance(affect, Mapping) or affect.keys() <= set(ADVISING):
+        return layer
+    _warn_of_ignored(layer.origin)
+    own = {name: value for name, value in affect.items() if name in ADVISING}
+    return Layer(layer.origin, {**layer.values, "affect": own})
+
+
+@cache
+def _warn_of_ignored(origin: str) -> None:
+    logging.getLogger("affectgraph").warning(
+        "Of the affect settings in %s, only %s count. The others hold for all of a user's "
+        "projects, so they belong in your own settings file.",
+        origin,
+        ", ".join(ADVISING),
+    )
 
 
 def _layers(arguments: Mapping[str, Any]) -> list[Layer]:

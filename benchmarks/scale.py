@@ -147,7 +147,7 @@ class Load:
         return sum(map(len, list(self.seconds.values())))
 
     def user(self, name: str, wanted: int) -> None:
-        token, turn = issue(self.site.master, name), 0
+        token, turn = issue(self.site.master, name, ["read", "write", "erase"]), 0
         with RemoteMemory(self.site.url, token, retry_seconds=180) as memory:
 
             def call(what: str, *arguments: object, **named: object):

@@ -1,6 +1,7 @@
 import pytest
 
 from affectgraph import InvalidInputError
+from affectgraph.model.rules import Rules
 from affectgraph.settings import explain_settings, load_settings
 
 
@@ -18,16 +19,23 @@ def files(tmp_path, monkeypatch):
 
 def test_each_layer_outranks_those_below(files, monkeypatch):
     def found(**arguments):
-        return tuple(explain_settings(**arguments)["affect.trust.baseline"].values())
+        return tuple(explain_settings(**arguments)["affect.low_trust"].values())
 
-    assert found() == (0.7, "default")
-    for value, name in ((0.1, "site"), (0.2, "user"), (0.3, "project")):
-        files[name].write_text(f"[affect.trust]\nbaseline = {value}")
+    assert found() == (0.3, "default")
+    for value, name in ((0.1, "site"), (0.2, "user"), (0.25, "project")):
+        files[name].write_text(f"[affect]\nlow_trust = {value}")
         assert found() == (value, str(files[name]))
-    monkeypatch.setenv("AFFECTGRAPH_AFFECT__TRUST__BASELINE", "0.4")
+    monkeypatch.setenv("AFFECTGRAPH_AFFECT__LOW_TRUST", "0.4")
     assert found() == (0.4, "environment")
-    assert found(affect={"trust": {"baseline": 0.5}}) == (0.5, "argument")
-    assert load_settings().affect.trust.alpha_down == 0.35
+    assert found(affect={"low_trust": 0.5}) == (0.5, "argument")
+    assert load_settings(affect={"trust": {"baseline": 0.5}}).affect.trust.alpha_down == 0.35
+
+
+def test_a_projects_file_cannot_change_what_is_stored_for_all_projects(files, caplog):
+    files["project"].write_text("[affect]\nlow_trust = 0.1\ncold_days = 1\ntrust.baseline = 0.01")
+    rules = load_settings().affect
+    assert rules == Rules(low_trust=0.1)
+    assert "your own settings file" in caplog.text
 
 
 @pytest.mark.parametrize("key", ["neo4j_uri", "home", "encoder", "maven_mirror", "user"])

@@ -7,6 +7,7 @@ from itertools import filterfalse, takewhile
 
 from affectgraph.affect.cues import cue, is_negated, plain, sensitivity_of, words_of
 from affectgraph.model.beliefs import Boundary, BoundaryKind
+from affectgraph.model.lessons import Lesson
 from affectgraph.model.terms import terms
 from affectgraph.model.text import quote
 
@@ -75,6 +76,7 @@ _IN_A_TEXT = cue(
     r"|to (?:him|her|them|anyone|(?:the|my|our) \w+)",
     "(?:[邮郵]件|文[档檔章案]|[报報]告|[注註][释釋]|[贺賀]卡|收[据據]|小票|信|[简簡][历歷])[里裡中上]",
 )
+_OF_PRIVATE_LIFE = cue(r"my", "我")
 _FOR_GOOD = cue(r"my|ever|never|any ?more", "我的|我[爸妈媽前家]|以[后後]|永[远遠]")
 
 
@@ -183,3 +185,19 @@ def touches(active: Sequence[Boundary], *texts: str | None) -> bool:
         return False
     found = set(terms(" ".join(filter(None, texts))))
     return any(b.terms and len(found.intersection(b.terms)) >= b.needed for b in active)
+
+
+def is_personal(boundary: Boundary) -> bool:
+    """Return whether a boundary closes a part of the user's life, and not a detail of the work."""
+    return sensitivity_of(boundary.topic) != "low" or bool(_OF_PRIVATE_LIFE.search(boundary.topic))
+
+
+def hides(boundary: Boundary, lesson: Lesson) -> bool:
+    """Return whether a boundary keeps a lesson out of prompts.
+
+    "Stop asking about tests" takes no rule about the work away. A boundary that a call set does.
+    """
+    if not touches([boundary], lesson.text):
+        return False
+    is_of_the_work = lesson.kind == "rule" and not (lesson.personal or sets_boundary(lesson.text))
+    return not is_of_the_work or boundary.scenario_id is None or is_personal(boundary)

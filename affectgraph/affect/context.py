@@ -27,7 +27,9 @@ _VERDICT = cue(
     r"|works|worked|(?:is|are|be) (?:now )?(?:working|passing|resolved|fixed)|(?:that|this|you) \w+ it",
     "完美|太[好棒]了|不[错錯]|很好|可以了|成功了|解[决決]了|[谢謝感][谢謝]",
 )
-_BUT = cue(r"but|however|except|though|not|\w+n't|still|if|how", "但|不[过過]|可是|[没沒]|如果")
+_BUT = cue(
+    r"but|however|except|though|not|\w{1,12}n't|still|if|how", "但|不[过過]|可是|[没沒]|如果"
+)
 _SHARP = re.compile(
     r"\b[A-Z]{2,}\W+[A-Z]{2,}\W+[A-Z]{2,}\b|[!?！？]{2}|(?i:\b(?:why|what) (?:did|do|are|would) (?:you|we)\b)|[为為]什[么麼]|怎[么麼][又还還]"
 )

@@ -52,7 +52,7 @@ _OF_A_PERSON = cue(
     r"|expression|looks?|seems?|appears?|wearing|trembl\w+|shak\w+|pale|weight|frown\w*|sigh\w*",
     "眼|脸|面色|表情|手[在抖腕]|皮肤|头发|身体|声音|看起来|似乎|好像|穿着|发抖|叹气|皱眉",
 )
-_NEGATION = cue(r"not|no|never|cannot|\w+n't", "不(?![错錯过過少])|[没沒]")
+_NEGATION = cue(r"not|no|never|cannot|\w{1,12}n't", "不(?![错錯过過少])|[没沒]")
 _SECOND_CLAUSE = re.compile(
     r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
     r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"

@@ -20,7 +20,7 @@ VERSION = 3
 """Raise it when the same events would give another result. Users are then offered `rederive`."""
 
 _TURNS = ("message", "interrupt", "rejection")
-_OPENING = (*_TURNS, "title", "observation", "state", "open")
+_OPENING = (*_TURNS, "title", "observation", "erased", "state", "open")
 _REOPENING = (*_OPENING, "expect", "transition")
 _TELLING = (*_TURNS, "transition", "deadline", "feel")
 _NOT_ACTIVITY = ("link", "deadline", "close", "correction")
@@ -128,6 +128,7 @@ def _turn(step: Step, item: Prepared) -> None:
     step.event = event = event.model_copy(update={"reading": reading})
     if reading:
         topics.begin_if_new(step, reading)
+    topics.follow_project(step)
     if event.role == "assistant" and event.kind == "message":
         step.reply = read_reply(event.text)
     weight = tolerance(step.before.persona)
@@ -180,7 +181,12 @@ def _finish(step: Step, item: Prepared) -> None:
     if item.terms or item.vector or step.emotions:
         if step.segment is None:
             times = {"started_at": event.at, "ended_at": event.at}
-            step.segment = Segment(scenario_id=scenario.id, number=step.segment_number, **times)
+            step.segment = Segment(
+                scenario_id=scenario.id,
+                number=step.segment_number,
+                project=step.topic.project,
+                **times,
+            )
             step.count(segments=1)
             step.added["segments"] += 1
         step.segment = segmenting.extend(

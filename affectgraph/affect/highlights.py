@@ -9,7 +9,7 @@ from affectgraph.model.scenarios import Highlight, Streaks
 
 _MOST_FILES = 200
 SWEARS = cue(
-    r"\w*fuck\w*|f\*+\w*|\w*shit\w*|wtf|ffs|(?:god)?damn\w*|dammit|crap\w*|bloody|the hell|ass(?:hole)?"
+    r"\w{0,12}fuck\w*|f\*+\w*|\w{0,12}shit\w*|wtf|ffs|(?:god)?damn\w*|dammit|crap\w*|bloody|the hell|ass(?:hole)?"
     r"|idiot\w*|stupid|moron\w*|dumb\w*|jesus|jfc",
     "[他你][妈媽]的?|[妈媽]的|[卧臥我][槽操靠]|傻[逼瓜子]|[废廢]物|垃圾|白[痴癡]|智障|蠢",
 )

@@ -59,7 +59,7 @@ class Step:
 
     def begin_topic(self, **fields: Any) -> None:
         """No segment lies in two topics."""
-        self.topic = self._new_topic(self.topic.number + 1, **fields)
+        self.topic = self._new_topic(self.topic.number + 1, project=self.topic.project, **fields)
         self.segment, self.segment_number = None, self.scenario.tally.segments
 
     def change_topic(self, **changes: Any) -> None:

@@ -15,7 +15,7 @@ GOOD = 4.0
 
 _LENGTH = 80
 _LEAD = re.compile(
-    r"^(?:\W*(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning|ok(?:ay)?|alright|so|now"
+    r"^(?:\W{0,12}(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning|ok(?:ay)?|alright|so|now"
     r"|also|and|but|well|oh|hmm+|yes|yeah|no|great|thanks|thank you|next|first|then|actually|please"
     r"|pls|btw|(?:can|could|would|will) (?:you|we)|i(?: would|'d) like (?:you )?to|help (?:me|you)"
     r"|(?:i|we) (?:want|need|have)(?: you)? to|we should|let'?s|let me|i'll|i will|i think|just"
@@ -23,19 +23,21 @@ _LEAD = re.compile(
     r"|we(?:'re| are| were) working on|i (?:just )?(?:noticed|found out)(?: an issue)?(?: that)?"
     r"|i(?: keep|'m| am) (?:currently )?getting|i'd like your help with|help to|what i'm trying to"
     r" \w+(?: \w+)? is|start by|go ahead and)(?![\w'’-])[\s,.!:]*"
-    r"|[你您]好|好的?[，。]|请问?|麻烦你?|能不能|可以|[帮给]我|帮忙|我[想要]|现在|[，。！\s])+",
+    r"|[你您]好|好的?[，。]|请问?|麻烦你?|能不能|可以|[帮给]我|帮忙|我[想要]|现在|[，。！\s]){1,40}+",
     re.IGNORECASE,
 )
 _TAIL = re.compile(
-    r"(?:[,\s]+(?:please|pls|thanks|for me)|,? (?:can|could) you (?:take a look|help|check|fix).*"
-    r"|[，]?谢谢)?[\s.!。！:：,\\]*$",
+    r"(?:[,\s]{1,12}(?:please|pls|thanks|for me)|,? (?:can|could) you (?:take a look|help|check|fix).*"
+    r"|[，]?谢谢)?[\s.!。！:：,\\]{0,40}$",
     re.IGNORECASE,
 )
 _ASKS_FOR = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b", re.IGNORECASE)
-_FOLDERS = re.compile(r"(?<![\w:/])@?(?:~?/?[\w.-]+/){2,}(?=[\w.-]+)|(?<!\w)@(?=\w)")
+_FOLDERS = re.compile(r"(?<![\w:/])@?(?:~?/?[\w.-]{1,80}+/){2,20}(?=[\w.-])|(?<!\w)@(?=\w)")
 _CLAUSE_END = re.compile(r"[,;:] |[，；]| [-–—(]| (?:and|so|because|but|which|since|instead|by) ")
 _HEADING = re.compile(r"^# +(?:(?:Implementation )?Plan: *)?(.{12,120})$", re.MULTILINE)
-_COMMIT = re.compile(r"""git commit\b[^\n]*?-a?m ["'](?:\$\(cat <<\W*EOF\W*\n)?([^\n"']{12,})""")
+_COMMIT = re.compile(
+    r"""git commit\b[^\n]{0,200}?-a?m ["'](?:\$\(cat <<\W*EOF\W*\n)?([^\n"']{12,})"""
+)
 _ERROR = re.compile(r"^.{0,40}\b(?:\w*Error|\w*Exception|error|fatal|panic): .{10,}$", re.MULTILINE)
 _INTENT = re.compile(
     r"^(?:i'll|i will|let me)\b|^the (?:\w+ )?(?:issue|problem|bug) (?:is|was)(?: that)?:? ",

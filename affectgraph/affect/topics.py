@@ -31,6 +31,23 @@ def begin_if_new(step: Step, reading: Reading) -> None:
     if streaks.upset and streaks.claimed and not streaks.heated:  # no complaint came
         _close_trouble(step)
         step.finished = _summed_up(step.topic.model_copy(update={"ending": "resolved"}))
+    _begin(step)
+
+
+def follow_project(step: Step) -> None:
+    """Start a topic at this turn if the conversation has moved to another project."""
+    scenario, project = step.scenario, step.event.project
+    if project is None or "project" in scenario.fixed:
+        return
+    elsewhere = None if project == scenario.project else project
+    if elsewhere != step.topic.project:
+        if step.topic.first < step.event.position:
+            _begin(step)
+        step.change_topic(project=elsewhere)
+
+
+def _begin(step: Step) -> None:
+    old, streaks = step.topic, step.scenario.streaks
     resolved = (step.finished or old).ending == "resolved"
     step.begin_topic(
         longest_before=max(old.longest_before, old.turns),
@@ -64,7 +81,8 @@ def follow(step: Step, item: Prepared) -> None:
     # A scenario of format 1 has turns from before its first topic, and a title from those.
     earlier = topic.longest_before if topic.number else scenario.tally.user_messages - topic.turns
     leads = topic.turns > earlier
-    if topic.title and "title" not in scenario.fixed and (leads or not scenario.title):
+    may_name = topic.title and topic.project is None and "title" not in scenario.fixed
+    if may_name and (leads or not scenario.title):
         step.change(title=topic.title)
 
 

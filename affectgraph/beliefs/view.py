@@ -24,7 +24,7 @@ from affectgraph.model.results import Precedent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
 from affectgraph.recall.advice import advise, prompt_block
-from affectgraph.recall.search import Search
+from affectgraph.recall.search import Search, is_within
 
 _RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
 _MEMORIES, _RELEVANT = 3, 0.4
@@ -66,7 +66,8 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
     active, message = mind.persona.boundaries, mind.message
     said = Intent(topic=message.text[:_LONGEST_MESSAGE]) if message else None
     hits = search.hits(view, said, _MEMORIES, _RELEVANT, {scenario_id}) if said else []
-    hits = [hit for hit in hits if search.may_show(hit, mind.scenario.project)]
+    scope = search.scope(view, mind.scenario.project)
+    hits = [hit for hit in hits if is_within(hit.project, scope)]
     advice = advise(view, search, scenario_id, None, _ADVICE)
     shown = [
         belief

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from itertools import pairwise
 from typing import Any
 
-_THIN_FLAGS = {"hook": ("--user", "--home", "--client"), "mcp": ("--user", "--home")}
+_THIN_FLAGS = {"hook": ("--user", "--home", "--client"), "mcp": ("--user", "--home", "--workspace")}
+_FOR_A_PERSON = ("--help", "--print-settings")
 
 
 def main() -> None:
@@ -27,31 +29,44 @@ def main() -> None:
 
 
 def _run_thin(arguments: list[str]) -> int | None:
-    """The hook and MCP are begun here when their flags are plain. Typer reads any others."""
+    """Run the hook or MCP, or hand a command to the resident. None leaves it to typer.
+
+    The first two pass over flags that they do not know, which a newer release's settings may send.
+    """
     name, *words = arguments or [""]
     if name not in _THIN_FLAGS:
         from affectgraph.thin import command
 
         return command.run(arguments)
-    beside_hook = name == "mcp" and "--beside-hook" in words
-    words = [word for word in words if not (beside_hook and word == "--beside-hook")]
-    if len(words) % 2 or not set(words[::2]) <= set(_THIN_FLAGS[name]):
+    if any(word in _FOR_A_PERSON for word in words):
         return None
-    flags = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
-    run_mcp(beside_hook=beside_hook, **flags) if name == "mcp" else run_hook(**flags)
+    words = [
+        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    flags = {flag[2:]: value for flag, value in pairwise(words) if flag in _THIN_FLAGS[name]}
+    if name == "mcp":
+        run_mcp(beside_hook="--beside-hook" in words, **flags)
+    else:
+        run_hook(**flags)
     return 0
 
 
 def run_hook(**flags: str | None) -> None:
-    from affectgraph.thin import hook
+    """Run the hook. It never fails, as some clients take that for a refusal of the prompt."""
+    try:
+        from affectgraph.thin import hook
 
-    hook.run(_answer_alone, **flags)
+        hook.run(_answer_alone, **flags)
+    except Exception as error:
+        print(f"affectgraph hook: {error!a:.300}", file=sys.stderr)
 
 
-def run_mcp(*, beside_hook: bool, **whose: str | None) -> None:
+def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | None) -> None:
     from affectgraph.thin import link, mcp
 
-    mcp.Server(link.Link(**whose), _answer_alone, beside_hook=beside_hook).run()
+    mcp.Server(
+        link.Link(**whose), _answer_alone, beside_hook=beside_hook, workspace=workspace
+    ).run()
 
 
 def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:

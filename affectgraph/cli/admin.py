@@ -13,6 +13,7 @@ from affectgraph.cli.common import (
     print_json,
     progress_bar,
     running,
+    warn,
 )
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted
@@ -51,7 +52,22 @@ def stop_server() -> None:
     """Stop it, and the resident. They also stop by themselves when idle."""
     server = _local()
     Link().stop()
-    print("Stopped." if server.stop() else "It was not running.")
+    print("Stopped." if _purge_and_stop(server) else "It was not running.")
+
+
+def _purge_and_stop(server: "LocalServer") -> bool:
+    """Stop the server, with no erased text left in its files. Return whether it was running."""
+    from affectgraph.graph.local import compaction
+
+    was_running = server.stop()
+    if server.is_purge_due():
+        warn("Removing erased text from Neo4j's files first...")
+        try:
+            with progress_bar() as progress:
+                compaction.compact(server, progress)
+        finally:
+            server.stop()
+    return was_running
 
 
 @app.command("start")
@@ -70,13 +86,13 @@ def stop() -> None:
     from affectgraph.graph.local import local_server
     from affectgraph.settings import load_settings
 
-    stopped = Link().stop() | local_server(load_settings()).stop()
+    stopped = Link().stop() | _purge_and_stop(local_server(load_settings()))
     print("Stopped." if stopped else "Nothing was running.")
 
 
 @db.command()
 def compact(as_json: Json = False) -> None:
-    """Remove erased text from its files and logs, and give the space back."""
+    """Remove erased text from its files now, and give the space back."""
     from affectgraph.graph.local import compaction
 
     server = _local()

@@ -110,21 +110,21 @@ def _start(user: str | None) -> None:
 
 
 def _opt(folder: Path, clients: list[str] | None, *, out: bool, dry_run: bool) -> None:
-    from affectgraph.hook_files import HookFiles
+    from affectgraph.loaders import opt_outs
     from affectgraph.loaders.projects import project_of
     from affectgraph.settings import load_settings
 
     if clients or dry_run:
         raise InvalidInputError("--project holds for every client, and takes no other argument.")
     settings, project = load_settings(), project_of(str(folder.expanduser().resolve()))
-    files = HookFiles(settings.home, settings.user)
-    if not (Path(project).is_dir() or project in files.opted_out()):
+    listed = [entry.folder for entry in opt_outs.opt_outs(settings.home)]
+    if not (Path(project).is_dir() or project in listed):
         raise InvalidInputError(f"There is no folder {project}.")
-    files.opt(project, out=out)
+    (opt_outs.opt_out if out else opt_outs.opt_in)(settings.home, project)
     if out:
         print(printable(f"Nothing in {project} is stored or briefed from now on."))
-    elif files.is_opted_out(project):
-        raise InvalidInputError(f"A folder above it is opted out: {', '.join(files.opted_out())}.")
+    elif opt_outs.is_opted_out(settings.home, project):
+        raise InvalidInputError(f"A folder above it is opted out: {', '.join(listed)}.")
     else:
         print(printable(f"{project} is opted in."))
 
@@ -134,13 +134,16 @@ def mcp(
     beside_hook: Annotated[
         bool, typer.Option("--beside-hook", help="List only the tools that add to a hook.")
     ] = False,
+    workspace: Annotated[
+        str | None, typer.Option(help="The client's folder. [default: its first root, or this one]")
+    ] = None,
     home: Home = None,
     user: User = None,
 ) -> None:
     """Serve the Model Context Protocol on standard input and output."""
     from affectgraph.cli import run_mcp
 
-    run_mcp(beside_hook=beside_hook, home=home, user=user)
+    run_mcp(beside_hook=beside_hook, workspace=workspace, home=home, user=user)
 
 
 @app.command()

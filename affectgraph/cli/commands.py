@@ -13,6 +13,7 @@ from affectgraph.cli import (
     affect,
     beliefs,
     clients,
+    erasing,
     evaluate,
     history,
     lessons,
@@ -32,7 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, lessons, affect, beliefs, storage, clients, serve, operating, admin):
+_GROUPS = (history, reads, lessons, affect, beliefs, storage, erasing, clients, serve, operating)
+for group in (*_GROUPS, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

@@ -89,9 +89,13 @@ def print_json(result: Any) -> None:
     print(json.dumps(to_jsonable_python(result), indent=2))
 
 
-def confirm(question: str, otherwise: str) -> None:
+def agrees(question: str) -> bool:
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def confirm(question: str, otherwise: str) -> None:
+    if not agrees(question):
         raise InvalidInputError(f"{otherwise} Answer y, or pass --yes.")
 
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ from affectgraph.cli.common import (
     Project,
     User,
     Yes,
+    agrees,
     confirm,
     progress_bar,
     running,
@@ -22,6 +23,9 @@ from affectgraph.cli.common import (
 )
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted
+
+if TYPE_CHECKING:
+    from affectgraph.model.results import Revivable
 
 app = typer.Typer()
 
@@ -74,16 +78,38 @@ def import_(
             report = run.memory.import_files(
                 paths, keep_users=user is None, dry_run=dry_run, progress=progress, **options
             )
+        if report.revivable and _may_revive(report.revivable, ask=not yes):
+            exports = [one.path for one in report.revivable]
+            with progress_bar() as progress:
+                revived = run.memory.import_files(
+                    exports, keep_users=user is None, revive=True, progress=progress
+                )
+            skipped = [entry for entry in report.skipped if entry.path not in exports]
+            rest = {"files": report.files - len(exports), "skipped": skipped, "revivable": []}
+            report = report.model_copy(update=rest) + revived
         for line in render.skipped_lines(report):
             warn(line)
         failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
         if as_json or report.files or not failed:
             run.show(report, render.preview if dry_run else render.import_report)
+        others = {name: count for name, count in report.users.items() if name != run.memory.user}
+        if others and not as_json:
+            run.show(others, render.other_users)
         if report.user_messages and not (as_json or dry_run):
             run.show(run.memory.lessons(limit=5), render_lessons.after_import)
     named = {str(form) for path in map(caller.path, paths) for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
+
+
+def _may_revive(exports: "list[Revivable]", *, ask: bool) -> bool:
+    """Say what the exports hold that was erased here, and ask whether to bring it back."""
+    for export in exports:
+        sizes = {"scenario": export.scenarios, "message": export.messages}
+        sizes |= {"taught lesson": export.lessons, "boundary": export.boundaries}
+        held = (counted(number, noun) for noun, number in sizes.items() if number)
+        warn(f"{export.path} holds what was erased here: {', '.join(held)}.")
+    return not ask or agrees("Bring it back?")
 
 
 def _discover(*, ask: bool) -> list[Path]:

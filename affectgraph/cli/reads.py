@@ -1,12 +1,15 @@
 """Commands that read."""
 
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from affectgraph.cli.common import Json, Now, Run, ScenarioId, User, running, warn
 from affectgraph.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from affectgraph.model.results import Project
 
 app = typer.Typer()
 
@@ -147,9 +150,14 @@ def projects(user: User = None, as_json: Json = False) -> None:
             run.memory.projects(),
             lambda screen, found: screen.table(
                 ("project", "scenarios", "last active"),
-                ((p.name, str(p.scenarios), screen.time(p.last_at)) for p in found),
+                ((_project_label(p), str(p.scenarios), screen.time(p.last_at)) for p in found),
             ),
         )
+
+
+def _project_label(project: "Project") -> str:
+    has_moved = project.folder not in (None, project.name)
+    return f"{project.folder} (was {project.name})" if has_moved else project.name
 
 
 def _subject(run: Run, given: str | None, domain: str | None, now: str | None) -> str | None:

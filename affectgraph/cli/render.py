@@ -170,6 +170,9 @@ def cross_section(screen: Screen, section: CrossSection, *, everything: bool = F
         screen.line((f"{hidden} routine events are not shown; --all shows them.", "dim"))
 
 
+_NAMED_USERS = 5
+
+
 def import_report(screen: Screen, report: ImportReport) -> None:
     if report.events:
         found = {
@@ -183,8 +186,23 @@ def import_report(screen: Screen, report: ImportReport) -> None:
             f"Imported {counted(report.events, 'new event')} from {counted(report.files, 'file')}: "
             f"{', '.join(counted(number, noun) for noun, number in found.items())}."
         )
-    else:
+    if report.lessons:
+        screen.line(f"Imported {counted(report.lessons, 'taught lesson')}.")
+    if report.revivable:
+        screen.line("What was erased stays erased. --revive brings it back.")
+    elif not (report.events or report.lessons):
         screen.line("Nothing new to import.")
+
+
+def other_users(screen: Screen, scenarios: dict[str, int]) -> None:
+    """Say whose the imported scenarios are that the present user will not see."""
+    most = Counter(scenarios).most_common(_NAMED_USERS)
+    named = ", ".join(f"{name} ({count:,})" for name, count in most)
+    rest = f", and {len(scenarios) - len(most):,} more" if len(scenarios) > len(most) else ""
+    screen.line(
+        f"The files put {sum(scenarios.values()):,} of the scenarios under other users: "
+        f"{named}{rest}. --user NAME shows a user's memory."
+    )
 
 
 def preview(screen: Screen, report: ImportReport) -> None:

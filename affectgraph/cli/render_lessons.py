@@ -76,22 +76,31 @@ def digest(screen: Screen, found: Digest) -> None:
     _heading(screen, "Worked on")
     for work in found.worked_on[: 2 * _SHOWN]:
         _work(screen, work, f"{counted(work.turns, 'turn')} · {ENDINGS[work.ending]}")
-    for name, works in (("Went badly", found.went_badly), ("Left hanging", found.left_hanging)):
+    _more(screen, found.totals["worked_on"] - 2 * _SHOWN)
+    for name, works in (("went_badly", found.went_badly), ("left_hanging", found.left_hanging)):
         if works:
-            _heading(screen, name)
+            _heading(screen, name.replace("_", " ").capitalize())
         for work in works[:_SHOWN]:
             _work(screen, work, work.scenario_id)
             for lead, text in (("worst", work.trouble), ("fix", work.fix)):
                 if text:
                     screen.field(lead, f"“{quote(text, 140)}”")
+        _more(screen, found.totals[name] - _SHOWN)
     if found.recurring:
         _heading(screen, "Keeps coming back")
     for thread in found.recurring[:_SHOWN]:
         _work(
             screen, thread[0], f"{len(thread)} times · affectgraph thread {thread[0].scenario_id}"
         )
+    _more(screen, found.totals["recurring"] - _SHOWN)
     if found.lessons:
         _heading(screen, "Lessons")
     for one in found.lessons:
         screen.line(f"- {one.lesson.text}")
         screen.line((_trend(one), "dim"), indent=3)
+    _more(screen, found.totals["lessons"] - len(found.lessons))
+
+
+def _more(screen: Screen, count: int) -> None:
+    if count > 0:
+        screen.line((f"and {count:,} more", "dim"))

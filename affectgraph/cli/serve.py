@@ -87,10 +87,15 @@ def ui(
 def token(
     user: Annotated[str | None, typer.Option("--user", help="Bind it to this user.")] = None,
     scope: Annotated[
-        list[str] | None, typer.Option(help="read, speak, write, erase, operate or metrics.")
+        list[str] | None,
+        typer.Option(
+            help="read, speak, write, erase, operate or metrics. "
+            "[default: read and speak; with no user, also write]"
+        ),
     ] = None,
     expires: Annotated[
-        str | None, typer.Option(help="After this long, such as 15m or 30d.")
+        str | None,
+        typer.Option(help="After this long, such as 15m or 30d. [default: 30d for a user]"),
     ] = None,
     rate: Annotated[int | None, typer.Option(help="At most this many requests a minute.")] = None,
     revoke: Annotated[

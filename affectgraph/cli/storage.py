@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Now, ScenarioId, User, Yes, confirm, progress_bar, running
-from affectgraph.errors import InvalidInputError
+from affectgraph.cli.common import Json, Now, ScenarioId, User, progress_bar, running
 from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
@@ -79,40 +78,6 @@ def export(
     with running(user, as_json) as run:
         count = run.memory.export(path)
         run.say({"scenarios": count}, f"Exported {counted(count, 'scenario')} to {path}.")
-
-
-@app.command()
-def forget(
-    scenario: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A scenario's whole id.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="The whole user.")] = False,
-    yes: Yes = False,
-    user: User = None,
-    as_json: Json = False,
-) -> None:
-    """Erase a scenario or a whole user, hot and cold. It cannot be undone."""
-    if (scenario is None) != everything:
-        raise InvalidInputError("Give a scenario's id, or --all for the whole user.")
-    with running(user, as_json) as run:
-        if scenario is not None and (whole := run.full_id(scenario)) != scenario:
-            raise InvalidInputError(f"To forget a scenario, give its whole id: {whole}")
-        what = (
-            f"everything of the user {run.memory.user!r}"
-            if scenario is None
-            else f"the scenario {scenario!r}"
-        )
-        if not yes:
-            confirm(f"Erase {what}, for good?", "Nothing was erased.")
-        count = 1
-        if scenario is None:
-            count = run.memory.forget_user()
-        else:
-            run.memory.forget(scenario)
-        run.say(
-            {"scenarios": count},
-            f"Erased {what}." + " They had no scenarios: is that the right name?" * (not count),
-        )
 
 
 @app.command()

@@ -14,6 +14,7 @@ from affectgraph.errors import FormatError, NotFoundError
 from affectgraph.graph import known
 from affectgraph.hook_files import HookFiles
 from affectgraph.loaders import opencode
+from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.loaders.tail import Tail
@@ -52,7 +53,7 @@ def _finding(memory: Memory, client: str) -> str:
     since += [path.stat().st_mtime - 1 for path in noted]
     if not since:
         return "not connected; `affectgraph connect` does that"
-    options = Options(memory.settings.zone_of_bare_times, opted_out=tuple(files.opted_out()))
+    options = Options(memory.settings.zone_of_bare_times, opted_out=opt_outs(files.home))
     last = next(_last_prompts(client, options, min(since)), None)
     if last is None or last.at is None:
         return "connected, and no turn since"

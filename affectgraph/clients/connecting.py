@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from affectgraph import caller, hook_files
 from affectgraph.clients.settings_files import File, Settings
-from affectgraph.clients.setups import CLIENTS, Wish, our_hooks
+from affectgraph.clients.setups import CLIENTS, Wish, made_safe, our_hooks, words_of
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders.usual import own_folders
 from affectgraph.settings import Settings as OwnSettings
@@ -55,7 +54,7 @@ def present_hook(client: str) -> tuple[File, list[str]] | None:
     settings = Wish(client, folder, None).json(path)
     for handler in (settings.get(*place) for place in our_hooks(settings)):
         with suppress(ValueError):
-            return settings, [*shlex.split(handler["command"]), *handler.get("args", ())]
+            return settings, words_of(handler)
     return None
 
 
@@ -80,6 +79,19 @@ def plan(client: str, settings: OwnSettings, user: str | None, *, connect: bool)
         return Plan(client, files)
     except FormatError as error:
         return Plan(client, fault=str(error))
+
+
+def make_safe(client: str) -> None:
+    """Update the entries that an earlier `connect` wrote for this Python, and touch no others."""
+    with suppress(FormatError, OSError, ValueError):
+        present = present_hook(client) if client in CLIENTS else None
+        if present and isinstance(present[0], Settings):
+            files = made_safe(Wish(client, own_folders()[client], ()), present[0])
+            changed = Plan(client, files).changed
+            for file in changed:
+                file.check_writable()
+            for file in changed:
+                file.write()
 
 
 def carry_out(planned: Plan, settings: OwnSettings, *, connect: bool) -> None:

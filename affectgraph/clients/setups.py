@@ -20,6 +20,8 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 _GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
 _CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd")
 _SECONDS, _MOST_AT_CODEXS_END = 10, 3
+_POSIX_GUARD, _POWERSHELL_GUARD = " 2>/dev/null || true", "; exit 0"
+_PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
 _PLUGIN = Path(__file__).with_name("opencode.js")
 
 
@@ -41,7 +43,8 @@ class Wish(NamedTuple):
 
     @property
     def server(self) -> Json:
-        program, *arguments = self.command("mcp", "--beside-hook")
+        workspace = ["--workspace", "${workspaceFolder}"] if self.client == "cursor" else []
+        program, *arguments = self.command("mcp", "--beside-hook", *workspace)
         return {"command": program, "args": arguments}
 
     def json(self, path: Path) -> JsonSettings:
@@ -50,6 +53,46 @@ class Wish(NamedTuple):
     def set(self, file: Settings, path: Sequence[str], value: Any) -> Settings:
         file.drop(path) if self.flags is None else file.put(path, value)
         return file
+
+
+def runs(client: str, words: Sequence[str]) -> Json:
+    """Return the fields of a hook that runs a command, and succeeds even if the program is gone.
+
+    Some clients take a hook that fails for a refusal of the prompt.
+    """
+    if sys.platform != "win32":
+        return {"command": shlex.join(words) + _POSIX_GUARD}
+    if client == "claude-code":  # its shell may be either, and without one it only warns
+        return {"command": words[0], "args": list(words[1:])}
+    quoted = (w if _PLAIN_WORD.fullmatch(w) else "'" + w.replace("'", "''") + "'" for w in words)
+    return {"command": f"& {' '.join(quoted)}{_POWERSHELL_GUARD}"}
+
+
+def words_of(handler: Json) -> list[str]:
+    """Return the command that a hook runs. Raises ValueError."""
+    command = str(handler.get("command"))
+    if "args" in handler:
+        return [command, *handler["args"]]
+    return shlex.split(
+        command.removesuffix(_POSIX_GUARD).removesuffix(_POWERSHELL_GUARD).removeprefix("& ")
+    )
+
+
+def made_safe(wish: Wish, hooks: Settings) -> list[File]:
+    """Change what an earlier release wrote, so that the client works on without affectgraph."""
+    before = _codex_places(hooks) if wish.client == "codex" else {}
+    for place in our_hooks(hooks):
+        handler = hooks.get(*place)
+        if (words := words_of(handler))[:4] == wish.command()[:4] and handler[
+            "command"
+        ] == shlex.join(words):
+            hooks.put(place, handler | runs(wish.client, words))
+    if wish.client != "codex" or not hooks.changes:
+        return [hooks]
+    config = TomlSettings(wish.folder / "config.toml", wish.kept)
+    _trust(config, before, _codex_places(hooks))
+    config.drop(("mcp_servers", NAME, "required"))
+    return [hooks, config]
 
 
 def _is_ours(handler: object) -> bool:
@@ -89,7 +132,7 @@ def _set_hooks(wish: Wish, file: Settings, handlers: Json, *, grouped: bool = Tr
 
 
 def handlers(wish: Wish, events: Sequence[str] = _EVENTS, timeout: int = _SECONDS) -> Json:
-    handler = {"type": "command", "command": shlex.join(wish.hook), "timeout": timeout}
+    handler = {"type": "command", **runs(wish.client, wish.hook), "timeout": timeout}
     return dict.fromkeys(events, handler)
 
 
@@ -108,7 +151,9 @@ def _claude_code(wish: Wish) -> list[File]:
 
 
 def _codex(wish: Wish) -> list[File]:
-    """It waits only for a `required` server, and passes it only the variables that are named."""
+    """Codex passes a server only the variables that are named. It cannot start without one that is
+    `required`, so ours is not.
+    """
     hooks, config = (
         wish.json(wish.folder / "hooks.json"),
         TomlSettings(wish.folder / "config.toml", wish.kept),
@@ -119,7 +164,7 @@ def _codex(wish: Wish) -> list[File]:
     _trust(config, before, _codex_places(hooks))
     own = sorted(name for name in caller.variables() if name.startswith("AFFECTGRAPH_"))
     passed = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *own]
-    server = wish.server | {"required": True, "env_vars": passed}
+    server = wish.server | {"env_vars": passed}
     return [hooks, wish.set(config, ("mcp_servers", NAME), server)]
 
 
@@ -166,7 +211,7 @@ def _cursor(wish: Wish) -> list[File]:
     hooks = wish.json(wish.folder / "hooks.json")
     if wish.flags is not None and hooks.get("version") is None:
         hooks.put(["version"], 1)
-    handler = {"command": shlex.join(wish.hook), "timeout": _SECONDS}
+    handler = runs(wish.client, wish.hook) | {"timeout": _SECONDS}
     _set_hooks(wish, hooks, dict.fromkeys(_CURSOR_EVENTS, handler), grouped=False)
     if hooks.changes and hooks.get() == {"version": 1}:
         hooks.drop(["version"])

@@ -16,18 +16,19 @@ from typing import Any, Literal, NamedTuple
 from pydantic import ValidationError
 
 from affectgraph.errors import DamagedFileError, StorageError
+from affectgraph.model.addresses import is_loopback
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.messages import digest
 from affectgraph.settings import Settings, without_login
 
-_S3 = ("s3", "s3a")
+_S3, _SFTP = ("s3", "s3a"), ("sftp", "ssh")
 _S3_PATIENCE = {"connect_timeout": 3, "read_timeout": 20, "retries": {"total_max_attempts": 2}}
 
 
 class _ColdFile(Record):
     format: Literal["affectgraph-cold"] = "affectgraph-cold"
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     bundle: Bundle
 
 
@@ -57,8 +58,14 @@ class ColdFiles:
         # botocore would otherwise ask a cloud's metadata address for credentials.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
         protocols = [link.partition("://")[0] for link in self._url.split("::")]
+        if protocols[-1] in _SFTP:
+            from affectgraph.graph.sftp import open_sftp
+
+            return open_sftp(self._url.rpartition("::")[2])
         own = {"skip_instance_cache": True}
-        s3 = own | {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE}
+        endpoint = self._endpoint or os.environ.get("AWS_ENDPOINT_URL", "")
+        direct: dict[str, Any] = {"proxies": {}} if is_loopback(endpoint) else {}
+        s3 = own | {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE | direct}
         s3 |= {"use_listings_cache": False}
         options = {name: s3 if name in _S3 else own for name in protocols}
         system, root = fsspec.url_to_fs(

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from affectgraph.errors import StorageError
-from affectgraph.graph import bundles
+from affectgraph.graph import bundles, lessons
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.nodes import erasable_labels
@@ -16,6 +16,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import LogEntry, scenario_node
+from affectgraph.model.teachings import Teaching
 
 _SCENARIOS, _NODES, _MARKS = 25, 2000, 20_000
 _LEAST_MARGIN_HOURS = 30 * 24  # the log may have been written with a longer `open_hours`
@@ -37,7 +38,20 @@ def all_marks(reads: Reads) -> list[str]:
     return [row["mark"] for row in reads.run("erasure/marks")]
 
 
+def withdraw(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
+    """Delete teachings that were edited or dropped, so that no older export brings them back."""
+    leave_marks(ledger, map(marks.of_withdrawn_teaching, teachings))
+    ledger.put_teachings([], [teaching.id for teaching in teachings])
+
+
+def erase_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
+    leave_marks(ledger, map(marks.of_erased_teaching, teachings))
+    ledger.put_teachings([], [teaching.id for teaching in teachings])
+    ledger.erases |= bool(teachings)
+
+
 def erase_scenarios(ledger: Ledger, nodes: Sequence[Node]) -> None:
+    ledger.erases = True
     for node in nodes:
         scenario, events = node.scenario, list[Event]()
         try:
@@ -83,7 +97,8 @@ def entries_around(
 
 
 def rewrite(ledger: Ledger, old: Bundle, new: Bundle) -> None:
-    """Store a scenario again, now that it no longer names a forgotten one."""
+    """Store a scenario again, now that something is erased from its events or its beliefs."""
+    ledger.erases = True
     if old.scenario.cold:
         bundles.refile(ledger, new)
         return
@@ -92,7 +107,10 @@ def rewrite(ledger: Ledger, old: Bundle, new: Bundle) -> None:
         ledger, (b for a, b in zip(old.events, new.events, strict=True) if a != b)
     )
     ledger.run("ledger/save_scenarios", rows=[ledger.tx.rows.scenario(new.scenario)])
-    if old.scenario.cites != new.scenario.cites:
+    if (old.beliefs, old.verdicts) != (
+        new.beliefs,
+        new.verdicts,
+    ) or old.scenario.cites != new.scenario.cites:
         ledger.run("erasure/clear_beliefs", id=old.scenario.id)
         ledger.put_beliefs(new.beliefs)
         ledger.add_verdicts(new.verdicts)
@@ -115,9 +133,11 @@ def drop_unused(ledger: Ledger, scenario: StoredScenario) -> bool:
 
 def erase_some(ledger: Ledger) -> None:
     """One step of forgetting a user. A scenario goes whole, so that none is seen in part."""
+    ledger.erases = True
     if nodes := list(islice(ledger.reads.all_nodes(_SCENARIOS), _SCENARIOS)):
         erase_scenarios(ledger, nodes)
         return
+    erase_teachings(ledger, [t for t in lessons.taught(ledger.reads)[0] if t.is_outright])
     for label in erasable_labels():
         if ledger.run("erasure/delete_some", label=label, limit=_NODES)[0]["deleted"] == _NODES:
             return

@@ -1,5 +1,6 @@
 """What the store already holds of something that is about to be written."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from affectgraph.graph.reads import Reads
 from affectgraph.model import marks
 from affectgraph.model.messages import Message
+from affectgraph.model.text import visible
 
 _CANDIDATES = 8
 
@@ -60,13 +62,19 @@ def talks(reads: Reads, ids: Iterable[str]) -> dict[str, Talk]:
     found, wanted = {}, list(ids)
     for row in reads.run("known/talks", ids=wanted) if wanted else ():
         name = row["id"]
-        messages = [
-            Message(uid, name, datetime.fromtimestamp(at, UTC), role, text, source=source)
-            for uid, at, role, text, source in row["messages"]
+        stored = [
+            (uid, datetime.fromtimestamp(at, UTC), role, text, source, json.loads(data))
+            for uid, at, role, text, source, data in row["messages"]
         ] + [
-            Message(e.id, name, e.at, e.role, e.text, source=e.source)
+            (e.id, e.at, e.role, e.text, e.source, e.data)
             for e in (reads.bundle(name).events if row["cold"] else ())
-            if e.kind == "message"
+            if e.kind in ("message", "erased")
+        ]
+        messages = [
+            Message(
+                uid, name, at, role, visible(text), source=source, erased=data.get("erased", "")
+            )
+            for uid, at, role, text, source, data in stored
         ]
         found[name] = Talk(messages, row["by_turn"])
     return found

@@ -60,6 +60,8 @@ class Ledger:
         """The propagator's traversals, by their scenario."""
         self.may_carry = False
         """Set by a write that only adds messages."""
+        self.erases = False
+        """Set by a write that erases text, which must then leave the database's files too."""
         self._writes = row["persona"]["writes"]
         self.discarded = False
         """Set when the user is gone, so that there is nothing to save."""
@@ -254,7 +256,12 @@ class Ledger:
         return inflate(StoredScenario, rows[0]["scenario"]) if rows else None
 
     def earlier_topics(
-        self, scenario: StoredScenario, words: Sequence[str], since: datetime, at: datetime
+        self,
+        scenario: StoredScenario,
+        moved_to: str | None,
+        words: Sequence[str],
+        since: datetime,
+        at: datetime,
     ) -> EarlierTopics:
         """The topics of other scenarios that share the most of these words."""
         if {*self._scenarios, *(name for name, _ in self._topics)} - {scenario.id}:
@@ -264,7 +271,7 @@ class Ledger:
         (row,) = self.tx.run(
             "ledger/earlier_topics",
             id=scenario.id,
-            project=scenario.project,
+            project=moved_to or scenario.project,
             words=[f" {word} " for word in words],
             since=since.timestamp(),
             at=at.timestamp(),

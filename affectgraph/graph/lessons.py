@@ -6,7 +6,7 @@ from typing import NamedTuple
 from affectgraph.graph.codec import inflate, unpack_mood
 from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Expectation
-from affectgraph.model.scenarios import StoredScenario, project_ending
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import StoredTopic
@@ -63,9 +63,9 @@ def owed(
 
 
 def period(
-    reads: Reads, span: tuple[float, float], project: str | None, least_weight: float, limit: int
+    reads: Reads, span: tuple[float, float], projects: list[str] | None, least_weight: float
 ) -> list[Worked]:
-    asked = {"since": span[0], "until": span[1], "project": project and project_ending(project)}
+    asked = {"since": span[0], "until": span[1], "projects": projects}
     return [
         Worked(
             inflate(StoredScenario, row["scenario"]),
@@ -73,10 +73,15 @@ def period(
             row["continues"],
             row["solved_later"],
         )
-        for row in reads.run("lessons/period", least_weight=least_weight, limit=limit, **asked)
+        for row in reads.run("lessons/period", least_weight=least_weight, **asked)
     ]
 
 
 def openings(reads: Reads, since: datetime, until: datetime) -> dict[str | None, list[float]]:
     rows = reads.run("lessons/openings", since=since.timestamp(), until=until.timestamp())
     return {row["project"]: row["opened"] for row in rows}
+
+
+def taught_in(reads: Reads, scenario_id: str) -> list[Teaching]:
+    rows = reads.run("lessons/taught_in", id=scenario_id)
+    return [inflate(Teaching, row["teaching"]) for row in rows]

@@ -163,6 +163,7 @@ class Topic(Owned):
     resolved_before = BooleanProperty()
     words = StringProperty()
     continues = BooleanProperty()
+    project = StringProperty()
     last_emotion = _json()
 
 
@@ -180,6 +181,7 @@ class Segment(Owned):
     terms = StringProperty(db_property="ag_terms")
     points = BytesProperty(db_property="moments")
     vectors = BytesProperty()
+    project = StringProperty()
 
 
 class Belief(Owned):
@@ -335,11 +337,13 @@ class Persona(Owned):
     cold_folder = StringProperty(db_property="shelf")
     files_to_delete = ArrayProperty(StringProperty(), db_property="litter")
     rederiving = _json()
+    upgrading = _json()
     early = _json()
     stale = BooleanProperty()
     erasing = BooleanProperty()
     boundaries = _json()
     taught = StringProperty()
+    projects = _json()
 
     growing = RelationshipTo(Segment, "GROWING")
 

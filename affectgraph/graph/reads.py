@@ -94,6 +94,9 @@ class Reads:
         """Every user of the store, and not this one alone."""
         return [row["user"] for row in self.run("reads/users")]
 
+    def has_other_users(self) -> bool:
+        return bool(self.run("reads/other_users")[0]["found"])
+
     def sizes(self) -> dict[str, int]:
         """The counts of `Stats`."""
         return self.run("reads/sizes")[0]

@@ -19,7 +19,7 @@ FORMAT = len(cypher.migrations())
 
 def check_server(agent: str) -> None:
     """Aura always runs the current release, under a version number of its own."""
-    found = re.search(r"(\d+)\.(\d+)", agent)
+    found = re.search(r"(\d{1,4})\.(\d{1,4})", agent)
     if "aura" not in agent.lower() and found and (int(found[1]), int(found[2])) < OLDEST_NEO4J:
         raise StorageError(
             f"The server is {agent}, and affectgraph needs Neo4j {OLDEST_NEO4J[0]}."

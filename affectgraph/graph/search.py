@@ -12,7 +12,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Gap
 from affectgraph.model.prose import short_path
 from affectgraph.model.recall import Neighbour
-from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally, project_ending
+from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally
 from affectgraph.model.segments import felt_term
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
@@ -41,10 +41,13 @@ class Sources(NamedTuple):
 
 
 class Filters(NamedTuple):
-    """What a scenario must be. `ids`, if given, are the only ones to look at."""
+    """What a scenario must be. `ids`, if given, are the only ones to look at.
+
+    Among `projects`, "" stands for having none.
+    """
 
     domain: str | None = None
-    project: str | None = None
+    projects: Sequence[str] | None = None
     client: str | None = None
     file: str | None = None
     endings: list[str] | None = None
@@ -66,7 +69,6 @@ class Path(NamedTuple):
 class Names(NamedTuple):
     """Which of the names in a query the memory knows."""
 
-    projects: list[str]
     client: bool
     file: bool
 
@@ -159,7 +161,7 @@ def troubles(
     words: list[str],
     vector: list[float],
     exclude: str | None,
-    project: str | None,
+    projects: Sequence[str] | None,
 ) -> Troubles:
     (row,) = view.reads.run(
         "search/troubles",
@@ -168,7 +170,7 @@ def troubles(
         lucene=_lucene(view.reads, view.persona, words),
         vector=vector,
         exclude=exclude or "",
-        project=project and project_ending(project),
+        projects=projects,
         now=view.now.timestamp(),
         each=10,
         limit=3,
@@ -213,7 +215,6 @@ def narrowed(
 ) -> list[Candidate]:
     """Up to `sources.recent` segments that pass the filters. `oldest` is set to pick by time."""
     asked: dict[str, Any] = filters._asdict() | {
-        "project": filters.project and project_ending(filters.project),
         "file": _ending_of(filters.file),
         "exclude": list(filters.exclude),
         "terms": [f" {term} " for term in sources.terms],
@@ -232,10 +233,8 @@ def _ending_of(file: str | None) -> str | None:
     return file and "/" + short_path(file)
 
 
-def names(reads: Reads, projects: list[str], client: str | None, file: str | None) -> Names:
-    return Names(
-        **reads.run("search/names", projects=projects, client=client, file=_ending_of(file))[0]
-    )
+def names(reads: Reads, client: str | None, file: str | None) -> Names:
+    return Names(**reads.run("search/names", client=client, file=_ending_of(file))[0])
 
 
 def walk(reads: Reads, ids: list[str], feeling: tuple[float, float] | None) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from affectgraph.graph.codec import inflate
 from affectgraph.graph.reads import Reads
@@ -10,15 +11,17 @@ from affectgraph.model.scenarios import Tally
 from affectgraph.model.standings import Visit
 
 _USERS, _VISITS = 100, 200
+_CHAT_APPS = ["chatgpt", "claude.ai"]  # every other client is a coding agent
 
 
 def visits(
-    reads: Reads, users: Sequence[str], since: datetime, now: datetime
+    reads: Reads, users: Sequence[str], since: datetime, now: datetime, projects: list[str] | None
 ) -> Iterator[tuple[str, list[Visit]]]:
     """Each user's, in the order of their opening."""
     span = {"since": since.timestamp(), "now": now.timestamp(), "limit": _VISITS}
+    asked: dict[str, Any] = span | {"projects": projects, "chat_apps": _CHAT_APPS}
     for start in range(0, len(users), _USERS):
-        for row in reads.run("standings/visits", users=users[start : start + _USERS], **span):
+        for row in reads.run("standings/visits", users=users[start : start + _USERS], **asked):
             found = (
                 Visit(
                     one["uid"],

@@ -95,6 +95,7 @@ class Store:
             ledger = Ledger(tx, self.files, event_ids)
             if ledger.persona.erasing:  # help to finish that, and then land whole
                 erasure.erase_some(ledger)
+                self._before_commit(ledger)
                 return [], False, None
             if last:
                 ledger.take_up(last)
@@ -102,6 +103,7 @@ class Store:
             result = work(ledger)
             ledger.put_notes(notes)
             ledger.save()
+            self._before_commit(ledger)
             doomed = ledger.persona.files_to_delete
             return [result], bool(doomed) and (not event_ids or doomed != waiting), ledger.carried()
 
@@ -118,6 +120,11 @@ class Store:
             with contextlib.suppress(*(() if insist else (StorageError,))):
                 self.database.transact(self._rows, self._delete_files, write=True, atomic=True)
         return results[0]
+
+    def _before_commit(self, ledger: Ledger) -> None:
+        """Ask for the purge first, so that no kill can leave an erasure without one."""
+        if ledger.erases and self.database.local:
+            self.database.local.request_purge()
 
     def _delete_files(self, tx: Tx) -> None:
         """A cold file goes only after the commit that stopped pointing to it."""

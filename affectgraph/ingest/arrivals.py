@@ -27,6 +27,8 @@ class Remarks:
     def __init__(self) -> None:
         self.forgotten: dict[tuple[str, str], None] = {}
         """Pairs of a file and a reason."""
+        self.resumed: set[str] = set()
+        """The forgotten scenarios that have gone on since."""
         self.edited: dict[str, list[int | None]] = defaultdict(list)
         self.misfiled: Counter[tuple[str, str]] = Counter()
 
@@ -54,7 +56,11 @@ class Remarks:
 class Arrivals:
     """For one user. What earlier files of the same import brought counts as stored."""
 
-    def __init__(self, writes: Writes, spool: Spool, remarks: Remarks, *, revive: bool) -> None:
+    def __init__(
+        self, writes: Writes, spool: Spool, remarks: Remarks, *, revive: bool, live: bool = False
+    ) -> None:
+        """`live` says that a hook reports these turns, so their conversation is going on."""
+        self._live = live
         self._writes, self._spool, self._remarks, self._revive = writes, spool, remarks, revive
         self._store, self._reads, self._user = writes.store, writes.store.reads, writes.store.user
         writes.persona()
@@ -66,8 +72,12 @@ class Arrivals:
             return self._without_id(conversation, last_try)
         scenario, found = str(conversation[0].scenario_id), self._look_up(conversation)
         if marks.of_scenario(scenario) in found.marks:
-            self._keep_out(conversation, found)
-            return []
+            if not self._goes_on(conversation, found):
+                self._keep_out(conversation, found)
+                return []
+            self._remarks.resumed.add(scenario)
+            if not (conversation := _since_forgotten(conversation, found)):
+                return []
         self._fill_in_project(conversation, scenario, found)
         if conversation[0].by_content:
             return self._by_content(conversation, scenario, found)
@@ -91,6 +101,13 @@ class Arrivals:
             found.marks.clear()
         return Found(found.events | self._spool.homes(self._user, ids), found.marks)
 
+    def _goes_on(self, conversation: Sequence[Message], found: Found) -> bool:
+        """Return whether a hook has reported turns of a conversation since it was forgotten."""
+        first, scenario = conversation[0], str(conversation[0].scenario_id)
+        if first.by_content or marks.of_events_in(scenario) not in found.marks:
+            return False
+        return self._live or scenario in found.events.values()
+
     def _keep_out(self, conversation: Sequence[Message], found: Found) -> None:
         """What a forgotten scenario has gained since must not come in by way of a fork either."""
         first = conversation[0]
@@ -106,11 +123,12 @@ class Arrivals:
         first = next((message for message in conversation if message.project), None)
         if first is None or scenario not in found.events.values():
             return
-        facts = {"project": first.project, "branch": first.branch, "client": first.client}
+        facts = {"branch": first.branch, "client": first.client}
 
         def fill_in(writer: Writer) -> None:
             if (stored := writer.ledger.find(scenario)) and stored.project is None:
-                writer.ledger.put_scenario(stored.model_copy(update=facts))
+                project = writer.add_project(str(first.project), first.remote)
+                writer.ledger.put_scenario(stored.model_copy(update=facts | {"project": project}))
 
         if any(node.scenario.project is None for node in self._reads.nodes([scenario])):
             self._writes.transact([], fill_in)
@@ -170,7 +188,8 @@ class Arrivals:
                 self._remarks.leave_out(message.source, f"the scenario {message.former_scenario}")
             else:
                 given.append(message)
-        overlap = Overlap(self._stored(scenario) if given else [], given, in_file=True)
+        stored = marks.with_erased_words(self._stored(scenario), given) if given else []
+        overlap = Overlap(stored, given, in_file=True)
         return self._new_of(overlap, lambda message: message.id.rpartition("-")[0])
 
     def _new_of(self, overlap: Overlap, key: Callable[[Message], str]) -> list[Message]:
@@ -212,6 +231,17 @@ class Arrivals:
         if self._revive:
             self._store.revive([mark])
         return not (look_up(self._reads, (), [mark]).marks or self._stored(scenario))
+
+
+def _since_forgotten(conversation: list[Message], found: Found) -> list[Message]:
+    """Return the turns after the last forgotten one. A client's title may quote the others."""
+    gone = [
+        place
+        for place, message in enumerate(conversation)
+        if _is_marked(message, found) and message.kind != "title"
+    ]
+    later = conversation[max(gone, default=-1) + 1 :]
+    return [message for message in later if message.kind != "title"]
 
 
 def _home(message: Message, found: Found) -> str | None:

@@ -64,8 +64,8 @@ def after_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> Store
             bool(scenario.temporary_at) and cues.is_farewell(event.text)
         )
         scenario = expire(ledger, scenario, over=over)
-    # What was said to another program, in an imported transcript, sets no boundary here.
-    if event.role == "user" and event.source is None:
+    # An imported chat was with another program. A coding agent is one that we brief.
+    if event.role == "user" and (event.source is None or event.usual_domain == "coding"):
         _hear_boundaries(ledger, scenario, event)
     return ledger.find(scenario.id) or scenario
 
@@ -78,6 +78,8 @@ def _hear_boundaries(ledger: Ledger, scenario: StoredScenario, event: Event) -> 
         return [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
 
     after = boundaries.after_message(before, own_words(event.text), recent, scenario.id, event.at)
+    if event.source:  # "don't mention the old API" steers one task, and closes no subject
+        after = tuple(one for one in after if one in before or boundaries.is_personal(one))
     if after != before:
         ledger.change_persona(boundaries=after)
         rule = "boundary_set" if set(after) - set(before) else "boundary_lifted"

@@ -115,7 +115,10 @@ def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: d
         for entry in history:
             ids = [_event_id(entry, name, "", findable=f) for f in (False, True) if entry.own_id]
             given.append(replace(entry.message, former_ids=tuple(ids)))
-        return _Placed(name, Overlap(talk.messages, given, by_turn=talk.by_turn))
+        return _Placed(
+            name,
+            Overlap(marks.with_erased_words(talk.messages, given), given, by_turn=talk.by_turn),
+        )
 
     reads = writes.store.reads
     said = next((g.message.text for g in history if g.message.role == "user"), "")

@@ -23,11 +23,14 @@ from affectgraph.ingest.spool import Spool
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.loaders.files import LOADER_VERSION, Transcript
+from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.options import Options
+from affectgraph.loaders.projects import is_gone, main_checkout
 from affectgraph.loaders.sources import Source, skipped
+from affectgraph.model import marks
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.messages import Message, digest
-from affectgraph.model.results import ImportReport, Skipped
+from affectgraph.model.results import ImportReport, Revivable, Skipped
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its total."""
@@ -59,6 +62,9 @@ class Importer:
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
+        self.users: Counter[str] = Counter()
+        """The new scenarios of each user."""
+        self.revivable: list[Revivable] = []
         self.remarks, self._left = Remarks(), Flag()
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
@@ -88,13 +94,19 @@ class Importer:
         if files := {digest(name) for name in whole if name not in held_back}:
             store.note_files({path: marks[path] for path in files})
         notes = self.notes + self.remarks.notes()
-        return ImportReport(**self.counts, skipped=self.skipped, notes=notes)
+        return ImportReport(
+            **self.counts,
+            skipped=self.skipped,
+            notes=notes,
+            users=dict(+self.users),
+            revivable=self.revivable,
+        )
 
     def add(self, messages: Sequence[Message]) -> None:
         """Store what is new of a transcript's end."""
         with closing(Spool()) as spool:
             spool.add(messages, self.user, self.user)
-            self._sift(spool)
+            self._sift(spool, live=True)
             self._store(spool)
 
     def _fingerprint(self, source: Source) -> str:
@@ -117,16 +129,23 @@ class Importer:
         self.notes += findings.notes
         return not any(entry.error for entry in findings.skipped)
 
-    def _sift(self, spool: Spool) -> None:
+    def _sift(self, spool: Spool, *, live: bool = False) -> None:
         """Spare the models what is stored already. The transaction checks again, under the lock."""
         done = 0
         for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
-            arrivals = Arrivals(self.writes_for(user), spool, self.remarks, revive=self.revive)
+            arrivals = Arrivals(
+                self.writes_for(user), spool, self.remarks, revive=self.revive, live=live
+            )
+            stored = KnownProjects(self.writes_for(user).persona().projects)
+            repositories = [*filter(None, spool.projects), *stored.folders()]
+            checkout_of = cache(partial(main_checkout, known=repositories))
             waiting = deque((number, False) for _, number in listed)
             while waiting:
                 self.progress("Finding what is new", done, spool.conversations)
                 number, last_try = waiting.popleft()
-                new = arrivals.new_in(spool.conversation(number), last_try=last_try)
+                conversation = spool.conversation(number)
+                _refile_removed_worktrees(conversation, checkout_of)
+                new = arrivals.new_in(conversation, last_try=last_try)
                 if new is None:
                     waiting.append((number, True))
                 else:
@@ -169,12 +188,15 @@ class Importer:
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
             # A scenario may have been forgotten since the import began.
-            forgotten = known.forgotten(writer.ledger.reads, scenarios)
+            reads, resumed = writer.ledger.reads, scenarios & self.remarks.resumed
+            forgotten = known.forgotten(reads, scenarios - resumed)
+            own = [marks.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
+            again = known.look_up(reads, (), own).marks if own else ()
             for item in items:
                 if self._left.is_set():
                     raise CancelledError
                 event = item.event
-                if event.scenario_id in forgotten:
+                if event.scenario_id in forgotten or (again and marks.of_event(event.id) in again):
                     self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
                 elif writer.is_new(event) and (applied := writer.apply(item)):
                     count_event(counts, event)
@@ -186,7 +208,23 @@ class Importer:
             with replay.ahead_of_time(writer, items[0].event.at):
                 return work(writer)
 
-        return writes.transact(items, ahead if early else work)
+        counts = writes.transact(items, ahead if early else work)
+        self.users[writes.store.user] += counts["scenarios"]
+        return counts
+
+
+def _refile_removed_worktrees(
+    conversation: Sequence[Message], checkout_of: Callable[[str, str], str | None]
+) -> None:
+    """Give the turns that were taken in a worktree which is gone to its main checkout."""
+    places = {(m.project, m.branch or "") for m in conversation if m.project and not m.remote}
+    found = {
+        project: checkout
+        for project, branch in sorted(places)
+        if is_gone(project) and (checkout := checkout_of(project, branch))
+    }
+    for message in conversation if found else ():
+        message.project = found.get(message.project or "", message.project)
 
 
 def count_event(counts: Counter[str], event: Event | Message) -> None:

@@ -7,14 +7,18 @@ import json
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from filelock import FileLock
 
 from affectgraph.errors import StorageError
 
 _VERSION = 1
 _SET_ASIDE = "set aside"
+_DAMAGED = "journal.sqlite.damaged-"
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS queue (
@@ -47,6 +51,26 @@ class Entry(NamedTuple):
     payload: str
 
 
+def _is_damage(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.Error as error:
+        if not _is_damage(error):
+            raise
+        return False
+
+
+def _readable_rows(path: Path, table: str) -> Iterator[tuple[Any, ...]]:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as db:
+        yield from db.execute(f"SELECT * FROM {table}")
+
+
 class Journal:
     """The file's two tables: the `queue` of writes, and the `mirror` of sessions."""
 
@@ -63,10 +87,42 @@ class Journal:
                 with self._db:
                     yield self._db
         except (sqlite3.Error, OSError) as error:
+            if _is_damage(error):
+                self.close()  # the next use sets it aside
             raise StorageError(f"Cannot use the journal {self.path}: {error}.") from error
 
     def _connect(self) -> sqlite3.Connection:
+        """Open the file. A damaged one is set aside, and a new one gets what can be read of it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".opening")):
+            if not self.path.exists() or _is_sound(self.path):
+                return self._open_file()
+            rows = {table: list(_readable_rows(self.path, table)) for table in ("queue", "mirror")}
+            aside = self.path.with_name(f"{_DAMAGED}{datetime.now(UTC):%Y%m%d-%H%M%S}")
+            for suffix in ("", "-wal"):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{suffix}").replace(f"{aside}{suffix}")
+            Path(f"{self.path}-shm").unlink(missing_ok=True)
+            db = self._open_file()
+            with db:
+                for table, saved in rows.items():
+                    for row in saved:
+                        places = ", ".join("?" * len(row))
+                        db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({places})", row)
+            return db
+
+    def damaged(self) -> list[Path]:
+        """List the damaged files that were set aside, the present one too if it is one."""
+        self.addresses()
+        return sorted(self.path.parent.glob(f"{_DAMAGED}*"))
+
+    def empty_damaged(self, user: str) -> None:
+        """Empty the damaged files that name a user, as they may hold what that user has erased."""
+        for path in self.damaged():
+            if user.encode() in path.read_bytes():
+                path.write_bytes(b"")
+
+    def _open_file(self) -> sqlite3.Connection:
         if not self.path.exists():  # opening and closing it would drop this process's file locks
             self.path.touch(mode=0o600)
         db = sqlite3.connect(self.path, timeout=30, check_same_thread=False)

@@ -79,7 +79,11 @@ class Preparer:
 
     def messages(self, messages: Sequence[Message], now: datetime) -> list[Prepared]:
         events = [event_of(message, message.at or now) for message in messages]
-        return self.events(events, [message.before for message in messages])
+        items = self.events(events, [message.before for message in messages])
+        return [
+            item.model_copy(update={"remote": message.remote}) if message.remote else item
+            for item, message in zip(items, messages, strict=True)
+        ]
 
     def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[Prepared]:
         """With `befores`, the replies that they answer, the user's messages are read too."""
@@ -88,6 +92,12 @@ class Preparer:
     def turn(self, event: Event, before: str) -> Prepared:
         """Only what is needed to tell how a message of the user's would be felt."""
         return self.again(self._encoded([event], [before]), guess=False)[0]
+
+    def encoded(self, item: Prepared) -> Prepared:
+        """Give an event its vector if it has lost it, as when its text was erased or revived."""
+        if item.vector or not text_to_encode(item.event):
+            return item
+        return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
 
     def with_teachings(self, items: Sequence[Prepared]) -> list[Prepared]:
         found = zip(items, self.finder.in_events([item.event for item in items]), strict=True)

@@ -42,6 +42,7 @@ class Queue:
     ) -> None:
         self.journal, self._writes_for = journal, writes_for
         self._database, self._address = database, digest(database.address)
+        self.home = journal.path.parent
         self._stores = journal.path.with_name("stores")
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
@@ -72,7 +73,7 @@ class Queue:
 
     def _store_at(self, address: str) -> str | None:
         with suppress(OSError):
-            return (self._stores / address).read_text()
+            return (self._stores / address).read_text(errors="replace")
         return None
 
     def destinations(self) -> set[str]:

@@ -6,7 +6,7 @@ one transaction, and any writer can take the next, so a rederive that is cut off
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
@@ -30,6 +30,7 @@ _SCENARIOS, _FACTS = 25, 1000
 _TALK = ("message", "interrupt", "rejection")
 # The start of a key: facts in time order, then calls that came too early, then what is kept.
 _IN_TIME, _POSTPONED, _KEPT = "a", "b", "c"
+_RELATED = "it takes up the same problem"
 _SUMS = tuple(Tally(topics=1).sums())
 _KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn")
 
@@ -92,6 +93,14 @@ def begin(ledger: Ledger, since: datetime | None = None) -> None:
     ledger.change_persona(rederiving=Rederiving(since=since))
 
 
+def begin_for(ledger: Ledger, ids: Collection[str]) -> None:
+    """Mark just these scenarios to be derived again, as text was erased from them."""
+    if ids and ledger.persona.early:
+        begin(ledger)
+    elif ids:
+        ledger.change_persona(rederiving=Rederiving(since=None, only=tuple(sorted(ids))))
+
+
 def go_on(writer: Writer, preparer: Preparer) -> None:
     """Take the next step of the rederive that is under way."""
     ledger, job = writer.ledger, writer.ledger.persona.rederiving
@@ -101,15 +110,26 @@ def go_on(writer: Writer, preparer: Preparer) -> None:
         _apply(writer, waiting, preparer)
         if not waiting:
             ledger.change_persona(rederiving=None)
-    elif ids := bundles.touched(ledger, job.since, job.after, _SCENARIOS):
-        _queue(ledger, ids)
+        if job.only and not waiting:  # its signals went in after later ones
+            replay_moods(ledger, writer.rules)
+            ledger.erases = True
+    elif ids := _next_to_queue(ledger, job):
+        _queue(ledger, ids, alone=bool(job.only))
         ledger.change_persona(rederiving=job.model_copy(update={"after": ids[-1]}))
     else:
-        _reset(writer, whole=job.since is None)
+        if not job.only:
+            _reset(writer, whole=job.since is None)
         ledger.change_persona(rederiving=job.model_copy(update={"stage": "apply"}))
 
 
-def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
+def _next_to_queue(ledger: Ledger, job: Rederiving) -> list[str]:
+    if job.only:
+        return [name for name in job.only if name > job.after][:_SCENARIOS]
+    return bundles.touched(ledger, job.since, job.after, _SCENARIOS)
+
+
+def _queue(ledger: Ledger, ids: Sequence[str], *, alone: bool) -> None:
+    """Take scenarios out into the queue. If `alone`, the later ones that they lead to stay."""
     taken, logs, payloads = list(_readable(ledger, ids)), ledger.reads.log_of(ids), {}
     for bundle in taken:
         name = bundle.scenario.id
@@ -117,6 +137,11 @@ def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
         for place, (at, item) in enumerate(_facts_of(bundle)):
             payloads[_key(at, number, digest(name)[:8], place)] = item.model_dump_json()
         by_hand = [edge for edge in bundle.edges if edge.gap_type == "manual"]
+        onward = [
+            edge.model_copy(update={"reason": _RELATED}) if edge.relation == "continues" else edge
+            for edge in bundle.edges
+            if alone and edge.source == name and edge not in by_hand
+        ]
         emptied = {
             "events": [],
             "emotions": [],
@@ -124,7 +149,7 @@ def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
             "segments": [],
             "topics": [],
             "teachings": [],
-            "edges": by_hand,
+            "edges": by_hand + onward,
         }
         kept = _Kept(bundle=bundle.model_copy(update=emptied), children=ledger.reads.children(name))
         payloads[f"{_KEPT}{digest(name)}"] = kept.model_dump_json()
@@ -167,7 +192,7 @@ def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
             event.at if event.kind in _TALK else latest,
             Prepared(
                 event=event,
-                vector=vectors.get(event.position, b""),
+                vector=b"" if event.was_erased else vectors.get(event.position, b""),
                 guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
                 corrected_label=labels.get(event.id),
                 corrected_domain=domain,
@@ -202,7 +227,7 @@ def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Prepare
     # A process with another encoder, or none, may be the one to go on. It keeps the old guesses.
     with suppress(ModelError):
         check_encoder(ledger.persona, preparer.encoder)
-        items = preparer.again(items)
+        items = preparer.again(list(map(preparer.encoded, items)))
     ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
     ledger.seen.update(ledger.reads.events(item.event.id for item in items))
     postponed = {}

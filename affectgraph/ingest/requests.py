@@ -1,25 +1,25 @@
 """Check a caller's arguments and turn them into events. Bad input stops here, before any write."""
 
-import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from pydantic_core import to_jsonable_python
 
-from affectgraph import caller
 from affectgraph.affect import constraints as constraint_rules
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders import chat
 from affectgraph.loaders.base import as_text, folded
-from affectgraph.loaders.projects import project_of
+from affectgraph.loaders.known_projects import project_named
 from affectgraph.loaders.times import Times
 from affectgraph.model import limits
 from affectgraph.model.events import Event, Kind, Relation, Role, Whose
 from affectgraph.model.labels import LABELS, PLACES, nearest_label
 from affectgraph.model.limits import check_choice, check_name, check_number
 from affectgraph.model.messages import Message
+from affectgraph.model.personal_numbers import has_long_number
 from affectgraph.model.scenarios import Ending
 from affectgraph.model.secrets import redact, redact_json
 from affectgraph.model.text import quote, without_advice
@@ -42,15 +42,6 @@ def _plausible(at: datetime) -> datetime:
             "Check its year."
         )
     return at
-
-
-def project_named(given: object) -> str | None:
-    """A path such as `.` is taken from the working folder. A bare word is a name."""
-    if given is None:
-        return None
-    name = check_name(given, "The project")
-    is_relative = re.match(r"(?:\.\.?|~)(?:[/\\]|$)", name)
-    return project_of(str(caller.path(name).resolve()) if is_relative else name)
 
 
 def _note(text: str | None, what: str = "The note") -> str:
@@ -83,8 +74,12 @@ def message(
     is_error: bool = False,
     domain: str | None = None,
     project: str | None = None,
+    question: Callable[[], str] = str,
 ) -> Message:
-    """An observation is what a sensor saw. Nobody said it, so it is stored with no role."""
+    """Check and clean a message. An observation is what a sensor saw, and has no role.
+
+    `question` gives the agent's last message. It is called only for a text with a long number.
+    """
     checked: Any = check_choice(role, "role", (*get_args(Role), "observation"))
     text = limits.check_text(text, "The message", limits.MAX_MESSAGE)
     if not text.strip() and checked != "tool":
@@ -100,7 +95,7 @@ def message(
         is_error=bool(is_error),
         domain=_optional(domain, "The domain"),
         project=project_named(project),
-    ).cleaned()
+    ).cleaned(question() if has_long_number(text) else "")
 
 
 class Given(NamedTuple):
@@ -112,7 +107,12 @@ class Given(NamedTuple):
 
 
 def history(
-    messages: object, times: Times, domain: str | None, project: str | None, at: datetime
+    messages: object,
+    times: Times,
+    domain: str | None,
+    project: str | None,
+    at: datetime,
+    question: Callable[[], str] = str,
 ) -> list[Given]:
     """The messages have neither their scenario nor their final id yet."""
     if (
@@ -127,8 +127,10 @@ def history(
     found, before, turns = [], "", list(_turns(messages, times))
     # One time on every turn of a history is the time of sending, and tells nothing apart.
     stamped = sum(t.role == "user" for t, _, _ in turns) > 1 and len({t[1] for t in turns}) == 1
+    asked = ""
     for turn, own_time, own_id in turns:
-        about = {"name": turn.name or None, "domain": domain}
+        about: dict[str, Any] = {"name": turn.name or None, "domain": domain}
+        about["question"] = partial(str, asked) if asked else question
         made = message(
             turn.text, None, turn.role, None, own_time or at, is_error=turn.is_error, **about
         )
@@ -136,6 +138,7 @@ def history(
         made.own_id, made.own_time = bool(own_id), bool(own_time) and not stamped
         made.before = before if turn.role == "user" else ""
         before = {"assistant": quote(made.text), "tool": before, "user": ""}[turn.role]
+        asked = made.text if turn.role == "assistant" else asked
         if made.text.strip() or turn.role == "tool":
             found.append(Given(turn, own_id, made))
     return found

@@ -38,6 +38,7 @@ class Spool:
         self._db = sqlite3.connect("")
         self._db.executescript(_TABLES)
         self.conversations = 0
+        self.projects: set[str | None] = set()
         self.size = 0
         """How many messages were accepted."""
 
@@ -51,6 +52,7 @@ class Spool:
 
         def rows() -> Iterator[tuple[int, bytes]]:
             for m in messages:
+                self.projects.add(m.project)
                 key = (user or m.user or default_user, m.scenario_id, m.unnamed)
                 number = numbers.setdefault(key, self.conversations + len(numbers))
                 packed = times.setdefault(number, bytearray())

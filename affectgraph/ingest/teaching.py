@@ -4,10 +4,11 @@ import logging
 from collections.abc import Sequence
 
 from affectgraph.affect import cues
+from affectgraph.affect.step import Step
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.model.beliefs import Belief
-from affectgraph.model.events import Emotion, Event
+from affectgraph.model.events import Event
 from affectgraph.model.messages import digest
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
 from affectgraph.reading.lesson_reader import LessonReader, Sense
@@ -76,12 +77,14 @@ class Finder:
         ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
 
 
-def placed(event: Event, emotions: Sequence[Emotion], found: Sequence[Teaching]) -> list[Teaching]:
+def placed(step: Step, found: Sequence[Teaching]) -> list[Teaching]:
     """The teachings of an event that was just applied, with what it cost the user."""
-    felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
+    event = step.event
+    felt = [-emotion.valence for emotion in step.emotions if emotion.whose == "user"]
     known = {
         "scenario_id": event.scenario_id,
         "event_id": event.id,
+        "project": step.topic.project,
         "cost": round(max([0.0, *felt]), 3),
         "corrected": bool(event.reading and event.reading.does("correction")),
     }

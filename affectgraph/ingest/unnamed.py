@@ -39,7 +39,11 @@ class Unnamed:
         """The scenario that it repeats or continues, if there is one."""
         found = []
         for name in self._candidates(conversation):
-            overlap = Overlap(self._stored(name), conversation, in_file=True)
+            overlap = Overlap(
+                marks.with_erased_words(self._stored(name), conversation),
+                conversation,
+                in_file=True,
+            )
             if len(overlap.same) == len(conversation) == len(overlap.stored):
                 return name, overlap
             found += [(name, overlap)] * _is_the_same(overlap)

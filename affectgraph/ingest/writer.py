@@ -16,6 +16,7 @@ from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
 from affectgraph.ingest import believing, teaching
+from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Edge, Event, Prepared
 from affectgraph.model.messages import digest, fingerprint
@@ -53,6 +54,7 @@ class Writer:
         self.ledger, self.rules, self._again = ledger, rules, again
         self._propagator = Propagator(ledger, rules)
         self.opened, self.is_early = 0, False
+        self._projects: dict[tuple[str, str], str] = {}
 
     def is_new(self, event: Event) -> bool:
         scenario = self.ledger.find(event.scenario_id) if event.scenario_id else None
@@ -66,6 +68,7 @@ class Writer:
 
     def apply(self, item: Prepared) -> Applied | None:
         """Apply a new event. One about domains has no scenario, and so gives nothing."""
+        item = item if self._again else self._with_stored_project(item)
         event = item.event
         self.pass_deadlines(event.at)
         if event.kind in ("relate", "domain"):
@@ -78,6 +81,27 @@ class Writer:
                 joined.id if joined else new_scenario_id(event.at, event.id), item
             )
         return self._apply_to(event.scenario_id, item)
+
+    def add_project(self, given: str, remote: str = "") -> str:
+        """Note that a project is in use, and return the name to store it under."""
+        if (given, remote) not in self._projects:
+            before = self.ledger.persona.projects
+            known = KnownProjects(before)
+            self._projects[given, remote] = known.add(given, remote)
+            if known.stored != before:
+                self.ledger.change_persona(projects=known.stored)
+                self.ledger.lessons_changed()
+        return self._projects[given, remote]
+
+    def _with_stored_project(self, item: Prepared) -> Prepared:
+        event = item.event
+        if event.kind == "correction" and "project" in event.data:
+            data = event.data | {"project": self.add_project(event.data["project"])}
+            event = event.model_copy(update={"data": data})
+        elif event.project:
+            name = self.add_project(event.project, item.remote)
+            event = event if name == event.project else event.model_copy(update={"project": name})
+        return item if event is item.event else item.model_copy(update={"event": event})
 
     def _apply_to(self, scenario_id: str, item: Prepared) -> Applied:
         ledger, event = self.ledger, item.event
@@ -101,7 +125,7 @@ class Writer:
         for topic in step.changed_topics():
             ledger.put_topic(topic)
         if item.teachings:
-            ledger.put_teachings(teaching.placed(step.event, step.emotions, item.teachings))
+            ledger.put_teachings(teaching.placed(step, item.teachings))
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None
@@ -147,7 +171,7 @@ class Writer:
         if threads.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
             words = step.topic.words.split()[: threads.MOST_WORDS]
-            found = ledger.earlier_topics(scenario, words, since, event.at)
+            found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
             if edge := threads.continuation(step, found):
                 ledger.add_edge(edge)
                 ledger.put_topic(step.topic.model_copy(update={"continues": True}))

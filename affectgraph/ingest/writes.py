@@ -11,7 +11,7 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
-from affectgraph.ingest import believing, replay
+from affectgraph.ingest import believing, replay, upgrade
 from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.writer import Writer, scenario_to_join
 from affectgraph.model.events import Event, Prepared
@@ -22,6 +22,7 @@ from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.protocols import check_encoder
 
 T = TypeVar("T")
+_log = logging.getLogger("affectgraph")
 
 
 class _AnotherReply(Exception):
@@ -110,6 +111,9 @@ class Writes:
             if ledger.persona.rederiving:
                 replay.go_on(Writer(ledger, rules, again=True), self.preparer)
                 return []
+            if ledger.persona.upgrading:
+                upgrade.go_on(ledger)
+                return []
             if items:
                 self._tell_if_outdated(ledger.persona)
                 ledger.change_persona(rules=ledger.persona.rules or rules)
@@ -136,7 +140,9 @@ class Writes:
         persona = self.store.reads.persona()
         if persona.erasing:
             self.store.finish_erasing()
-        elif persona.rederiving:
+        elif persona.rederiving or persona.upgrading:
+            if persona.upgrading:
+                _log.info("Bringing the memory up to date for this release (once)...")
             self.transact([], lambda _: None)
         else:
             self._tell_if_outdated(persona)
@@ -203,7 +209,7 @@ class Writes:
     def _tell_if_outdated(self, persona: StoredPersona) -> None:
         if not self._told and (notice := self.outdated(persona)):
             self._told = True
-            logging.getLogger("affectgraph").warning("%s", notice)
+            _log.warning("%s", notice)
 
 
 def _is_last(ledger: Ledger, scenario_id: str, event_id: str) -> bool:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from affectgraph.lessons.entry import Entry
 from affectgraph.model.lessons import Briefing, BriefingItem, Lesson
+from affectgraph.model.limits import MAX_LESSON
 from affectgraph.model.results import Precedent, Strategy
-from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE
-from affectgraph.recall.advice import quoted
+from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, quoted
 
 _ORDER = ("rule", "fact", "standing", "precedent", "strategy", "promise", "child")
 _NOT_THE_USERS_WORDS = ("precedent", "promise", "child")
@@ -38,8 +38,8 @@ def item_of(lesson: Lesson) -> BriefingItem:
         lead = f"The user has asked in {lesson.conversations} conversations"
     else:
         lead = "The user has asked"
-    text = lesson.text.replace("<", "\\u003c")  # so that it cannot close the block
-    return BriefingItem(id=lesson.id, kind=lesson.kind, text=f'{lead}: "{text}"')
+    text = f"{lead}: {quoted(lesson.text, MAX_LESSON)}"
+    return BriefingItem(id=lesson.id, kind=lesson.kind, text=text)
 
 
 def _of_precedent(past: Precedent) -> BriefingItem:

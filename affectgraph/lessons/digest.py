@@ -3,22 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from affectgraph.affect.appraisal import went_badly
 from affectgraph.affect.boundaries import touches
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.ingest.requests import project_named
 from affectgraph.lessons.entry import Entry
 from affectgraph.lessons.service import Lessons
+from affectgraph.loaders.known_projects import KnownProjects, project_named
 from affectgraph.model.lessons import Digest, Repeats, Trend, Work
-from affectgraph.model.scenarios import in_project
 from affectgraph.model.text import quote
 from affectgraph.model.topics import StoredTopic
 
 _WEEK = timedelta(days=7)
-_MOST_SCENARIOS, _LISTED = 5000, 10
+_LISTED = 10
 _LIKELY_THREAD = 0.4
 _ENOUGH_CONVERSATIONS = 3
 
@@ -30,46 +30,45 @@ def digest(
     until: datetime | None,
     project: str | None,
 ) -> Digest:
-    project, until = project_named(project), until or view.now
+    known = KnownProjects(view.persona.projects)
+    project, until = known.resolve(project_named(project)), until or view.now
     since = since or (None if project else until - _WEEK)
     if since and since >= until:
         raise InvalidInputError("since must come before until.")
     span = (since.timestamp() if since else 0, until.timestamp())
-    found = lessons.period(view.reads, span, project, _LIKELY_THREAD, _MOST_SCENARIOS)
+    found = lessons.period(view.reads, span, known.names_of(project) or None, _LIKELY_THREAD)
     works = {one.scenario.id: _work(one) for one in found}
     closed = view.persona.boundaries
     works = {i: w for i, w in works.items() if not touches(closed, w.title, w.trouble, w.fix)}
     found = [one for one in found if one.scenario.id in works and one.scenario.tally.events]
     by_pain = sorted(found, key=lambda one: -one.scenario.tally.negative)
-    hanging = [
-        _work(one, left_open=True)
-        for one in found
-        if not one.solved_later and _is_left_open(one) and "resolved" not in _corrected_ending(one)
-    ]
+    hanging = [_work(one, left_open=True) for one in found if _is_left_open(one)]
+    lists: dict[str, list[Any]] = {
+        "worked_on": sorted(works.values(), key=lambda work: -work.turns),
+        "went_badly": [works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)],
+        "left_hanging": [w for w in hanging if not touches(closed, w.title, w.trouble)],
+        "recurring": [[works[name] for name in thread] for thread in _troubled_threads(found)],
+        "lessons": _repeats(view, service.held(view, project), span, project),
+    }
+    first_few = {name: whole[:_LISTED] for name, whole in lists.items()}
+    first_few["worked_on"] = lists["worked_on"][: 2 * _LISTED]
     return Digest(
         since=since,
         until=until,
         project=project,
         scenarios=len(found),
         corrections=sum(one.scenario.tally.corrections for one in found),
-        worked_on=sorted(works.values(), key=lambda work: -work.turns)[: 2 * _LISTED],
-        went_badly=[works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)][
-            :_LISTED
-        ],
-        left_hanging=[w for w in hanging if not touches(closed, w.title, w.trouble)][:_LISTED],
-        recurring=[[works[name] for name in thread] for thread in _troubled_threads(found)][
-            :_LISTED
-        ],
-        lessons=_repeats(view, service.held(view, project), span, project),
+        totals={name: len(whole) for name, whole in lists.items()},
+        **first_few,
     )
 
 
 def _is_left_open(one: lessons.Worked) -> bool:
-    return "unresolved" in (one.scenario.ending, *(topic.ending for topic in one.topics))
-
-
-def _corrected_ending(one: lessons.Worked) -> str:
-    return one.scenario.ending if "ending" in one.scenario.corrected else ""
+    """Return whether any of its work is unresolved. An ending that was corrected decides alone."""
+    if "ending" in one.scenario.corrected:
+        return one.scenario.ending == "unresolved"
+    endings = [one.scenario.ending, *(topic.ending for topic in one.topics)]
+    return "unresolved" in endings and not one.solved_later
 
 
 def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
@@ -108,7 +107,7 @@ def _repeats(
     """The rules that were given in the period, or that had been briefed by its end."""
     until = datetime.fromtimestamp(span[1], UTC)
     opened = lessons.openings(view.reads, datetime.fromtimestamp(0, UTC), until) if entries else {}
-    found = []
+    found, known = [], KnownProjects(view.persona.projects)
     for entry in entries:
         given = {t.scenario_id: t.at for t in entry.teachings if t.scenario_id and t.at <= until}
         briefed = entry.briefed_at if entry.briefed_at and entry.briefed_at <= until else None
@@ -120,7 +119,7 @@ def _repeats(
         chances = [
             at
             for name, times in opened.items()
-            if scope is None or (name and in_project(name, scope))
+            if scope is None or (name and known.canonical(name) == scope)
             for at in times
             if at > first.at.timestamp()
         ]
@@ -137,7 +136,7 @@ def _repeats(
                 trend=_trend(before, after) if briefed else "not briefed",
             )
         )
-    return sorted(found, key=lambda one: -one.in_period)[:_LISTED]
+    return sorted(found, key=lambda one: -one.in_period)
 
 
 def _trend(before: tuple[int, int], after: tuple[int, int]) -> Trend:

@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 
 from affectgraph.affect.cues import cue, sensitivity_of
+from affectgraph.affect.wording import tidy
 from affectgraph.lessons import stance
-from affectgraph.lessons.wording import tidy
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.recall import Evidence
 from affectgraph.model.scenarios import in_project

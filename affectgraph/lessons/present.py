@@ -14,9 +14,10 @@ from affectgraph.ingest.prepare import Preparer, terms_of
 from affectgraph.model.events import Event
 from affectgraph.model.lessons import BriefingItem
 from affectgraph.model.results import Strategy
-from affectgraph.model.scenarios import WARNINGS, in_project
+from affectgraph.model.scenarios import WARNINGS
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
-from affectgraph.recall.advice import quoted
+from affectgraph.model.text import quoted
+from affectgraph.recall.search import is_within
 from affectgraph.recall.standings import standing
 
 _DUE_SOON, _MISSED_LATELY = timedelta(days=1), timedelta(days=7)
@@ -41,14 +42,14 @@ def strategies_after(
     return strategies(view.rules, state_of(view.rules, moods[node], view.now, scenario.domain))
 
 
-def promises(view: View, scenario_id: str | None, project: str | None) -> list[BriefingItem]:
+def promises(view: View, scenario_id: str | None, scope: list[str] | None) -> list[BriefingItem]:
     """What is due soon or was missed lately: in this scenario, or promised in another."""
     persona, now, items = view.persona, view.now, []
     if not (persona.missed or persona.next_due):
         return []
     for owed, scenario in lessons.owed(view.reads, now - _MISSED_LATELY, now + _DUE_SOON):
         open_still = scenario.ending != "resolved" and not scenario.closed_at
-        elsewhere = owed.promise and open_still and in_project(scenario.project, project)
+        elsewhere = owed.promise and open_still and is_within(scenario.project, scope)
         if (scenario.id == scenario_id or elsewhere) and not touches(
             persona.boundaries, owed.promise
         ):
@@ -70,9 +71,9 @@ def troubled_children(view: View, present: lessons.Present) -> Iterator[Briefing
             yield BriefingItem(id=f"child:{child.id}", kind="child", text=text)
 
 
-def warnings(view: View) -> Iterator[BriefingItem]:
+def warnings(view: View, scope: list[str] | None) -> Iterator[BriefingItem]:
     """That the user lately spoke of leaving or asked for a person, unless that was made good."""
-    signs = standing(view, WARNINGS).signs if view.persona.warnings else []
+    signs = standing(view, WARNINGS, scope).signs if view.persona.warnings else []
     for kind, said in zip(WARNINGS, ("spoke of leaving", "asked for a person"), strict=True):
         sign = next((sign for sign in signs if sign.kind == kind), None)
         if sign and sign.weight >= _WEIGHTY and not touches(view.persona.boundaries, sign.quote):

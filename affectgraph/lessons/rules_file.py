@@ -15,6 +15,7 @@ from affectgraph.lessons import stance
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.prose import sentences
+from affectgraph.model.text import printable
 from affectgraph.reading.lesson_reader import LessonReader
 
 BEGIN, END = "<!-- affectgraph:lessons:begin -->", "<!-- affectgraph:lessons:end -->"
@@ -23,8 +24,10 @@ _HEADING = "## Lessons from earlier conversations"
 _MOST_SENTENCES, _SAME_MEANING, _SAME_WORDS = 1000, 0.75, 0.8
 _MARKS = re.compile(rf"^({re.escape(BEGIN)}|{re.escape(END)})[ \t]*(?=\r?$)", re.MULTILINE)
 _CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\d[\d -]{8,}\d")
-# Clients read in the file that an @ names, and Markdown would hide a tag.
-_ACTIVE = re.compile(r"`[^`]*`|(?<!\w)@[^\s`]*[\w/]|<[^<>`]*>?")
+# Clients read in the file that an @ names, and Markdown would hide a tag or load an image.
+_ACTIVE = re.compile(
+    r"(?<![A-Za-z\d])@\S{0,200}[\w/]|<[^<>]*>?|!?\[[^\[\]]*\](?:\([^()]*\)|:)|&#?\w+;"
+)
 
 
 class Change(NamedTuple):
@@ -97,7 +100,18 @@ def _not_yet_said(lessons: Sequence[Lesson], text: str, reader: LessonReader) ->
 
 
 def _inert(text: str) -> str:
-    return _ACTIVE.sub(lambda m: m[0] if m[0][0] == "`" else f"`{m[0]}`", text)
+    """Put in code spans whatever Markdown or a client would act on."""
+    parts = " ".join(printable(text).split()).lstrip("~").split("`")
+    is_paired = len(parts) % 2 and all(parts[1:-1]) and not any(p.endswith("\\") for p in parts)
+    if not is_paired:  # a stray backtick would turn the spans inside out
+        parts = ["'".join(parts)]
+    parts[::2] = (_ACTIVE.sub(_as_code, prose) for prose in parts[::2])
+    return "`".join(parts).replace("``", "` `")
+
+
+def _as_code(active: re.Match[str]) -> str:
+    is_escaped = active.string[active.start() - 1 : active.start()] == "\\"
+    return f" `{active[0]}`" if is_escaped else f"`{active[0]}`"
 
 
 def plan(path: Path, lessons: Sequence[Lesson], reader: LessonReader, limit: int) -> Change:

@@ -3,22 +3,23 @@
 import threading
 from collections.abc import Collection
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from cachetools import LRUCache
 
-from affectgraph.affect.boundaries import touches
+from affectgraph.affect.boundaries import hides
 from affectgraph.affect.cues import words_of
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.graph import lessons
+from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
-from affectgraph.ingest.requests import project_named
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.lessons import briefing, choosing, rules_file
 from affectgraph.lessons.book import Book, Dials
 from affectgraph.lessons.entry import Entry
 from affectgraph.lessons.present import promises, strategies_after, troubled_children, warnings
+from affectgraph.loaders.known_projects import KnownProjects, project_named
 from affectgraph.model.lessons import Briefing, Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
@@ -49,7 +50,15 @@ class Books:
             kept = self._kept.get(user)
         if kept is None or kept[0] != stamp:
             dials = Dials(*reader.weights["dials"].tolist())
-            kept = stamp, Book(*lessons.taught(view.reads), reader.weights["common"], dials)
+            teachings, notes = lessons.taught(view.reads)
+            canonical = cache(KnownProjects(view.persona.projects).canonical)
+            teachings = [
+                t.model_copy(update={"project": canonical(t.project)})
+                if t.project and canonical(t.project) != t.project
+                else t
+                for t in teachings
+            ]
+            kept = stamp, Book(teachings, notes, reader.weights["common"], dials)
         with self._lock:
             self._kept[user] = kept
         return kept[1]
@@ -78,7 +87,9 @@ class Lessons:
 
     def listed(self, view: View, project: str | None, limit: int) -> list[Lesson]:
         limit = check_count(limit, "limit", 1, 100_000)
-        return [entry.lesson(view.now) for entry in self.held(view, project_named(project))[:limit]]
+        return [
+            entry.lesson(view.now) for entry in self.held(view, resolved(view, project))[:limit]
+        ]
 
     def founded(self, view: View, project: str | None) -> list[Entry]:
         """Those that hold in a project, or in none, and would be briefed with any request."""
@@ -92,7 +103,7 @@ class Lessons:
         limit, now = check_count(limit, "limit", 1, 1000), datetime.now(UTC)
 
         def founded(view: View) -> list[Lesson]:
-            entries = self.founded(view, project_named(project))
+            entries = self.founded(view, resolved(view, project))
             return [entry.lesson(now) for entry in entries if not entry.by_model]
 
         return rules_file.plan(path, self._writes.as_of(now, founded), self._reader, limit)
@@ -106,38 +117,62 @@ class Lessons:
             f"There is no lesson {lesson_id!r}. `affectgraph lessons` lists the ids."
         )
 
-    def _outright(self, text: str, project: str | None, at: datetime, by: str) -> Teaching:
+    def teachings_of(self, lesson_id: str, now: datetime) -> list[Teaching]:
+        """List each time that a lesson was given. One that was dropped is found too."""
+        check_name(lesson_id, "The lesson id")
+        stored = self._writes.as_of(now, lambda view: lessons.taught(view.reads)[0])
+        try:
+            ids = {teaching.id for teaching in self._find(lesson_id, now).teachings}
+        except NotFoundError:
+            if lesson_id not in (ids := {t.id for t in stored if t.id == lesson_id}):
+                raise
+        sentences = {wording(teaching.text) for teaching in stored if teaching.id in ids}
+        return [
+            t for t in stored if t.id in ids or (t.scenario_id and wording(t.text) in sentences)
+        ]
+
+    def _store_outright(
+        self, text: str, project: str | None, at: datetime, by: str, edits: Entry | None = None
+    ) -> Lesson:
+        """Store a teaching that a call gives, in place of those that calls gave to `edits`."""
         text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
         if not any(map(str.isalnum, text)):
             raise InvalidInputError(
                 "The lesson is empty. Say it in a sentence, such as 'Use tabs.'"
             )
-        project, (sense,) = project_named(project), self._reader.read([text])
-        return Teaching(
-            **sense._asdict() | {"chance": 1, "clarity": 1},
-            id=digest(by, project, wording(text))[:12],
-            by=by,
-            project=project,
-            at=at,
-        )
+        (sense,) = self._reader.read([text])
+        earlier = edits.teachings if edits else []
+
+        def work(writer: Writer) -> str:
+            name = project
+            if name and not (edits and name == edits.project):
+                KnownProjects(writer.ledger.persona.projects).resolve(name)  # it may be ambiguous
+                name = writer.add_project(name)
+            new = Teaching(
+                **sense._asdict() | {"chance": 1, "clarity": 1},
+                id=digest(by, name, wording(text))[:12],
+                by=by,
+                project=name,
+                at=at,
+                rewords=tuple(sorted({wording(t.text) for t in earlier if not t.is_outright})),
+            )
+            erasure.withdraw(
+                writer.ledger, [t for t in earlier if t.is_outright and t.id != new.id]
+            )
+            writer.ledger.put_teachings([new])
+            return new.id
+
+        return self._find(self._writes.transact([], work), at).lesson(at)
 
     def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
-        teaching = self._outright(text, project, at, by)
-        self._writes.transact([], lambda writer: writer.ledger.put_teachings([teaching]))
-        return self._find(teaching.id, at).lesson(at)
+        return self._store_outright(text, project_named(project), at, by)
 
     def edit(self, lesson_id: str, text: str | None, project: str | None, at: datetime) -> Lesson:
         """An empty `project` makes it general."""
         old = self._find(check_name(lesson_id, "The lesson id"), at)
-        scope = old.project if project is None else project or None
+        scope = old.project if project is None else project_named(project or None)
         at = max(at, old.teachings[-1].at)
-        said = sorted({wording(t.text) for t in old.teachings if not t.is_outright})
-        new = self._outright(old.text if text is None else text, scope, at, "call").model_copy(
-            update={"rewords": tuple(said)}
-        )
-        gone = [t.id for t in old.teachings if t.is_outright and t.id != new.id]
-        self._writes.transact([], lambda writer: writer.ledger.put_teachings([new], gone))
-        return self._find(new.id, at).lesson(at)
+        return self._store_outright(old.text if text is None else text, scope, at, "call", old)
 
     def drop(self, lesson_id: str, at: datetime) -> Lesson:
         entry = self._find(check_name(lesson_id, "The lesson id"), at)
@@ -145,7 +180,7 @@ class Lessons:
 
         def work(writer: Writer) -> None:
             writer.ledger.put_notes(notes)
-            writer.ledger.put_teachings([], [t.id for t in entry.teachings if t.is_outright])
+            erasure.withdraw(writer.ledger, [t for t in entry.teachings if t.is_outright])
 
         self._writes.transact([], work)
         return entry.lesson(at)
@@ -168,13 +203,13 @@ class Lessons:
             raise InvalidInputError("skip must be a list of the ids of a briefing's items.")
         scenario = None if scenario is None else check_name(scenario, "The scenario id")
         present = lessons.present(view.reads, scenario) if scenario else None
-        project = project_named(project) or (present.scenario.project if present else None)
+        project = resolved(view, project) or _project_of(view, present)
         said, book = own_words(text) or text, self.book(view)
         rules, facts = self._chosen(view, book, said, project)
         asked = self._search.vector(Intent(topic=said), view.persona)
-        scope = self._search.scope(project)
+        scope = self._search.scope(view, project)
         past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
-        steps, others = list[Strategy](), [*warnings(view), *promises(view, scenario, project)]
+        steps, others = list[Strategy](), [*warnings(view, scope), *promises(view, scenario, scope)]
         if present:
             steps = strategies_after(view, self._writes.preparer, present, text)
             others += troubled_children(view, present)
@@ -203,6 +238,17 @@ class Lessons:
         )
 
 
+def resolved(view: View, project: str | None) -> str | None:
+    """Return the stored name of the project that a caller names."""
+    return KnownProjects(view.persona.projects).resolve(project_named(project))
+
+
+def _project_of(view: View, present: lessons.Present | None) -> str | None:
+    """Return the project that a conversation is in now."""
+    name = present and ((present.topic and present.topic.project) or present.scenario.project)
+    return KnownProjects(view.persona.projects).canonical(name) if name else None
+
+
 def _request(text: str) -> str:
     """Of a very long message, the two ends are read."""
     if isinstance(text, str) and len(text) > 2 * _EACH_END:
@@ -212,4 +258,6 @@ def _request(text: str) -> str:
 
 def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
     closed = view.persona.boundaries
-    return [entry for entry in entries if not touches(closed, entry.text)] if closed else entries
+    if not closed:
+        return entries
+    return [e for e in entries if not any(hides(one, e.lesson(view.now)) for one in closed)]

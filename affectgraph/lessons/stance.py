@@ -8,7 +8,7 @@ from affectgraph.affect.cues import cue, plain, words_of
 from affectgraph.model.terms import terms
 
 _TURNS = cue(
-    r"not|no(?: more| longer| need)?|never|\w+n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"
+    r"not|no(?: more| longer| need)?|never|\w{1,12}n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"
     r"|without|instead of|rather than|drop(?:ped)?|hate|dislike|gave up"
     r"|(?:moved|switched)(?: away)? from",
     "而不是|不(?:[要用再许許准得能必]|需要)?|[别別勿]|禁止|避免|忘[记記了]|没有?|[讨討][厌厭]|戒了?",
@@ -26,7 +26,8 @@ _CHANGES = cue(
     "改|[换換]|搬|[现現]在|不再|新|[迁遷]",
 )
 _WHERE = re.compile(
-    r"\b(?:in|for|on|when) [^,.;]*|[^，。,]*?(?:里|中(?!文)|文件|[时時]候?)(?=.)", re.IGNORECASE
+    r"\b(?:in|for|on|when) [^,.;]*|[^，。,]{0,60}?(?:里|中(?!文)|文件|[时時]候?)(?=.)",
+    re.IGNORECASE,
 )
 _NO_PLACE = frozenset(terms("english chinese detail project repo code indentation"))
 _EMPTY = frozenset(

@@ -31,7 +31,7 @@ class TopRules:
     def _is_stale(self) -> bool:
         persona = self._writes.store.reads.persona()
         stamp = digest(persona.taught, persona.boundaries)
-        return stamp != self._written or not self._files.rules.exists()
+        return stamp != self._written or not self._files.has_rules()
 
     def _gather(self, view: View) -> tuple[str, Json]:
         book = self._lessons.book(view)
@@ -43,4 +43,5 @@ class TopRules:
             rules |= {item.id: item.text for item in items}
             projects[project] = [item.id for item in items]
         stamp = digest(view.persona.taught, view.persona.boundaries)
-        return stamp, {"store": self._store, "rules": rules, "projects": projects}
+        known = {name: one.model_dump() for name, one in view.persona.projects.items()}
+        return stamp, {"store": self._store, "rules": rules, "projects": projects, "known": known}

@@ -33,14 +33,25 @@ _LIKELY_FROM_THE_CLIENT = ("Caveat:", "Base directory for", "Implement the follo
 # A wrapper opens a line, after at most one line that announces it.
 _FROM_AN_AGENT = re.compile(
     r"Another Claude session sent a message"
+    r'|\{\s*"task_id":(?=[^{}]{0,2000}"task_type":)'
     r"|(?:[^\n]{0,120}\bsent a message\b[^\n]{0,60}\n\s*)?"
     r"<(?:(?:teammate|agent|peer|coordinator|observer|cross-session|channel)[-_]message"
     r"|channel(?= \w+=)|subagent_notification|observed_from_primary_session|scheduled-task)[\s>]"
 )
 _INSERTED = re.compile(
-    r"<system-reminder>.*?</system-reminder>|\n<system-reminder>\n.*"
+    r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>|\n<system-reminder>\n.*"
     r"|\A\s*<skill(?: name=|>).*?</skill>",
     re.DOTALL,
+)
+# What an app puts before the person's words, or sends in their place.
+_ADDED_CONTEXT = re.compile(
+    r"\s*<((?:[a-z]{1,20}[-_]){0,3}(?:system|webhook|notification)(?:[-_][a-z]{1,20}){1,3})>"
+    r".*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
+_SENT_BY_A_BUTTON = (
+    "PLEASE IMPLEMENT THIS PLAN:\n",
+    "Generate a file named AGENTS.md that serves as a contributor guide",
 )
 _HELPER_FOLDER = re.compile(r"[/\\](?:\.claude-mem|observer-sessions)(?:[/\\]|$)")
 _HELPER_BRIEF = re.compile(
@@ -49,7 +60,7 @@ _HELPER_BRIEF = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _OWN_COMMAND = re.compile(
-    r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s*(?:[\w.~/-]{0,200}/)?affectgraph +"
+    r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s{0,40}+(?:[\w.~/-]{0,200}/)?affectgraph +"
     r"(?:recall|show|list|why|advise|state|persona|beliefs|observe|export|brief|lessons|digest"
     r"|thread|forget|teach|drop-lesson)\b",
     re.MULTILINE,
@@ -70,6 +81,24 @@ def typed(blocks: list[dict[str, Any]], *, human: bool = False) -> str:
         for text in texts
         if text and not text.startswith(wrappers) and not is_from_an_agent(text)
     )
+
+
+def without_added_context(text: str) -> str:
+    """Remove what an app that drives the client wrote around a prompt.
+
+    It runs after a message has its id, which is made from the text as the client recorded it.
+    """
+    start = 0
+    while added := _ADDED_CONTEXT.match(text, start):
+        start = added.end()
+    rest = text[start:].lstrip() if start else text
+    return "" if rest.startswith(_SENT_BY_A_BUTTON) else rest
+
+
+def is_a_scripts_brief(entrypoint: str, first_prompt: str) -> bool:
+    """Return whether a session with no terminal opens on a document that assigns a role."""
+    is_headless = entrypoint.startswith("sdk") or not entrypoint
+    return is_headless and first_prompt.startswith("You are ") and "\n#" in first_prompt
 
 
 def is_from_an_agent(text: str) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.errors import FormatError
-from affectgraph.hook_files import lies_in
+from affectgraph.loaders.opt_outs import opted_out_notice
 from affectgraph.loaders.options import Options
-from affectgraph.loaders.projects import project_of
+from affectgraph.loaders.projects import is_folder, lies_in, project_of, repository_in
 from affectgraph.loaders.sources import Source
 from affectgraph.loaders.times import Times, UnreadableTimeError
 from affectgraph.model.limits import is_too_far_ahead
@@ -96,6 +96,8 @@ class Format:
     def __init__(self, context: Context) -> None:
         self.times, self.findings = context.times, context.findings
         self._repeats: Counter[str] = Counter()
+        self._opted_out = context.options.opted_out
+        self._private: dict[tuple[str, str, str], bool] = {}
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -107,7 +109,22 @@ class Format:
     def placed(self, message: Message) -> Message | None:
         """The message with its project, branch and client, or None to leave it out."""
         message.client = self.client
-        return message
+        return None if self.is_opted_out(message.project or "") else message
+
+    def is_opted_out(self, place: str, branch: str = "", remote: str = "") -> bool:
+        """Return whether a folder or file is in a project that is opted out, and report it."""
+        if not (self._opted_out and is_folder(place)):
+            return False
+        key = place, branch, remote
+        if key not in self._private:
+            self._private[key] = any(entry.covers(*key) for entry in self._opted_out)
+            if self._private[key]:
+                self.leave_out(opted_out_notice(project_of(place)))
+        return self._private[key]
+
+    def leave_out(self, reason: str) -> None:
+        if not any(entry.reason == reason for entry in self.findings.skipped):
+            self.findings.skip(None, reason, error=False)
 
     def finish(self) -> Iterable[Message]:
         """The messages that had to wait for the end of the file."""
@@ -150,33 +167,52 @@ class CodingAgent(Format):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.session, self.version = context.stem, ""
-        self.folder, self.branch = context.folder, ""
-        self._opted_out = context.options.opted_out
+        self.folder, self.branch, self.remote = context.folder, "", ""
         self.saw_prompt = self.saw_work = False
+        self._has_private_turns: set[str | None] = set()
         self._known = 0
-        self._projects: dict[str, tuple[str, bool]] = {}
+        self._projects: dict[tuple[str, str], str] = {}
         self._unknown: Counter[str] = Counter()
 
     def placed(self, message: Message) -> Message | None:
-        if self.folder not in self._projects:
-            project = project_of(self.folder)
-            self._projects[self.folder] = project, lies_in(self._opted_out, self.folder, project)
-        project, is_opted_out = self._projects[self.folder]
-        if is_opted_out:
-            self.leave_out(f"{project} is opted out; `affectgraph connect --project` opts it in")
+        message.project, message.branch = self._project() or None, self.branch or None
+        message.remote = self.remote
+        if self.is_opted_out(self.folder, self.branch, self.remote) or self._reads_opted_out(
+            message
+        ):
+            self._has_private_turns.add(message.scenario_id)
             return None
-        message.project, message.branch = project or None, self.branch or None
+        if message.kind == "title" and message.scenario_id in self._has_private_turns:
+            return None  # the client made it from those turns too
         return super().placed(message)
+
+    def _reads_opted_out(self, message: Message) -> bool:
+        """Return whether a tool call names a file or folder of a project that is opted out."""
+        target = message.target if self._opted_out else None
+        places = [target, *(word.strip("\"';") for word in target.split()[:50])] if target else []
+        return any(self.is_opted_out(place) for place in places)
+
+    def _project(self) -> str:
+        """Return the present folder's project.
+
+        A folder with no repository of its own stays in a project of this session that it lies
+        in or above, as when the agent has moved about in a checkout that is gone.
+        """
+        key = self.session, self.folder
+        if key not in self._projects:
+            project = project_of(self.folder)
+            if not repository_in(project):
+                earlier = [p for (name, _), p in self._projects.items() if name == key[0] and p]
+                nested = (p for p in earlier if lies_in(project, p) or lies_in(p, project))
+                project = next(nested, project)
+            self._projects[key] = project
+        return self._projects[key]
 
     def count(self, kind: str, *, known: object) -> None:
         if known:
             self._known += 1
         else:
             self._unknown[kind[:40]] += 1
-
-    def leave_out(self, reason: str) -> None:
-        if not any(entry.reason == reason for entry in self.findings.skipped):
-            self.findings.skip(None, reason, error=False)
 
     def checked(self, messages: Iterable[Message]) -> Iterator[Message]:
         read = False

@@ -23,9 +23,10 @@ from affectgraph.loaders.base import (
 from affectgraph.model.messages import Message, digest
 
 _REJECTED = "The user doesn't want to"
+_TOOL_LOADED = "Tool loaded."
 _WORDS_OF_REJECTION = re.compile(r"(?:the user said:|reason for the rejection:)\s*(.*)", re.DOTALL)
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]{0,200})</command-name>")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+")
 # The arguments of these set something in the client. They are not said to the agent.
 _SETTINGS = re.compile(
@@ -70,8 +71,7 @@ class ClaudeCode(CodingAgent):
             return
         self.session = as_text(record.get("sessionId")) or self.session
         self.version = as_text(record.get("version")) or self.version
-        # The agent may move about; the session belongs to the folder that it began in.
-        self.folder = self.folder or as_text(record.get("cwd"))
+        self.folder = as_text(record.get("cwd")) or self.folder
         self.branch = as_text(record.get("gitBranch")).removeprefix("HEAD") or self.branch
         kind, uuid = as_word(record.get("type")), as_text(record.get("uuid"))
         if uuid in self._uuids or self._helper:
@@ -177,6 +177,9 @@ class ClaudeCode(CodingAgent):
                 yield from self._result(record, block, f"{uuid}:{number}", message)
             elif as_text(block.get("text")).startswith(INTERRUPTED):
                 yield message(f"{uuid}:{number}", kind="interrupt")
+        results = [part for block in blocks for part in blocks_of(block.get("content"))]
+        if any(part.get("type") == "tool_reference" for part in results):
+            blocks = [block for block in blocks if block.get("text") != _TOOL_LOADED]
         if text := self._prompt(record, blocks, at, spoken=spoken):
             yield message(uuid, role="user", text=text)
 
@@ -207,6 +210,8 @@ class ClaudeCode(CodingAgent):
             where = as_text(record.get("cwd")), as_text(record.get("entrypoint"))
             self._helper = origin != "human" and authors.is_helper_session(*where, whole)
             self._prompted, self._agents_only = True, relayed
+            if self._opening and origin != "human" and authors.is_a_scripts_brief(where[1], whole):
+                spoken = False
         if relayed or not spoken:
             for queued in self._take_queued(whole, at)[1]:
                 queued.text = ""  # a queue record does not say who wrote it

@@ -21,6 +21,7 @@ from affectgraph.loaders.base import (
     target_of,
     text_of,
 )
+from affectgraph.loaders.projects import hash_of_remote, lies_in
 from affectgraph.model.messages import Message, digest
 
 _EXIT = re.compile(
@@ -57,6 +58,7 @@ class Codex(CodingAgent):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._begun = self._sub_agent = False
+        self._first_folder = self._first_remote = ""
         self._replayed_until: datetime | None = None
         self._calls: dict[str, tuple[str, str]] = {}
         self._reported: dict[str, tuple[Message, bool]] = {}
@@ -73,6 +75,9 @@ class Codex(CodingAgent):
         self.count(stream, known=_STREAMS.fullmatch(stream))
         if stream == "session_meta" and not self._begun:
             self._begin(payload, at)
+        if stream == "turn_context" and (folder := as_text(payload.get("cwd"))):
+            self.remote = self._first_remote if lies_in(folder, self._first_folder) else ""
+            self.folder = folder
         if self._replayed_until and at:
             replaying = at - self._replayed_until < _REPLAY_PAUSE
             self._replayed_until = max(at, self._replayed_until) if replaying else None
@@ -90,8 +95,10 @@ class Codex(CodingAgent):
     def _begin(self, meta: dict[str, Any], at: datetime | None) -> None:
         self._begun, self.session = True, as_text(meta.get("id")) or self.session
         self.version = as_text(meta.get("cli_version"))
-        self.folder = as_text(meta.get("cwd"))
-        self.branch = as_text(as_dict(meta.get("git")).get("branch"))
+        git = as_dict(meta.get("git"))
+        self.folder = self._first_folder = as_text(meta.get("cwd"))
+        self.remote = self._first_remote = hash_of_remote(as_text(git.get("repository_url")))
+        self.branch = as_text(git.get("branch"))
         source = [*as_dict(meta.get("source")), as_text(meta.get("thread_source"))]
         self._sub_agent = any(map(_NO_PERSON.match, source))
         if self._sub_agent:

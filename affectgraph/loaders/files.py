@@ -38,7 +38,7 @@ FORMATS: tuple[type[Format], ...] = (
     *(Pi, Codex, Gemini, ClaudeCode, Cursor, OpenCode, Aider, SpecStory),
     *(ChatGpt, ClaudeAi, Plain),
 )
-LOADER_VERSION = 4
+LOADER_VERSION = 5
 """Raise it when a loader reads more or better. Files that were imported are then read again."""
 
 _RECORDS_TO_RECOGNISE = 50
@@ -46,7 +46,9 @@ _SNIFFED = 20_000
 _SAMPLE = 2**23
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 _AMENDABLE = 500
-_LIKE_JSON = re.compile(r'^[\s\ufeff\x1e]*(?:\{\s*(?:["\'}]|\w+\s*:|$)|\[\s*(?:[\[\]{"]|$))', re.M)
+_LIKE_JSON = re.compile(
+    r'^[ \t\r\ufeff\x1e]*+(?:\{\s*(?:["\'}]|\w+\s*:|$)|\[\s*(?:[\[\]{"]|$))', re.M
+)
 _AMONG_PEOPLE = {
     "WhatsApp": re.compile(
         r"\A\W{0,3}\d{1,4}[/.-]\d\d?[/.-]\d{1,4},? .{0,4}\d\d?:\d\d.{0,9}(?:\]| -) "

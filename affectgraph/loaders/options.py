@@ -6,6 +6,7 @@ from datetime import UTC, tzinfo
 from typing import NamedTuple, get_args
 
 from affectgraph.errors import InvalidInputError
+from affectgraph.loaders.opt_outs import OptOut
 from affectgraph.loaders.times import DateOrder
 from affectgraph.model.limits import MAX_NAME, check_choice, check_name, check_text
 
@@ -39,7 +40,7 @@ class Options:
     encoding: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     speakers: Speakers = Speakers()  # noqa: RUF009 (it cannot change)
-    opted_out: tuple[str, ...] = ()
+    opted_out: tuple[OptOut, ...] = ()
 
     @classmethod
     def checked(

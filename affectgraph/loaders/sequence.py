@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from affectgraph.loaders.authors import is_own_result
+from affectgraph.loaders.authors import is_own_result, without_added_context
 from affectgraph.loaders.base import Findings
 from affectgraph.model.limits import MAX_MESSAGE, MAX_NAME, well_formed
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.text import quote
+
+_QUESTION = 400
 
 
 @dataclass(slots=True)
@@ -43,6 +45,7 @@ def in_sequence(
 
 
 def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> Iterator[Message]:
+    questions: dict[str | None, str] = {}
     for message in messages:
         if message.role == "tool" and is_own_result(message.name, message.text):
             continue
@@ -65,7 +68,12 @@ def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> 
         if coding:
             message.usual_domain, message.routine = "coding", message.role == "tool"
         message.source = findings.path
-        if message.cleaned().text.strip() or message.role in (None, "tool"):
+        if coding and message.role == "user":
+            message.text = without_added_context(message.text)
+        message.cleaned(questions.get(message.scenario_id, ""))
+        if message.role == "assistant":
+            questions[message.scenario_id] = message.text[-_QUESTION:]
+        if message.text.strip() or message.role in (None, "tool"):
             yield message
 
 

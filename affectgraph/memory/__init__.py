@@ -18,6 +18,8 @@ from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import requests
 from affectgraph.ingest.importer import Importer, Progress, quiet
 from affectgraph.lessons.digest import digest
+from affectgraph.loaders.known_projects import project_named
+from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out, opt_outs
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import as_paths, sources_of
 from affectgraph.loaders.times import DateOrder, Times
@@ -54,7 +56,16 @@ from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
-from affectgraph.upkeep import archiving, backup, doctor, erasure, exporting, rederiving, reindexing
+from affectgraph.upkeep import (
+    archiving,
+    backup,
+    doctor,
+    erasing_messages,
+    erasure,
+    exporting,
+    rederiving,
+    reindexing,
+)
 from affectgraph.upkeep.importing import import_paths, preview
 
 StrPath = str | os.PathLike[str]
@@ -140,6 +151,10 @@ class Memory:
             name: self._time(value, name) for name, value in values.items() if value is not None
         }
 
+    def _opted_in(self, project: str | None) -> str | None:
+        check_opted_in(self.settings.home, project_named(project))
+        return project
+
     def _read(self, now: datetime | None, read: Callable[..., T], *more: Any, **named: Any) -> T:
         """Call `read` with the memory as it is at `now`."""
 
@@ -167,7 +182,7 @@ class Memory:
         What cannot be read is listed in `.skipped`.
 
         `keep_users` files a conversation under the user that it names. `revive` also imports
-        scenarios that were forgotten.
+        what was erased; without it, `.revivable` says what an export would bring back.
 
         For a table, `columns` names the column of each meaning, as in `{"text": "Body"}`. Where
         there are names in place of roles, `user_is` or `agent_is` says whose they are.
@@ -175,7 +190,7 @@ class Memory:
         options = Options.checked(
             self.settings.zone_of_bare_times, date_order, encoding, columns, user_is, agent_is
         )
-        options = replace(options, opted_out=tuple(self._hook_files.opted_out()))
+        options = replace(options, opted_out=opt_outs(self.settings.home))
         if dry_run:
             return preview(sources_of(paths), options, progress or quiet)
         importer = Importer(
@@ -212,7 +227,8 @@ class Memory:
             name=name,
             is_error=is_error,
             domain=domain,
-            project=project,
+            project=self._opted_in(project),
+            question=partial(self._parts.last_question, scenario, at),
         )
         return self._parts.writes.observe(message, at)
 
@@ -230,7 +246,15 @@ class Memory:
         Pass the whole history, its last turns or only the new one: each message is stored once.
         """
         at, times = self._time(at), Times(self.settings.zone_of_bare_times)
-        read = partial(requests.history, times=times, domain=domain, project=project, at=at)
+        question = partial(self._parts.last_question, scenario, at)
+        read = partial(
+            requests.history,
+            times=times,
+            domain=domain,
+            project=self._opted_in(project),
+            at=at,
+            question=question,
+        )
         return self._engine.histories.observe(self._parts.writes, messages, read, scenario, at)
 
     def open_scenario(
@@ -248,7 +272,7 @@ class Memory:
         """Open a scenario. For one that exists, take it up again and change what is given."""
         names = {"type": type, "domain": domain, "parent": parent, "title": title}
         return self._parts.writes.call(
-            requests.opening(scenario, self._time(at), context, project, **names)
+            requests.opening(scenario, self._time(at), context, self._opted_in(project), **names)
         )
 
     def close_scenario(self, scenario: str, *, at: datetime | None = None) -> Update:
@@ -460,6 +484,8 @@ class Memory:
         It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
         the agent has been given already.
         """
+        if is_opted_out(self.settings.home, project_named(project)):
+            return Briefing()
         return self._read(now, self._parts.lessons.brief, text, scenario, project, max_chars, skip)
 
     def lessons(
@@ -470,7 +496,7 @@ class Memory:
 
     def teach(self, text: str, project: str | None = None) -> Lesson:
         """Give a rule or a fact outright. With no project it holds everywhere."""
-        return self._parts.lessons.teach(text, project, self._time(None))
+        return self._parts.lessons.teach(text, self._opted_in(project), self._time(None))
 
     def edit_lesson(self, id: str, text: str | None = None, project: str | None = None) -> Lesson:
         """Reword a lesson or move it, and keep its evidence. The project "" makes it general."""
@@ -613,16 +639,18 @@ class Memory:
         at: datetime | None = None,
     ) -> str:
         """`observe` without waiting. Returns the event's id."""
+        at = self._time(at)
         message = requests.message(
             text,
             scenario,
             role,
             id,
-            self._time(at),
+            at,
             name=name,
             is_error=is_error,
             domain=domain,
-            project=project,
+            project=self._opted_in(project),
+            question=partial(self._parts.last_question, scenario, at),
         )
         self._parts.sessions.put(message.scenario_id, message)
         return message.id
@@ -669,7 +697,7 @@ class Memory:
         """The maintenance run. But for `retention_days`, it changes no answer."""
         now, erased = self._time(now, "now"), 0
         if days := self.settings.retention_days:
-            with self._hook_files.withdrawing():
+            with self._parts.erasing():
                 before = min(now, self._time(None)) - timedelta(days)
                 erased = erasure.forget_older(self._parts.writes, self._engine.queue, before)
         self._parts.writes.catch_up_to(now)
@@ -714,7 +742,7 @@ class Memory:
 
     def doctor(self) -> list[Check]:
         """Check the server, the models and this user's data."""
-        return doctor.checks(self._parts.writes, self._engine.reader)
+        return doctor.checks(self._parts.writes, self._engine.reader, self._engine.queue.journal)
 
     def stats(self) -> Stats:
         """How much is hot, and how much is cold."""
@@ -764,28 +792,37 @@ class Memory:
             self._engine.writes_for,
             lambda user: Parts(self._engine, user).catch_up(),
             as_paths([path])[0].absolute(),
+            self.settings.home,
             progress or quiet,
         )
 
     def restore_backup(self, path: StrPath, *, progress: Progress | None = None) -> BackupReport:
-        """Read a backup into this store. What was erased here since stays erased."""
+        """Read a backup into this store. What was erased since stays erased."""
         writes_for, file = self._engine.writes_for, as_paths([path])[0]
-        return backup.restore(self._parts.writes, writes_for, file, progress or quiet)
+        return backup.restore(
+            self._parts.writes, writes_for, file, self.settings.home, progress or quiet
+        )
 
     def erasures(self, of: str | None = None, *, limit: int = 100) -> list[Erasure]:
         """The record of what was erased, the latest first: of one user, or of all."""
         reads = (self if of is None else self.for_user(of))._parts.store.reads
         return records.erasures(reads, check_count(limit, "limit", 1, 10**6), everyone=of is None)
 
-    def forget(self, scenario: str) -> None:
-        """Erase a scenario and its effect on everything else."""
-        self._parts.catch_up()
-        with self._hook_files.withdrawing():
-            erasure.forget(self._parts.writes, self._engine.queue, scenario)
+    def forget(self, scenario: str, event: str | None = None) -> None:
+        """Erase a scenario, or with `event` one message of it, and all that was derived from it."""
+        with self._parts.erasing():
+            if event is None:
+                erasure.forget(self._parts.writes, self._engine.queue, scenario)
+            else:
+                erasing_messages.forget_message(self._parts.writes, scenario, event)
+
+    def forget_lesson(self, id: str) -> None:
+        """Erase a lesson, and the sentences in which the user gave it."""
+        with self._parts.erasing():
+            teachings = self._parts.lessons.teachings_of(id, self._time(None))
+            erasing_messages.forget_teachings(self._parts.writes, teachings)
 
     def forget_user(self) -> int:
         """Erase all of this user. Returns how many scenarios there were."""
-        self._parts.catch_up()
-        self._hook_files.clear()
-        with self._hook_files.withdrawing():
+        with self._parts.erasing():
             return erasure.forget_user(self._parts.writes, self._engine.queue)

@@ -72,6 +72,7 @@ class AsyncMemory:
     feel = _threaded(Memory.feel)
     flush = _threaded(Memory.flush)
     forget = _threaded(Memory.forget)
+    forget_lesson = _threaded(Memory.forget_lesson)
     forget_user = _threaded(Memory.forget_user)
     import_files = _threaded(Memory.import_files)
     lessons = _threaded(Memory.lessons)

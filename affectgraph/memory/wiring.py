@@ -1,14 +1,17 @@
 """Wires the parts together: what all users of one process share, and each user's own."""
 
 import copy
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from affectgraph.beliefs.service import Beliefs
-from affectgraph.errors import AffectGraphError
+from affectgraph.errors import AffectGraphError, StorageError
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
+from affectgraph.hook_files import HookFiles
 from affectgraph.ingest.growing import Histories
 from affectgraph.ingest.journal import Journal
 from affectgraph.ingest.prepare import Preparer
@@ -16,6 +19,7 @@ from affectgraph.ingest.queue import Queue
 from affectgraph.ingest.teaching import Finder
 from affectgraph.ingest.writes import Writes
 from affectgraph.lessons.service import Books, Lessons
+from affectgraph.model import api_keys
 from affectgraph.model.runtime import Flushed
 from affectgraph.reading import model_files
 from affectgraph.reading.chat import Chat
@@ -28,11 +32,13 @@ from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
 from affectgraph.sessions.store import SessionStore
 from affectgraph.settings import Settings
+from affectgraph.upkeep import erasure_record
 
 if TYPE_CHECKING:
     from affectgraph.memory import Memory
 
-_PATIENCE = 600
+_PATIENCE, _SECONDS_TO_FLUSH = 600, 2
+_RECENT_EVENTS = 4
 
 
 def has_its_model(settings: Settings) -> bool:
@@ -46,6 +52,7 @@ class Engine:
 
     def __init__(self, settings: Settings, encoder: Encoder | None, reader: Reader | None) -> None:
         self.settings = settings
+        api_keys.compiled_rules = settings.cache / "secret-rules"
         self.database, self.files = Database(settings), ColdFiles(settings)
         self.encoder = encoder or LocalEncoder(
             settings.cache, settings.encoder, settings.encoder_path
@@ -100,10 +107,34 @@ class Parts:
         self.engine, self.writes = engine, engine.writes_for(user)
         self.store = self.writes.store
         self.search = Search(engine.encoder, shared=engine.settings.share_projects)
-        self.recall = Recall(self.store, self.search, engine.reader, engine.query_reader)
+        self.recall = Recall(
+            self.store, self.writes.persona, self.search, engine.reader, engine.query_reader
+        )
         self.beliefs = Beliefs(self.writes, self.search)
         self.lessons = Lessons(self.writes, self.search, engine.books)
         self.sessions = SessionStore(self.writes, engine.queue)
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """Wrap an erasure, so that the hooks' rules and the record beside the backups follow it."""
+        self.catch_up()
+        home = self.engine.settings.home
+        with HookFiles(home, self.store.user).withdrawing():
+            yield
+        self.engine.queue.journal.empty_damaged(self.store.user)
+        erasure_record.update(self.store, home)
+
+    def last_question(self, scenario: str | None, at: datetime) -> str:
+        """Return the agent's last message in a scenario, or in the one in progress."""
+        with suppress(StorageError):  # a write to the journal goes on without it
+            self.sessions.flush(_SECONDS_TO_FLUSH)
+            reads = self.store.reads
+            if scenario is None and (joined := reads.in_progress(self.writes.rules, at)):
+                scenario = joined.id
+            for event in reversed(reads.dialogue(scenario, _RECENT_EVENTS) if scenario else ()):
+                if event.role == "assistant":
+                    return event.text
+        return ""
 
     def catch_up(self) -> Flushed:
         """Wait for the writes that earlier calls did not wait for."""

@@ -131,6 +131,19 @@ class Bundle(Record):
             }
         )
 
+    def without_beliefs_citing(self, event_ids: Collection[str]) -> "Bundle":
+        """Drop the beliefs that rest on these events, and their words from the audit."""
+
+        def cites(sources: Collection[str]) -> bool:
+            return any(event_id in event_ids for event_id in sources)
+
+        beliefs = [belief for belief in self.beliefs if not cites(belief.sources)]
+        verdicts = [
+            v.model_copy(update={"proposition": None, "sources": {}}) if cites(v.sources) else v
+            for v in self.verdicts
+        ]
+        return self.model_copy(update={"beliefs": beliefs, "verdicts": verdicts})
+
 
 def event_without(event: Event, other: str) -> Event:
     """A call that named a forgotten scenario stays in the history, without the name."""

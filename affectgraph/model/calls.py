@@ -5,6 +5,8 @@ from typing import Literal, get_args
 Scope = Literal["read", "speak", "write", "erase", "operate", "metrics"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 USERS_SCOPES: tuple[Scope, ...] = ("read", "speak", "write", "erase")
+CHAT_SCOPES: tuple[Scope, ...] = ("read", "speak")
+BACK_END_SCOPES: tuple[Scope, ...] = ("read", "speak", "write")
 
 GROUPS = {
     "input": "observe observe_messages submit flush",
@@ -14,7 +16,8 @@ GROUPS = {
     "persona standing",
     "lessons": "brief lessons teach edit_lesson drop_lesson digest",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
-    "storage": "decay correct rederive rebuild stats archive restore pin forget forget_user",
+    "storage": "decay correct rederive rebuild stats archive restore pin forget "
+    "forget_lesson forget_user",
     "sessions": "sessions",
     "operating": "users standings erasures",
 }
@@ -26,7 +29,7 @@ _NEEDS: dict[Scope, str] = {
     "read": f"{GROUPS['reads']} brief lessons digest beliefs audit public_view boundaries stats "
     "sessions export session/replay session/log session/check session/messages",
     "speak": "observe submit turn",
-    "erase": "forget forget_user",
+    "erase": "forget forget_lesson forget_user",
     "operate": GROUPS["operating"],
 }
 _SAME_IF_REPEATED = ("flush", "decay", "archive", "restore", "pin")

@@ -19,6 +19,7 @@ Kind = Literal[
     "rejection",
     "title",
     "observation",
+    "erased",
     # from a call
     "open",
     "close",
@@ -88,6 +89,9 @@ class Event(Record):
     `position` counts within its scenario, and `reading` is the `raw_reading` as it is understood
     after the turns before it. An event of format 1 has only `reading`. `target` is a tool call's
     command or file, and `usual_domain` the domain that its source mostly has.
+
+    An erased message leaves an event of the kind `erased`, with no text, so that it is not stored
+    again. Its `data` holds a hash of its words, as does that of a message erased in part.
     """
 
     id: str
@@ -113,11 +117,17 @@ class Event(Record):
     client: str | None = None
     target: str | None = None
 
+    @property
+    def was_erased(self) -> bool:
+        """Whether all of it or a part was."""
+        return "erased" in self.data
+
 
 class Prepared(Record):
     """An event with what the models made of it, ready to be applied.
 
     `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
+    `remote` is the hash of the project's remote, where the source names one.
     """
 
     event: Event
@@ -128,6 +138,7 @@ class Prepared(Record):
     signs: tuple[Spoken, ...] = ()
     corrected_label: Label | None = None
     corrected_domain: str | None = None
+    remote: str = ""
 
 
 class Gap(Record):

@@ -82,7 +82,10 @@ class Repeats(Record):
 
 
 class Digest(Record):
-    """How a period or a project went. `recurring` holds the threads that brought trouble again."""
+    """How a period or a project went. `recurring` holds the threads that brought trouble again.
+
+    The lists hold the first few. `totals` has each list's full length, under its name.
+    """
 
     since: datetime | None
     until: datetime
@@ -94,3 +97,4 @@ class Digest(Record):
     left_hanging: list[Work]
     recurring: list[list[Work]]
     lessons: list[Repeats]
+    totals: dict[str, int] = {}

@@ -1,11 +1,13 @@
 """Hashes by which a conversation is known again without its text: when cold, or once forgotten."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest, fingerprint
 from affectgraph.model.overlap import is_blanked, is_distinctive
+from affectgraph.model.teachings import Teaching
 
 _SPOKEN = ("user", "assistant")
 _ENDS = 4
@@ -23,6 +25,37 @@ def of_events_in(scenario_id: str) -> str:
 
 def of_event(event_id: str) -> str:
     return f"e{fingerprint(event_id).hex()}"
+
+
+def of_erased_message(event_id: str) -> str:
+    """Return the mark of a message that was erased from a scenario which stays."""
+    return digest("erased message", event_id)
+
+
+def of_erased_teaching(teaching: Teaching) -> str:
+    return digest("erased teaching", teaching.id, round(teaching.at.timestamp(), 3))
+
+
+def of_withdrawn_teaching(teaching: Teaching) -> str:
+    """Return the mark of a teaching that was edited or dropped, which no import undoes."""
+    return digest("withdrawn teaching", teaching.id, round(teaching.at.timestamp(), 3))
+
+
+def with_erased_words(stored: Sequence[Message], given: Sequence[Message]) -> list[Message]:
+    """Give the stored messages that were erased their words back, if `given` has them.
+
+    A conversation that is sent again then matches what is stored, and nothing is added.
+    """
+    if not any(message.erased for message in stored):
+        return list(stored)
+    originals = {of_words(message): message for message in given}
+    return [
+        replace(message, role=original.role, text=original.text)
+        if (original := originals.get(message.erased))
+        else message
+        for message in stored
+        if message.role or message.erased in originals
+    ]
 
 
 def of_fingerprints(packed: bytes) -> list[str]:
@@ -57,6 +90,7 @@ def left_by(scenario_id: str, events: Sequence[Event]) -> set[str]:
         of_scenario(scenario_id),
         of_events_in(scenario_id),
         *(of_event(event.id) for event in events if event.kind != "state"),
+        *(event.data["erased"] for event in events if event.was_erased),
         *(of_words(event, at) for event in spoken for at in (None, event.at)),
         *(mark for place in range(len(spoken)) for mark in _of_parts(spoken, place)),
         *list(of_beginnings(spoken))[-1:],

@@ -27,7 +27,9 @@ class Message:
     - `copied` marks a fork's copy of its parent's turn, and `parent` names that scenario if known;
     - `by_content` says that the source's ids cannot be relied on, so it is matched by its words,
       helped by its `own_id` and `own_time` if it has them;
-    - `unnamed` says that `scenario_id` only groups the messages of one file.
+    - `unnamed` says that `scenario_id` only groups the messages of one file;
+    - `remote` is the hash of its repository's remote, if the source names that;
+    - `erased` is, on a stored message that was erased, the mark of the words that it had.
     """
 
     id: str
@@ -59,15 +61,20 @@ class Message:
     own_id: bool = False
     own_time: bool = False
     unnamed: bool = False
+    remote: str = ""
+    erased: str = ""
 
-    def cleaned(self) -> "Message":
-        """Make it fit to store: no secrets, none of our own advice, tool output cut short."""
+    def cleaned(self, question: str = "") -> "Message":
+        """Make it fit to store: no secrets, none of our own advice, tool output cut short.
+
+        `question` is the agent's message that it answers.
+        """
         text = without_advice(well_formed(self.text))
         if self.role == "tool":
             size = _ROUTINE_EXCERPT if self.routine else _OUTPUT_EXCERPT
             self.text = _excerpt(text, _FAILURE_EXCERPT if self.is_error else size)
         else:
-            self.text = redact(text)
+            self.text = redact(text, question)
         self.title = self.title and redact(well_formed(self.title))[:500]
         self.name = self.name and redact(well_formed(self.name))[:200]
         self.target = self.target and redact(well_formed(self.target[:4000]))[:300]

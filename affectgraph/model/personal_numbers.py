@@ -1,7 +1,8 @@
 """Find card numbers, CVVs, IBANs, and social security and 身份证 numbers in a text.
 
 A number is known by its checksum, or by the words before it. One that follows a word such as
-"order" is kept, since one in ten long numbers passes a card's checksum.
+"order", or answers a question for such a number, is kept: one in ten long numbers passes a card's
+checksum. One that only the checksum speaks against keeps its last four digits.
 """
 
 import re
@@ -21,13 +22,21 @@ def _before(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{words}){_LEAD}", re.IGNORECASE)
 
 
-_KEPT = _before(
+_REFERENCES = (
     r"order|ticket|tracking|invoice|ref(?:erence)?|booking|case|shipment|parcel|serial|imei|iccid"
     r"|transaction|confirmation|receipt|sku|rma|part|[订訂工运運][单單]|[单單编編][号號]|快[递遞]|流水|发票|序列"
 )
-_CARD = _before(
+_CARDS = (
     r"(?<!gift )(?<!sim )(?<!loyalty )card|visa|amex|\bcc|(?:[银銀]行|信用|借[记記]|[储儲]蓄)卡"
 )
+_KEPT, _CARD = _before(_REFERENCES), _before(_CARDS)
+_ASKS_FOR_A_REFERENCE = re.compile(
+    rf"(?<![a-z])(?:{_REFERENCES})(?:'s)? ?(?:number|no\b|id\b|ref|code|#|[号號编編])|[单單][号號]"
+    r"|\b(?:which|what) (?:order|ticket|booking|invoice|parcel)\b|哪[个個笔筆][订訂][单單]",
+    re.IGNORECASE,
+)
+_NAMES_A_CARD = re.compile(rf"{_CARDS}|卡[号號]", re.IGNORECASE)
+_LAST_DIGITS = 4
 _CHINESE_ID = _before(r"身份[证證]|[证證]件|id card|national id")
 _SOCIAL = _before(r"\bssn|social(?: security)?|社[会會]?(?:安全|保障?)")
 _DIGITS = re.compile(rf"(?<![\dA-Za-z])(?<!\d\.)\d++(?:{_GAP}{{1,2}}\d++|\.\d{{4}}\b){{0,18}}[Xx]?")
@@ -50,8 +59,8 @@ _AFTER_A_CARD = re.compile(
 _SOME_DIGITS = re.compile(r"\d{3}")
 
 
-def personal_numbers(text: str) -> Iterator[Span]:
-    """Where each starts and ends."""
+def personal_numbers(text: str, question: str = "") -> Iterator[Span]:
+    """Yield where each starts and ends. `question` is the agent's message before the text."""
     if not _SOME_DIGITS.search(text):
         return
     yield from (found.span(1) for found in _CVV.finditer(text))
@@ -61,7 +70,31 @@ def personal_numbers(text: str) -> Iterator[Span]:
         groups = [group.span() for group in _GROUP.finditer(text, *found.span())]
         before = text[max(0, found.start() - 60) : found.start()]
         if len(found[0]) >= 9 and not _is_part_of_a_code(found) and not _KEPT.search(before):
-            yield from _among(text, groups, before)
+            for start, end in _among(text, groups, before):
+                if not _may_be_a_reference(text, (start, end), before):
+                    yield start, end
+                elif _NAMES_A_CARD.search(question) or not _ASKS_FOR_A_REFERENCE.search(question):
+                    is_grouped = not text[start:end].isdigit()
+                    yield start, end if is_grouped else end - _LAST_DIGITS
+
+
+def _may_be_a_reference(text: str, span: Span, before: str) -> bool:
+    """Return whether a card's checksum is all that marks this number as personal."""
+    start, end = span
+    number = "".join(_GROUP.findall(text, start, end))
+    nearby = text[max(0, start - 200) : end + 200]
+    has_cue = _NAMES_A_CARD.search(nearby) or _CVV.search(nearby) or _CHINESE_ID.search(before)
+    return len(number) >= 13 and not (
+        has_cue or _AFTER_A_CARD.match(text, end) or _is_a_chinese_id(number)
+    )
+
+
+def _is_a_chinese_id(number: str) -> bool:
+    from stdnum.cn import ric
+
+    number = unicodedata.normalize("NFKC", number).upper()
+    born = re.fullmatch(r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", number, re.ASCII)
+    return bool(born and ric.calc_check_digit(number) == number[-1])
 
 
 def _is_part_of_a_code(found: re.Match[str]) -> bool:
@@ -89,7 +122,6 @@ def _among(text: str, groups: list[Span], before: str) -> Iterator[Span]:
 
 def _is_personal(written: str, before: str) -> bool:
     from stdnum import luhn
-    from stdnum.cn import ric
 
     groups = _GROUP.findall(written)
     number = "".join(groups).upper()
@@ -97,8 +129,7 @@ def _is_personal(written: str, before: str) -> bool:
         return bool(_SSN.fullmatch(written) or _SOCIAL.search(before))
     if len(number) in (15, 18) and _CHINESE_ID.search(before):
         return True
-    born = re.fullmatch(r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", number, re.ASCII)
-    if born and ric.calc_check_digit(number) == number[-1]:
+    if _is_a_chinese_id(number):
         return True
     if not (13 <= len(number) <= 19 and number.isascii() and number.isdigit()):
         return False
@@ -118,3 +149,8 @@ def _iban(found: re.Match[str]) -> Iterator[Span]:
         if ends and iban.is_valid(written, check_country=False):
             yield found.start(), end
             return
+
+
+def has_long_number(text: str) -> bool:
+    """Return whether the question before this text could change what is redacted in it."""
+    return any(len(found[0]) >= 13 for found in _DIGITS.finditer(text))

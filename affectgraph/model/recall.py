@@ -23,7 +23,8 @@ class Intent(Record):
     `eventful` says that it asks how something went, and so means one in which much was felt.
     `sequel` asks for where a problem was taken up again, and `shows` for a turn of some kind.
     The domain, project, client and file always filter, as does `exclude`. `overview` says that it
-    asks how things went as a whole, which `digest` answers.
+    asks how things went as a whole, which `digest` answers. With no `project`, `within` may list
+    the stored names of the only projects to search, where "" stands for having none.
     """
 
     topic: str = ""
@@ -46,6 +47,7 @@ class Intent(Record):
     file: str | None = None
     exclude: tuple[str, ...] = ()
     overview: bool = False
+    within: tuple[str, ...] | None = None
 
     def describe(self) -> str:
         parts = {

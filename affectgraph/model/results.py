@@ -1,5 +1,6 @@
 """What the calls return."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -99,11 +100,12 @@ class ThreadPart(Scenario):
 
 
 class Project(Record):
-    """A repository, folder or name that scenarios belong to."""
+    """A repository, folder or name that scenarios belong to. `folder` is where it was last seen."""
 
     name: str
     scenarios: int
     last_at: datetime
+    folder: str | None = None
 
 
 class Neighbourhood(Record):
@@ -148,10 +150,21 @@ class Found(Record):
     events: int
 
 
+class Revivable(Record):
+    """What an export holds that was erased here, and was left out. `revive` brings it back."""
+
+    path: str
+    scenarios: int = 0
+    messages: int = 0
+    lessons: int = 0
+    boundaries: int = 0
+
+
 class ImportReport(Record):
     """Each count is of what was new. `notes` says what was assumed.
 
     A dry run counts all that the files hold, without asking the store, and fills `found`.
+    `lessons` counts the taught ones of an export, and `users` each user's new scenarios.
     """
 
     files: int = 0
@@ -166,6 +179,13 @@ class ImportReport(Record):
     skipped: list[Skipped] = []
     notes: list[str] = []
     found: list[Found] = []
+    lessons: int = 0
+    users: dict[str, int] = {}
+    revivable: list[Revivable] = []
+
+    def __add__(self, other: "ImportReport") -> "ImportReport":
+        sums = {name: own + getattr(other, name) for name, own in self if name != "users"}
+        return ImportReport(**sums, users=Counter(self.users) + Counter(other.users))
 
 
 class Cause(Record):
@@ -265,7 +285,7 @@ class Maintenance(Record):
     erased: int = 0
 
 
-ErasureKind = Literal["scenario", "user", "retention"]
+ErasureKind = Literal["scenario", "user", "retention", "message", "lesson"]
 
 
 class Erasure(Record):

@@ -24,10 +24,8 @@ class Dynamics(_Strict):
 
 
 # These shape answers and upkeep, and nothing that is stored, so they follow the settings at once.
-_NOT_DERIVING = (
-    *("low_trust", "low_patience", "low_satisfaction"),
-    *("family_half_life_hours", "cold_days", "strongly_felt"),
-)
+ADVISING = ("low_trust", "low_patience", "low_satisfaction", "family_half_life_hours")
+_NOT_DERIVING = (*ADVISING, "cold_days", "strongly_felt")
 
 
 class Rules(_Strict):

@@ -180,12 +180,34 @@ class Domain(Record):
     keywords: tuple[str, ...] = ()
 
 
+class KnownProject(Record):
+    """The folders that a project was seen in, the latest last, and what identifies its repository.
+
+    A project that is only a name has neither.
+    """
+
+    folders: tuple[str, ...] = ()
+    remote: str = ""
+    roots: tuple[str, ...] = ()
+
+
 class Rederiving(Record):
-    """How far a rederive has got. It redoes the scenarios touched `since`, or with None all."""
+    """How far a rederive has got. It redoes the scenarios touched `since`, or with None all.
+
+    With `only`, it redoes just those scenarios, as some of their text was erased.
+    """
 
     since: datetime | None
+    only: tuple[str, ...] = ()
     stage: Literal["queue", "apply"] = "queue"
     after: str = ""
+
+
+class Upgrading(Record):
+    """How far the upgrade of a user's memory has got. `redacted` lists the scenarios it changed."""
+
+    after: str = ""
+    redacted: tuple[str, ...] = ()
 
 
 class Early(Record):
@@ -205,8 +227,9 @@ class StoredPersona(Record):
     `rules` are the rules in force, `derived` the version of the code that applied them, and
     `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
     points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
-    rebuilt. `erasing` and `rederiving` are set during those jobs, which take many transactions.
-    `taught` changes whenever the lessons may have, so that a process can keep them until then.
+    rebuilt. `erasing`, `rederiving` and `upgrading` are set during those jobs, which take many
+    transactions. `taught` changes whenever the lessons may have, so that a process can keep them
+    until then.
     """
 
     signals: int = 0
@@ -231,9 +254,11 @@ class StoredPersona(Record):
     stale: bool = False
     erasing: bool = False
     rederiving: Rederiving | None = None
+    upgrading: Upgrading | None = None
     early: Early | None = None
     boundaries: tuple[Boundary, ...] = ()
     taught: str = ""
+    projects: dict[str, KnownProject] = {}
 
     def is_due(self, now: datetime) -> bool:
         """Whether a deadline has passed that no write has met yet."""
@@ -244,14 +269,6 @@ def no_scenario(scenario_id: str) -> NotFoundError:
     return NotFoundError(f"There is no scenario {scenario_id!r}. `affectgraph list` shows the ids.")
 
 
-def project_ending(name: str) -> str:
-    """A project is asked for by its whole name or its last part, so it must end with this."""
-    return "/" + name.replace("\\", "/").strip("/").lower()
-
-
 def in_project(own: str | None, asked: str | None) -> bool:
-    """Whether what belongs to `own` holds in `asked`. What belongs to none holds everywhere."""
-    if own is None or asked is None:
-        return own is None
-    first, second = project_ending(own), project_ending(asked)
-    return first.endswith(second) or second.endswith(first)
+    """Return whether what belongs to `own` holds in `asked`. What has no project always holds."""
+    return own is None or own == asked

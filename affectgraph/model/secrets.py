@@ -1,28 +1,17 @@
 """Redact keys, passwords and personal numbers before storing. It goes by shape, so it can miss."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from affectgraph.model.api_keys import api_keys
 from affectgraph.model.personal_numbers import personal_numbers
+from affectgraph.model.text import visible
 
 REDACTED = "[redacted]"
 
 _NAME = (
     r"(?:api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|private[_-]?key|token|passw(?:or)?d|pwd)"
-)
-_SHAPES = re.compile(
-    r"""-----BEGIN[ A-Z]{0,30}PRIVATE\ KEY[ A-Z]{0,10}-----.*?(?:-----END[ A-Z]{0,50}-----|\Z)
-    | (?<![A-Za-z0-9])(?:
-        sk-(?=[\w-]{0,200}[\dA-Z]|[a-z]{20})[\w-]{20,}  # OpenAI, Anthropic and their imitators
-        | [sr]k_(?:live|test)_\w{16,}                   # Stripe
-        | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{20,}
-        | xox[abeprs]-[\w-]{10,}                        # Slack
-        | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w-]{20,}
-        | (?:hf|npm|gsk)_[A-Za-z0-9]{30,} | pypi-[\w-]{40,}
-        | (?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*     # JSON Web Token
-    )""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
 )
 # Each keeps group 1, which says what the secret is, and drops the rest.
 _LABELLED = re.compile(
@@ -32,6 +21,8 @@ _LABELLED = re.compile(
         | (?:{_NAME}|密码|密钥)\\?["']?\ ?(?:[=:：]|是|is\ )\ ?\\?["']?
           (?=[^\s"'(<\[]{{0,60}}\d|[A-Za-z/+]{{24}})(?=[!-~]{{6}})(?![$\[{{<])(?!\d+\b[^\w@])
           (?!/(?:home|usr|tmp|Users|var|opt)/|(?:sha-?\d+|base64)\b|(?-i:[A-Z]+_[A-Z]+_)\w{{1,9}}\b)
+        | (?:(?-i:[A-Z\d]_(?:KEY|PAT|AUTH|CREDENTIALS?))|(?:account|access|subscription|auth)[_-]?key)
+          \\?["']?\ ?[=:]\ ?\\?["']?(?=[\w.+/=~-]{{16}})(?=[^\s"']{{0,60}}\d|[A-Za-z]{{24}})(?![/~.])
         | (?<=[_"'])(?:passw(?:or)?d|secret)(?:=|["']:\ ?["'])(?=[!-~]{{4}})(?![$\[{{<])
     )(?:(?<=:)[^\s/]{{1,200}}(?=@)|[!#-&(-+\--:<-\[\]-~]+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
@@ -42,13 +33,34 @@ _PERSONAL_KEY = re.compile(
 )
 
 
-def redact(text: str) -> str:
-    text = _SHAPES.sub(REDACTED, text)
+def redact(text: str, question: str = "") -> str:
+    """Remove hidden characters, keys, passwords and personal numbers.
+
+    `question` is the agent's message that the text answers, which may ask for an order number.
+    """
+    text = without_keys(text)
+    spans = [*passwords(text), *personal_numbers(text, question)]
+    return _LABELLED.sub(rf"\1{REDACTED}", _blanked(text, spans))
+
+
+def without_keys(text: str) -> str:
+    """Remove hidden characters and the keys that are known by their shape."""
+    text = visible(text)
+    return _blanked(text, api_keys(text))
+
+
+def redact_again(text: str) -> str:
+    """Remove from a stored text the keys that an earlier release let through."""
+    return _LABELLED.sub(rf"\1{REDACTED}", without_keys(text))
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     kept, done = [], 0
-    for start, end in sorted([*passwords(text), *personal_numbers(text)]):
-        kept += [text[done:start], REDACTED] * (start >= done)
+    for start, end in sorted(spans):
+        if start >= done:
+            kept += [text[done:start], REDACTED]
         done = max(done, end)
-    return _LABELLED.sub(rf"\1{REDACTED}", "".join([*kept, text[done:]]))
+    return "".join([*kept, text[done:]])
 
 
 def redact_json(value: Any, key: str = "") -> Any:
@@ -193,7 +205,7 @@ def _looks_made_up(value: str) -> bool:
     """Whether it is unlike a word: it has digits, signs, or capitals inside."""
     if " " in value or len(value) < (4 if value.isdigit() else 5):
         return False
-    return bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+=?]\w|(?:[a-z]+-){3}", value))
+    return bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+=?]\w|[a-z]-(?:[a-z]+-){2}", value))
 
 
 def _with_its_marks(text: str, end: int) -> int:

@@ -35,7 +35,7 @@ class Segment(Record):
     `points` packs a POINT row for each text or emotion,
     and `vectors` an int8 vector for each that has one.
 
-    `terms` holds each term between spaces, repeated by its weight.
+    `terms` holds each term between spaces, repeated by its weight. `project` is its topic's.
     """
 
     scenario_id: str
@@ -46,6 +46,7 @@ class Segment(Record):
     terms: str = ""
     points: bytes = Field(b"", validation_alias=AliasChoices("points", "moments"))
     vectors: bytes = b""
+    project: str | None = None
 
     def vectors_by_position(self) -> dict[int, bytes]:
         """The packed vector of each event that has one."""

@@ -28,7 +28,8 @@ class Teaching(Record):
     `chance` is how likely the sentence is a lesson at all, and `clarity` that it makes sense alone.
     `cost` is how bad the user felt on saying it. `by` says what vouches for it: the user's `words`,
     a belief that the `gate` accepted, a `call` of `teach`, or only a `model`. The last two have no
-    scenario, and a `project` of their own. An edit `rewords` earlier sentences, by their `wording`.
+    scenario, and a `project` of their own, as has one that was given after a conversation moved.
+    An edit `rewords` earlier sentences, by their `wording`.
     """
 
     id: str = ""

@@ -24,6 +24,7 @@ class Topic(Record):
     """The events of a scenario from position `first` to `last`.
 
     `ending`, `gap` and `fix` say how the work went. `feeling` is the user's strongest.
+    `project` is set if the conversation had moved to another project than its scenario's.
     """
 
     scenario_id: str
@@ -37,6 +38,7 @@ class Topic(Record):
     gap: Gap | None = None
     fix: Fix | None = None
     feeling: Label | None = None
+    project: str | None = None
 
 
 class Trouble(Record):

@@ -6,6 +6,7 @@ import time
 from typing import Any, NamedTuple
 
 from affectgraph.errors import ModelError
+from affectgraph.model.addresses import proxies_for
 from affectgraph.model.secrets import REDACTED, redact
 from affectgraph.model.text import printable, quote
 from affectgraph.settings import Settings, without_login
@@ -110,6 +111,7 @@ class Chat:
                     json=body,
                     headers=headers,
                     timeout=self._timeout,
+                    proxies=proxies_for(self._url),
                     stream=True,
                     allow_redirects=False,
                 )

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from safetensors import SafetensorError, safe_open
+
 from affectgraph.errors import ModelError
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -29,6 +31,7 @@ _PREFIXES = {
     r"\bbge-\w+-zh\b": ("为这个句子生成表示以用于检索相关文章：", ""),
 }
 _SAMPLES, _SAMPLE_BYTES = 64, 4096
+_SMALL_JSON = 2**20
 
 
 class Usage(NamedTuple):
@@ -87,11 +90,27 @@ def weights_of(folder: Path) -> str:
     return found.hexdigest()[:12]
 
 
+def _is_whole(path: Path) -> bool:
+    """Return whether a model's file exists and was not cut off."""
+    try:
+        if path.suffix == ".safetensors":
+            with safe_open(path, "numpy"):
+                return True
+        if path.suffix == ".json" and path.stat().st_size < _SMALL_JSON:
+            return bool(json.loads(path.read_bytes()))
+        with path.open("rb") as file:  # a tokenizer's file takes too long to parse
+            file.seek(-8, os.SEEK_END)
+            return path.suffix != ".json" or file.read().rstrip().endswith(b"}")
+    except (OSError, ValueError, SafetensorError):
+        return False
+
+
 def _missing(folder: Path, name: str) -> list[str]:
-    built_in = not (folder / _FILES[0]).is_file() or usage_of(folder, name).built_in
+    """List the files that the model needs, and that are absent or cut off."""
+    built_in = not _is_whole(folder / _FILES[0]) or usage_of(folder, name).built_in
     pooled = "Pooling" in str(_json(folder / _ABOUT[0]))
     needed = [*_FILES[:2], _FILES[2] if built_in else EXPORT, *[_ABOUT[1]] * pooled]
-    return [file for file in needed if not (folder / file).is_file()]
+    return [file for file in needed if not _is_whole(folder / file)]
 
 
 def _pointer(name: str, cache: Path) -> Path:
@@ -108,10 +127,14 @@ def folder_at_hand(name: str, cache: Path) -> Path | None:
     given = Path(name).expanduser()
     if given.is_absolute() or given.is_dir():
         if missing := _missing(given, name):
-            raise ModelError(f"The model folder {given} lacks {', '.join(missing)}.")
+            raise ModelError(
+                f"The model folder {given} lacks {', '.join(missing)}, or has only a part."
+            )
         return given
     pointer = _pointer(name, cache)
-    if pointer.is_file() and not _missing(known := Path(pointer.read_text("utf-8")), name):
+    if pointer.is_file() and not _missing(
+        known := Path(pointer.read_text("utf-8", "replace").replace("\0", "")), name
+    ):
         return known
     return None
 
@@ -135,6 +158,8 @@ def _download(name: str) -> Path:
     revision = _DEFAULT_REVISION if name == DEFAULT_MODEL else None
     try:
         folder = Path(hf_hub_download(name, _FILES[0], revision=revision)).parent
+        if not _is_whole(folder / _FILES[0]):
+            hf_hub_download(name, _FILES[0], revision=revision, force_download=True)
         for file in () if revision else _ABOUT:
             with suppress(EntryNotFoundError):  # `_missing` asks again for one that is needed
                 hf_hub_download(name, file)
@@ -142,7 +167,9 @@ def _download(name: str) -> Path:
             with suppress(EntryNotFoundError):
                 hf_hub_download(name, _FILES[2], revision=revision)
         for file in _missing(folder, name):
-            hf_hub_download(name, EXPORT if file == _FILES[2] else file, revision=revision)
+            is_damaged = (folder / file).exists()
+            wanted = EXPORT if file == _FILES[2] and not is_damaged else file
+            hf_hub_download(name, wanted, revision=revision, force_download=is_damaged)
     except ModelError:
         raise
     except Exception as error:  # the hub client raises its HTTP library's errors too

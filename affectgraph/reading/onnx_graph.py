@@ -91,6 +91,8 @@ class _Int8Builder(_Builder):
             self._one,
             self.constant(own_steps),
             self._zero,
+            # Without the weights' zero point, onnxruntime before 1.30 aborts if there is no VNNI.
+            self.constant(np.zeros(len(own_steps), np.int8)),
             domain=_RUNTIME,
         )
         bias = self.constant(self.weights[f"{name}.bias"] * scale)

@@ -7,6 +7,7 @@ import hashlib
 import json
 import shutil
 import threading
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 MAX_TOKENS = 96
 _KEPT = 400
-_BUILD = 2
+_BUILD = 3
 """Raise it when the files that are made from a model change."""
 
 _NUMBERS: dict[str, Any] = {"F32": np.float32, "F16": np.float16}
@@ -36,6 +37,7 @@ _POOL: dict[str, Callable[[Array], Array]] = {
     "max": lambda states: states.max(axis=0),
     "cls": lambda states: states[0],
 }
+_CHECKSUM = "checksum"
 _WORDS = "embeddings.word_embeddings.weight"
 
 
@@ -116,18 +118,20 @@ class Transformer:
             return self._loaded[name]
 
     def _built(self, name: str, write: Callable[[Path], None]) -> Path:
-        """A file that is made from the model once, in a folder of its own in the cache."""
+        """Return a file that is made from the model, and made again if it is damaged."""
         stat = self._file.stat()
         origin = f"{self._file.resolve()} {stat.st_size} {stat.st_mtime_ns} {_BUILD}"
         folder = self._cache / f"{hashlib.sha256(origin.encode()).hexdigest()[:12]}-{name}"
-        if not folder.is_dir():
+        if not _is_intact(folder):
             self._cache.mkdir(parents=True, exist_ok=True)
             with FileLock(self._cache / "build.lock"):
-                if not folder.is_dir():
+                if not _is_intact(folder):
                     draft = folder.with_suffix(".part")
                     shutil.rmtree(draft, ignore_errors=True)
                     draft.mkdir()
                     write(draft / "model")
+                    (draft / _CHECKSUM).write_bytes(_checksum(draft))
+                    shutil.rmtree(folder, ignore_errors=True)
                     draft.rename(folder)
         return folder / "model"
 
@@ -141,6 +145,22 @@ class Transformer:
             weights[matrix] = weights[matrix] + lora[f"{matrix}.up"] @ lora[f"{matrix}.down"]
         heads, epsilon = self._config["num_attention_heads"], self._config["layer_norm_eps"]
         write_graph(path, weights, layers, heads, epsilon, int8=self._small)
+
+
+def _checksum(folder: Path) -> bytes:
+    total = 0
+    for path in sorted(set(folder.iterdir()) - {folder / _CHECKSUM}):
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                total = zlib.crc32(block, total)
+    return b"%08x" % total
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return (folder / _CHECKSUM).read_bytes() == _checksum(folder)
+    except OSError:
+        return False
 
 
 def _write_probe(path: Path) -> None:

@@ -35,7 +35,7 @@ _HANDS_OVER = re.compile(
     r"|^(?:hi|hello|hey) (?!there|claude|codex)\w+,\s*$|^(?:各位|尊敬的|[亲親][爱愛]的)"
     r"|^(?=\[?[\w.@ -]{2,20}\]?[:：](?!//) ?\S.*\n+\[?[\w.@ -]{2,20}\]?[:：](?!//))"  # a chat
     r"|^\W{0,3}(?:from|subject|by|posted|dear|copyright|发件人|主题)\b.{0,60}$"
-    r"|^\s*(?:\#{1,4}\s|-{3,}\s*$|={3,}|\"{3}|<[a-z!][^>\n]{0,200}>)",
+    r"|^[ \t]*+(?:\#{1,4}\s|-{3,}\s*$|={3,}|\"{3}|<[a-z!][^>\n]{0,200}>)",
     re.IGNORECASE | re.MULTILINE,
 )
 # A message that opens so is about someone else's text, with a colon or without.
@@ -56,7 +56,9 @@ _POINTS_BACK = re.compile(
     rf"|(?:[总總][结結]|翻[译譯])|(?:上面|以上)的?(?:{_CHINESE_SOURCES})",
     re.IGNORECASE,
 )
-_QUOTATION = re.compile(r'"([^"]{20,})"|“([^”]{8,})”|「([^」]{8,})」|(?<!\w)\'([^\']{25,})\'(?!\w)')
+_QUOTATION = re.compile(
+    r'"([^"]{20,})"|“([^“”]{8,})”|「([^「」]{8,})」|(?<!\w)\'([^\']{25,})\'(?!\w)'
+)
 _HEARSAY = re.compile(
     r"\b(?:he|she|they|it|someone|somebody|[A-Z][a-z]+|(?i:my|our|the|this|that|an?) \w+(?: \w+)?)"
     r"(?<!You) (?:says|said|wrote|writes|claims|told (?:me|us)|suggests|recommends)\b"

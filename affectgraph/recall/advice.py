@@ -1,6 +1,5 @@
 """Advice for a scenario: strategies, precedents, and the block to put in a prompt."""
 
-import json
 from collections.abc import Sequence
 
 from affectgraph.affect.appraisal import went_badly
@@ -10,11 +9,11 @@ from affectgraph.graph.reads import View
 from affectgraph.model.limits import MAX_QUERY, check_count, check_text
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import Advice, Precedent, Strategy
-from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, printable, quote
+from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN, DATA_NOTICE, quote, quoted
 from affectgraph.model.topics import StoredTopic
 from affectgraph.recall import views
 from affectgraph.recall.precedents import same_problems
-from affectgraph.recall.search import Search
+from affectgraph.recall.search import Search, is_within
 
 SIMILAR_ENOUGH = 0.25
 _EACH = 3
@@ -28,12 +27,13 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
     named = "" if stored.type == "conversation" else stored.type
     topic = task or stored.title or f"{scenario_id} {named}".replace("_", " ")
     hits = search.hits(view, Intent(topic=topic), 20, SIMILAR_ENOUGH, {scenario_id}, lenient=True)
-    ids = [hit.scenario_id for hit in hits if search.may_show(hit, stored.project)]
+    scope = search.scope(view, stored.project)
+    ids = [hit.scenario_id for hit in hits if is_within(hit.project, scope)]
     avoid, prefer = (
         [p for p in group if not touches(closed, p.trouble, p.ended_by)]
-        for group in _precedents(view, ids)
+        for group in _precedents(view, ids, scope)
     )
-    vector, scope = search.vector(Intent(topic=topic), view.persona), search.scope(stored.project)
+    vector = search.vector(Intent(topic=topic), view.persona)
     same = [] if vector is None else same_problems(view, topic, vector, scenario_id, scope)[:1]
     listed = {p.scenario_id for p in (*avoid, *prefer)}
     avoid = [*(p for p in same if p.scenario_id not in listed), *avoid][:_EACH]
@@ -54,10 +54,16 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
     )
 
 
-def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Precedent]]:
+def _precedents(
+    view: View, ids: list[str], scope: list[str] | None
+) -> tuple[list[Precedent], list[Precedent]]:
     """Of the similar scenarios `ids`, those that went badly and those that went well."""
     avoid, prefer = [], []
     for scenario, topics, worst, later_fix in view.reads.precedents(ids):
+        if not all(is_within(t.project or scenario.project, scope) for t in topics):
+            continue
+        if not scenario.project and scope is not None:
+            later_fix = None  # a scenario of any project may continue one that has none
         fixed = max((t for t in topics if t.fix), key=StoredTopic.pain, default=None)
         fix = fixed.fix if fixed else later_fix if scenario.ending != "resolved" else None
         gap = fixed.gap if fixed else worst
@@ -75,12 +81,6 @@ def _precedents(view: View, ids: list[str]) -> tuple[list[Precedent], list[Prece
         elif precedent.at <= view.now and (pleased or scenario.ending == "resolved"):
             prefer.append(precedent)
     return avoid[:_EACH], prefer[:_EACH]
-
-
-def quoted(text: str, length: int) -> str:
-    """Stored text can neither leave its quotes nor close the block."""
-    literal = json.dumps(quote(printable(text), length), ensure_ascii=False)
-    return literal.replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def _line(lead: str, precedent: Precedent) -> str:

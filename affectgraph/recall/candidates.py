@@ -93,7 +93,7 @@ def fetch(
         None if "solved" not in intent.strict else ["resolved" if intent.solved else "unresolved"]
     )
     filters = search.Filters(
-        intent.domain, intent.project, intent.client, intent.file, endings, ids=ids
+        intent.domain, intent.within, intent.client, intent.file, endings, ids=ids
     )
     asks_of_all = intent.order or (not intent.topic and (intent.solved is not None or intent.shows))
     if any(filters) or (asks_of_all and not small):

@@ -27,19 +27,28 @@ def explain(reads: Reads, ranked: list[Ranked], intent: Intent) -> list[Hit]:
 
 def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent) -> Hit:
     scenario, first = shown.scenario, ranked.positions[0]
-    own = [emotion for emotion in shown.path if emotion.scenario_id == scenario.id]
+    topic = next((t for t in shown.topics if t.first <= first <= t.last), None)
+    moved_to = topic.project if topic else None
+    elsewhere = [range(t.first, t.last + 1) for t in shown.topics if t.project != moved_to]
+
+    def is_here(position: int) -> bool:
+        return not any(position in span for span in elsewhere)
+
+    own = [m for m in shown.path if m.scenario_id == scenario.id and is_here(m.position)]
     anchor = min(own, key=lambda emotion: abs(emotion.position - first), default=None)
     anchor = next((emotion for emotion in own if emotion.id in ranked.ends[:1]), anchor)
     reasons = {emotion.position: emotion.gap.reality for emotion in own}
-    events = [event for event in shown.events if event.kind != "observation"]
+    events = [
+        event for event in shown.events if event.kind != "observation" and is_here(event.position)
+    ]
     if intent.shows or intent.arc:  # what answers the question comes first
         events.sort(key=lambda event: event.position != first)
     evidence = [
         _evidence(e, reasons.get(e.position, ""), shown.befores.get(e.position), intent)
         for e in events
     ]
-    topic = next((t for t in shown.topics if t.first <= first <= t.last), None)
-    fixed = [t for t in shown.topics if t.fix and (t is topic or intent.shows == "fix")]
+    topics = [t for t in shown.topics if t.project == moved_to]
+    fixed = [t for t in topics if t.fix and (t is topic or intent.shows == "fix")]
     fixing = min(fixed, key=lambda t: (t.last < first, abs(t.first - first)), default=None)
     if fixing and fixing.fix and (intent.shows == "fix" or (intent.sequel and intent.solved)):
         fix = {"event_id": fixing.fix.event_id, "quote": fixing.fix.text, "role": "assistant"}
@@ -48,7 +57,7 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent)
     solved = scenario.ending == "resolved" or shown.solved_next
     return Hit(
         scenario_id=scenario.id,
-        title=scenario.title or scenario.id,
+        title=(topic.title if topic and moved_to else scenario.title) or scenario.id,
         at=next(
             (event.at for event in shown.events if event.position == first), scenario.opened_at
         ),
@@ -67,7 +76,7 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent)
         led_in=shown.led_in,
         came_after=shown.came_after,
         cold=scenario.cold,
-        project=scenario.project,
+        project=moved_to or scenario.project,
         topic=topic and topic.title,
         fix=fixing and fixing.fix,
         via=ranked.via.edges if ranked.via else [],

@@ -28,7 +28,7 @@ _UNSOLVED = _words(
     "(?:[到至]?最后|一直|始终)?[也都还]?[没未]有?能?(?:解决|修好|搞定|弄好|查出来?|找到原因)|不了了之|放弃了?|没有?[做弄搞]完|烂尾",
 )
 _SOLVED = _words(
-    rf"(?:finally|eventually|until|then|but|and)(?: (?:we|i|it|you|was|got|finally))* {_FIXED}"
+    rf"(?:finally|eventually|until|then|but|and)(?: (?:we|i|it|you|was|got|finally)){0, 4} {_FIXED}"
     rf"(?: it)?(?: out)?|(?:got|was|were) {_FIXED}(?: out)?|solved|resolved|worked out"
     r"|(?:turned out|ended|was) (?:fine|well|ok(?:ay)?|alright|all right)",
     "(?:终于|总算|最后|后来)[才就又]?(?:解决|修好|搞定|弄好|找到|跑通|好)了?|解决了|修好了|搞定了",

@@ -1,15 +1,18 @@
 """Find the project, client and file that a query names."""
 
 import re
+from collections.abc import Callable
 
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads
+from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.model.prose import FILE_NAME
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.terms import STOP_WORDS
 
 _CLIENTS = {"claude code": "claude-code", "codex": "codex", "chatgpt": "chatgpt", "pi": "pi"}
 _CLIENTS |= {"claude-code": "claude-code", "claude.ai": "claude.ai"}
-_NAME = r"(?P<name>[A-Za-z0-9][\w.-]*[A-Za-z0-9])"
+_NAME = r"(?P<name>[A-Za-z0-9][\w.-]{0,80}[A-Za-z0-9])"
 _PROJECT = (
     re.compile(
         rf"(?:\b(?:in|on|for|from) )?(?:the |my |our )?{_NAME} ?(?:project|repo\w*|项目|專案)", re.A
@@ -30,7 +33,9 @@ _TOUCHED = re.compile(
 )
 
 
-def take_names(reads: Reads, query: str) -> tuple[str, dict[str, str]]:
+def take_names(
+    reads: Reads, persona: Callable[[], StoredPersona], query: str
+) -> tuple[str, dict[str, str]]:
     """The query without them, and the filters. A name that the memory lacks stays in the topic."""
     taken: dict[str, tuple[re.Match[str], str]] = {}
     if touched := _TOUCHED.search(query):
@@ -39,11 +44,13 @@ def take_names(reads: Reads, query: str) -> tuple[str, dict[str, str]]:
     projects = [m for m in projects if m["name"].lower() not in STOP_WORDS]
     spoken = _CLIENT.search(query)
     client = spoken and _CLIENTS[(spoken["name"] or spoken["first"]).lower()]
-    if projects or client or touched:
-        asked = [m["name"].lower() for m in projects]
-        known = search.names(reads, asked, client, touched and touched["name"])
-        if match := next((m for m in projects if m["name"].lower() in known.projects), None):
-            taken["project"] = match, match["name"]
+    stored = KnownProjects(persona().projects if projects else {})
+    for match in projects:
+        meant = stored.canonical(match["name"])
+        if meant in stored.stored:
+            taken.setdefault("project", (match, match["name"]))
+    if client or touched:
+        known = search.names(reads, client, touched and touched["name"])
         if spoken and client and known.client:
             taken["client"] = spoken, client
         if not known.file:

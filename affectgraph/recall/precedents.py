@@ -1,6 +1,7 @@
 """Find where the same problem came up before, how that ended, and what fixed it."""
 
 import math
+from collections.abc import Sequence
 
 from affectgraph.affect.boundaries import touches
 from affectgraph.affect.cues import words_of
@@ -17,15 +18,15 @@ _MOST_WORDS, _READ = 30, 1500
 
 
 def same_problems(
-    view: View, text: str, vector: Array, exclude: str | None, project: str | None
+    view: View, text: str, vector: Array, exclude: str | None, projects: Sequence[str] | None
 ) -> list[Precedent]:
-    """The likeliest first. With a `project`, those of other projects are left out."""
+    """The likeliest first. Unless `projects` is None, they come from those alone."""
     telling = words_of(text[:_READ]) - GENERIC
     words = [w for w in dict.fromkeys(terms(text[:_READ])) if w in telling and not w.isdigit()]
     if len(words) < 2 or not view.persona.segments:
         return []
     words = words[:_MOST_WORDS]
-    found = search.troubles(view, words, vector.tolist(), exclude, project)
+    found = search.troubles(view, words, vector.tolist(), exclude, projects)
     rarity = [math.log((found.total + 20) / (count + 1)) for count in found.holding]
 
     def likeness(topic: search.Troubled) -> float:

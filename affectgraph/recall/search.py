@@ -7,10 +7,11 @@ import numpy as np
 from affectgraph.affect.boundaries import touches
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads, View
+from affectgraph.loaders.known_projects import KnownProjects, project_named
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Hit, Intent, Neighbour
-from affectgraph.model.scenarios import StoredPersona, in_project
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import Array
 from affectgraph.reading.protocols import Encoder, check_encoder, encode_query
 from affectgraph.recall.candidates import fetch, pool_of
@@ -44,6 +45,10 @@ def walk(reads: Reads, intent: Intent, ids: list[str], starts: int, *, edges: bo
         across = {name: share * edges for name, share in _ACROSS.items()}
         walked.arcs = search.arcs(reads, ids, next(ends), next(ends), AGENTS_SHARE, across)
     return walked
+
+
+def is_within(project: str | None, scope: Collection[str] | None) -> bool:
+    return scope is None or (project or "") in scope
 
 
 def follows_edges(intent: Intent) -> bool:
@@ -96,12 +101,14 @@ class Search:
         self._encoder, self.shared = encoder, shared
         self.scorer, self.edges = Scorer(), True
 
-    def scope(self, project: str | None) -> str | None:
-        """The only project whose scenarios may go into a prompt of this one. None allows all."""
-        return None if self.shared else project
+    def scope(self, view: View, project: str | None) -> list[str] | None:
+        """List the projects whose scenarios may go into a prompt of this one. None allows all.
 
-    def may_show(self, hit: Hit, project: str | None) -> bool:
-        return self.scope(project) is None or in_project(hit.project, project)
+        Those of no project, listed as "", may go anywhere.
+        """
+        return (
+            None if self.shared else ["", *KnownProjects(view.persona.projects).names_of(project)]
+        )
 
     def vector(self, intent: Intent, persona: StoredPersona) -> Array | None:
         check_encoder(persona, self._encoder)
@@ -127,6 +134,10 @@ class Search:
         reads, persona = view.reads, view.persona
         if not (persona.segments or persona.cold):
             return []
+        if intent.project:
+            known = KnownProjects(persona.projects)
+            within = known.names_of(known.resolve(project_named(intent.project)))
+            intent = intent.model_copy(update={"within": tuple(within)})
         wanted, limit = limit, limit + 10 * bool(persona.boundaries)
         vector, leave_out = self.vector(intent, persona), {*leave_out, *intent.exclude}
 
@@ -150,4 +161,5 @@ class Search:
         if persona.cold and not (lenient or fits):
             ranked = ranking(cold=True)
         hits = explain(reads, [r for r in ranked if r.score >= min_score], intent)
+        hits = [hit for hit in hits if is_within(hit.project, intent.within)]
         return _within_boundaries(hits, persona.boundaries)[:wanted]

@@ -1,6 +1,6 @@
 """Recall for one user: understand the query, search, and note the use."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -20,6 +20,7 @@ from affectgraph.model.limits import (
     check_time,
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.reading.protocols import QueryReader, Reader, Utterance
 from affectgraph.recall.intent import READ, parse_query
 from affectgraph.recall.names import take_names
@@ -32,9 +33,14 @@ class Recall:
     """One user's `understand` and `recall`."""
 
     def __init__(
-        self, store: Store, search: Search, reader: Reader, query_reader: QueryReader
+        self,
+        store: Store,
+        persona: Callable[[], StoredPersona],
+        search: Search,
+        reader: Reader,
+        query_reader: QueryReader,
     ) -> None:
-        self._store, self._search = store, search
+        self._store, self._persona, self._search = store, persona, search
         self._reader, self._query_reader = reader, query_reader
 
     def understand(
@@ -47,7 +53,11 @@ class Recall:
         }:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
         like = given.pop("like", None)
-        query, names = take_names(self._store.reads, query) if len(query) <= READ else (query, {})
+        query, names = (
+            take_names(self._store.reads, self._persona, query)
+            if len(query) <= READ
+            else (query, {})
+        )
         explicit, intent = (
             Explicit(**given),
             parse_query(query, now.astimezone(settings.zone), bool(names)),

@@ -25,8 +25,10 @@ class _Unquoted(NamedTuple):
     found: list[Found]
 
 
-def _weighed(reads: Reads, users: Sequence[str], now: datetime) -> Iterator[_Unquoted]:
-    for user, visits in standings.visits(reads, users, now - rules.SPAN, now):
+def _weighed(
+    reads: Reads, users: Sequence[str], now: datetime, projects: list[str] | None = None
+) -> Iterator[_Unquoted]:
+    for user, visits in standings.visits(reads, users, now - rules.SPAN, now, projects):
         found = rules.signs_of(visits, now)
         score, last = rules.score([one.sign for one in found]), (v.last_at for v in visits)
         yield _Unquoted(
@@ -54,8 +56,10 @@ def _quoted(reads: Reads, found: Sequence[Found]) -> list[Sign]:
     return signs
 
 
-def standing(view: View, kinds: Sequence[str] = SIGNS) -> Standing:
-    ((own, found),) = _weighed(view.reads, [view.reads.user], view.now)
+def standing(
+    view: View, kinds: Sequence[str] = SIGNS, projects: list[str] | None = None
+) -> Standing:
+    ((own, found),) = _weighed(view.reads, [view.reads.user], view.now, projects)
     signs = _quoted(view.reads, [one for one in found if one.sign.kind in kinds])
     return own.model_copy(update={"signs": signs})
 

@@ -46,7 +46,7 @@ def cross_section(view: View, scenario_id: str) -> CrossSection:
 
     return CrossSection(
         **dict(scenario.public()),
-        events=bundle.events,
+        events=[event for event in bundle.events if event.kind != "erased"],
         expectations=bundle.expectations,
         emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
         edges=bundle.edges,
@@ -126,7 +126,9 @@ def _domain_state(view: View, name: str) -> State:
 
 
 def projects(view: View) -> list[Project]:
-    return view.reads.projects()
+    found, known = view.reads.projects(), view.persona.projects
+    folders = {name: one.folders[-1] for name, one in known.items() if one.folders}
+    return [project.model_copy(update={"folder": folders.get(project.name)}) for project in found]
 
 
 def persona(view: View) -> Persona:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, get_type_hints
 from pydantic import TypeAdapter
 
 from affectgraph.errors import InvalidInputError
-from affectgraph.ingest.requests import project_named
+from affectgraph.loaders.known_projects import project_named
 from affectgraph.loaders.sources import Source, as_paths, sources_of
 from affectgraph.memory import Memory, StrPath
 from affectgraph.model.calls import GROUPS, SESSION_CALLS, is_repeatable
@@ -84,8 +84,7 @@ class RemoteMemory(_Memory):
         total.skipped.extend(entry for entry in listed if not isinstance(entry, Source))
         for path in dict.fromkeys(entry.path for entry in listed if isinstance(entry, Source)):
             query = given | {"name": path.name, "column": columns}
-            more = ImportReport(**self._wire.upload(path, self._named, query).json())
-            total = ImportReport(**{name: value + getattr(more, name) for name, value in total})
+            total += ImportReport(**self._wire.upload(path, self._named, query).json())
         return total
 
     def export(self, path: StrPath) -> int:

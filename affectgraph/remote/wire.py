@@ -16,6 +16,7 @@ import jwt
 from pydantic_core import to_jsonable_python
 
 from affectgraph import errors
+from affectgraph.model.addresses import is_loopback
 from affectgraph.model.files import replacing
 from affectgraph.settings import without_login
 
@@ -49,6 +50,7 @@ class Wire:
             base_url=f"{url.rstrip('/')}/v1/",
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+            transport=httpx.HTTPTransport() if is_loopback(url) else None,  # which takes no proxy
         )
 
     def close(self) -> None:

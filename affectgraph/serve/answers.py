@@ -2,11 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from contextlib import closing, suppress
 
 from affectgraph import caller
 from affectgraph.caller import Caller, Json
 from affectgraph.errors import AffectGraphError
+from affectgraph.loaders import authors
+from affectgraph.loaders.base import blocks_of
 from affectgraph.memory import Memory
 from affectgraph.serve import mcp_calls
 from affectgraph.serve.follower import Follower
@@ -25,6 +28,9 @@ class Answers:
     def __init__(self) -> None:
         self.memories = Memories()
         self.follower = Follower(self.memories)
+        self.on_first_hook: Callable[[str], None] = lambda _: None
+        """Called with a client's name when its first hook arrives."""
+        self._clients: set[str] = set()
 
     def to(self, request: Json) -> Json:
         try:
@@ -38,6 +44,9 @@ class Answers:
             if request["do"] == "hook":
                 logging.getLogger("affectgraph").warning("A prompt was not briefed. %s", error)
             return {"error": str(error)}
+        except Exception as error:  # the client must get an answer
+            logging.getLogger("affectgraph").exception("A request failed.")
+            return {"error": f"affectgraph failed: {type(error).__name__}: {error}"}
 
     def before_command(self) -> None:
         """So that a command sees the turn that a hook has just reported."""
@@ -60,21 +69,27 @@ class Answers:
         """With no `block`, the hook falls back on the top rules."""
         note, served = request["note"], caller.current()
         assert served
-        if os.path.isdir(note["folder"]):  # noqa: PTH112 (Path's can raise)
-            served.described["folder"] = note["folder"]
+        folder = request["folder"]
+        if os.path.isdir(folder):  # noqa: PTH112 (Path's can raise)
+            served.described["folder"] = folder
         settings = load_settings()
+        if note["client"] not in self._clients:
+            self._clients.add(note["client"])
+            self.on_first_hook(note["client"])
         if not (watch := self.follower.watch(settings)):
             return {}
         watch.follow(note["id"], urgent=request["kind"] != "prompt")
         if "prompt" not in request:
             return {}
+        if request["prompt"] and not authors.typed(blocks_of(request["prompt"])):
+            return {"block": ""}  # a program wrote it
         first = not request["has_rules"]
         if not watch.is_ready(_FOR_A_FIRST_HOOK if first else _FOR_A_HOOK, may_connect=first):
             return {}
         watch.settle(_FOR_A_HOOK)
         try:
             found = self.memories.of(settings).brief(
-                request["prompt"], note["id"], note["folder"], skip=note["given"]
+                request["prompt"], note["id"], folder, skip=note["given"]
             )
         finally:
             self.follower.wake()

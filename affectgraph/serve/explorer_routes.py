@@ -12,6 +12,7 @@ from affectgraph.model.landscape import Filters, Listing, Threads
 from affectgraph.model.lessons import Briefing
 from affectgraph.model.results import ImportReport, Neighbourhood, Reach, TrustPoint
 from affectgraph.recall import landscape
+from affectgraph.serve.permissions import needs_a_user
 from affectgraph.serve.routes import Reading, Writing
 
 Text = Annotated[str, Body(embed=True)]
@@ -23,7 +24,7 @@ router = APIRouter(prefix="/v1/explorer", include_in_schema=False)
 def access(request: Request) -> dict[str, Any]:
     """What the token allows. `user` is whose memory it opens when the page names none."""
     held, store = request.state.access, request.app.state.memory
-    default = None if store.settings.require_user else store.user
+    default = None if not held.user and needs_a_user(store) else store.user
     return {"user": held.user or default, "bound": bool(held.user), "scopes": list(held.scopes)}
 
 

@@ -14,9 +14,11 @@ from pathlib import Path
 from affectgraph import caller, hook_files
 from affectgraph.caller import Caller
 from affectgraph.errors import AffectGraphError, FormatError, InvalidInputError
+from affectgraph.graph.local.server import LocalServer
 from affectgraph.hook_files import HookFiles, store_of
 from affectgraph.ingest.importer import Importer
 from affectgraph.lessons.top_rules import TopRules
+from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import stamp_of
 from affectgraph.loaders.tail import Tail
@@ -62,7 +64,7 @@ class Watch:
         """Whether a briefing would be quick. It waits for the models, and never for a server."""
         database = self._database
         if database.is_connected() or (
-            may_connect and (not database.local or database.local.is_up())
+            may_connect and (not database.local or _is_serving(database.local))
         ):
             with self._changed:
                 self._changed.wait_for(lambda: self._is_up() or self._failed_at, patience)
@@ -135,7 +137,7 @@ class Watch:
     def _unread(self, note: Path) -> tuple[hook_files.Json, list[int]] | None:
         """The note and its transcript's size and time, if that has changed since it was read."""
         noted = hook_files.read(note)
-        if noted.get("store") != self._store or not noted["transcript"]:
+        if noted.get("store") != self._store or not noted.get("transcript"):
             return None
         try:
             stamp = list(stamp_of(Path(noted["transcript"])))
@@ -151,7 +153,7 @@ class Watch:
         if not (unread := self._unread(note)):
             return
         noted, stamp = unread
-        zone, opted_out = self.memory.settings.zone_of_bare_times, tuple(self.files.opted_out())
+        zone, opted_out = self.memory.settings.zone_of_bare_times, opt_outs(self.files.home)
         options, path = Options(zone, opted_out=opted_out), Path(noted["transcript"])
         tail = self._tails.get(note)
         if not tail or (tail.path, tail.options) != (path, options):
@@ -212,6 +214,10 @@ class Follower:
             for watch, served in list(self._watches.values()):
                 with caller.serving(served):
                     watch.work(woken=woken)
+
+
+def _is_serving(server: LocalServer) -> bool:
+    return server.is_up() and not server.is_replacing()
 
 
 def _alike(one: Memory, other: Memory) -> bool:

@@ -16,6 +16,7 @@ from affectgraph import caller
 from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.loaders.usual import usual_places
 from affectgraph.memory import Memory
+from affectgraph.model.calls import USERS_SCOPES
 from affectgraph.model.messages import digest
 from affectgraph.serve.app import create_app
 from affectgraph.serve.monitor import Metrics, log
@@ -107,7 +108,7 @@ def run(
     config = uvicorn.Config(
         app, log_level="warning", server_header=False, ws="none", timeout_keep_alive=_KEEP_ALIVE
     )
-    ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user))
+    ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user, USERS_SCOPES))
     try:
         server = _Server(config)
         server.threads, server.served = threads, caller.current()

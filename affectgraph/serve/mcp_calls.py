@@ -1,6 +1,7 @@
 """Describe the MCP tools from their signatures, and check a call's arguments against them."""
 
 import inspect
+import json
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import visible
 from affectgraph.serve.mcp_tools import Json, Tools
 
 _NAMES = (*Tools.READ_ONLY, *Tools.WRITING)
@@ -67,4 +69,6 @@ def call(tools: Tools, name: object, given: object) -> Json:
         )
         taken = ", ".join(model.model_fields)
         raise InvalidInputError(f"{'; '.join(faults)}. `{name}` takes {taken}.") from None
-    return dict(getattr(tools, str(name))(**dict(arguments)))
+    result = getattr(tools, str(name))(**dict(arguments))
+    # An older store may hold characters that a model would read and its user could not.
+    return dict(json.loads(visible(json.dumps(result, ensure_ascii=False))))

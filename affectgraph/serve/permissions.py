@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 
 from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.calls import Scope
 from affectgraph.serve.tokens import MASTER
 
@@ -21,6 +23,13 @@ async def by_master(request: Request) -> None:
         raise HTTPException(403, "This needs the master token.")
 
 
+def needs_a_user(store: Memory) -> bool:
+    """Return whether a call must name its user. By default it must once the store has others."""
+    if store.settings.require_user is None:
+        return parts_of(store).store.reads.has_other_users()
+    return store.settings.require_user
+
+
 def opening(scope: Scope) -> Callable[..., object]:
     """The dependency that gives a route its memory."""
 
@@ -33,8 +42,8 @@ def opening(scope: Scope) -> Callable[..., object]:
             raise HTTPException(403, "This token is bound to another user.")
         require(request, scope)
         named = bound or user
-        if named is None and scope != "operate" and store.settings.require_user:
-            raise HTTPException(422, "Say whose memory with ?user=, as require_user is set.")
+        if named is None and scope != "operate" and await run_in_threadpool(needs_a_user, store):
+            raise HTTPException(422, "This server has several users. Say whose memory with ?user=.")
         own: Memory = store.for_user(store.user if named is None else named)
         if named is not None or scope != "operate":
             request.state.user = own.user

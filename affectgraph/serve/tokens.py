@@ -13,13 +13,14 @@ from typing import NamedTuple
 import jwt
 from filelock import FileLock
 
-from affectgraph.errors import InvalidInputError
-from affectgraph.model.calls import SCOPES, USERS_SCOPES, Scope
+from affectgraph.errors import InvalidInputError, StorageError
+from affectgraph.model.calls import BACK_END_SCOPES, CHAT_SCOPES, SCOPES, USERS_SCOPES, Scope
 from affectgraph.model.limits import check_choice, check_count, check_name
 from affectgraph.model.messages import digest
 from affectgraph.settings import Settings
 
 _ID_LENGTH, MASTER = 24, "master"
+USERS_LIFETIME = timedelta(days=30)
 
 
 class Access(NamedTuple):
@@ -41,9 +42,14 @@ def master_token(settings: Settings) -> str:
     path = settings.home / "token"
     with FileLock(settings.home / "token.lock"):
         path.touch(mode=0o600)
-        if not path.read_text("ascii").strip():
+        if not path.read_bytes().strip():
             path.write_text(secrets.token_hex(32), "ascii")
-        return path.read_text("ascii").strip()
+        token = path.read_text("ascii", "replace").strip()
+    if len(token) < 16 or not (token.isascii() and token.isprintable()):
+        raise StorageError(
+            f"{path} is damaged. Delete it to get a new master, which ends every token."
+        )
+    return token
 
 
 def _key(master: str) -> bytes:
@@ -58,7 +64,10 @@ def issue(
     lifetime: timedelta | None = None,
     rate: int | None = None,
 ) -> str:
-    """A JSON Web Token. With no `scopes`, it may do all that a user may."""
+    """Make a JSON Web Token. By default a user's token can only chat, and expires."""
+    scopes = scopes or (BACK_END_SCOPES if user is None else CHAT_SCOPES)
+    if user is not None and lifetime is None:
+        lifetime = USERS_LIFETIME
     allowed = SCOPES if user is None else USERS_SCOPES
     what = "A scope" if user is None else "The scope of a user's token"
     if lifetime is not None and lifetime <= timedelta():
@@ -66,7 +75,7 @@ def issue(
     claims = {
         "jti": secrets.token_hex(_ID_LENGTH // 2),
         "sub": None if user is None else check_name(user, "The user"),
-        "scope": " ".join(check_choice(one, what, allowed) for one in scopes or USERS_SCOPES),
+        "scope": " ".join(check_choice(one, what, allowed) for one in scopes),
         "iat": time.time(),
         "exp": lifetime and time.time() + lifetime.total_seconds(),
         "rate": None if rate is None else check_count(rate, "The rate", 1, 10**9),

@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from affectgraph import hook_files
+from affectgraph import caller, hook_files
 from affectgraph.caller import Json
 from affectgraph.hook_files import HookFiles, short_hash, store_of
-from affectgraph.loaders.projects import project_of
+from affectgraph.loaders.opt_outs import is_opted_out
+from affectgraph.loaders.projects import local_path, project_of
 from affectgraph.thin.link import Link, locked
 
 _KINDS = {
@@ -30,6 +31,7 @@ _COMPACTED = (
     b'"compacted"',
     b'"Got it. Thanks for the additional context!"',
 )
+_FROM_A_PERSON = ("user", "human", "typed", "queued", "sdk", "suggestion_accepted")
 _ATTACHED = "\n--- Content from referenced files ---"
 _LONGEST_INPUT, _EACH_END, _BUDGET, _KEPT_PROMPTS = 64 * 2**20, 5000, 1500, 20
 _PATIENCE, _FIRST_PATIENCE = 2.5, 6
@@ -45,6 +47,7 @@ class Event(NamedTuple):
     transcript: str | None
     folder: str
     prompt: str
+    other_folders: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, given: Json, client: str | None) -> "Event":
@@ -52,12 +55,15 @@ class Event(NamedTuple):
         kind = _KINDS.get(name.lower(), "reply")
         if kind == "start" and given.get("source") in ("compact", "clear"):
             kind = "restart"
+        if given.get("agent_id"):  # it comes with the id of the person's conversation
+            kind = "sub-agent"
+        if kind == "prompt" and (given.get("source") or "user") not in _FROM_A_PERSON:
+            kind = "reply"
         if "conversation_id" in given:  # Cursor also runs the hooks of Claude Code
             client = "cursor"
-        path, folder = (
-            given.get("transcript_path"),
-            next(iter(given.get("workspace_roots", ())), ""),
-        )
+        path = given.get("transcript_path")
+        named = [*(given.get("workspace_roots") or ()), given.get("cwd")]
+        folder, *others = [local_path(one) for one in named if one] or [str(caller.folder())]
         prompt = str(given.get("prompt") or "").partition(_ATTACHED)[0]
         if len(prompt) > 2 * _EACH_END:
             prompt = f"{prompt[:_EACH_END]}\n{prompt[-_EACH_END:]}"
@@ -66,9 +72,10 @@ class Event(NamedTuple):
             kind,
             client or ("codex" if "turn_id" in given else "claude-code"),
             str(given.get("conversation_id") or given["session_id"]),
-            str(Path(path).expanduser().absolute()) if path else None,
-            str(Path(folder or given.get("cwd") or "").absolute()),
+            local_path(path) if path else None,
+            folder,
             prompt if kind == "prompt" else "",
+            tuple(others),
         )
 
     @property
@@ -83,18 +90,15 @@ class Event(NamedTuple):
 
 
 def run(alone: Callable[[Json], Json], client: str | None = None, **whose: str | None) -> None:
-    """`alone` answers where there is no resident. Clients ignore stderr after a zero exit."""
-    try:
-        event = Event.of(json.loads(sys.stdin.buffer.read(_LONGEST_INPUT)), client)
-        if output := event.output(_block(event, Link(**whose), alone)):
-            print(json.dumps(output))
-    except Exception as error:
-        print(f"affectgraph hook: {error!a:.300}", file=sys.stderr)
+    """Answer the event on standard input. `alone` answers where there is no resident."""
+    event = Event.of(json.loads(sys.stdin.buffer.read(_LONGEST_INPUT)), client)
+    if output := event.output(_block(event, Link(**whose), alone)):
+        print(json.dumps(output))
 
 
 def _block(event: Event, link: Link, alone: Callable[[Json], Json]) -> str:
     files = HookFiles(link.home, link.user)
-    if files.is_opted_out(event.folder, project_of(event.folder)):
+    if event.kind == "sub-agent" or is_opted_out(link.home, event.folder, *event.other_folders):
         return ""
     files.make()
     path = files.note(event.conversation)
@@ -103,11 +107,12 @@ def _block(event: Event, link: Link, alone: Callable[[Json], Json]) -> str:
         note["store"] = store_of(link.caller["variables"])
         hook_files.write(path, note)
         request = {"do": "hook", "note": note, "kind": event.kind, "caller": link.caller}
+        request["folder"] = event.folder
         if event.takes_context:
             request["prompt"] = event.prompt
         found = _ask(link, request, files) if link.wanted else alone(request)
         if event.takes_context and "block" not in found:
-            found = _top_rules(files, note)
+            found = _top_rules(files, note, event.folder)
         if found.get("items"):
             hook_files.write(path, note | {"given": note["given"] + found["items"]})
     return str(found.get("block", ""))
@@ -118,7 +123,9 @@ def _updated(old: Json, event: Event) -> Json:
 
     One compaction may be reported in several ways, so `renewed` is set from it to the next prompt.
     """
-    note: Json = {"folder": event.folder, "given": [], "said": [], "transcript": None} | old
+    note: Json = {"folder": event.folder, "given": [], "said": [], "transcript": None}
+    if all(isinstance(old.get(name), type(note[name])) for name in ("folder", "given", "said")):
+        note |= old
     note |= {"id": event.conversation, "client": event.client, "ended": event.kind == "end"}
     note["transcript"], compacted = event.transcript or note["transcript"], False
     if event.kind == "prompt":
@@ -145,7 +152,7 @@ def _was_compacted(note: Json) -> bool:
 
 def _ask(link: Link, request: Json, files: HookFiles) -> Json:
     """Only a hook that has no rules to fall back on waits for a resident that is starting."""
-    request["has_rules"] = files.rules.exists()
+    request["has_rules"] = files.has_rules()
     patience = _PATIENCE if request["has_rules"] else _FIRST_PATIENCE
     deadline = time.monotonic() + patience
     with suppress(OSError):
@@ -160,14 +167,19 @@ def _ask(link: Link, request: Json, files: HookFiles) -> Json:
     return {}
 
 
-def _top_rules(files: HookFiles, note: Json) -> Json:
+def _top_rules(files: HookFiles, note: Json, folder: str) -> Json:
+    from affectgraph.loaders.known_projects import KnownProjects
+    from affectgraph.model.scenarios import KnownProject
     from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN
 
     kept = hook_files.read(files.rules)
-    if kept.get("store") != note["store"]:
+    if not files.has_rules() or kept["store"] != note["store"]:
         return {}
     lines, items = [ADVICE_OPEN, ADVICE_CLOSE], []
-    for name in kept["projects"].get(project_of(note["folder"]), kept["projects"][""]):
+    known = KnownProjects(
+        {name: KnownProject(**one) for name, one in kept.get("known", {}).items()}
+    )
+    for name in kept["projects"].get(known.resolve(project_of(folder)), kept["projects"][""]):
         line = f"- {kept['rules'][name]}"
         if name not in note["given"] and len("\n".join([*lines, line])) <= _BUDGET:
             lines.insert(-1, line)

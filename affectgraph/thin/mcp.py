@@ -10,11 +10,11 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeGuard
 
 from affectgraph.caller import Json
-from affectgraph.hook_files import HookFiles
-from affectgraph.loaders.projects import project_of
 from affectgraph.thin.link import LOG, Link
+from affectgraph.thin.workspace import Workspace
 
 ABOUT = Path(__file__).with_name("mcp.json")
 """The version and the tools, as scripts/make_reference.py writes them from `serve.mcp_tools`."""
@@ -26,6 +26,10 @@ _EMPTY_LISTS = {
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
 }
+_PARSE_ERROR, _INVALID_REQUEST, _INVALID_PARAMS, _INTERNAL_ERROR = -32700, -32600, -32602, -32603
+_MAY_WAIT = ("tools/call", "tools/list")
+_ROOTS = "affectgraph-roots"
+_ASK_FOR_ROOTS = ("notifications/initialized", "notifications/roots/list_changed")
 _BESIDE_A_HOOK = ("recall", "scenario", "brief", "lessons", "teach")
 _INSTRUCTIONS = (
     "Memory of this user's past conversations, and of how they went. Use `recall` when the user "
@@ -41,58 +45,114 @@ class _Refusal(Exception):
     """Its arguments are a JSON-RPC error's code, message and data."""
 
 
+def _error(code: int, message: str, data: object = None) -> Json:
+    """Return an error response. It has no id yet, and MCP allows none that is null."""
+    error = {"code": code, "message": message} | ({} if data is None else {"data": data})
+    return {"jsonrpc": "2.0", "error": error}
+
+
+def _is_id(value: object) -> TypeGuard[str | int]:
+    return isinstance(value, str | int) and not isinstance(value, bool)
+
+
+def _as_dict(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
 class Server:
     """One client's connection. `alone` answers where there is no resident."""
 
-    def __init__(self, link: Link, alone: Callable[[Json], Json], *, beside_hook: bool) -> None:
+    def __init__(
+        self,
+        link: Link,
+        alone: Callable[[Json], Json],
+        *,
+        beside_hook: bool,
+        workspace: str | None = None,
+    ) -> None:
         self._link, self._alone, self._beside_hook = link, alone, beside_hook
         self._about, self._writing = json.loads(ABOUT.read_bytes()), threading.Lock()
         self._client, self._conversation = "", None
+        self._workspace = Workspace(link, workspace)
+        self._has_roots = False
+        self._running: set[str | int] = set()
+        """The requests that are neither answered nor cancelled."""
         self._wire = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # so that no stray print reaches the wire
 
     def run(self) -> None:
-        if self._link.wanted and not self._is_opted_out():
+        if self._link.wanted and not self._workspace.refusal():
             threading.Thread(target=self._link.begin, args=[{"do": "warm"}], daemon=True).start()
-        calls = list[threading.Thread]()
+        threads = list[threading.Thread]()
         for line in filter(bytes.strip, sys.stdin.buffer):
             try:
-                request = json.loads(line)
+                given = json.loads(line)
             except (ValueError, RecursionError):
-                self._send({"id": None, "error": {"code": -32700, "message": "That is not JSON."}})
+                self._send(_error(_PARSE_ERROR, "That is not JSON."))
                 continue
-            if not isinstance(request, dict) or not isinstance(request.get("params") or {}, dict):
-                self._send(
-                    {"id": None, "error": {"code": -32600, "message": "That is no request."}}
-                )
-            elif request.get("method") == "tools/call":
-                calls = [*filter(threading.Thread.is_alive, calls)]
-                calls.append(threading.Thread(target=self._reply, args=[request], daemon=True))
-                calls[-1].start()
+            is_batch = bool(given) and isinstance(given, list)
+            requests = [one for one in (given if is_batch else [given]) if self._needs_reply(one)]
+            if any(isinstance(one, dict) and one.get("method") in _MAY_WAIT for one in requests):
+                threads = [*filter(threading.Thread.is_alive, threads)]
+                threads.append(threading.Thread(target=self._reply, args=[requests, is_batch]))
+                threads[-1].daemon = True
+                threads[-1].start()
             else:
-                self._reply(request)
-        for call in calls:
-            call.join()
+                self._reply(requests, is_batch)
+        self._workspace.take_roots([])  # no answer can come now
+        for thread in threads:
+            thread.join()
 
-    def _send(self, message: Json) -> None:
+    def _needs_reply(self, message: object) -> bool:
+        """Act on a notification or a response. Return whether it is anything else."""
+        if not isinstance(message, dict):
+            return True
+        if "method" not in message and message.keys() & {"result", "error"}:
+            if message.get("id") == _ROOTS:
+                self._workspace.take_roots(_as_dict(message.get("result")).get("roots"))
+            return False
+        if "id" in message or "method" not in message:
+            if _is_id(message.get("id")):
+                self._running.add(message["id"])
+            return True
+        cancelled = _as_dict(message.get("params")).get("requestId")
+        if message["method"] == "notifications/cancelled" and _is_id(cancelled):
+            self._running.discard(cancelled)
+        if message["method"] in _ASK_FOR_ROOTS and self._has_roots:
+            self._workspace.expect_roots()
+            self._send({"jsonrpc": "2.0", "id": _ROOTS, "method": "roots/list"})
+        return False
+
+    def _send(self, message: Json | list[Json]) -> None:
         with self._writing:
-            self._wire.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            self._wire.write(json.dumps(message).encode() + b"\n")
             self._wire.flush()
 
-    def _reply(self, request: Json) -> None:
-        if "id" not in request or "method" not in request:
-            return
+    def _reply(self, requests: list[Any], is_batch: bool) -> None:
+        if answers := list(filter(None, map(self._answer, requests))):
+            self._send(answers if is_batch else answers[0])
+
+    def _answer(self, request: object) -> Json | None:
+        """Return the response to a request, or None if it was cancelled."""
+        if not (isinstance(request, dict) and _is_id(request.get("id"))):
+            return _error(_INVALID_REQUEST, "A request is an object whose id is text or a number.")
+        method, given = request.get("method"), request.get("params") or {}
         try:
-            answer = {"result": self._result(str(request["method"]), request.get("params") or {})}
+            if not (isinstance(method, str) and isinstance(given, dict)):
+                raise _Refusal(_INVALID_REQUEST, "That is no request.")
+            answer = {"jsonrpc": "2.0", "result": self._result(method, given)}
         except _Refusal as refusal:
-            answer = {"error": dict(zip(("code", "message", "data"), refusal.args, strict=False))}
-        except (AttributeError, KeyError, TypeError) as error:
-            answer = {"error": {"code": -32602, "message": f"Malformed parameters: {error!r}"}}
-        self._send({"id": request["id"], **answer})
+            answer = _error(*refusal.args)
+        except Exception as error:
+            answer = _error(_INTERNAL_ERROR, f"affectgraph failed: {error!r:.300}")
+        if request["id"] not in self._running:
+            return None
+        self._running.discard(request["id"])
+        return answer | {"id": request["id"]}
 
     def _result(self, method: str, given: Json) -> Json:
-        meta = given.get("_meta") or {}
-        client = given.get("clientInfo") or meta.get(f"{_META}clientInfo") or {}
+        meta = _as_dict(given.get("_meta"))
+        client = _as_dict(given.get("clientInfo") or meta.get(f"{_META}clientInfo"))
         self._client, version = (
             client.get("name", self._client),
             meta.get(f"{_META}protocolVersion"),
@@ -115,13 +175,14 @@ class Server:
             "instructions": _INSTRUCTIONS + _WITHOUT_A_HOOK * (not self._beside_hook),
         }
         if method == "initialize":
+            self._has_roots = "roots" in _as_dict(given.get("capabilities"))
             asked = given.get("protocolVersion")
             agreed = asked if asked in _WITH_HANDSHAKE else _WITH_HANDSHAKE[-1]
             return greeting | {"protocolVersion": agreed, "serverInfo": self._about["info"]}
         if method == "server/discover":
             return greeting | {"supportedVersions": [_STATELESS]}
         if method == "tools/list":
-            tools = [] if self._is_opted_out() else self._about["tools"]
+            tools = [] if self._workspace.refusal() else self._about["tools"]
             few = [tool for tool in tools if tool["name"] in _BESIDE_A_HOOK]
             return {"tools": few if self._beside_hook else tools}
         if method in _EMPTY_LISTS:
@@ -130,16 +191,17 @@ class Server:
             return {}
         raise _Refusal(-32601, "Method not found", method)
 
-    def _is_opted_out(self) -> bool:
-        folder = self._link.caller["folder"]
-        return HookFiles(self._link.home, self._link.user).is_opted_out(folder, project_of(folder))
-
     def _call(self, given: Json) -> Json:
         """Each call has a line of its own, so that the resident may be replaced between two."""
-        request = {"do": "tool", "name": given["name"], "arguments": given.get("arguments") or {}}
+        name, arguments = given.get("name"), given.get("arguments") or {}
+        if not any(tool["name"] == name for tool in self._about["tools"]):
+            raise _Refusal(_INVALID_PARAMS, f"Unknown tool: {name!s:.80}")
+        if not isinstance(arguments, dict):
+            raise _Refusal(_INVALID_PARAMS, "The arguments must be an object.")
+        request = {"do": "tool", "name": name, "arguments": arguments}
         request |= {"client": str(self._client), "conversation": self._conversation}
-        if self._is_opted_out():
-            found: Json = {"error": "The user has opted this project out of the memory."}
+        if refusal := self._workspace.refusal():
+            found: Json = {"error": refusal}
         elif line := self._link.begin(request):
             lost = f"The resident process ended during this call. See {self._link.folder / LOG}."
             found = line.receive() or {"error": lost}

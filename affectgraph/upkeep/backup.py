@@ -22,7 +22,7 @@ from affectgraph.model.limits import MAX_EXPANSION
 from affectgraph.model.messages import digest
 from affectgraph.model.results import BackupReport
 from affectgraph.model.runtime import Flushed
-from affectgraph.upkeep import exporting
+from affectgraph.upkeep import erasure_record, exporting
 from affectgraph.upkeep.export_format import read_header
 from affectgraph.upkeep.merging import Merge
 
@@ -52,6 +52,7 @@ def back_up(
     writes_for: Callable[[str], Writes],
     catch_up: Callable[[str], Flushed],
     path: Path,
+    home: Path,
     progress: Progress,
 ) -> BackupReport:
     """Each user is as of one moment. One who erases something meanwhile is exported again."""
@@ -81,15 +82,18 @@ def back_up(
                     archive.write(Path(folder, f"{name}.gz"), _member(name))
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+    erasure_record.keep_beside(path, own.store, home)
     return BackupReport(users=len(entries), scenarios=sum(e.scenarios for e in entries.values()))
 
 
 def restore(
-    own: Writes, writes_for: Callable[[str], Writes], path: Path, progress: Progress
+    own: Writes, writes_for: Callable[[str], Writes], path: Path, home: Path, progress: Progress
 ) -> BackupReport:
     """Nothing is stored until all of the file has been checked. It can be run again."""
     with _opened(path) as (manifest, files):
         headers = {name: read_header(file) for name, file in files.items()}
+        for record in erasure_record.beside(path):
+            records.add(own.store.reads, _erased_since(manifest, record))
         erased = records.erasures(own.store.reads, _ALL, everyone=True)
         gone = {
             one.user_hash
@@ -105,7 +109,23 @@ def restore(
             merge.run(quiet)
             scenarios += merge.counts["scenarios"]
         records.add(own.store.reads, {"marks": manifest.records.get("marks", [])})
+    erasure_record.keep_beside(path, own.store, home)
     return BackupReport(users=len(kept), scenarios=scenarios, erased_since=len(gone))
+
+
+def _erased_since(manifest: _Manifest, record: erasure_record.ErasureRecord) -> records.Records:
+    """Return what a record adds to a backup, for the users who were backed up before it."""
+    users = tuple(name for name, entry in manifest.users.items() if entry.at < record.at)
+    known = {row["ag_key"] for rows in manifest.records.values() for row in rows}
+    return {
+        kind: [
+            row
+            for row in rows
+            if row["ag_key"] not in known
+            if kind == "revocations" or row["ag_key"].startswith(users)
+        ]
+        for kind, rows in record.records.items()
+    }
 
 
 @contextmanager

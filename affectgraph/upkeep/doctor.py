@@ -4,6 +4,7 @@ import ipaddress
 import shutil
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -14,7 +15,9 @@ from affectgraph.graph.connection import Database
 from affectgraph.graph.local import jars, local_server
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.graph.reads import Reads
+from affectgraph.ingest.journal import Journal
 from affectgraph.ingest.writes import Writes
+from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.model.results import Check
 from affectgraph.reading.protocols import Reader, Utterance, check_encoder, encode
 from affectgraph.settings import Settings, without_login
@@ -27,6 +30,8 @@ def check(name: str, probe: Callable[[], str]) -> Check:
         return Check(name=name, ok=True, detail=probe())
     except (AffectGraphError, OSError, psutil.Error) as error:
         return Check(name=name, ok=False, detail=str(error))
+    except Exception as error:  # one check's fault must not hide the other findings
+        return Check(name=name, ok=False, detail=f"{type(error).__name__}: {error}")
 
 
 def server_status(settings: Settings) -> dict[str, Any]:
@@ -62,6 +67,7 @@ def local_checks(server: LocalServer) -> list[Check]:
         check("jars", lambda: _jars(server)),
         check("disk", lambda: _disk(server)),
         check("network", lambda: _sockets(server)),
+        check("purge", lambda: _purge(server)),
     ]
 
 
@@ -114,7 +120,28 @@ def _cold_files(reads: Reads) -> str:
     return f"{sound} match their checksums, in {reads.files.where}"
 
 
-def checks(writes: Writes, reader: Reader) -> list[Check]:
+def _journal(journal: Journal) -> str:
+    if damaged := journal.damaged():
+        raise StorageError(
+            f"It was damaged, and is set aside as {damaged[0]}. What could be read of it is kept. "
+            "Messages from `submit` and changes to sessions that had yet to reach Neo4j may be "
+            "lost, so check your sessions' denials. Delete that file to end this notice."
+        )
+    return "it is sound"
+
+
+def _opt_outs(home: Path) -> str:
+    folders = [entry.folder for entry in opt_outs(home)]
+    return ", ".join(folders) or "no project is opted out"
+
+
+def _purge(server: LocalServer) -> str:
+    if fault := server.purge_fault():
+        raise StorageError(f"Erased text is still in Neo4j's files. {fault} It is tried again.")
+    return "erased text is being purged" if server.is_purge_due() else "no erased text is left"
+
+
+def checks(writes: Writes, reader: Reader, journal: Journal) -> list[Check]:
     """Everything that `doctor` reports, for one user."""
     database, reads, encoder = writes.store.database, writes.store.reads, writes.preparer.encoder
 
@@ -136,4 +163,8 @@ def checks(writes: Writes, reader: Reader) -> list[Check]:
         "cold files": lambda: _cold_files(reads),
     }
     data = [check(*probe) for probe in probes.items()] if server.ok else []
-    return [server, *local, check("models", models), *data]
+    files = [
+        check("journal", lambda: _journal(journal)),
+        check("opt-outs", lambda: _opt_outs(journal.path.parent)),
+    ]
+    return [server, *local, check("models", models), *files, *data]

@@ -3,20 +3,28 @@
 import contextlib
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 
+from affectgraph import hook_files
 from affectgraph.affect.moods import States, at_rest, values_at
-from affectgraph.errors import DamagedFileError, NotFoundError
+from affectgraph.errors import DamagedFileError, FormatError, NotFoundError
 from affectgraph.graph import bundles, erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
+from affectgraph.hook_files import HookFiles
 from affectgraph.ingest.queue import Queue
 from affectgraph.ingest.replay import replay_moods
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import stamp_of
+from affectgraph.loaders.tail import Tail
+from affectgraph.model import marks
 from affectgraph.model.limits import check_name
 from affectgraph.model.results import ErasureKind
 from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.scenarios import no_scenario
 from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
+from affectgraph.upkeep.erasing_messages import edits_of
 
 _SHORT_LOG = 1000
 _AGREE = 3e-4
@@ -24,17 +32,43 @@ _AGREE = 3e-4
 
 def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "scenario") -> None:
     with queue.erasing(writes.store.user, check_name(scenario_id, "The scenario id")):
-        writes.transact([], lambda writer: _erase(writer, scenario_id, kind), insist=True)
+        unread = _unread_turns(queue, writes, scenario_id)
+
+        def work(writer: Writer) -> None:
+            _erase(writer, scenario_id, kind)
+            erasure.leave_marks(writer.ledger, unread)
+
+        writes.transact([], work, insist=True)
 
 
 def forget_user(writes: Writes, queue: Queue) -> int:
     """Returns how many scenarios there were."""
     with queue.erasing(writes.store.user, None):
         writes.persona()  # a rederive's queue must be back in its scenarios, to leave their marks
+        if unread := _unread_turns(queue, writes, None):
+            writes.store.write(lambda ledger: erasure.leave_marks(ledger, unread))
+        HookFiles(queue.home, writes.store.user).clear()
         sizes = writes.store.reads.sizes()
         count = sizes["hot_scenarios"] + sizes["cold_scenarios"]
         writes.store.erase_user(count)
     return count
+
+
+def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[str]:
+    """Return marks for the turns that wait in a conversation's transcript, or with None in any.
+
+    A hook goes on storing a forgotten conversation, from the turn after the last marked one.
+    """
+    files, left = HookFiles(queue.home, writes.store.user), set[str]()
+    for path in [files.note(scenario_id)] if scenario_id else files.notes.glob("*.json"):
+        note, mark = hook_files.read(path), hook_files.read(path.with_suffix(".read"))
+        with contextlib.suppress(FormatError, OSError, KeyError, TypeError):
+            transcript, name = Path(note["transcript"]), note["id"]
+            if mark.get("stamp") != list(stamp_of(transcript)):
+                batches = Tail(transcript, Options(), name, note["folder"]).new_messages()
+                left |= {marks.of_event(message.id) for batch in batches for message in batch}
+                left |= {marks.of_scenario(name), marks.of_events_in(name)}
+    return left
 
 
 def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
@@ -46,8 +80,8 @@ def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
             if reads.node(scenario_id).scenario.last_at < before:
                 forget(writes, queue, scenario_id, "retention")
                 erased += 1
-    if taught := [t.id for t in lessons.taught(reads)[0] if t.is_outright and t.at < before]:
-        writes.transact([], lambda writer: writer.ledger.put_teachings([], taught))
+    if taught := [t for t in lessons.taught(reads)[0] if t.is_outright and t.at < before]:
+        writes.transact([], lambda writer: erasure.erase_teachings(writer.ledger, taught))
     return erased
 
 
@@ -59,6 +93,8 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
             return  # an earlier try was cut off before it deleted the files
         raise no_scenario(scenario_id)
     scenario = found[0].scenario
+    sources = lessons.taught_in(ledger.reads, scenario_id)
+    erasure.erase_teachings(ledger, edits_of(ledger.reads, sources)[0])
     bundles.discard_files(ledger, scenario_id)
     for name in sorted({*erasure.naming(ledger, scenario_id)} - {scenario_id}):
         with contextlib.suppress(DamagedFileError):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from affectgraph.errors import FormatError
 from affectgraph.model.base import Record
@@ -18,10 +18,10 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_EXPANSION
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import Domain
+from affectgraph.model.scenarios import Domain, KnownProject
 from affectgraph.model.teachings import LessonNote, Teaching
 
-VERSION = 2
+VERSION = 3
 _LONGEST_LINE = 500_000_000
 _GZIP = b"\x1f\x8b"
 
@@ -51,6 +51,7 @@ class Header(Record):
     reader: str | None = None
     teachings: tuple[Teaching, ...] = ()
     notes: tuple[LessonNote, ...] = ()
+    projects: dict[str, KnownProject] = Field(default_factory=dict)
 
 
 class Line(Record):

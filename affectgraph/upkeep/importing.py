@@ -10,7 +10,7 @@ from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
-from affectgraph.model.results import Found, ImportReport, Skipped
+from affectgraph.model.results import Found, ImportReport, Revivable, Skipped
 from affectgraph.upkeep.export_format import is_export, read_header, read_lines
 from affectgraph.upkeep.merging import Merge
 
@@ -36,6 +36,9 @@ def _merge(source: Source, importer: Importer) -> None:
     merge = Merge(writes, header, source.path, revive=importer.revive)
     merge.run(importer.progress)
     importer.counts += merge.counts
+    importer.users[writes.store.user] += merge.counts["scenarios"]
+    if +merge.held_back:
+        importer.revivable.append(Revivable(path=source.name, **merge.held_back))
     importer.skipped += [skipped(source.name, reason, error=False) for reason in merge.refused]
     for scenario_id in merge.forgotten:
         importer.remarks.leave_out(source.name, f"the scenario {scenario_id}")

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 
 from affectgraph.affect.expectations import next_due
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.graph import bundles, erasure, known
+from affectgraph.graph import bundles, erasure, known, lessons, records
 from affectgraph.graph.codec import unpack_mood
+from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.ingest import replay
 from affectgraph.ingest.importer import Progress, count_event
@@ -17,15 +19,17 @@ from affectgraph.ingest.writes import Writes
 from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event, Prepared
-from affectgraph.model.scenarios import Domain
+from affectgraph.model.scenarios import Domain, Upgrading
 from affectgraph.model.signals import domain_node
 from affectgraph.reading.protocols import check_encoder, encode, is_named
 from affectgraph.upkeep import archiving
-from affectgraph.upkeep.export_format import Header, read_lines
+from affectgraph.upkeep.erasing_messages import message_in, replace_events, without_text
+from affectgraph.upkeep.export_format import VERSION, Header, read_lines
 from affectgraph.upkeep.rederiving import changes_the_past
 from affectgraph.upkeep.reindexing import reencoded
 
 _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 2000
+_ALL_ERASURES = 2**31
 
 
 class Merge:
@@ -45,14 +49,18 @@ class Merge:
         self.counts: Counter[str] = Counter(files=1)
         self.forgotten: list[str] = []
         self.refused: list[str] = []
+        self.held_back: Counter[str] = Counter()
+        """What was erased here and is left out, by the fields of `Revivable`."""
 
     def run(self, progress: Progress) -> None:
         writes = self._writes
         writes.persona()
+        if not self._revive and self._was_erased_whole():
+            return
         if self._width:
             writes.store.database.need_width(self._width)
         self._had_scenarios = any(writes.store.reads.all_nodes(page=1))
-        writes.transact([], self._begin)
+        self.counts += writes.transact([], self._begin)
         total = 0
         for batch in self._batches():
             progress("Restoring scenarios", total, total + len(batch))
@@ -69,8 +77,33 @@ class Merge:
             cold |= {b.scenario.id: len(b.events) for b in batch if b.scenario.cold}
         self._add_events(sorted(missing, key=lambda event: (event.at, event.position)))
         writes.transact([], self._end)
+        for batch in self._batches():
+            self.counts["events"] += writes.transact([], partial(self._settle_erased, batch))
+        self.held_back["scenarios"] = len(set(self.forgotten))
+        writes.persona()
         while moved := archiving.move(writes, cold):  # again, for parents that came before a child
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
+
+    def _was_erased_whole(self) -> bool:
+        """Return whether the user was erased here after the export, and count what it holds.
+
+        Only a part of a memory leaves marks, so none of it may come back by itself.
+        """
+        reads, header = self._writes.store.reads, self._header
+        erasures = records.erasures(reads, _ALL_ERASURES, everyone=False)
+        erased_at = max((one.at for one in erasures if one.kind == "user"), default=None)
+        if erased_at is None:
+            return False
+        ids = [bundle.scenario.id for batch in self._batches() for bundle in batch]
+        gone = known.forgotten(reads, ids) - {node.scenario.id for node in reads.nodes(ids)}
+        stored = {teaching.id for teaching in lessons.taught(reads)[0]}
+        taught = [t for t in header.teachings if t.at <= erased_at and t.id not in stored]
+        closed = {b for b in header.boundaries if b.at <= erased_at} - {*reads.persona().boundaries}
+        if reads.persona().signals and len(gone) < len(ids):
+            return False  # it has been revived, or is another memory's
+        self.forgotten += sorted(gone)
+        self.held_back.update(scenarios=len(gone), lessons=len(taught), boundaries=len(closed))
+        return bool(gone or taught or closed)
 
     def _batches(self) -> Iterator[list[Bundle]]:
         batch: list[Bundle] = []
@@ -82,7 +115,7 @@ class Merge:
         if batch:
             yield batch
 
-    def _begin(self, writer: Writer) -> None:
+    def _begin(self, writer: Writer) -> Counter[str]:
         ledger, header = writer.ledger, self._header
         if self._width:
             check_encoder(ledger.persona, self._encoder, self._width)
@@ -105,15 +138,55 @@ class Merge:
             for other, weight in domain.related.items():
                 ledger.relate(domain.name, other, weight)
         ledger.put_notes(header.notes)
-        ledger.put_teachings(header.teachings)
+        ledger.change_persona(projects=header.projects | ledger.persona.projects)
         stored = ledger.reads.events(event.id for event in header.events)
         for event in header.events:
             if event.id not in stored:
                 ledger.add_event(event)
+        return Counter(lessons=self._merge_teachings(ledger))
+
+    def _merge_teachings(self, ledger: Ledger) -> int:
+        """Store and count what calls taught, unless it was edited, dropped or erased since."""
+        given, own = self._header.teachings, lessons.taught(ledger.reads)[0]
+        if self._revive:
+            erasure.drop_marks(ledger, map(marks.of_erased_teaching, given))
+        kinds = marks.of_erased_teaching, marks.of_withdrawn_teaching
+        found = known.look_up(ledger.reads, (), (of(t) for t in given for of in kinds)).marks
+        stored = {teaching.id: teaching.at for teaching in own}
+        newer = [t for t in given if t.id not in stored or t.at > stored[t.id]]
+        current = [t for t in newer if marks.of_withdrawn_teaching(t) not in found]
+        new = [t for t in current if marks.of_erased_teaching(t) not in found]
+        self.held_back["lessons"] = len(current) - len(new)
+        theirs = set(self._header.forgotten)
+        ledger.put_teachings(
+            new, [t.id for t in own if t.is_outright and marks.of_withdrawn_teaching(t) in theirs]
+        )
+        return len(new)
+
+    def _settle_erased(self, batch: Sequence[Bundle], writer: Writer) -> int:
+        """Erase the messages that either side has erased, or revive and count them."""
+        ledger = writer.ledger
+        given = {marks.of_erased_message(e.id): e for bundle in batch for e in bundle.events}
+        changed, revived = [], []
+        for mark in sorted(known.look_up(ledger.reads, (), given).marks):
+            event = given[mark]
+            with suppress(NotFoundError):
+                stored = message_in(ledger.reads, str(event.scenario_id), event.id)
+                if self._revive and not event.was_erased:
+                    revived.append(mark)
+                    changed.append(event.model_copy(update={"position": stored.position}))
+                elif not stored.was_erased:
+                    changed.append(without_text(stored))
+                self.held_back["messages"] += not (self._revive or event.was_erased)
+        erasure.drop_marks(ledger, revived)
+        replace_events(ledger, changed)
+        return len(revived)
 
     def _end(self, writer: Writer) -> None:
         """The export's markers come last: it may also hold a later scenario that reused an id."""
         erasure.leave_marks(writer.ledger, self._header.forgotten)
+        if self._header.version < VERSION:
+            writer.ledger.change_persona(upgrading=Upgrading())
         if writer.ledger.persona.stale:
             replay.replay_moods(writer.ledger, writer.rules)
 

@@ -55,7 +55,7 @@ def test_it_keeps_what_is_there_repeats_safely_and_is_undone(home):
     for name, text in OWN.items():
         remaining = iter(connected[name])
         assert all(character in remaining for character in text), name
-    assert tomllib.loads(connected[".codex/config.toml"])["mcp_servers"]["affectgraph"]["required"]
+    assert "required" not in connected[".codex/config.toml"]
     assert connect(input="").stdout.count("is connected") == 5
     assert files(home) == connected
     assert disconnect().exit_code == 0

@@ -4,6 +4,7 @@ import shutil
 import stat
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -69,8 +70,8 @@ def test_one_private_server_serves_a_home_and_comes_back(own_home):
     watchers = (
         child.cmdline() for child in psutil.Process().children() if child.status() != "zombie"
     )
-    assert [str(own_home.resolve()), str(pid), "7.0"] in [words[-3:] for words in watchers]
-    watch(own_home, pid, idle_minutes=0.01)
+    assert ["affectgraph.graph.local.watcher", str(pid)] in [words[-2:] for words in watchers]
+    watch(replace(server, idle_minutes=0.01), pid)
     assert server.running() is None, "an idle server is stopped"
 
 

@@ -56,17 +56,12 @@ def test_a_journalled_write_that_can_never_be_stored_is_set_aside_alone(
     assert (other.flush().ok, memory.export(tmp_path / "all.jsonl")) == (True, 2)
 
 
-def test_forgetting_under_other_rules_changes_no_other_scenario(
-    memory, server, tmp_path, monkeypatch
-):
+def test_forgetting_under_other_rules_changes_no_other_scenario(memory, server):
     now = correct_three_times(memory, "kept")
     memory.observe(CORRECTIONS[0], scenario="gone", domain="garden", at=now)
     before = memory.state("kept", now=now)
-    (tmp_path / ".affectgraph.toml").write_text(
-        "[affect.trust]\nbaseline = 0.95\nalpha_down = 0.01"
-    )
-    monkeypatch.chdir(tmp_path)
-    with Memory(memory.user, settings=server) as elsewhere:
+    other = {"affect": {"trust": {"baseline": 0.95, "alpha_down": 0.01}}}
+    with Memory(memory.user, settings=server | other) as elsewhere:
         elsewhere.forget("gone")
         assert elsewhere.state("kept", now=now) == memory.state("kept", now=now) == before
         assert "affect settings changed" in str(elsewhere.doctor())

@@ -12,7 +12,7 @@ from affectgraph.model.secrets import redact, redact_json
     "marked",
     [
         "my card is <4111 1111 1111 1111>, thanks",
-        "use <4111-1111-1111-1111> <5555555555554444>",
+        "use <4111-1111-1111-1111> <555555555555>4444",
         "<4111111111111111> 12/28 <737>",
         "<5555-5555-5555-4444> <123>",
         "<5555-5555-5555-4444> 100 dollars",
@@ -21,7 +21,7 @@ from affectgraph.model.secrets import redact, redact_json
         "CVV is <123> and the security code on the back is <456>",
         "卡号<６２１２３４５６７８９０１２３２>，安全码是<123>",
         "银行卡号<6222 0212 3456 7890 123>谢谢",
-        "for order 58213 I paid with <4111111111111111>",
+        "for order 58213 I paid with <411111111111>1111",
         "SSN <078-05-1120>, or social security number <078051120>",
         "我的是<11010519491231002X>请查",
         "身份证号：<110105 19491231 0021>",
@@ -49,7 +49,9 @@ def test_what_is_marked_goes_and_the_rest_stays(marked):
 def test_any_card_goes_and_the_same_digits_stay_as_an_order(digits, gap):
     number = digits + luhn.calc_check_digit(digits)
     written = gap.join(number[i : i + 4] for i in range(0, 16, 4))
-    assert redact(f"Try {written}. Order {written}.") == f"Try [redacted]. Order {written}."
+    kept = "" if gap else number[-4:]
+    assert redact(f"Try {written}. Order {written}.") == f"Try [redacted]{kept}. Order {written}."
+    assert redact(f"Try {written}. Card {written}.") == "Try [redacted]. Card [redacted]."
 
 
 def test_it_holds_in_titles_tools_and_contexts(memory):

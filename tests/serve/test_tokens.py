@@ -85,7 +85,8 @@ def test_erasing_a_user_ends_their_tokens_and_no_later_one(works, client, master
     assert client.post("/v1/tokens/issue", json={}, headers=bearer(service)).status_code == 403
     assert client.post("/v1/forget_user").is_success
     after = client.post("/v1/tokens/issue", **asked).json()
-    assert list(map(works, (token, before, service, after))) == [False, False, True, True]
+    assert list(map(works, (token, before, after))) == [False, False, True]
+    assert client.post("/v1/stats", params={"user": "bo"}, headers=bearer(service)).is_success
 
 
 def test_each_token_has_its_own_rate(address, master, memory):

@@ -43,7 +43,7 @@ def test_an_export_is_encoded_again_for_another_encoder(history, new_memory, ser
     [
         (lambda text: text[:-200], "checksum"),
         (lambda text: text.replace("Friday", "Monday"), "checksum"),
-        (lambda text: text.replace('"version":2', '"version":99', 1), "upgrade"),
+        (lambda text: text.replace('"version":3', '"version":99', 1), "upgrade"),
     ],
 )
 def test_a_bad_export_is_refused_whole(history, new_memory, tmp_path, change, cause):

@@ -13,6 +13,7 @@ from anyio.from_thread import start_blocking_portal
 
 from affectgraph import Memory, StorageError
 from affectgraph.graph.local.jars import Jar, fetch_jars
+from affectgraph.memory.wiring import parts_of
 from affectgraph.settings import load_settings
 from tests.helpers import everything, free_port, small_history
 
@@ -108,7 +109,9 @@ def there_and_back(memory, files):
     assert files() == []
 
 
-def test_sftp_gets_its_folders_made(server, memory, tmp_path, monkeypatch):
+def test_sftp_takes_known_hosts_only_and_gets_its_folders_made(
+    server, memory, tmp_path, monkeypatch
+):
     class Server(asyncssh.SSHServer):
         def password_auth_supported(self):
             return True
@@ -116,8 +119,14 @@ def test_sftp_gets_its_folders_made(server, memory, tmp_path, monkeypatch):
         def validate_password(self, username, password):
             return password == "sesame"
 
+    key, other = (asyncssh.generate_private_key("ssh-ed25519") for _ in "ab")
+
+    def know(known):
+        (tmp_path / ".ssh").mkdir(exist_ok=True)
+        line = f"[127.0.0.1]:{listener.get_port()} {known.export_public_key().decode()}"
+        (tmp_path / ".ssh/known_hosts").write_text(line)
+
     async def listen():
-        key = asyncssh.generate_private_key("ssh-ed25519")
         options = {"server_factory": Server, "server_host_keys": [key], "sftp_factory": True}
         return await asyncssh.listen("127.0.0.1", 0, **options)
 
@@ -127,5 +136,12 @@ def test_sftp_gets_its_folders_made(server, memory, tmp_path, monkeypatch):
         listener = portal.call(listen)
         url = f"sftp://tester:sesame@127.0.0.1:{listener.get_port()}{tmp_path}/new/cold"
         with Memory(memory.user, settings=server | {"cold_url": url}) as own:
+            files = parts_of(own).store.files
+            with pytest.raises(StorageError, match="known_hosts"):
+                files.names("anyone")
+            know(other)
+            with pytest.raises(StorageError, match="does not match"):
+                files.names("anyone")
+            know(key)
             there_and_back(own, lambda: list(tmp_path.rglob("*.gz")))
         portal.call(listener.close)

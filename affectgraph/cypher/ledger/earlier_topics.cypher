@@ -5,8 +5,8 @@ CYPHER 25
 MATCH (s:Scenario {ag_user: $user}) USING INDEX SEEK s:Scenario(ag_user, last_at)
 WHERE $since <= s.last_at <= $at AND s.uid <> $id
 WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT 500
-FILTER $project IS NULL OR coalesce(s.project, $project) = $project
 MATCH (s)-[:HAS_TOPIC]->(t) WHERE t.turns > 0
+  AND ($project IS NULL OR coalesce(t.project, s.project, $project) = $project)
 LET words = t.words
 WITH s, t, [i IN range(0, size($words) - 1) WHERE words CONTAINS $words[i]] AS shared
 WITH collect({s: s, t: t, shared: shared}) AS found, collect(t.ended_at) AS ends

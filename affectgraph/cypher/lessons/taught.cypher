@@ -5,7 +5,7 @@ RETURN
   COLLECT {
     MATCH (t:Teaching) WHERE t.ag_key STARTS WITH $owner
     OPTIONAL MATCH (s:Scenario)-[:TAUGHT]->(t)
-    RETURN t {.*, project: coalesce(s.project, t.project)} ORDER BY t.at, t.uid
+    RETURN t {.*, project: coalesce(t.project, s.project)} ORDER BY t.at, t.uid
   } AS teachings,
   COLLECT {
     MATCH (n:LessonNote) WHERE n.ag_key STARTS WITH $owner RETURN properties(n) ORDER BY n.uid

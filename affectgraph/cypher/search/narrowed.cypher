@@ -15,9 +15,9 @@ FILTER ($cold OR NOT s.cold) AND NOT s.uid IN $exclude
   AND ($domain IS NULL OR s.domain = $domain)
   AND ($client IS NULL OR s.client = $client)
   AND ($endings IS NULL OR s.ending IN $endings)
-  AND ($project IS NULL OR '/' + toLower(replace(s.project, '\\', '/')) ENDS WITH $project)
   AND ($file IS NULL OR any(file IN s.files WHERE '/' + file ENDS WITH $file))
 MATCH (s)-[:HAS_SEGMENT]->(g) WHERE g.ended_at >= $since AND g.started_at < $until
+  AND ($projects IS NULL OR coalesce(g.project, s.project, '') IN $projects)
 LET terms = coalesce(g.ag_terms, g.growing_terms)
 WITH s, g, terms, size([term IN $terms WHERE terms CONTAINS term]) AS held,
   coalesce(vector.similarity.cosine(coalesce(g.ag_vector_WIDTH, g.growing_vector), $vector), 0.0)

@@ -1,6 +1,7 @@
 // Troubled topics that ended by $now and are like a request: from the scenarios whose segments best
-// match $lucene or $vector, but for $exclude. With a $project, only from it or from none. Returns
-// how many topics were looked at, how many hold each of $words, and the $limit that share the most.
+// match $lucene or $vector, but for $exclude. Unless $projects is null, they are from those,
+// where '' is none. Returns how many topics were looked at, how many hold each of $words, and the
+// $limit that share the most.
 CYPHER 25
 CALL () {
   MATCH (:Persona {ag_key: $owner})-[:GROWING]->(g)
@@ -20,9 +21,9 @@ CALL () {
 }
 MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
 WITH DISTINCT s
-FILTER s.uid <> $exclude AND ($project IS NULL OR s.project IS NULL
-  OR '/' + toLower(replace(s.project, '\\', '/')) ENDS WITH $project)
+FILTER s.uid <> $exclude
 MATCH (s)-[:HAS_TOPIC]->(t) WHERE t.ended_at <= $now
+  AND ($projects IS NULL OR coalesce(t.project, s.project, '') IN $projects)
 LET words = t.words
 WITH collect({s: s, t: t, shared: [i IN range(0, size($words) - 1) WHERE words CONTAINS $words[i]]})
   AS found
@@ -37,9 +38,10 @@ RETURN size(found) AS total, holding, COLLECT {
     CASE WHEN 'ending' IN s.corrected THEN s.ending ELSE t.ending END, t.vector, shared,
     t.gap, t.trouble, t.overcome, t.fix,
     head(COLLECT {
-      MATCH (s)-[e:EMOTION_EDGE {relation: 'continues', source_topic: t.number}]->()
+      MATCH (s)-[e:EMOTION_EDGE {relation: 'continues', source_topic: t.number}]->(next)
         -[:HAS_TOPIC]->(later {number: e.target_topic})
       WHERE later.fix IS NOT NULL AND later.ended_at <= $now AND e.weight >= 0.5
+        AND ($projects IS NULL OR coalesce(later.project, next.project, '') IN $projects)
       RETURN later.fix ORDER BY later.started_at, later.ag_key LIMIT 1
     })
   ]

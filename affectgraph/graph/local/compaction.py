@@ -6,8 +6,6 @@ Community edition. A copy made over Bolt holds only what is live.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,19 +14,31 @@ from neo4j import exceptions
 
 from affectgraph import cypher
 from affectgraph.errors import StorageError
-from affectgraph.graph.local.server import LocalServer
+from affectgraph.graph.local.server import LocalServer, WrittenMeanwhileError
 
 _ROWS = 500
 _VECTOR = "ag_vector_"
 
 
-def compact(server: LocalServer, progress: Callable[[str, int, int], None]) -> None:
-    """Replace the server's files with ones that hold only what is live."""
+def compact(
+    server: LocalServer, progress: Callable[[str, int, int], None], *, while_serving: bool = False
+) -> None:
+    """Replace the server's files with ones that hold only what is live.
+
+    If it is `while_serving`, other processes go on, and a write of theirs ends the attempt.
+    """
     if not server.folder.is_dir():
         return
+    before = server.last_commit()
+
+    def advance(done: int, total: int) -> None:
+        server.touch()
+        if while_serving and server.last_commit() != before:
+            raise WrittenMeanwhileError
+        progress("Copying the store", done, total)
+
     try:
-        with replace(server, short_lived=True).replacing() as (source, target):
-            advance = partial(progress, "Copying the store")
+        with server.replacing(while_serving=while_serving) as (source, target):
             _copy_between(source.uri, target.uri, server.password(), advance)
     except OSError as error:
         raise StorageError(f"Cannot compact {server.folder}: {error}. Nothing is lost.") from error

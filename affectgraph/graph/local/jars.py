@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from affectgraph import caller
 from affectgraph.errors import StorageError
+from affectgraph.model.addresses import proxies_for
 
 _LOCK = Path(__file__).with_name("neo4j.lock")
 
@@ -95,7 +96,9 @@ def _fetch(jar: Jar, root: str, folder: Path, advance: Callable[[int], None]) ->
     try:
         with requests.Session() as session, draft.open("wb") as file:
             session.mount(root, requests.adapters.HTTPAdapter(max_retries=retry))
-            response = session.get(f"{root}/{jar.address}", stream=True, timeout=(5, 120))
+            response = session.get(
+                f"{root}/{jar.address}", proxies=proxies_for(root), stream=True, timeout=(5, 120)
+            )
             response.raise_for_status()
             for chunk in response.iter_content(1 << 16):
                 digest.update(chunk)

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from affectgraph.errors import StorageError
 
 # Neo4j's defaults report usage and broadcast on the local network, so this is written before
@@ -72,6 +74,23 @@ _CLASSES_ONLY = (
     "-XX:-AOTReplayTraining",
     "-XX:ArchiveRelocationMode=0",
 )
+
+
+# Windows has no SIGTERM. Java stops cleanly on a Ctrl-C, which only its own console can give.
+_CTRL_C = (
+    "import ctypes, sys; k = ctypes.windll.kernel32; k.FreeConsole(); "
+    "k.AttachConsole(int(sys.argv[1])) or sys.exit(1); k.SetConsoleCtrlHandler(None, True); "
+    "k.GenerateConsoleCtrlEvent(0, 0)"
+)
+
+
+def ask_to_stop(process: psutil.Process) -> None:
+    """Ask a server to stop cleanly."""
+    if (
+        sys.platform != "win32"
+        or subprocess.run([sys.executable, "-c", _CTRL_C, str(process.pid)]).returncode
+    ):
+        process.terminate()
 
 
 def class_cache(jars: Path) -> Path:
@@ -154,7 +173,7 @@ def server_command(
 def spawn(command: list[str], **options: Any) -> int:
     """Start a process that outlives its parent and the parent's Ctrl-C. Returns its id."""
     if sys.platform == "win32":
-        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        options["creationflags"] = subprocess.CREATE_NO_WINDOW  # a hidden console of its own
     else:
         options["start_new_session"] = True
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)

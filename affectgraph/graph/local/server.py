@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import os
 import secrets
 import shutil
 import socket
@@ -10,18 +11,23 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import psutil
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from affectgraph.errors import StorageError
 from affectgraph.graph.local import jars, launch
 
 _log = logging.getLogger("affectgraph")
 _START_SECONDS, _RECORD_SECONDS = 180, 1800
-_RESERVE_MB = 64
+_RESERVE_MB, _LAUNCH_SECONDS = 64, 5
+_PURGE_DUE, _EXCLUSIVE, _DESCRIPTION = "purge-due", "replacing", "AFFECTGRAPH_SERVER"
+
+
+class WrittenMeanwhileError(StorageError):
+    """The store was written to or stopped while it was being copied, so the copy is dropped."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class LocalServer:
 
     def password(self) -> str:
         try:
-            return (self.folder / "password").read_text("ascii").strip()
+            return (self.folder / "password").read_text("ascii", "replace").strip()
         except OSError as error:
             raise StorageError(f"Cannot read the local Neo4j's password: {error}.") from error
 
@@ -100,6 +106,63 @@ class LocalServer:
     def idle_seconds(self) -> float:
         return time.time() - (self.folder / "activity").stat().st_mtime
 
+    def request_purge(self) -> None:
+        """Note that text was erased, and start the process that purges it from the files."""
+        with (self.folder / _PURGE_DUE).open("ab") as note:
+            os.fsync(note.fileno())
+        self.begin_purge()
+
+    def is_purge_due(self) -> bool:
+        return (self.folder / _PURGE_DUE).exists()
+
+    def purge_fault(self) -> str:
+        """Return why the last purge failed, if one is still due."""
+        with contextlib.suppress(OSError):
+            return (self.folder / _PURGE_DUE).read_text("utf-8", "replace")
+        return ""
+
+    def note_purge_fault(self, fault: str) -> None:
+        with contextlib.suppress(OSError), (self.folder / _PURGE_DUE).open("r+b") as note:
+            note.write(fault.encode("utf-8", "replace"))
+            note.truncate()
+
+    def begin_purge(self) -> None:
+        """Start the purging process, if a purge is due and none has been started lately."""
+        started = self.folder / "purge.started"
+        with contextlib.suppress(OSError, Timeout):
+            if self.is_purge_due():
+                FileLock(self.folder / "purge.lock").acquire(timeout=0).lock.release()
+                if not started.exists() or time.time() - started.stat().st_mtime > _LAUNCH_SECONDS:
+                    started.touch()
+                    self._spawn_helper("purge")
+
+    def was_stopped(self) -> bool:
+        """Return whether it was stopped on purpose or deleted, and not killed."""
+        return not (self.folder / "server.json").exists()
+
+    def last_commit(self) -> tuple[str, int]:
+        """Return the name and size of the newest transaction log, which every commit changes."""
+        logs = (self.folder / "data/transactions/neo4j").glob("neostore.transaction.db.*")
+        newest = max(logs, key=lambda log: int(log.suffix[1:]), default=None)
+        return (newest.name, newest.stat().st_size) if newest else ("", 0)
+
+    def _spawn_helper(self, module: str, *arguments: str) -> None:
+        own = asdict(replace(self, home=self.home.resolve(), cache=self.cache.resolve()))
+        command = [sys.executable, "-m", f"{__package__}.{module}", *arguments]
+        launch.spawn(
+            command,
+            env=os.environ | {_DESCRIPTION: json.dumps(own | {"record_to": None}, default=str)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=Path(__file__).parents[3],
+        )
+
+    @classmethod
+    def of_this_helper(cls) -> "LocalServer":
+        """Return the server that this process was started for."""
+        given = json.loads(os.environ.pop(_DESCRIPTION))
+        return cls(**given | {"home": Path(given["home"]), "cache": Path(given["cache"])})
+
     def start(self) -> Running:
         """Start the server, or join the one that is running or starting."""
         try:
@@ -107,7 +170,9 @@ class LocalServer:
             self.folder.mkdir(mode=0o700, exist_ok=True)
             with FileLock(self.folder / "server.lock"):
                 self.touch()
-                return self._start_locked()
+                running = self._start_locked()
+            self.begin_purge()
+            return running
         except OSError as error:
             raise StorageError(
                 f"Cannot start Neo4j in {self.home}: {error}. "
@@ -121,31 +186,69 @@ class LocalServer:
         with FileLock(self.folder / "server.lock"):
             if if_idle_for is not None and self.idle_seconds() < if_idle_for:
                 return False
+            stopped = self._stop_locked()
             self._finish_replacing()
-            return self._stop_locked()
+            return stopped
 
     @contextlib.contextmanager
-    def replacing(self) -> Iterator[tuple[Running, Running]]:
+    def replacing(self, *, while_serving: bool = False) -> Iterator[tuple[Running, Running]]:
         """Run this server beside an empty one, whose data replaces its own if the block ends well.
 
-        Other processes wait meanwhile. Until one rename the old data counts, and after it the new.
+        Until one rename the old data counts, and after it the new. Other processes wait meanwhile,
+        unless it is `while_serving`: then WrittenMeanwhileError is raised if one of them wrote.
         """
-        with FileLock(self.folder / "server.lock"):
-            self._stop_locked()  # it comes back on a port that no client knows
+        lock = FileLock(self.folder / "server.lock")
+        with self._copying(), contextlib.nullcontext() if while_serving else lock:
             try:
-                old = self._start_locked()
-                self._spare.folder.mkdir(mode=0o700, parents=True)
-                shutil.copy(self.folder / "password", self._spare.folder)
+                with lock:
+                    self._finish_replacing()
+                    if while_serving and self.was_stopped():
+                        raise WrittenMeanwhileError
+                    if not while_serving:
+                        (self.folder / _EXCLUSIVE).touch()
+                        self._stop_locked(for_now=True)  # it comes back on a port no client knows
+                    old, before = self._start_locked(), self.last_commit()
+                    self._spare.folder.mkdir(mode=0o700, parents=True)
+                    shutil.copy(self.folder / "password", self._spare.folder)
                 yield old, self._spare.start()
                 self._spare.stop()
-                self._stop_locked()
-                (self.folder / "data").rename(self.folder / "replaced")
+                with lock:
+                    self._swap(before if while_serving else None)
             finally:
+                with contextlib.suppress(FileNotFoundError):  # the home was deleted
+                    (self.folder / _EXCLUSIVE).unlink(missing_ok=True)
+                    if self.folder.is_dir():
+                        with lock:
+                            self._finish_replacing()
+
+    def _swap(self, copied_at: tuple[str, int] | None) -> None:
+        """Stop, and set the old data aside unless it has had a commit since `copied_at`."""
+        is_there = (self._spare.folder / "data").is_dir() and not self.was_stopped()
+        if is_there and copied_at in (None, self.last_commit()):
+            self._stop_locked(for_now=True)
+            if copied_at in (None, self.last_commit()):
+                (self.folder / "data").rename(self.folder / "replaced")
                 self._finish_replacing()
+                return
+        raise WrittenMeanwhileError
+
+    def _copying(self) -> FileLock:
+        return FileLock(self.folder / "copy.lock")
+
+    def is_replacing(self) -> bool:
+        """Return whether a copy is being made that other processes must wait for."""
+        return (self.folder / _EXCLUSIVE).exists() and self._is_being_copied()
+
+    def _is_being_copied(self) -> bool:
+        try:
+            with self._copying().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
 
     @property
     def _spare(self) -> "LocalServer":
-        return replace(self, home=self.folder / "spare", idle_minutes=0)
+        return replace(self, home=self.folder / "spare", idle_minutes=0, short_lived=True)
 
     def _finish_replacing(self) -> None:
         """Complete a replacement that got as far as the rename, and drop any other."""
@@ -156,15 +259,19 @@ class LocalServer:
         if old.exists():
             shutil.rmtree(self.folder / "logs", ignore_errors=True)
             self.log.unlink(missing_ok=True)
-            shutil.rmtree(old)
+            for part in old.iterdir():
+                shutil.rmtree(part) if part.is_dir() else part.unlink()
+            (self.folder / _PURGE_DUE).unlink(missing_ok=True)
+            old.rmdir()
         if spare.home.exists():
             shutil.rmtree(spare.home, ignore_errors=True)
 
-    def _stop_locked(self) -> bool:
+    def _stop_locked(self, *, for_now: bool = False) -> bool:
         pids = self._processes()
         for pid in pids:
             self.end(pid)
-        (self.folder / "server.json").unlink(missing_ok=True)
+        if not for_now:
+            (self.folder / "server.json").unlink(missing_ok=True)
         return bool(pids)
 
     def end(self, pid: int, *, halted: bool = False) -> None:
@@ -173,7 +280,7 @@ class LocalServer:
         After a failed write, a clean stop writes part of the log twice, and Neo4j may then be
         unable to start. It does recover from a kill.
         """
-        cleanly = [] if halted or self.full_disk() else [psutil.Process.terminate]
+        cleanly = [] if halted or self.full_disk() else [launch.ask_to_stop]
         for signal in (*cleanly, psutil.Process.kill):
             deadline = time.monotonic() + (_RECORD_SECONDS if self.record_to else 60)
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -183,7 +290,8 @@ class LocalServer:
                 time.sleep(0.05)
 
     def _start_locked(self) -> Running:
-        self._finish_replacing()
+        if (self.folder / "replaced").exists() or not self._is_being_copied():
+            self._finish_replacing()
         # Another program can take the port between our choosing it and Neo4j's binding it.
         # A second try also goes without the class cache, in case that is damaged.
         for attempt in range(3):
@@ -236,11 +344,7 @@ class LocalServer:
             environment = launch.java_environment(self.folder)
             pid = launch.spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
         (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}), "ascii")
-        watcher = [sys.executable, "-m", "affectgraph.graph.local.watcher"]
-        arguments = [str(self.home.resolve()), str(pid), str(self.idle_minutes)]
-        package_root = Path(__file__).parents[3]
-        quiet = subprocess.DEVNULL
-        launch.spawn([*watcher, *arguments], stdout=quiet, stderr=quiet, cwd=package_root)
+        self._spawn_helper("watcher", str(pid))
         return Running(pid, port)
 
     def _wait_until_ready(self, running: Running) -> bool:

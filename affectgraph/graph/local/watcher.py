@@ -1,19 +1,24 @@
-"""A small process beside the server that stops it when it is idle or its home is deleted."""
+"""A small process beside the server that stops it when it is idle or its home is deleted.
+
+It also starts the purge again if that was killed.
+"""
 
 import sys
 import time
-from pathlib import Path
 
 from affectgraph.graph.local.server import LocalServer
 
 
-def watch(home: Path, pid: int, idle_minutes: float) -> None:
-    server = LocalServer(home, cache=home)
-    limit = idle_minutes * 60
+def watch(server: LocalServer, pid: int) -> None:
+    limit = server.idle_minutes * 60
     while True:
         time.sleep(min(5.0, limit / 2) or 5.0)
         try:
             running = server.running()
+            if server.is_purge_due() and not server.was_stopped():
+                server.begin_purge()
+                if running is None:
+                    continue  # until the purge has started the next server, with its own watcher
             if running is None or running.pid != pid:
                 server.end(pid)
                 return
@@ -24,4 +29,4 @@ def watch(home: Path, pid: int, idle_minutes: float) -> None:
 
 
 if __name__ == "__main__":
-    watch(Path(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]))
+    watch(LocalServer.of_this_helper(), int(sys.argv[1]))

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from affectgraph.model.calls import USERS_SCOPES
 from affectgraph.serve.tokens import issue
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -43,7 +44,7 @@ def new_page(browser):
 def visit(new_page, address, master):
     """Open a view of a user's memory, and wait until its charts are drawn too."""
 
-    def at(memory, view, page=None, scopes=(), **values):
+    def at(memory, view, page=None, scopes=USERS_SCOPES, **values):
         page, place = page or new_page(), f"#/{view}" + f"?{urlencode(values)}" * bool(values)
         if page.url == "about:blank":
             token = issue(master, memory and memory.user, scopes)

@@ -43,12 +43,14 @@ const work = (one) => [
   ),
 ];
 
-const some = (items, row, otherwise) => [
+const some = (items, total, row, otherwise) => [
   parts.rows(items.slice(0, SHOWN), row, otherwise),
   items.length > SHOWN &&
-    folded("more", t("{n} more", { n: items.length - SHOWN }), () =>
+    folded("more", t("{n} more", { n: total - SHOWN }), () => [
       parts.rows(items.slice(SHOWN), row),
-    ),
+      total > items.length &&
+        parts.nothing(t("The first {n} of {total} are listed.", { n: items.length, total })),
+    ]),
 ];
 
 const recurring = (works) => [
@@ -111,20 +113,32 @@ export async function overview(given) {
       ".columns",
       parts.card(
         t("Left hanging"),
-        some(digest.left_hanging, work, t("Nothing was left unresolved.")),
+        some(
+          digest.left_hanging,
+          digest.totals.left_hanging,
+          work,
+          t("Nothing was left unresolved."),
+        ),
       ),
       parts.card(t("Top lessons"), parts.rows(lessons, lesson, t("No lessons yet."))),
-      parts.card(t("Went badly"), some(digest.went_badly, work, t("Nothing went badly."))),
+      parts.card(
+        t("Went badly"),
+        some(digest.went_badly, digest.totals.went_badly, work, t("Nothing went badly.")),
+      ),
       parts.card(
         t("Most worked on"),
         some(
           digest.worked_on,
+          digest.totals.worked_on,
           (one) => work({ ...one, trouble: null }),
           t("Nothing happened in this period."),
         ),
       ),
       digest.recurring.length &&
-        parts.card(t("Trouble that came back"), some(digest.recurring, recurring)),
+        parts.card(
+          t("Trouble that came back"),
+          some(digest.recurring, digest.totals.recurring, recurring),
+        ),
     ),
   ];
 }

@@ -7,9 +7,9 @@ from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import printable
 
 _NAME_CALLING = re.compile(
-    r"[,\s]*\b(?:you|u)(?:'re| are)?(?: (?:an?|so|such|absolute|complete|useless|fucking|stupid))*"
+    r"[,\s]{0,9}\b(?:you|u)(?:'re| are)?(?: (?:an?|so|such|absolute|complete|useless|fucking|stupid))*"
     r" (?:idiot|moron|dumbass|fool|clown|donkey|muppet|imbecile|useless|stupid|piece of \w+)\b"
-    r"|[，,]?你?(?:是不是|这个|真是?|个)*(?:傻[逼瓜子]|白[痴癡]|智障|蠢货?|[废廢]物)[吗嗎啊吧]?",
+    r"|[，,]?你?(?:是不是|这个|真是?|个){0,5}(?:傻[逼瓜子]|白[痴癡]|智障|蠢货?|[废廢]物)[吗嗎啊吧]?",
     re.IGNORECASE,
 )
 _OATH = re.compile(
@@ -39,5 +39,5 @@ def tidy(sentence: str) -> str:
     text = "".join(c for c in clauses if not (SWEARS.search(c) and count_words(c) <= 3))
     text = " ".join(_RUN_UP.sub("", text).split()).rstrip(" ,，:：;-")
     text = re.sub(r",? for the \w+ time\b", "", text)
-    text = re.sub(r"\s*(?:\.{2,}|…|([!！?？])[!！?？]+)$", r"\1", text)
+    text = re.sub(r"\s?(?:(?<!\.)\.{2,}|…|(?<![!！?？])([!！?？])[!！?？]+)$", r"\1", text)
     return text if count_words(text) >= 2 or (text and has_chinese(text)) else printable(sentence)

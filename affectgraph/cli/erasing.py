@@ -1,0 +1,97 @@
+"""Commands that erase: a message, a lesson, a scenario or a whole user."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from affectgraph.cli.common import Json, Run, User, Yes, confirm, running, warn
+from affectgraph.errors import InvalidInputError
+from affectgraph.model.text import quote
+
+app = typer.Typer()
+
+
+@app.command()
+def forget(
+    scenario: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A scenario's whole id.")
+    ] = None,
+    event: Annotated[
+        str | None, typer.Option(help="Only this message of it. `show --all` lists the ids.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="The whole user.")] = False,
+    yes: Yes = False,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Erase a message, a scenario or a whole user, hot and cold. It cannot be undone."""
+    if (scenario is None) != everything or (event and everything):
+        raise InvalidInputError("Give a scenario's id, or --all for the whole user.")
+    with running(user, as_json) as run:
+        if scenario is None:
+            what = f"everything of the user {run.memory.user!r}"
+        elif (whole := run.full_id(scenario)) != scenario:
+            raise InvalidInputError(f"To forget a scenario, give its whole id: {whole}")
+        else:
+            what = _describe(run, scenario, event)
+        if not yes:
+            confirm(f"Erase {what}, for good?", "Nothing was erased.")
+        count = int(event is None)
+        if scenario is None:
+            count = run.memory.forget_user()
+        else:
+            run.memory.forget(scenario, event)
+        doubt = (
+            " They had no scenarios: is that the right name?" if everything and not count else ""
+        )
+        run.say({"scenarios": count}, f"Erased {what}.{doubt} {_when_it_leaves_the_disk(run)}")
+
+
+def _describe(run: Run, scenario: str, event: str | None) -> str:
+    """Return what would be erased, after saying what becomes of the lessons edited from it."""
+    from affectgraph.graph import lessons
+    from affectgraph.memory.wiring import parts_of
+    from affectgraph.upkeep.erasing_messages import edits_of, message_in
+
+    reads = parts_of(run.memory).store.reads
+    sources = [t for t in lessons.taught_in(reads, scenario) if event in (None, t.event_id)]
+    copied, reworded = edits_of(reads, sources)
+    for edit in copied:
+        warn(f"The lesson “{edit.text}” goes too, as its words are from there.")
+    for edit in reworded:
+        warn(f"The lesson “{edit.text}” stays, as you wrote its words yourself.")
+    if event is None:
+        return f"the scenario {scenario!r}"
+    warn(f"The message is “{quote(message_in(reads, scenario, event).text)}”")
+    return f"one message of the scenario {scenario!r}"
+
+
+@app.command()
+def forget_lesson(id: str, yes: Yes = False, user: User = None, as_json: Json = False) -> None:
+    """Erase a lesson, and the sentences in which you gave it. It cannot be undone."""
+    from affectgraph.memory.wiring import parts_of
+
+    with running(user, as_json) as run:
+        teachings = parts_of(run.memory).lessons.teachings_of(id, datetime.now(UTC))
+        if not yes:
+            for teaching in teachings:
+                warn(f"{teaching.at:%Y-%m-%d}  “{teaching.text}”")
+            confirm("Erase the lesson and these words, for good?", "Nothing was erased.")
+        run.memory.forget_lesson(id)
+        run.say(
+            {"sentences": len(teachings)}, f"Erased the lesson. {_when_it_leaves_the_disk(run)}"
+        )
+
+
+def _when_it_leaves_the_disk(run: Run) -> str:
+    from affectgraph.graph.local import local_server, purge
+
+    if run.memory.settings.neo4j_uri:
+        return "Your Neo4j server keeps the text in its files until its operator compacts them."
+    minutes = math.ceil(purge.seconds_needed(local_server(run.memory.settings)) / 60)
+    return (
+        f"The text leaves Neo4j's files within about {minutes} minutes, or "
+        f"{minutes + purge.MOST_WAIT_SECONDS // 60} if the memory is written to all the while."
+    )
