@@ -4,16 +4,19 @@ import sqlite3
 from contextlib import closing, suppress
 from itertools import count
 
+import psutil
 import pytest
 
 from affectgraph import FormatError, Memory, StorageError
 from affectgraph.cypher import migrations
 from affectgraph.graph import records
 from affectgraph.graph.local.compaction import compact
+from affectgraph.graph.local.server import WrittenMeanwhileError
 from affectgraph.graph.schema import migrate
 from affectgraph.memory.wiring import parts_of
 from tests.formats import FORMATS, check, load_store, plain_cypher
-from tests.helpers import T, everything, later, small_history
+from tests.helpers import T, events, everything, later, small_history, until
+from tests.repositories import is_briefed, repository
 
 EMPTY = "MATCH (n) WHERE NOT n:AffectGraphStore DETACH DELETE n"
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
@@ -134,26 +137,92 @@ def test_a_backup_restores_the_whole_store_and_nothing_that_was_erased(local, tm
         assert (ada.restore_backup(path).erased_since, "ada" in ada.users()) == (1, False)
 
 
-def test_compacting_removes_erased_text_and_keeps_the_rest(local):
-    def holding_it():
-        files = (path for path in local.home.rglob("*") if path.is_file())
-        return [path for path in files if b"quillfeather" in path.read_bytes().lower()]
-
-    with Memory("compacted", home=local.home) as memory:
-        memory.observe("The export job drops rows.", scenario="kept", at=T)
-        for number in range(20):
-            memory.observe(f"The Quillfeather audit, part {number}. " * 900, scenario="audit")
-        memory.forget("audit")
-        assert holding_it()
-        size, before = local.size(), everything(memory, queries=["export"])
-        compact(local, lambda *_: None)
-        assert (holding_it(), local.size() < size) == ([], True)
-        assert everything(memory, queries=["export"]) == before
-
-
 def test_a_migration_gets_past_the_index_of_a_constraint_that_was_cut_off(local):
     load_store(local, FORMATS[0])
     with plain_cypher(local) as run:
         run("CREATE INDEX ag_waiting_key FOR (n:Waiting) ON (n.ag_key)")
     with Memory("fixture", home=local.home) as memory:
         check(memory, FORMATS[0])
+
+
+def test_a_backup_restored_into_an_empty_store_leaves_out_what_was_erased_since(local, tmp_path):
+    with plain_cypher(local) as run:
+        run(EMPTY)
+    with Memory("ada", home=local.home) as ada:
+        for name in ("kept", "gone"):
+            ada.observe(f"This is {name}.", scenario=name, at=T)
+        ada.observe("Quillfeather.", scenario="kept", id="private", at=T)
+        lesson = ada.teach("Deploy with quillfeather.")
+        ada.for_user("bo").observe("Quillfeather.")
+        ada.backup(tmp_path / "backup.zip")
+        ada.forget("gone")
+        ada.forget("kept", "private")
+        ada.forget_lesson(lesson.id)
+        ada.for_user("bo").forget_user()
+        with plain_cypher(local) as run:
+            run(EMPTY)
+        assert ada.restore_backup(tmp_path / "backup.zip").erased_since == 1
+        assert [event.text for event in events(ada)] == ["This is kept."]
+        assert (ada.users(), ada.lessons()) == (["ada"], [])
+
+
+def test_an_upgrade_redacts_what_was_stored_and_notes_the_repositories(local, tmp_path):
+    key, shop = f"whsec_{'a1B2' * 8}", repository(tmp_path / "shop")
+    load_store(local, FORMATS[1])
+    with plain_cypher(local) as run:
+        run("MATCH (e:Event {uid: 'cat'}) SET e.text = e.text + $key", key=f" Sign with {key}")
+        run(
+            "MATCH (t:Teaching {by: 'call'}) SET t.project = $p, t.text = t.text + $key",
+            p=str(shop),
+            key=f" {key}",
+        )
+    with Memory("fixture", home=local.home) as memory:
+        assert "Sign with [redacted]" in str(memory.scenario("c").events)
+        assert is_briefed(memory, shop.rename(tmp_path / "moved"), "Use bun")
+        assert [belief.proposition for belief in memory.beliefs("c")] == ["The cat is Miso"]
+    with plain_cypher(local) as run:
+        assert key.lower() not in str(run("MATCH (n) RETURN properties(n)")).lower()
+    assert local.is_purge_due()
+
+
+def test_erased_text_leaves_the_files_by_itself_even_if_the_purge_is_killed(local):
+    def holding_it():
+        with suppress(FileNotFoundError):  # the files are being replaced
+            files = (path for path in local.home.rglob("*") if path.is_file())
+            return [path for path in files if b"quillfeather" in path.read_bytes().lower()]
+        return [local.home]
+
+    def purges():
+        found = psutil.process_iter(["cmdline", "environ"])
+        own = (p for p in found if str(local.home.parent) in str(p.info["environ"]))
+        return [p for p in own if "affectgraph.graph.local.purge" in (p.info["cmdline"] or ())]
+
+    with plain_cypher(local) as run:
+        run(EMPTY)
+    with Memory("compacted", home=local.home) as memory:
+        memory.observe("The export job drops rows.", scenario="kept", at=T)
+        for number in range(20):
+            memory.observe(f"The Quillfeather audit, part {number}. " * 900, scenario="audit")
+        memory.forget("audit")
+        assert holding_it()
+        size, before = local.size(), everything(memory)
+        until(lambda: (local.folder / "spare/neo4j/server.json").exists())
+        assert everything(memory) == before, "it answers meanwhile"
+        for process in until(purges):
+            process.kill()
+        until(lambda: not local.is_purge_due() and not holding_it(), 240)
+        assert local.size() < size
+        assert everything(memory) == before
+
+
+def test_a_write_during_the_copy_is_not_lost(local):
+    with Memory("busy", home=local.home) as memory:
+
+        def write_at_the_end(stage, done, total):
+            if done == total:
+                memory.observe("Just in time.", scenario="late")
+
+        memory.observe("Hi.", scenario="early")
+        with pytest.raises(WrittenMeanwhileError):
+            compact(local, write_at_the_end, while_serving=True)
+        assert len(events(memory)) == 2

@@ -40,7 +40,8 @@ _AHEAD = (
     (re.compile(r"\btonight|(?:by|later|end of(?: the)?) (?:today|day)\b|\beod\b|今[天日晚]"), 0),
 )
 _DELIVERS = cue(
-    r"(?:will|\w{1,12}'ll|should|going to)(?: \w+){0,2} (?:arrive|deliver\w*|ship\w*|sen[dt]|refund\w*"
+    r"(?:will|\w{1,12}'ll|should|going to)(?: \w+){0,2} "
+    r"(?:arrive|deliver\w*|ship\w*|sen[dt]|refund\w*"
     r"|credit\w*|call|contact|get back|fix\w*|resolv\w+|restor\w+|ready|done|finish\w*|complet\w+"
     r"|be there|be with you|be back|come|visit|process\w*|receive|have (?:it|this|the|an?|your)"
     r"|reach|follow up|email|update you|repair\w*|replac\w+|appear|see the (?:refund|credit))",

@@ -15,7 +15,8 @@ GOOD = 4.0
 
 _LENGTH = 80
 _LEAD = re.compile(
-    r"^(?:\W{0,12}(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning|ok(?:ay)?|alright|so|now"
+    r"^(?:\W{0,12}(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning"
+    r"|ok(?:ay)?|alright|so|now"
     r"|also|and|but|well|oh|hmm+|yes|yeah|no|great|thanks|thank you|next|first|then|actually|please"
     r"|pls|btw|(?:can|could|would|will) (?:you|we)|i(?: would|'d) like (?:you )?to|help (?:me|you)"
     r"|(?:i|we) (?:want|need|have)(?: you)? to|we should|let'?s|let me|i'll|i will|i think|just"
@@ -27,7 +28,8 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _TAIL = re.compile(
-    r"(?:[,\s]{1,12}(?:please|pls|thanks|for me)|,? (?:can|could) you (?:take a look|help|check|fix).*"
+    r"(?:[,\s]{1,12}(?:please|pls|thanks|for me)"
+    r"|,? (?:can|could) you (?:take a look|help|check|fix).*"
     r"|[，]?谢谢)?[\s.!。！:：,\\]{0,40}$",
     re.IGNORECASE,
 )

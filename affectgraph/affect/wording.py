@@ -7,7 +7,8 @@ from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import printable
 
 _NAME_CALLING = re.compile(
-    r"[,\s]{0,9}\b(?:you|u)(?:'re| are)?(?: (?:an?|so|such|absolute|complete|useless|fucking|stupid))*"
+    r"[,\s]{0,9}\b(?:you|u)(?:'re| are)?"
+    r"(?: (?:an?|so|such|absolute|complete|useless|fucking|stupid))*"
     r" (?:idiot|moron|dumbass|fool|clown|donkey|muppet|imbecile|useless|stupid|piece of \w+)\b"
     r"|[，,]?你?(?:是不是|这个|真是?|个){0,5}(?:傻[逼瓜子]|白[痴癡]|智障|蠢货?|[废廢]物)[吗嗎啊吧]?",
     re.IGNORECASE,

@@ -29,7 +29,8 @@ _NOT_TYPED = re.compile(
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor)|/[\w:-]+\Z"
 )
 _ADDED = re.compile(
-    r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>|\n--- Content from referenced files ---.*",
+    r"<hook_context>(?:(?!<hook_context>).)*?</hook_context>"
+    r"|\n--- Content from referenced files ---.*",
     re.DOTALL,
 )
 _AFTER_A_SUMMARY = "Got it. Thanks for the additional context!"

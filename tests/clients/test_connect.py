@@ -1,13 +1,19 @@
 import json
 import shutil
+import subprocess
+import sys
 import tomllib
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from affectgraph.cli import app
-from affectgraph.clients import jsonc
+from affectgraph.clients import connecting, jsonc, setups
+from affectgraph.clients.settings_files import JsonSettings
+from affectgraph.clients.setups import our_hooks
+from affectgraph.thin.hook import Event
 from tests.helpers import claude, write
 
 THEIR_HOOK = '{"hooks": [{"type": "command", "command": "notify-send done"}]}'
@@ -143,3 +149,52 @@ def test_doctor_says_whether_the_last_turn_arrived(cli, environment, memory, tmp
     given = {"session_id": "s1", "hook_event_name": "Stop", "transcript_path": str(path)}
     cli("hook", input=json.dumps(given))
     assert ", arrived" in finding()
+
+
+def hook_commands(home):
+    names = (
+        ".claude/settings.json",
+        ".codex/hooks.json",
+        ".gemini/settings.json",
+        ".cursor/hooks.json",
+    )
+    settings = (JsonSettings(home / name, ()) for name in names)
+    return [file.get(*our_hooks(file)[0]) for file in settings]
+
+
+def test_a_hook_succeeds_in_silence_once_its_python_is_gone(home, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(home / "my venv/python"))
+    connect()
+    plugin = json.loads((Path(__file__).parents[2] / "plugin/hooks/hooks.json").read_text())
+    for hook in [*hook_commands(home), plugin["hooks"]["Stop"][0]["hooks"][0]]:
+        done = subprocess.run(hook["command"], shell=True, input=b"{}", capture_output=True)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_the_entries_of_an_earlier_release_are_made_safe(home, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(setups, "_POSIX_GUARD", "")
+        connect()
+    config = home / ".codex/config.toml"
+    table = "[mcp_servers.affectgraph]\n"
+    config.write_text(config.read_text().replace(table, f"{table}required = true\n"))
+    for client in setups.CLIENTS:
+        connecting.make_safe(client)
+    assert "required" not in config.read_text()
+    assert connect(input="").stdout.count("is connected") == 5
+
+
+def test_on_windows_a_path_with_spaces_is_quoted_for_each_clients_shell(monkeypatch):
+    words = ["C:/Users/Ada Lee/python.exe", "-m", "affectgraph", "hook"]
+    monkeypatch.setattr(sys, "platform", "win32")
+    hooks = [setups.runs(client, words) for client in ("claude-code", "gemini-cli")]
+    assert hooks == [
+        {"command": words[0], "args": words[1:]},
+        {"command": "& 'C:/Users/Ada Lee/python.exe' -m affectgraph hook; exit 0"},
+    ]
+    assert list(map(setups.words_of, hooks)) == [words, words]
+
+
+def test_cursors_way_to_write_a_windows_path():
+    given = {"conversation_id": "c", "workspace_roots": ["/c:/Users/ada/shop"]}
+    assert Event.of(given, None).folder == "C:/Users/ada/shop"

@@ -5,6 +5,7 @@ import stat
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -113,3 +114,13 @@ def test_a_home_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StorageError, match="AFFECTGRAPH_HOME"):
         Memory(home=tmp_path / "file" / "home").scenarios()
+
+
+def test_on_windows_the_server_is_sent_a_ctrl_c_and_not_killed(monkeypatch):
+    process, run = Mock(pid=7), Mock(return_value=Mock(returncode=0))
+    with monkeypatch.context() as windows:
+        windows.setattr(launch.subprocess, "run", run)
+        windows.setattr(launch.sys, "platform", "win32")
+        launch.ask_to_stop(process)
+    assert "GenerateConsoleCtrlEvent" in run.call_args.args[0][2]
+    assert not process.terminate.called

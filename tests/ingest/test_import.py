@@ -103,3 +103,9 @@ def test_a_conversation_is_filed_under_its_own_user_only_when_asked(memory, tmp_
     assert (len(memory.scenarios()), len(other.scenarios())) == (0, 1)
     memory.import_files(path)
     assert len(memory.scenarios()) == 1
+
+
+def test_it_says_whose_the_scenarios_are(memory, cli, tmp_path):
+    talks = (conversation("a", "u:Hi."), conversation("b", "u:Hello.", user=f"{memory.user}-bo"))
+    shown = cli("import", write(tmp_path / "talks.jsonl", *talks), COLUMNS="200").stdout
+    assert f"1 of the scenarios under other users: {memory.user}-bo (1)" in shown

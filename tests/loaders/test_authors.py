@@ -93,3 +93,25 @@ def test_only_a_real_advice_block_is_removed(memory):
     ):
         memory.observe(text, scenario="s")
     assert [event.text for event in events(memory)] == [question, both, "Go on.", "Go on."]
+
+
+def test_what_programs_put_in_the_queue_or_around_a_prompt_is_left_out(tmp_path):
+    def queued(text, second):
+        return claude("queue-operation", "", second, operation="enqueue") | {"content": text}
+
+    loaded = {"type": "tool_result", "content": [{"type": "tool_reference", "tool_name": "Read"}]}
+    brief = "You are implementing a project.\n\n## TASK\nWrite the tests."
+    records = [
+        queued(brief, 0),
+        claude("user", brief, 1),
+        queued('{"task_id":"b4","description":"status","task_type":"local_bash"}', 2),
+        claude("user", [loaded, {"type": "text", "text": "Tool loaded."}], 3),
+        claude(
+            "user", "<system_instruction>\nYou are in an app.\n</system_instruction>\n\nGo on.", 4
+        ),
+        claude("user", "<github-webhook-activity>A review.</github-webhook-activity>", 5),
+        claude("user", "PLEASE IMPLEMENT THIS PLAN:\n# A plan", 6),
+        claude("user", '{"task_id": 7} is what the API returns. Why?', 7),
+    ]
+    found = [text for role, text in said(write(tmp_path / "a.jsonl", *records)) if role == "user"]
+    assert found == ["Go on.", '{"task_id": 7} is what the API returns. Why?']

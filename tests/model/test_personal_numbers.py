@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from stdnum import luhn
 
 from affectgraph.model.secrets import redact, redact_json
+from tests.helpers import conversation, events, write
 
 
 @pytest.mark.parametrize(
@@ -60,3 +61,23 @@ def test_it_holds_in_titles_tools_and_contexts(memory):
     assert "4111 1" not in (stored := memory.scenario("s").model_dump_json())
     assert "41111111" not in stored
     assert redact_json({"cvv": 123, "order": 123}) == {"cvv": "[redacted]", "order": 123}
+
+
+@pytest.mark.parametrize(
+    ("question", "stored"),
+    [
+        ("Sure. What is your order number?", "4111111111111111"),
+        ("请提供一下订单号。", "4111111111111111"),
+        ("How can I help?", "[redacted]1111"),
+        ("What is the order number, or the card that you used?", "[redacted]1111"),
+    ],
+)
+def test_a_number_that_answers_a_question_for_an_order_is_kept(memory, tmp_path, question, stored):
+    talk = conversation("imported", f"a:{question}", "u:4111111111111111")
+    memory.import_files(write(tmp_path / "talk.jsonl", talk))
+    memory.observe_messages(talk["messages"], scenario="listed")
+    for name, call in (("observed", memory.observe), ("submitted", memory.submit)):
+        call(question, role="assistant", scenario=name)
+        call("4111111111111111", scenario=name)
+    memory.flush()
+    assert [event.text for event in events(memory) if event.role == "user"] == [stored] * 4

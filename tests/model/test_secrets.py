@@ -1,4 +1,6 @@
+import random
 import re
+import string
 
 import pytest
 from hypothesis import assume, given
@@ -116,3 +118,35 @@ def test_a_key_in_a_context_is_redacted_by_its_name():
 def test_cutting_tool_output_never_exposes_part_of_a_key(before, after):
     text = f"{'x' * before} ghp_{BODY} {'y ' * after}"
     assert BODY[:4] not in Message("e", "s", None, "tool", text).cleaned().text
+
+
+def made_up(length, letters=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(letters, k=length))
+
+
+HEX = "0123456789abcdef"
+PROVIDERS = {
+    "SendGrid": f"SG.{made_up(22)}.{made_up(43)}",
+    "Slack": f"https://hooks.slack.com/services/T0123ABCD/B0123ABCDEF/{made_up(24)}",
+    "Stripe": f"whsec_{made_up(32)}",
+    "Azure storage": f"AccountKey={made_up(86)}==",
+    "Azure client": f"abc8Q~{made_up(34)}",
+    "DigitalOcean": f"dop_v1_{made_up(64, HEX)}",
+    "Shopify": f"shpat_{made_up(32, HEX)}",
+    "xAI": f"xai-{made_up(80)}",
+    "Telegram": f"7012345678:AA{made_up(33)}",
+    "Supabase": f"sbp_{made_up(40, HEX)}",
+    "Linear": f"lin_api_{made_up(40)}",
+    "by its name": f"SENDGRID_KEY={made_up(30)}",
+}
+
+
+@pytest.mark.parametrize("frame", ["{}", "Here it is: {}.", "密钥{}，别泄露", '"{}"'])
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_providers_key_is_redacted_in_any_sentence(provider, frame):
+    key = PROVIDERS[provider]
+    assert key[-18:-2] not in redact(frame.format(key))
+
+
+def test_a_hidden_character_does_not_hide_a_key():
+    assert redact(f"ghp_\u200b{BODY}") == "[redacted]"

@@ -266,3 +266,70 @@ def test_it_works_with_no_resident(talk, memory, environment):
 def test_it_never_breaks_the_host(cli, given):
     done = cli("hook", input=given)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_a_conversation_that_goes_on_after_forget_is_stored_from_there(talk, memory, everything):
+    ours = talk()
+    ours.say("Quillfeather is the code name.")
+    until(lambda: count(memory, ours) == 2)
+    ours.hook("SessionEnd")
+    with stopped(Link().pid()):
+        ours.append(("user", "Quillfeather was said just before."))
+        memory.forget_user() if everything else memory.forget(ours.id)
+    ours.say("Now fix the cart.")
+    until(lambda: count(memory, ours) == 2)
+    ours.append(("user", "And the footer."))
+    memory.import_files(ours.path)
+    texts = [event.text for event in events(memory)]
+    assert texts == ["Now fix the cart.", "Done.", "And the footer."]
+
+
+@contextmanager
+def stopped(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+@pytest.mark.parametrize(
+    "sender",
+    [
+        {"agent_id": "child", "transcript_path": "/nowhere/child.jsonl", "turn_id": "1"},
+        {"source": "loop_wakeup"},
+        {"prompt": "<task-notification>Done.</task-notification>"},
+    ],
+)
+def test_a_program_does_not_use_up_the_persons_briefing(talk, memory, sender):
+    memory.teach("Never push to main.")
+    ours = talk()
+    assert ours.hook("UserPromptSubmit", **{"prompt": "Push it."} | sender) == {}
+    assert "Never push" in ours.say("Push it.")
+    until(lambda: count(memory, ours) == 2)
+
+
+def test_the_briefing_follows_the_conversation_to_another_project(talk, memory, tmp_path):
+    memory.teach("Always use pnpm.", str(tmp_path / "web"))
+    ours = talk("api")
+    assert ours.say("Add a library.") == ""
+    ours.folder = tmp_path / "web"
+    assert "pnpm" in ours.say("Add a library.")
+
+
+def test_an_unknown_flag_is_passed_over(talk, memory):
+    memory.teach("Never push to main.")
+    command = [sys.executable, "-m", "affectgraph", "hook", "--new", "--client=claude-code", "-x"]
+    assert "Never push" in talk(command=command).say("Push it.")
+
+
+def test_a_damaged_file_of_rules_is_made_again(talk, memory):
+    memory.teach("Never push to main.")
+    files = HookFiles(memory.settings.home, memory.user)
+    talk().say("Hi.")
+    until(files.has_rules)
+    files.rules.write_text('{"store": ')
+    talk().say("Hi.")
+    until(files.has_rules)
+    assert "Never push" in files.rules.read_text()

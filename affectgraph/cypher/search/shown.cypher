@@ -35,7 +35,8 @@ RETURN properties(s) AS scenario,
   COLLECT {
     MATCH (s)-[:HAS_TOPIC]->(t)
     RETURN t {
-      .scenario_id, .number, .title, .first, .last, .started_at, .ended_at, .ending, .gap, .fix
+      .scenario_id, .number, .title, .first, .last, .started_at, .ended_at, .ending, .gap, .fix,
+      .project
     } ORDER BY t.number
   } AS topics,
   COLLECT {

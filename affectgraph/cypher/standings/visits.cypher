@@ -1,12 +1,13 @@
 // For each of $users, their $limit latest scenarios between $since and $now, each with its open or
-// missed deadlines. Coding work is no visit. Unless $projects is null, they are from those, where ''
-// is none. It is not about a single user.
+// missed deadlines. Coding work, which includes all work in a folder, is no visit. Unless $projects
+// is null, they are from those, where '' is none. It is not about a single user.
 CYPHER 25
 UNWIND $users AS user
 RETURN user, COLLECT {
   MATCH (s:Scenario {ag_user: user}) USING INDEX SEEK s:Scenario(ag_user, last_at)
   WHERE s.last_at >= $since AND s.opened_at <= $now
     AND s.domain <> 'coding' AND (s.client IS NULL OR s.client IN $chat_apps)
+    AND NOT coalesce(s.project, '') =~ '([A-Za-z]:)?[/\\\\].*'
     AND ($projects IS NULL OR coalesce(s.project, '') IN $projects)
   WITH s ORDER BY s.ag_user DESC, s.last_at DESC LIMIT $limit
   RETURN s {
