@@ -45,6 +45,8 @@ def fill(memory: Memory) -> None:
     memory.drop_lesson(memory.teach("Never use emoji.").id)
     memory.open_scenario("gone", at=later(hours=6))
     memory.forget("gone")
+    memory.observe("This goes.", scenario="a", id="erased", at=later(hours=6))
+    memory.forget("a", "erased")
     memory.session("work").deny("write", "/secrets")
     memory.archive(scenarios=["b"])
     memory.observe("Noted.", scenario="c", role="assistant", at=later(hours=6))

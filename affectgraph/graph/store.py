@@ -63,6 +63,7 @@ class Store:
     ) -> None:
         self.database, self.files, self.user = database, files, user
         self._rows, self._background = Rows(user), background
+        self.has_erased = False
         # Neo4j reads what is committed, so one transaction would isolate these no better.
         self.reads = Reads(self._run, self._rows, files)
 
@@ -123,6 +124,7 @@ class Store:
 
     def _before_commit(self, ledger: Ledger) -> None:
         """Ask for the purge first, so that no kill can leave an erasure without one."""
+        self.has_erased |= ledger.erases
         if ledger.erases and self.database.local:
             self.database.local.request_purge()
 

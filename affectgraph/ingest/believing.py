@@ -1,13 +1,13 @@
 """Keep beliefs and boundaries in step with a conversation, inside its transaction."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 from affectgraph.affect import boundaries, cues, lifetimes
 from affectgraph.graph.ledger import Ledger
-from affectgraph.model.beliefs import Belief, Verdict
+from affectgraph.model.beliefs import Belief, Boundary, Verdict
 from affectgraph.model.events import Event
 from affectgraph.model.prose import own_words
 from affectgraph.model.scenarios import StoredScenario
@@ -70,6 +70,18 @@ def after_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> Store
     return ledger.find(scenario.id) or scenario
 
 
+def boundaries_after(
+    before: Sequence[Boundary], event: Event, recent: Callable[[], Sequence[str]]
+) -> tuple[Boundary, ...]:
+    """Return the boundaries as a message of the user's leaves them.
+
+    In a transcript only a personal topic is closed: "don't mention the old API" steers one task.
+    """
+    said, scenario_id = own_words(event.text), str(event.scenario_id)
+    after = boundaries.after_message(before, said, recent, scenario_id, event.at)
+    return tuple(b for b in after if not event.source or b in before or boundaries.is_personal(b))
+
+
 def _hear_boundaries(ledger: Ledger, scenario: StoredScenario, event: Event) -> None:
     before = ledger.persona.boundaries
 
@@ -77,9 +89,7 @@ def _hear_boundaries(ledger: Ledger, scenario: StoredScenario, event: Event) -> 
         earlier = ledger.dialogue(scenario.id, 8)
         return [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
 
-    after = boundaries.after_message(before, own_words(event.text), recent, scenario.id, event.at)
-    if event.source:  # "don't mention the old API" steers one task, and closes no subject
-        after = tuple(one for one in after if one in before or boundaries.is_personal(one))
+    after = boundaries_after(before, event, recent)
     if after != before:
         ledger.change_persona(boundaries=after)
         rule = "boundary_set" if set(after) - set(before) else "boundary_lifted"

@@ -1,17 +1,21 @@
 """Bring a memory of format 1 or 2 up to date, a few scenarios in each transaction.
 
-It notes the repository of each project, and redacts the keys that the earlier rules let through.
+It notes the repository of each project, redacts the keys that the earlier rules let through, and
+closes the personal topics that the user had closed in a coding agent.
 """
 
 import logging
+from functools import reduce
 from typing import Any
 
+from affectgraph.affect.boundaries import with_boundary
 from affectgraph.errors import StorageError
 from affectgraph.graph import bundles, erasure, lessons
 from affectgraph.graph.ledger import Ledger
-from affectgraph.ingest import replay
+from affectgraph.ingest import believing, replay
 from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.projects import is_folder, repository_in
+from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import Upgrading
 from affectgraph.model.secrets import redact_again
@@ -30,7 +34,7 @@ def go_on(ledger: Ledger) -> None:
         _note_projects(ledger)
         _redact_what_was_taught(ledger)
     if ids := bundles.touched(ledger, None, job.after, _SCENARIOS):
-        changed = [name for name in ids if _redact_scenario(ledger, name)]
+        changed = [name for name in ids if _upgrade_scenario(ledger, name)]
         job = Upgrading(after=ids[-1], redacted=(*job.redacted, *changed))
         ledger.change_persona(upgrading=job)
     else:
@@ -58,8 +62,8 @@ def _redact_what_was_taught(ledger: Ledger) -> None:
             ledger.erases = True
 
 
-def _redact_scenario(ledger: Ledger, scenario_id: str) -> bool:
-    """Return whether it held a key."""
+def _upgrade_scenario(ledger: Ledger, scenario_id: str) -> bool:
+    """Redact a scenario and take up its boundaries. Return whether it held a key."""
     try:
         old = ledger.reads.bundle(scenario_id)
     except StorageError as error:
@@ -69,6 +73,11 @@ def _redact_scenario(ledger: Ledger, scenario_id: str) -> bool:
         return False
     if (new := _without_keys(old)) != old:
         erasure.rewrite(ledger, old, new)
+    closed: tuple[Boundary, ...] = ()
+    for event in new.events:
+        if event.role == "user" and event.source and event.usual_domain == "coding":
+            closed = believing.boundaries_after(closed, event, list)
+    ledger.change_persona(boundaries=reduce(with_boundary, closed, ledger.persona.boundaries))
     return new != old
 
 

@@ -52,6 +52,11 @@ _ADDED_CONTEXT = re.compile(
 _SENT_BY_A_BUTTON = (
     "PLEASE IMPLEMENT THIS PLAN:\n",
     "Generate a file named AGENTS.md that serves as a contributor guide",
+    "Fix the failing CI actions. I've attached the",
+)
+_ATTACHED_BY_A_BUTTON = (
+    "/.context/attachments/PR instructions",
+    "/.context/attachments/Review request",
 )
 _HELPER_FOLDER = re.compile(r"[/\\](?:\.claude-mem|observer-sessions)(?:[/\\]|$)")
 _HELPER_BRIEF = re.compile(
@@ -92,7 +97,8 @@ def without_added_context(text: str) -> str:
     while added := _ADDED_CONTEXT.match(text, start):
         start = added.end()
     rest = text[start:].lstrip() if start else text
-    return "" if rest.startswith(_SENT_BY_A_BUTTON) else rest
+    is_canned = any(name in text[:start] for name in _ATTACHED_BY_A_BUTTON)
+    return "" if is_canned or rest.startswith(_SENT_BY_A_BUTTON) else rest
 
 
 def is_a_scripts_brief(entrypoint: str, first_prompt: str) -> bool:

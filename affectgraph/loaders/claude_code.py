@@ -211,7 +211,7 @@ class ClaudeCode(CodingAgent):
             self._helper = origin != "human" and authors.is_helper_session(*where, whole)
             self._prompted, self._agents_only = True, relayed
             if self._opening and origin != "human" and authors.is_a_scripts_brief(where[1], whole):
-                spoken = False
+                spoken, self._opening[0].text = False, ""
         if relayed or not spoken:
             for queued in self._take_queued(whole, at)[1]:
                 queued.text = ""  # a queue record does not say who wrote it

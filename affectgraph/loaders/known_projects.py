@@ -80,7 +80,9 @@ class KnownProjects:
         if project is None:
             return []
         own = self.canonical(project)
-        aliases = (name for name in self.stored if self.canonical(name) == own)
+        paths = [f"/{own}", *self.stored.get(own, KnownProject()).folders]
+        alike = (name for name in self.stored if any(_ends_with(path, name) for path in paths))
+        aliases = (name for name in alike if self.canonical(name) == own)
         return list(dict.fromkeys([own, *aliases]))
 
     def called(self, name: str) -> list[str]:

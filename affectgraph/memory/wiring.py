@@ -121,8 +121,10 @@ class Parts:
         home = self.engine.settings.home
         with HookFiles(home, self.store.user).withdrawing():
             yield
-        self.engine.queue.journal.empty_damaged(self.store.user)
-        erasure_record.update(self.store, home)
+        if self.store.has_erased:
+            self.store.has_erased = False
+            self.engine.queue.journal.empty_damaged(self.store.user)
+            erasure_record.update(self.store, home)
 
     def last_question(self, scenario: str | None, at: datetime) -> str:
         """Return the agent's last message in a scenario, or in the one in progress."""

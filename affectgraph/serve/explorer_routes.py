@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Request
 from pydantic import AwareDatetime
 
+from affectgraph.graph.lessons import taught_in
 from affectgraph.loaders.usual import histories
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.landscape import Filters, Listing, Threads
@@ -14,6 +15,7 @@ from affectgraph.model.results import ImportReport, Neighbourhood, Reach, TrustP
 from affectgraph.recall import landscape
 from affectgraph.serve.permissions import needs_a_user
 from affectgraph.serve.routes import Reading, Writing
+from affectgraph.upkeep.erasing_messages import edits_of
 
 Text = Annotated[str, Body(embed=True)]
 Project = Annotated[str | None, Body(embed=True)]
@@ -60,6 +62,14 @@ def around(memory: Reading, scenario: Text) -> Listing:
 @router.post("/neighbourhood")
 def neighbourhood(memory: Reading, scenario: Text) -> Neighbourhood:
     return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
+
+
+@router.post("/edits")
+def edits(memory: Reading, scenario: Text) -> tuple[list[str], list[str]]:
+    """The lessons that were edited from a scenario's: those that would go with it, and the rest."""
+    reads = parts_of(memory).store.reads
+    copied, reworded = edits_of(reads, taught_in(reads, scenario))
+    return [edit.text for edit in copied], [edit.text for edit in reworded]
 
 
 @router.post("/spread")

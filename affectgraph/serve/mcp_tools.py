@@ -10,7 +10,7 @@ from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.errors import NotFoundError
 from affectgraph.lessons.service import resolved
 from affectgraph.loaders.known_projects import project_named
-from affectgraph.loaders.opt_outs import check_opted_in
+from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.beliefs import Band, BeliefType
@@ -169,6 +169,7 @@ class Tools:
                 ]
             }
             for hit in self._memory.recall(intent, limit=limit)
+            if not is_opted_out(self._memory.settings.home, hit.project)
         ]
         found: Json = {"understood_as": intent.describe(), "hits": hits}
         if intent.within is not None and not hits:
@@ -234,6 +235,7 @@ class Tools:
         parts = parts_of(self._memory)
         closed = parts.writes.persona().boundaries
         section = self._memory.scenario(full_id(parts.store.reads, scenario))
+        self._opted_in(section.project)
         return page_of(section, closed, start, event)
 
     def propose(

@@ -7,6 +7,7 @@ import pytest
 
 from affectgraph import InvalidInputError, Memory, StorageError
 from affectgraph.loaders import opt_outs
+from affectgraph.serve.mcp_tools import Tools
 from affectgraph.thin.link import Link
 from tests.helpers import claude, conversation, events, write
 from tests.repositories import git, repository, transcript
@@ -83,6 +84,15 @@ def test_calls_and_plain_files_obey_it(own, private, tmp_path):
         own.observe(SECRET[0], project=str(private))
     own.import_files(write(tmp_path / "a.jsonl", conversation("a", "u:Hi.", project=str(private))))
     assert stored(own) == ""
+
+
+def test_what_was_stored_before_reaches_no_agent(own, home):
+    own.observe(SECRET[0], scenario="before", project="/src/client")
+    assert Tools(own).recall("the salary table", project="*")["hits"]
+    opt_outs.opt_out(home, "/src/client")
+    assert Tools(own).recall("the salary table", project="*")["hits"] == []
+    with pytest.raises(InvalidInputError, match="opted out"):
+        Tools(own).scenario("before")
 
 
 @pytest.mark.parametrize("damage", ["", '{"folders": ["/a"', "[]", '{"folders": "/a"}', "\0\0"])

@@ -104,5 +104,6 @@ class Desk:
         self.model.requests.clear()
         piped = client == "opencode"  # it puts an argument in quotes
         words = [] if piped else [prompt]
-        self.run(*_COMMANDS[client], *words, *flags, project=project, input=prompt * piped)
+        command = [*_COMMANDS[client], *words, *flags]
+        self.output = self.run(*command, project=project, input=prompt * piped)
         return [body for body in self.model.requests if body.get("tools")]

@@ -3,6 +3,9 @@
 import itertools
 import json
 import re
+import shutil
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -115,3 +118,18 @@ def test_the_plugin(bare_desk):
     (first,) = bare_desk.ask("claude-code", "shop", "Push it.")
     assert ("Never push to main" in json.dumps(first), ours(first)) == (True, TOOLS)
     assert stored(bare_desk, "shop") == [[("user", "Push it."), ("assistant", REPLY)]]
+
+
+@pytest.mark.parametrize("removed", ["the environment", "the package"])
+def test_each_client_answers_once_affectgraph_is_gone(bare_desk, removed):
+    environment = bare_desk.folder / "my environment"
+    venv.create(environment)
+    (packages,) = environment.glob("lib/*/site-packages")
+    link = packages / "affectgraph.pth"
+    link.write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    bare_desk.run(environment / "bin/python", "-m", "affectgraph", "connect", "--yes", "--no-start")
+    assert str(environment) in (bare_desk.home / ".codex/config.toml").read_text()
+    shutil.rmtree(environment) if removed == "the environment" else link.unlink()
+    for client in CLIENTS:
+        assert "Push it." in json.dumps(bare_desk.ask(client, "shop", "Push it.")), client
+        assert REPLY in bare_desk.output, client

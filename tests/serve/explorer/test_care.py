@@ -165,3 +165,17 @@ def test_a_first_run_of_ui_imports_and_the_page_outlives_a_restart(new_page, env
         expect(page.locator("h1")).to_have_text("This token no longer works")
         page.context.new_page().goto(address)
         expect(page.locator(".rows .title")).to_have_text(["Fix the checkout page"])
+
+
+def test_an_export_brings_back_what_was_erased_only_when_asked(visit, memory, tmp_path):
+    memory.observe("Water the plants.", scenario="plants")
+    memory.teach("Never use emoji.")
+    memory.export(tmp_path / "all.jsonl")
+    memory.forget_user()
+    page = visit(memory, "import")
+    page.get_by_label("Choose files").set_input_files(tmp_path / "all.jsonl")
+    expect(page.get_by_text("all.jsonl holds what was erased here")).to_be_visible()
+    assert memory.lessons() == []
+    press(page, "Bring it back")
+    expect(page.get_by_text("New: 1 conversation and 1 event.")).to_be_visible()
+    assert len(memory.lessons()) == 1

@@ -74,6 +74,8 @@ async function erase(scenario) {
   const isItsOwn = (lesson) =>
     !lesson.taught && lesson.conversations === 1 && lesson.evidence[0].scenario_id === id;
   const lessons = (await call("lessons", { limit: 100_000 })).filter(isItsOwn);
+  const [copied, reworded] = await call("explorer/edits", { scenario: id });
+  const going = [...lessons.map(({ text }) => text), ...copied];
   const calls = events.filter(({ role }) => role === "tool").length;
   const messages = events.filter(({ kind }) => kind === "message").length - calls;
   ask({
@@ -99,8 +101,9 @@ async function erase(scenario) {
               n: edges.length,
             }),
           ),
-        lessons.map(({ text }) => h("li", t("The lesson “{text}”", { text }))),
+        going.map((text) => h("li", t("The lesson “{text}”", { text }))),
       ),
+      reworded.map((text) => h("p", t("“{text}” stays, as you wrote its words.", { text }))),
       h(
         "p",
         t(

@@ -41,7 +41,25 @@ async function watched(job, status, what) {
   return ended;
 }
 
-function outcome(reports) {
+/** Say what an export holds that was erased here, and offer to bring it back. */
+function offer({ path, scenarios, messages, lessons, boundaries }, revive) {
+  return h(
+    ".stack",
+    h("p", t("{path} holds what was erased here:", { path })),
+    facts(
+      scenarios && conversations(scenarios),
+      messages && t("{n} message|{n} messages", { n: messages }),
+      lessons && t("{n} taught lesson|{n} taught lessons", { n: lessons }),
+      boundaries && t("{n} boundary|{n} boundaries", { n: boundaries }),
+    ),
+    h(
+      ".actions",
+      button(t("Bring it back"), () => revive(path)),
+    ),
+  );
+}
+
+function outcome(reports, revive) {
   const sum = (name) => reports.reduce((total, report) => total + (report[name] ?? 0), 0);
   const skipped = reports.flatMap((report) => report.skipped);
   const [faults, expected] = [true, false].map((error) =>
@@ -50,13 +68,16 @@ function outcome(reports) {
   const notes = reports.filter((report) => report.files).flatMap((report) => report.notes);
   const line = ({ path, line: at, reason }) => [h("b", at ? `${path}:${at}` : path), " ", reason];
   const counts = { count: conversations(sum("scenarios")), n: sum("events") };
+  const erased = revive ? reports.flatMap((report) => report.revivable ?? []) : [];
   return card(
-    sum("events")
+    sum("events") || sum("lessons")
       ? t("Imported")
-      : faults.length
+      : faults.length || erased.length
         ? t("Nothing was imported")
         : t("Nothing was new"),
     sum("events") && h("p", t("New: {count} and {n} event.|New: {count} and {n} events.", counts)),
+    sum("lessons") && h("p", t("{n} taught lesson|{n} taught lessons", { n: sum("lessons") })),
+    erased.map((one) => offer(one, revive)),
     faults.length && h(".problem", h("p", t("These could not be read:")), rows(faults, line)),
     notes.length && rows(notes, (note) => note),
     expected.length &&
@@ -73,15 +94,16 @@ function outcome(reports) {
   );
 }
 
-async function upload(files, options, status) {
+async function upload(files, options, status, more = []) {
+  const nameOf = (file) => file.webkitRelativePath || file.name;
   const given = [...new FormData(options)].filter(([, value]) => value);
   const query = given.flatMap(([name, value]) => value.split(",").map((one) => [name, one.trim()]));
   const reports = [];
   for (const file of files.toSorted((a, b) => a.lastModified - b.lastModified)) {
-    const name = file.webkitRelativePath || file.name;
+    const name = nameOf(file);
     const job = send("import", file, {
       type: "application/octet-stream",
-      query: [["name", name], ...query],
+      query: [["name", name], ...query, ...more],
     });
     const what =
       files.length > 1 ? `${file.name} (${reports.length + 1} / ${files.length})` : file.name;
@@ -93,7 +115,9 @@ async function upload(files, options, status) {
       ).catch((error) => ({ skipped: [{ path: name, reason: error.message, error: true }] })),
     );
   }
-  fill(status, outcome(reports));
+  const revive = (path) =>
+    upload([files.find((file) => nameOf(file) === path)], options, status, [["revive", "true"]]);
+  fill(status, outcome(reports, revive));
 }
 
 function foundHere(found, status) {
