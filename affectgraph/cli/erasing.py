@@ -8,7 +8,7 @@ import typer
 
 from affectgraph.cli.common import Json, Run, User, Yes, confirm, running, warn
 from affectgraph.errors import InvalidInputError
-from affectgraph.model.text import quote
+from affectgraph.model.text import counted, quote
 
 app = typer.Typer()
 
@@ -92,6 +92,6 @@ def _when_it_leaves_the_disk(run: Run) -> str:
         return "Your Neo4j server keeps the text in its files until its operator compacts them."
     minutes = math.ceil(purge.seconds_needed(local_server(run.memory.settings)) / 60)
     return (
-        f"The text leaves Neo4j's files within about {minutes} minutes, or "
+        f"The text leaves Neo4j's files within about {counted(minutes, 'minute')}, or "
         f"{minutes + purge.MOST_WAIT_SECONDS // 60} if the memory is written to all the while."
     )

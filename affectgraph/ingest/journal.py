@@ -116,11 +116,14 @@ class Journal:
         self.addresses()
         return sorted(self.path.parent.glob(f"{_DAMAGED}*"))
 
-    def empty_damaged(self, user: str) -> None:
-        """Empty the damaged files that name a user, as they may hold what that user has erased."""
+    def purge(self, user: str) -> None:
+        """Empty SQLite's log, and the damaged files that name a user, as both hold old text."""
         for path in self.damaged():
             if user.encode() in path.read_bytes():
                 path.write_bytes(b"")
+        if self.path.exists():
+            with self._open() as db:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _open_file(self) -> sqlite3.Connection:
         if not self.path.exists():  # opening and closing it would drop this process's file locks
@@ -245,5 +248,3 @@ class Journal:
                 db.execute(
                     f"DELETE FROM {table} WHERE {where}", {"user": user, "scenario": scenario}
                 )
-        with self._open() as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -18,7 +18,7 @@ from affectgraph.loaders.projects import is_folder, repository_in
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import Upgrading
-from affectgraph.model.secrets import redact_again
+from affectgraph.model.secrets import without_keys
 from affectgraph.model.text import visible
 
 _log = logging.getLogger("affectgraph")
@@ -71,7 +71,7 @@ def _upgrade_scenario(ledger: Ledger, scenario_id: str) -> bool:
             raise
         _log.warning("A scenario is not redacted again. %s", error)
         return False
-    if (new := _without_keys(old)) != old:
+    if (new := _redacted_scenario(old)) != old:
         erasure.rewrite(ledger, old, new)
     closed: tuple[Boundary, ...] = ()
     for event in new.events:
@@ -81,7 +81,7 @@ def _upgrade_scenario(ledger: Ledger, scenario_id: str) -> bool:
     return new != old
 
 
-def _without_keys(bundle: Bundle) -> Bundle:
+def _redacted_scenario(bundle: Bundle) -> Bundle:
     def cleaned(record: Any, *fields: str) -> Any:
         values = {name: getattr(record, name) for name in fields}
         changed = {n: new for n, old in values.items() if old and (new := _redacted(old)) != old}
@@ -97,7 +97,7 @@ def _without_keys(bundle: Bundle) -> Bundle:
 def _redacted(value: Any) -> Any:
     """Return a JSON value without its keys. Hidden characters alone are no reason to change it."""
     if isinstance(value, str):
-        return new if (new := redact_again(value)) != visible(value) else value
+        return new if (new := without_keys(value)) != visible(value) else value
     if isinstance(value, dict):
         return {name: _redacted(item) for name, item in value.items()}
     return [_redacted(item) for item in value] if isinstance(value, list) else value

@@ -123,7 +123,7 @@ class Parts:
             yield
         if self.store.has_erased:
             self.store.has_erased = False
-            self.engine.queue.journal.empty_damaged(self.store.user)
+            self.engine.queue.journal.purge(self.store.user)
             erasure_record.update(self.store, home)
 
     def last_question(self, scenario: str | None, at: datetime) -> str:

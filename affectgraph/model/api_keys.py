@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-_LONG_TOKEN = re.compile(r"[\w+/=.:~-]{20,}", re.ASCII)
+_LONG_TOKEN = re.compile(r"[\w+/=.:~-]{16,}", re.ASCII)
 _HAS_DIGIT = re.compile(r"\d")
 # The rule set is made for source code, and wants a checksum or the provider's name for some keys.
 # These shapes need neither, so they also find a key that was cut short or pasted alone.
@@ -22,7 +22,7 @@ _SHAPES = re.compile(
     | (?<![A-Za-z0-9])(?:
         sk-(?=[\w-]{0,200}[\dA-Z]|[a-z]{20})[\w-]{20,}  # OpenAI, Anthropic and their imitators
         | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{16,}
-        | (?:xox[abeprs]|glpat|pypi(?=-Ag))-[\w-]{10,}
+        | xox[abeprs]-[\w-]{10,} | glpat-[\w-]{20,} | pypi-[\w-]{40,}
         | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w-]{20,}
         | (?:hf|npm|gsk)_[A-Za-z0-9]{30,}
         | \w{3}\dQ~[\w~.-]{30,}                         # Azure's client secrets
@@ -32,6 +32,11 @@ _SHAPES = re.compile(
     | (?<=/api/webhooks/)\d{15,22}/[\w-]{40,}           # Discord
     | (?<=[?&]sig=)[\w%+/=]{30,}                        # a signed address""",
     re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_NAMED = re.compile(
+    r"""(?:_(?:KEY|PAT|AUTH|CREDENTIALS?)|(?:[Aa]ccount|[Aa]ccess|[Ss]ubscription|[Aa]uth)[_-]?[Kk]ey)
+    \\?["']?\ ?[=:]\ ?\\?["']?(?=[^\s"']{0,60}\d|[A-Za-z]{24})(?![/~.])([\w.+/=~-]{16,})""",
+    re.VERBOSE | re.ASCII,
 )
 _loading = threading.Lock()
 compiled_rules: Path | None = None
@@ -47,9 +52,11 @@ def _load_scanner() -> "Scanner":
 
 def api_keys(text: str) -> Iterator[tuple[int, int]]:
     """Yield where each key starts and ends. The spans may overlap."""
-    tokens = [token for token in _LONG_TOKEN.findall(text) if _HAS_DIGIT.search(token)]
-    yield from (found.span() for found in _SHAPES.finditer(text))
-    if not tokens:
+    long_tokens = _LONG_TOKEN.findall(text)
+    if long_tokens or "PRIVATE KEY" in text:
+        yield from (found.span() for found in _SHAPES.finditer(text))
+        yield from (found.span(1) for found in _NAMED.finditer(text))
+    if not (tokens := [token for token in long_tokens if _HAS_DIGIT.search(token)]):
         return
     with _loading:
         scanner = _load_scanner()

@@ -21,8 +21,6 @@ _LABELLED = re.compile(
         | (?:{_NAME}|密码|密钥)\\?["']?\ ?(?:[=:：]|是|is\ )\ ?\\?["']?
           (?=[^\s"'(<\[]{{0,60}}\d|[A-Za-z/+]{{24}})(?=[!-~]{{6}})(?![$\[{{<])(?!\d+\b[^\w@])
           (?!/(?:home|usr|tmp|Users|var|opt)/|(?:sha-?\d+|base64)\b|(?-i:[A-Z]+_[A-Z]+_)\w{{1,9}}\b)
-        | (?:(?-i:[A-Z\d]_(?:KEY|PAT|AUTH|CREDENTIALS?))|(?:account|access|subscription|auth)[_-]?key)
-          \\?["']?\ ?[=:]\ ?\\?["']?(?=[\w.+/=~-]{{16}})(?=[^\s"']{{0,60}}\d|[A-Za-z]{{24}})(?![/~.])
         | (?<=[_"'])(?:passw(?:or)?d|secret)(?:=|["']:\ ?["'])(?=[!-~]{{4}})(?![$\[{{<])
     )(?:(?<=:)[^\s/]{{1,200}}(?=@)|[!#-&(-+\--:<-\[\]-~]+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
@@ -44,14 +42,9 @@ def redact(text: str, question: str = "") -> str:
 
 
 def without_keys(text: str) -> str:
-    """Remove hidden characters and the keys that are known by their shape."""
+    """Remove hidden characters and the keys that are known by their shape or their name."""
     text = visible(text)
     return _blanked(text, api_keys(text))
-
-
-def redact_again(text: str) -> str:
-    """Remove from a stored text the keys that an earlier release let through."""
-    return _LABELLED.sub(rf"\1{REDACTED}", without_keys(text))
 
 
 def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -99,7 +99,7 @@ class Merge:
         stored = {teaching.id for teaching in lessons.taught(reads)[0]}
         taught = [t for t in header.teachings if t.at <= erased_at and t.id not in stored]
         closed = {b for b in header.boundaries if b.at <= erased_at} - {*reads.persona().boundaries}
-        if reads.persona().signals and len(gone) < len(ids):
+        if len(gone) < len(ids) and (reads.persona().signals or not gone):
             return False  # it has been revived, or is another memory's
         self.forgotten += sorted(gone)
         self.held_back.update(scenarios=len(gone), lessons=len(taught), boundaries=len(closed))

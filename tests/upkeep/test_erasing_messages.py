@@ -2,7 +2,7 @@
 
 import pytest
 
-from affectgraph import InvalidInputError, NotFoundError
+from affectgraph import InvalidInputError, Memory, NotFoundError
 from tests.helpers import CORRECTIONS, T, conversation, events, everything, later, write
 from tests.repositories import transcript
 
@@ -139,3 +139,21 @@ def test_the_later_edit_holds_whichever_export_comes_last(memory, new_memory, tm
     assert [other.import_files(path).lessons for path in (old, new, old)] == [2, 1, 0]
     for own in (memory, other):
         assert [one.text for one in own.lessons()] == ["Write tests first."]
+
+
+def test_a_message_that_went_through_the_journal_leaves_no_trace_there(memory, server, tmp_path):
+    with Memory(memory.user, home=tmp_path, settings=server) as own:
+        own.submit(PRIVATE, scenario="s", id="1")
+        own.forget("s", "1")
+        assert not any(b"quillf" in path.read_bytes() for path in tmp_path.glob("journal.sqlite*"))
+
+
+def test_another_memorys_export_needs_no_reviving(memory, new_memory, tmp_path):
+    other = new_memory()
+    other.observe("Hi.", scenario="theirs")
+    other.teach("Never use emoji.")
+    other.export(tmp_path / "other.jsonl")
+    memory.observe("Hello.")
+    memory.forget_user()
+    report = memory.import_files(tmp_path / "other.jsonl")
+    assert (report.scenarios, report.lessons, report.revivable) == (1, 1, [])
