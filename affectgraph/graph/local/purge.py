@@ -27,12 +27,15 @@ def purge(server: LocalServer) -> None:
     """Go on until no purge is due. If the server is stopped, its next start takes this up."""
     deadline = time.monotonic() + MOST_WAIT_SECONDS
     while _wait(server, QUIET_SECONDS, deadline):
+        source = server.running()
+        while_serving = time.monotonic() < deadline
         try:
-            compact(server, lambda *_: None, while_serving=time.monotonic() < deadline)
+            compact(server, lambda *_: None, while_serving=while_serving)
         except WrittenMeanwhileError:
             pass
         except StorageError as error:
-            if not server.was_stopped():
+            interrupted = while_serving and (source is None or server.running() != source)
+            if not interrupted and not server.was_stopped():
                 server.note_purge_fault(str(error))
                 _wait(server, _SECONDS_AFTER_A_FAULT, time.monotonic() + _SECONDS_AFTER_A_FAULT)
         if not server.is_purge_due():
