@@ -1,4 +1,4 @@
-"""Load what a release has stored, and check that it reads as it did."""
+"""Load what a release has stored, and check that its facts read as they did."""
 
 import base64
 import json
@@ -11,6 +11,11 @@ import neo4j
 from tests.helpers import everything, ids
 
 FORMATS = sorted(Path(__file__).with_name("fixtures").iterdir())
+SCENARIO_FACTS = (
+    *("id", "state", "context", "parent", "children", "source", "opened_at", "last_at"),
+    *("closed_at", "pinned", "project", "branch", "client"),
+)
+INFERRED_OF_AN_EVENT = {"position", "reading", "raw_reading", "reader", "unread"}
 
 
 @contextmanager
@@ -29,16 +34,39 @@ def holds(found, expected):
     return found == expected
 
 
+def facts(read):
+    """Keep what a user or a source gave. A later release may infer the rest otherwise."""
+
+    def only(record, *names):
+        return {name: record[name] for name in names if name in record}
+
+    def of_scenario(scenario):
+        events = [e for e in scenario["events"] if e["kind"] != "deadline"]
+        stated = [x for x in scenario["expectations"] if not x.get("promise")]
+        links = [edge for edge in scenario["edges"] if edge["gap_type"] == "manual"]
+        return only(scenario, *SCENARIO_FACTS) | {
+            "events": [only(event, *event.keys() - INFERRED_OF_AN_EVENT) for event in events],
+            "expectations": [only(x, "id", "state", "after", "by", "constraints") for x in stated],
+            "links": [only(e, "source", "target", "relation", "valence", "weight") for e in links],
+        }
+
+    return {
+        "scenarios": [of_scenario(scenario) for scenario in read["scenarios"]],
+        "keywords": {
+            domain["name"]: domain["keywords"] for domain in read["domains"] if domain["keywords"]
+        },
+    }
+
+
 def check(memory, folder):
     expected = json.loads((folder / "expected.json").read_text())
-    found = everything(memory)
-    assert holds(found, expected)
+    assert holds(facts(everything(memory)), facts(expected))
     assert ids(memory.recall("the frustrating export job"))[0] == "a"
     assert [belief.proposition for belief in memory.beliefs("c")] == ["The cat is Miso"]
     assert [boundary.topic for boundary in memory.boundaries()] == ["my diet"]
     assert memory.session("work", restore=False).check("write", "/secrets/key") == "denied"
     assert memory.restore("b")
-    assert all(finding.ok for finding in memory.doctor())
+    assert [finding for finding in memory.doctor() if not finding.ok] == []
 
 
 def load_store(local, folder):

@@ -1,5 +1,6 @@
-"""The manual's snippets and the examples run, and its commands and links exist."""
+"""The snippets and commands of this manual and of each released one work, and its links exist."""
 
+import json
 import re
 import runpy
 import shlex
@@ -11,15 +12,23 @@ import affectgraph
 from affectgraph import results
 from affectgraph.settings import Settings
 from scripts import make_reference
+from scripts.snapshot_interface import FOLDER, code_blocks, command_lines
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
-    )
+RELEASES = {path.stem: json.loads(path.read_text("utf-8")) for path in FOLDER.iterdir()}
+
+
+def snippets_by_page():
+    """Return each page's snippets, and those of a released page that has changed since."""
+    pages = {page.name: blocks for page in PAGES if (blocks := code_blocks(page, "python"))}
+    for release, shown in RELEASES.items():
+        for name, blocks in shown["snippets"].items():
+            if blocks not in pages.values():
+                pages[f"{name} of {release}"] = blocks
+    return pages
 
 
 @pytest.fixture
@@ -29,10 +38,10 @@ def pointed_at_the_server(environment, monkeypatch):
 
 
 @pytest.mark.usefixtures("pointed_at_the_server")
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", snippets_by_page())
 def test_the_python_snippets_run(page):
-    for snippet in blocks(page, "python"):
-        exec(compile(snippet, page.name, "exec"), names := {})
+    for snippet in snippets_by_page()[page]:
+        exec(compile(snippet, page, "exec"), names := {})
         assert names.keys() & {"Memory", "AsyncMemory", "Adapter"}
 
 
@@ -52,10 +61,8 @@ def test_an_example_runs(example, printed, capsys):
 
 def test_every_command_and_flag_that_is_shown_exists():
     commands = dict(make_reference.commands())
-    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-    shown = [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("affectgraph ")
-    ]
+    lines = command_lines() + [line for shown in RELEASES.values() for line in shown["commands"]]
+    shown = [shlex.split(line, comments=True)[1:] for line in lines]
     assert len(shown) > 30
     for words in shown:
         command = commands.get(" ".join(words[:2])) or commands[words[0]]

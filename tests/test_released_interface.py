@@ -1,37 +1,31 @@
-"""What a release offered is still offered. Things may be added, and never removed."""
+"""Every name that a release's manual showed still exists. test_docs.py runs its snippets."""
 
 import json
 
 import pytest
 
-from scripts.snapshot_interface import FOLDER, interface
+from scripts.snapshot_interface import FOLDER, Name, public_names
 
 
-def losses(old, new, path=""):
-    """Where `new` lacks something of `old`, or asks for more than it did."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key, value in old.items():
-            yield from losses(value, new[key], f"{path}/{key}") if key in new else [f"{path}/{key}"]
-        for key in new.keys() - old.keys():
-            added = new[key] if isinstance(new[key], dict) else {}
-            if added.get("required") is True or added.get("default") == "required":
-                yield f"{path}/{key} is required"
-    elif isinstance(old, list) and isinstance(new, list):
-        lost = [item for item in old if all(any(losses(item, other)) for other in new)]
-        yield from (f"{path}/{item}" for item in lost)
-        if path.endswith("Arguments/required") or (path.startswith("/mcp") and "required" in path):
-            yield from (f"{path}/{item} is required" for item in new if item not in old)
-    elif old != new:
-        yield f"{path} was {old!r}"
+def breaks(released, names):
+    """Yield each released name that is gone, and each that is newly required (marked `!`)."""
+    now = {(owner, name): required for owner, name, required in names}
+    old = {owner: listed.split(" | ") for owner, listed in released.items()}
+    for owner, listed in old.items():
+        for name in listed:
+            if (owner, name.rstrip("!")) not in now:
+                yield f"{owner}: {name.rstrip('!')} is gone"
+    for (owner, name), required in now.items():
+        if required and owner in old and f"{name}!" not in old[owner]:
+            yield f"{owner}: {name} is required"
 
 
 @pytest.mark.parametrize("release", sorted(FOLDER.iterdir()), ids=lambda path: path.stem)
 def test_a_released_interface_still_holds(release):
-    now = json.loads(json.dumps(interface()))
-    assert list(losses(json.loads(release.read_text()), now)) == []
+    released = json.loads(release.read_text("utf-8"))["names"]
+    assert list(breaks(released, public_names())) == []
 
 
 def test_a_removal_or_a_new_demand_is_noticed():
-    old = {"call": {"a": {"default": "1"}, "b": {"default": "2"}}}
-    new = {"call": {"a": {"default": "1"}, "c": {"default": "required"}}}
-    assert list(losses(old, new)) == ["/call/b", "/call/c is required"]
+    now = [Name("call", "a", required=True), Name("call", "c", required=True), Name("call", "d")]
+    assert list(breaks({"call": "a! | b | c"}, now)) == ["call: b is gone", "call: c is required"]
