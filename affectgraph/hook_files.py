@@ -34,11 +34,6 @@ def read(path: Path) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-def read_request(path: Path) -> str:
-    """The transcript that a hook of format 1 left for its worker."""
-    return str(json.loads(path.read_bytes())[1])
-
-
 def write(path: Path, value: Json) -> None:
     with replacing(path) as file:
         file.write(json.dumps(value).encode())
@@ -70,14 +65,10 @@ class HookFiles:
     def withdrawing(self) -> Iterator[None]:
         """Clear the rules before and after a change that may take one of them away."""
         try:
-            self._clear_rules()
+            self.rules.unlink(missing_ok=True)
             yield
         finally:
-            self._clear_rules()
-
-    def _clear_rules(self) -> None:
-        for path in (self.rules, *self.folder.glob("advice/*")):  # format 1 kept blocks there
-            path.unlink(missing_ok=True)
+            self.rules.unlink(missing_ok=True)
 
     def clear(self) -> None:
         import shutil

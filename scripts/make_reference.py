@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from affectgraph import Memory
-from affectgraph.cli import app
+from affectgraph.cli.commands import app
 from affectgraph.serve.mcp_calls import about
 from affectgraph.sessions.session import Session
 from affectgraph.thin.mcp import ABOUT

@@ -7,7 +7,8 @@ import uuid
 import httpx
 import pytest
 
-from affectgraph.serve.tokens import token_for
+from affectgraph.model.calls import USERS_SCOPES
+from affectgraph.serve.tokens import issue
 from tests.helpers import variables_for
 
 MASTER = uuid.uuid4().hex
@@ -41,7 +42,7 @@ def master():
 
 @pytest.fixture
 def token(memory):
-    return token_for(MASTER, memory.user)
+    return issue(MASTER, memory.user, USERS_SCOPES)
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def _traits(total: Tally) -> list[Trait]:
         ),
         (
             "proficiency",
-            "technical" if technical >= 0.15 else "general",
+            "technical" if technical >= 0.15 else None,  # writing no code shows no lack of skill
             f"{total.technical_messages} of {messages} messages use code, paths or commands",
         ),
         (
@@ -98,7 +98,7 @@ def _traits(total: Tally) -> list[Trait]:
             f"{total.chinese_messages} of {messages} messages are in Chinese",
         ),
     ]
-    return [Trait(name=name, value=value, evidence=evidence) for name, value, evidence in rows]
+    return [Trait(name=name, value=value, evidence=seen) for name, value, seen in rows if value]
 
 
 def _believed(scenarios: Sequence[Summary]) -> list[Trait]:

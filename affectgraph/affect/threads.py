@@ -57,16 +57,6 @@ def features(step: Step, found: EarlierTopics) -> list[Features]:
     ]
 
 
-def _relatedness(step: Step, earlier: Earlier, seen: Features) -> float:
-    """One that stands out in both its words and its meaning is related, however long ago it was."""
-    alike = _cosine(step.topic.vector, earlier.vector)
-    stands_out = (
-        seen["alike"] >= 0.25 and seen["alike"] + seen["share"] >= 0.75 and len(earlier.shared) > 1
-    )
-    plainly = stands_out and max(alike, seen["share"]) >= step.rules.continues_similarity
-    return max(chance(thread_weights.CONTINUES, seen), plainly * (alike + seen["share"]) / 2)
-
-
 def _cosine(first: bytes, second: bytes) -> float:
     if not first or len(first) != len(second):
         return 0.0
@@ -85,8 +75,7 @@ def _rarity(words: Sequence[str], found: EarlierTopics) -> dict[str, float]:
 
 def continuation(step: Step, found: EarlierTopics) -> Edge | None:
     """The edge from the most related earlier topic, if any is related enough."""
-    pairs = zip(found.topics, features(step, found), strict=True)
-    chances = [_relatedness(step, earlier, seen) for earlier, seen in pairs]
+    chances = [chance(thread_weights.CONTINUES, seen) for seen in features(step, found)]
     if max(chances, default=0) < LEAST_CHANCE:
         return None
     earlier = found.topics[chances.index(max(chances))]

@@ -3,7 +3,8 @@
 import os
 import sys
 from itertools import pairwise
-from typing import Any
+
+from affectgraph.cli.agent_entry import run_hook, run_mcp
 
 _THIN_FLAGS = {"hook": ("--user", "--home", "--client"), "mcp": ("--user", "--home", "--workspace")}
 _FOR_A_PERSON = ("--help", "--print-settings")
@@ -49,35 +50,3 @@ def _run_thin(arguments: list[str]) -> int | None:
     else:
         run_hook(**flags)
     return 0
-
-
-def run_hook(**flags: str | None) -> None:
-    """Run the hook. It never fails, as some clients take that for a refusal of the prompt."""
-    try:
-        from affectgraph.thin import hook
-
-        hook.run(_answer_alone, **flags)
-    except Exception as error:
-        print(f"affectgraph hook: {error!a:.300}", file=sys.stderr)
-
-
-def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | None) -> None:
-    from affectgraph.thin import link, mcp
-
-    mcp.Server(
-        link.Link(**whose), _answer_alone, beside_hook=beside_hook, workspace=workspace
-    ).run()
-
-
-def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:
-    from affectgraph.serve.answers import answer_alone
-
-    return answer_alone(request)
-
-
-def __getattr__(name: str) -> object:
-    if name != "app":
-        raise AttributeError(f"module 'affectgraph.cli' has no attribute {name!r}")
-    from affectgraph.cli.commands import app
-
-    return app

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from affectgraph.cli.admin import start_all
+from affectgraph.cli.agent_entry import run_hook, run_mcp
 from affectgraph.cli.common import User, Yes, confirm, print_json, warn
-from affectgraph.errors import InvalidInputError
+from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.model.text import printable
 
 if TYPE_CHECKING:
@@ -96,8 +98,7 @@ def _show(plan: "Plan", unchanged: str) -> None:
 
 
 def _start(user: str | None) -> None:
-    """So that the downloads are seen, and the first prompt finds the memory ready."""
-    from affectgraph.cli import commands
+    """Start the memory now, so that the downloads are seen and the first prompt is briefed."""
     from affectgraph.hook_files import HookFiles
     from affectgraph.settings import load_settings
     from affectgraph.thin import command
@@ -105,7 +106,13 @@ def _start(user: str | None) -> None:
     settings, words = load_settings(user=user), ["start", *["--user", str(user)] * bool(user)]
     HookFiles(settings.home, settings.user).make()
     code = command.run(words)
-    if commands.run(words) if code is None else code:
+    if code is None:
+        try:
+            start_all(user)
+        except (AffectGraphError, OSError) as error:
+            warn(f"Error: {error}")
+            code = 1
+    if code:
         warn("The memory has not started. Turns wait in their transcripts until it does.")
 
 
@@ -141,8 +148,6 @@ def mcp(
     user: User = None,
 ) -> None:
     """Serve the Model Context Protocol on standard input and output."""
-    from affectgraph.cli import run_mcp
-
     run_mcp(beside_hook=beside_hook, workspace=workspace, home=home, user=user)
 
 
@@ -163,6 +168,4 @@ def hook(
         print_json({"hooks": {event: [{"hooks": [handler]}] for event, handler in found.items()}})
         warn("Merge this into ~/.claude/settings.json, or let `affectgraph connect` do it.")
     else:
-        from affectgraph.cli import run_hook
-
         run_hook(client=client, home=home, user=user)

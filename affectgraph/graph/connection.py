@@ -96,6 +96,7 @@ class Database:
         self.tracer: Tracer | None = None
         self.on_connect: Callable[[], None] = lambda: None
         self._settings = settings
+        self.home = settings.home
         self._driver: neo4j.Driver | None = None
         self._widths: set[int] = set()
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()

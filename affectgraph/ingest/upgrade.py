@@ -5,6 +5,7 @@ closes the personal topics that the user had closed in a coding agent.
 """
 
 import logging
+import shutil
 from functools import reduce
 from typing import Any
 
@@ -12,6 +13,7 @@ from affectgraph.affect.boundaries import with_boundary
 from affectgraph.errors import StorageError
 from affectgraph.graph import bundles, erasure, lessons
 from affectgraph.graph.ledger import Ledger
+from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import believing, replay
 from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.projects import is_folder, repository_in
@@ -26,11 +28,12 @@ _SCENARIOS = 25
 _TEXTS = ("text", "title", "name", "target")
 
 
-def go_on(ledger: Ledger) -> None:
+def go_on(ledger: Ledger, hooks: HookFiles) -> None:
     """Take the next step of the upgrade that is under way."""
     job = ledger.persona.upgrading
     assert job is not None
     if not job.after:
+        shutil.rmtree(hooks.folder / "advice", ignore_errors=True)  # format 1 kept quotes there
         _note_projects(ledger)
         _redact_what_was_taught(ledger)
     if ids := bundles.touched(ledger, None, job.after, _SCENARIOS):

@@ -11,6 +11,7 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
+from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import believing, replay, upgrade
 from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.writer import Writer, scenario_to_join
@@ -112,7 +113,7 @@ class Writes:
                 replay.go_on(Writer(ledger, rules, again=True), self.preparer)
                 return []
             if ledger.persona.upgrading:
-                upgrade.go_on(ledger)
+                upgrade.go_on(ledger, HookFiles(self.store.database.home, self.store.user))
                 return []
             if items:
                 self._tell_if_outdated(ledger.persona)

@@ -1,8 +1,8 @@
 """The numbers of the affect rules that can be set."""
 
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from affectgraph.model.base import Positive, Record, Unit
 
@@ -54,7 +54,6 @@ class Rules(_Strict):
     open_hours: Positive = 24
     transition_hours: Positive = 12
     continues_days: Positive = 30
-    continues_similarity: Unit = 0.55
 
     # Recovery
     low_trust: Unit = 0.3
@@ -82,3 +81,13 @@ class Rules(_Strict):
     def dynamics(self) -> tuple[Dynamics, ...]:
         """In the order of DIMENSIONS."""
         return (self.trust, self.satisfaction, self.patience, self.expectation)
+
+
+def _known_only(stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    return {name: value for name, value in stored.items() if name in Rules.model_fields}
+
+
+StoredRules = Annotated[Rules, BeforeValidator(_known_only)]
+"""Rules as a store or an export holds them, which may name a setting that no longer exists."""

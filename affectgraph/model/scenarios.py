@@ -9,7 +9,7 @@ from affectgraph.errors import NotFoundError
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, Label, Spoken
-from affectgraph.model.rules import Rules
+from affectgraph.model.rules import StoredRules
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
 Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
@@ -246,7 +246,7 @@ class StoredPersona(Record):
     encoder: str | None = None
     width: int = 0
     type_domains: dict[str, str] = {}
-    rules: Rules | None = None
+    rules: StoredRules | None = None
     derived: int = 1
     reader: str | None = None
     cold_folder: str = ""

@@ -8,9 +8,9 @@ from affectgraph.graph.search import Arc, Path
 from affectgraph.model.recall import Intent
 from affectgraph.model.segments import APPRAISED, Array
 from affectgraph.model.terms import has_chinese
-from affectgraph.recall.candidates import Pool, largest, total
+from affectgraph.recall.candidates import Pool, largest
 from affectgraph.recall.feeling import felt, longness, stage_fit, throughout
-from affectgraph.recall.labels import FELT, NEGATIVE, label_weights
+from affectgraph.recall.labels import FELT, label_weights
 from affectgraph.recall.topic import match_topic
 
 Features = dict[str, Array]
@@ -45,14 +45,11 @@ def features(pool: Pool, intent: Intent, arcs: Mapping[str, Arc]) -> tuple[Featu
         match["corrected"] = found.get("feeling.corrections", 0 * fit)
     elif intent.eventful:
         found["feeling.eventful"] = np.log(0.02 + felt(pool, FELT))
-    elif match:
-        found["feeling.unasked"] = felt(pool, FELT)
     if intent.shows and intent.shows != "fix":
         shown = [t.highlights.get(intent.shows, (0, 0, 0))[0] for t in pool.tallies]
         match["shown"] = _each(pool, [count > 0 for count in shown])
         plain = intent.shows in ("swearing", "praise")
         found["feeling.said_it" if plain else "feeling.did_it"] = match["shown"] - 1
-        found["feeling.how_often"] = np.log1p(_each(pool, shown))
     return found, match
 
 
@@ -82,11 +79,9 @@ def _feeling(pool: Pool, intent: Intent, fit: Array) -> Features:
     name = "guessed" if intent.certainty < 1 else "fit"
     found = {f"feeling.{name}": np.log(floor + (1 - floor) * fit)}
     corrections = _each(pool, [t.corrections for t in tallies])
-    turns = _each(pool, [t.user_messages for t in tallies])
     vague = 1 / max(pool.topic_terms, 1)
     if "calm" in intent.arc[0]:
         work = _each(pool, [min(t.events, 60) for t in tallies])
-        found["feeling.calm_throughout"] = -np.log1p(corrections)
         found["feeling.calm_work"] = vague * np.log1p(work)
     else:
         wanted = label_weights([feeling for stage in intent.arc for feeling in stage])
@@ -94,27 +89,17 @@ def _feeling(pool: Pool, intent: Intent, fit: Array) -> Features:
         amount = 0.02 + throughout(pool, first)
         share = np.log(2 * amount / (amount + 3))
         vexed = float(first @ _VEXING > 0.4)
-        appraised = (pool.points["kind"] == APPRAISED) & (pool.points["valence"] < 0)
-        here = total(appraised.astype(np.float32), pool.segment_of, len(pool.lengths))
         own = pool.points["kind"] != APPRAISED
         shown = own * (pool.points["mix"].astype(np.float32) @ wanted)
-        strongest = by_scenario(pool, largest(shown, pool.segment_of, len(here)))
+        strongest = by_scenario(pool, largest(shown, pool.segment_of, len(pool.lengths)))
         found |= {
             "feeling.share_if_vague": long * vague * share,
             "feeling.share": share,
-            "feeling.fit_if_vague": vague * found[f"feeling.{name}"],
-            "feeling.fit_if_short": (1 - long) * found[f"feeling.{name}"],
             "feeling.fit_if_not_vexed": (1 - vexed) * found[f"feeling.{name}"],
             "feeling.strongest": strongest,
             "feeling.hint_if_vague": vague * np.log(0.01 + strongest),
-            "feeling.anywhere": np.log(0.03 + by_scenario(pool, fit)),
             "feeling.corrections": vexed * np.log1p(corrections),
             "feeling.corrections_if_vague": vexed * vague * np.log1p(corrections),
-            "feeling.correction_rate": vexed * corrections / (turns + 2),
-            "feeling.trouble_here": vexed * np.log1p(here),
-            "feeling.same_sign": np.log(
-                0.05 + felt(pool, NEGATIVE if first @ NEGATIVE > 1 else FELT)
-            ),
         }
     # In a query for a sequel, the feeling was that of the scenario before it.
     sure = intent.certainty * (0.4 if intent.sequel else 1)

@@ -1,6 +1,5 @@
 """Send requests to a server, and raise what it refuses as the errors that `Memory` would."""
 
-import base64
 import gzip
 import json
 import shutil
@@ -42,10 +41,7 @@ class Wire:
             raise errors.InvalidInputError("That is no token. `affectgraph token` prints one.")
         self._where, self._retry_seconds, self.bound_user = without_login(url), retry_seconds, None
         with suppress(ValueError, jwt.InvalidTokenError):
-            if token.count(".") == 1:
-                self.bound_user = base64.urlsafe_b64decode(token.split(".")[0] + "==").decode()
-            else:
-                self.bound_user = jwt.decode(token, options={"verify_signature": False}).get("sub")
+            self.bound_user = jwt.decode(token, options={"verify_signature": False}).get("sub")
         self._client = httpx.Client(
             base_url=f"{url.rstrip('/')}/v1/",
             headers={"Authorization": f"Bearer {token}"},

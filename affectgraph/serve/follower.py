@@ -121,11 +121,7 @@ class Watch:
             self._top_rules.refresh()
 
     def _sweep(self) -> None:
-        """Take up what an earlier resident left, or the worker of format 1."""
-        for request in self.files.folder.glob("requests/*.json"):
-            with suppress(ValueError, FormatError):
-                self.memory.import_files(hook_files.read_request(request))
-            request.unlink(missing_ok=True)
+        """Follow the transcripts that an earlier resident left unread, and delete old notes."""
         for note in self.files.notes.glob("*.json"):
             if time.time() - note.stat().st_mtime > _KEPT_SECONDS and not self._unread(note):
                 for suffix in (".json", ".read", ".lock"):

@@ -1,6 +1,5 @@
 """Tokens. They are signed with the master, so the store need only keep those that were revoked."""
 
-import base64
 import hashlib
 import hmac
 import secrets
@@ -16,7 +15,6 @@ from filelock import FileLock
 from affectgraph.errors import InvalidInputError, StorageError
 from affectgraph.model.calls import BACK_END_SCOPES, CHAT_SCOPES, SCOPES, USERS_SCOPES, Scope
 from affectgraph.model.limits import check_choice, check_count, check_name
-from affectgraph.model.messages import digest
 from affectgraph.settings import Settings
 
 _ID_LENGTH, MASTER = 24, "master"
@@ -53,7 +51,7 @@ def master_token(settings: Settings) -> str:
 
 
 def _key(master: str) -> bytes:
-    """Not the master itself, which signs any user's name in `token_for`."""
+    """Derive the signing key from the master token."""
     return hashlib.sha256(b"affectgraph token " + master.encode()).digest()
 
 
@@ -83,27 +81,16 @@ def issue(
     return jwt.encode({name: value for name, value in claims.items() if value}, _key(master))
 
 
-def token_for(master: str, user: str) -> str:
-    """A user's token as format 1 made it: with every scope of a user's, and no expiry."""
-    name = check_name(user, "The user").encode()
-    signature = hmac.new(master.encode(), name, hashlib.sha256).hexdigest()
-    return f"{base64.urlsafe_b64encode(name).decode().rstrip('=')}.{signature}"
-
-
 def access(master: str, token: str) -> Access | None:
     """None unless it is genuine. It may have expired, or been ended."""
     if hmac.compare_digest(token.encode(), master.encode()):
         return Access(None)
     with suppress(ValueError, jwt.InvalidTokenError):
-        if token.count(".") == 2:
-            found = jwt.decode(
-                token, _key(master), ["HS256"], {"verify_exp": False, "verify_iat": False}
-            )
-            limits = found["iat"], found.get("exp"), found.get("rate")
-            return Access(found.get("sub"), found["jti"], found["scope"].split(), *limits)
-        user = base64.urlsafe_b64decode(token.partition(".")[0] + "==").decode()
-        if hmac.compare_digest(token.encode(), token_for(master, user).encode()):
-            return Access(user, digest(token), USERS_SCOPES)
+        found = jwt.decode(
+            token, _key(master), ["HS256"], {"verify_exp": False, "verify_iat": False}
+        )
+        limits = found["iat"], found.get("exp"), found.get("rate")
+        return Access(found.get("sub"), found["jti"], found["scope"].split(), *limits)
     return None
 
 

@@ -24,13 +24,8 @@ _KINDS = {
     "sessionstart": "start",
     "sessionend": "end",
 }
-# How Claude Code, Codex and Gemini CLI mark a compaction in a transcript. Only the first two have
-# an event for it, and settings written for format 1 do not ask for that.
-_COMPACTED = (
-    b'"compact_boundary"',
-    b'"compacted"',
-    b'"Got it. Thanks for the additional context!"',
-)
+# Gemini CLI has no event that follows a compaction, but it writes this into the transcript.
+_GEMINI_COMPACTED = b'"Got it. Thanks for the additional context!"'
 _FROM_A_PERSON = ("user", "human", "typed", "queued", "sdk", "suggestion_accepted")
 _ATTACHED = "\n--- Content from referenced files ---"
 _LONGEST_INPUT, _EACH_END, _BUDGET, _KEPT_PROMPTS = 64 * 2**20, 5000, 1500, 20
@@ -130,7 +125,7 @@ def _updated(old: Json, event: Event) -> Json:
     note["transcript"], compacted = event.transcript or note["transcript"], False
     if event.kind == "prompt":
         note["said"] = [*note["said"][-_KEPT_PROMPTS:], short_hash(" ".join(event.prompt.split()))]
-        compacted = event.client != "opencode" and _was_compacted(note)
+        compacted = event.client == "gemini-cli" and _was_compacted(note)
     compacted |= event.kind == "compaction"
     if event.kind == "restart" or (compacted and not note.get("renewed")):
         note |= {"given": [], "renewed": True}
@@ -140,14 +135,14 @@ def _updated(old: Json, event: Event) -> Json:
 
 
 def _was_compacted(note: Json) -> bool:
-    """Since the last prompt. It moves `seen` to the transcript's end."""
+    """Return whether Gemini CLI compacted since the last prompt, and move `seen` to the end."""
     new = b""
     with suppress(OSError):
         if (path := Path(note["transcript"] or "")).is_file():
             with path.open("rb") as file:
                 file.seek(note.get("seen", 0) if note["given"] else path.stat().st_size)
                 new, note["seen"] = file.read(), file.tell()
-    return any(mark in new for mark in _COMPACTED)
+    return _GEMINI_COMPACTED in new
 
 
 def _ask(link: Link, request: Json, files: HookFiles) -> Json:

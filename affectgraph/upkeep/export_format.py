@@ -17,7 +17,7 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_EXPANSION
-from affectgraph.model.rules import Rules
+from affectgraph.model.rules import StoredRules
 from affectgraph.model.scenarios import Domain, KnownProject
 from affectgraph.model.teachings import LessonNote, Teaching
 
@@ -46,7 +46,7 @@ class Header(Record):
     events: list[Event]
     forgotten: list[str]
     boundaries: tuple[Boundary, ...]
-    rules: Rules | None = None
+    rules: StoredRules | None = None
     derived: int = 1
     reader: str | None = None
     teachings: tuple[Teaching, ...] = ()

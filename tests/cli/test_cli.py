@@ -6,7 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from affectgraph.cli import app
+from affectgraph.cli.commands import app
 from affectgraph.cli.demo import HISTORY
 from tests.helpers import T, correct_three_times
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from affectgraph.cli import app
+from affectgraph.cli.commands import app
 from affectgraph.clients import connecting, jsonc, setups
 from affectgraph.clients.settings_files import JsonSettings
 from affectgraph.clients.setups import our_hooks

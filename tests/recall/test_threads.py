@@ -33,10 +33,10 @@ def tell(memory, name, *turns, at=T, **options):
 @pytest.fixture(scope="module")
 def story(new_memory):
     memory = new_memory()
-    tell(memory, "first", *FIRST, project="/srv/payday")
     for i in range(45):
         text = f"u:{OTHERS[i % len(OTHERS)]} ({i})"
-        tell(memory, f"other{i}", text, "a:Here it is.", at=later(days=1, hours=i))
+        tell(memory, f"other{i}", text, "a:Here it is.", at=later(days=-3, hours=i))
+    tell(memory, "first", *FIRST, project="/srv/payday")
     tell(memory, "second", *SECOND, at=later(days=9), project="/srv/payday")
     tell(memory, "elsewhere", SECOND[0], at=later(days=10), project="/srv/shop")
     return memory

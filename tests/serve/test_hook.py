@@ -97,12 +97,14 @@ def test_a_rule_reaches_the_next_conversations_first_prompt_in_its_project_alone
 )
 def test_a_compaction_renews_the_briefing_once(talk, memory, signs):
     memory.teach("Never push to main.")
-    ours, blocks = talk(), []
+    client = "gemini-cli" if "transcript" in signs else "claude-code"
+    ours = talk(command=[sys.executable, "-m", "affectgraph", "hook", "--client", client])
+    blocks = []
     assert "Never push" in ours.say("Push the fix.")
     for sign in signs:
         if sign == "transcript":
             with ours.path.open("a") as file:
-                file.write(jsonl({"type": "system", "subtype": "compact_boundary"}))
+                file.write(jsonl({"content": "Got it. Thanks for the additional context!"}))
         else:
             blocks.append(str(ours.hook(sign, source="compact")))
     blocks += [ours.say("Push it again."), ours.say("Push it once more.")]
@@ -147,13 +149,6 @@ def test_the_printed_settings_run(talk, memory, cli):
     memory.teach("Never push to main.")
     (entry,) = json.loads(cli("hook", "--print-settings").stdout)["hooks"]["UserPromptSubmit"]
     assert "Never push" in talk(command=shlex.split(entry["hooks"][0]["command"])).say("Push it.")
-
-
-def test_what_the_worker_of_format_1_left_waiting_is_stored(memory, cli, tmp_path):
-    request = HookFiles(memory.settings.home, memory.user).folder / "requests" / "a.json"
-    write(request, ["s1", str(write(tmp_path / "s1.jsonl", claude("user", "Fix it.", 0)))])
-    cli("start")
-    until(lambda: memory.scenarios() and not request.exists())
 
 
 def test_cursor_is_briefed_when_a_session_starts(talk, memory):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from affectgraph.serve.tokens import token_for
+from affectgraph.serve.tokens import issue
 from tests.helpers import conversation, jsonl, write
 
 
@@ -55,8 +55,8 @@ def test_sessions(client):
 
 def test_no_token_or_another_users_gets_nothing(client, memory, master, token):
     memory.observe("my secret", scenario="s")
-    others = token_for(master, "somebody else")
-    forged = f"{token.partition('.')[0]}.{others.partition('.')[2]}"
+    others = issue(master, "somebody else")
+    forged = f"{token.rpartition('.')[0]}.{others.rpartition('.')[2]}"
     routes = [path for path in client.get("/openapi.json").json()["paths"] if path != "/health"]
     for bearer, status in (("", 401), (forged, 401), (others, 403)):
         headers = {"Authorization": f"Bearer {bearer}".strip()}

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from affectgraph import AccessError, Memory, RateLimitError, RemoteMemory
 from affectgraph.serve.app import create_app
-from affectgraph.serve.tokens import issue, token_for
+from affectgraph.serve.tokens import issue
 from tests.helpers import T
 
 
@@ -101,7 +101,8 @@ def test_the_settings_for_a_missing_user_and_the_usual_rate(server, master):
         local = TestClient(create_app(memory, master), "http://localhost", headers=bearer(master))
         assert "?user=" in local.post("/v1/observe", json={"text": "Hi."}).json()["detail"]
         assert local.post("/v1/erasures").is_success
-        answers = [local.post("/v1/stats", headers=bearer(token_for(master, "x"))) for _ in "ab"]
+        headers = bearer(issue(master, "x"))
+        answers = [local.post("/v1/stats", headers=headers) for _ in "ab"]
         assert (answers[0].status_code, int(answers[1].headers["retry-after"]) > 0) == (200, True)
 
 

@@ -1,0 +1,28 @@
+"""Start the hook and the MCP server, with no heavy import unless the resident is turned off."""
+
+import sys
+from typing import Any
+
+
+def run_hook(**flags: str | None) -> None:
+    """Run the hook. It never fails, as some clients take that for a refusal of the prompt."""
+    try:
+        from affectgraph.thin import hook
+
+        hook.run(_answer_alone, **flags)
+    except Exception as error:
+        print(f"affectgraph hook: {error!a:.300}", file=sys.stderr)
+
+
+def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | None) -> None:
+    from affectgraph.thin import link, mcp
+
+    mcp.Server(
+        link.Link(**whose), _answer_alone, beside_hook=beside_hook, workspace=workspace
+    ).run()
+
+
+def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:
+    from affectgraph.serve.answers import answer_alone
+
+    return answer_alone(request)
