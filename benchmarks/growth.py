@@ -14,7 +14,7 @@ from timing import medians
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.reading.local_models import default_model
+from affectgraph.understand.local_models import default_model
 
 _FIRST = 1000
 _QUESTIONS = filler.questions()

@@ -19,8 +19,8 @@ import time_machine
 
 from affectgraph.evaluation import Adapter, Felt, Recalled, Written
 from affectgraph.model.labels import PLACES
-from affectgraph.reading.local_models import LocalEncoder
 from affectgraph.settings import load_settings
+from affectgraph.understand.local_models import LocalEncoder
 
 _SCRATCH = tempfile.TemporaryDirectory()
 os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": _SCRATCH.name}

@@ -34,8 +34,8 @@ from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.memory import class_cache
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import unpack
-from affectgraph.reading.local_models import default_model
 from affectgraph.settings import load_settings
+from affectgraph.understand.local_models import default_model
 
 QUESTIONS = filler.questions()
 SAID = (

@@ -9,10 +9,10 @@ import pytest
 from packaging.requirements import Requirement
 
 from affectgraph import Memory
-from affectgraph.reading import model_files
-from affectgraph.reading.onnx_graph import write_probe
-from affectgraph.reading.transformer import Transformer
 from affectgraph.settings import load_settings
+from affectgraph.understand import model_files
+from affectgraph.understand.onnx_graph import write_probe
+from affectgraph.understand.transformer import Transformer
 
 
 @pytest.fixture

@@ -7,14 +7,15 @@ from platformdirs import user_cache_path
 
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before, Step
-from affectgraph.ingest.prepare import Preparer, event_of, terms_of, text_to_encode
+from affectgraph.ingest.prepare import Preparer, event_of, text_to_encode
 from affectgraph.model.events import Prepared
 from affectgraph.model.messages import Message
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import pack
-from affectgraph.reading.local_models import LocalEncoder
-from affectgraph.reading.protocols import Reader
+from affectgraph.understand.annotate import annotate
+from affectgraph.understand.local_models import LocalEncoder
+from affectgraph.understand.protocols import Reader
 
 CACHE = user_cache_path("affectgraph")
 _vectors: dict[str, bytes] = {}
@@ -36,7 +37,7 @@ def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, 
     return [
         (
             keys.get(id(m)),
-            Prepared(event=e, terms=terms_of(e), vector=_vectors.get(texts.get(i), b"")),
+            Prepared(event=e, annotation=annotate(e), vector=_vectors.get(texts.get(i), b"")),
         )
         for i, (m, e) in enumerate(zip(messages, events, strict=True))
     ]

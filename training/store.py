@@ -14,10 +14,10 @@ from affectgraph import Memory
 from affectgraph.affect import context_weights, thread_weights
 from affectgraph.graph.local import local_server
 from affectgraph.memory.wiring import parts_of
-from affectgraph.reading.lesson_reader import LessonReader
-from affectgraph.reading.local_models import LocalReader
 from affectgraph.recall.scorer import Scorer
 from affectgraph.settings import load_settings
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.local_models import LocalReader
 
 RECALL = Path(__file__).parent / "recall"
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from affectgraph.affect import context, context_weights
 from affectgraph.model.labels import PLACES
-from affectgraph.reading.local_models import LocalReader
+from affectgraph.understand.local_models import LocalReader
 
 USED = {
     "correction": (

@@ -17,12 +17,12 @@ from lesson_marks import Labelled, Marks
 from platformdirs import user_cache_path
 from store import filled
 
-from affectgraph.affect.cues import words_of
 from affectgraph.ingest.teaching import Finder, placed
 from affectgraph.lessons import briefing, choosing
 from affectgraph.lessons.book import Book, Dials
-from affectgraph.model.prose import own_words
-from affectgraph.reading.lesson_reader import WEIGHTS, LessonReader
+from affectgraph.model.terms import words_of
+from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
+from affectgraph.understand.prose import own_words
 
 CACHE = user_cache_path("affectgraph")
 TARGETS = {

@@ -1,4 +1,4 @@
-"""Train the lesson reader and write affectgraph/reading/data/lessons.npz.
+"""Train the lesson reader and write affectgraph/understand/data/lessons.npz.
 
     python training/train_lessons.py DATA OUT
 
@@ -28,11 +28,11 @@ from torch.nn import functional
 from train_reader import gram_outputs, states_of, train
 
 from affectgraph.model.teachings import SUBJECTS, wording
-from affectgraph.reading import ngrams
-from affectgraph.reading.lesson_reader import WEIGHTS
-from affectgraph.reading.local_models import default_model, dense_features
-from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
-from affectgraph.reading.typed import typed_sentences
+from affectgraph.understand import ngrams
+from affectgraph.understand.lesson_reader import WEIGHTS
+from affectgraph.understand.local_models import default_model, dense_features
+from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
+from affectgraph.understand.typed import typed_sentences
 
 CACHE, WRITTEN = user_cache_path("affectgraph"), Path(__file__).parent / "lessons"
 OUTPUTS = 3 + len(SUBJECTS)

@@ -3,7 +3,7 @@
     python training/train_queries.py
 
 It is a logistic regression over the encoder's sentence vector, its middle layer and n-grams.
-It writes affectgraph/recall/data/queries.npz.
+It writes affectgraph/understand/data/queries.npz.
 """
 
 import random
@@ -17,10 +17,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from affectgraph.model.terms import has_chinese
-from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import dense_features, transformer
-from affectgraph.reading.model_files import DEFAULT_MODEL
-from affectgraph.recall.query_reader import CLASSES, WEIGHTS
+from affectgraph.understand import ngrams
+from affectgraph.understand.local_models import dense_features, transformer
+from affectgraph.understand.model_files import DEFAULT_MODEL
+from affectgraph.understand.query_reader import CLASSES, WEIGHTS
 
 HERE = Path(__file__).parent
 GRAM_SCALE = 4.0

@@ -1,4 +1,4 @@
-"""Train the reader and write affectgraph/reading/data/reader.npz.
+"""Train the reader and write affectgraph/understand/data/reader.npz.
 
     pip install ".[train]"
     python training/train_reader.py DATA OUT
@@ -23,11 +23,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from affectgraph.model.labels import ACTS, LABELS
-from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import WEIGHTS, paired_states
-from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
-from affectgraph.reading.protocols import Utterance
-from affectgraph.reading.transformer import Transformer
+from affectgraph.understand import ngrams
+from affectgraph.understand.local_models import WEIGHTS, paired_states
+from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
+from affectgraph.understand.protocols import Utterance
+from affectgraph.understand.transformer import Transformer
 
 OUTPUTS = len(LABELS) + 2 + len(ACTS)  # then intensity, "about the agent's work", and the acts
 States = dict[tuple[str, str], tuple[Tensor, Tensor]]

@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from affectgraph.model.segments import pack, unpack
-from affectgraph.reading import ngrams, sign_reader
-from affectgraph.reading.local_models import LocalEncoder
-from affectgraph.reading.protocols import encode
 from affectgraph.settings import load_settings
+from affectgraph.understand import ngrams, sign_reader
+from affectgraph.understand.local_models import LocalEncoder
+from affectgraph.understand.protocols import encode
 
 HERE = Path(__file__).parent
 LABELS = ({"leaving", "hint"}, {"person"}, {"back"})

@@ -41,7 +41,7 @@ def true_pairs(data: Path) -> set[tuple[str, str]]:
 def pairs_in(memory: Memory) -> list[Pair]:
     found = []
 
-    def note(step: threads.Step, earlier: threads.EarlierTopics) -> None:
+    def note(step: threads.Step, earlier: threads.EarlierTopics, _: str) -> None:
         place = (step.scenario.id, step.topic.number, step.event.position)
         for one, seen in zip(earlier.topics, threads.features(step, earlier), strict=True):
             found.append(Pair(memory.user, one.scenario_id, *place, seen))

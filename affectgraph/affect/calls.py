@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from affectgraph.affect import cues, expectations, promises
+from affectgraph.affect import expectations
 from affectgraph.affect.appraisal import Appraisal, outcome_signal
 from affectgraph.affect.persona import reliability
 from affectgraph.affect.step import Step
@@ -12,6 +12,7 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.model.events import Expectation, Gap, Kind
 from affectgraph.model.scenarios import FINAL
 from affectgraph.model.signals import Signal
+from affectgraph.model.terms import words_of
 from affectgraph.model.text import quote
 
 
@@ -91,15 +92,15 @@ def deadline(step: Step) -> None:
 def from_talk(step: Step) -> None:
     """A promise opens an expectation, or renews one. The user's word on it can settle any."""
     event, pending = step.event, list(step.before.pending.values())
-    if step.reply and not event.data.get("routine"):
-        if promise := promises.promise_in(event.text, event.at):
-            step.expectations.append(expectations.promised(event, promise, pending))
-    elif pending and event.reading and (word := promises.word_on_it(event.text)):
-        words = cues.words_of(event.text[:2000])
-        named = [x for x in pending if words & cues.words_of(x.promise or x.state)]
-        came = word == "came" and not event.reading.does("correction")
+    if promise := step.annotation.promise:
+        step.expectations.append(expectations.promised(event, promise, pending))
+    elif pending and event.reading and step.speech.delivery:
+        words = step.speech.keywords
+        named = [x for x in pending if words & words_of(x.promise or x.state)]
+        came = step.speech.delivery == "came" and not event.reading.does("correction")
+        said = quote(step.annotation.excerpt)
         for expectation in named or pending[: len(pending) == 1]:
-            if judged := expectations.on_word(expectation, event, came=came):
+            if judged := expectations.on_word(expectation, event.at, said, came=came):
                 _carry_out(step, judged)
                 step.change(streaks=step.scenario.streaks.model_copy(update={"met_by_word": came}))
 
@@ -122,7 +123,7 @@ def signal(step: Step) -> None:
 
 def feel(step: Step) -> None:
     data = step.event.data
-    reality = quote(step.event.text) or "an emotion was given by hand"
+    reality = quote(step.annotation.excerpt) or "an emotion was given by hand"
     gap = Gap(type="injected", expected="things to go as usual", reality=reality)
     point = data["label"], data["valence"], data["arousal"]
     step.feel(Appraisal(*point, gap, data["whose"], data["about_agent"]))

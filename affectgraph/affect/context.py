@@ -5,14 +5,12 @@ Four logistic models weigh what the reader saw against what came before.
 """
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 from affectgraph.affect import context_weights
-from affectgraph.affect.cues import cue
+from affectgraph.model.annotations import Speech
 from affectgraph.model.events import Prepared, Reading
 from affectgraph.model.labels import LABELS, PLACES, Act, Label, mix_of
-from affectgraph.model.prose import own_words, reports_trouble, sentences
 from affectgraph.model.scenarios import Streaks
 from affectgraph.model.segments import unpack
 from affectgraph.model.topics import StoredTopic
@@ -20,19 +18,6 @@ from affectgraph.model.topics import StoredTopic
 VEXED = ("frustration", "anger", "disappointment", "disgust")
 _PLEASED = ("satisfaction", "relief", "delight")
 _FELT_SHARE = 0.85  # enough for a mild one to be stored
-# A verdict is often three words before a long request, which drowns them for the reader.
-_VERDICT = cue(
-    r"awesome|perfect\w*|excellent|beautiful|brilliant|amazing|fantastic|nice|love|thank\w*|much better"
-    r"|(?:looks?|is|are|'s|sounds?|works?|working) (?:\w+ )?(?:great|good|fine|well)"
-    r"|works|worked|(?:is|are|be) (?:now )?(?:working|passing|resolved|fixed)|(?:that|this|you) \w+ it",
-    "完美|太[好棒]了|不[错錯]|很好|可以了|成功了|解[决決]了|[谢謝感][谢謝]",
-)
-_BUT = cue(
-    r"but|however|except|though|not|\w{1,12}n't|still|if|how", "但|不[过過]|可是|[没沒]|如果"
-)
-_SHARP = re.compile(
-    r"\b[A-Z]{2,}\W+[A-Z]{2,}\W+[A-Z]{2,}\b|[!?！？]{2}|(?i:\b(?:why|what) (?:did|do|are|would) (?:you|we)\b)|[为為]什[么麼]|怎[么麼][又还還]"
-)
 Features = dict[str, float]
 
 
@@ -49,12 +34,13 @@ def is_vexed_with_agent(reading: Reading) -> bool:
     return reading.label in VEXED and reading.about_agent >= 0.5
 
 
-def _acts_of(raw: Reading, text: str) -> dict[Act, float]:
-    """A reader that gives no acts, and a paste that has no words to read, get plain guesses."""
+def _acts_of(raw: Reading, speech: Speech) -> dict[Act, float]:
+    """Return the reader's acts, or guess them if it gave none, as for a bare paste."""
     if raw.acts:
         return raw.acts
-    failed, pleased = reports_trouble(text), raw.label in _PLEASED
-    unsure = 0.6 if failed else 0.03 if own_words(text) else 0.3
+    failed = speech.reports_failure
+    pleased = raw.label in _PLEASED
+    unsure = 0.6 if failed else 0.03 if speech.typed else 0.3
     return {
         "correction": 0.99 if is_vexed_with_agent(raw) else 0.01 if pleased else unsure,
         "trouble": 0.6 * (failed and not pleased),
@@ -65,16 +51,17 @@ def _acts_of(raw: Reading, text: str) -> dict[Act, float]:
 
 
 def features(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopic) -> Features:
-    event, words = item.event, set(item.terms)
-    acts, failed = _acts_of(raw, event.text), reports_trouble(event.text)
+    """Return the features of a message and its context, for the four models."""
+    event = item.event
+    speech = item.annotation.speech
+    words = set(item.annotation.terms)
+    acts = _acts_of(raw, speech)
     again = len(words.intersection(topic.last_words)) / max(len(words), len(topic.last_words), 3)
     familiar = len(words.intersection(topic.keywords)) / max(len(words), 1)
     width, alike = len(item.vector), 0.3
     if width and len(topic.vector) == width:
         alike = float(unpack(item.vector, width)[0] @ unpack(topic.vector, width)[0])
     minutes = max(0.0, (event.at - topic.ended_at).total_seconds()) / 60
-    opening = " ".join(sentences(event.text[:300])[:2])[:60]
-    praise = _VERDICT.search(opening)
     return {
         "bias": 1.0,
         "pleased": _logit(_share(raw, _PLEASED)),
@@ -82,13 +69,12 @@ def features(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopic)
         "approval": acts.get("approval", 0),
         "request": acts.get("request", 0),
         "question": acts.get("question", 0),
-        "opens_with_verdict": bool(praise)
-        and not _BUT.search(opening[: praise.end() + 25] if praise else ""),
-        "sharp": bool(_SHARP.search(own_words(event.text[:2000]))),
+        "opens_with_verdict": speech.opens_with_praise,
+        "sharp": speech.is_sharp,
         "correction": _logit(acts.get("correction", 0)),
         "trouble": acts.get("trouble", 0) * (1 - acts.get("request", 0)),
         "new_topic": _logit(acts.get("new_topic", 0)),
-        "tells_of_failure": failed,
+        "tells_of_failure": speech.reports_failure,
         "after_correction": streaks.doubt,
         "after_question": streaks.asked,
         "same_words": again,
@@ -104,8 +90,9 @@ def chance(weights: Mapping[str, float], seen: Features) -> float:
 
 
 def in_context(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopic) -> Reading:
-    """Praise that only leads up to a correction is not kept as pleasure."""
-    seen, acts = features(raw, item, streaks, topic), _acts_of(raw, item.event.text)
+    """Adjust a raw reading to its conversation. Praise before a correction is dropped."""
+    seen = features(raw, item, streaks, topic)
+    acts = _acts_of(raw, item.annotation.speech)
     if streaks.replied or (topic.turns and raw.acts):
         correction = chance(context_weights.CORRECTION, seen)
     else:  # there is nothing here to correct, unless it plainly speaks of earlier work
@@ -120,7 +107,7 @@ def in_context(raw: Reading, item: Prepared, streaks: Streaks, topic: StoredTopi
     if correction >= 0.5:
         mix = {name: share * (PLACES[name][0] <= 0) for name, share in mix.items()}
         mix["neutral"] += max(0.0, 1 - sum(mix.values()))
-    # The reader is shy of a feeling inside a working message. One that gives no acts is not.
+    # Raise the emotion of task messages, which the built-in model underrates. Skip custom readers.
     labels, weights = (
         (VEXED, context_weights.HEATED)
         if correction >= 0.5

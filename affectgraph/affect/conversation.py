@@ -6,12 +6,11 @@ stays under the storage threshold; repeats widen the gap, and success after them
 
 from typing import NamedTuple
 
-from affectgraph.affect import cues, replies
 from affectgraph.affect.appraisal import Appraisal, in_trouble
 from affectgraph.affect.context import VEXED
+from affectgraph.model.annotations import Annotation, Reply, Speech, ToolUse
 from affectgraph.model.events import Event, Gap, Reading
 from affectgraph.model.labels import LABELS
-from affectgraph.model.prose import reports_trouble
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona, Streaks
 from affectgraph.model.text import quote
@@ -51,21 +50,22 @@ def concern_in(reading: Reading) -> float:
 
 
 def appraise(
-    rules: Rules, streaks: Streaks, event: Event, reply: replies.Reply | None, weight: float = 1
+    rules: Rules, streaks: Streaks, event: Event, annotation: Annotation, weight: float = 1
 ) -> Outcome:
-    """`reply` is given for a message of the agent's, and `weight` is the user's `tolerance`."""
+    """Appraise one turn of a conversation. `weight` is the user's `tolerance`."""
     if event.kind in ("interrupt", "rejection"):
         return _stopped(streaks, event)
     if event.role == "tool":
-        return _tool_result(_after_tool(streaks, event), event)
-    if reply:
-        return Outcome(_after_reply(streaks, reply))
+        return _tool_result(_after_tool(streaks, event, annotation.tool), event, annotation.excerpt)
+    if annotation.reply:
+        return Outcome(_after_reply(streaks, annotation.reply))
     if event.reading is None or event.unread:
         return Outcome(streaks)
-    return _user_message(rules, _heard(streaks, event, event.reading), event, event.reading, weight)
+    heard = _with_concern(streaks, annotation.speech, event.reading)
+    return _user_message(rules, heard, annotation, event.reading, weight)
 
 
-def _after_reply(streaks: Streaks, reply: replies.Reply) -> Streaks:
+def _after_reply(streaks: Streaks, reply: Reply) -> Streaks:
     """A failing check stands until it passes, or the agent says that the work is done."""
     stands = streaks.failing == "check" and not reply.done
     return streaks.model_copy(
@@ -80,8 +80,8 @@ def _after_reply(streaks: Streaks, reply: replies.Reply) -> Streaks:
     )
 
 
-def _after_tool(streaks: Streaks, event: Event) -> Streaks:
-    check = replies.is_check(event)
+def _after_tool(streaks: Streaks, event: Event, tool: ToolUse) -> Streaks:
+    check = tool.is_check
     changes: dict[str, object] = {"checked": not event.is_error, "midway": False} if check else {}
     if check or streaks.failing != "check":
         changes["failing"] = "" if not event.is_error else "check" if check else "tool"
@@ -105,7 +105,7 @@ def _stopped(streaks: Streaks, event: Event) -> Outcome:
     return Outcome(after, (_vexed(_STOPS, count, gap),))
 
 
-def _tool_result(streaks: Streaks, event: Event) -> Outcome:
+def _tool_result(streaks: Streaks, event: Event, output: str) -> Outcome:
     tool = event.name or "the tool"
     count = streaks.failures.get(tool, 0)
     if event.data.get("knock_on") or not (count or event.is_error):
@@ -113,7 +113,7 @@ def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     failures = {name: n for name, n in streaks.failures.items() if name != tool}
     if event.is_error:
         failures[tool] = count + 1
-        reality = f"failed {count + 1} times in a row: {quote(event.text, 120)}"
+        reality = f"failed {count + 1} times in a row: {quote(output, 120)}"
         gap = Gap(type="tool_failure", expected=f"{tool} to succeed", reality=reality)
         felt = [_vexed(_FAILURES, count + 1, gap)]
     elif count >= _RELIEF_AFTER_FAILURES:
@@ -125,22 +125,22 @@ def _tool_result(streaks: Streaks, event: Event) -> Outcome:
     return Outcome(streaks.model_copy(update={"failures": failures}), tuple(felt))
 
 
-def _heard(streaks: Streaks, event: Event, reading: Reading) -> Streaks:
-    """High concern lasts until a goodbye. A denial or relief ends it, but not after a crisis."""
+def _with_concern(streaks: Streaks, speech: Speech, reading: Reading) -> Streaks:
+    """Track concern for the user. A goodbye ends it; so does a denial or relief, but no crisis."""
     over = streaks.parted
-    eased = over or reading.label in ("relief", "delight") or cues.is_denial(event.text)
+    eased = over or reading.label in ("relief", "delight") or speech.denies_distress
     high = concern_in(reading) >= HIGH_CONCERN
     return streaks.model_copy(
         update={
-            "parted": cues.takes_leave(event.text),
-            "concern": (high and not cues.is_denial(event.text)) or (streaks.concern and not eased),
-            "crisis": cues.is_crisis(event.text) or (streaks.crisis and not over),
+            "parted": speech.takes_leave,
+            "concern": (high and not speech.denies_distress) or (streaks.concern and not eased),
+            "crisis": speech.is_crisis or (streaks.crisis and not over),
         }
     )
 
 
 def _user_message(
-    rules: Rules, streaks: Streaks, event: Event, reading: Reading, weight: float
+    rules: Rules, streaks: Streaks, annotation: Annotation, reading: Reading, weight: float
 ) -> Outcome:
     negative = reading.valence < -rules.storage_threshold
     positive = reading.valence > rules.storage_threshold
@@ -150,7 +150,7 @@ def _user_message(
     glad = not complains and (
         (positive and reading.label != "anticipation") or reading.does("approval")
     )
-    backed = negative or reports_trouble(event.text)
+    backed = negative or annotation.speech.reports_failure
     reported = reading.acts.get("trouble", 0) >= (0.15 if backed else 0.5) and not glad
     objected = complains or reported or streaks.just_stopped or negative
     # With trouble open, a remark or a question is not yet a sign that it is over.
@@ -163,7 +163,7 @@ def _user_message(
         kind, expected = "recovery", "more trouble"
     else:
         kind, expected = "praise" if about_agent else "news", "things to go as usual"
-    gap = Gap(type=kind, expected=expected, reality=quote(event.text))
+    gap = Gap(type=kind, expected=expected, reality=quote(annotation.excerpt))
     own = Appraisal(
         reading.label, reading.valence, reading.arousal, gap, "user", about_agent, reading.mix
     )
@@ -173,7 +173,7 @@ def _user_message(
         own = own._replace(dose=round(dose, 3))
     felt, count = [own], streaks.corrections + corrected
     if corrected:
-        reality = quote(event.text) if count == 1 else f"corrected {count} times in a row"
+        reality = gap.reality if count == 1 else f"corrected {count} times in a row"
         vexed = _vexed(
             _CORRECTIONS, count, Gap(type="correction", expected=expected, reality=reality)
         )

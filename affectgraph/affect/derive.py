@@ -1,4 +1,7 @@
-"""Derive all that follows from one event within its scenario. Every write goes through here."""
+"""Derive all that follows from one event within its scenario. Every write goes through here.
+
+The rules never read an event's text. They get its annotation.
+"""
 
 from datetime import timedelta
 
@@ -6,14 +9,12 @@ from affectgraph.affect import calls, highlights, segmenting, signs, topics
 from affectgraph.affect.appraisal import accepted_signal
 from affectgraph.affect.context import as_corrected, in_context
 from affectgraph.affect.conversation import appraise, tolerance
-from affectgraph.affect.replies import read_reply
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
 from affectgraph.model.events import Event, Prepared
-from affectgraph.model.prose import is_technical, own_words
 from affectgraph.model.scenarios import StoredScenario, no_scenario
 from affectgraph.model.segments import Segment
-from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.model.terms import has_chinese
 from affectgraph.model.text import quote
 
 VERSION = 3
@@ -31,10 +32,12 @@ _KEYWORDS = 40
 
 
 def derive(before: Before, scenario_id: str, item: Prepared) -> Step:
+    """Return the changes that an event makes to its scenario. This is a pure function."""
     event = item.event
     if before.scenario is None and event.kind not in _OPENING:
         raise no_scenario(scenario_id)
-    step = Step(before, before.scenario or _new_scenario(before, scenario_id, item), event)
+    scenario = before.scenario or _new_scenario(before, scenario_id, item)
+    step = Step(before, scenario, event, item.annotation)
     if before.scenario is None:
         step.note("open")
     elif event.kind not in _NOT_ACTIVITY:
@@ -72,7 +75,7 @@ def _domain_for(before: Before, item: Prepared) -> tuple[str | None, bool]:
         known = before.persona.type_domains.get(scenario_type)
         return known or domains.domain_of_type(scenario_type) or scenario_type, True
     for name, domain in sorted(before.domains.items()):
-        if event.role != "tool" and domains.uses_keyword(item.terms, domain.keywords):
+        if event.role != "tool" and domains.uses_keyword(item.annotation.terms, domain.keywords):
             return name, True
     return item.guessed_domain, item.guessed_domain is not None
 
@@ -101,7 +104,8 @@ def _learn(step: Step, item: Prepared) -> None:
         client=scenario.client or event.client,
     )
     if event.kind == "title" or (event.title and "title" not in scenario.fixed):
-        step.fix(title=quote(event.text if event.kind == "title" else event.title or "", 200))
+        title = step.annotation.excerpt if event.kind == "title" else event.title
+        step.fix(title=quote(title or "", 200))
     if not (event.kind == "open" or event.role == "user"):
         return
     if scenario.tally.user_messages >= _OPENING_MESSAGES:
@@ -109,10 +113,14 @@ def _learn(step: Step, item: Prepared) -> None:
     domain, sure = _domain_for(step.before, item)
     if domain and sure and "domain" not in scenario.fixed:
         step.fix(domain=domain)
-    found = domains.infer_type(set(item.terms), step.scenario.domain)
+    found = domains.infer_type(set(item.annotation.terms), step.scenario.domain)
     if found and "type" not in scenario.fixed:
         step.fix(type=found)
-    words = [term for term in dict.fromkeys(item.terms) if len(term) > 1 or not has_chinese(term)]
+    words = [
+        term
+        for term in dict.fromkeys(item.annotation.terms)
+        if len(term) > 1 or not has_chinese(term)
+    ]
     if event.role == "user" and not scenario.keywords and len(words) >= _LEAST_TERMS:
         step.change(keywords=tuple(words[:_KEYWORDS]))
 
@@ -129,17 +137,15 @@ def _turn(step: Step, item: Prepared) -> None:
     if reading:
         topics.begin_if_new(step, reading)
     topics.follow_project(step)
-    if event.role == "assistant" and event.kind == "message":
-        step.reply = read_reply(event.text)
     weight = tolerance(step.before.persona)
-    outcome = appraise(step.rules, step.scenario.streaks, event, step.reply, weight)
+    outcome = appraise(step.rules, step.scenario.streaks, event, step.annotation, weight)
     step.change(streaks=outcome.streaks)
     if event.role == "user":
         _count_message(step, event, corrected=outcome.corrected)
         highlights.note(step, streaks)
-        signs.note(step, item.signs)
+        signs.note(step)
     elif event.role == "assistant":
-        step.change(last_reply=quote(event.text))
+        step.change(last_reply=quote(step.annotation.excerpt))
     else:
         step.count(
             tool_failures=event.is_error,
@@ -158,9 +164,9 @@ def _turn(step: Step, item: Prepared) -> None:
 def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
     step.count(
         user_messages=1,
-        user_words=count_words(own_words(event.text)),
-        chinese_messages=has_chinese(event.text),
-        technical_messages=is_technical(event.text),
+        user_words=step.speech.word_count,
+        chinese_messages=step.speech.is_chinese,
+        technical_messages=step.speech.is_technical,
         corrections=corrected,
     )
     step.added.update(user_messages=1, corrections=int(corrected))
@@ -178,7 +184,7 @@ def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
 def _finish(step: Step, item: Prepared) -> None:
     """Make the event findable, and bring the scenario's summaries up to date."""
     event, scenario = step.event, step.scenario
-    if item.terms or item.vector or step.emotions:
+    if item.annotation.terms or item.vector or step.emotions:
         if step.segment is None:
             times = {"started_at": event.at, "ended_at": event.at}
             step.segment = Segment(
@@ -190,7 +196,7 @@ def _finish(step: Step, item: Prepared) -> None:
             step.count(segments=1)
             step.added["segments"] += 1
         step.segment = segmenting.extend(
-            step.segment, event, item.terms, item.vector, step.emotions
+            step.segment, event, item.annotation.terms, item.vector, step.emotions
         )
     else:
         step.segment = None

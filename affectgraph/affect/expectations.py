@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from affectgraph.affect.appraisal import Appraisal
 from affectgraph.affect.constraints import broken
-from affectgraph.affect.cues import words_of
-from affectgraph.affect.promises import Promise
+from affectgraph.model.annotations import Promise
 from affectgraph.model.events import Event, Expectation, Gap
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Streaks
+from affectgraph.model.terms import words_of
 from affectgraph.model.text import quote
 
 _UNSTATED_CONFIDENCE, _PROMISED_CONFIDENCE = 0.5, 0.8
@@ -104,18 +104,16 @@ def promised(event: Event, promise: Promise, pending: Sequence[Expectation]) -> 
     return Expectation.model_validate(place | fields | {"confidence": confidence})
 
 
-def on_word(expectation: Expectation, event: Event, *, came: bool) -> Judgement | None:
+def on_word(expectation: Expectation, at: datetime, said: str, *, came: bool) -> Judgement | None:
     """The user says that it came, or has not yet. Words cannot show that a constraint holds."""
     if not came:
         return Judgement(expectation.model_copy(update={"troubled": True}), None)
-    early = expectation.after and event.at < expectation.after
+    early = expectation.after and at < expectation.after
     if early or expectation.constraints or expectation.state in FAILED | BLOCKED:
         return None
-    gap = _gap("met", expectation, quote(event.text))
+    gap = _gap("met", expectation, said)
     felt = _relief(gap) if expectation.troubled else Appraisal("satisfaction", 0.4, 0.3, gap)
-    return Judgement(
-        expectation.model_copy(update={"outcome": "met", "settled_at": event.at}), felt
-    )
+    return Judgement(expectation.model_copy(update={"outcome": "met", "settled_at": at}), felt)
 
 
 def unexpected_transition(state: str, streaks: Streaks) -> Appraisal | None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from affectgraph.affect import cues
+from affectgraph.model.annotations import Opening
 from affectgraph.model.beliefs import Belief, BeliefType
 from affectgraph.model.scenarios import StoredScenario
+from affectgraph.model.terms import words_of
 
 TEMPORARY: tuple[BeliefType, ...] = (
     "current_state",
@@ -19,16 +20,16 @@ SILENCE = timedelta(minutes=30)
 _AFTER_GOODBYE, _BREAK = timedelta(minutes=10), timedelta(hours=2)
 
 
-def begins_anew(scenario: StoredScenario, said: str, at: datetime) -> bool:
-    """Whether this message starts another conversation: after a goodbye, or unrelated and later."""
+def begins_anew(scenario: StoredScenario, opening: Opening, at: datetime) -> bool:
+    """Return whether a message starts anew: after a goodbye, or late and unrelated."""
     pause = at - scenario.last_at
     if scenario.pending or not scenario.tally.user_messages or pause < _AFTER_GOODBYE:
         return False
     if scenario.streaks.parted:
         return True
-    words = cues.words_of(said[:600])
-    known = {*scenario.keywords, *cues.words_of(f"{scenario.title} {scenario.last_reply}")}
-    related = cues.refers_back(said) or len(words) < 2 or len(words & known) > len(words) // 5
+    words = opening.words
+    known = {*scenario.keywords, *words_of(f"{scenario.title} {scenario.last_reply}")}
+    related = opening.refers_back or len(words) < 2 or len(words & known) > len(words) // 5
     return pause >= _BREAK and not related
 
 

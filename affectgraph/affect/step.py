@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from affectgraph.affect import segmenting
 from affectgraph.affect.appraisal import Appraisal, after_emotion, emotion_signal, is_stored
 from affectgraph.affect.context import VEXED
-from affectgraph.affect.replies import Reply
+from affectgraph.model.annotations import Annotation
 from affectgraph.model.events import Emotion, Event, Expectation
 from affectgraph.model.labels import mix_of
 from affectgraph.model.rules import Rules
@@ -30,13 +30,19 @@ class Before(NamedTuple):
 
 
 class Step:
-    """`log` holds the fields of log entries, which lack only whom they reach.
+    """The changes that one event makes to its scenario.
 
+    `log` holds the fields of log entries, which lack only whom they reach.
     `added` is what the persona's sums gain, and `expectations` are those that changed.
-    `finished` is the topic before this one, if this event changed it. `reply` is set for a reply.
+    `finished` is the topic before this one, if this event changed it.
     """
 
-    def __init__(self, before: Before, scenario: StoredScenario, event: Event) -> None:
+    def __init__(
+        self, before: Before, scenario: StoredScenario, event: Event, annotation: Annotation
+    ) -> None:
+        self.annotation = annotation
+        self.speech = annotation.speech
+        self.reply = annotation.reply
         self.before, self.rules, self.scenario = before, before.rules, scenario
         place = {"scenario_id": scenario.id, "position": scenario.tally.events}
         self.event = event.model_copy(update=place)
@@ -48,7 +54,6 @@ class Step:
         latest = before.segment
         self.segment = None if latest is None or segmenting.is_full(latest, event) else latest
         self.segment_number = self.segment.number if self.segment else scenario.tally.segments
-        self.reply: Reply | None = None
         self.finished: StoredTopic | None = None
         self.topic = before.topic or self._new_topic(0)
 

@@ -73,8 +73,11 @@ def _rarity(words: Sequence[str], found: EarlierTopics) -> dict[str, float]:
     }
 
 
-def continuation(step: Step, found: EarlierTopics) -> Edge | None:
-    """The edge from the most related earlier topic, if any is related enough."""
+def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
+    """Return the edge from the most related earlier topic, if any is related enough.
+
+    `text` only supplies the spelling of the words in the edge's reason.
+    """
     chances = [chance(thread_weights.CONTINUES, seen) for seen in features(step, found)]
     if max(chances, default=0) < LEAST_CHANCE:
         return None
@@ -87,16 +90,16 @@ def continuation(step: Step, found: EarlierTopics) -> Edge | None:
         relation="continues",
         weight=round(max(chances), 3),
         at=step.event.at,
-        reason=_reason(step, earlier, found),
+        reason=_reason(step, earlier, found, text),
         source_topic=earlier.number,
         target_topic=step.topic.number,
         **(felt.model_dump(exclude={"id", "at"}) if felt else calm),
     )
 
 
-def _reason(step: Step, earlier: Earlier, found: EarlierTopics) -> str:
+def _reason(step: Step, earlier: Earlier, found: EarlierTopics, text: str) -> str:
     rarity = _rarity(step.topic.words.split()[:MOST_WORDS], found)
-    said = f"{earlier.title} {step.topic.title} {step.event.text[:2000]}"
+    said = f"{earlier.title} {step.topic.title} {text[:2000]}"
     spelt = {term: word for word in re.findall(r"[A-Za-z]+", said) for term in terms(word)[:1]}
     rarest = sorted(earlier.shared, key=lambda w: (w.isascii() and w not in spelt, -rarity[w], w))
     named = ", ".join(spelt.get(word, word) for word in rarest[:4])

@@ -3,30 +3,30 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from affectgraph.affect import cues, replies, titles
 from affectgraph.affect.appraisal import ending
 from affectgraph.affect.step import Step
+from affectgraph.model.annotations import Attempt, Reply
 from affectgraph.model.events import Gap, Prepared, Reading
-from affectgraph.model.prose import own_words
 from affectgraph.model.scenarios import SUCCEEDED, Streaks
 from affectgraph.model.segments import pack, unpack
-from affectgraph.model.terms import terms
+from affectgraph.model.terms import GENERIC, terms, words_of
 from affectgraph.model.text import quote
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
 _KEYWORDS, _LAST_WORDS = 120, 40
 _LEAST_TITLE = 1.5  # a greeting is the start of the topic that follows it
+_GOOD_TITLE = 4.0  # it says what the work was, and later remarks do not replace it
 _NAMING_TURNS = 3
-_FIX_LENGTH = 240
 _OPENING_WORDS, _LATER_WORDS = 100, 200
 
 
 def begin_if_new(step: Step, reading: Reading) -> None:
     """Start a topic at this message if it is about something else. The last keeps its ending."""
-    old, event, streaks = step.topic, step.event, step.scenario.streaks
+    old = step.topic
+    streaks = step.scenario.streaks
     if not reading.does("new_topic"):
         return
-    if min(old.title_worth, titles.best_title(event).worth) < _LEAST_TITLE:
+    if min(old.title_worth, step.annotation.title.worth) < _LEAST_TITLE:
         return
     if streaks.upset and streaks.claimed and not streaks.heated:  # no complaint came
         _close_trouble(step)
@@ -88,14 +88,14 @@ def follow(step: Step, item: Prepared) -> None:
 
 def _name(step: Step) -> None:
     topic, event = step.topic, step.event
-    weak = topic.title_worth < titles.GOOD
+    weak = topic.title_worth < _GOOD_TITLE
     if event.kind != "message" or not (weak and (topic.turns or event.role == "user")):
         return
     if topic.turns > _NAMING_TURNS and topic.title_worth >= _LEAST_TITLE and event.role != "tool":
         return
     if topic.title and event.reading and event.reading.does("correction"):
         return
-    found = titles.best_title(event)
+    found = step.annotation.title
     late = 0.5 * (topic.turns - (event.role != "user"))
     if found.worth > topic.title_worth + min(late, 1.5) + 0.25 * bool(topic.title):
         step.change_topic(title=found.text, title_worth=found.worth)
@@ -110,7 +110,7 @@ def blended(vector: bytes, turns: int, new: bytes) -> bytes:
 
 
 def _take_words(step: Step, item: Prepared) -> None:
-    topic, words = step.topic, _latest(item.terms, _LAST_WORDS)
+    topic, words = step.topic, _latest(item.annotation.terms, _LAST_WORDS)
     step.change_topic(
         turns=topic.turns + 1,
         last_words=words,
@@ -122,13 +122,13 @@ def _take_words(step: Step, item: Prepared) -> None:
 
 def _gather_words(step: Step, item: Prepared) -> None:
     """The words of its opening are kept, and the latest of the rest."""
-    event, found = step.event, item.terms
+    event, found = step.event, item.annotation.terms
     if event.role == "tool":
-        changed = replies.changed_file(event)
+        changed = step.annotation.tool.changed_file
         found = terms(PurePath(changed).stem) if changed else found[:15] * event.is_error
-    elif event.data.get("routine") and not (step.reply and step.reply.fixes):
+    elif event.data.get("routine") and not (step.reply and step.reply.attempts):
         return
-    telling = (w for w in found if len(w) > 1 and w not in titles.GENERIC and not w.isdigit())
+    telling = (w for w in found if len(w) > 1 and w not in GENERIC and not w.isdigit())
     new = _latest(list(telling), 50 if event.role == "user" else 25)
     if new:
         words = list(dict.fromkeys([*step.topic.words.split(), *new]))
@@ -148,7 +148,7 @@ def _note_trouble(step: Step) -> None:
         return
     if event.role == "user":
         bad = [entry for entry in bad if entry[1].type != "news"]
-        said = quote(own_words(event.text) or event.text)
+        said = step.speech.typed or quote(step.annotation.excerpt)
         first = bad[0][1] if bad else Gap(type="trouble", expected="things to work", reality="")
         bad = [(max((p for p, _ in bad), default=0.2), first.model_copy(update={"reality": said}))]
     if bad:
@@ -162,34 +162,31 @@ def _note_trouble(step: Step) -> None:
 def _note_attempt(step: Step) -> None:
     event, topic = step.event, step.topic
     if event.role == "tool":
-        step.change_topic(target=replies.changed_file(event) or topic.target)
+        step.change_topic(target=step.annotation.tool.changed_file or topic.target)
     if topic.trouble is None:
         return
     if event.role == "user" and step.scenario.streaks.upset and topic.trouble.attempt_worth == 1:
         untried = {"attempt": None, "attempt_worth": 0}
         step.change_topic(trouble=topic.trouble.model_copy(update=untried))
     if step.reply:
-        text, worth = _best_fix(step.reply, topic.trouble.gap)
-    elif event.kind == "transition" and step.scenario.state in SUCCEEDED:
-        text, worth = event.text, 9 * bool(cues.words_of(event.text))
+        best = _best_attempt(step.reply, topic.trouble.gap)
     else:
-        return
-    if worth and worth + (worth > 1) >= topic.trouble.attempt_worth:
-        target = topic.target or replies.named_in(text)
-        attempt = Fix(text=quote(text, _FIX_LENGTH), event_id=event.id, target=target)
-        changes = {"attempt": attempt, "attempt_worth": worth}
+        best = step.annotation.attempt if step.scenario.state in SUCCEEDED else None
+    if best and best.worth + (best.worth > 1) >= topic.trouble.attempt_worth:
+        fix = Fix(text=best.text, event_id=event.id, target=topic.target or best.target)
+        changes = {"attempt": fix, "attempt_worth": best.worth}
         step.change_topic(trouble=topic.trouble.model_copy(update=changes))
 
 
-def _best_fix(reply: replies.Reply, gap: Gap) -> tuple[str, int]:
-    """A change that says nothing of the trouble or its cause is worth no more than advice."""
-    about = cues.words_of(gap.reality) - titles.GENERIC
-    found = [("", 0)]
-    for text, worth in reply.fixes:
-        shared = min(2, len(about & cues.words_of(text)))
-        on_it = worth > 1 and (shared or replies.names_a_cause(text))
-        found.append((text, worth + shared if on_it else 1))
-    return max(found, key=lambda entry: entry[1])
+def _best_attempt(reply: Reply, gap: Gap) -> Attempt | None:
+    """Pick the reply's likeliest fix. One that names neither trouble nor cause counts as advice."""
+    about = words_of(gap.reality) - GENERIC
+    scored = []
+    for attempt in reply.attempts:
+        shared = min(2, len(about & attempt.words))
+        on_it = attempt.worth > 1 and (shared or attempt.names_a_cause)
+        scored.append(attempt._replace(worth=attempt.worth + shared if on_it else 1))
+    return max(scored, key=lambda attempt: attempt.worth, default=None)
 
 
 def _close_trouble(step: Step) -> None:

@@ -6,9 +6,9 @@ The check goes by words, so a paraphrase can pass it.
 import re
 from collections.abc import Sequence
 
-from affectgraph.affect import cues
 from affectgraph.model.beliefs import Body, BodyIntent, Boundary, Phase
-from affectgraph.model.terms import has_chinese, terms
+from affectgraph.model.terms import has_chinese, terms, words_of
+from affectgraph.understand import cues
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*|\b\d{2,}\b|(?<=[《「])[^》」]{1,30}")
 _SAFE_LINES: dict[Phase, tuple[str, str]] = {
@@ -32,7 +32,7 @@ def leaks(line: str, private: Sequence[str], public: str) -> bool:
     """Whether the line has words that only a private belief or observation could have given it."""
     known, said = set(terms(public)), set(terms(line))
     for text in private:
-        secret = cues.words_of(text) - known
+        secret = words_of(text) - known
         shared = secret & said
         revealing = [word for word in re.findall(r"\w+", line) if shared & set(terms(word))]
         if shared and (

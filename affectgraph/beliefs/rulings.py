@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from affectgraph.affect import cues
 from affectgraph.affect.boundaries import touches
 from affectgraph.affect.lifetimes import TEMPORARY
 from affectgraph.model.beliefs import BANDS, Band, Belief, BeliefType, Boundary
 from affectgraph.model.events import Event
+from affectgraph.model.terms import substance
 from affectgraph.model.text import quote
+from affectgraph.understand import cues
 
 CONFIDENCE: dict[Band, float] = {"low": 0.2, "medium": 0.5, "high": 0.8}
 """A proposer's number only picks a band. These are the only confidences ever stored."""
@@ -127,12 +128,12 @@ def _grounded(proposal: Proposal, events: Sequence[Event]) -> bool:
     if proposal.type == "observation" and any(text == quote(e.text, len(text)) for e in events):
         return True
     # Chinese is judged by characters, since rewording changes every pair.
-    claimed = {term for term in cues.substance(text) if len(term) == 1 or term.isascii()}
-    claimed = claimed or cues.substance(text)
-    clauses = {c: len(claimed & cues.substance(c)) for e in events for c in cues.clauses(e.text)}
+    claimed = {term for term in substance(text) if len(term) == 1 or term.isascii()}
+    claimed = claimed or substance(text)
+    clauses = {c: len(claimed & substance(c)) for e in events for c in cues.clauses(e.text)}
     most = max(clauses.values(), default=0)
     nearest = [clause for clause, shared in clauses.items() if shared == most]
-    said = set().union(*(cues.substance(event.text) for event in events))
+    said = set().union(*(substance(event.text) for event in events))
     agrees = any(cues.is_negated(clause) == cues.is_negated(text) for clause in nearest)
     return agrees and len(claimed & said) >= _GROUNDED * len(claimed)
 
@@ -154,11 +155,11 @@ def _floor(proposal: Proposal, events: Sequence[Event], beliefs: Sequence[Belief
 
 def _among(new: Belief, beliefs: Sequence[Belief], resolves: str | None) -> tuple[Belief, ...]:
     """Said again, a belief gains the evidence. Only new evidence can resolve or prolong one."""
-    resolved, words = [], cues.substance(new.proposition)
+    resolved, words = [], substance(new.proposition)
     for old in beliefs:
         if old.status != "active" or old.denial:
             continue
-        alike = cues.substance(old.proposition) == words
+        alike = substance(old.proposition) == words
         opposed = alike and cues.is_negated(old.proposition) != cues.is_negated(new.proposition)
         fresh = not set(new.evidence) <= set(old.evidence)
         if alike and not opposed and old.type == new.type:

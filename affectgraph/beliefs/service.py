@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
-from affectgraph.affect import boundaries, cues, lifetimes
+from affectgraph.affect import boundaries, lifetimes
 from affectgraph.beliefs.rulings import LONGEST_PROPOSITION, Proposal, Setting, judge
 from affectgraph.beliefs.view import Mind, public_view, read_mind
 from affectgraph.errors import InvalidInputError
@@ -13,7 +13,7 @@ from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.ingest import believing
-from affectgraph.ingest.teaching import Finder
+from affectgraph.ingest.teaching import Senses, teach_from_beliefs
 from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.model.beliefs import (
@@ -35,8 +35,10 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.secrets import redact
+from affectgraph.model.terms import words_of
 from affectgraph.model.text import quote
 from affectgraph.recall.search import Search
+from affectgraph.understand import cues
 
 _MOST_EVIDENCE, _MOST_BOUNDARIES = 50, 1000
 
@@ -80,8 +82,9 @@ class Beliefs:
         numbered = [(uuid.uuid4().hex, proposal) for proposal in proposals]
 
         def work(writer: Writer) -> list[Verdict]:
-            finder = self.writes.preparer.finder
-            return [_rule_on(writer.ledger, finder, scenario_id, *one, at) for one in numbered]
+            return [
+                _rule_on(writer.ledger, writer.senses, scenario_id, *one, at) for one in numbered
+            ]
 
         return self.writes.transact([], work)
 
@@ -108,7 +111,7 @@ class Beliefs:
     def change_boundary(self, topic: str, kind: str, at: datetime, *, lift: bool) -> list[Boundary]:
         which: BoundaryKind = check_choice(kind, "kind", get_args(BoundaryKind))
         topic = redact(check_text(topic, "The topic", LONGEST_PROPOSITION)).strip()
-        if which == "topic" and not (cues.words_of(topic) or (lift and topic)):
+        if which == "topic" and not (words_of(topic) or (lift and topic)):
             raise InvalidInputError("Name the boundary's topic, such as 'my divorce'.")
         topic = topic if which == "topic" else ""
 
@@ -129,7 +132,7 @@ class Beliefs:
 
 def _rule_on(
     ledger: Ledger,
-    finder: Finder,
+    senses: Senses,
     scenario_id: str,
     verdict_id: str,
     proposal: Proposal | str,
@@ -150,7 +153,7 @@ def _rule_on(
     ruling = judge(proposal, setting, belief_id)
     if ruling.changed:
         scenario = believing.save_beliefs(ledger, scenario, held, ruling.changed)
-        finder.in_beliefs(ledger, ruling.changed)
+        teach_from_beliefs(ledger, ruling.changed, senses)
     verdict = believing.record(
         ledger,
         scenario,

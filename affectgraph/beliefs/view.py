@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from affectgraph.affect import cues
-from affectgraph.affect.boundaries import sets_boundary, touches
+from affectgraph.affect.boundaries import touches
 from affectgraph.affect.conversation import HIGH_CONCERN, concern_in
 from affectgraph.graph.reads import View
 from affectgraph.model.beliefs import (
@@ -25,6 +24,8 @@ from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
 from affectgraph.recall.advice import advise, prompt_block
 from affectgraph.recall.search import Search, is_within
+from affectgraph.understand import cues
+from affectgraph.understand.boundary_cues import sets_boundary
 
 _RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
 _MEMORIES, _RELEVANT = 3, 0.4

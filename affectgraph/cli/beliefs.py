@@ -137,7 +137,7 @@ def chat(
     as_json: Json = False,
 ) -> None:
     """Talk through the gate. It needs AFFECTGRAPH_LLM_URL and AFFECTGRAPH_LLM_MODEL."""
-    from affectgraph.reading.chat import Chat
+    from affectgraph.understand.chat import Chat
 
     name, seen = scenario or f"chat-{uuid.uuid4().hex[:8]}", list[str]()
     with running(user, as_json, encodes=True) as run:

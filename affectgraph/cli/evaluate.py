@@ -37,7 +37,7 @@ def suite(
     from affectgraph.evaluation import adapters, report, runner
     from affectgraph.evaluation.scratch import scratch_memory
     from affectgraph.evaluation.suite import SHIPPED, read_suite
-    from affectgraph.reading.chat import Chat
+    from affectgraph.understand.chat import Chat
 
     scripts = read_suite(path or SHIPPED)
     weights = runner.pillar_weights(pairs(weight, "--weight") or {})

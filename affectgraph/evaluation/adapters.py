@@ -18,8 +18,8 @@ from affectgraph.model.labels import LABELS, mix_of
 from affectgraph.model.recall import Hit
 from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.segments import Array
-from affectgraph.reading.protocols import Encoder, Reader, Utterance
 from affectgraph.recall.search import MIN_SCORE
+from affectgraph.understand.protocols import Encoder, Reader, Utterance
 
 _ACTIONS = {
     "acknowledge_limitation": "change_approach",

@@ -8,7 +8,7 @@ import numpy as np
 
 from affectgraph.model.segments import Array
 from affectgraph.model.terms import terms
-from affectgraph.reading.protocols import Encoder, encode
+from affectgraph.understand.protocols import Encoder, encode
 
 _K1, _B = 1.2, 0.75
 

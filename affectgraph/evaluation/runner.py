@@ -13,7 +13,7 @@ from affectgraph.evaluation.suite import Script, Task
 from affectgraph.ingest.importer import Progress
 from affectgraph.model.base import Record
 from affectgraph.model.limits import check_choice, check_number
-from affectgraph.reading.chat import Chat
+from affectgraph.understand.chat import Chat
 
 PILLARS = ("binding", "retrieval", "behaviour", "trajectory")
 _PLANNING = f"""You are an assistant about to do a task. The input is JSON data: the task, and \

@@ -10,7 +10,7 @@ from typing import Any
 
 from affectgraph.graph.cold_files import Saved
 from affectgraph.graph.ledger import Ledger
-from affectgraph.graph.reads import node_of
+from affectgraph.graph.reads import Reads, node_of
 from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle, stub_of
 from affectgraph.model.events import Edge, Event
@@ -227,5 +227,10 @@ def put_waiting(ledger: Ledger, payloads: Mapping[str, str]) -> None:
         ledger.run("bundles/put_waiting", rows=rows[start : start + _ROWS])
 
 
-def take_waiting(ledger: Ledger, limit: int) -> list[tuple[str, str]]:
-    return [(r["key"], r["payload"]) for r in ledger.run("bundles/take_waiting", limit=limit)]
+def waiting(reads: Reads, limit: int) -> list[tuple[str, str]]:
+    """Return the keys and payloads at the head of the rederive's queue."""
+    return [(row["key"], row["payload"]) for row in reads.run("bundles/waiting", limit=limit)]
+
+
+def remove_waiting(ledger: Ledger, keys: Iterable[str]) -> None:
+    ledger.run("bundles/remove_waiting", keys=list(keys))

@@ -10,10 +10,10 @@ from affectgraph.graph.codec import inflate, inflate_edge
 from affectgraph.graph.reads import Reads, View
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Gap
-from affectgraph.model.prose import short_path
 from affectgraph.model.recall import Neighbour
 from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally
 from affectgraph.model.segments import felt_term
+from affectgraph.model.text import short_path
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
 _DAY = 86_400

@@ -25,7 +25,13 @@ T = TypeVar("T")
 _SWEEP_BATCH, _CARRYING_USERS = 1000, 256
 # A call begins with one of these. The leader's bookmark then makes a follower wait until it has
 # every earlier write, whichever server took that.
-_FROM_THE_LEADER = ("reads/persona", "reads/last_reply", "reads/users", "records/ended")
+_FROM_THE_LEADER = (
+    "reads/persona",
+    "reads/last_reply",
+    "reads/users",
+    "records/ended",
+    "bundles/waiting",
+)
 
 
 class _RollBack(Exception):

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from affectgraph.affect import boundaries, cues, lifetimes
+from affectgraph.affect import boundaries, lifetimes
 from affectgraph.graph.ledger import Ledger
+from affectgraph.model.annotations import BoundaryRequest, Speech
 from affectgraph.model.beliefs import Belief, Boundary, Verdict
 from affectgraph.model.events import Event
-from affectgraph.model.prose import own_words
 from affectgraph.model.scenarios import StoredScenario
+from affectgraph.understand.boundary_cues import is_personal
 
 
 def save_beliefs(
@@ -58,38 +59,41 @@ def before_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> Stor
     )
 
 
-def after_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> StoredScenario:
+def after_event(
+    ledger: Ledger, scenario: StoredScenario, event: Event, speech: Speech
+) -> StoredScenario:
     if event.role == "user" or event.kind == "close":
-        over = event.kind == "close" or (
-            bool(scenario.temporary_at) and cues.is_farewell(event.text)
-        )
-        scenario = expire(ledger, scenario, over=over)
+        scenario = expire(ledger, scenario, over=event.kind == "close" or speech.is_farewell)
     # An imported chat was with another program. A coding agent is one that we brief.
-    if event.role == "user" and (event.source is None or event.usual_domain == "coding"):
-        _hear_boundaries(ledger, scenario, event)
+    if speech.boundaries and (event.source is None or event.usual_domain == "coding"):
+        _hear_boundaries(ledger, scenario, event, speech.boundaries)
     return ledger.find(scenario.id) or scenario
 
 
 def boundaries_after(
-    before: Sequence[Boundary], event: Event, recent: Callable[[], Sequence[str]]
+    before: Sequence[Boundary],
+    event: Event,
+    requests: Sequence[BoundaryRequest],
+    recent: Callable[[], Sequence[str]],
 ) -> tuple[Boundary, ...]:
     """Return the boundaries as a message of the user's leaves them.
 
     In a transcript only a personal topic is closed: "don't mention the old API" steers one task.
     """
-    said, scenario_id = own_words(event.text), str(event.scenario_id)
-    after = boundaries.after_message(before, said, recent, scenario_id, event.at)
-    return tuple(b for b in after if not event.source or b in before or boundaries.is_personal(b))
+    after = boundaries.after_requests(before, requests, recent, str(event.scenario_id), event.at)
+    return tuple(b for b in after if not event.source or b in before or is_personal(b))
 
 
-def _hear_boundaries(ledger: Ledger, scenario: StoredScenario, event: Event) -> None:
+def _hear_boundaries(
+    ledger: Ledger, scenario: StoredScenario, event: Event, requests: Sequence[BoundaryRequest]
+) -> None:
     before = ledger.persona.boundaries
 
     def recent() -> list[str]:
         earlier = ledger.dialogue(scenario.id, 8)
         return [e.text for e in earlier if e.role in ("user", "assistant")][-2:]
 
-    after = boundaries_after(before, event, recent)
+    after = boundaries_after(before, event, requests, recent)
     if after != before:
         ledger.change_persona(boundaries=after)
         rule = "boundary_set" if set(after) - set(before) else "boundary_lifted"

@@ -18,6 +18,7 @@ from affectgraph.model.limits import check_name
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.overlap import Overlap, is_distinctive, is_one_turn
 from affectgraph.model.results import Update
+from affectgraph.understand.cues import opening_of
 
 _RECENT = 3
 _NO_TALK = Talk([], by_turn=False)
@@ -122,7 +123,8 @@ def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: d
 
     reads = writes.store.reads
     said = next((g.message.text for g in history if g.message.role == "user"), "")
-    joined = None if scenario else scenario_to_join(reads, writes.rules, said, at)
+    opening = opening_of(said) if said else None
+    joined = None if scenario else scenario_to_join(reads, writes.rules, opening, at)
     usual = scenario or (joined.id if joined else new_scenario_id(at, uuid.uuid4().hex))
     best = lay_on(usual, known.talks(reads, [usual]).get(usual, _NO_TALK))
     if scenario or not history or (0 in best.overlap.same and len(best.overlap.same) > 2):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -10,15 +11,17 @@ from affectgraph.ingest.teaching import Finder
 from affectgraph.model.events import Event, Prepared, Reading
 from affectgraph.model.labels import mix_of
 from affectgraph.model.messages import Message
-from affectgraph.model.prose import own_words
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import pack, unpack
-from affectgraph.model.terms import terms
-from affectgraph.reading.domains import DomainGuesser
-from affectgraph.reading.lesson_reader import LessonReader
-from affectgraph.reading.local_models import FORMAT_1_READER, LocalReader
-from affectgraph.reading.model_files import DEFAULT_MODEL
-from affectgraph.reading.protocols import Encoder, Reader, Utterance, encode
-from affectgraph.reading.sign_reader import signs_in
+from affectgraph.model.teachings import Teaching
+from affectgraph.understand.annotate import annotate
+from affectgraph.understand.domains import DomainGuesser
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.local_models import FORMAT_1_READER, LocalReader
+from affectgraph.understand.model_files import DEFAULT_MODEL
+from affectgraph.understand.prose import own_words
+from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.understand.sign_reader import signs_in
 
 _log = logging.getLogger("affectgraph")
 _ENCODED_REPLY = 240
@@ -43,18 +46,8 @@ def text_to_encode(event: Event) -> str:
     return event.text.strip()[:_ENCODED_REPLY]
 
 
-def terms_of(event: Event) -> list[str]:
-    if event.kind == "observation":  # it may be private, so recall must never quote it
-        return []
-    if event.role == "tool":
-        return terms(event.text) if event.is_error or not event.data.get("routine") else []
-    if event.role == "user":
-        return terms(f"{event.name or ''} {event.text}")
-    return terms(event.text[: 1500 if event.data.get("routine") else 20_000])
-
-
 class Preparer:
-    """Runs the models over events: terms, a vector, a domain, a raw reading and teachings."""
+    """Gives events their vector, raw reading, annotation and guessed domain."""
 
     def __init__(
         self, encoder: Encoder, reader: Reader, cache: Path, finder: Finder | None = None
@@ -86,22 +79,50 @@ class Preparer:
         ]
 
     def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[Prepared]:
-        """With `befores`, the replies that they answer, the user's messages are read too."""
-        return self.with_teachings(self.again(self._encoded(events, befores)))
+        """Prepare events. The user's messages are read if `befores` gives the replies before."""
+        return self._with_domains(self._annotated(self._encoded(events, befores)))
 
     def turn(self, event: Event, before: str) -> Prepared:
-        """Only what is needed to tell how a message of the user's would be felt."""
-        return self.again(self._encoded([event], [before]), guess=False)[0]
+        """Prepare a user's message just enough to appraise it: with no teachings or domain."""
+        (item,) = self._encoded([event], [before])
+        return self._with_annotation(item, ())
 
-    def encoded(self, item: Prepared) -> Prepared:
+    def again(self, items: Sequence[Prepared], persona: StoredPersona) -> list[Prepared]:
+        """Prepare stored events for a rederive. They keep their raw readings and vectors.
+
+        A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
+        """
+        with suppress(ModelError):
+            check_encoder(persona, self.encoder)
+            return self._with_domains(self._annotated([self._with_vector(i) for i in items]))
+        return self._annotated(items)
+
+    def _with_vector(self, item: Prepared) -> Prepared:
         """Give an event its vector if it has lost it, as when its text was erased or revived."""
         if item.vector or not text_to_encode(item.event):
             return item
         return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
 
-    def with_teachings(self, items: Sequence[Prepared]) -> list[Prepared]:
-        found = zip(items, self.finder.in_events([item.event for item in items]), strict=True)
-        return [item.model_copy(update={"teachings": t}) if t else item for item, t in found]
+    def _annotated(self, items: Sequence[Prepared]) -> list[Prepared]:
+        teachings = self.finder.in_events([item.event for item in items])
+        return list(map(self._with_annotation, items, teachings))
+
+    def _with_annotation(self, item: Prepared, teachings: Sequence[Teaching]) -> Prepared:
+        event = item.event
+        has_signs = item.vector and event.role == "user" and self.encoder.name == DEFAULT_MODEL
+        signs = signs_in(text_to_encode(event), item.vector) if has_signs else ()
+        return item.model_copy(update={"annotation": annotate(event, signs, teachings)})
+
+    def _with_domains(self, items: Sequence[Prepared]) -> list[Prepared]:
+        return [self._with_domain(item) for item in items]
+
+    def _with_domain(self, item: Prepared) -> Prepared:
+        event = item.event
+        if not item.vector or event.role == "assistant" or event.domain:
+            return item
+        direction = unpack(item.vector, len(item.vector))[0]
+        domain = self._guesser.guess(item.annotation.terms, direction, event.usual_domain)
+        return item.model_copy(update={"guessed_domain": domain})
 
     def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[Prepared]:
         events, texts = list(events), [text_to_encode(event) for event in events]
@@ -119,21 +140,6 @@ class Preparer:
             for i, event in zip(said, read, strict=True):
                 events[i] = event
         return [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
-
-    def again(self, items: Sequence[Prepared], *, guess: bool = True) -> list[Prepared]:
-        """Add what follows from an event's text and its vector. No model reads the text."""
-        prepared = []
-        for item in items:
-            event, domain = item.event, item.guessed_domain
-            found = item.terms or terms_of(event)
-            if guess and item.vector and event.role != "assistant" and not event.domain:
-                direction = unpack(item.vector, len(item.vector))[0]
-                domain = self._guesser.guess(found, direction, event.usual_domain)
-            is_read = item.vector and event.role == "user" and self.encoder.name == DEFAULT_MODEL
-            signs = signs_in(text_to_encode(event), item.vector) if is_read else ()
-            more = {"terms": found, "guessed_domain": domain, "signs": signs}
-            prepared.append(item.model_copy(update=more))
-        return prepared
 
     def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:
         """These messages of the user's, each with its raw reading, or else marked unread."""

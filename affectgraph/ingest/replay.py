@@ -9,13 +9,16 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from affectgraph.affect.moods import States, at_rest
 from affectgraph.affect.persona import baselines
-from affectgraph.errors import InvalidInputError, ModelError, NotFoundError, StorageError
+from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import Reads
 from affectgraph.ingest.prepare import Preparer
+from affectgraph.ingest.teaching import teach_from_beliefs
 from affectgraph.ingest.writer import Writer
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
@@ -24,7 +27,6 @@ from affectgraph.model.messages import digest
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Early, Rederiving, Tally
 from affectgraph.model.signals import domain_node
-from affectgraph.reading.protocols import check_encoder
 
 _SCENARIOS, _FACTS = 25, 1000
 _TALK = ("message", "interrupt", "rejection")
@@ -40,6 +42,13 @@ class _Kept(Record):
 
     bundle: Bundle
     children: list[str]
+
+
+class Batch(NamedTuple):
+    """The head of the queue as it was read, and its facts as prepared events, by their keys."""
+
+    waiting: list[tuple[str, str]]
+    items: dict[str, Prepared]
 
 
 def replay_moods(ledger: Ledger, rules: Rules) -> int:
@@ -101,13 +110,26 @@ def begin_for(ledger: Ledger, ids: Collection[str]) -> None:
         ledger.change_persona(rederiving=Rederiving(since=None, only=tuple(sorted(ids))))
 
 
-def go_on(writer: Writer, preparer: Preparer) -> None:
+def next_batch(reads: Reads, preparer: Preparer) -> Batch | None:
+    """Prepare the facts that a rederive will apply next. Call this with no lock held."""
+    persona = reads.persona()
+    if not (persona.rederiving and persona.rederiving.stage == "apply"):
+        return None
+    waiting = bundles.waiting(reads, _FACTS)
+    facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
+    items = preparer.again(list(facts.values()), persona)
+    return Batch(waiting, dict(zip(facts, items, strict=True)))
+
+
+def go_on(writer: Writer, batch: Batch | None) -> None:
     """Take the next step of the rederive that is under way."""
     ledger, job = writer.ledger, writer.ledger.persona.rederiving
     assert job is not None
     if job.stage == "apply":
-        waiting = bundles.take_waiting(ledger, _FACTS)
-        _apply(writer, waiting, preparer)
+        waiting = bundles.waiting(ledger.reads, _FACTS) if batch else []
+        if batch is None or batch.waiting != waiting:  # another writer has taken this step
+            return
+        _apply(writer, batch)
         if not waiting:
             ledger.change_persona(rederiving=None)
         if job.only and not waiting:  # its signals went in after later ones
@@ -135,7 +157,7 @@ def _queue(ledger: Ledger, ids: Sequence[str], *, alone: bool) -> None:
         name = bundle.scenario.id
         number = min((entry.number for entry in logs[name]), default=0)
         for place, (at, item) in enumerate(_facts_of(bundle)):
-            payloads[_key(at, number, digest(name)[:8], place)] = item.model_dump_json()
+            payloads[_key(at, number, digest(name)[:8], place)] = _payload(item)
         by_hand = [edge for edge in bundle.edges if edge.gap_type == "manual"]
         onward = [
             edge.model_copy(update={"reason": _RELATED}) if edge.relation == "continues" else edge
@@ -169,6 +191,10 @@ def _readable(ledger: Ledger, ids: Sequence[str]) -> Iterator[Bundle]:
             continue
         beliefs = ledger.reads.beliefs(name) if bundle.scenario.temporary_at else bundle.beliefs
         yield bundle.model_copy(update={"beliefs": beliefs})
+
+
+def _payload(item: Prepared) -> str:
+    return item.model_dump_json(exclude={"annotation"})
 
 
 def _key(at: datetime, number: int, scenario: str, place: int) -> str:
@@ -209,7 +235,7 @@ def _reset(writer: Writer, *, whole: bool) -> None:
         )
         ledger.change_persona(type_domains={}, next_due=None)
         payloads = {
-            _key(event.at, event.position, "-" * 8, place): Prepared(event=event).model_dump_json()
+            _key(event.at, event.position, "-" * 8, place): _payload(Prepared(event=event))
             for place, event in enumerate(loose)
         }
         bundles.put_waiting(ledger, payloads)
@@ -220,18 +246,15 @@ def _reset(writer: Writer, *, whole: bool) -> None:
     replay_moods(ledger, writer.rules)
 
 
-def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Preparer) -> None:
+def _apply(writer: Writer, batch: Batch) -> None:
     ledger = writer.ledger
-    facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
-    items = preparer.with_teachings(preparer.again(list(facts.values()), guess=False))
-    # A process with another encoder, or none, may be the one to go on. It keeps the old guesses.
-    with suppress(ModelError):
-        check_encoder(ledger.persona, preparer.encoder)
-        items = preparer.again(list(map(preparer.encoded, items)))
+    payloads = dict(batch.waiting)
+    bundles.remove_waiting(ledger, payloads)
+    items = batch.items.values()
     ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
     ledger.seen.update(ledger.reads.events(item.event.id for item in items))
     postponed = {}
-    for key, item in zip(facts, items, strict=True):
+    for key, item in batch.items.items():
         event = item.event
         if event.kind == "deadline":  # it is derived, and only says how far the clock had come
             writer.pass_deadlines(event.at + timedelta(microseconds=1))
@@ -242,15 +265,19 @@ def _apply(writer: Writer, waiting: Sequence[tuple[str, str]], preparer: Prepare
             writer.apply(item.model_copy(update={"event": event}))
         except (NotFoundError, InvalidInputError):
             if key < _POSTPONED:  # it names a scenario or an expectation that is dated later
-                postponed[_POSTPONED + key] = facts[key].model_dump_json()
+                postponed[_POSTPONED + key] = payloads[key]
             else:
                 _keep_without_effect(ledger, event)
-    kept = {key: text for key, text in waiting if key >= _KEPT}
+    kept = {key: text for key, text in batch.waiting if key >= _KEPT}
     if postponed:
         bundles.put_waiting(ledger, postponed | kept)
         return
-    for text in kept.values():
-        _restore(ledger, _Kept.model_validate_json(text), preparer)
+    scenarios = [_Kept.model_validate_json(text) for text in kept.values()]
+    if beliefs := [belief for one in scenarios for belief in one.bundle.beliefs]:
+        ledger.save()
+        teach_from_beliefs(ledger, beliefs, writer.senses)
+    for one in scenarios:
+        _restore(ledger, one)
 
 
 def _keep_without_effect(ledger: Ledger, event: Event) -> None:
@@ -261,7 +288,7 @@ def _keep_without_effect(ledger: Ledger, event: Event) -> None:
         ledger.put_scenario(scenario.model_copy(update={"tally": counted}))
 
 
-def _restore(ledger: Ledger, kept: _Kept, preparer: Preparer) -> None:
+def _restore(ledger: Ledger, kept: _Kept) -> None:
     bundle, old = kept.bundle, kept.bundle.scenario
     scenario = bundles.hot(ledger, old.id)
     tally = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
@@ -270,9 +297,6 @@ def _restore(ledger: Ledger, kept: _Kept, preparer: Preparer) -> None:
     ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally, "parent": parent}))
     ledger.put_beliefs(bundle.beliefs)
     ledger.add_verdicts(bundle.verdicts)
-    if bundle.beliefs:
-        ledger.save()
-        preparer.finder.in_beliefs(ledger, bundle.beliefs)
     if bundle.edges or kept.children:
         bundles.join(ledger, bundle.edges, kept.children)
     if bundle.recalled_at:

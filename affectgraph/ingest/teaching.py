@@ -1,9 +1,8 @@
 """Find what the user's messages teach, and what the gate has accepted of them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from affectgraph.affect import cues
 from affectgraph.affect.step import Step
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
@@ -11,8 +10,19 @@ from affectgraph.model.beliefs import Belief
 from affectgraph.model.events import Event
 from affectgraph.model.messages import digest
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
-from affectgraph.reading.lesson_reader import LessonReader, Sense
-from affectgraph.reading.typed import typed_sentences
+from affectgraph.model.terms import substance
+from affectgraph.understand.lesson_reader import LessonReader, Sense
+from affectgraph.understand.typed import typed_sentences
+
+Senses = Mapping[str, Sequence[Sense]]
+
+
+class UnreadSentencesError(Exception):
+    """The write must start over once the lesson reader has read these, outside the lock."""
+
+    def __init__(self, sentences: Sequence[str]) -> None:
+        super().__init__()
+        self.sentences = sentences
 
 
 def _typed(event: Event) -> list[str]:
@@ -20,7 +30,7 @@ def _typed(event: Event) -> list[str]:
 
 
 class Finder:
-    """An `optional` one finds nothing if its model cannot be had: the caller brought their own."""
+    """Runs the lesson reader. An `optional` one finds nothing if its model is not available."""
 
     def __init__(self, reader: LessonReader, *, optional: bool = False) -> None:
         self.reader, self._optional, self._missing = reader, optional, False
@@ -52,33 +62,51 @@ class Finder:
             for event, sentences in zip(events, said, strict=True)
         ]
 
-    def in_beliefs(self, ledger: Ledger, beliefs: Sequence[Belief]) -> None:
-        """An accepted fact that is not private vouches for the user's sentence that says it."""
-        facts = [belief for belief in beliefs if belief.type == "fact"]
-        standing = [b for b in facts if b.status == "active" and b.sensitivity == "low"]
-        events = ledger.reads.events(i for b in standing for i in b.evidence) if standing else {}
-        teachings = []
-        for belief in standing:
-            claimed = cues.substance(belief.proposition)
-            own = (events[i] for i in belief.evidence if i in events)
-            said = [
-                (len(claimed & cues.substance(sentence)), sentence, event)
-                for event in own
-                if event.scenario_id == belief.scenario_id
-                for sentence in _typed(event)
-            ]
-            shared, sentence, event = max(said, key=lambda one: one[0], default=(0, "", None))
-            if event and 2 * shared >= len(claimed):
-                place = {"scenario_id": event.scenario_id, "event_id": event.id, "at": event.at}
-                teachings += [
-                    Teaching(**sense._asdict() | {"chance": 1}, **place, id=belief.id, by="gate")
-                    for sense in self._senses([sentence], sure=True).get(sentence, ())
-                ]
-        ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
+    def read_facts(self, sentences: Sequence[str]) -> Senses:
+        """Read sentences that are known to state facts."""
+        senses = self._senses(sentences, sure=True)
+        return {sentence: senses.get(sentence, ()) for sentence in sentences}
 
 
-def placed(step: Step, found: Sequence[Teaching]) -> list[Teaching]:
-    """The teachings of an event that was just applied, with what it cost the user."""
+def teach_from_beliefs(ledger: Ledger, beliefs: Sequence[Belief], senses: Senses) -> None:
+    """Store, for each accepted fact that is not private, the user's sentence that says it."""
+    facts = [belief for belief in beliefs if belief.type == "fact"]
+    standing = [b for b in facts if b.status == "active" and b.sensitivity == "low"]
+    events = ledger.reads.events(i for b in standing for i in b.evidence) if standing else {}
+    sources = {belief.id: source for belief in standing if (source := _source(belief, events))}
+    if unread := [sentence for sentence, _ in sources.values() if sentence not in senses]:
+        raise UnreadSentencesError(unread)
+    teachings = [
+        Teaching(
+            **sense._asdict() | {"chance": 1},
+            id=belief_id,
+            by="gate",
+            scenario_id=event.scenario_id,
+            event_id=event.id,
+            at=event.at,
+        )
+        for belief_id, (sentence, event) in sources.items()
+        for sense in senses[sentence]
+    ]
+    ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
+
+
+def _source(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | None:
+    """Return the sentence of the evidence that has most of a belief's words, if it has half."""
+    claimed = substance(belief.proposition)
+    evidence = (events[name] for name in belief.evidence if name in events)
+    said = [
+        (len(claimed & substance(sentence)), sentence, event)
+        for event in evidence
+        if event.scenario_id == belief.scenario_id
+        for sentence in _typed(event)
+    ]
+    shared, sentence, event = max(said, key=lambda one: one[0], default=(0, "", None))
+    return (sentence, event) if event and 2 * shared >= len(claimed) else None
+
+
+def placed(step: Step) -> list[Teaching]:
+    """Return the teachings of an applied event, with their place and their emotional cost."""
     event = step.event
     felt = [-emotion.valence for emotion in step.emotions if emotion.whose == "user"]
     known = {
@@ -92,5 +120,5 @@ def placed(step: Step, found: Sequence[Teaching]) -> list[Teaching]:
         teaching.model_copy(
             update=known | {"id": digest(event.scenario_id, event.id, teaching.text)[:12]}
         )
-        for teaching in found
+        for teaching in step.annotation.teachings
     ]

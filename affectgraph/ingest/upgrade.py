@@ -22,6 +22,8 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import Upgrading
 from affectgraph.model.secrets import without_keys
 from affectgraph.model.text import visible
+from affectgraph.understand.boundary_cues import boundary_requests
+from affectgraph.understand.prose import own_words
 
 _log = logging.getLogger("affectgraph")
 _SCENARIOS = 25
@@ -79,7 +81,8 @@ def _upgrade_scenario(ledger: Ledger, scenario_id: str) -> bool:
     closed: tuple[Boundary, ...] = ()
     for event in new.events:
         if event.role == "user" and event.source and event.usual_domain == "coding":
-            closed = believing.boundaries_after(closed, event, list)
+            requests = list(boundary_requests(own_words(event.text)))
+            closed = believing.boundaries_after(closed, event, requests, list)
     ledger.change_persona(boundaries=reduce(with_boundary, closed, ledger.persona.boundaries))
     return new != old
 

@@ -17,6 +17,7 @@ from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
 from affectgraph.ingest import believing, teaching
 from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.model.annotations import Opening
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Edge, Event, Prepared
 from affectgraph.model.messages import digest, fingerprint
@@ -37,20 +38,30 @@ def new_scenario_id(at: datetime, event_id: str) -> str:
     return f"{at:%Y%m%d}-{digest(event_id)[:8]}"
 
 
-def scenario_to_join(reads: Reads, rules: Rules, said: str, at: datetime) -> StoredScenario | None:
-    """Where an event with no scenario goes. `said` is its text, if it is the user's."""
+def scenario_to_join(
+    reads: Reads, rules: Rules, opening: Opening | None, at: datetime
+) -> StoredScenario | None:
+    """Return the scenario in progress, unless a user's message with this `opening` ends it."""
     found = reads.in_progress(rules, at)
-    return None if found and said and begins_anew(found, said, at) else found
+    return None if found and opening and begins_anew(found, opening, at) else found
 
 
 class Writer:
-    """Observe, import, merge and rederive all write through `apply`.
+    """Applies events to a ledger. Observe, import, merge and rederive all write through `apply`.
 
     With `again`, the events were applied before, so the beliefs and boundaries that they led to
-    are stored already.
+    are stored already. `senses` are what the lesson reader made of sentences that facts rest on.
     """
 
-    def __init__(self, ledger: Ledger, rules: Rules, *, again: bool = False) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        rules: Rules,
+        senses: teaching.Senses | None = None,
+        *,
+        again: bool = False,
+    ) -> None:
+        self.senses = senses or {}
         self.ledger, self.rules, self._again = ledger, rules, again
         self._propagator = Propagator(ledger, rules)
         self.opened, self.is_early = 0, False
@@ -75,8 +86,8 @@ class Writer:
             self._edit_domains(event)
             return None
         if event.scenario_id is None:
-            said = event.text if event.role == "user" else ""
-            joined = scenario_to_join(self.ledger.reads, self.rules, said, event.at)
+            opening = item.annotation.speech.opening if event.role == "user" else None
+            joined = scenario_to_join(self.ledger.reads, self.rules, opening, event.at)
             return self._apply_to(
                 joined.id if joined else new_scenario_id(event.at, event.id), item
             )
@@ -124,8 +135,8 @@ class Writer:
             ledger.put_segment(step.segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
-        if item.teachings:
-            ledger.put_teachings(teaching.placed(step, item.teachings))
+        if step.annotation.teachings:
+            ledger.put_teachings(teaching.placed(step))
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None
@@ -139,7 +150,7 @@ class Writer:
             spread = self._propagator.spread(scenario_id, event.at.timestamp())
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
         if not self._again:
-            step.scenario = believing.after_event(ledger, step.scenario, step.event)
+            step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
         ledger.add_event(step.event)
         return Applied(step, spread)
 
@@ -172,7 +183,7 @@ class Writer:
             since = event.at - timedelta(days=self.rules.continues_days)
             words = step.topic.words.split()[: threads.MOST_WORDS]
             found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
-            if edge := threads.continuation(step, found):
+            if edge := threads.continuation(step, found, event.text):
                 ledger.add_edge(edge)
                 ledger.put_topic(step.topic.model_copy(update={"continues": True}))
         if event.kind == "link" and "target" in event.data:  # else its target was forgotten

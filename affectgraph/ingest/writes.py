@@ -14,13 +14,15 @@ from affectgraph.graph.store import Store
 from affectgraph.hook_files import HookFiles
 from affectgraph.ingest import believing, replay, upgrade
 from affectgraph.ingest.prepare import Preparer
+from affectgraph.ingest.teaching import Senses, UnreadSentencesError
 from affectgraph.ingest.writer import Writer, scenario_to_join
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Update
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.reading.protocols import check_encoder
+from affectgraph.understand.cues import opening_of
+from affectgraph.understand.protocols import check_encoder
 
 T = TypeVar("T")
 _log = logging.getLogger("affectgraph")
@@ -47,7 +49,7 @@ class Writes:
         if message.role == "user" and message.scenario_id:
             message.before = self.store.reads.last_reply(message.scenario_id)
         elif message.role == "user":
-            joined = scenario_to_join(self.store.reads, self.rules, message.text, at)
+            joined = scenario_to_join(self.store.reads, self.rules, opening_of(message.text), at)
             message.before = joined.last_reply if joined else ""
         return self._commit(self.preparer.messages([message], at))
 
@@ -102,7 +104,12 @@ class Writes:
     def transact(
         self, items: Sequence[Prepared], work: Callable[[Writer], T], *, insist: bool = False
     ) -> T:
-        """Run `work` under the user's lock, once any rederive that was cut off is finished."""
+        """Run `work` under the user's lock, once any rederive that was cut off is finished.
+
+        No model runs under the lock. What needs one is read between the attempts.
+        """
+        batch: replay.Batch | None = None
+        senses: Senses = {}
         encoder, width = self.preparer.encoder, next((len(i.vector) for i in items if i.vector), 0)
         if width:
             self.store.database.need_width(width)
@@ -110,7 +117,7 @@ class Writes:
         def run(ledger: Ledger) -> list[T]:
             rules = self.rules.in_force(ledger.persona.rules)
             if ledger.persona.rederiving:
-                replay.go_on(Writer(ledger, rules, again=True), self.preparer)
+                replay.go_on(Writer(ledger, rules, senses, again=True), batch)
                 return []
             if ledger.persona.upgrading:
                 upgrade.go_on(ledger, HookFiles(self.store.database.home, self.store.user))
@@ -125,16 +132,22 @@ class Writes:
                 ledger.change_persona(encoder=ledger.persona.encoder or encoder.name, width=width)
             ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
             ledger.may_carry = is_talk
-            return [work(Writer(ledger, rules))]
+            return [work(Writer(ledger, rules, senses))]
 
         ids = [item.event.id for item in items]
         is_talk = len({item.event.scenario_id for item in items}) == 1 and all(
             item.event.kind == "message" for item in items
         )
         last = self.store.carried(items[0].event.scenario_id) if is_talk else None
-        while not (results := self.store.write(run, ids, insist=insist, last=last)):
-            pass
-        return results[0]
+        while True:
+            try:
+                results = self.store.write(run, ids, insist=insist, last=last)
+            except UnreadSentencesError as unread:
+                senses = {**senses, **self.preparer.finder.read_facts(unread.sentences)}
+                continue
+            if results:
+                return results[0]
+            batch = replay.next_batch(self.store.reads, self.preparer)
 
     def persona(self) -> StoredPersona:
         """The persona, once any job that leaves the memory in part is finished."""

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.lessons import stance
 from affectgraph.lessons.entry import Entry, parsed, plainness
 from affectgraph.model.scenarios import in_project
 from affectgraph.model.segments import Array, unpack
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.terms import has_chinese
+from affectgraph.understand import stance
 
 _MOST_UNSURE, _TRIED = 3000, 4
 _LEAST_COMMON, _COMMON_SPREAD = 0.45, 0.05

@@ -1,36 +1,21 @@
 """One lesson, as its teachings make it: its text, scope and weight, and what replaces it."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 
-from affectgraph.affect.cues import cue, sensitivity_of
-from affectgraph.affect.wording import tidy
-from affectgraph.lessons import stance
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.recall import Evidence
 from affectgraph.model.scenarios import in_project
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
-from affectgraph.model.terms import count_words
+from affectgraph.understand import stance
+from affectgraph.understand.cues import sensitivity_of
+from affectgraph.understand.wording import speaks_of_oneself, tells_own_state, tidy, vagueness
 
 HALF_LIFE_DAYS, _LASTING_SHARE = 90, 0.4
 _SURE, _MODELS_SHARE = 0.6, 0.3
-_OF_ONESELF = cue(r"i|i'm|my|me|mine", "我(?![们們])")
-_OWN_STATE = cue(
-    r"i'm|i am|i have|i've got|i can'?t"
-    r"|my(?! (?:code|changes|edits|branch|approval|permission|files))",
-    "我(?:是|有|[对對]|住|在|家|不能|看不|的?(?:眼|身|孩|老|爸|[妈媽]))",
-)
-_POINTS_AWAY = cue(
-    r"it|this|that|these|those|them|they|here|there|either|the (?:latter|former|other|same)|\d+",
-    "[这這那][个個些里裡样樣]|它|[刚剛]才",
-)
-_BROKEN_OFF = re.compile(
-    r"^(?:not|instead of|rather than|or|because)\b|^而不是|^因[为為]|[?？:：]$", re.IGNORECASE
-)
 
 
 @lru_cache(maxsize=20_000)
@@ -40,18 +25,11 @@ def parsed(text: str, kind: str) -> tuple[stance.Stance, frozenset[str]]:
 
 
 def plainness(teaching: Teaching) -> float:
-    """How well it would stand for its lesson."""
+    """Score how well a teaching would represent its lesson."""
     if teaching.by == "model":
         return 0
-    text = teaching.text
-    vague = (
-        len(_POINTS_AWAY.findall(text))
-        + max(0, len(text) / 50 - 1.5)
-        + 2 * bool(_BROKEN_OFF.search(text))
-    )
-    vague += stance.is_complaint(text) + (count_words(text) < 3) / 2
     return 9 * (teaching.by == "call") + math.sqrt(teaching.chance * teaching.clarity) * math.pow(
-        0.75, vague
+        0.75, vagueness(teaching.text)
     )
 
 
@@ -134,7 +112,7 @@ class Entry:
     @cached_property
     def _lesson(self) -> Lesson:
         face, given = self.face, self.teachings
-        about_them = (_OF_ONESELF if face.kind == "fact" else _OWN_STATE).search(face.text)
+        about_them = (speaks_of_oneself if face.kind == "fact" else tells_own_state)(face.text)
         private = (
             self.stance.picks.keys() & {"name", "home", "job", "age"}
             or sensitivity_of(face.text) != "low"

@@ -10,7 +10,7 @@ from affectgraph.affect.recovery import strategies
 from affectgraph.affect.step import Before
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.ingest.prepare import Preparer, terms_of
+from affectgraph.ingest.prepare import Preparer
 from affectgraph.model.events import Event
 from affectgraph.model.lessons import BriefingItem
 from affectgraph.model.results import Strategy
@@ -19,6 +19,7 @@ from affectgraph.model.signals import LogEntry, domain_node, scenario_node
 from affectgraph.model.text import quoted
 from affectgraph.recall.search import is_within
 from affectgraph.recall.standings import standing
+from affectgraph.understand.annotate import terms_of
 
 _DUE_SOON, _MISSED_LATELY = timedelta(days=1), timedelta(days=7)
 _MOST_PROMISES, _WEIGHTY = 3, 0.15

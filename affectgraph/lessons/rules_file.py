@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.affect.cues import words_of
 from affectgraph.errors import FormatError, InvalidInputError
-from affectgraph.lessons import stance
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
-from affectgraph.model.prose import sentences
+from affectgraph.model.terms import words_of
 from affectgraph.model.text import printable
-from affectgraph.reading.lesson_reader import LessonReader
+from affectgraph.understand import stance
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.prose import sentences
 
 BEGIN, END = "<!-- affectgraph:lessons:begin -->", "<!-- affectgraph:lessons:end -->"
 LARGEST_FILE = 1_000_000

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from affectgraph.affect.boundaries import hides
-from affectgraph.affect.cues import words_of
+from affectgraph.affect.boundaries import touches
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
@@ -20,18 +19,21 @@ from affectgraph.lessons.book import Book, Dials
 from affectgraph.lessons.entry import Entry
 from affectgraph.lessons.present import promises, strategies_after, troubled_children, warnings
 from affectgraph.loaders.known_projects import KnownProjects, project_named
+from affectgraph.model.beliefs import Boundary
 from affectgraph.model.lessons import Briefing, Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
-from affectgraph.model.prose import own_words
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import Strategy
 from affectgraph.model.secrets import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
+from affectgraph.model.terms import words_of
 from affectgraph.model.text import printable, without_advice
-from affectgraph.reading.lesson_reader import LessonReader
 from affectgraph.recall.precedents import same_problems
 from affectgraph.recall.search import Search
+from affectgraph.understand.boundary_cues import is_personal, sets_boundary
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.prose import own_words
 
 _KEPT_BOOKS = 64
 _EACH_END = 20_000
@@ -260,4 +262,15 @@ def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
     closed = view.persona.boundaries
     if not closed:
         return entries
-    return [e for e in entries if not any(hides(one, e.lesson(view.now)) for one in closed)]
+    return [e for e in entries if not any(_hides(one, e.lesson(view.now)) for one in closed)]
+
+
+def _hides(boundary: Boundary, lesson: Lesson) -> bool:
+    """Return whether a boundary keeps a lesson out of prompts.
+
+    "Stop asking about tests" takes no rule about the work away. A boundary that a call set does.
+    """
+    if not touches([boundary], lesson.text):
+        return False
+    is_of_the_work = lesson.kind == "rule" and not (lesson.personal or sets_boundary(lesson.text))
+    return not is_of_the_work or boundary.scenario_id is None or is_personal(boundary)

@@ -49,13 +49,13 @@ from affectgraph.model.results import (
 from affectgraph.model.runtime import SLICES, Flushed
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.standings import Standing
-from affectgraph.reading.chat import Chat
-from affectgraph.reading.protocols import Encoder, Reader
 from affectgraph.recall import advice, standings, views
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
+from affectgraph.understand.chat import Chat
+from affectgraph.understand.protocols import Encoder, Reader
 from affectgraph.upkeep import (
     archiving,
     backup,

@@ -23,8 +23,8 @@ from affectgraph.graph.local.server import LocalServer
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import mix_of
 from affectgraph.model.segments import Array
-from affectgraph.reading.protocols import Utterance
 from affectgraph.settings import Settings, load_settings
+from affectgraph.understand.protocols import Utterance
 
 _SECONDS_BETWEEN_TRIES = 86_400
 

@@ -21,17 +21,17 @@ from affectgraph.ingest.writes import Writes
 from affectgraph.lessons.service import Books, Lessons
 from affectgraph.model import api_keys
 from affectgraph.model.runtime import Flushed
-from affectgraph.reading import model_files
-from affectgraph.reading.chat import Chat
-from affectgraph.reading.lesson_reader import LessonReader
-from affectgraph.reading.llm_reader import LlmReader
-from affectgraph.reading.local_models import LocalEncoder, LocalReader
-from affectgraph.reading.protocols import Encoder, QueryReader, Reader
-from affectgraph.recall.query_reader import LocalQueryReader
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
 from affectgraph.sessions.store import SessionStore
 from affectgraph.settings import Settings
+from affectgraph.understand import model_files
+from affectgraph.understand.chat import Chat
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.llm_reader import LlmReader
+from affectgraph.understand.local_models import LocalEncoder, LocalReader
+from affectgraph.understand.protocols import Encoder, QueryReader, Reader
+from affectgraph.understand.query_reader import LocalQueryReader
 from affectgraph.upkeep import erasure_record
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from affectgraph.model.annotations import Annotation
 from affectgraph.model.base import Record, Signed, Unit
-from affectgraph.model.labels import LABELS, PLACES, Act, Label, Spoken
-from affectgraph.model.teachings import Teaching
+from affectgraph.model.labels import LABELS, PLACES, Act, Label
 
 Role = Literal["user", "assistant", "tool"]
 Whose = Literal["user", "agent"]
@@ -124,18 +124,16 @@ class Event(Record):
 
 
 class Prepared(Record):
-    """An event with what the models made of it, ready to be applied.
+    """An event with its annotation and its vector, ready to be applied.
 
     `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
     `remote` is the hash of the project's remote, where the source names one.
     """
 
     event: Event
-    terms: list[str] = []
+    annotation: Annotation = Annotation()
     vector: bytes = b""
     guessed_domain: str | None = None
-    teachings: list[Teaching] = []
-    signs: tuple[Spoken, ...] = ()
     corrected_label: Label | None = None
     corrected_domain: str | None = None
     remote: str = ""

@@ -56,3 +56,8 @@ def counted(number: int, noun: str) -> str:
     """As "1 file", or "1,200 files"."""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def short_path(path: str) -> str:
+    """Return a file's name with that of its folder, which is the same in every checkout."""
+    return "/".join(part for part in path.replace("\\", "/").split("/")[-2:] if part.strip("."))

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from affectgraph.affect.attribution import Contribution, changes, contributions
 from affectgraph.graph.reads import View
 from affectgraph.model.events import Event
-from affectgraph.model.prose import own_words
 from affectgraph.model.results import Cause, State
 from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.signals import domain_node, paths, scenario_node
 from affectgraph.model.text import quote
+from affectgraph.understand.prose import own_words
 
 _HALF_LIVES = 12
 _NEGLIGIBLE = 0.0005

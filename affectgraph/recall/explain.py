@@ -3,16 +3,16 @@
 import re
 
 from affectgraph.affect.appraisal import present_reading
-from affectgraph.affect.highlights import SWEARS
-from affectgraph.affect.replies import read_reply
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Event
-from affectgraph.model.prose import own_words, sentences
 from affectgraph.model.recall import Evidence, Hit, Intent, PathStep
 from affectgraph.model.text import quote
 from affectgraph.recall.labels import label_weights, labels_of
 from affectgraph.recall.ranking import Ranked
+from affectgraph.understand.prose import own_words, sentences
+from affectgraph.understand.replies import read_reply
+from affectgraph.understand.tone import SWEARS
 
 _QUOTE = 200
 

@@ -4,13 +4,11 @@ import math
 from collections.abc import Sequence
 
 from affectgraph.affect.boundaries import touches
-from affectgraph.affect.cues import words_of
-from affectgraph.affect.titles import GENERIC
 from affectgraph.graph import search
 from affectgraph.graph.reads import View
 from affectgraph.model.results import Precedent
 from affectgraph.model.segments import Array, unpack
-from affectgraph.model.terms import terms
+from affectgraph.model.terms import GENERIC, terms, words_of
 from affectgraph.model.text import quote
 
 SAME_PROBLEM = 0.45

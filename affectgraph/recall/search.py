@@ -13,13 +13,13 @@ from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Hit, Intent, Neighbour
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import Array
-from affectgraph.reading.protocols import Encoder, check_encoder, encode_query
 from affectgraph.recall.candidates import fetch, pool_of
 from affectgraph.recall.explain import explain
 from affectgraph.recall.feeling import AGENTS_SHARE
 from affectgraph.recall.labels import label_weights, labels_of
 from affectgraph.recall.ranking import Ranked, Ranking, Walked
 from affectgraph.recall.scorer import Scorer
+from affectgraph.understand.protocols import Encoder, check_encoder, encode_query
 
 MIN_SCORE = 0.1
 # A hot hit that is believed less than this sends the search to the cold scenarios too.

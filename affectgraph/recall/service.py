@@ -21,12 +21,12 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.reading.protocols import QueryReader, Reader, Utterance
-from affectgraph.recall.intent import READ, parse_query
 from affectgraph.recall.names import take_names
-from affectgraph.recall.phrases import find_phrases
 from affectgraph.recall.search import Search
 from affectgraph.settings import Settings
+from affectgraph.understand.intent import READ, parse_query
+from affectgraph.understand.phrases import find_phrases
+from affectgraph.understand.protocols import QueryReader, Reader, Utterance
 
 
 class Recall:

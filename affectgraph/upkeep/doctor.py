@@ -19,8 +19,8 @@ from affectgraph.ingest.journal import Journal
 from affectgraph.ingest.writes import Writes
 from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.model.results import Check
-from affectgraph.reading.protocols import Reader, Utterance, check_encoder, encode
 from affectgraph.settings import Settings, without_login
+from affectgraph.understand.protocols import Reader, Utterance, check_encoder, encode
 
 _LOW_DISK = 200 * 2**20
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from affectgraph.affect import lifetimes
-from affectgraph.affect.wording import tidy
 from affectgraph.errors import DamagedFileError, InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
@@ -20,6 +19,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.limits import check_name
 from affectgraph.model.teachings import Teaching, wording
 from affectgraph.model.terms import terms
+from affectgraph.understand.wording import tidy
 
 _GAP = "[erased]"
 _SAID = ("message", "observation", "title", "interrupt", "rejection", "erased")

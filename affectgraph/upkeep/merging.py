@@ -21,7 +21,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.scenarios import Domain, Upgrading
 from affectgraph.model.signals import domain_node
-from affectgraph.reading.protocols import check_encoder, encode, is_named
+from affectgraph.understand.protocols import check_encoder, encode, is_named
 from affectgraph.upkeep import archiving
 from affectgraph.upkeep.erasing_messages import message_in, replace_events, without_text
 from affectgraph.upkeep.export_format import VERSION, Header, read_lines

@@ -13,7 +13,7 @@ from affectgraph.ingest.writes import Writes
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.text import quote
-from affectgraph.reading.protocols import check_encoder
+from affectgraph.understand.protocols import check_encoder
 
 _SCENARIOS = 25
 

@@ -11,7 +11,7 @@ from affectgraph.ingest.writer import Writer
 from affectgraph.ingest.writes import Writes
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import pack
-from affectgraph.reading.protocols import Encoder, encode
+from affectgraph.understand.protocols import Encoder, encode
 
 _BATCH = 20
 

@@ -4,28 +4,28 @@ from hypothesis import strategies as st
 from affectgraph import LABELS, Reading
 from affectgraph.affect.appraisal import ending
 from affectgraph.affect.conversation import appraise, tolerance
-from affectgraph.affect.replies import read_reply
 from affectgraph.model.events import Event
 from affectgraph.model.labels import mix_of
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona, Streaks
+from affectgraph.understand.annotate import annotate
 from tests.helpers import T
 
 
 def answer(streaks, label="neutral", about_agent=0, weight=1, **acts):
     reading = Reading.of(mix_of(label), about_agent=about_agent, acts=acts)
     event = Event(id="e", role="user", text="...", at=T, reading=reading)
-    return appraise(Rules(), streaks, event, None, weight)
+    return appraise(Rules(), streaks, event, annotate(event), weight)
 
 
 def reply(streaks, text):
     event = Event(id="e", role="assistant", text=text, at=T)
-    return appraise(Rules(), streaks, event, read_reply(text)).streaks
+    return appraise(Rules(), streaks, event, annotate(event)).streaks
 
 
 def run(streaks, command, failed=False):
     event = Event(id="e", role="tool", name="Bash", target=command, is_error=failed, at=T)
-    return appraise(Rules(), streaks, event, None).streaks
+    return appraise(Rules(), streaks, event, annotate(event)).streaks
 
 
 @given(st.floats(0, 1), st.integers(0, 5))

@@ -1,14 +1,18 @@
 import pytest
 
-from affectgraph.affect import cues
-from affectgraph.affect.boundaries import after_message, touches
+from affectgraph.affect.boundaries import after_requests, touches
+from affectgraph.understand import cues
+from affectgraph.understand.boundary_cues import boundary_requests
 from tests.helpers import T
 
 
 def heard(*messages):
     active = ()
     for text in messages:
-        active = after_message(active, text, lambda: ["我爸住院了", "你爸住院多久了？"], "s", T)
+        requests = list(boundary_requests(text))
+        active = after_requests(
+            active, requests, lambda: ["我爸住院了", "你爸住院多久了？"], "s", T
+        )
     return active
 
 

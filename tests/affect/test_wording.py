@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from affectgraph.affect.promises import promise_in, word_on_it
-from affectgraph.affect.replies import read_reply
-from affectgraph.affect.titles import best_title
 from affectgraph.model.events import Event
+from affectgraph.understand.promises import promise_in, word_on_it
+from affectgraph.understand.replies import read_reply
+from affectgraph.understand.titles import best_title
 from tests.helpers import T
 
 
@@ -62,7 +62,7 @@ def test_the_users_word_on_a_promise(text, word):
     ],
 )
 def test_a_fix_says_what_was_changed(text, fix):
-    assert "".join(sentence for sentence, _ in read_reply(text).fixes) == fix
+    assert "".join(attempt.text for attempt in read_reply(text).attempts) == fix
 
 
 def title(text):
@@ -123,4 +123,4 @@ def test_any_text_can_be_read(text):
     promise = promise_in(text, T)
     assert promise is None or promise.by > T
     assert len(title(text)) <= 80
-    assert all(sentence and worth for sentence, worth in read_reply(text).fixes)
+    assert all(attempt.text and attempt.worth for attempt in read_reply(text).attempts)

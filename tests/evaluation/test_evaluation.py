@@ -11,8 +11,8 @@ from affectgraph.evaluation.recall import evaluate_recall
 from affectgraph.evaluation.recall_set import read_queries
 from affectgraph.evaluation.report import html_report
 from affectgraph.evaluation.suite import SHIPPED, read_suite
-from affectgraph.reading.chat import Chat
 from affectgraph.settings import load_settings
+from affectgraph.understand.chat import Chat
 from tests.helpers import CORRECTIONS, conversation, jsonl, write
 
 SCRIPTS = read_suite(SHIPPED)

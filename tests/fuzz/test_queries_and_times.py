@@ -11,7 +11,7 @@ from affectgraph.errors import FormatError
 from affectgraph.loaders.times import Times
 from affectgraph.model.limits import MAX_QUERY
 from affectgraph.model.recall import FEELINGS
-from affectgraph.recall.intent import parse_query
+from affectgraph.understand.intent import parse_query
 from tests.fuzz.test_loaders import VALUES
 from tests.helpers import examples
 

@@ -6,9 +6,9 @@ import jwt
 import pytest
 
 from affectgraph import AccessError, InvalidInputError, RemoteMemory
-from affectgraph.reading.chat import Chat
 from affectgraph.serve.tokens import issue
 from affectgraph.settings import load_settings
+from affectgraph.understand.chat import Chat
 from tests.endpoint import Endpoint
 from tests.helpers import free_port
 

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from affectgraph.recall.intent import parse_query
+from affectgraph.understand.intent import parse_query
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 6, 17, 1, tzinfo=ZONE)  # a Wednesday

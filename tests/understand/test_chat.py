@@ -1,8 +1,8 @@
 import pytest
 
 from affectgraph import ModelError
-from affectgraph.reading.chat import Chat
 from affectgraph.settings import load_settings
+from affectgraph.understand.chat import Chat
 
 CUT_OFF = (
     200,

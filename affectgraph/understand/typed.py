@@ -5,8 +5,8 @@ What was pasted, quoted or written by a program is left out, or any web page cou
 
 import re
 
-from affectgraph.model.prose import own_words, sentences
 from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.understand.prose import own_words, sentences
 
 _MOST_PROSE, _MOST_SENTENCES = 2500, 24
 _LEAST_WORDS, _MOST_WORDS, _CLAUSE_WORDS = 2, 60, 6

@@ -1,12 +1,13 @@
 """What the agent's side says of the work: that it is done or stuck, and what was changed."""
 
 import re
-from typing import NamedTuple
 
-from affectgraph.affect.cues import cue
+from affectgraph.model.annotations import EXCERPT_LENGTH, Attempt, Reply, ToolUse
 from affectgraph.model.events import Event
-from affectgraph.model.prose import sentences
-from affectgraph.model.terms import count_words
+from affectgraph.model.terms import count_words, words_of
+from affectgraph.model.text import quote
+from affectgraph.understand.cues import cue
+from affectgraph.understand.prose import sentences
 
 _CHANGED = (
     "fixed|added|changed|updated|removed|replaced|renamed|moved|reverted|restored|switched|set"
@@ -73,32 +74,20 @@ _RUNNABLE = re.compile(r"[\w./-]+\.[a-z]{1,4}|(?!return|import)[a-z][\w-]* [\w .
 _LEAST_WORDS, _SHORT_REPLY = 4, 5
 
 
-class Reply(NamedTuple):
-    """What a reply says. It is `midway` if it ends on what the agent is about to do.
-
-    `fixes` are its sentences on what it did, each with its worth: 1 for mere advice.
-    """
-
-    done: bool
-    stuck: bool
-    asks: bool
-    midway: bool
-    fixes: list[tuple[str, int]]
-
-
 def read_reply(text: str) -> Reply:
+    """Read the status of a reply, and the sentences that say what the agent did."""
     said = [_LEAD.sub("", s) or s for s in sentences(text, code=True)]
     told = [s for s in said if not (_NARRATES.search(s) or s.endswith(("?", "？")))]
     least = 1 if len(said) <= _SHORT_REPLY else 2  # one step of long advice is not the fix
-    fixes = [(sentence, worth) for sentence in told if (worth := _worth(sentence)) >= least]
+    attempts = [as_attempt(one, worth) for one in told if (worth := _worth(one)) >= least]
     stuck = any(_STUCK.search(sentence) for sentence in said[:2] + said[-2:])
     done = not stuck and any(_DONE.search(s) or _DID.search(s) for s in told)
     midway = not done and any(_GOES_ON.search(sentence) for sentence in said[-1:])
-    return Reply(done, stuck, text.rstrip().endswith(("?", "？")), midway, fixes)
+    return Reply(done, stuck, text.rstrip().endswith(("?", "？")), midway, attempts)
 
 
 def _worth(sentence: str) -> int:
-    """A sentence that only announces a list, or says "fixed it", tells nobody what to do."""
+    """Score how well a sentence describes a fix. "Fixed it" and a list's heading score 0."""
     if count_words(sentence) < _LEAST_WORDS or sentence.endswith((":", "：")):
         return 0
     did, cause = _DID.search(sentence), _CAUSE.search(sentence)
@@ -107,19 +96,19 @@ def _worth(sentence: str) -> int:
     return 2 + bool(did) + bool(did and cause) + ("`" in sentence)
 
 
-def names_a_cause(sentence: str) -> bool:
-    return bool(_CAUSE.search(sentence))
+def as_attempt(sentence: str, worth: int) -> Attempt:
+    """Describe a sentence as an attempt at a fix."""
+    runnable = filter(_RUNNABLE.fullmatch, _CODE.findall(sentence))
+    return Attempt(
+        text=quote(sentence, EXCERPT_LENGTH),
+        worth=worth,
+        words=frozenset(words_of(sentence)),
+        names_a_cause=bool(_CAUSE.search(sentence)),
+        target=next(runnable, None),
+    )
 
 
-def is_check(event: Event) -> bool:
-    """Whether a tool call tests, builds or commits the work."""
-    return bool(_CHECK.search(event.target or ""))
-
-
-def changed_file(event: Event) -> str | None:
-    return event.target if _EDITS.search(event.name or "") and not event.is_error else None
-
-
-def named_in(sentence: str) -> str | None:
-    """The first command or file that it quotes."""
-    return next((code for code in _CODE.findall(sentence) if _RUNNABLE.fullmatch(code)), None)
+def read_tool_use(event: Event) -> ToolUse:
+    """Read from a tool's name and target whether it checked the work or changed a file."""
+    edits = _EDITS.search(event.name or "") and not event.is_error
+    return ToolUse(bool(_CHECK.search(event.target or "")), event.target if edits else None)

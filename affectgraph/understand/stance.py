@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from affectgraph.affect.cues import cue, plain, words_of
-from affectgraph.model.terms import terms
+from affectgraph.model.terms import terms, words_of
+from affectgraph.understand.cues import cue, plain
 
 _TURNS = cue(
     r"not|no(?: more| longer| need)?|never|\w{1,12}n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"

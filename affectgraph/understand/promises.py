@@ -2,10 +2,10 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
 
-from affectgraph.affect.cues import clauses, cue, is_negated
-from affectgraph.model.prose import sentences
+from affectgraph.model.annotations import Delivery, Promise
+from affectgraph.understand.cues import clauses, cue, is_negated
+from affectgraph.understand.prose import sentences
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -67,14 +67,6 @@ _NOT_YET = cue(
 )
 
 
-class Promise(NamedTuple):
-    """A sentence of the agent's, and when it falls due. A `firm` one says that it is a promise."""
-
-    text: str
-    by: datetime
-    firm: bool
-
-
 def promise_in(text: str, at: datetime) -> Promise | None:
     said = sentences(text[:2000])
     for sentence in said:
@@ -111,7 +103,7 @@ def due_date(text: str, at: datetime) -> datetime | None:
     return next((tonight + timedelta(days=n) for words, n in _AHEAD if words.search(text)), None)
 
 
-def word_on_it(text: str) -> Literal["came", "not yet"] | None:
+def word_on_it(text: str) -> Delivery | None:
     """Whether the user says that what they waited for has come. Thanks alone does not."""
     if text.rstrip().endswith(("?", "？")):
         return None

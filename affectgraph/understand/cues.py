@@ -2,8 +2,9 @@
 
 import re
 
+from affectgraph.model.annotations import Opening
 from affectgraph.model.beliefs import Band
-from affectgraph.model.terms import has_chinese, terms
+from affectgraph.model.terms import has_chinese, words_of
 
 
 def cue(english: str, chinese: str) -> re.Pattern[str]:
@@ -57,31 +58,10 @@ _SECOND_CLAUSE = re.compile(
     r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
     r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"
 )
-# Words by which a proposition names its subject and its source.
-_FRAMING = frozenset(
-    terms(
-        "user person said says told mentioned named called name like seem appear may might maybe "
-        "probably feel currently one present longer 用户 对方 说 提到 名叫 可能 似乎 现在 有"
-    )
-)
-_FILLER = frozenset(
-    terms("really honestly thanks thank yeah yes ok okay well anyway please 真 谢谢 嗯 好")
-)
 
 
 def plain(text: str) -> str:
     return text.replace("’", "'").strip()
-
-
-def substance(text: str) -> set[str]:
-    """The terms that carry a text's meaning."""
-    return set(terms(text)) - _FRAMING - _FILLER
-
-
-def words_of(text: str) -> set[str]:
-    """As `substance`, but a lone Chinese character counts only where there is nothing else."""
-    found = substance(text)
-    return {term for term in found if len(term) > 1 or not has_chinese(term)} or found
 
 
 def _little_but(cue: re.Pattern[str], text: str, others: int) -> bool:
@@ -103,8 +83,9 @@ def takes_leave(text: str) -> bool:
     return any(map(is_farewell, clauses(text[-200:])[-2:])) and not text.rstrip().endswith("?")
 
 
-def refers_back(text: str) -> bool:
-    return bool(_GOES_ON.search(text[:200]))
+def opening_of(text: str) -> Opening:
+    """Read what the start of a message says about the conversation that it belongs to."""
+    return Opening(frozenset(words_of(text[:600])), bool(_GOES_ON.search(text[:200])))
 
 
 def is_crisis(text: str) -> bool:

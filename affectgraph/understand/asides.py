@@ -3,7 +3,7 @@
 import re
 
 from affectgraph.model.terms import count_words
-from affectgraph.reading.rule_cues import is_announced
+from affectgraph.understand.rule_cues import is_announced
 
 _SEAM = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
 _JOINER = re.compile(

@@ -20,9 +20,9 @@ from safetensors import safe_open
 
 from affectgraph.errors import ModelError
 from affectgraph.model.segments import Array
-from affectgraph.reading import tokenizer
-from affectgraph.reading.model_files import EXPORT
-from affectgraph.reading.onnx_runner import CORES, PROBE_WIDTH, Layers, open_session, overflows
+from affectgraph.understand import tokenizer
+from affectgraph.understand.model_files import EXPORT
+from affectgraph.understand.onnx_runner import CORES, PROBE_WIDTH, Layers, open_session, overflows
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -136,7 +136,7 @@ class Transformer:
         return folder / "model"
 
     def _write_graph(self, path: Path, layers: range, lora: Mapping[str, Array]) -> None:
-        from affectgraph.reading.onnx_graph import write_graph
+        from affectgraph.understand.onnx_graph import write_graph
 
         with safe_open(self._file, "numpy") as file:
             names = [key for key in file.keys() if _plain(key) != _WORDS]  # noqa: SIM118
@@ -164,7 +164,7 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _write_probe(path: Path) -> None:
-    from affectgraph.reading.onnx_graph import write_probe
+    from affectgraph.understand.onnx_graph import write_probe
 
     write_probe(path, PROBE_WIDTH)
 

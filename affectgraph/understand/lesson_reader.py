@@ -10,10 +10,10 @@ import numpy as np
 
 from affectgraph.model.segments import Array, pack
 from affectgraph.model.teachings import SUBJECTS, LessonKind
-from affectgraph.reading import ngrams
-from affectgraph.reading.asides import asides, asks
-from affectgraph.reading.local_models import default_model, dense_features, head_outputs
-from affectgraph.reading.rule_cues import cued, is_for_now, left_undone
+from affectgraph.understand import ngrams
+from affectgraph.understand.asides import asides, asks
+from affectgraph.understand.local_models import default_model, dense_features, head_outputs
+from affectgraph.understand.rule_cues import cued, is_for_now, left_undone
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
 SHARES = {"tuned": 0.55, "frozen": 0.3, "grams": 0.15}

@@ -8,9 +8,9 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from affectgraph import Memory, ModelError
-from affectgraph.reading.local_models import LocalEncoder, transformer
-from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.settings import load_settings
+from affectgraph.understand.local_models import LocalEncoder, transformer
+from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from tests.helpers import ids
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -41,11 +41,6 @@ FILE_NAME = re.compile(
 )
 
 
-def short_path(path: str) -> str:
-    """A file is known by its name and its folder's, wherever the project lies."""
-    return "/".join(part for part in path.replace("\\", "/").split("/")[-2:] if part.strip("."))
-
-
 def own_words(text: str) -> str:
     return " ".join(_own_lines(text))
 

@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from affectgraph.affect.cues import words_of
+from affectgraph.model.annotations import Title
 from affectgraph.model.events import Event
-from affectgraph.model.prose import own_words, sentences
-from affectgraph.model.terms import count_words, has_chinese, terms
+from affectgraph.model.terms import GENERIC, count_words, has_chinese, words_of
 from affectgraph.model.text import quote
-
-GOOD = 4.0
-"""A title worth this much says what the work was, and later remarks do not replace it."""
+from affectgraph.understand.prose import own_words, sentences
 
 _LENGTH = 80
 _LEAD = re.compile(
@@ -60,27 +56,10 @@ _NAMES_WORK = re.compile(
 _CHORE = re.compile(
     r"^merge|\b(?:lint\w*|nolint|\w*fmt|format\w*|typo|feedback|comments?|wip)\b", re.I
 )
-GENERIC = frozenset(
-    terms(
-        "look take check see help fix make use get got go want need like think know try work thing "
-        "something anything code file change issue problem error please let one way right sure "
-        "good "
-        "current state start first understand read run following implement plan continue tell give "
-        "show still seem maybe new bit morning hello thanks relevant examine explore investigate "
-        "branch feedback comment ok yes really done lot today 一下 问题 看看 这个 什么 怎么 继续"
-    )
-)
-
-
-class Title(NamedTuple):
-    """A candidate, and how much it tells."""
-
-    text: str
-    worth: float
 
 
 def best_title(event: Event) -> Title:
-    return max(_candidates(event), key=lambda title: title.worth, default=Title("", 0))
+    return max(_candidates(event), key=lambda title: title.worth, default=Title())
 
 
 def _candidates(event: Event) -> Iterator[Title]:

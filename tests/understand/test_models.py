@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from affectgraph import ModelError
-from affectgraph.model.prose import own_words
-from affectgraph.reading import tokenizer
-from affectgraph.reading.local_models import LocalEncoder, LocalReader, default_model
-from affectgraph.reading.model_files import DEFAULT_MODEL, model_folder
-from affectgraph.reading.onnx_graph import write_probe
-from affectgraph.reading.onnx_runner import PROBE_WIDTH, Layers, overflows
-from affectgraph.reading.protocols import Utterance
-from affectgraph.reading.transformer import Transformer
 from affectgraph.settings import load_settings
+from affectgraph.understand import tokenizer
+from affectgraph.understand.local_models import LocalEncoder, LocalReader, default_model
+from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
+from affectgraph.understand.onnx_graph import write_probe
+from affectgraph.understand.onnx_runner import PROBE_WIDTH, Layers, overflows
+from affectgraph.understand.prose import own_words
+from affectgraph.understand.protocols import Utterance
+from affectgraph.understand.transformer import Transformer
 
 
 def test_the_encoder_matches_the_reference_implementation_and_int8_is_near_it():

@@ -15,8 +15,8 @@ from affectgraph.model.labels import ACTS, LABELS, mix_of
 from affectgraph.model.limits import well_formed
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.model.secrets import redact
-from affectgraph.reading.chat import Chat
-from affectgraph.reading.protocols import QueryReader, Reader, Utterance
+from affectgraph.understand.chat import Chat
+from affectgraph.understand.protocols import QueryReader, Reader, Utterance
 
 _log = logging.getLogger("affectgraph")
 _BATCH, _LONGEST, _REST_SECONDS, _SHARE = 16, 1500, 30, 0.85

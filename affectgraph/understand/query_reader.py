@@ -7,9 +7,9 @@ import numpy as np
 
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.model.segments import Array
-from affectgraph.reading import ngrams
-from affectgraph.reading.local_models import default_model, dense_features
-from affectgraph.recall.intent import is_negative
+from affectgraph.understand import ngrams
+from affectgraph.understand.intent import is_negative
+from affectgraph.understand.local_models import default_model, dense_features
 
 WEIGHTS = Path(__file__).parent / "data" / "queries.npz"
 CLASSES = (*FEELINGS, "none")

@@ -11,7 +11,7 @@ import numpy as np
 from affectgraph.model.domains import FILE, keywords_in, shipped
 from affectgraph.model.files import replacing
 from affectgraph.model.segments import Array
-from affectgraph.reading.protocols import Encoder
+from affectgraph.understand.protocols import Encoder
 
 _KEYWORD_WEIGHT, _HINT_WEIGHT, _CONFIDENT = 0.18, 0.25, 0.36
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from affectgraph.model.labels import Spoken
 from affectgraph.model.segments import Array, unpack
-from affectgraph.reading import ngrams
+from affectgraph.understand import ngrams
 
 WEIGHTS = Path(__file__).parent / "data" / "signs.npz"
 KINDS: tuple[Spoken, ...] = ("hint", "asked_for_person", "came_back")

@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import Literal
 
 from affectgraph.model.labels import PLACES
-from affectgraph.model.prose import FILE_NAME
 from affectgraph.model.recall import Intent, Order
 from affectgraph.model.scenarios import Highlight
 from affectgraph.model.terms import HAN, terms
-from affectgraph.recall.phrases import Phrase, find_phrases
-from affectgraph.recall.when import find_window
+from affectgraph.understand.phrases import Phrase, find_phrases
+from affectgraph.understand.prose import FILE_NAME
+from affectgraph.understand.when import find_window
 
 
 def _words(english: str, chinese: str) -> re.Pattern[str]:

@@ -1,10 +1,12 @@
-"""Word a lesson: the user's sentence, without the insult and the run-up around it."""
+"""Judge the wording of a lesson, and tidy away the insult and the run-up around it."""
 
 import re
 
-from affectgraph.affect.highlights import SWEARS
 from affectgraph.model.terms import count_words, has_chinese
 from affectgraph.model.text import printable
+from affectgraph.understand.cues import cue
+from affectgraph.understand.stance import is_complaint
+from affectgraph.understand.tone import SWEARS
 
 _NAME_CALLING = re.compile(
     r"[,\s]{0,9}\b(?:you|u)(?:'re| are)?"
@@ -32,6 +34,38 @@ _RUN_UP = re.compile(
     r"(?:多少|[几幾])?[遍次]?了?)[，,：:]|同[时時]|而且|[并並]且|所以|但是)+",
     re.IGNORECASE,
 )
+_OF_ONESELF = cue(r"i|i'm|my|me|mine", "我(?![们們])")
+_OWN_STATE = cue(
+    r"i'm|i am|i have|i've got|i can'?t"
+    r"|my(?! (?:code|changes|edits|branch|approval|permission|files))",
+    "我(?:是|有|[对對]|住|在|家|不能|看不|的?(?:眼|身|孩|老|爸|[妈媽]))",
+)
+_POINTS_AWAY = cue(
+    r"it|this|that|these|those|them|they|here|there|either|the (?:latter|former|other|same)|\d+",
+    "[这這那][个個些里裡样樣]|它|[刚剛]才",
+)
+_BROKEN_OFF = re.compile(
+    r"^(?:not|instead of|rather than|or|because)\b|^而不是|^因[为為]|[?？:：]$", re.IGNORECASE
+)
+
+
+def speaks_of_oneself(sentence: str) -> bool:
+    return bool(_OF_ONESELF.search(sentence))
+
+
+def tells_own_state(sentence: str) -> bool:
+    """Return whether the speaker says what they are or have, as in "I am colour-blind"."""
+    return bool(_OWN_STATE.search(sentence))
+
+
+def vagueness(text: str) -> float:
+    """Count the ways in which a sentence is hard to understand alone."""
+    vague = (
+        len(_POINTS_AWAY.findall(text))
+        + max(0, len(text) / 50 - 1.5)
+        + 2 * bool(_BROKEN_OFF.search(text))
+    )
+    return vague + is_complaint(text) + (count_words(text) < 3) / 2
 
 
 def tidy(sentence: str) -> str:

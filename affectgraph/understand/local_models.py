@@ -12,8 +12,8 @@ from affectgraph.model.events import Reading
 from affectgraph.model.labels import ACTS, LABELS
 from affectgraph.model.messages import digest
 from affectgraph.model.segments import Array
-from affectgraph.reading import ngrams
-from affectgraph.reading.model_files import (
+from affectgraph.understand import ngrams
+from affectgraph.understand.model_files import (
     DEFAULT_MODEL,
     DEFAULT_WEIGHTS,
     Usage,
@@ -21,8 +21,8 @@ from affectgraph.reading.model_files import (
     usage_of,
     weights_of,
 )
-from affectgraph.reading.protocols import Utterance
-from affectgraph.reading.transformer import Exported, Transformer
+from affectgraph.understand.protocols import Utterance
+from affectgraph.understand.transformer import Exported, Transformer
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
 FORMAT_1_READER = "feeling-ca0698da232f"

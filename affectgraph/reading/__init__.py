@@ -1,1 +1,0 @@
-"""Models: the encoder, the feeling readers and the language-model client."""

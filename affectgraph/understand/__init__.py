@@ -1,0 +1,1 @@
+"""The models and the patterns that interpret words: of events, lessons and queries."""

@@ -1,0 +1,78 @@
+"""Read the words of an event once, and return all that they say."""
+
+from collections.abc import Collection, Sequence
+
+from affectgraph.model.annotations import EXCERPT_LENGTH, Annotation, Speech, Title, ToolUse
+from affectgraph.model.events import Event
+from affectgraph.model.labels import Spoken
+from affectgraph.model.teachings import Teaching
+from affectgraph.model.terms import count_words, has_chinese, terms, words_of
+from affectgraph.model.text import quote, short_path
+from affectgraph.understand import cues, promises, prose, replies, tone
+from affectgraph.understand.boundary_cues import boundary_requests
+from affectgraph.understand.signs import shown_by
+from affectgraph.understand.titles import best_title
+
+_TONE_CHARACTERS, _KEYWORD_CHARACTERS = 4000, 2000
+_STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
+
+
+def annotate(
+    event: Event, signs: Collection[Spoken] = (), teachings: Sequence[Teaching] = ()
+) -> Annotation:
+    """Annotate an event. `signs` and `teachings` are what the models found in it."""
+    is_message = event.kind == "message"
+    is_reply = is_message and event.role == "assistant"
+    may_promise = is_reply and not event.data.get("routine")
+    states_a_fix = event.kind == "transition" and words_of(event.text)
+    return Annotation(
+        terms=terms_of(event),
+        excerpt=quote(event.text, EXCERPT_LENGTH),
+        title=best_title(event) if is_message or event.role == "user" else Title(),
+        files=tuple(map(short_path, prose.FILE_NAME.findall(event.target or ""))),
+        speech=read_speech(event.text, signs) if event.role == "user" else Speech(),
+        reply=replies.read_reply(event.text) if is_reply else None,
+        promise=promises.promise_in(event.text, event.at) if may_promise else None,
+        tool=replies.read_tool_use(event) if event.role == "tool" else ToolUse(),
+        attempt=replies.as_attempt(event.text, _STATED_FIX_WORTH) if states_a_fix else None,
+        teachings=list(teachings),
+    )
+
+
+def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
+    """Read the wording of a user's message. Pasted logs and code say nothing of its tone."""
+    typed = prose.own_words(text)
+    start = typed[:_TONE_CHARACTERS]
+    return Speech(
+        typed=quote(typed),
+        word_count=count_words(typed),
+        keywords=frozenset(words_of(text[:_KEYWORD_CHARACTERS])),
+        opening=cues.opening_of(text),
+        is_chinese=has_chinese(text),
+        is_technical=prose.is_technical(text),
+        reports_failure=prose.reports_trouble(text),
+        is_negated=cues.is_negated(start),
+        opens_with_praise=tone.opens_with_praise(text),
+        is_sharp=tone.is_sharp(start[:_KEYWORD_CHARACTERS]),
+        shouts=tone.shouts(start),
+        swearing=tone.swearing(start),
+        repeats_itself=tone.repeats_itself(start),
+        denies_distress=cues.is_denial(text),
+        is_crisis=cues.is_crisis(text),
+        is_farewell=cues.is_farewell(text),
+        takes_leave=cues.takes_leave(text),
+        delivery=promises.word_on_it(text),
+        signs=frozenset(shown_by(start, signs)),
+        boundaries=tuple(boundary_requests(typed)),
+    )
+
+
+def terms_of(event: Event) -> list[str]:
+    """Return the keywords under which recall finds an event."""
+    if event.kind == "observation":  # it may be private, so recall must never quote it
+        return []
+    if event.role == "tool":
+        return terms(event.text) if event.is_error or not event.data.get("routine") else []
+    if event.role == "user":
+        return terms(f"{event.name or ''} {event.text}")
+    return terms(event.text[: 1500 if event.data.get("routine") else 20_000])
