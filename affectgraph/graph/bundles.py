@@ -12,6 +12,7 @@ from affectgraph.graph.cold_files import Saved
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads, node_of
 from affectgraph.model import marks
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.bundles import Bundle, stub_of
 from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import fingerprint
@@ -70,6 +71,12 @@ def join(ledger: Ledger, edges: Iterable[Edge], children: Iterable[str]) -> None
 
 def set_recalled(ledger: Ledger, scenario_id: str, at: float) -> None:
     ledger.run("bundles/note_recall", id=scenario_id, now=at)
+
+
+def annotations(ledger: Ledger, scenario_id: str) -> dict[str, StoredAnnotation]:
+    """Return the annotations that a hot scenario's events have, by event id."""
+    rows = ledger.run("bundles/annotations", id=scenario_id)
+    return {row["id"]: StoredAnnotation(*row["annotation"]) for row in rows}
 
 
 def rewrite_events(ledger: Ledger, events: Iterable[Event]) -> None:

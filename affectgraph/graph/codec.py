@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from neomodel import JSONProperty
 
 from affectgraph.graph import nodes
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
@@ -143,8 +144,9 @@ class Rows:
     def domain(self, domain: Domain) -> Row:
         return self._row(domain, domain_node(domain.name))
 
-    def event(self, event: Event) -> Row:
-        return self._row(event, event.id)
+    def event(self, event: Event, annotation: StoredAnnotation | None = None) -> Row:
+        """Storing an event again without its annotation deletes that, and the words it quotes."""
+        return self._row(event, event.id, ag_annotation=annotation and list(annotation))
 
     def emotion(self, emotion: Emotion) -> Row:
         label = self.owner + emotion.label

@@ -9,6 +9,7 @@ from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.reads import Reads
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
@@ -72,7 +73,7 @@ class Ledger:
         self._placed: set[str] = set()
         self._edges: list[Edge] = []
         self._moved: set[str] = set()
-        self._events: list[Event] = []
+        self._events: list[tuple[Event, StoredAnnotation | None]] = []
         self._emotions: list[Emotion] = []
         self._chain: list[list[str]] = []
         self._rechain: set[str] = set()
@@ -166,13 +167,13 @@ class Ledger:
         self._edges.append(edge)
         self.routes += 1
 
-    def add_event(self, event: Event) -> None:
-        self._events.append(event)
+    def add_event(self, event: Event, annotation: StoredAnnotation | None = None) -> None:
+        self._events.append((event, annotation))
         self.seen.add(event.id)
 
     def dialogue(self, scenario_id: str, limit: int) -> list[Event]:
         """A scenario's latest events, those of this transaction included."""
-        unsaved = [event for event in self._events if event.scenario_id == scenario_id]
+        unsaved = [event for event, _ in self._events if event.scenario_id == scenario_id]
         return self.reads.dialogue(scenario_id, limit) + unsaved
 
     def add_emotions(
@@ -301,7 +302,7 @@ class Ledger:
         self.tx.save_all(
             {
                 "ledger/save_scenarios": [rows.scenario(s) for s in self._scenarios.values()],
-                "ledger/add_events": [rows.event(event) for event in self._events],
+                "ledger/add_events": [rows.event(*annotated) for annotated in self._events],
                 "ledger/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
                 "ledger/save_segments": [
                     rows.segment(g, growing=g is growing) for g in self._segments.values()

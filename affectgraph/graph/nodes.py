@@ -70,7 +70,7 @@ class Owned(StructuredNode):
 
 
 class Event(Owned):
-    """One entry of a scenario's history."""
+    """One entry of a scenario's history. `ag_annotation` is a producer and its JSON."""
 
     uid = StringProperty()
     scenario_id = StringProperty()

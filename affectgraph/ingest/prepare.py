@@ -14,7 +14,7 @@ from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.segments import pack, unpack
 from affectgraph.model.teachings import Teaching
-from affectgraph.understand.annotate import annotate
+from affectgraph.understand.annotate import VERSION, annotate, restored
 from affectgraph.understand.domains import DomainGuesser
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import FORMAT_1_READER, LocalReader
@@ -85,7 +85,7 @@ class Preparer:
     def turn(self, event: Event, before: str) -> Prepared:
         """Prepare a user's message just enough to appraise it: with no teachings or domain."""
         (item,) = self._encoded([event], [before])
-        return self._with_annotation(item, ())
+        return self._with_annotation(item)
 
     def again(self, items: Sequence[Prepared], persona: StoredPersona) -> list[Prepared]:
         """Prepare stored events for a rederive. They keep their raw readings and vectors.
@@ -104,14 +104,35 @@ class Preparer:
         return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
 
     def _annotated(self, items: Sequence[Prepared]) -> list[Prepared]:
-        teachings = self.finder.in_events([item.event for item in items])
-        return list(map(self._with_annotation, items, teachings))
+        """Annotate the events, but reuse a stored annotation that the same producer made."""
+        done = {}
+        for place, item in enumerate(items):
+            earlier = item.earlier_annotation
+            if earlier and earlier.producer == self._producer(item):
+                done[place] = item.model_copy(update={"annotation": restored(item.event, earlier)})
+        unread = {place: item for place, item in enumerate(items) if place not in done}
+        teachings = self.finder.in_events([item.event for item in unread.values()])
+        for (place, item), taught in zip(unread.items(), teachings, strict=True):
+            done[place] = self._with_annotation(item, taught, self._producer(item))
+        return [done[place] for place in range(len(items))]
 
-    def _with_annotation(self, item: Prepared, teachings: Sequence[Teaching]) -> Prepared:
+    def _producer(self, item: Prepared) -> str:
+        """Name the code and the models that annotate this event."""
+        lessons = [self.finder.name] if item.event.role == "user" else []
+        signs = ["signs"] if self._reads_signs(item) else []
+        return " ".join([str(VERSION), *lessons, *signs])
+
+    def _reads_signs(self, item: Prepared) -> bool:
+        """Return whether the model of signs applies. It needs the default encoder's vector."""
+        is_spoken = bool(item.vector) and item.event.role == "user"
+        return is_spoken and self.encoder.name == DEFAULT_MODEL
+
+    def _with_annotation(
+        self, item: Prepared, teachings: Sequence[Teaching] = (), producer: str = ""
+    ) -> Prepared:
         event = item.event
-        has_signs = item.vector and event.role == "user" and self.encoder.name == DEFAULT_MODEL
-        signs = signs_in(text_to_encode(event), item.vector) if has_signs else ()
-        return item.model_copy(update={"annotation": annotate(event, signs, teachings)})
+        signs = signs_in(text_to_encode(event), item.vector) if self._reads_signs(item) else ()
+        return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
 
     def _with_domains(self, items: Sequence[Prepared]) -> list[Prepared]:
         return [self._with_domain(item) for item in items]

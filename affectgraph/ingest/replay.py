@@ -6,7 +6,7 @@ one transaction, and any writer can take the next, so a rederive that is cut off
 """
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from affectgraph.graph.reads import Reads
 from affectgraph.ingest.prepare import Preparer
 from affectgraph.ingest.teaching import teach_from_beliefs
 from affectgraph.ingest.writer import Writer
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event, Prepared
@@ -156,7 +157,8 @@ def _queue(ledger: Ledger, ids: Sequence[str], *, alone: bool) -> None:
     for bundle in taken:
         name = bundle.scenario.id
         number = min((entry.number for entry in logs[name]), default=0)
-        for place, (at, item) in enumerate(_facts_of(bundle)):
+        annotations = bundles.annotations(ledger, name)
+        for place, (at, item) in enumerate(_facts_of(bundle, annotations)):
             payloads[_key(at, number, digest(name)[:8], place)] = _payload(item)
         by_hand = [edge for edge in bundle.edges if edge.gap_type == "manual"]
         onward = [
@@ -202,7 +204,9 @@ def _key(at: datetime, number: int, scenario: str, place: int) -> str:
     return f"{_IN_TIME}{round(at.timestamp() * 1e6):018}{number:012}{scenario}{place:09}"
 
 
-def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
+def _facts_of(
+    bundle: Bundle, annotations: Mapping[str, StoredAnnotation]
+) -> Iterator[tuple[datetime, Prepared]]:
     """Its events, each with the time to apply it at. A call never moves before what it followed."""
     scenario, events = bundle.scenario, bundle.with_all_facts().events
     vectors = {
@@ -218,6 +222,7 @@ def _facts_of(bundle: Bundle) -> Iterator[tuple[datetime, Prepared]]:
             event.at if event.kind in _TALK else latest,
             Prepared(
                 event=event,
+                earlier_annotation=annotations.get(event.id),
                 vector=b"" if event.was_erased else vectors.get(event.position, b""),
                 guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
                 corrected_label=labels.get(event.id),

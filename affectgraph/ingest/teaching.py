@@ -35,6 +35,10 @@ class Finder:
     def __init__(self, reader: LessonReader, *, optional: bool = False) -> None:
         self.reader, self._optional, self._missing = reader, optional, False
 
+    @property
+    def name(self) -> str:
+        return "no lessons" if self._missing else self.reader.name
+
     def _senses(self, sentences: Sequence[str], *, sure: bool = False) -> dict[str, list[Sense]]:
         try:
             if sentences and not self._missing:

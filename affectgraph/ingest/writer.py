@@ -151,7 +151,7 @@ class Writer:
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
         if not self._again:
             step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
-        ledger.add_event(step.event)
+        ledger.add_event(step.event, step.annotation.stored())
         return Applied(step, spread)
 
     def _check_others(self, step: Step) -> None:

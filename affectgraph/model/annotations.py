@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import BoundaryKind
 from affectgraph.model.labels import Spoken
@@ -72,7 +74,7 @@ class Opening(NamedTuple):
     refers_back: bool = False
 
 
-class Speech(NamedTuple):
+class Speech(Record):
     """What the wording of a user's message shows. `typed` quotes the part that is not pasted.
 
     `delivery` is the user's word on something that they were waiting for.
@@ -104,16 +106,32 @@ class Annotation(Record):
     """All that the words of one event say. It is made once, before the write lock is taken.
 
     `excerpt` is the start of the text, for quoting. `files` are those that the event's target
-    names. `attempt` is the note of a state change, taken as a fix.
+    names. `attempt` is the note of a state change, taken as a fix. `producer` names the models and
+    the version of the code that made it.
     """
 
+    producer: str = ""
     terms: list[str] = []
     excerpt: str = ""
     title: Title = Title()
     files: tuple[str, ...] = ()
-    speech: Speech = Speech()
+    speech: Speech = Field(default_factory=Speech)
     reply: Reply | None = None
     promise: Promise | None = None
     tool: ToolUse = ToolUse()
     attempt: Attempt | None = None
     teachings: list[Teaching] = []
+
+    def stored(self) -> "StoredAnnotation | None":
+        """Return the form to store. It leaves out the terms, which are long and quick to remake."""
+        if not self.producer:
+            return None
+        text = self.model_dump_json(exclude={"producer", "terms"}, exclude_defaults=True)
+        return StoredAnnotation(self.producer, text)
+
+
+class StoredAnnotation(NamedTuple):
+    """An annotation as JSON. Only its own producer parses it, so its fields are free to change."""
+
+    producer: str
+    text: str

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from affectgraph.model.annotations import Annotation
+from affectgraph.model.annotations import Annotation, StoredAnnotation
 from affectgraph.model.base import Record, Signed, Unit
 from affectgraph.model.labels import LABELS, PLACES, Act, Label
 
@@ -127,11 +127,13 @@ class Prepared(Record):
     """An event with its annotation and its vector, ready to be applied.
 
     `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
-    `remote` is the hash of the project's remote, where the source names one.
+    `earlier_annotation` is the one that a rederive found stored. `remote` is the hash of the
+    project's remote, where the source names one.
     """
 
     event: Event
-    annotation: Annotation = Annotation()
+    annotation: Annotation = Field(default_factory=Annotation)
+    earlier_annotation: StoredAnnotation | None = None
     vector: bytes = b""
     guessed_domain: str | None = None
     corrected_label: Label | None = None

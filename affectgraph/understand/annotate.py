@@ -2,7 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from affectgraph.model.annotations import EXCERPT_LENGTH, Annotation, Speech, Title, ToolUse
+from affectgraph.model.annotations import (
+    EXCERPT_LENGTH,
+    Annotation,
+    Speech,
+    StoredAnnotation,
+    Title,
+    ToolUse,
+)
 from affectgraph.model.events import Event
 from affectgraph.model.labels import Spoken
 from affectgraph.model.teachings import Teaching
@@ -13,12 +20,18 @@ from affectgraph.understand.boundary_cues import boundary_requests
 from affectgraph.understand.signs import shown_by
 from affectgraph.understand.titles import best_title
 
+VERSION = 1
+"""Raise it when the same words would get another annotation, so that stored ones are made again."""
+
 _TONE_CHARACTERS, _KEYWORD_CHARACTERS = 4000, 2000
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
 
 
 def annotate(
-    event: Event, signs: Collection[Spoken] = (), teachings: Sequence[Teaching] = ()
+    event: Event,
+    signs: Collection[Spoken] = (),
+    teachings: Sequence[Teaching] = (),
+    producer: str = "",
 ) -> Annotation:
     """Annotate an event. `signs` and `teachings` are what the models found in it."""
     is_message = event.kind == "message"
@@ -26,6 +39,7 @@ def annotate(
     may_promise = is_reply and not event.data.get("routine")
     states_a_fix = event.kind == "transition" and words_of(event.text)
     return Annotation(
+        producer=producer,
         terms=terms_of(event),
         excerpt=quote(event.text, EXCERPT_LENGTH),
         title=best_title(event) if is_message or event.role == "user" else Title(),
@@ -37,6 +51,12 @@ def annotate(
         attempt=replies.as_attempt(event.text, _STATED_FIX_WORTH) if states_a_fix else None,
         teachings=list(teachings),
     )
+
+
+def restored(event: Event, stored: StoredAnnotation) -> Annotation:
+    """Return an event's annotation from its stored form."""
+    annotation = Annotation.model_validate_json(stored.text)
+    return annotation.model_copy(update={"producer": stored.producer, "terms": terms_of(event)})
 
 
 def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:

@@ -58,7 +58,7 @@ class LessonReader:
             return {key: file[key].astype(np.float32) for key in file.files}
 
     @cached_property
-    def _name(self) -> str:
+    def name(self) -> str:
         return f"lessons-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:12]}"
 
     def candidates(self, sentences: Sequence[str]) -> dict[str, list[Sense]]:
@@ -88,7 +88,7 @@ class LessonReader:
         for start in range(0, len(sentences), _BATCH):
             model, batch = default_model(*self._model), sentences[start : start + _BATCH]
             trunks = model.trunk(batch)
-            tops = model.top(trunks, self._name, self.weights)
+            tops = model.top(trunks, self.name, self.weights)
             found += map(self._sense, batch, dense_features(model, batch), trunks, tops)
         return found
 

@@ -1,5 +1,6 @@
 """Words are read once, before the lock, and the rules get only what was read."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,12 +8,14 @@ from affectgraph import Reading
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before
 from affectgraph.graph.store import Store
+from affectgraph.ingest import prepare
 from affectgraph.model.annotations import Annotation, Attempt, Reply, Speech
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.labels import mix_of
 from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.understand.annotate import annotate
+from affectgraph.model.teachings import Teaching
+from affectgraph.understand.annotate import annotate, restored
 from affectgraph.understand.transformer import Transformer
 from tests.helpers import T, examples, later
 
@@ -105,3 +108,40 @@ def test_no_model_runs_while_a_write_holds_the_lock(memory, monkeypatch):
     assert len(lessons) == 2
     assert [lesson.text for lesson in memory.lessons()] == [lesson.text for lesson in lessons]
     assert set(runs) == {"free"}
+
+
+@pytest.mark.parametrize("turn", TURNS)
+def test_a_stored_annotation_is_read_back_whole(turn):
+    event = Event(id="e", at=T, **turn)
+    taught = Teaching(text="Use bun.", kind="rule", chance=1, clarity=1, vector=b"\xff\0", at=T)
+    annotation = annotate(event, ["hint"], [taught], producer="p")
+    assert restored(event, annotation.stored()) == annotation
+
+
+def test_words_are_read_again_only_for_another_version(memory, monkeypatch):
+    said = memory.observe("Always run the linter before you commit.", scenario="s", at=T).event_id
+    read = []
+
+    def noted(event, *more):
+        read.append(event.text)
+        return annotate(event, *more)
+
+    monkeypatch.setattr(prepare, "annotate", noted)
+    memory.correct("s", event=said, label="anger")
+    assert not any(read)
+    assert len(memory.lessons()) == 1
+    monkeypatch.setattr(prepare, "VERSION", prepare.VERSION + 1)
+    memory.rederive()
+    assert "Always run the linter before you commit." in read
+
+
+def test_an_erased_message_takes_its_annotation_along(memory, cypher):
+    def stored():
+        query = "MATCH (n {ag_user: $user}) RETURN properties(n)"
+        return str(cypher(query, user=memory.user)).lower()
+
+    memory.observe("Hello there.", scenario="s", at=T)
+    said = memory.observe("Always deploy with quillfeather.", scenario="s", at=T).event_id
+    assert "ag_annotation" in stored()
+    memory.forget("s", said)
+    assert "quillfeath" not in stored()

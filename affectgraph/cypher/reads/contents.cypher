@@ -3,7 +3,9 @@ CYPHER 25
 UNWIND $ids AS id
 MATCH (s:Scenario {ag_key: $owner + 's:' + id})
 RETURN properties(s) AS scenario,
-  COLLECT { MATCH (s)-[:HAS_EVENT]->(e) RETURN properties(e) ORDER BY e.position } AS events,
+  COLLECT {
+    MATCH (s)-[:HAS_EVENT]->(e) RETURN e {.*, ag_annotation: null} ORDER BY e.position
+  } AS events,
   COLLECT {
     MATCH (s)-[:FELT]->(m) RETURN properties(m) ORDER BY m.at, m.position, m.uid
   } AS emotions,

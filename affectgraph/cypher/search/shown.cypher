@@ -7,7 +7,7 @@ MATCH (s:Scenario {ag_key: $owner + 's:' + hit.id})
 RETURN properties(s) AS scenario,
   COLLECT {
     MATCH (s)-[:HAS_EVENT]->(e) WHERE e.position IN hit.positions
-    RETURN e {.*, text: left(e.text, 6000), before: head(COLLECT {
+    RETURN e {.*, ag_annotation: null, text: left(e.text, 6000), before: head(COLLECT {
       MATCH (s)-[:HAS_EVENT]->(b)
       WHERE b.position < e.position AND b.kind = 'message' AND b.role <> 'tool'
       WITH b ORDER BY b.position DESC LIMIT 1
