@@ -17,9 +17,9 @@ from affectgraph.errors import (
 if TYPE_CHECKING:
     from affectgraph.memory import Memory
     from affectgraph.memory.asynchronous import AsyncMemory
+    from affectgraph.memory.remote import RemoteMemory
     from affectgraph.model.events import Reading
     from affectgraph.model.labels import LABELS
-    from affectgraph.remote import RemoteMemory
     from affectgraph.results import *  # noqa: F403
 
 __all__ = [
@@ -43,7 +43,7 @@ _LAZY = {
     "AsyncMemory": "memory.asynchronous",
     "Memory": "memory",
     "Reading": "model.events",
-    "RemoteMemory": "remote",
+    "RemoteMemory": "memory.remote",
     "LABELS": "model.labels",
 }
 

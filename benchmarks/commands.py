@@ -20,10 +20,10 @@ from timing import medians
 
 import affectgraph
 from affectgraph import Memory
+from affectgraph.agents.thin.link import Link
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.graph.local import local_server
 from affectgraph.hook_files import HookFiles, read
-from affectgraph.thin.link import Link
 
 _PROGRAM = str(Path(sys.executable).with_name("affectgraph"))
 _BARE = [sys.executable, "-c", "pass"]

@@ -16,8 +16,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.ingest.writer import Writer
 from affectgraph.model.events import Edge
+from affectgraph.write.writer import Writer
 
 SIZE, TURNS, ROUNDS = 10_000, 2000, 3
 VIEWS = (

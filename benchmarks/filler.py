@@ -17,12 +17,12 @@ import numpy as np
 from affectgraph import Memory
 from affectgraph.affect import derive
 from affectgraph.graph import bundles
-from affectgraph.ingest.prepare import Preparer
-from affectgraph.ingest.writer import Writer
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
 from affectgraph.model.segments import pack, unpack
 from affectgraph.model.signals import LogEntry
+from affectgraph.write.prepare import Preparer
+from affectgraph.write.writer import Writer
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 SUBJECTS = """login page, payment webhook, search index, image upload, nightly backup, email queue,

@@ -12,7 +12,7 @@ import sys, time
 from pathlib import Path
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import find_sources
-from affectgraph.ingest.spool import Spool
+from affectgraph.write.spool import Spool
 def peak():
     return next(int(l.split()[1]) >> 10 for l in open("/proc/self/status") if l.startswith("VmHWM"))
 (source,) = find_sources([Path(sys.argv[1])])

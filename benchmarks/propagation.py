@@ -8,8 +8,8 @@ from timing import medians
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.ingest import requests
 from affectgraph.model.events import Event, Prepared
+from affectgraph.write import requests
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

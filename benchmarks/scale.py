@@ -27,7 +27,7 @@ import s3fs
 from affectgraph import Memory, RemoteMemory
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.graph.local import local_server
-from affectgraph.serve.tokens import issue
+from affectgraph.http.tokens import issue
 
 SAID = ("My parcel is late.", "It is still not here!", "退款什么时候到？", "Thanks, it has come.")
 TURNS_A_SCENARIO = 8

@@ -28,7 +28,6 @@ from timing import medians
 from affectgraph import Memory
 from affectgraph.evaluation import Written
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.ingest.prepare import event_of, text_to_encode
 from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.memory import class_cache
@@ -36,6 +35,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import unpack
 from affectgraph.settings import load_settings
 from affectgraph.understand.local_models import default_model
+from affectgraph.write.prepare import event_of, text_to_encode
 
 QUESTIONS = filler.questions()
 SAID = (

@@ -9,10 +9,10 @@ from typing import Any
 import typer
 
 from affectgraph import Memory
+from affectgraph.agents.resident.mcp_calls import about
+from affectgraph.agents.thin.mcp import ABOUT
 from affectgraph.cli.commands import app
-from affectgraph.serve.mcp_calls import about
 from affectgraph.sessions.session import Session
-from affectgraph.thin.mcp import ABOUT
 
 PATH = Path(__file__).parents[1] / "docs" / "reference.md"
 _HEAD = """# Reference

@@ -16,9 +16,9 @@ import typer
 
 import affectgraph
 from affectgraph import AsyncMemory, Memory, RemoteMemory, evaluation, results
+from affectgraph.agents.resident.mcp_calls import about
 from affectgraph.cli.commands import app
-from affectgraph.serve.app import create_app
-from affectgraph.serve.mcp_calls import about
+from affectgraph.http.app import create_app
 from affectgraph.settings import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from affectgraph import Memory
+from affectgraph.agents.thin.link import Link
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.settings import load_settings
-from affectgraph.thin.link import Link
 from tests.endpoint import Endpoint
 from tests.helpers import variables_for
 

@@ -7,8 +7,8 @@ import uuid
 import httpx
 import pytest
 
+from affectgraph.http.tokens import issue
 from affectgraph.model.calls import USERS_SCOPES
-from affectgraph.serve.tokens import issue
 from tests.helpers import variables_for
 
 MASTER = uuid.uuid4().hex

@@ -7,7 +7,6 @@ from platformdirs import user_cache_path
 
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before, Step
-from affectgraph.ingest.prepare import Preparer, event_of, text_to_encode
 from affectgraph.model.events import Prepared
 from affectgraph.model.messages import Message
 from affectgraph.model.rules import Rules
@@ -16,6 +15,7 @@ from affectgraph.model.segments import pack
 from affectgraph.understand.annotate import annotate
 from affectgraph.understand.local_models import LocalEncoder
 from affectgraph.understand.protocols import Reader
+from affectgraph.write.prepare import Preparer, event_of, text_to_encode
 
 CACHE = user_cache_path("affectgraph")
 _vectors: dict[str, bytes] = {}

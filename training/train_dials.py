@@ -17,12 +17,12 @@ from lesson_marks import Labelled, Marks
 from platformdirs import user_cache_path
 from store import filled
 
-from affectgraph.ingest.teaching import Finder, placed
-from affectgraph.lessons import briefing, choosing
+from affectgraph.briefing import choosing
 from affectgraph.lessons.book import Book, Dials
 from affectgraph.model.terms import words_of
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
 from affectgraph.understand.prose import own_words
+from affectgraph.write.teaching import Finder, placed
 
 CACHE = user_cache_path("affectgraph")
 TARGETS = {
@@ -47,7 +47,7 @@ def try_dials(person: Path, memory, weights: Path, grid: list[Dials]) -> list[Ma
         near = book.nearness(direction(text), frozenset(words_of(text[:2000])))
         rules = choosing.rules_for(book, near, held, now)
         facts = choosing.facts_for(near, held, reader.needs(direction(text)))
-        return briefing.compose(briefing.Material(rules, facts), 1500, (), now).lessons
+        return composer.compose(composer.Material(rules, facts), 1500, (), now).lessons
 
     def books() -> list[Book]:
         made = functools.cache(

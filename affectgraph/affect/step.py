@@ -1,4 +1,4 @@
-"""What one event changes in its scenario. The rules fill it in, and `ingest` stores it."""
+"""What one event changes in its scenario. The rules fill it in, and `write` stores it."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -12,10 +12,6 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest import believing
-from affectgraph.ingest.teaching import Senses, teach_from_beliefs
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.beliefs import (
     BANDS,
     Belief,
@@ -39,6 +35,10 @@ from affectgraph.model.terms import words_of
 from affectgraph.model.text import quote
 from affectgraph.recall.search import Search
 from affectgraph.understand import cues
+from affectgraph.write import believing
+from affectgraph.write.teaching import Senses, teach_from_beliefs
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _MOST_EVIDENCE, _MOST_BOUNDARIES = 50, 1000
 

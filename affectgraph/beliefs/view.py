@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from affectgraph.affect.boundaries import touches
 from affectgraph.affect.conversation import HIGH_CONCERN, concern_in
+from affectgraph.briefing.advice import advise, prompt_for
 from affectgraph.graph.reads import View
 from affectgraph.model.beliefs import (
     AffectBands,
@@ -22,7 +23,6 @@ from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import Precedent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
-from affectgraph.recall.advice import advise, prompt_block
 from affectgraph.recall.search import Search, is_within
 from affectgraph.understand import cues
 from affectgraph.understand.boundary_cues import sets_boundary
@@ -98,9 +98,7 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
             and (event is message or not touches(active, event.text))
         ],
         memories=[text for text in map(_remembered, hits) if cues.sensitivity_of(text) == "low"],
-        advice=prompt_block(
-            advice.strategies, _harmless(advice.avoid), _harmless(advice.prefer), _ADVICE
-        ),
+        advice=prompt_for(advice.strategies, _harmless(advice.avoid), _ADVICE, now),
     )
 
 

@@ -36,7 +36,7 @@ def _run_thin(arguments: list[str]) -> int | None:
     """
     name, *words = arguments or [""]
     if name not in _THIN_FLAGS:
-        from affectgraph.thin import command
+        from affectgraph.agents.thin import command
 
         return command.run(arguments)
     if any(word in _FOR_A_PERSON for word in words):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from affectgraph.agents.thin.link import Link
 from affectgraph.cli.common import (
     Json,
     Now,
@@ -17,7 +18,6 @@ from affectgraph.cli.common import (
 )
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted
-from affectgraph.thin.link import Link
 
 if TYPE_CHECKING:
     from affectgraph.graph.local.server import LocalServer
@@ -73,7 +73,7 @@ def _purge_and_stop(server: "LocalServer") -> bool:
 @app.command("start")
 def start_all(user: User = None) -> None:
     """Start the resident, Neo4j and the models, and wait until they are ready."""
-    from affectgraph.serve.warming import load_all
+    from affectgraph.memory.warming import load_all
 
     with running(user) as run:
         load_all(run.memory)
@@ -127,7 +127,7 @@ def status(as_json: Json = False) -> None:
 @app.command()
 def doctor(user: User = None, as_json: Json = False) -> None:
     """Check the installation, the store, and that each client's last turn arrived."""
-    from affectgraph.clients import arrival
+    from affectgraph.agents.clients import arrival
 
     with running(user, as_json) as run:
         checks = run.memory.doctor() + arrival.checks(run.memory)

@@ -7,7 +7,7 @@ from typing import Any
 def run_hook(**flags: str | None) -> None:
     """Run the hook. It never fails, as some clients take that for a refusal of the prompt."""
     try:
-        from affectgraph.thin import hook
+        from affectgraph.agents.thin import hook
 
         hook.run(_answer_alone, **flags)
     except Exception as error:
@@ -15,7 +15,7 @@ def run_hook(**flags: str | None) -> None:
 
 
 def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | None) -> None:
-    from affectgraph.thin import link, mcp
+    from affectgraph.agents.thin import link, mcp
 
     mcp.Server(
         link.Link(**whose), _answer_alone, beside_hook=beside_hook, workspace=workspace
@@ -23,6 +23,6 @@ def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | N
 
 
 def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:
-    from affectgraph.serve.answers import answer_alone
+    from affectgraph.agents.resident.answers import answer_alone
 
     return answer_alone(request)

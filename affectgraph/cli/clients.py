@@ -12,7 +12,7 @@ from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.model.text import printable
 
 if TYPE_CHECKING:
-    from affectgraph.clients.connecting import Plan
+    from affectgraph.agents.clients.connecting import Plan
 
 app = typer.Typer()
 
@@ -64,7 +64,7 @@ def disconnect(
 def _change(
     names: list[str], user: str | None, *, connect: bool, ask: bool, dry_run: bool
 ) -> "list[Plan]":
-    from affectgraph.clients import connecting
+    from affectgraph.agents.clients import connecting
     from affectgraph.settings import load_settings
 
     settings, found = load_settings(user=user), connecting.chosen(names)
@@ -84,7 +84,7 @@ def _change(
 
 
 def _show(plan: "Plan", unchanged: str) -> None:
-    from affectgraph.clients.setups import CLIENTS
+    from affectgraph.agents.clients.setups import CLIENTS
 
     title = CLIENTS[plan.client].title
     if plan.fault:
@@ -99,9 +99,9 @@ def _show(plan: "Plan", unchanged: str) -> None:
 
 def _start(user: str | None) -> None:
     """Start the memory now, so that the downloads are seen and the first prompt is briefed."""
+    from affectgraph.agents.thin import command
     from affectgraph.hook_files import HookFiles
     from affectgraph.settings import load_settings
-    from affectgraph.thin import command
 
     settings, words = load_settings(user=user), ["start", *["--user", str(user)] * bool(user)]
     HookFiles(settings.home, settings.user).make()
@@ -162,7 +162,7 @@ def hook(
 ) -> None:
     """A coding agent's hook. It reads one event from standard input, and always succeeds."""
     if settings:
-        from affectgraph.clients.setups import Wish, handlers
+        from affectgraph.agents.clients.setups import Wish, handlers
 
         found = handlers(Wish("claude-code", Path(), ["--user", user] if user else []))
         print_json({"hooks": {event: [{"hooks": [handler]}] for event, handler in found.items()}})

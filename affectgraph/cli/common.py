@@ -13,9 +13,9 @@ from affectgraph import caller
 from affectgraph.errors import FormatError, InvalidInputError
 
 if TYPE_CHECKING:
+    from affectgraph.agents.resident.memories import Memories
     from affectgraph.cli.screen import Screen
     from affectgraph.memory import Memory
-    from affectgraph.serve.memories import Memories
 
 kept: "Memories | None" = None
 """In the resident, the memories that stay open between commands."""

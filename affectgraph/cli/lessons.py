@@ -43,7 +43,7 @@ def _write(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) 
     from affectgraph.memory.wiring import parts_of
 
     project = project or str(path.absolute().parent)
-    change = parts_of(run.memory).lessons.plan_file(path, project, limit)
+    change = parts_of(run.memory).briefings.plan_file(path, project, limit)
     changed = change.new != change.old
     if changed:
         for line in change.diff():

@@ -4,10 +4,10 @@ import socket
 import sys
 from pathlib import Path
 
+from affectgraph.agents.clients import connecting
+from affectgraph.agents.resident import relay
+from affectgraph.agents.resident.process import Resident
 from affectgraph.cli import commands, common
-from affectgraph.clients import connecting
-from affectgraph.serve import relay
-from affectgraph.serve.resident import Resident
 
 if __name__ == "__main__":
     relay.route_streams()

@@ -42,7 +42,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the explorer, and run maintenance every hour."""
     _need("serve", *_SERVING)
-    from affectgraph.serve import launch, monitor
+    from affectgraph.http import launch, monitor
 
     if log:
         monitor.LOG.addHandler(logging.StreamHandler(sys.stdout))
@@ -69,7 +69,7 @@ def ui(
     _need("serve", *_SERVING)
     import webbrowser
 
-    from affectgraph.serve import launch
+    from affectgraph.http import launch
 
     served = caller.current()
 
@@ -103,7 +103,7 @@ def token(
     ] = None,
 ) -> None:
     """Print the master token, or with any option a new and narrower one."""
-    from affectgraph.serve import tokens
+    from affectgraph.http import tokens
     from affectgraph.settings import load_settings
 
     master = tokens.master_token(load_settings())

@@ -8,13 +8,13 @@ from affectgraph.errors import FormatError
 from affectgraph.evaluation.baselines import Baselines
 from affectgraph.evaluation.metrics import Share, first_hit
 from affectgraph.evaluation.recall_set import Query
-from affectgraph.ingest.importer import Progress
-from affectgraph.ingest.prepare import text_to_encode
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Hit
 from affectgraph.recall.search import MIN_SCORE
+from affectgraph.write.importer import Progress
+from affectgraph.write.prepare import text_to_encode
 
 _DEPTH = 10
 PRODUCT = "affectgraph"

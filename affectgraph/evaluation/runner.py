@@ -10,10 +10,10 @@ from affectgraph.evaluation.pillars import Pillar
 from affectgraph.evaluation.playing import Played, play
 from affectgraph.evaluation.protocol import ACTIONS, Factory, Plan
 from affectgraph.evaluation.suite import Script, Task
-from affectgraph.ingest.importer import Progress
 from affectgraph.model.base import Record
 from affectgraph.model.limits import check_choice, check_number
 from affectgraph.understand.chat import Chat
+from affectgraph.write.importer import Progress
 
 PILLARS = ("binding", "retrieval", "behaviour", "trajectory")
 _PLANNING = f"""You are an assistant about to do a task. The input is JSON data: the task, and \

@@ -13,14 +13,14 @@ from uuid import UUID
 
 from cachetools import LRUCache
 
-from affectgraph.ingest.requests import as_plain_data
 from affectgraph.integrations.outbox import Outbox
 from affectgraph.loaders import chat
 from affectgraph.memory import Memory
 from affectgraph.memory.asynchronous import AsyncMemory
+from affectgraph.memory.warming import load_all
 from affectgraph.model.limits import MAX_MESSAGE
 from affectgraph.model.messages import digest
-from affectgraph.serve.warming import load_all
+from affectgraph.write.requests import as_plain_data
 
 Named = str | Callable[[Any], object] | None
 """A name, or a function that takes it from the run's context."""

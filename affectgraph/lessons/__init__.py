@@ -1,1 +1,1 @@
-"""Lessons, and what is made of them: the briefing, the rules file and the digest."""
+"""Lessons: the standing rules and facts that a user has given."""

@@ -1,10 +1,8 @@
-"""One user's lessons: list, teach and drop them, and brief an agent."""
+"""One user's lessons: list, teach, edit and drop them."""
 
 import threading
-from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
-from pathlib import Path
 
 from cachetools import LRUCache
 
@@ -12,31 +10,22 @@ from affectgraph.affect.boundaries import touches
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
-from affectgraph.lessons import briefing, choosing, rules_file
 from affectgraph.lessons.book import Book, Dials
 from affectgraph.lessons.entry import Entry
-from affectgraph.lessons.present import promises, strategies_after, troubled_children, warnings
 from affectgraph.loaders.known_projects import KnownProjects, project_named
 from affectgraph.model.beliefs import Boundary
-from affectgraph.model.lessons import Briefing, Lesson
+from affectgraph.model.lessons import Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
-from affectgraph.model.recall import Intent
-from affectgraph.model.results import Strategy
 from affectgraph.model.secrets import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import printable, without_advice
-from affectgraph.recall.precedents import same_problems
-from affectgraph.recall.search import Search
+from affectgraph.model.text import printable
 from affectgraph.understand.boundary_cues import is_personal, sets_boundary
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.prose import own_words
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _KEPT_BOOKS = 64
-_EACH_END = 20_000
 
 
 class Books:
@@ -67,17 +56,19 @@ class Books:
 
 
 class Lessons:
-    """One user's `lessons`, `teach`, `edit_lesson`, `drop_lesson` and `brief`."""
+    """One user's `lessons`, `teach`, `edit_lesson` and `drop_lesson`."""
 
-    def __init__(self, writes: Writes, search: Search, books: Books) -> None:
-        self._writes, self._search, self._books, self._shared = writes, search, books, search.shared
+    def __init__(self, writes: Writes, books: Books, *, shared: bool) -> None:
+        self._writes = writes
+        self._books = books
+        self._shared = shared
 
     @property
-    def _reader(self) -> LessonReader:
+    def reader(self) -> LessonReader:
         return self._writes.preparer.finder.reader
 
     def book(self, view: View) -> Book:
-        return self._books.of(view, self._reader)
+        return self._books.of(view, self.reader)
 
     def held(self, view: View, project: str | None) -> list[Entry]:
         """A project's lessons with the general ones, or with no project all. Best first."""
@@ -93,22 +84,16 @@ class Lessons:
             entry.lesson(view.now) for entry in self.held(view, resolved(view, project))[:limit]
         ]
 
+    def in_force(self, view: View, project: str | None) -> list[Entry]:
+        """Return the lessons that hold in a project, or in none, and that no boundary hides."""
+        return _allowed(view, self.book(view).in_force(project, shared=self._shared))
+
     def founded(self, view: View, project: str | None) -> list[Entry]:
-        """Those that hold in a project, or in none, and would be briefed with any request."""
+        """Return the lessons in force that are sure enough to give with any request, best first."""
         book = self.book(view)
-        held = _allowed(view, book.in_force(project, shared=self._shared))
+        held = self.in_force(view, project)
         sure = (entry for entry in held if entry.is_sure or entry.strength >= book.dials.briefed)
         return sorted(sure, key=lambda entry: -entry.weight(view.now))
-
-    def plan_file(self, path: Path, project: str, limit: int) -> rules_file.Change:
-        """The change that would put a project's well-founded lessons in a file."""
-        limit, now = check_count(limit, "limit", 1, 1000), datetime.now(UTC)
-
-        def founded(view: View) -> list[Lesson]:
-            entries = self.founded(view, resolved(view, project))
-            return [entry.lesson(now) for entry in entries if not entry.by_model]
-
-        return rules_file.plan(path, self._writes.as_of(now, founded), self._reader, limit)
 
     def _find(self, lesson_id: str, now: datetime) -> Entry:
         """By the id of any of its teachings, as it takes that of the first."""
@@ -142,7 +127,7 @@ class Lessons:
             raise InvalidInputError(
                 "The lesson is empty. Say it in a sentence, such as 'Use tabs.'"
             )
-        (sense,) = self._reader.read([text])
+        (sense,) = self.reader.read([text])
         earlier = edits.teachings if edits else []
 
         def work(writer: Writer) -> str:
@@ -187,75 +172,10 @@ class Lessons:
         self._writes.transact([], work)
         return entry.lesson(at)
 
-    def brief(
-        self,
-        view: View,
-        text: str,
-        scenario: str | None,
-        project: str | None,
-        budget: int,
-        skip: Collection[str],
-        *,
-        preview: bool = False,
-    ) -> Briefing:
-        """A `preview` does not count as a lesson's first briefing."""
-        text, budget = _request(text), check_count(budget, "max_chars", 0, 100_000)
-        skip = [skip] if isinstance(skip, str) else skip
-        if not isinstance(skip, Collection) or not all(isinstance(one, str) for one in skip):
-            raise InvalidInputError("skip must be a list of the ids of a briefing's items.")
-        scenario = None if scenario is None else check_name(scenario, "The scenario id")
-        present = lessons.present(view.reads, scenario) if scenario else None
-        project = resolved(view, project) or _project_of(view, present)
-        said, book = own_words(text) or text, self.book(view)
-        rules, facts = self._chosen(view, book, said, project)
-        asked = self._search.vector(Intent(topic=said), view.persona)
-        scope = self._search.scope(view, project)
-        past = [] if asked is None else same_problems(view, text, asked, scenario, scope)
-        steps, others = list[Strategy](), [*warnings(view, scope), *promises(view, scenario, scope)]
-        if present:
-            steps = strategies_after(view, self._writes.preparer, present, text)
-            others += troubled_children(view, present)
-        material = briefing.Material(rules, facts, past, steps, others)
-        found = briefing.compose(material, budget, set(skip), view.now)
-        new = {lesson.id for lesson in found.lessons if not (lesson.briefed_at or preview)}
-        at = min(view.now, datetime.now(UTC))
-        self._writes.store.note_later(
-            LessonNote(id=wording(entry.face.text), briefed_at=at)
-            for entry in (*rules, *facts)
-            if entry.teachings[0].id in new
-        )
-        return found
-
-    def _chosen(
-        self, view: View, book: Book, said: str, project: str | None
-    ) -> tuple[list[Entry], list[Entry]]:
-        held = _allowed(view, book.in_force(project, shared=self._shared))
-        if not (held := [entry for entry in held if entry.known_by(view.now)]):
-            return [], []
-        vector = self._reader.vector(said)
-        near = book.nearness(vector, frozenset(words_of(said[:2000])))
-        return (
-            choosing.rules_for(book, near, held, view.now),
-            choosing.facts_for(near, held, self._reader.needs(vector)),
-        )
-
 
 def resolved(view: View, project: str | None) -> str | None:
     """Return the stored name of the project that a caller names."""
     return KnownProjects(view.persona.projects).resolve(project_named(project))
-
-
-def _project_of(view: View, present: lessons.Present | None) -> str | None:
-    """Return the project that a conversation is in now."""
-    name = present and ((present.topic and present.topic.project) or present.scenario.project)
-    return KnownProjects(view.persona.projects).canonical(name) if name else None
-
-
-def _request(text: str) -> str:
-    """Of a very long message, the two ends are read."""
-    if isinstance(text, str) and len(text) > 2 * _EACH_END:
-        text = f"{text[:_EACH_END]}\n{text[-_EACH_END:]}"
-    return without_advice(check_text(text, "The message", 3 * _EACH_END)).strip()
 
 
 def _allowed(view: View, entries: list[Entry]) -> list[Entry]:

@@ -12,12 +12,11 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from affectgraph import caller
 from affectgraph.beliefs.service import checked_proposal
 from affectgraph.beliefs.turn import TurnRunner
+from affectgraph.briefing import advice
+from affectgraph.briefing.digest import digest
 from affectgraph.graph import records
 from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles
-from affectgraph.ingest import requests
-from affectgraph.ingest.importer import Importer, Progress, quiet
-from affectgraph.lessons.digest import digest
 from affectgraph.loaders.known_projects import project_named
 from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out, opt_outs
 from affectgraph.loaders.options import Options
@@ -49,7 +48,7 @@ from affectgraph.model.results import (
 from affectgraph.model.runtime import SLICES, Flushed
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.standings import Standing
-from affectgraph.recall import advice, standings, views
+from affectgraph.recall import standings, views
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
 from affectgraph.sessions.session import Session, open_session
@@ -67,6 +66,8 @@ from affectgraph.upkeep import (
     reindexing,
 )
 from affectgraph.upkeep.importing import import_paths, preview
+from affectgraph.write import requests
+from affectgraph.write.importer import Importer, Progress, quiet
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
@@ -486,7 +487,9 @@ class Memory:
         """
         if is_opted_out(self.settings.home, project_named(project)):
             return Briefing()
-        return self._read(now, self._parts.lessons.brief, text, scenario, project, max_chars, skip)
+        return self._read(
+            now, self._parts.briefings.brief, text, scenario, project, max_chars, skip
+        )
 
     def lessons(
         self, project: str | None = None, limit: int = 20, *, now: datetime | None = None

@@ -7,17 +7,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from affectgraph.beliefs.service import Beliefs
+from affectgraph.briefing.service import Briefings
 from affectgraph.errors import AffectGraphError, StorageError
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
 from affectgraph.hook_files import HookFiles
-from affectgraph.ingest.growing import Histories
-from affectgraph.ingest.journal import Journal
-from affectgraph.ingest.prepare import Preparer
-from affectgraph.ingest.queue import Queue
-from affectgraph.ingest.teaching import Finder
-from affectgraph.ingest.writes import Writes
 from affectgraph.lessons.service import Books, Lessons
 from affectgraph.model import api_keys
 from affectgraph.model.runtime import Flushed
@@ -33,6 +28,12 @@ from affectgraph.understand.local_models import LocalEncoder, LocalReader
 from affectgraph.understand.protocols import Encoder, QueryReader, Reader
 from affectgraph.understand.query_reader import LocalQueryReader
 from affectgraph.upkeep import erasure_record
+from affectgraph.write.growing import Histories
+from affectgraph.write.journal import Journal
+from affectgraph.write.prepare import Preparer
+from affectgraph.write.queue import Queue
+from affectgraph.write.teaching import Finder
+from affectgraph.write.writes import Writes
 
 if TYPE_CHECKING:
     from affectgraph.memory import Memory
@@ -111,7 +112,8 @@ class Parts:
             self.store, self.writes.persona, self.search, engine.reader, engine.query_reader
         )
         self.beliefs = Beliefs(self.writes, self.search)
-        self.lessons = Lessons(self.writes, self.search, engine.books)
+        self.lessons = Lessons(self.writes, engine.books, shared=engine.settings.share_projects)
+        self.briefings = Briefings(self.writes, self.search, self.lessons)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     @contextmanager

@@ -1,1 +1,1 @@
-"""All reads: recall, states and their causes, and advice."""
+"""Reads: recall, precedents, and states with their causes."""

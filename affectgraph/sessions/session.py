@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.ingest import requests
 from affectgraph.model import limits
 from affectgraph.model.beliefs import BANDS
 from affectgraph.model.events import Event
@@ -24,6 +23,7 @@ from affectgraph.model.secrets import redact, redact_json
 from affectgraph.sessions import permissions, restoring
 from affectgraph.sessions.snapshots import History, Snapshot, thawed
 from affectgraph.sessions.store import SessionStore
+from affectgraph.write import requests
 
 StrPath = str | os.PathLike[str]
 _FREE_FORM: tuple[Slice, ...] = ("settings", "connection", "ui", "context")

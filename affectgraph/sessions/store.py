@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from affectgraph.errors import DamagedFileError, NotFoundError, StorageError
-from affectgraph.ingest.queue import Queue, as_change
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.events import Event
 from affectgraph.model.limits import check_number
 from affectgraph.model.messages import Message
 from affectgraph.model.runtime import Change, Flushed
+from affectgraph.write.queue import Queue, as_change
+from affectgraph.write.writes import Writes
 
 
 class Log(NamedTuple):

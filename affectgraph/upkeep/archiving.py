@@ -8,13 +8,13 @@ from affectgraph.affect.coldness import Candidate, Plan, plan
 from affectgraph.affect.moods import values_at
 from affectgraph.graph import bundles
 from affectgraph.graph.reads import View
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.limits import check_count, check_name
 from affectgraph.model.results import ArchiveReport
 from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import no_scenario
 from affectgraph.model.signals import Mood
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 5000
 _SWEEP_SECONDS = 3600

@@ -14,8 +14,6 @@ from pydantic import ValidationError
 
 from affectgraph.errors import FormatError, NotFoundError, StorageError
 from affectgraph.graph import records
-from affectgraph.ingest.importer import Progress, quiet
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.base import Record
 from affectgraph.model.files import replacing
 from affectgraph.model.limits import MAX_EXPANSION
@@ -25,6 +23,8 @@ from affectgraph.model.runtime import Flushed
 from affectgraph.upkeep import erasure_record, exporting
 from affectgraph.upkeep.export_format import read_header
 from affectgraph.upkeep.merging import Merge
+from affectgraph.write.importer import Progress, quiet
+from affectgraph.write.writes import Writes
 
 _MANIFEST, _VERSION, _ALL = "manifest.json", 1, 2**31
 

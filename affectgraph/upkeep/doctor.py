@@ -15,12 +15,12 @@ from affectgraph.graph.connection import Database
 from affectgraph.graph.local import jars, local_server
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest.journal import Journal
-from affectgraph.ingest.writes import Writes
 from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.model.results import Check
 from affectgraph.settings import Settings, without_login
 from affectgraph.understand.protocols import Reader, Utterance, check_encoder, encode
+from affectgraph.write.journal import Journal
+from affectgraph.write.writes import Writes
 
 _LOW_DISK = 200 * 2**20
 

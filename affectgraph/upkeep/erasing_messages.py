@@ -10,9 +10,6 @@ from affectgraph.errors import DamagedFileError, InvalidInputError, NotFoundErro
 from affectgraph.graph import erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest import replay
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
@@ -20,6 +17,9 @@ from affectgraph.model.limits import check_name
 from affectgraph.model.teachings import Teaching, wording
 from affectgraph.model.terms import terms
 from affectgraph.understand.wording import tidy
+from affectgraph.write import replay
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _GAP = "[erased]"
 _SAID = ("message", "observation", "title", "interrupt", "rejection", "erased")

@@ -11,10 +11,6 @@ from affectgraph.errors import DamagedFileError, FormatError, NotFoundError
 from affectgraph.graph import bundles, erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.hook_files import HookFiles
-from affectgraph.ingest.queue import Queue
-from affectgraph.ingest.replay import replay_moods
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import stamp_of
 from affectgraph.loaders.tail import Tail
@@ -25,6 +21,10 @@ from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.scenarios import no_scenario
 from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
 from affectgraph.upkeep.erasing_messages import edits_of
+from affectgraph.write.queue import Queue
+from affectgraph.write.replay import replay_moods
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _SHORT_LOG = 1000
 _AGREE = 3e-4

@@ -9,11 +9,11 @@ from affectgraph.graph import erasure, lessons
 from affectgraph.graph.codec import pack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.files import replacing
 from affectgraph.model.runtime import Flushed
 from affectgraph.upkeep.export_format import ExportedDomain, Header, Line, write_export
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _PAGE = 25
 

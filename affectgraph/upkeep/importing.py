@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from affectgraph.errors import FormatError, InvalidInputError, NotFoundError
-from affectgraph.ingest.importer import Importer, Progress, count_event
 from affectgraph.loaders.files import Transcript
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import Source, skipped
@@ -13,6 +12,7 @@ from affectgraph.model.messages import Message
 from affectgraph.model.results import Found, ImportReport, Revivable, Skipped
 from affectgraph.upkeep.export_format import is_export, read_header, read_lines
 from affectgraph.upkeep.merging import Merge
+from affectgraph.write.importer import Importer, Progress, count_event
 
 
 def import_paths(listed: Sequence[Source | Skipped], importer: Importer) -> ImportReport:

@@ -12,10 +12,6 @@ from affectgraph.graph import bundles, erasure, known, lessons, records
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.ingest import replay
-from affectgraph.ingest.importer import Progress, count_event
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model import marks
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event, Prepared
@@ -27,6 +23,10 @@ from affectgraph.upkeep.erasing_messages import message_in, replace_events, with
 from affectgraph.upkeep.export_format import VERSION, Header, read_lines
 from affectgraph.upkeep.rederiving import changes_the_past
 from affectgraph.upkeep.reindexing import reencoded
+from affectgraph.write import replay
+from affectgraph.write.importer import Progress, count_event
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 2000
 _ALL_ERASURES = 2**31

@@ -6,14 +6,14 @@ from functools import partial
 from affectgraph.affect import derive
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles
-from affectgraph.ingest import replay
-from affectgraph.ingest.importer import Progress
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.text import quote
 from affectgraph.understand.protocols import check_encoder
+from affectgraph.write import replay
+from affectgraph.write.importer import Progress
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _SCENARIOS = 25
 

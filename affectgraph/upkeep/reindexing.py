@@ -5,13 +5,13 @@ from functools import partial
 
 from affectgraph.affect.topics import blended
 from affectgraph.graph import bundles
-from affectgraph.ingest.importer import Progress
-from affectgraph.ingest.prepare import text_to_encode
-from affectgraph.ingest.writer import Writer
-from affectgraph.ingest.writes import Writes
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.segments import pack
 from affectgraph.understand.protocols import Encoder, encode
+from affectgraph.write.importer import Progress
+from affectgraph.write.prepare import text_to_encode
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 _BATCH = 20
 

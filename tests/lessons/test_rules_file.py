@@ -6,7 +6,7 @@ import json
 import pytest
 
 from affectgraph import FormatError
-from affectgraph.lessons.rules_file import BEGIN, END
+from affectgraph.briefing.rules_file import BEGIN, END
 from affectgraph.memory.wiring import parts_of
 from tests.helpers import conversation, write
 
@@ -20,7 +20,7 @@ def update(memory, tmp_path):
     def run(old=None, name="AGENTS.md"):
         if old is not None:
             (tmp_path / name).write_bytes(old)
-        parts_of(memory).lessons.plan_file(tmp_path / name, "shop", 20).write()
+        parts_of(memory).briefings.plan_file(tmp_path / name, "shop", 20).write()
         return (tmp_path / name).read_bytes()
 
     return run

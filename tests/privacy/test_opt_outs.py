@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from affectgraph import InvalidInputError, Memory, StorageError
+from affectgraph.agents.resident.mcp_tools import Tools
+from affectgraph.agents.thin.link import Link
 from affectgraph.loaders import opt_outs
-from affectgraph.serve.mcp_tools import Tools
-from affectgraph.thin.link import Link
+from tests.agents.test_hook import Talk
 from tests.helpers import claude, conversation, events, write
 from tests.repositories import git, repository, transcript
-from tests.serve.test_hook import Talk
 
 SECRET = ("Check the Thornfield salary table.", "Thornfield has 40 rows.")
 

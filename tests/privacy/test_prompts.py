@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from affectgraph import caller
-from affectgraph.lessons.rules_file import _inert
+from affectgraph.agents.resident.mcp_tools import Tools
+from affectgraph.briefing.rules_file import _inert
 from affectgraph.model.text import visible
-from affectgraph.serve.mcp_tools import Tools
 from tests.helpers import CORRECTIONS
 from tests.repositories import transcript
 

@@ -6,7 +6,7 @@ import jwt
 import pytest
 
 from affectgraph import AccessError, InvalidInputError, RemoteMemory
-from affectgraph.serve.tokens import issue
+from affectgraph.http.tokens import issue
 from affectgraph.settings import load_settings
 from affectgraph.understand.chat import Chat
 from tests.endpoint import Endpoint

@@ -13,8 +13,8 @@ import pytest
 from affectgraph import Memory, NotFoundError, Reading
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.compaction import compact
-from affectgraph.ingest import spool
 from affectgraph.model.labels import mix_of
+from affectgraph.write import spool
 from tests.helpers import HashEncoder, conversation, later, write
 
 SECRET = "thistledown"

@@ -20,7 +20,7 @@ import psutil
 import pytest
 
 from affectgraph import Memory, StorageError
-from affectgraph.thin.link import Link
+from affectgraph.agents.thin.link import Link
 from tests import formats
 from tests.helpers import everything, variables_for
 from tests.soak.steps import JOBS, SECRET, STEPS, open_memory, run_and_die, strike_at, write_talks

@@ -8,7 +8,6 @@ from affectgraph import Reading
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before
 from affectgraph.graph.store import Store
-from affectgraph.ingest import prepare
 from affectgraph.model.annotations import Annotation, Attempt, Reply, Speech
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.labels import mix_of
@@ -17,6 +16,7 @@ from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.annotate import annotate, restored
 from affectgraph.understand.transformer import Transformer
+from affectgraph.write import prepare
 from tests.helpers import T, examples, later
 
 ANGRY = Reading.of(mix_of("anger"), about_agent=1)

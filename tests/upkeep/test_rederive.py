@@ -5,8 +5,8 @@ import random
 import pytest
 
 from affectgraph import InvalidInputError, Memory, NotFoundError, Reading
-from affectgraph.ingest import replay
 from affectgraph.model.labels import mix_of
+from affectgraph.write import replay
 from tests.helpers import (
     CORRECTIONS,
     HashEncoder,

@@ -1,0 +1,106 @@
+"""Find the clients on this machine, and plan and make the changes to their files."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+from affectgraph import caller, hook_files
+from affectgraph.agents.clients.settings_files import File, Settings
+from affectgraph.agents.clients.setups import CLIENTS, Wish, made_safe, our_hooks, words_of
+from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.loaders.usual import own_folders
+from affectgraph.settings import Settings as OwnSettings
+
+_RECORD = "connected.json"
+
+
+class Plan(NamedTuple):
+    """One client's changes. With a `fault`, there are none: it is set up whole or not at all."""
+
+    client: str
+    files: Sequence[File] = ()
+    fault: str | None = None
+
+    @property
+    def changed(self) -> list[File]:
+        return [file for file in self.files if file.text != file.old]
+
+
+def chosen(names: Sequence[str]) -> list[str]:
+    """The clients of these names, or else all that have a folder or a program here."""
+    known = {alias: name for name, one in CLIENTS.items() for alias in (name, *one.programs)}
+    if unknown := [name for name in names if name.lower() not in known]:
+        raise InvalidInputError(f"There is no client {unknown[0]!r}. Name {', '.join(CLIENTS)}.")
+    path = caller.variables().get("PATH")
+    return list(dict.fromkeys(known[name.lower()] for name in names)) or [
+        name
+        for name, folder in own_folders().items()
+        if folder.is_dir() or any(shutil.which(one, path=path) for one in CLIENTS[name].programs)
+    ]
+
+
+def present_hook(client: str) -> tuple[File, list[str]] | None:
+    """The file with the client's hook, and the words of its command. Raises FormatError."""
+    folder = own_folders()[client]
+    path = CLIENTS[client].plan(Wish(client, folder, None))[0].path
+    if path.suffix == ".js":
+        file = File(path)
+        found = re.search(r"^const HOOK = (\[.*\])", file.old or "", re.MULTILINE)
+        return (file, json.loads(found[1])) if found else None
+    settings = Wish(client, folder, None).json(path)
+    for handler in (settings.get(*place) for place in our_hooks(settings)):
+        with suppress(ValueError):
+            return settings, words_of(handler)
+    return None
+
+
+def flag_of(words: Sequence[str], flag: str) -> str | None:
+    return dict(pairwise(words)).get(flag)
+
+
+def plan(client: str, settings: OwnSettings, user: str | None, *, connect: bool) -> Plan:
+    """A client keeps the user that its hook names, unless another is given."""
+    try:
+        present = present_hook(client)
+        user = user or caller.variables().get("AFFECTGRAPH_USER")
+        user = user or (flag_of(present[1], "--user") if present else None)
+        flags = ["--user", user] if user else []
+        if caller.variables().get("AFFECTGRAPH_HOME"):  # a client may be started without it
+            flags += ["--home", str(settings.home)]
+        kept = hook_files.read(settings.home / _RECORD).get(client, ())
+        wish = Wish(client, own_folders()[client], flags if connect else None, kept)
+        files = CLIENTS[client].plan(wish)
+        for file in files:
+            file.check_writable()
+        return Plan(client, files)
+    except FormatError as error:
+        return Plan(client, fault=str(error))
+
+
+def make_safe(client: str) -> None:
+    """Update the entries that an earlier `connect` wrote for this Python, and touch no others."""
+    with suppress(FormatError, OSError, ValueError):
+        present = present_hook(client) if client in CLIENTS else None
+        if present and isinstance(present[0], Settings):
+            files = made_safe(Wish(client, own_folders()[client], ()), present[0])
+            changed = Plan(client, files).changed
+            for file in changed:
+                file.check_writable()
+            for file in changed:
+                file.write()
+
+
+def carry_out(planned: Plan, settings: OwnSettings, *, connect: bool) -> None:
+    """The record lists what was there but empty, so that disconnecting leaves it so."""
+    record = hook_files.read(settings.home / _RECORD)
+    empty = [name for f in planned.files if isinstance(f, Settings) for name in f.found_empty]
+    kept = [*record.get(planned.client, ()), *empty] if connect else []
+    for file in planned.changed:
+        file.write()
+    if kept != record.get(planned.client, []):
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        hook_files.write(settings.home / _RECORD, record | {planned.client: kept})

@@ -1,0 +1,255 @@
+"""What each client's files must hold for its hooks and MCP to reach us."""
+
+import hashlib
+import json
+import re
+import shlex
+import sys
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from affectgraph import caller
+from affectgraph.agents.clients.settings_files import File, JsonSettings, Settings, TomlSettings
+from affectgraph.caller import Json
+from affectgraph.errors import FormatError
+
+NAME = "affectgraph"
+_OUR_HOOK = re.compile(r"""affectgraph(?:\.exe)?['"]? hook\b""")
+_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+_GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
+_CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd")
+_SECONDS, _MOST_AT_CODEXS_END = 10, 3
+_POSIX_GUARD, _POWERSHELL_GUARD = " 2>/dev/null || true", "; exit 0"
+_PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
+_PLUGIN = Path(__file__).with_name("opencode.js")
+
+
+class Wish(NamedTuple):
+    """What to make of one client. With `flags` None, it is disconnected."""
+
+    client: str
+    folder: Path
+    flags: Sequence[str] | None
+    kept: Collection[str] = ()
+
+    def command(self, *words: str) -> list[str]:
+        """It names this Python, since a client's PATH may not hold the environment."""
+        return [Path(sys.executable).as_posix(), "-P", "-m", NAME, *words, *(self.flags or ())]
+
+    @property
+    def hook(self) -> list[str]:
+        return self.command("hook", "--client", self.client)
+
+    @property
+    def server(self) -> Json:
+        workspace = ["--workspace", "${workspaceFolder}"] if self.client == "cursor" else []
+        program, *arguments = self.command("mcp", "--beside-hook", *workspace)
+        return {"command": program, "args": arguments}
+
+    def json(self, path: Path) -> JsonSettings:
+        return JsonSettings(path, self.kept)
+
+    def set(self, file: Settings, path: Sequence[str], value: Any) -> Settings:
+        file.drop(path) if self.flags is None else file.put(path, value)
+        return file
+
+
+def runs(client: str, words: Sequence[str]) -> Json:
+    """Return the fields of a hook that runs a command, and succeeds even if the program is gone.
+
+    Some clients take a hook that fails for a refusal of the prompt.
+    """
+    if sys.platform != "win32":
+        return {"command": shlex.join(words) + _POSIX_GUARD}
+    if client == "claude-code":  # its shell may be either, and without one it only warns
+        return {"command": words[0], "args": list(words[1:])}
+    quoted = (w if _PLAIN_WORD.fullmatch(w) else "'" + w.replace("'", "''") + "'" for w in words)
+    return {"command": f"& {' '.join(quoted)}{_POWERSHELL_GUARD}"}
+
+
+def words_of(handler: Json) -> list[str]:
+    """Return the command that a hook runs. Raises ValueError."""
+    command = str(handler.get("command"))
+    if "args" in handler:
+        return [command, *handler["args"]]
+    return shlex.split(
+        command.removesuffix(_POSIX_GUARD).removesuffix(_POWERSHELL_GUARD).removeprefix("& ")
+    )
+
+
+def made_safe(wish: Wish, hooks: Settings) -> list[File]:
+    """Change what an earlier release wrote, so that the client works on without affectgraph."""
+    before = _codex_places(hooks) if wish.client == "codex" else {}
+    for place in our_hooks(hooks):
+        handler = hooks.get(*place)
+        if (words := words_of(handler))[:4] == wish.command()[:4] and handler[
+            "command"
+        ] == shlex.join(words):
+            hooks.put(place, handler | runs(wish.client, words))
+    if wish.client != "codex" or not hooks.changes:
+        return [hooks]
+    config = TomlSettings(wish.folder / "config.toml", wish.kept)
+    _trust(config, before, _codex_places(hooks))
+    config.drop(("mcp_servers", NAME, "required"))
+    return [hooks, config]
+
+
+def _is_ours(handler: object) -> bool:
+    if not isinstance(handler, dict):
+        return False
+    words = [handler.get("command"), *(handler.get("args") or ())]
+    return bool(_OUR_HOOK.search(" ".join(map(str, words))))
+
+
+def our_hooks(file: Settings) -> list[tuple[str | int, ...]]:
+    """Where each is: in an event's list, or in a group in that list."""
+    places: list[tuple[str | int, ...]] = []
+    file.get("hooks", "")
+    for event, entries in (file.get("hooks") or {}).items():
+        for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+            group = entry.get("hooks") if isinstance(entry, dict) else None
+            inner = enumerate(group if isinstance(group, list) else ())
+            places += [("hooks", event, number, "hooks", i) for i, one in inner if _is_ours(one)]
+            places += [("hooks", event, number)] * _is_ours(entry)
+    return places
+
+
+def _set_hooks(wish: Wish, file: Settings, handlers: Json, *, grouped: bool = True) -> Settings:
+    """One of ours for each event. One that is there is replaced in its place."""
+    wanted = {} if wish.flags is None else dict(handlers)
+    for place in reversed(our_hooks(file)):
+        if place[1] in wanted:
+            file.put(place, wanted.pop(str(place[1])))
+        else:
+            is_alone = len(place) > 3 and len(file.get(*place[:4])) == 1
+            file.drop(place[:3] if is_alone else place)
+    for event, handler in wanted.items():
+        file.get("hooks", event, 0)
+        place = ("hooks", event, len(file.get("hooks", event) or ()))
+        file.put(place, {"hooks": [handler]} if grouped else handler)
+    return file
+
+
+def handlers(wish: Wish, events: Sequence[str] = _EVENTS, timeout: int = _SECONDS) -> Json:
+    handler = {"type": "command", **runs(wish.client, wish.hook), "timeout": timeout}
+    return dict.fromkeys(events, handler)
+
+
+def _claude_code(wish: Wish) -> list[File]:
+    settings = wish.json(wish.folder / "settings.json")
+    plugins = settings.get("enabledPlugins")
+    on = [name for name, on in plugins.items() if on] if isinstance(plugins, dict) else []
+    if wish.flags is not None and any(name.startswith(f"{NAME}@") for name in on):
+        raise FormatError("Its affectgraph plugin is on, and does the same. Use one or the other.")
+    moved = caller.variables().get("CLAUDE_CONFIG_DIR")
+    state = wish.json((wish.folder if moved else wish.folder.parent) / ".claude.json")
+    return [
+        _set_hooks(wish, settings, handlers(wish)),
+        wish.set(state, ("mcpServers", NAME), {"type": "stdio", **wish.server}),
+    ]
+
+
+def _codex(wish: Wish) -> list[File]:
+    """Codex passes a server only the variables that are named. It cannot start without one that is
+    `required`, so ours is not.
+    """
+    hooks, config = (
+        wish.json(wish.folder / "hooks.json"),
+        TomlSettings(wish.folder / "config.toml", wish.kept),
+    )
+    wanted, before = handlers(wish), _codex_places(hooks)
+    wanted["SessionEnd"] = wanted["SessionEnd"] | {"timeout": _MOST_AT_CODEXS_END}
+    _set_hooks(wish, hooks, wanted)
+    _trust(config, before, _codex_places(hooks))
+    own = sorted(name for name in caller.variables() if name.startswith("AFFECTGRAPH_"))
+    passed = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *own]
+    server = wish.server | {"env_vars": passed}
+    return [hooks, wish.set(config, ("mcp_servers", NAME), server)]
+
+
+def _codex_places(hooks: Settings) -> dict[str, tuple[str, Json]]:
+    """Each hook's event and handler, by the key under which Codex notes that it is trusted."""
+    moved = caller.variables().get("CODEX_HOME")
+    path, places = hooks.path.parent.resolve() / hooks.path.name if moved else hooks.path, {}
+    hooks.get("hooks", "")
+    for name, groups in (hooks.get("hooks") or {}).items():
+        event = re.sub(r"\B(?=[A-Z])", "_", name).lower()
+        for number in range(len(groups) if isinstance(groups, list) else 0):
+            for place, handler in enumerate(hooks.get("hooks", name, number, "hooks") or ()):
+                places[f"{path}:{event}:{number}:{place}"] = event, handler
+    return places
+
+
+def _trust(config: Settings, before: Json, after: Json) -> None:
+    """Codex skips a hook that is not trusted. Ours are, and the person's keep what they had."""
+    theirs_before, theirs = (
+        [key for key, (_, handler) in places.items() if not _is_ours(handler)]
+        for places in (before, after)
+    )
+    states = {
+        new: config.get("hooks", "state", old)
+        for old, new in zip(theirs_before, theirs, strict=True)
+    }
+    for key in after.keys() - states.keys():
+        event, handler = after[key]
+        identity = {"event_name": event, "hooks": [handler | {"async": False}]}
+        text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        states[key] = {"trusted_hash": f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"}
+    for key in {**before, **after}:
+        path = ("hooks", "state", key)
+        config.put(path, states[key]) if states.get(key) else config.drop(path)
+
+
+def _gemini(wish: Wish) -> list[File]:
+    settings = wish.json(wish.folder / "settings.json")
+    _set_hooks(wish, settings, handlers(wish, _GEMINI_EVENTS, 1000 * _SECONDS))
+    return [wish.set(settings, ("mcpServers", NAME), wish.server)]
+
+
+def _cursor(wish: Wish) -> list[File]:
+    hooks = wish.json(wish.folder / "hooks.json")
+    if wish.flags is not None and hooks.get("version") is None:
+        hooks.put(["version"], 1)
+    handler = runs(wish.client, wish.hook) | {"timeout": _SECONDS}
+    _set_hooks(wish, hooks, dict.fromkeys(_CURSOR_EVENTS, handler), grouped=False)
+    if hooks.changes and hooks.get() == {"version": 1}:
+        hooks.drop(["version"])
+    return [hooks, wish.set(wish.json(wish.folder / "mcp.json"), ("mcpServers", NAME), wish.server)]
+
+
+def _opencode(wish: Wish) -> list[File]:
+    """It has no hooks that run commands, so a plugin runs ours."""
+    plugin = File(wish.folder / "plugins" / f"{NAME}.js")
+    source = _PLUGIN.read_text("utf-8")
+    if plugin.old and plugin.old.partition("\n")[0] != source.partition("\n")[0]:
+        raise plugin.fault("affectgraph did not write it")
+    plugin.text = (
+        None if wish.flags is None else source.replace("[/* hook */]", json.dumps(wish.hook))
+    )
+    if plugin.text != plugin.old:
+        plugin.changes.append(
+            f"+ a plugin that runs {shlex.join(wish.hook)}" if plugin.text else "- all"
+        )
+    names = [wish.folder / name for name in ("opencode.jsonc", "opencode.json")]
+    files = [wish.json(path) for path in names if path.exists()] or [wish.json(names[1])]
+    settings = next((file for file in files if file.get("mcp", NAME)), files[0])
+    server = {"type": "local", "command": wish.command("mcp", "--beside-hook")}
+    return [plugin, wish.set(settings, ("mcp", NAME), server)]
+
+
+class Client(NamedTuple):
+    """A coding agent. The first file of its `plan` is the one with the hooks."""
+
+    title: str
+    programs: tuple[str, ...]
+    plan: Callable[[Wish], list[File]]
+
+
+CLIENTS = {
+    "claude-code": Client("Claude Code", ("claude",), _claude_code),
+    "codex": Client("Codex", ("codex",), _codex),
+    "gemini-cli": Client("Gemini CLI", ("gemini",), _gemini),
+    "cursor": Client("Cursor", ("cursor", "cursor-agent"), _cursor),
+    "opencode": Client("OpenCode", ("opencode",), _opencode),
+}

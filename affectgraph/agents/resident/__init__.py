@@ -1,0 +1,1 @@
+"""The resident process. It keeps the models loaded, and answers hooks, MCP and commands."""

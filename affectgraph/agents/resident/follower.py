@@ -1,0 +1,221 @@
+"""Store the new ends of the transcripts that hooks have named, and keep the top rules current.
+
+There is no queue. A turn waits in its transcript until the `.read` file beside the conversation's
+note has caught up with it.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from affectgraph import caller, hook_files
+from affectgraph.agents.resident.memories import Memories
+from affectgraph.briefing.top_rules import TopRules
+from affectgraph.caller import Caller
+from affectgraph.errors import AffectGraphError, FormatError, InvalidInputError
+from affectgraph.graph.local.server import LocalServer
+from affectgraph.hook_files import HookFiles, store_of
+from affectgraph.loaders.opt_outs import opt_outs
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.sources import stamp_of
+from affectgraph.loaders.tail import Tail
+from affectgraph.memory import Memory
+from affectgraph.memory.warming import load_all
+from affectgraph.memory.wiring import parts_of
+from affectgraph.settings import Settings
+from affectgraph.write.importer import Importer
+
+_log = logging.getLogger("affectgraph")
+# A transcript may lag behind its hook, and no hook reports an interruption.
+_LOOK_EVERY, _LOOK_FOR = 2, 6 * 3600
+_RETRY_SECONDS, _KEPT_SECONDS = 5, 45 * 86_400
+
+
+class Watch:
+    """One user's conversations in one store. Only the follower's thread calls `work`."""
+
+    def __init__(self, memory: Memory, files: HookFiles, wake: Callable[[], None]) -> None:
+        self.memory, self.files, self._wake = memory, files, wake
+        self.busy_at, self._store = 0.0, store_of(caller.variables())
+        parts = parts_of(memory)
+        self._database, self._writes_for = parts.engine.database, parts.engine.writes_for
+        self._top_rules = TopRules(parts.lessons, parts.writes, files, self._store)
+        self._changed = threading.Condition()
+        self._followed: dict[Path, float] = {}
+        self._tails: dict[Path, Tail] = {}
+        self._asked = self._done = 0
+        self._warm = self._wanted = self._swept = self._stirred = False
+        self._failed_at: float | None = None
+
+    def follow(self, conversation: str, *, urgent: bool) -> None:
+        """Other requests wait for what is `urgent`, and for a conversation's first reading."""
+        note = self.files.note(conversation)
+        with self._changed:
+            urgent |= note not in self._followed
+            self._followed[note], self._wanted = time.monotonic(), True
+            self._asked += urgent
+        if urgent or not self._is_up():
+            self._wake()
+
+    def is_ready(self, patience: float, *, may_connect: bool) -> bool:
+        """Whether a briefing would be quick. It waits for the models, and never for a server."""
+        database = self._database
+        if database.is_connected() or (
+            may_connect and (not database.local or _is_serving(database.local))
+        ):
+            with self._changed:
+                self._changed.wait_for(lambda: self._is_up() or self._failed_at, patience)
+        return self._is_up()
+
+    def settle(self, patience: float) -> None:
+        with self._changed:
+            asked = self._asked
+            self._changed.wait_for(lambda: self._done >= asked or self._failed_at, patience)
+
+    def _is_up(self) -> bool:
+        return self._warm and self._database.is_connected()
+
+    def work(self, *, woken: bool) -> None:
+        self._stirred |= woken
+        if self._failed_at and time.monotonic() - self._failed_at < _RETRY_SECONDS:
+            return
+        asked, failed_at = self._asked, None
+        try:
+            self._catch_up()
+        except Exception as error:
+            if not self._failed_at:
+                known = isinstance(error, AffectGraphError | OSError)
+                _log.warning("Turns wait in their transcripts. %s", error, exc_info=not known)
+            self._warm, failed_at = False, time.monotonic()
+        with self._changed:
+            self._done, self._failed_at = asked, failed_at
+            self._changed.notify_all()
+
+    def _catch_up(self) -> None:
+        if self._wanted and not self._is_up():
+            self._top_rules.refresh()  # for a hook that gives up on the models
+            load_all(self.memory)
+            with self._changed:
+                self._warm, self._failed_at = True, None
+                self._changed.notify_all()
+        self._wanted = False
+        if not self._swept:
+            self._sweep()
+        faults = []
+        for note, since in list(self._followed.items()):
+            try:
+                self._read(note)
+            except Exception as error:  # one conversation's fault must not hold up the rest
+                self._tails.pop(note, None)
+                faults.append(error)
+            if time.monotonic() - since > _LOOK_FOR and not faults:
+                self._followed.pop(note)
+                self._tails.pop(note, None)
+        if faults:
+            raise faults[0]
+        if self._stirred and self._database.is_connected():
+            self._stirred = False  # a look with no cause would keep Neo4j from going idle
+            self._top_rules.refresh()
+
+    def _sweep(self) -> None:
+        """Follow the transcripts that an earlier resident left unread, and delete old notes."""
+        for note in self.files.notes.glob("*.json"):
+            if time.time() - note.stat().st_mtime > _KEPT_SECONDS and not self._unread(note):
+                for suffix in (".json", ".read", ".lock"):
+                    note.with_suffix(suffix).unlink(missing_ok=True)
+            elif self._unread(note):
+                self._followed.setdefault(note, time.monotonic())
+        self._swept = True
+
+    def _unread(self, note: Path) -> tuple[hook_files.Json, list[int]] | None:
+        """The note and its transcript's size and time, if that has changed since it was read."""
+        noted = hook_files.read(note)
+        if noted.get("store") != self._store or not noted.get("transcript"):
+            return None
+        try:
+            stamp = list(stamp_of(Path(noted["transcript"])))
+        except (OSError, ValueError):
+            return None
+        mark = note.with_suffix(".read")
+        is_read = hook_files.read(mark).get("stamp") == stamp
+        if noted["client"] == "opencode" and note not in self._followed and mark.exists():
+            is_read = mark.stat().st_mtime > note.stat().st_mtime  # all share one database
+        return None if is_read else (noted, stamp)
+
+    def _read(self, note: Path) -> None:
+        if not (unread := self._unread(note)):
+            return
+        noted, stamp = unread
+        zone, opted_out = self.memory.settings.zone_of_bare_times, opt_outs(self.files.home)
+        options, path = Options(zone, opted_out=opted_out), Path(noted["transcript"])
+        tail = self._tails.get(note)
+        if not tail or (tail.path, tail.options) != (path, options):
+            tail = self._tails[note] = Tail(path, options, noted["id"], noted["folder"])
+        try:
+            for messages in tail.new_messages():
+                Importer(self._writes_for, self.memory.user, options).add(messages)
+                self.busy_at, self._stirred = time.monotonic(), True
+        except (FormatError, InvalidInputError) as error:
+            _log.warning("%s is not stored: %s", path, error)
+            del self._tails[note]
+        with suppress(FileNotFoundError):  # the user was forgotten meanwhile
+            hook_files.write(note.with_suffix(".read"), {"stamp": stamp})
+        if noted["ended"]:
+            self._followed[note] = min(self._followed[note], time.monotonic() - _LOOK_FOR + 60)
+
+
+class Follower:
+    """The thread that does the work of every watch."""
+
+    def __init__(self, memories: Memories) -> None:
+        self._memories, self._lock = memories, threading.Lock()
+        self._watches: dict[tuple[Path, str], tuple[Watch, Caller]] = {}
+        self._woken, self._closing = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, name="follower", daemon=True)
+        self._thread.start()
+
+    @property
+    def busy_at(self) -> float:
+        return max((watch.busy_at for watch, _ in list(self._watches.values())), default=0)
+
+    def watch(self, settings: Settings) -> Watch | None:
+        """That of the caller's user and store, unless that user has no hooks."""
+        files, memory = HookFiles(settings.home, settings.user), self._memories.of(settings)
+        if not files.folder.is_dir():
+            return None
+        key = files.folder, store_of(caller.variables())
+        with self._lock:
+            watch, _ = self._watches.get(key, (None, None))
+            if not watch or not _alike(watch.memory, memory):
+                watch = Watch(memory, files, self.wake)
+                self._watches[key] = watch, Caller(caller.description())
+                self.wake()
+        return watch
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def close(self) -> None:
+        self._closing = True
+        self.wake()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closing:
+            woken = self._woken.wait(_LOOK_EVERY)
+            self._woken.clear()
+            for watch, served in list(self._watches.values()):
+                with caller.serving(served):
+                    watch.work(woken=woken)
+
+
+def _is_serving(server: LocalServer) -> bool:
+    return server.is_up() and not server.is_replacing()
+
+
+def _alike(one: Memory, other: Memory) -> bool:
+    same_store = parts_of(one).engine.database is parts_of(other).engine.database
+    return same_store and one.settings.share_projects == other.settings.share_projects

@@ -1,0 +1,142 @@
+"""The one process of a home that holds the models and the driver, and its lifetime.
+
+The thin client makes its socket. It ends when idle, when told to, or when it is outdated.
+"""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from affectgraph import caller
+from affectgraph.agents.resident import relay
+from affectgraph.agents.resident.answers import Answers
+from affectgraph.agents.resident.memories import suits
+from affectgraph.agents.thin.link import PACKAGE, PID, SOCKET, Line, locked
+from affectgraph.caller import Caller, Json
+from affectgraph.errors import AffectGraphError
+from affectgraph.settings import Settings, load_settings
+
+_TICK, _REQUEST_SECONDS, _SECONDS_TO_STOP = 0.5, 30, 20
+
+
+def _build() -> list[object]:
+    """The times of the package's modules, which change when it is upgraded or edited."""
+    with suppress(OSError):
+        folders = [entry for entry in os.scandir(PACKAGE) if entry.name != "__pycache__"]
+        files = [file for entry in folders if entry.is_dir() for file in os.scandir(entry)]
+        return [(f.path, f.stat().st_mtime_ns) for f in (*folders, *files) if f.is_file()]
+    return []
+
+
+class Resident:
+    """Serves each connection on a thread of its own."""
+
+    def __init__(self, folder: Path, listener: socket.socket, command: relay.Command) -> None:
+        self.answers = Answers()
+        self._folder, self._listener, self._command = folder, listener, command
+        self._socket, self._build = self._socket_in_place(), _build()
+        self._serving: dict[threading.Thread, Caller | None] = {}
+        self._stoppers: list[Line] = []
+        self._retired, self._retiring = threading.Event(), threading.Lock()
+        self._stop_by, self._busy_at = float("inf"), time.monotonic()
+        self._idle_minutes = float(Settings.model_fields["idle_minutes"].default)
+
+    def run(self) -> None:
+        os.chdir("/")
+        signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self._stop).start())
+        (self._folder / PID).write_text(str(os.getpid()), "ascii")
+        self._listener.settimeout(_TICK)
+        while not self._retired.is_set():
+            with suppress(OSError):
+                line = Line(self._listener.accept()[0])
+                thread = threading.Thread(target=self._serve, args=[line], daemon=True)
+                self._serving[thread] = None
+                thread.start()
+            if self._socket_in_place() != self._socket:  # the home was deleted
+                self._stop()
+            elif self._is_idle():
+                self._retire()
+        self._listener.close()
+        while self._serving and time.monotonic() < self._stop_by:
+            time.sleep(0.05)
+        closer = threading.Thread(target=self.answers.close, daemon=True)
+        closer.start()
+        closer.join(_SECONDS_TO_STOP)
+        os._exit(0)  # which also hangs up on those who wait for it
+
+    def _socket_in_place(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            about = (self._folder / SOCKET).stat()
+            return about.st_ino, about.st_mtime_ns
+        return None
+
+    def _is_idle(self) -> bool:
+        quiet = time.monotonic() - max(self._busy_at, self.answers.follower.busy_at)
+        return not self._serving and 0 < self._idle_minutes * 60 < quiet
+
+    def _retire(self) -> None:
+        """Make way for the next resident. What is running goes on to its end."""
+        with self._retiring, suppress(OSError), locked(self._folder / "lock"):
+            if not self._retired.is_set() and self._socket_in_place() == self._socket:
+                self._socket = None
+                for name in (SOCKET, PID):
+                    (self._folder / name).unlink(missing_ok=True)
+            self._retired.set()
+        self._retired.set()
+
+    def _stop(self) -> None:
+        self._stop_by = time.monotonic() + _SECONDS_TO_STOP
+        for served in filter(None, list(self._serving.values())):
+            served.interrupted = True
+        self._retire()
+
+    def _serve(self, line: Line) -> None:
+        try:
+            line.socket.settimeout(_REQUEST_SECONDS)
+            request = line.receive()
+            line.socket.settimeout(None)
+            if request and request["do"] == "stop":
+                self._stoppers.append(line)
+                self._stop()
+                return
+            with closing(line):
+                if request and self._is_outdated(request):
+                    self._retire()
+                elif request:
+                    served = self._serving[threading.current_thread()] = Caller(request["caller"])
+                    with caller.serving(served):
+                        self._answer(line, request, served)
+        except (ConnectionError, TimeoutError, KeyboardInterrupt):
+            pass
+        except Exception:
+            logging.getLogger("affectgraph").exception("A request failed.")
+        finally:
+            self._busy_at = time.monotonic()
+            del self._serving[threading.current_thread()]
+
+    def _is_outdated(self, request: Json) -> bool:
+        return bool(request["install"] != [sys.prefix, str(PACKAGE)] or _build() != self._build)
+
+    def _answer(self, line: Line, request: Json, served: Caller) -> None:
+        taken = True
+        with suppress(AffectGraphError):  # the request itself will say what is wrong
+            settings = load_settings()
+            self._idle_minutes = settings.idle_minutes
+            taken = request["do"] == "hook" or suits(settings, os.environ, caller.variables())
+        try:
+            line.send({"taken": taken})
+        except ConnectionError:
+            if request["do"] != "hook":  # only a hook does not wait for its work to be done
+                raise
+        if taken and request["do"] == "command":
+            self.answers.before_command()
+            relay.run(line, request, served, self._command)
+            self.answers.after_command()
+        elif taken:
+            line.send(self.answers.to(request))

@@ -1,0 +1,47 @@
+"""Keep each project's top rules in a small file, for hooks to give while the store cannot."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from affectgraph import hook_files
+from affectgraph.briefing.composer import item_of
+from affectgraph.graph.reads import View
+from affectgraph.hook_files import HookFiles, Json
+from affectgraph.lessons.service import Lessons
+from affectgraph.model.messages import digest
+from affectgraph.write.writes import Writes
+
+_MOST_RULES = 12
+
+
+class TopRules:
+    """One user's file. The general rules are under the project ""."""
+
+    def __init__(self, lessons: Lessons, writes: Writes, files: HookFiles, store: str) -> None:
+        self._lessons, self._writes, self._files, self._store = lessons, writes, files, store
+        self._written = ""
+
+    def refresh(self) -> None:
+        """It looks again after writing, as an erasure may have come between."""
+        with suppress(FileNotFoundError):  # the user was forgotten meanwhile
+            while self._files.folder.is_dir() and self._is_stale():
+                self._written, kept = self._writes.as_of(datetime.now(UTC), self._gather)
+                hook_files.write(self._files.rules, kept)
+
+    def _is_stale(self) -> bool:
+        persona = self._writes.store.reads.persona()
+        stamp = digest(persona.taught, persona.boundaries)
+        return stamp != self._written or not self._files.has_rules()
+
+    def _gather(self, view: View) -> tuple[str, Json]:
+        book = self._lessons.book(view)
+        rules, projects = dict[str, str](), {}
+        for project in {"", *(p or "" for entry in book.entries for p in entry.projects)}:
+            founded = self._lessons.founded(view, project or None)
+            top = [entry for entry in founded if entry.face.kind == "rule"][:_MOST_RULES]
+            items = [item_of(entry.lesson(view.now)) for entry in top]
+            rules |= {item.id: item.text for item in items}
+            projects[project] = [item.id for item in items]
+        stamp = digest(view.persona.taught, view.persona.boundaries)
+        known = {name: one.model_dump() for name, one in view.persona.projects.items()}
+        return stamp, {"store": self._store, "rules": rules, "projects": projects, "known": known}

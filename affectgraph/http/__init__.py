@@ -1,0 +1,1 @@
+"""The HTTP server: its routes, tokens and metrics, and the explorer page."""

@@ -1,0 +1,120 @@
+"""The routes that only the explorer calls. They change with it, so they are not in the schema."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Request
+from pydantic import AwareDatetime
+
+from affectgraph.graph.lessons import taught_in
+from affectgraph.http.permissions import needs_a_user
+from affectgraph.http.routes import Reading, Writing
+from affectgraph.loaders.usual import histories
+from affectgraph.memory.wiring import parts_of
+from affectgraph.model.landscape import Filters, Listing, Threads
+from affectgraph.model.lessons import Briefing
+from affectgraph.model.results import ImportReport, Neighbourhood, Reach, TrustPoint
+from affectgraph.recall import landscape
+from affectgraph.upkeep.erasing_messages import edits_of
+
+Text = Annotated[str, Body(embed=True)]
+Project = Annotated[str | None, Body(embed=True)]
+router = APIRouter(prefix="/v1/explorer", include_in_schema=False)
+
+
+@router.post("/access")
+def access(request: Request) -> dict[str, Any]:
+    """What the token allows. `user` is whose memory it opens when the page names none."""
+    held, store = request.state.access, request.app.state.memory
+    default = None if not held.user and needs_a_user(store) else store.user
+    return {"user": held.user or default, "bound": bool(held.user), "scopes": list(held.scopes)}
+
+
+@router.post("/listing")
+def listing(memory: Reading, filters: Filters) -> Listing:
+    return landscape.listing(parts_of(memory).store.reads, filters)
+
+
+@router.post("/tones")
+def tones(
+    memory: Reading,
+    since: Annotated[AwareDatetime | None, Body()] = None,
+    project: Project = None,
+) -> list[tuple[str | None, float, str, int]]:
+    return list(landscape.tones(parts_of(memory).store.reads, since, project))
+
+
+@router.post("/threads")
+def threads(
+    memory: Reading,
+    offset: Annotated[int, Body(ge=0)],
+    limit: Annotated[int, Body(ge=1, le=50)],
+    project: Project = None,
+) -> Threads:
+    return landscape.threads(parts_of(memory).store.reads, project, offset, limit)
+
+
+@router.post("/around")
+def around(memory: Reading, scenario: Text) -> Listing:
+    return landscape.around(parts_of(memory).store.reads, scenario)
+
+
+@router.post("/neighbourhood")
+def neighbourhood(memory: Reading, scenario: Text) -> Neighbourhood:
+    return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
+
+
+@router.post("/edits")
+def edits(memory: Reading, scenario: Text) -> tuple[list[str], list[str]]:
+    """The lessons that were edited from a scenario's: those that would go with it, and the rest."""
+    reads = parts_of(memory).store.reads
+    copied, reworded = edits_of(reads, taught_in(reads, scenario))
+    return [edit.text for edit in copied], [edit.text for edit in reworded]
+
+
+@router.post("/spread")
+def spread(memory: Reading, scenario: Text, event: Text) -> list[Reach]:
+    return landscape.spread(parts_of(memory).store.reads, scenario, event)
+
+
+@router.post("/trust_history")
+def trust_history(
+    memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
+) -> dict[str, list[TrustPoint]]:
+    return parts_of(memory).writes.as_of(now, landscape.trust_history)
+
+
+@router.post("/preview")
+def preview(memory: Reading, text: Text, project: Project = None) -> Briefing:
+    """`brief`, but no agent gets it, so it does not count as a lesson's first briefing."""
+    parts = parts_of(memory)
+    return parts.writes.as_of(
+        datetime.now(UTC),
+        lambda view: parts.briefings.brief(view, text, None, project, 1500, (), preview=True),
+    )
+
+
+@router.post("/found")
+def found(request: Request, _: Writing) -> list[dict[str, Any]]:
+    """The coding agents' histories on this machine. Only `ui` gives its server any places."""
+    return [
+        {"client": one.client, "place": str(one.place), "files": one.files, "bytes": one.size}
+        for one in histories(request.app.state.places)
+    ]
+
+
+@router.post("/import_found")
+def import_found(
+    request: Request, memory: Writing, places: Annotated[list[str], Body(embed=True)]
+) -> ImportReport:
+    """Import those of the histories found that `places` names."""
+    chosen = (one for one in histories(request.app.state.places) if str(one.place) in places)
+    paths = [path for one in chosen for path in one.paths]
+    report: ImportReport = request.app.state.imports.run(memory, paths)
+    return report
+
+
+@router.post("/progress")
+async def progress(request: Request, memory: Writing) -> tuple[str, int, int] | None:
+    running: dict[str, tuple[str, int, int]] = request.app.state.imports.running
+    return running.get(memory.user)

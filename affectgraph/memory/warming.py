@@ -1,0 +1,50 @@
+"""Start Neo4j and load the models while a server is already answering."""
+
+import logging
+import threading
+from datetime import UTC, datetime
+
+from affectgraph.errors import AffectGraphError
+from affectgraph.graph import lessons
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.reads import View
+from affectgraph.memory import Memory
+from affectgraph.memory.wiring import parts_of
+from affectgraph.model.messages import Message
+from affectgraph.model.segments import unpack
+from affectgraph.recall.precedents import same_problems
+from affectgraph.write.writer import Writer
+
+
+def load_all(memory: Memory) -> None:
+    """Do once, on made-up words, what a turn does, as Neo4j takes seconds to plan a first one.
+
+    The write is rolled back, and its lock is nobody's.
+    """
+    nobody, words, now = memory.for_user("warming up"), "Always run the tests.", datetime.now(UTC)
+    writes = parts_of(nobody).writes
+    nobody.boundaries()
+    nobody.understand(words)
+    (item,) = writes.preparer.messages([Message("e", "s", None, "user", words)], now)
+    writes.store.database.need_width(len(item.vector))
+
+    def rehearse(ledger: Ledger) -> None:
+        ledger.change_persona(encoder=writes.preparer.encoder.name, width=len(item.vector))
+        Writer(ledger, writes.rules).apply(item)
+        ledger.save()
+        view = View(ledger.reads, ledger.persona, writes.rules, now)
+        same_problems(view, words, unpack(item.vector, len(item.vector))[0], None, None)
+        lessons.present(ledger.reads, "s")
+        lessons.taught(ledger.reads)
+
+    writes.store.try_out(rehearse)
+
+
+def warm_up(memory: Memory) -> None:
+    def work() -> None:
+        try:
+            load_all(memory)
+        except AffectGraphError as error:  # the first real call reports it to its caller
+            logging.getLogger("affectgraph").warning("%s", error)
+
+    threading.Thread(target=work, name="warm-up", daemon=True).start()

@@ -1,0 +1,238 @@
+"""Import files: read them all, find what is new, and apply that in time order.
+
+A first import stores its newest scenarios before the rest, so that they can be asked for at once.
+At its end they are derived again, with all that came before them.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from contextvars import copy_context
+from datetime import UTC, datetime
+from functools import cache, partial
+from importlib.metadata import version
+from itertools import groupby
+from threading import Event as Flag
+
+from affectgraph.errors import FormatError
+from affectgraph.graph import known
+from affectgraph.loaders.files import LOADER_VERSION, Transcript
+from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.loaders.options import Options
+from affectgraph.loaders.projects import is_gone, main_checkout
+from affectgraph.loaders.sources import Source, skipped
+from affectgraph.model import marks
+from affectgraph.model.events import Event, Prepared
+from affectgraph.model.messages import Message, digest
+from affectgraph.model.results import ImportReport, Revivable, Skipped
+from affectgraph.write import replay
+from affectgraph.write.arrivals import Arrivals, Remarks
+from affectgraph.write.spool import Spool
+from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, how much of it is done, and its total."""
+
+
+_release = cache(partial(version, "affectgraph"))
+
+
+def quiet(stage: str, done: int, total: int) -> None:
+    """The progress of a caller who asked for none."""
+
+
+class Importer:
+    """One import of transcripts, and the counts and remarks for its report."""
+
+    def __init__(
+        self,
+        writes_for: Callable[[str], Writes],
+        user: str,
+        options: Options,
+        *,
+        keep_users: bool = False,
+        revive: bool = False,
+        progress: Progress = quiet,
+    ) -> None:
+        self.writes_for, self.user, self._options = writes_for, user, options
+        self.keep_users, self.revive = keep_users, revive
+        self.progress = progress
+        self.counts: Counter[str] = Counter()
+        self.skipped: list[Skipped] = []
+        self.notes: list[str] = []
+        self.users: Counter[str] = Counter()
+        """The new scenarios of each user."""
+        self.revivable: list[Revivable] = []
+        self.remarks, self._left = Remarks(), Flag()
+
+    def run(self, sources: Sequence[Source]) -> ImportReport:
+        store = self.writes_for(self.user).store
+        marks = {digest(source.name): self._fingerprint(source) for source in sources}
+        unchanged = (
+            known.unchanged_files(store.reads, marks) if marks and not self.revive else set()
+        )
+        whole = []
+        with closing(Spool()) as spool:
+            for number, source in enumerate(sources):
+                self.progress("Reading files", number, len(sources))
+                if digest(source.name) in unchanged:
+                    self.skipped.append(
+                        skipped(source.name, "unchanged since its last import", error=False)
+                    )
+                elif self._spool(spool, source):
+                    whole.append(source.name)
+            self.progress("Reading files", len(sources), len(sources))
+            self._sift(spool)
+            is_first = spool.size and not store.reads.persona().signals
+            self._store(spool, spool.newest(self.user) if is_first else ())
+        if spool.conversations:
+            self._put_in_order()
+        self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
+        held_back = {path for path, _ in self.remarks.forgotten}
+        if files := {digest(name) for name in whole if name not in held_back}:
+            store.note_files({path: marks[path] for path in files})
+        notes = self.notes + self.remarks.notes()
+        return ImportReport(
+            **self.counts,
+            skipped=self.skipped,
+            notes=notes,
+            users=dict(+self.users),
+            revivable=self.revivable,
+        )
+
+    def add(self, messages: Sequence[Message]) -> None:
+        """Store what is new of a transcript's end."""
+        with closing(Spool()) as spool:
+            spool.add(messages, self.user, self.user)
+            self._sift(spool, live=True)
+            self._store(spool)
+
+    def _fingerprint(self, source: Source) -> str:
+        how = (self._options, self.keep_users, _release(), LOADER_VERSION)
+        return digest(source.size, source.modified_ns, how)
+
+    def _spool(self, spool: Spool, source: Source) -> bool:
+        """Says whether the file was read without a fault."""
+        transcript, before = Transcript(source, self._options), spool.conversations
+        try:
+            spool.add(transcript, None if self.keep_users else self.user, self.user)
+        except FormatError as error:
+            self.skipped.append(skipped(source.name, str(error)))
+            return False
+        findings = transcript.findings
+        if spool.conversations == before and not findings.skipped:
+            findings.skip(None, "holds no messages", error=False)
+        self.counts["files"] += spool.conversations > before
+        self.skipped += findings.skipped
+        self.notes += findings.notes
+        return not any(entry.error for entry in findings.skipped)
+
+    def _sift(self, spool: Spool, *, live: bool = False) -> None:
+        """Spare the models what is stored already. The transaction checks again, under the lock."""
+        done = 0
+        for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
+            arrivals = Arrivals(
+                self.writes_for(user), spool, self.remarks, revive=self.revive, live=live
+            )
+            stored = KnownProjects(self.writes_for(user).persona().projects)
+            repositories = [*filter(None, spool.projects), *stored.folders()]
+            checkout_of = cache(partial(main_checkout, known=repositories))
+            waiting = deque((number, False) for _, number in listed)
+            while waiting:
+                self.progress("Finding what is new", done, spool.conversations)
+                number, last_try = waiting.popleft()
+                conversation = spool.conversation(number)
+                _refile_removed_worktrees(conversation, checkout_of)
+                new = arrivals.new_in(conversation, last_try=last_try)
+                if new is None:
+                    waiting.append((number, True))
+                else:
+                    spool.accept(user, new)
+                    done += 1
+
+    def _store(self, spool: Spool, newest: Collection[str] = ()) -> None:
+        """Neo4j commits one batch while the models read the next."""
+        done = 0
+        committing: Future[Counter[str]] | None = None
+        with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
+            leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
+            for user, batch in spool.batches(self.user, newest):
+                self.progress("Remembering", done, spool.size)
+                writes = self.writes_for(user)
+                items = writes.preparer.messages(batch, datetime.now(UTC))
+                self.counts += committing.result() if committing else Counter()
+                early = user == self.user and batch[0].scenario_id in newest
+                committing = committer.submit(
+                    copy_context().run, self._commit, writes, items, early=early
+                )
+                done += len(batch)
+            self.counts += committing.result() if committing else Counter()
+        self.progress("Remembering", done, spool.size)
+
+    def _put_in_order(self) -> None:
+        """It is also done for a first import that was cut off."""
+
+        def begin(writer: Writer) -> None:
+            if early := writer.ledger.persona.early:
+                replay.begin(writer.ledger, early.since)
+
+        writes = self.writes_for(self.user)
+        if writes.store.reads.persona().early:
+            writes.transact([], begin)
+            writes.persona()
+
+    def _commit(self, writes: Writes, items: list[Prepared], *, early: bool) -> Counter[str]:
+        def work(writer: Writer) -> Counter[str]:
+            counts: Counter[str] = Counter()
+            scenarios = {str(item.event.scenario_id) for item in items}
+            # A scenario may have been forgotten since the import began.
+            reads, resumed = writer.ledger.reads, scenarios & self.remarks.resumed
+            forgotten = known.forgotten(reads, scenarios - resumed)
+            own = [marks.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
+            again = known.look_up(reads, (), own).marks if own else ()
+            for item in items:
+                if self._left.is_set():
+                    raise CancelledError
+                event = item.event
+                if event.scenario_id in forgotten or (again and marks.of_event(event.id) in again):
+                    self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
+                elif writer.is_new(event) and (applied := writer.apply(item)):
+                    count_event(counts, event)
+                    counts["emotions"] += len(applied.step.emotions)
+            counts["scenarios"] = writer.opened
+            return counts
+
+        def ahead(writer: Writer) -> Counter[str]:
+            with replay.ahead_of_time(writer, items[0].event.at):
+                return work(writer)
+
+        counts = writes.transact(items, ahead if early else work)
+        self.users[writes.store.user] += counts["scenarios"]
+        return counts
+
+
+def _refile_removed_worktrees(
+    conversation: Sequence[Message], checkout_of: Callable[[str, str], str | None]
+) -> None:
+    """Give the turns that were taken in a worktree which is gone to its main checkout."""
+    places = {(m.project, m.branch or "") for m in conversation if m.project and not m.remote}
+    found = {
+        project: checkout
+        for project, branch in sorted(places)
+        if is_gone(project) and (checkout := checkout_of(project, branch))
+    }
+    for message in conversation if found else ():
+        message.project = found.get(message.project or "", message.project)
+
+
+def count_event(counts: Counter[str], event: Event | Message) -> None:
+    counts.update(
+        events=1,
+        user_messages=int(event.role == "user"),
+        tool_failures=int(event.role == "tool" and event.is_error),
+        interrupts=int(event.kind == "interrupt"),
+        rejections=int(event.kind == "rejection"),
+        unread=int(isinstance(event, Event) and event.unread),
+    )

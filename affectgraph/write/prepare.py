@@ -1,0 +1,194 @@
+"""Read events before their transaction begins, so that no lock is held while a model runs."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from affectgraph.errors import ModelError
+from affectgraph.model.events import Event, Prepared, Reading
+from affectgraph.model.labels import mix_of
+from affectgraph.model.messages import Message
+from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.segments import pack, unpack
+from affectgraph.model.teachings import Teaching
+from affectgraph.understand.annotate import VERSION, annotate, restored
+from affectgraph.understand.domains import DomainGuesser
+from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.local_models import FORMAT_1_READER, LocalReader
+from affectgraph.understand.model_files import DEFAULT_MODEL
+from affectgraph.understand.prose import own_words
+from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.understand.sign_reader import signs_in
+from affectgraph.write.teaching import Finder
+
+_log = logging.getLogger("affectgraph")
+_ENCODED_REPLY = 240
+_SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
+_FACTS = (
+    *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
+    *("domain", "usual_domain", "project", "branch", "client", "target"),
+)
+
+
+def event_of(message: Message, at: datetime) -> Event:
+    data = {"line": message.line, "knock_on": message.knock_on, "routine": message.routine}
+    facts = {name: getattr(message, name) for name in _FACTS}
+    return Event(at=at, data={key: value for key, value in data.items() if value}, **facts)
+
+
+def text_to_encode(event: Event) -> str:
+    if event.role == "tool" or event.kind == "observation" or event.data.get("routine"):
+        return ""
+    if event.role == "user":
+        return own_words(event.text) or event.text.strip()
+    return event.text.strip()[:_ENCODED_REPLY]
+
+
+class Preparer:
+    """Gives events their vector, raw reading, annotation and guessed domain."""
+
+    def __init__(
+        self, encoder: Encoder, reader: Reader, cache: Path, finder: Finder | None = None
+    ) -> None:
+        self.encoder, self._reader = encoder, reader
+        self.finder = finder or Finder(LessonReader(cache))
+        self._guesser = DomainGuesser(encoder, cache)
+
+    @property
+    def reader_name(self) -> str:
+        return str(getattr(self._reader, "name", None) or type(self._reader).__qualname__)
+
+    def is_another_reader(self, stored: str | None) -> bool:
+        """Format 1 did not record its reader, so only the built-in one can be compared with it."""
+        if stored is None:
+            return isinstance(self._reader, LocalReader) and self.reader_name != FORMAT_1_READER
+        return stored != self.reader_name
+
+    def has_read(self, event: Event) -> bool:
+        """Only a reader with a `name` promises to read the same text the same way again."""
+        return hasattr(self._reader, "name") and event.reader == self.reader_name
+
+    def messages(self, messages: Sequence[Message], now: datetime) -> list[Prepared]:
+        events = [event_of(message, message.at or now) for message in messages]
+        items = self.events(events, [message.before for message in messages])
+        return [
+            item.model_copy(update={"remote": message.remote}) if message.remote else item
+            for item, message in zip(items, messages, strict=True)
+        ]
+
+    def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[Prepared]:
+        """Prepare events. The user's messages are read if `befores` gives the replies before."""
+        return self._with_domains(self._annotated(self._encoded(events, befores)))
+
+    def turn(self, event: Event, before: str) -> Prepared:
+        """Prepare a user's message just enough to appraise it: with no teachings or domain."""
+        (item,) = self._encoded([event], [before])
+        return self._with_annotation(item)
+
+    def again(self, items: Sequence[Prepared], persona: StoredPersona) -> list[Prepared]:
+        """Prepare stored events for a rederive. They keep their raw readings and vectors.
+
+        A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
+        """
+        with suppress(ModelError):
+            check_encoder(persona, self.encoder)
+            return self._with_domains(self._annotated([self._with_vector(i) for i in items]))
+        return self._annotated(items)
+
+    def _with_vector(self, item: Prepared) -> Prepared:
+        """Give an event its vector if it has lost it, as when its text was erased or revived."""
+        if item.vector or not text_to_encode(item.event):
+            return item
+        return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
+
+    def _annotated(self, items: Sequence[Prepared]) -> list[Prepared]:
+        """Annotate the events, but reuse a stored annotation that the same producer made."""
+        done = {}
+        for place, item in enumerate(items):
+            earlier = item.earlier_annotation
+            if earlier and earlier.producer == self._producer(item):
+                done[place] = item.model_copy(update={"annotation": restored(item.event, earlier)})
+        unread = {place: item for place, item in enumerate(items) if place not in done}
+        teachings = self.finder.in_events([item.event for item in unread.values()])
+        for (place, item), taught in zip(unread.items(), teachings, strict=True):
+            done[place] = self._with_annotation(item, taught, self._producer(item))
+        return [done[place] for place in range(len(items))]
+
+    def _producer(self, item: Prepared) -> str:
+        """Name the code and the models that annotate this event."""
+        lessons = [self.finder.name] if item.event.role == "user" else []
+        signs = ["signs"] if self._reads_signs(item) else []
+        return " ".join([str(VERSION), *lessons, *signs])
+
+    def _reads_signs(self, item: Prepared) -> bool:
+        """Return whether the model of signs applies. It needs the default encoder's vector."""
+        is_spoken = bool(item.vector) and item.event.role == "user"
+        return is_spoken and self.encoder.name == DEFAULT_MODEL
+
+    def _with_annotation(
+        self, item: Prepared, teachings: Sequence[Teaching] = (), producer: str = ""
+    ) -> Prepared:
+        event = item.event
+        signs = signs_in(text_to_encode(event), item.vector) if self._reads_signs(item) else ()
+        return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
+
+    def _with_domains(self, items: Sequence[Prepared]) -> list[Prepared]:
+        return [self._with_domain(item) for item in items]
+
+    def _with_domain(self, item: Prepared) -> Prepared:
+        event = item.event
+        if not item.vector or event.role == "assistant" or event.domain:
+            return item
+        direction = unpack(item.vector, len(item.vector))[0]
+        domain = self._guesser.guess(item.annotation.terms, direction, event.usual_domain)
+        return item.model_copy(update={"guessed_domain": domain})
+
+    def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[Prepared]:
+        events, texts = list(events), [text_to_encode(event) for event in events]
+        vectors = [b""] * len(events)
+        # Texts of one length run as one batch.
+        wanted = sorted((i for i, text in enumerate(texts) if text), key=lambda i: len(texts[i]))
+        for start in range(0, len(wanted), _SHARED_TEXTS):
+            chunk = wanted[start : start + _SHARED_TEXTS]
+            for i, vector in zip(
+                chunk, encode(self.encoder, [texts[i] for i in chunk]), strict=True
+            ):
+                vectors[i] = pack(vector)
+            said = [i for i in chunk if befores and events[i].role == "user"]
+            read = self.read([events[i] for i in said], [befores[i] for i in said])
+            for i, event in zip(said, read, strict=True):
+                events[i] = event
+        return [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
+
+    def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:
+        """These messages of the user's, each with its raw reading, or else marked unread."""
+        utterances = [Utterance(own_words(e.text), b) for e, b in zip(events, befores, strict=True)]
+        return [
+            event.model_copy(
+                update={
+                    "raw_reading": raw,
+                    "unread": raw is None,
+                    "reader": raw and self.reader_name,
+                }
+            )
+            for event, raw in zip(events, self._read(utterances), strict=True)
+        ]
+
+    def _read(self, utterances: Sequence[Utterance]) -> list[Reading | None]:
+        """None for a message that the reader fails on."""
+        spoken = [utterance for utterance in utterances if utterance.text]
+        try:
+            found = list(self._reader.read(spoken)) if spoken else []
+            if len(found) != len(spoken) or not all(isinstance(r, Reading) for r in found):
+                raise TypeError("it must return one Reading for each utterance")
+        except ModelError:
+            raise
+        except Exception as error:
+            if len(utterances) > 1:
+                return [reading for one in utterances for reading in self._read([one])]
+            _log.warning("The feeling reader failed, so a message is stored unread: %s", error)
+            return [None]
+        readings = iter(found)
+        return [next(readings) if u.text else Reading.of(mix_of("neutral")) for u in utterances]

@@ -1,0 +1,282 @@
+"""Apply events in order, inside one transaction: derive each, then link and propagate."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from affectgraph.affect import threads
+from affectgraph.affect.derive import derive
+from affectgraph.affect.expectations import next_due
+from affectgraph.affect.lifetimes import begins_anew
+from affectgraph.affect.moods import States, at_rest, shares, state_of
+from affectgraph.affect.persona import baselines
+from affectgraph.affect.step import Before, Step
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.graph import bundles
+from affectgraph.graph.ledger import Ledger
+from affectgraph.graph.propagation import Propagator, Spread
+from affectgraph.graph.reads import Reads
+from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.model.annotations import Opening
+from affectgraph.model.domains import shipped_relations
+from affectgraph.model.events import Edge, Event, Prepared
+from affectgraph.model.messages import digest, fingerprint
+from affectgraph.model.results import Update, reaches
+from affectgraph.model.rules import Rules
+from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
+from affectgraph.model.signals import LogEntry, domain_node, scenario_node
+from affectgraph.write import believing, teaching
+
+
+class Applied(NamedTuple):
+    """What an event did, and whom its last signal reached."""
+
+    step: Step
+    spread: Spread
+
+
+def new_scenario_id(at: datetime, event_id: str) -> str:
+    return f"{at:%Y%m%d}-{digest(event_id)[:8]}"
+
+
+def scenario_to_join(
+    reads: Reads, rules: Rules, opening: Opening | None, at: datetime
+) -> StoredScenario | None:
+    """Return the scenario in progress, unless a user's message with this `opening` ends it."""
+    found = reads.in_progress(rules, at)
+    return None if found and opening and begins_anew(found, opening, at) else found
+
+
+class Writer:
+    """Applies events to a ledger. Observe, import, merge and rederive all write through `apply`.
+
+    With `again`, the events were applied before, so the beliefs and boundaries that they led to
+    are stored already. `senses` are what the lesson reader made of sentences that facts rest on.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        rules: Rules,
+        senses: teaching.Senses | None = None,
+        *,
+        again: bool = False,
+    ) -> None:
+        self.senses = senses or {}
+        self.ledger, self.rules, self._again = ledger, rules, again
+        self._propagator = Propagator(ledger, rules)
+        self.opened, self.is_early = 0, False
+        self._projects: dict[tuple[str, str], str] = {}
+
+    def is_new(self, event: Event) -> bool:
+        scenario = self.ledger.find(event.scenario_id) if event.scenario_id else None
+        if (
+            scenario
+            and scenario.cold
+            and fingerprint(event.id) in self.ledger.fingerprints[scenario.id]
+        ):
+            return False
+        return event.id not in self.ledger.seen
+
+    def apply(self, item: Prepared) -> Applied | None:
+        """Apply a new event. One about domains has no scenario, and so gives nothing."""
+        item = item if self._again else self._with_stored_project(item)
+        event = item.event
+        self.pass_deadlines(event.at)
+        if event.kind in ("relate", "domain"):
+            self._edit_domains(event)
+            return None
+        if event.scenario_id is None:
+            opening = item.annotation.speech.opening if event.role == "user" else None
+            joined = scenario_to_join(self.ledger.reads, self.rules, opening, event.at)
+            return self._apply_to(
+                joined.id if joined else new_scenario_id(event.at, event.id), item
+            )
+        return self._apply_to(event.scenario_id, item)
+
+    def add_project(self, given: str, remote: str = "") -> str:
+        """Note that a project is in use, and return the name to store it under."""
+        if (given, remote) not in self._projects:
+            before = self.ledger.persona.projects
+            known = KnownProjects(before)
+            self._projects[given, remote] = known.add(given, remote)
+            if known.stored != before:
+                self.ledger.change_persona(projects=known.stored)
+                self.ledger.lessons_changed()
+        return self._projects[given, remote]
+
+    def _with_stored_project(self, item: Prepared) -> Prepared:
+        event = item.event
+        if event.kind == "correction" and "project" in event.data:
+            data = event.data | {"project": self.add_project(event.data["project"])}
+            event = event.model_copy(update={"data": data})
+        elif event.project:
+            name = self.add_project(event.project, item.remote)
+            event = event if name == event.project else event.model_copy(update={"project": name})
+        return item if event is item.event else item.model_copy(update={"event": event})
+
+    def _apply_to(self, scenario_id: str, item: Prepared) -> Applied:
+        ledger, event = self.ledger, item.event
+        scenario = bundles.hot(ledger, scenario_id) if ledger.find(scenario_id) else None
+        if scenario and not self._again:
+            scenario = believing.before_event(ledger, scenario, event)
+        pending = dict(ledger.pending.get(scenario_id, {}))
+        latest = ledger.latest_segments.get(scenario_id), ledger.latest_topics.get(scenario_id)
+        before = Before(self.rules, ledger.persona, ledger.domains, scenario, *latest, pending)
+        step = derive(before, scenario_id, item)
+        self._check_others(step)
+
+        for name in dict.fromkeys([*(entry["domain"] for entry in step.log), step.scenario.domain]):
+            self.need_domain(name)
+        ledger.put_scenario(step.scenario)
+        ledger.add_emotions(step.emotions, scenario.last_emotion if scenario else None)
+        for expectation in step.expectations:
+            ledger.put_expectation(expectation, next_due(self.rules, expectation))
+        if step.segment:
+            ledger.put_segment(step.segment)
+        for topic in step.changed_topics():
+            ledger.put_topic(topic)
+        if step.annotation.teachings:
+            ledger.put_teachings(teaching.placed(step))
+        ledger.count(**step.added)
+        ledger.change_persona(type_domains=step.type_domains)
+        self.opened += scenario is None
+
+        for fields in (entry for entry in step.log if entry["kind"] != "signal"):
+            self._log(LogEntry(number=ledger.persona.signals, **fields))
+            ledger.routes += 1
+        self._link(step)
+        spread = Spread()
+        for fields in (entry for entry in step.log if entry["kind"] == "signal"):
+            spread = self._propagator.spread(scenario_id, event.at.timestamp())
+            self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
+        if not self._again:
+            step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
+        ledger.add_event(step.event, step.annotation.stored())
+        return Applied(step, spread)
+
+    def _check_others(self, step: Step) -> None:
+        """The scenarios that a call names must exist, and parents must form no cycle."""
+        ledger, own, data = self.ledger, step.scenario.id, step.event.data
+        if step.event.kind == "link" and "target" in data and not ledger.find(data["target"]):
+            raise no_scenario(data["target"])
+        parent = step.event.kind == "open" and data.get("parent")
+        missing = parent and parent != own and ledger.find(parent) is None
+        if not parent or not (missing or parent == own or ledger.reads.is_within(parent, own)):
+            return
+        if self._again:  # the parent is dated later, or is forgotten; a rederive sets it last
+            step.change(parent=step.before.scenario and step.before.scenario.parent)
+        elif missing:
+            raise NotFoundError(f"There is no scenario {parent!r} to be the parent. Open it first.")
+        else:
+            raise InvalidInputError(
+                f"{parent!r} cannot be the parent of {own!r}: that would be a cycle."
+            )
+
+    def _link(self, step: Step) -> None:
+        scenario, old, event = step.scenario, step.before.scenario, step.event
+        ledger = self.ledger
+        if old is None:
+            since = event.at - timedelta(hours=self.rules.transition_hours)
+            if edge := threads.transition(step, ledger.last_scenario(scenario, since, event.at)):
+                ledger.add_edge(edge)
+        if threads.looks_back(step):
+            since = event.at - timedelta(days=self.rules.continues_days)
+            words = step.topic.words.split()[: threads.MOST_WORDS]
+            found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
+            if edge := threads.continuation(step, found, event.text):
+                ledger.add_edge(edge)
+                ledger.put_topic(step.topic.model_copy(update={"continues": True}))
+        if event.kind == "link" and "target" in event.data:  # else its target was forgotten
+            self.ledger.add_edge(
+                Edge(
+                    source=scenario.id,
+                    at=event.at,
+                    gap_type="manual",
+                    reason="linked by hand",
+                    **event.data,
+                )
+            )
+
+    def _log(self, entry: LogEntry) -> None:
+        ledger = self.ledger
+        states = States(self.rules, ledger.moods, ledger.persona.emotions, ledger.persona.valence)
+        ledger.add_entry(entry := states.apply(entry))
+        for node, _ in shares(self.rules, entry):
+            ledger.put_mood(node, states.moods[node])
+        ledger.change_persona(emotions=states.emotions, valence=states.valence)
+
+    def pass_deadlines(self, now: datetime) -> None:
+        """Feel what fell due before `now`, in order, each at the time that it did."""
+        ledger = self.ledger
+        if not ledger.persona.is_due(now):
+            return
+        ids = ledger.due_scenarios(now)
+        ledger.load(ids)
+        while dues := [
+            (due, x.id, x)
+            for scenario_id in ids
+            for x in ledger.pending[scenario_id].values()
+            if (due := next_due(self.rules, x))
+        ]:
+            due, _, expectation = min(dues, key=lambda entry: entry[:2])
+            if due >= now:
+                ledger.change_persona(next_due=min(due, ledger.persona.next_due or due))
+                return
+            event = Event(
+                id=f"due-{digest(expectation.id, expectation.revisions, due == expectation.by)}",
+                kind="deadline",
+                at=due,
+                data={"expectation": expectation.id},
+            )
+            self._apply_to(expectation.scenario_id, Prepared(event=event))
+
+    def need_domain(self, name: str) -> None:
+        """A domain exists from its first use, with the shipped relations to those that do."""
+        ledger, is_new, early = (
+            self.ledger,
+            name not in self.ledger.domains,
+            self.ledger.persona.early,
+        )
+        hidden = set(early.domains if early else ())
+        if is_new:
+            ledger.put_domain(Domain(name=name))
+            resting = baselines(self.rules, ledger.persona.emotions, ledger.persona.valence)
+            ledger.put_mood(domain_node(name), at_rest(resting))
+        if self.is_early:
+            hidden |= {name} if is_new else set()
+        elif is_new or name in hidden:
+            hidden.discard(name)
+            for other, weight in shipped_relations(name).items():
+                if other in ledger.domains.keys() - hidden:
+                    ledger.relate(name, other, weight)
+        if early and hidden != set(early.domains):
+            ledger.change_persona(early=early.model_copy(update={"domains": tuple(sorted(hidden))}))
+
+    def _edit_domains(self, event: Event) -> None:
+        ledger, data = self.ledger, event.data
+        if event.kind == "relate":
+            self.need_domain(data["first"])
+            self.need_domain(data["second"])
+            ledger.relate(data["first"], data["second"], data["weight"])
+        else:
+            self.need_domain(data["name"])
+            ledger.put_domain(Domain(**data))
+        # Its place in the log orders it among the events of the same time.
+        ledger.add_event(event.model_copy(update={"position": ledger.persona.signals}))
+
+    def update(self, applied: Applied) -> Update:
+        """What to tell the caller of an event that was just applied."""
+        step, spread = applied
+        scenario = step.scenario
+        mood = self.ledger.moods[scenario_node(scenario.id)]
+        return Update(
+            event_id=step.event.id,
+            scenario_id=scenario.id,
+            emotions=step.emotions,
+            expectation=step.expectations[-1]
+            if step.expectations and step.event.kind != "close"
+            else None,
+            reached=reaches(spread.reached),
+            cut=spread.cut,
+            state=state_of(self.rules, mood, step.event.at, scenario.domain, scenario.id),
+        )
