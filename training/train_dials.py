@@ -17,7 +17,7 @@ from lesson_marks import Labelled, Marks
 from platformdirs import user_cache_path
 from store import filled
 
-from affectgraph.briefing import choosing
+from affectgraph.briefing import choosing, composer
 from affectgraph.lessons.book import Book, Dials
 from affectgraph.model.terms import words_of
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader

@@ -33,6 +33,7 @@ from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.secrets import redact
 from affectgraph.model.terms import words_of
 from affectgraph.model.text import quote
+from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.understand import cues
 from affectgraph.write import believing
@@ -70,8 +71,10 @@ def checked_proposal(
 class Beliefs:
     """One user's proposals, beliefs, audit, boundaries and public view."""
 
-    def __init__(self, writes: Writes, search: Search) -> None:
-        self.writes, self._search = writes, search
+    def __init__(self, writes: Writes, views: Views, search: Search) -> None:
+        self.writes = writes
+        self._views = views
+        self._search = search
 
     def propose(
         self, scenario_id: str, proposals: Sequence[Proposal | str], at: datetime
@@ -90,21 +93,21 @@ class Beliefs:
 
     def held(self, scenario_id: str, now: datetime) -> list[Belief]:
         name = check_name(scenario_id, "The scenario id")
-        return self.writes.as_of(now, lambda view: view.reads.bundle(name).beliefs, beliefs=True)
+        return self._views.as_of(now, lambda view: view.reads.bundle(name).beliefs, beliefs=True)
 
     def audit(self, scenario_id: str | None, limit: int) -> list[Verdict]:
         reads, limit = self.writes.store.reads, check_count(limit, "limit", 1, 100_000)
-        self.writes.persona()
+        self.writes.jobs.finish()
         if scenario_id is None:
             return reads.audit(limit)
         return reads.bundle(check_name(scenario_id, "The scenario id")).verdicts[-limit:]
 
     def mind(self, scenario_id: str, now: datetime) -> Mind:
-        return self.writes.as_of(now, lambda view: read_mind(view, scenario_id), beliefs=True)
+        return self._views.as_of(now, lambda view: read_mind(view, scenario_id), beliefs=True)
 
     def public_view(self, scenario_id: str, now: datetime) -> PublicView:
         name = check_name(scenario_id, "The scenario id")
-        return self.writes.as_of(
+        return self._views.as_of(
             now, lambda view: public_view(view, self._search, name), beliefs=True
         )
 

@@ -20,6 +20,7 @@ from affectgraph.model.results import Strategy
 from affectgraph.model.teachings import LessonNote, wording
 from affectgraph.model.terms import words_of
 from affectgraph.model.text import without_advice
+from affectgraph.recall.as_of import Views
 from affectgraph.recall.precedents import same_problems
 from affectgraph.recall.search import Search
 from affectgraph.understand.prose import own_words
@@ -31,8 +32,9 @@ _EACH_END = 20_000
 class Briefings:
     """One user's `brief`, and the plan for their rules file."""
 
-    def __init__(self, writes: Writes, search: Search, lessons: Lessons) -> None:
+    def __init__(self, writes: Writes, views: Views, search: Search, lessons: Lessons) -> None:
         self._writes = writes
+        self._views = views
         self._search = search
         self._lessons = lessons
 
@@ -111,7 +113,7 @@ class Briefings:
             entries = self._lessons.founded(view, resolved(view, project))
             return [entry.lesson(view.now) for entry in entries if not entry.by_model]
 
-        found = self._writes.as_of(datetime.now(UTC), founded)
+        found = self._views.as_of(datetime.now(UTC), founded)
         return rules_file.plan(path, found, self._lessons.reader, limit)
 
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from affectgraph import hook_files
 from affectgraph.briefing.composer import item_of
-from affectgraph.graph.reads import View
+from affectgraph.graph.reads import Reads, View
 from affectgraph.hook_files import HookFiles, Json
 from affectgraph.lessons.service import Lessons
 from affectgraph.model.messages import digest
-from affectgraph.write.writes import Writes
+from affectgraph.recall.as_of import Views
 
 _MOST_RULES = 12
 
@@ -17,19 +17,25 @@ _MOST_RULES = 12
 class TopRules:
     """One user's file. The general rules are under the project ""."""
 
-    def __init__(self, lessons: Lessons, writes: Writes, files: HookFiles, store: str) -> None:
-        self._lessons, self._writes, self._files, self._store = lessons, writes, files, store
+    def __init__(
+        self, lessons: Lessons, views: Views, reads: Reads, files: HookFiles, store: str
+    ) -> None:
+        self._lessons = lessons
+        self._views = views
+        self._reads = reads
+        self._files = files
+        self._store = store
         self._written = ""
 
     def refresh(self) -> None:
-        """It looks again after writing, as an erasure may have come between."""
+        """Write the file if it is stale. Check again afterwards, in case of an erasure."""
         with suppress(FileNotFoundError):  # the user was forgotten meanwhile
             while self._files.folder.is_dir() and self._is_stale():
-                self._written, kept = self._writes.as_of(datetime.now(UTC), self._gather)
+                self._written, kept = self._views.as_of(datetime.now(UTC), self._gather)
                 hook_files.write(self._files.rules, kept)
 
     def _is_stale(self) -> bool:
-        persona = self._writes.store.reads.persona()
+        persona = self._reads.persona()
         stamp = digest(persona.taught, persona.boundaries)
         return stamp != self._written or not self._files.has_rules()
 

@@ -53,7 +53,7 @@ class Run:
         from affectgraph.recall.views import full_id
 
         parts = parts_of(self.memory)
-        parts.writes.persona()
+        parts.writes.jobs.finish()
         return full_id(parts.store.reads, prefix)
 
     def say(self, result: Any, sentence: str) -> None:

@@ -81,14 +81,14 @@ def spread(memory: Reading, scenario: Text, event: Text) -> list[Reach]:
 def trust_history(
     memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
 ) -> dict[str, list[TrustPoint]]:
-    return parts_of(memory).writes.as_of(now, landscape.trust_history)
+    return parts_of(memory).views.as_of(now, landscape.trust_history)
 
 
 @router.post("/preview")
 def preview(memory: Reading, text: Text, project: Project = None) -> Briefing:
     """`brief`, but no agent gets it, so it does not count as a lesson's first briefing."""
     parts = parts_of(memory)
-    return parts.writes.as_of(
+    return parts.views.as_of(
         datetime.now(UTC),
         lambda view: parts.briefings.brief(view, text, None, project, 1500, (), preview=True),
     )

@@ -20,6 +20,7 @@ from affectgraph.model.messages import digest
 from affectgraph.model.secrets import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.text import printable
+from affectgraph.recall.as_of import Views
 from affectgraph.understand.boundary_cues import is_personal, sets_boundary
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.write.writer import Writer
@@ -58,8 +59,9 @@ class Books:
 class Lessons:
     """One user's `lessons`, `teach`, `edit_lesson` and `drop_lesson`."""
 
-    def __init__(self, writes: Writes, books: Books, *, shared: bool) -> None:
+    def __init__(self, writes: Writes, views: Views, books: Books, *, shared: bool) -> None:
         self._writes = writes
+        self._views = views
         self._books = books
         self._shared = shared
 
@@ -97,7 +99,7 @@ class Lessons:
 
     def _find(self, lesson_id: str, now: datetime) -> Entry:
         """By the id of any of its teachings, as it takes that of the first."""
-        for entry in self._writes.as_of(now, self.book).entries:
+        for entry in self._views.as_of(now, self.book).entries:
             if any(teaching.id == lesson_id for teaching in entry.teachings):
                 return entry
         raise NotFoundError(
@@ -107,7 +109,7 @@ class Lessons:
     def teachings_of(self, lesson_id: str, now: datetime) -> list[Teaching]:
         """List each time that a lesson was given. One that was dropped is found too."""
         check_name(lesson_id, "The lesson id")
-        stored = self._writes.as_of(now, lambda view: lessons.taught(view.reads)[0])
+        stored = self._views.as_of(now, lambda view: lessons.taught(view.reads)[0])
         try:
             ids = {teaching.id for teaching in self._find(lesson_id, now).teachings}
         except NotFoundError:

@@ -162,7 +162,7 @@ class Memory:
         def with_view(view: View) -> T:
             return read(view, *more, **named)
 
-        return self._parts.writes.as_of(self._time(now, "now"), with_view)
+        return self._parts.views.as_of(self._time(now, "now"), with_view)
 
     def import_files(
         self,
@@ -594,7 +594,7 @@ class Memory:
 
     def boundaries(self) -> list[Boundary]:
         """The boundaries that the user has set and not lifted."""
-        return list(self._parts.writes.persona().boundaries)
+        return list(self._parts.writes.jobs.finish().boundaries)
 
     def set_boundary(
         self, topic: str = "", *, kind: str = "topic", at: datetime | None = None

@@ -16,6 +16,7 @@ from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import Books, Lessons
 from affectgraph.model import api_keys
 from affectgraph.model.runtime import Flushed
+from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
 from affectgraph.sessions.store import SessionStore
@@ -107,13 +108,16 @@ class Parts:
     def __init__(self, engine: Engine, user: str) -> None:
         self.engine, self.writes = engine, engine.writes_for(user)
         self.store = self.writes.store
+        self.views = Views(self.store, self.writes.rules, self.writes.jobs)
         self.search = Search(engine.encoder, shared=engine.settings.share_projects)
         self.recall = Recall(
-            self.store, self.writes.persona, self.search, engine.reader, engine.query_reader
+            self.store, self.writes.jobs.finish, self.search, engine.reader, engine.query_reader
         )
-        self.beliefs = Beliefs(self.writes, self.search)
-        self.lessons = Lessons(self.writes, engine.books, shared=engine.settings.share_projects)
-        self.briefings = Briefings(self.writes, self.search, self.lessons)
+        self.beliefs = Beliefs(self.writes, self.views, self.search)
+        self.lessons = Lessons(
+            self.writes, self.views, engine.books, shared=engine.settings.share_projects
+        )
+        self.briefings = Briefings(self.writes, self.views, self.search, self.lessons)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     @contextmanager

@@ -39,14 +39,14 @@ class SessionStore:
         """Latest first."""
         unsent = self._journal.sessions(self._user, "queue")
         with suppress(StorageError):
-            self._writes.persona()
+            self._writes.jobs.finish()
             stored = self._reads.sessions()
             return list(dict.fromkeys(unsent + stored))
         return self._journal.sessions(self._user, "mirror")
 
     def events(self, name: str) -> list[Event]:
         try:
-            self._writes.persona()
+            self._writes.jobs.finish()
             return self._reads.bundle(name).events
         except NotFoundError:
             return []

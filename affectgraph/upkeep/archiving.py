@@ -13,6 +13,7 @@ from affectgraph.model.results import ArchiveReport
 from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import no_scenario
 from affectgraph.model.signals import Mood
+from affectgraph.recall.as_of import Views
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -25,7 +26,7 @@ def sweep(writes: Writes, now: datetime) -> int:
 
     Returns how many nodes were written: those not swept within the hour.
     """
-    rules, seconds = writes.rules.in_force(writes.persona().rules), now.timestamp()
+    rules, seconds = writes.rules.in_force(writes.jobs.finish().rules), now.timestamp()
 
     def values(mood: Mood) -> dict[str, float]:
         plain: dict[str, float] = dict(
@@ -73,7 +74,8 @@ def archive(
 
     if not dry_run:
         writes.catch_up_to(now)
-    wanted, kept = writes.as_of(now, choose, beliefs=True)
+    views = Views(writes.store, writes.rules, writes.jobs)
+    wanted, kept = views.as_of(now, choose, beliefs=True)
     done = list(wanted) if dry_run else move(writes, {i: sizes[i] for i in wanted})
     kept |= dict.fromkeys(wanted.keys() - set(done), "changed while it was being archived")
     return ArchiveReport(

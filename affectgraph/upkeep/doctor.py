@@ -151,14 +151,16 @@ def checks(writes: Writes, reader: Reader, journal: Journal) -> list[Check]:
         return f"{encoder.name}, {width} dimensions"
 
     def vectors() -> str:
-        check_encoder(writes.persona(), encoder)
+        check_encoder(writes.jobs.finish(), encoder)
         return "the stored vectors are this encoder's"
 
     server = check("server", lambda: connection(database))
     local = local_checks(database.local) if database.local else []
     probes: dict[str, Callable[[], str]] = {
         "vectors": vectors,
-        "derived": lambda: writes.outdated(writes.persona()) or "by today's reader and rules",
+        "derived": lambda: (
+            writes.jobs.outdated(writes.jobs.finish()) or "by today's reader and rules"
+        ),
         "graph": lambda: _invariants(reads),
         "cold files": lambda: _cold_files(reads),
     }

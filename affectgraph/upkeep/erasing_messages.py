@@ -64,7 +64,7 @@ def forget_teachings(writes: Writes, teachings: Sequence[Teaching]) -> None:
 
 def _commit(writes: Writes, work: Callable[[Writer], None]) -> None:
     writes.transact([], work, insist=True)
-    writes.persona()  # which derives the scenarios again
+    writes.jobs.finish()  # which derives the scenarios again
     writes.transact([], lambda _: None, insist=True)  # which deletes their old cold files
 
 

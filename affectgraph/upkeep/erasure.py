@@ -44,7 +44,7 @@ def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "
 def forget_user(writes: Writes, queue: Queue) -> int:
     """Returns how many scenarios there were."""
     with queue.erasing(writes.store.user, None):
-        writes.persona()  # a rederive's queue must be back in its scenarios, to leave their marks
+        writes.jobs.finish()  # queued events must be back in their scenarios, to leave marks
         if unread := _unread_turns(queue, writes, None):
             writes.store.write(lambda ledger: erasure.leave_marks(ledger, unread))
         HookFiles(queue.home, writes.store.user).clear()
@@ -73,7 +73,7 @@ def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[
 
 def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
     """The scenarios last active before then, and what was taught outright. Returns how many."""
-    writes.persona()
+    writes.jobs.finish()
     reads, erased = writes.store.reads, 0
     for scenario_id in reads.idle_since(before):
         with contextlib.suppress(NotFoundError):  # another server was first

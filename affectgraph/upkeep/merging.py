@@ -54,7 +54,7 @@ class Merge:
 
     def run(self, progress: Progress) -> None:
         writes = self._writes
-        writes.persona()
+        writes.jobs.finish()
         if not self._revive and self._was_erased_whole():
             return
         if self._width:
@@ -80,7 +80,7 @@ class Merge:
         for batch in self._batches():
             self.counts["events"] += writes.transact([], partial(self._settle_erased, batch))
         self.held_back["scenarios"] = len(set(self.forgotten))
-        writes.persona()
+        writes.jobs.finish()
         while moved := archiving.move(writes, cold):  # again, for parents that came before a child
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
 

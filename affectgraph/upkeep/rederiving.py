@@ -21,7 +21,7 @@ _SCENARIOS = 25
 def rederive(writes: Writes, progress: Progress) -> int:
     """Returns how many scenarios there are. Reading holds no lock, and is not done twice."""
     reads, preparer = writes.store.reads, writes.preparer
-    check_encoder(writes.persona(), preparer.encoder)
+    check_encoder(writes.jobs.finish(), preparer.encoder)
     ids = [node.scenario.id for node in reads.all_nodes()]
     for start in range(0, len(ids), _SCENARIOS):
         progress("Reading again", start, len(ids))
@@ -48,7 +48,7 @@ def rederive(writes: Writes, progress: Progress) -> int:
     if ids:
         progress("Deriving again", 0, len(ids))
         writes.transact([], begin)
-        writes.persona()
+        writes.jobs.finish()
     return len(ids)
 
 
@@ -108,7 +108,7 @@ def correct(writes: Writes, correction: Event) -> None:
             replay.begin(ledger, scenario.opened_at)
 
     writes.transact([item], work)
-    writes.persona()
+    writes.jobs.finish()
 
 
 def changes_the_past(event: Event) -> bool:

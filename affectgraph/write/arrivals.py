@@ -63,7 +63,7 @@ class Arrivals:
         self._live = live
         self._writes, self._spool, self._remarks, self._revive = writes, spool, remarks, revive
         self._store, self._reads, self._user = writes.store, writes.store.reads, writes.store.user
-        writes.persona()
+        writes.jobs.finish()
         self._unnamed = Unnamed(self._reads, spool, self._stored)
 
     def new_in(self, conversation: list[Message], *, last_try: bool) -> list[Message] | None:

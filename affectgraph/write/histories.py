@@ -45,7 +45,7 @@ def observe_history(
     scenario = None if scenario is None else check_name(scenario, "The scenario id")
     if not history:
         return Observed([])
-    writes.persona()
+    writes.jobs.finish()
     kept = [g for g in history if not _is_our_own(g.message)]
     placed = _place(writes, kept, scenario, at)
     if not placed.overlap.same and writes.store.reads.persona().rederiving:  # one began meanwhile

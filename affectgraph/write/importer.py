@@ -136,7 +136,7 @@ class Importer:
             arrivals = Arrivals(
                 self.writes_for(user), spool, self.remarks, revive=self.revive, live=live
             )
-            stored = KnownProjects(self.writes_for(user).persona().projects)
+            stored = KnownProjects(self.writes_for(user).jobs.finish().projects)
             repositories = [*filter(None, spool.projects), *stored.folders()]
             checkout_of = cache(partial(main_checkout, known=repositories))
             waiting = deque((number, False) for _, number in listed)
@@ -181,7 +181,7 @@ class Importer:
         writes = self.writes_for(self.user)
         if writes.store.reads.persona().early:
             writes.transact([], begin)
-            writes.persona()
+            writes.jobs.finish()
 
     def _commit(self, writes: Writes, items: list[Prepared], *, early: bool) -> Counter[str]:
         def work(writer: Writer) -> Counter[str]:

@@ -3,11 +3,10 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from affectgraph.affect.step import Step
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.model.beliefs import Belief
-from affectgraph.model.events import Event
+from affectgraph.model.events import Emotion, Event
 from affectgraph.model.messages import digest
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
 from affectgraph.model.terms import substance
@@ -109,14 +108,15 @@ def _source(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | 
     return (sentence, event) if event and 2 * shared >= len(claimed) else None
 
 
-def placed(step: Step) -> list[Teaching]:
+def placed(
+    event: Event, emotions: Sequence[Emotion], found: Sequence[Teaching], project: str | None = None
+) -> list[Teaching]:
     """Return the teachings of an applied event, with their place and their emotional cost."""
-    event = step.event
-    felt = [-emotion.valence for emotion in step.emotions if emotion.whose == "user"]
+    felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
     known = {
         "scenario_id": event.scenario_id,
         "event_id": event.id,
-        "project": step.topic.project,
+        "project": project,
         "cost": round(max([0.0, *felt]), 3),
         "corrected": bool(event.reading and event.reading.does("correction")),
     }
@@ -124,5 +124,5 @@ def placed(step: Step) -> list[Teaching]:
         teaching.model_copy(
             update=known | {"id": digest(event.scenario_id, event.id, teaching.text)[:12]}
         )
-        for teaching in step.annotation.teachings
+        for teaching in found
     ]

@@ -135,8 +135,9 @@ class Writer:
             ledger.put_segment(step.segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
-        if step.annotation.teachings:
-            ledger.put_teachings(teaching.placed(step))
+        if found := step.annotation.teachings:
+            placed = teaching.placed(step.event, step.emotions, found, step.topic.project)
+            ledger.put_teachings(placed)
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None

@@ -1,31 +1,27 @@
-"""Commit events for one user, and show reads the memory as it is at their time."""
+"""Commit events for one user."""
 
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from affectgraph.affect import derive, lifetimes
-from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.errors import InvalidInputError
 from affectgraph.graph.ledger import Ledger
-from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
-from affectgraph.hook_files import HookFiles
 from affectgraph.model.events import Event, Prepared
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Update
 from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import StoredPersona
 from affectgraph.understand.cues import opening_of
 from affectgraph.understand.protocols import check_encoder
-from affectgraph.write import believing, replay, upgrade
+from affectgraph.write import believing
+from affectgraph.write.jobs import Jobs, UnfinishedJobError, require_no_job
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.teaching import Senses, UnreadSentencesError
 from affectgraph.write.writer import Writer, scenario_to_join
 
 T = TypeVar("T")
-_log = logging.getLogger("affectgraph")
 
 
 class _AnotherReply(Exception):
@@ -33,11 +29,11 @@ class _AnotherReply(Exception):
 
 
 class Writes:
-    """`rules` are those of the settings. A user's memory keeps the ones that it began with."""
+    """One user's writes. `rules` are those of the settings, which apply to a new memory."""
 
     def __init__(self, store: Store, rules: Rules, preparer: Preparer) -> None:
         self.store, self.rules, self.preparer = store, rules, preparer
-        self._told = False
+        self.jobs = Jobs(store, rules, preparer)
 
     def observe(self, message: Message, at: datetime) -> Update:
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
@@ -104,26 +100,21 @@ class Writes:
     def transact(
         self, items: Sequence[Prepared], work: Callable[[Writer], T], *, insist: bool = False
     ) -> T:
-        """Run `work` under the user's lock, once any rederive that was cut off is finished.
+        """Run `work` in one transaction, under the user's lock.
 
-        No model runs under the lock. What needs one is read between the attempts.
+        No model runs under the lock. A write that needs one, or that meets an unfinished job,
+        raises to roll back, and starts over once that is dealt with.
         """
-        batch: replay.Batch | None = None
         senses: Senses = {}
         encoder, width = self.preparer.encoder, next((len(i.vector) for i in items if i.vector), 0)
         if width:
             self.store.database.need_width(width)
 
-        def run(ledger: Ledger) -> list[T]:
+        def run(ledger: Ledger) -> T:
+            require_no_job(ledger.persona)
             rules = self.rules.in_force(ledger.persona.rules)
-            if ledger.persona.rederiving:
-                replay.go_on(Writer(ledger, rules, senses, again=True), batch)
-                return []
-            if ledger.persona.upgrading:
-                upgrade.go_on(ledger, HookFiles(self.store.database.home, self.store.user))
-                return []
             if items:
-                self._tell_if_outdated(ledger.persona)
+                self.jobs.warn_if_outdated(ledger.persona)
                 ledger.change_persona(rules=ledger.persona.rules or rules)
             if width:
                 check_encoder(ledger.persona, encoder, width)
@@ -132,7 +123,7 @@ class Writes:
                 ledger.change_persona(encoder=ledger.persona.encoder or encoder.name, width=width)
             ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
             ledger.may_carry = is_talk
-            return [work(Writer(ledger, rules, senses))]
+            return work(Writer(ledger, rules, senses))
 
         ids = [item.event.id for item in items]
         is_talk = len({item.event.scenario_id for item in items}) == 1 and all(
@@ -141,62 +132,17 @@ class Writes:
         last = self.store.carried(items[0].event.scenario_id) if is_talk else None
         while True:
             try:
-                results = self.store.write(run, ids, insist=insist, last=last)
+                return self.store.write(run, ids, insist=insist, last=last)
+            except UnfinishedJobError:
+                self.jobs.finish()
             except UnreadSentencesError as unread:
                 senses = {**senses, **self.preparer.finder.read_facts(unread.sentences)}
-                continue
-            if results:
-                return results[0]
-            batch = replay.next_batch(self.store.reads, self.preparer)
-
-    def persona(self) -> StoredPersona:
-        """The persona, once any job that leaves the memory in part is finished."""
-        persona = self.store.reads.persona()
-        if persona.erasing:
-            self.store.finish_erasing()
-        elif persona.rederiving or persona.upgrading:
-            if persona.upgrading:
-                _log.info("Bringing the memory up to date for this release (once)...")
-            self.transact([], lambda _: None)
-        else:
-            self._tell_if_outdated(persona)
-            return persona
-        return self.persona()
-
-    def as_of(self, now: datetime, read: Callable[[View], T], *, beliefs: bool = False) -> T:
-        """Read what is true at `now`: with the deadlines before it passed, and nothing stored.
-
-        With `beliefs`, temporary ones that have lapsed by then are over too.
-        """
-        persona, reads = self.persona(), self.store.reads
-        lapsed = reads.silent_since(now - lifetimes.SILENCE) if beliefs else []
-        if not (persona.is_due(now) or lapsed):
-            try:
-                return read(View(reads, persona, self.rules.in_force(persona.rules), now))
-            except NotFoundError:
-                if not reads.persona().rederiving:  # else one began meanwhile, and has the scenario
-                    raise
-                return self.as_of(now, read, beliefs=beliefs)
-
-        def work(ledger: Ledger) -> list[T]:
-            if ledger.persona.rederiving:
-                return []
-            writer = Writer(ledger, self.rules.in_force(ledger.persona.rules))
-            writer.pass_deadlines(now)
-            believing.end_lapsed(ledger, lapsed, now)
-            ledger.save()
-            return [read(View(ledger.reads, ledger.persona, writer.rules, now))]
-
-        results = self.store.try_out(work)
-        return results[0] if results else self.as_of(now, read, beliefs=beliefs)
 
     def catch_up_to(self, now: datetime) -> None:
         """Store the deadlines and lapses up to `now`, but none that the clock has yet to reach."""
         now = min(now, datetime.now(UTC))
-        due, lapsed = (
-            self.persona().is_due(now),
-            self.store.reads.silent_since(now - lifetimes.SILENCE),
-        )
+        due = self.jobs.finish().is_due(now)
+        lapsed = self.store.reads.silent_since(now - lifetimes.SILENCE)
 
         def work(writer: Writer) -> None:
             writer.pass_deadlines(now)
@@ -204,26 +150,6 @@ class Writes:
 
         if due or lapsed:
             self.transact([], work)
-
-    def outdated(self, persona: StoredPersona) -> str | None:
-        """What to tell a user whose memory was not derived as it now would be."""
-        changed = {
-            "rules": persona.derived < derive.VERSION,
-            "affect settings": self.rules.in_force(persona.rules) != self.rules,
-            "feeling reader": self.preparer.is_another_reader(persona.reader),
-        }
-        what = " and the ".join(name for name, differs in changed.items() if differs)
-        if not (what and persona.signals):
-            return None
-        return (
-            f"The {what} changed since this memory was written. "
-            "`affectgraph rederive` applies that to it."
-        )
-
-    def _tell_if_outdated(self, persona: StoredPersona) -> None:
-        if not self._told and (notice := self.outdated(persona)):
-            self._told = True
-            _log.warning("%s", notice)
 
 
 def _is_last(ledger: Ledger, scenario_id: str, event_id: str) -> bool:

@@ -234,7 +234,7 @@ def test_nothing_acknowledged_is_lost_or_doubled_and_nothing_erased_is_back(
     with striker.open() as memory:
         os.utime(local.home / "talks.jsonl")
         assert memory.import_files(local.home / "talks.jsonl").events == 0
-        folder = local.home / "cold" / memory._parts.writes.persona().cold_folder
+        folder = local.home / "cold" / memory._parts.writes.jobs.finish().cold_folder
         assert len([path for path in Path(folder).rglob("*") if path.is_file()]) == 1
     with formats.plain_cypher(local) as run:
         nodes = run("MATCH (n {ag_user: $user}) RETURN properties(n)", user=striker.user)

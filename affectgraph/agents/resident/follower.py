@@ -42,7 +42,9 @@ class Watch:
         self.busy_at, self._store = 0.0, store_of(caller.variables())
         parts = parts_of(memory)
         self._database, self._writes_for = parts.engine.database, parts.engine.writes_for
-        self._top_rules = TopRules(parts.lessons, parts.writes, files, self._store)
+        self._top_rules = TopRules(
+            parts.lessons, parts.views, parts.store.reads, files, self._store
+        )
         self._changed = threading.Condition()
         self._followed: dict[Path, float] = {}
         self._tails: dict[Path, Tail] = {}
