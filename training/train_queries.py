@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from lines import own_lines
+from lines import written_lines
 from platformdirs import user_cache_path
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -52,7 +52,7 @@ def main() -> None:
     made = phrase_queries([text for label, text in natural if label == "none"])
     # Plain requests name a topic and no feeling, as most queries do.
     plain = [
-        line.text for line in own_lines() if line.labels == ("neutral",) and len(line.text) > 12
+        line.text for line in written_lines() if line.labels == ("neutral",) and len(line.text) > 12
     ]
     made += [("none", text.rstrip(".。")) for text in plain]
     labels, texts = zip(*natural, *made, *held, strict=True)
