@@ -52,7 +52,7 @@ def advise(view: View, search: Search, scenario_id: str, task: str | None, budge
         avoid=avoid,
         prefer=prefer,
         why=[cause for cause in why.causes if not touches(closed, cause.quote)],
-        prompt=prompt_for(steps, avoid, budget, view.now),
+        prompt=prompt_for(steps, same or avoid, budget, view.now),
     )
 
 
@@ -86,7 +86,7 @@ def _precedents(
 
 
 def prompt_for(
-    strategies: Sequence[Strategy], avoid: Sequence[Precedent], budget: int, now: datetime
+    strategies: Sequence[Strategy], precedents: Sequence[Precedent], budget: int, now: datetime
 ) -> str:
     """Word advice as a briefing that has no lessons."""
-    return compose(Material([], [], avoid, strategies), budget, (), now).prompt
+    return compose(Material([], [], precedents, strategies), budget, (), now).prompt

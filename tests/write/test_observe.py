@@ -156,7 +156,7 @@ def test_a_late_emotion_takes_its_place_in_the_chain(memory, cypher):
 def test_our_own_advice_is_not_remembered(memory):
     end = correct_three_times(memory, "s")
     block, before = memory.advise("s", now=end).prompt, memory.scenario("s", now=end)
-    assert "acknowledge_limitation" in block
+    assert "change approach" in block
     for _ in range(10):
         memory.observe(block, scenario="s", at=end)
     assert memory.observe(f"{block}\nok", scenario="s", at=end).emotions == []
