@@ -72,7 +72,7 @@ def test_a_rule_crosses_to_every_other_client_in_its_project_alone(desk, teacher
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_tools_are_in_the_first_request_of_ten_starts(desk, client):
     """Of every three, one has no Neo4j and no resident, and one has no resident."""
-    no_resident = ["python", "-c", "from affectgraph.thin.link import Link; Link().stop()"]
+    no_resident = ["python", "-c", "from affectgraph.agents.thin.link import Link; Link().stop()"]
     states = itertools.cycle([["affectgraph", "stop"], ["affectgraph", "start"], no_resident])
     for number, command in enumerate(itertools.islice(states, 10)):
         desk.run(*command)
