@@ -19,7 +19,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from affectgraph import caller
 from affectgraph.errors import InvalidInputError
-from affectgraph.model.rules import ADVISING, Rules
+from affectgraph.model.signals import ADVISING, Rules
 
 PROJECT_FILE = ".affectgraph.toml"
 # A project's file arrives with any cloned repository. It may tune the advice given there. It may

@@ -19,7 +19,7 @@ from affectgraph.affect import derive
 from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
-from affectgraph.model.segments import pack, unpack
+from affectgraph.model.scenarios import pack, unpack
 from affectgraph.model.signals import LogEntry
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.writer import Writer

@@ -8,7 +8,7 @@ from timing import medians
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.write import requests
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -17,7 +17,7 @@ NOW = datetime(2026, 1, 1, tzinfo=UTC)
 def commit(memory: Memory, events: list[Event]) -> None:
     """Many events to a transaction, with no encoding: only the graph matters here."""
     for start in range(0, len(events), 500):
-        batch = [Prepared(event=event) for event in events[start : start + 500]]
+        batch = [AnnotatedEvent(event=event) for event in events[start : start + 500]]
         memory._parts.writes.transact(
             batch, lambda writer, batch=batch: [writer.apply(e) for e in batch]
         )

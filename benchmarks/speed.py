@@ -32,7 +32,7 @@ from affectgraph.loaders.files import Options, Transcript
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.memory import class_cache
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.segments import unpack
+from affectgraph.model.scenarios import unpack
 from affectgraph.settings import load_settings
 from affectgraph.understand.local_models import default_model
 from affectgraph.write.prepare import event_of, text_to_encode

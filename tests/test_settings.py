@@ -1,7 +1,7 @@
 import pytest
 
 from affectgraph import InvalidInputError
-from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Rules
 from affectgraph.settings import explain_settings, load_settings
 
 

@@ -7,11 +7,10 @@ from platformdirs import user_cache_path
 
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before, Step
-from affectgraph.model.events import Prepared
+from affectgraph.model.events import AnnotatedEvent
 from affectgraph.model.messages import Message
-from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import StoredPersona
-from affectgraph.model.segments import pack
+from affectgraph.model.scenarios import StoredPersona, pack
+from affectgraph.model.signals import Rules
 from affectgraph.understand.annotate import annotate
 from affectgraph.understand.local_models import LocalEncoder
 from affectgraph.understand.protocols import Reader
@@ -21,7 +20,7 @@ CACHE = user_cache_path("affectgraph")
 _vectors: dict[str, bytes] = {}
 
 
-def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, Prepared]]:
+def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, AnnotatedEvent]]:
     """Each event, with its key if it is a turn of the user's. Replies get no vector."""
     encoder, events = LocalEncoder(CACHE), [event_of(m, m.at) for m in messages]
     keys = {id(message): key for key, message, _ in real.typed(messages)}
@@ -37,13 +36,15 @@ def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, 
     return [
         (
             keys.get(id(m)),
-            Prepared(event=e, annotation=annotate(e), vector=_vectors.get(texts.get(i), b"")),
+            AnnotatedEvent(event=e, annotation=annotate(e), vector=_vectors.get(texts.get(i), b"")),
         )
         for i, (m, e) in enumerate(zip(messages, events, strict=True))
     ]
 
 
-def steps(name: str, items: list[Prepared], persona: StoredPersona | None = None) -> Iterator[Step]:
+def steps(
+    name: str, items: list[AnnotatedEvent], persona: StoredPersona | None = None
+) -> Iterator[Step]:
     before = Before(Rules(), persona or StoredPersona(), {}, None, None, None, {})
     for item in items:
         yield (step := derive(before, name, item))

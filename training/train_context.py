@@ -16,7 +16,7 @@ import replay
 from lines import real_lines
 from sklearn.linear_model import LogisticRegression
 
-from affectgraph.affect import context, context_weights
+from affectgraph.affect import context_weights, conversation
 from affectgraph.model.labels import PLACES
 from affectgraph.understand.local_models import LocalReader
 
@@ -31,18 +31,18 @@ USED = {
 }
 # How much a missed one weighs against a false alarm.
 MISS = {"correction": 1.15, "heated": 2, "pleased": 4.5, "new_topic": 2}
-Example = tuple[str, context.Features, dict[str, float]]
+Example = tuple[str, conversation.Features, dict[str, float]]
 
 
 def examples(talks: dict, acts: dict[str, dict[str, float]]) -> list[Example]:
     """The person, the features and the true acts of every turn but a conversation's first."""
-    found, seen, features = [], [], context.features
+    found, seen, features = [], [], conversation.features
 
-    def noted(*arguments: object) -> context.Features:
+    def noted(*arguments: object) -> conversation.Features:
         seen.append(features(*arguments))
         return seen[-1]
 
-    with patch.object(context, "features", noted):
+    with patch.object(conversation, "features", noted):
         for (person, name), keyed in talks.items():
             steps = replay.steps(name, [item for _, item in keyed])
             for (key, _), step in zip(keyed, steps, strict=True):
@@ -80,7 +80,10 @@ def main() -> None:
     people, everyone = real.people(arguments.data), real.conversations(arguments.data)
     acts = {
         line.key: line.acts
-        | {"heated": line.labels[0] in context.VEXED, "pleased": PLACES[line.labels[0]][0] > 0.5}
+        | {
+            "heated": line.labels[0] in conversation.VEXED,
+            "pleased": PLACES[line.labels[0]][0] > 0.5,
+        }
         for line in real_lines(arguments.data, everyone)
     }
     readers = {p: LocalReader(replay.CACHE, weights=arguments.out / f"{p}.npz") for p in people}

@@ -19,7 +19,7 @@ from store import filled
 
 from affectgraph.briefing import choosing, composer
 from affectgraph.lessons.book import Book, Dials
-from affectgraph.model.terms import words_of
+from affectgraph.model.text import words_of
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
 from affectgraph.understand.prose import own_words
 from affectgraph.write.teaching import Finder, placed

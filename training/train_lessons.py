@@ -28,11 +28,11 @@ from torch.nn import functional
 from train_reader import gram_outputs, states_of, train
 
 from affectgraph.model.teachings import SUBJECTS, wording
-from affectgraph.understand import ngrams
+from affectgraph.understand import local_models
 from affectgraph.understand.lesson_reader import WEIGHTS
 from affectgraph.understand.local_models import default_model, dense_features
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
-from affectgraph.understand.typed import typed_sentences
+from affectgraph.understand.prose import typed_sentences
 
 CACHE, WRITTEN = user_cache_path("affectgraph"), Path(__file__).parent / "lessons"
 OUTPUTS = 3 + len(SUBJECTS)
@@ -123,8 +123,8 @@ def fit_linear(seen: list[Example]) -> dict[str, Tensor]:
     bias, grams_bias = (torch.zeros(OUTPUTS, requires_grad=True) for _ in range(2))
     minimise(lambda: trust @ each(rows @ head + bias) + (head**2).sum() / 10, head, bias)
 
-    features = [ngrams.features(e.text) for e in seen]
-    grams = torch.zeros(ngrams.BUCKETS, OUTPUTS, requires_grad=True)
+    features = [local_models.features(e.text) for e in seen]
+    grams = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adam([grams, grams_bias], 0.15)
     for _ in range(60):
         optimiser.zero_grad()

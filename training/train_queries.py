@@ -16,8 +16,8 @@ from platformdirs import user_cache_path
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from affectgraph.model.terms import has_chinese
-from affectgraph.understand import ngrams
+from affectgraph.model.text import has_chinese
+from affectgraph.understand import local_models
 from affectgraph.understand.local_models import dense_features, transformer
 from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.query_reader import CLASSES, WEIGHTS
@@ -57,9 +57,9 @@ def main() -> None:
     made += [("none", text.rstrip(".。")) for text in plain]
     labels, texts = zip(*natural, *made, *held, strict=True)
     dense = dense_features(transformer(DEFAULT_MODEL, user_cache_path("affectgraph")), texts)
-    grams = sparse.lil_array((len(texts), ngrams.BUCKETS), dtype=np.float32)
+    grams = sparse.lil_array((len(texts), local_models.BUCKETS), dtype=np.float32)
     for i, text in enumerate(texts):
-        buckets, shares = ngrams.features(text)
+        buckets, shares = local_models.features(text)
         grams[i, buckets] = GRAM_SCALE * shares
     used = np.unique(grams.tocsr().indices)
     x = sparse.hstack([sparse.csr_array(dense), grams.tocsr()[:, used]]).tocsr()
@@ -76,7 +76,7 @@ def main() -> None:
         f"right label {right[felt].mean():.2f}; {(~felt).sum()} without, "
         f"false alarms {fired[~felt].mean():.2f}"
     )
-    table = np.zeros((ngrams.BUCKETS, len(CLASSES)))
+    table = np.zeros((local_models.BUCKETS, len(CLASSES)))
     table[used] = GRAM_SCALE * model.coef_[:, dense.shape[1] :].T
     arrays = {"head": model.coef_[:, : dense.shape[1]].T, "bias": model.intercept_, "grams": table}
     np.savez_compressed(WEIGHTS, **{name: a.astype(np.float16) for name, a in arrays.items()})

@@ -23,7 +23,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from affectgraph.model.labels import ACTS, LABELS
-from affectgraph.understand import ngrams
+from affectgraph.understand import local_models
 from affectgraph.understand.local_models import WEIGHTS, paired_states
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.understand.protocols import Utterance
@@ -99,9 +99,9 @@ def gram_outputs(table: Tensor, features: list) -> Tensor:
 
 
 def train_grams(lines: list[Line]) -> Tensor:
-    table = torch.zeros(ngrams.BUCKETS, OUTPUTS, requires_grad=True)
+    table = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adagrad([table], 0.4, initial_accumulator_value=0.05)
-    features = [ngrams.features(line.text, line.before) for line in lines]
+    features = [local_models.features(line.text, line.before) for line in lines]
     for _ in range(6):
         order = random.sample(range(len(lines)), len(lines))
         for start in range(0, len(order), 64):

@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from affectgraph.model.segments import pack, unpack
+from affectgraph.model.scenarios import pack, unpack
 from affectgraph.settings import load_settings
-from affectgraph.understand import ngrams, sign_reader
+from affectgraph.understand import local_models
 from affectgraph.understand.local_models import LocalEncoder
 from affectgraph.understand.protocols import encode
 
@@ -25,8 +25,8 @@ PRECISIONS = (0.75, 0.95, 0.9)  # a hint and a return count only with other evid
 def features(texts: list[str]) -> sparse.csr_matrix:
     vectors = encode(LocalEncoder(load_settings().cache), texts)
     dense = np.array([unpack(packed, len(packed))[0] for packed in map(pack, vectors)])
-    grams = sparse.lil_matrix((len(texts), ngrams.BUCKETS))
-    for row, (buckets, shares) in enumerate(map(ngrams.features, texts)):
+    grams = sparse.lil_matrix((len(texts), local_models.BUCKETS))
+    for row, (buckets, shares) in enumerate(map(local_models.features, texts)):
         grams[row, buckets] = shares
     return sparse.hstack([dense, grams]).tocsr()
 
@@ -39,7 +39,7 @@ def main() -> None:
         for line in path.read_text("utf-8").splitlines()
     ]
     x, columns = features([text for _, text in rows] + coding), []
-    for number, (kind, names) in enumerate(zip(sign_reader.KINDS, LABELS, strict=True)):
+    for number, (kind, names) in enumerate(zip(local_models.KINDS, LABELS, strict=True)):
         y = [bool(names & set(labels.split(","))) for labels, _ in rows]
         y = np.array(y + [False] * len(coding) * (number < 2))
         model = LogisticRegression(C=30, class_weight="balanced", max_iter=2000)
@@ -51,8 +51,8 @@ def main() -> None:
         print(f"{kind}: recall {right[last] / y.sum():.2f} at precision {PRECISIONS[number]}")
         model.fit(x[: len(y)], y)
         columns.append([*model.coef_[0], model.intercept_[0] - held[order[last]]])
-    dense, grams, (bias,) = np.split(np.float16(columns).T, [-ngrams.BUCKETS - 1, -1])
-    np.savez_compressed(sign_reader.WEIGHTS, dense=dense, grams=grams, bias=bias)
+    dense, grams, (bias,) = np.split(np.float16(columns).T, [-local_models.BUCKETS - 1, -1])
+    np.savez_compressed(local_models.SIGN_WEIGHTS, dense=dense, grams=grams, bias=bias)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ from sklearn.linear_model import LogisticRegression
 from train_context import write_module
 
 from affectgraph import Memory
-from affectgraph.affect import thread_weights, threads
+from affectgraph.affect import thread_weights, topics
+from affectgraph.affect.step import Step
+from affectgraph.model.topics import EarlierTopics
 
 
 class Pair(NamedTuple):
@@ -41,12 +43,12 @@ def true_pairs(data: Path) -> set[tuple[str, str]]:
 def pairs_in(memory: Memory) -> list[Pair]:
     found = []
 
-    def note(step: threads.Step, earlier: threads.EarlierTopics, _: str) -> None:
+    def note(step: Step, earlier: EarlierTopics, _: str) -> None:
         place = (step.scenario.id, step.topic.number, step.event.position)
-        for one, seen in zip(earlier.topics, threads.features(step, earlier), strict=True):
+        for one, seen in zip(earlier.topics, topics.features(step, earlier), strict=True):
             found.append(Pair(memory.user, one.scenario_id, *place, seen))
 
-    with patch.object(threads, "continuation", note):
+    with patch.object(topics, "continuation", note):
         memory.rederive()
     return found
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from affectgraph.model.events import Gap, Whose
 from affectgraph.model.labels import Label
-from affectgraph.model.rules import Dimension, Rules
 from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Ending, Streaks, Tally
-from affectgraph.model.signals import Signal
+from affectgraph.model.signals import Dimension, Rules, Signal
 
 
 class Appraisal(NamedTuple):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from affectgraph.affect.moods import fading, shares
-from affectgraph.model.rules import DIMENSIONS, Dimension, Rules
-from affectgraph.model.signals import LogEntry
+from affectgraph.model.signals import DIMENSIONS, Dimension, LogEntry, Rules
 
 
 class Contribution(NamedTuple):

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from affectgraph.model.annotations import BoundaryRequest
 from affectgraph.model.beliefs import Boundary, BoundaryKind
-from affectgraph.model.terms import terms, words_of
-from affectgraph.model.text import quote
+from affectgraph.model.events import BoundaryRequest
+from affectgraph.model.text import quote, terms, words_of
 
 
 def boundary_on(kind: BoundaryKind, topic: str, scenario_id: str | None, at: datetime) -> Boundary:

@@ -6,14 +6,13 @@ from typing import Any
 
 from affectgraph.affect import expectations
 from affectgraph.affect.appraisal import Appraisal, outcome_signal
-from affectgraph.affect.persona import reliability
+from affectgraph.affect.moods import reliability
 from affectgraph.affect.step import Step
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.model.events import Expectation, Gap, Kind
 from affectgraph.model.scenarios import FINAL
 from affectgraph.model.signals import Signal
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import quote
+from affectgraph.model.text import quote, words_of
 
 
 def open_scenario(step: Step) -> None:

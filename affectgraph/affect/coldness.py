@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Rules
 
 _DAY = 86_400
 

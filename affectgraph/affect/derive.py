@@ -5,17 +5,80 @@ The rules never read an event's text. They get its annotation.
 
 from datetime import timedelta
 
-from affectgraph.affect import calls, highlights, segmenting, signs, topics
+from affectgraph.affect import calls, topics
 from affectgraph.affect.appraisal import accepted_signal
-from affectgraph.affect.context import as_corrected, in_context
-from affectgraph.affect.conversation import appraise, tolerance
-from affectgraph.affect.step import Before, Step
+from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
+from affectgraph.affect.step import Before, Step, extend_segment
 from affectgraph.model import domains
-from affectgraph.model.events import Event, Prepared
-from affectgraph.model.scenarios import StoredScenario, no_scenario
-from affectgraph.model.segments import Segment
-from affectgraph.model.terms import has_chinese
-from affectgraph.model.text import quote
+from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.scenarios import (
+    Highlight,
+    Noted,
+    Segment,
+    StoredScenario,
+    Streaks,
+    no_scenario,
+)
+from affectgraph.model.text import has_chinese, quote
+
+# Note the turns and files that people later ask for: the swearing, the praise, a false claim.
+
+_MOST_FILES = 200
+
+
+def note_highlights(step: Step, before: Streaks) -> None:
+    """Count what this turn of the user's shows, and keep the position of the strongest of each."""
+    event, reading = step.event, step.event.reading
+    if reading is None:
+        return
+    speech = step.speech
+    corrects = reading.does("correction")
+    pain = max(0.0, -reading.valence)
+    denies_a_claim = corrects and before.claimed and (speech.reports_failure or speech.is_negated)
+    shown: dict[Highlight, float] = {
+        "swearing": speech.swearing and speech.swearing + pain,
+        "shouting": pain > 0.3 and speech.shouts and pain,
+        "praise": reading.valence > 0.3 and reading.about_agent >= 0.5 and reading.valence,
+        "false_claim": denies_a_claim and 0.2 + pain + 2 * speech.reports_failure,
+        "repetition": corrects and (before.corrections > 1) + 2 * speech.repeats_itself,
+    }
+    highlights = dict(step.scenario.tally.highlights)
+    for name, strength in shown.items():
+        if strength:
+            count, best, position = highlights.get(name, (0, 0.0, 0))
+            better = (round(strength, 2), event.position) if strength > best else (best, position)
+            highlights[name] = (count + 1, *better)
+    step.change(tally=step.scenario.tally.model_copy(update={"highlights": highlights}))
+
+
+def note_files(step: Step) -> None:
+    files = tuple(dict.fromkeys([*step.scenario.files, *step.annotation.files]))
+    step.change(files=files[-_MOST_FILES:])
+
+
+# Note in a scenario's tally what a message shows of the user's standing.
+
+_MESSAGES_FOR_SIGNS, _MORE_THAN_THANKS = 2, 0.42
+
+
+def note_signs(step: Step) -> None:
+    event, tally = step.event, step.scenario.tally
+    if event.reading is None:
+        return
+    shown = set(step.speech.signs)
+    if tally.user_messages > _MESSAGES_FOR_SIGNS:
+        shown.discard("came_back")
+    valence = event.reading.valence
+    has_come = valence > -0.1 and step.speech.delivery == "came"
+    if valence > _MORE_THAN_THANKS or has_come:
+        shown = shown - {"came_back", "promise_broken"} or {"content"}
+    if shown:
+        latest = tally.signs | dict.fromkeys(sorted(shown), Noted(event.at, event.position))
+        step.change(tally=tally.model_copy(update={"signs": latest}))
+        step.added["warnings"] += step.scenario.tally.warns - tally.warns
+
+
+# Derive all that follows from one event within its scenario. Every write goes through here.
 
 VERSION = 3
 """Raise it when the same events would give another result. Users are then offered `rederive`."""
@@ -31,7 +94,7 @@ _LEAST_TERMS = 2
 _KEYWORDS = 40
 
 
-def derive(before: Before, scenario_id: str, item: Prepared) -> Step:
+def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
     """Return the changes that an event makes to its scenario. This is a pure function."""
     event = item.event
     if before.scenario is None and event.kind not in _OPENING:
@@ -52,7 +115,7 @@ def derive(before: Before, scenario_id: str, item: Prepared) -> Step:
     return step
 
 
-def _new_scenario(before: Before, scenario_id: str, item: Prepared) -> StoredScenario:
+def _new_scenario(before: Before, scenario_id: str, item: AnnotatedEvent) -> StoredScenario:
     (domain, sure), event = _domain_for(before, item), item.event
     return StoredScenario(
         id=scenario_id,
@@ -66,7 +129,7 @@ def _new_scenario(before: Before, scenario_id: str, item: Prepared) -> StoredSce
     )
 
 
-def _domain_for(before: Before, item: Prepared) -> tuple[str | None, bool]:
+def _domain_for(before: Before, item: AnnotatedEvent) -> tuple[str | None, bool]:
     """The domain that an event points to, and whether that is sure enough to fix."""
     event = item.event
     if given := event.domain or (event.kind == "open" and event.data.get("domain")):
@@ -95,7 +158,7 @@ def _take_up(step: Step) -> None:
     )
 
 
-def _learn(step: Step, item: Prepared) -> None:
+def _learn(step: Step, item: AnnotatedEvent) -> None:
     """Take the title, domain and type from the source, or else from the first few messages."""
     event, scenario = step.event, step.scenario
     step.change(
@@ -125,7 +188,7 @@ def _learn(step: Step, item: Prepared) -> None:
         step.change(keywords=tuple(words[:_KEYWORDS]))
 
 
-def _turn(step: Step, item: Prepared) -> None:
+def _turn(step: Step, item: AnnotatedEvent) -> None:
     event, streaks, reading = step.event, step.scenario.streaks, step.event.reading
     if item.corrected_label:
         reading = as_corrected(event.raw_reading or reading, item.corrected_label, streaks)
@@ -142,8 +205,8 @@ def _turn(step: Step, item: Prepared) -> None:
     step.change(streaks=outcome.streaks)
     if event.role == "user":
         _count_message(step, event, corrected=outcome.corrected)
-        highlights.note(step, streaks)
-        signs.note(step)
+        note_highlights(step, streaks)
+        note_signs(step)
     elif event.role == "assistant":
         step.change(last_reply=quote(step.annotation.excerpt))
     else:
@@ -153,7 +216,7 @@ def _turn(step: Step, item: Prepared) -> None:
             rejections=event.kind == "rejection",
         )
     if event.target:
-        highlights.note_files(step)
+        note_files(step)
     if outcome.accepted:
         step.send(accepted_signal(step.rules), "reply accepted")
     for appraisal in outcome.appraisals:
@@ -181,7 +244,7 @@ def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
     step.change(tally=tally, last_reply="")
 
 
-def _finish(step: Step, item: Prepared) -> None:
+def _finish(step: Step, item: AnnotatedEvent) -> None:
     """Make the event findable, and bring the scenario's summaries up to date."""
     event, scenario = step.event, step.scenario
     if item.annotation.terms or item.vector or step.emotions:
@@ -195,7 +258,7 @@ def _finish(step: Step, item: Prepared) -> None:
             )
             step.count(segments=1)
             step.added["segments"] += 1
-        step.segment = segmenting.extend(
+        step.segment = extend_segment(
             step.segment, event, item.annotation.terms, item.vector, step.emotions
         )
     else:

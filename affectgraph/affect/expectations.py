@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from affectgraph.affect.appraisal import Appraisal
 from affectgraph.affect.constraints import broken
-from affectgraph.model.annotations import Promise
-from affectgraph.model.events import Event, Expectation, Gap
-from affectgraph.model.rules import Rules
+from affectgraph.model.events import Event, Expectation, Gap, Promise
 from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Streaks
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import quote
+from affectgraph.model.signals import Rules
+from affectgraph.model.text import quote, words_of
 
 _UNSTATED_CONFIDENCE, _PROMISED_CONFIDENCE = 0.5, 0.8
 

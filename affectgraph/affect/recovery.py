@@ -1,7 +1,7 @@
 """Which strategies a state calls for. Recovery changes behaviour; it is never an apology."""
 
 from affectgraph.model.results import State, Strategy
-from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Rules
 
 
 def strategies(rules: Rules, state: State) -> list[Strategy]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from affectgraph.model.beliefs import Body, BodyIntent, Boundary, Phase
-from affectgraph.model.terms import has_chinese, terms, words_of
+from affectgraph.model.text import has_chinese, terms, words_of
 from affectgraph.understand import cues
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)*|\b\d{2,}\b|(?<=[《「])[^》」]{1,30}")

@@ -8,8 +8,7 @@ from affectgraph.affect.boundaries import touches
 from affectgraph.affect.lifetimes import TEMPORARY
 from affectgraph.model.beliefs import BANDS, Band, Belief, BeliefType, Boundary
 from affectgraph.model.events import Event
-from affectgraph.model.terms import substance
-from affectgraph.model.text import quote
+from affectgraph.model.text import quote, substance
 from affectgraph.understand import cues
 
 CONFIDENCE: dict[Band, float] = {"low": 0.2, "medium": 0.5, "high": 0.8}

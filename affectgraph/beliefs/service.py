@@ -29,10 +29,9 @@ from affectgraph.model.limits import (
     check_number,
     check_text,
 )
+from affectgraph.model.redaction import redact
 from affectgraph.model.scenarios import StoredScenario
-from affectgraph.model.secrets import redact
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import quote
+from affectgraph.model.text import quote, words_of
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.understand import cues

@@ -25,7 +25,7 @@ from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
 from affectgraph.recall.search import Search, is_within
 from affectgraph.understand import cues
-from affectgraph.understand.boundary_cues import sets_boundary
+from affectgraph.understand.cues import sets_boundary
 
 _RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
 _MEMORIES, _RELEVANT = 3, 0.4

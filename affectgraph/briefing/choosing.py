@@ -5,7 +5,7 @@ from datetime import datetime
 
 from affectgraph.lessons.book import Book
 from affectgraph.lessons.entry import Entry
-from affectgraph.model.segments import Array
+from affectgraph.model.scenarios import Array
 from affectgraph.model.teachings import SUBJECTS
 
 _UNRELATED = 0.1

@@ -12,8 +12,7 @@ import numpy as np
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import printable
+from affectgraph.model.text import printable, words_of
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.prose import sentences

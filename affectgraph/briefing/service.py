@@ -18,8 +18,7 @@ from affectgraph.model.limits import check_count, check_name, check_text
 from affectgraph.model.recall import Intent
 from affectgraph.model.results import Strategy
 from affectgraph.model.teachings import LessonNote, wording
-from affectgraph.model.terms import words_of
-from affectgraph.model.text import without_advice
+from affectgraph.model.text import without_advice, words_of
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.precedents import same_problems
 from affectgraph.recall.search import Search

@@ -21,8 +21,8 @@ from affectgraph.model.results import (
     Values,
     Why,
 )
-from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import Scenario
+from affectgraph.model.signals import DIMENSIONS
 from affectgraph.model.text import counted, quote
 
 ENDINGS = {

@@ -16,8 +16,8 @@ from affectgraph.memory.wiring import parts_of
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import LABELS, mix_of
 from affectgraph.model.recall import Hit
-from affectgraph.model.rules import DIMENSIONS
-from affectgraph.model.segments import Array
+from affectgraph.model.scenarios import Array
+from affectgraph.model.signals import DIMENSIONS
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.understand.protocols import Encoder, Reader, Utterance
 

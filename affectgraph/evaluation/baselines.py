@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from affectgraph.model.segments import Array
-from affectgraph.model.terms import terms
+from affectgraph.model.scenarios import Array
+from affectgraph.model.text import terms
 from affectgraph.understand.protocols import Encoder, encode
 
 _K1, _B = 1.2, 0.75

@@ -11,10 +11,9 @@ from typing import Any
 from affectgraph.graph.cold_files import Saved
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads, node_of
-from affectgraph.model import marks
-from affectgraph.model.annotations import StoredAnnotation
+from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle, stub_of
-from affectgraph.model.events import Edge, Event
+from affectgraph.model.events import Edge, Event, StoredAnnotation
 from affectgraph.model.messages import fingerprint
 from affectgraph.model.scenarios import StoredScenario, no_scenario
 
@@ -162,7 +161,11 @@ def _point_to_files(ledger: Ledger, filed: Sequence[Filed]) -> None:
         tx.rows.scenario(bundle.scenario.model_copy(update=emptied))
         | {"cold_file": file.name, "cold_sha256": file.sha256, "cold_bytes": file.size}
         | {"seen": b"".join(fingerprint(event.id) for event in bundle.events)}
-        | {"ends": marks.of_ends([event for event in bundle.events if event.kind == "message"])}
+        | {
+            "ends": tombstones.of_ends(
+                [event for event in bundle.events if event.kind == "message"]
+            )
+        }
         for bundle, file in filed
     ]
     tx.save("ledger/save_scenarios", nodes)

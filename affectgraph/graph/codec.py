@@ -8,13 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 from neomodel import JSONProperty
 
 from affectgraph.graph import nodes
-from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
-from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
 from affectgraph.model.messages import digest
-from affectgraph.model.scenarios import Domain, StoredPersona, StoredScenario
-from affectgraph.model.segments import Segment
+from affectgraph.model.scenarios import Domain, Segment, StoredPersona, StoredScenario
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import StoredTopic

@@ -11,7 +11,7 @@ from affectgraph.graph.codec import inflate
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.nodes import erasable_labels
 from affectgraph.graph.reads import Node, Reads
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario
@@ -40,12 +40,12 @@ def all_marks(reads: Reads) -> list[str]:
 
 def withdraw(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
     """Delete teachings that were edited or dropped, so that no older export brings them back."""
-    leave_marks(ledger, map(marks.of_withdrawn_teaching, teachings))
+    leave_marks(ledger, map(tombstones.of_withdrawn_teaching, teachings))
     ledger.put_teachings([], [teaching.id for teaching in teachings])
 
 
 def erase_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
-    leave_marks(ledger, map(marks.of_erased_teaching, teachings))
+    leave_marks(ledger, map(tombstones.of_erased_teaching, teachings))
     ledger.put_teachings([], [teaching.id for teaching in teachings])
     ledger.erases |= bool(teachings)
 
@@ -62,8 +62,8 @@ def erase_scenarios(ledger: Ledger, nodes: Sequence[Node]) -> None:
             logging.getLogger("affectgraph").warning(
                 "%s If the file is elsewhere, delete it by hand.", error
             )
-        cold = marks.of_fingerprints(node.fingerprints)
-        leave_marks(ledger, marks.left_by(scenario.id, events).union(cold))
+        cold = tombstones.of_fingerprints(node.fingerprints)
+        leave_marks(ledger, tombstones.left_by(scenario.id, events).union(cold))
     bundles.take_out(ledger, [node.scenario for node in nodes])
 
 

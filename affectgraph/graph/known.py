@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from affectgraph.graph.reads import Reads
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.messages import Message
 from affectgraph.model.text import visible
 
@@ -46,14 +46,16 @@ def look_up(
         scenarios=list(cold_in),
         during=cold_during and [moment.timestamp() for moment in cold_during],
     )
-    cold = {mark: home for home, seen in row["cold"] for mark in marks.of_fingerprints(seen)}
-    homes = {i: cold[mark] for i in wanted if (mark := marks.of_event(i)) in cold} if cold else {}
+    cold = {mark: home for home, seen in row["cold"] for mark in tombstones.of_fingerprints(seen)}
+    homes = (
+        {i: cold[mark] for i in wanted if (mark := tombstones.of_event(i)) in cold} if cold else {}
+    )
     return Found(homes | dict(row["seen"]), set(row["forgotten"]))
 
 
 def forgotten(reads: Reads, scenarios: Iterable[str]) -> set[str]:
     """Those of these scenarios that were erased."""
-    names = {marks.of_scenario(name): name for name in scenarios}
+    names = {tombstones.of_scenario(name): name for name in scenarios}
     return {names[mark] for mark in look_up(reads, (), names).marks}
 
 
@@ -82,7 +84,7 @@ def talks(reads: Reads, ids: Iterable[str]) -> dict[str, Talk]:
 
 def holding(reads: Reads, conversation: Sequence[Message]) -> list[str]:
     """A few scenarios that came with no id, and hold some of this conversation's words."""
-    asked = {"marks": marks.of_ends(conversation), "limit": _CANDIDATES}
+    asked = {"marks": tombstones.of_ends(conversation), "limit": _CANDIDATES}
     rows = reads.run("known/holding", **asked) + reads.run("known/cold_holding", **asked)
     return [row["id"] for row in rows]
 

@@ -9,11 +9,9 @@ from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.reads import Reads
-from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.beliefs import Belief, Verdict
-from affectgraph.model.events import Edge, Emotion, Event, Expectation
-from affectgraph.model.scenarios import Domain, LastEmotion, StoredPersona, StoredScenario
-from affectgraph.model.segments import Segment
+from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
+from affectgraph.model.scenarios import Domain, LastEmotion, Segment, StoredPersona, StoredScenario
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic

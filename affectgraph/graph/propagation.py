@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
-from affectgraph.model.rules import Rules
-from affectgraph.model.signals import Reached, scenario_node
+from affectgraph.model.signals import Reached, Rules, scenario_node
 
 _LONGEST_REUSE = 3600
 

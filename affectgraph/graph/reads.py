@@ -12,10 +12,15 @@ from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.results import Project
-from affectgraph.model.rules import Rules
-from affectgraph.model.scenarios import FINAL, Domain, StoredPersona, StoredScenario, no_scenario
-from affectgraph.model.segments import Segment
-from affectgraph.model.signals import Descendant, LogEntry, Mood
+from affectgraph.model.scenarios import (
+    FINAL,
+    Domain,
+    Segment,
+    StoredPersona,
+    StoredScenario,
+    no_scenario,
+)
+from affectgraph.model.signals import Descendant, LogEntry, Mood, Rules
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import Fix, StoredTopic
 

@@ -11,8 +11,7 @@ from affectgraph.graph.reads import Reads, View
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Gap
 from affectgraph.model.recall import Neighbour
-from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally
-from affectgraph.model.segments import felt_term
+from affectgraph.model.scenarios import Ending, StoredPersona, StoredScenario, Tally, felt_term
 from affectgraph.model.text import short_path
 from affectgraph.model.topics import Fix, StoredTopic, Trouble
 

@@ -11,10 +11,10 @@ from affectgraph.http.permissions import needs_a_user
 from affectgraph.http.routes import Reading, Writing
 from affectgraph.loaders.usual import histories
 from affectgraph.memory.wiring import parts_of
-from affectgraph.model.landscape import Filters, Listing, Threads
 from affectgraph.model.lessons import Briefing
+from affectgraph.model.listing import Filters, Listing, Threads
 from affectgraph.model.results import ImportReport, Neighbourhood, Reach, TrustPoint
-from affectgraph.recall import landscape
+from affectgraph.recall import listing
 from affectgraph.upkeep.erasing_messages import edits_of
 
 Text = Annotated[str, Body(embed=True)]
@@ -31,8 +31,8 @@ def access(request: Request) -> dict[str, Any]:
 
 
 @router.post("/listing")
-def listing(memory: Reading, filters: Filters) -> Listing:
-    return landscape.listing(parts_of(memory).store.reads, filters)
+def list_scenarios(memory: Reading, filters: Filters) -> Listing:
+    return listing.list_scenarios(parts_of(memory).store.reads, filters)
 
 
 @router.post("/tones")
@@ -41,7 +41,7 @@ def tones(
     since: Annotated[AwareDatetime | None, Body()] = None,
     project: Project = None,
 ) -> list[tuple[str | None, float, str, int]]:
-    return list(landscape.tones(parts_of(memory).store.reads, since, project))
+    return list(listing.tones(parts_of(memory).store.reads, since, project))
 
 
 @router.post("/threads")
@@ -51,17 +51,17 @@ def threads(
     limit: Annotated[int, Body(ge=1, le=50)],
     project: Project = None,
 ) -> Threads:
-    return landscape.threads(parts_of(memory).store.reads, project, offset, limit)
+    return listing.threads(parts_of(memory).store.reads, project, offset, limit)
 
 
 @router.post("/around")
 def around(memory: Reading, scenario: Text) -> Listing:
-    return landscape.around(parts_of(memory).store.reads, scenario)
+    return listing.around(parts_of(memory).store.reads, scenario)
 
 
 @router.post("/neighbourhood")
 def neighbourhood(memory: Reading, scenario: Text) -> Neighbourhood:
-    return landscape.neighbourhood(parts_of(memory).store.reads, scenario)
+    return listing.neighbourhood(parts_of(memory).store.reads, scenario)
 
 
 @router.post("/edits")
@@ -74,14 +74,14 @@ def edits(memory: Reading, scenario: Text) -> tuple[list[str], list[str]]:
 
 @router.post("/spread")
 def spread(memory: Reading, scenario: Text, event: Text) -> list[Reach]:
-    return landscape.spread(parts_of(memory).store.reads, scenario, event)
+    return listing.spread(parts_of(memory).store.reads, scenario, event)
 
 
 @router.post("/trust_history")
 def trust_history(
     memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
 ) -> dict[str, list[TrustPoint]]:
-    return parts_of(memory).views.as_of(now, landscape.trust_history)
+    return parts_of(memory).views.as_of(now, listing.trust_history)
 
 
 @router.post("/preview")

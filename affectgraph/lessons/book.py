@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from affectgraph.lessons.entry import Entry, parsed, plainness
-from affectgraph.model.scenarios import in_project
-from affectgraph.model.segments import Array, unpack
+from affectgraph.model.scenarios import Array, in_project, unpack
 from affectgraph.model.teachings import LessonNote, Teaching, wording
-from affectgraph.model.terms import has_chinese
+from affectgraph.model.text import has_chinese
 from affectgraph.understand import stance
 
 _MOST_UNSURE, _TRIED = 3000, 4

@@ -17,11 +17,11 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
-from affectgraph.model.secrets import redact
+from affectgraph.model.redaction import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.text import printable
 from affectgraph.recall.as_of import Views
-from affectgraph.understand.boundary_cues import is_personal, sets_boundary
+from affectgraph.understand.cues import is_personal, sets_boundary
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes

@@ -22,7 +22,7 @@ from affectgraph.graph.local import jars, launch
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.model.events import Reading
 from affectgraph.model.labels import mix_of
-from affectgraph.model.segments import Array
+from affectgraph.model.scenarios import Array
 from affectgraph.settings import Settings, load_settings
 from affectgraph.understand.protocols import Utterance
 

@@ -11,7 +11,7 @@ from affectgraph.graph.reads import View
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.messages import Message
-from affectgraph.model.segments import unpack
+from affectgraph.model.scenarios import unpack
 from affectgraph.recall.precedents import same_problems
 from affectgraph.write.writer import Writer
 

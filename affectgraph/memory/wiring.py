@@ -14,7 +14,7 @@ from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
 from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import Books, Lessons
-from affectgraph.model import api_keys
+from affectgraph.model import redaction
 from affectgraph.model.runtime import Flushed
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
@@ -54,7 +54,7 @@ class Engine:
 
     def __init__(self, settings: Settings, encoder: Encoder | None, reader: Reader | None) -> None:
         self.settings = settings
-        api_keys.compiled_rules = settings.cache / "secret-rules"
+        redaction.compiled_rules = settings.cache / "secret-rules"
         self.database, self.files = Database(settings), ColdFiles(settings)
         self.encoder = encoder or LocalEncoder(
             settings.cache, settings.encoder, settings.encoder_path

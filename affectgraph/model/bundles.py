@@ -9,8 +9,7 @@ import numpy as np
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
-from affectgraph.model.scenarios import StoredScenario
-from affectgraph.model.segments import POINT, SAID, Segment, join_terms
+from affectgraph.model.scenarios import POINT, SAID, Segment, StoredScenario, join_terms
 from affectgraph.model.signals import LogEntry
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import StoredTopic

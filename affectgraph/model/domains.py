@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from affectgraph.model.terms import has_chinese, terms
+from affectgraph.model.text import has_chinese, terms
 
 FILE = Path(__file__).parent / "data" / "domains.toml"
 _SOFTWARE = ("coding", "ops", "data")

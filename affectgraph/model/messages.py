@@ -7,7 +7,7 @@ from datetime import datetime
 
 from affectgraph.model.events import Kind, Role
 from affectgraph.model.limits import well_formed
-from affectgraph.model.secrets import redact
+from affectgraph.model.redaction import redact
 from affectgraph.model.text import without_advice
 
 _FAILURE_EXCERPT, _OUTPUT_EXCERPT, _ROUTINE_EXCERPT = 800, 800, 160

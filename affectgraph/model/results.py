@@ -7,9 +7,8 @@ from typing import Literal
 
 from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
-from affectgraph.model.rules import Dimension
 from affectgraph.model.scenarios import Scenario
-from affectgraph.model.signals import Reached, paths
+from affectgraph.model.signals import Dimension, Reached, paths
 from affectgraph.model.topics import Fix, Topic
 
 

@@ -9,7 +9,7 @@ from affectgraph.errors import NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
 from affectgraph.graph.store import Store
-from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Rules
 from affectgraph.write import believing
 from affectgraph.write.jobs import Jobs, UnfinishedJobError, require_no_job
 from affectgraph.write.writer import Writer

@@ -11,9 +11,8 @@ from affectgraph.errors import ModelError
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads
 from affectgraph.model.recall import Intent
-from affectgraph.model.scenarios import StoredPersona, Tally
-from affectgraph.model.segments import POINT, SAID, Array, unpack
-from affectgraph.model.terms import has_chinese, terms
+from affectgraph.model.scenarios import POINT, SAID, Array, StoredPersona, Tally, unpack
+from affectgraph.model.text import has_chinese, terms
 from affectgraph.recall.labels import label_weights, labels_of
 
 # Up to this many segments are all read, so a small memory's answer is exact.

@@ -7,8 +7,7 @@ from affectgraph.affect.attribution import Contribution, changes, contributions
 from affectgraph.graph.reads import View
 from affectgraph.model.events import Event
 from affectgraph.model.results import Cause, State
-from affectgraph.model.rules import DIMENSIONS
-from affectgraph.model.signals import domain_node, paths, scenario_node
+from affectgraph.model.signals import DIMENSIONS, domain_node, paths, scenario_node
 from affectgraph.model.text import quote
 from affectgraph.understand.prose import own_words
 

@@ -10,9 +10,9 @@ from affectgraph.model.recall import Evidence, Hit, Intent, PathStep
 from affectgraph.model.text import quote
 from affectgraph.recall.labels import label_weights, labels_of
 from affectgraph.recall.ranking import Ranked
+from affectgraph.understand.cues import SWEARS
 from affectgraph.understand.prose import own_words, sentences
 from affectgraph.understand.replies import read_reply
-from affectgraph.understand.tone import SWEARS
 
 _QUOTE = 200
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from affectgraph.graph.search import Arc, Path
 from affectgraph.model.recall import Intent
-from affectgraph.model.segments import APPRAISED, Array
-from affectgraph.model.terms import has_chinese
+from affectgraph.model.scenarios import APPRAISED, Array
+from affectgraph.model.text import has_chinese
 from affectgraph.recall.candidates import Pool, largest
 from affectgraph.recall.feeling import felt, longness, stage_fit, throughout
 from affectgraph.recall.labels import FELT, label_weights

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from affectgraph.model.labels import LABELS
-from affectgraph.model.segments import APPRAISED, Array
+from affectgraph.model.scenarios import APPRAISED, Array
 from affectgraph.recall.candidates import Pool, total
 from affectgraph.recall.labels import FELT, NEGATIVE, label_weights, same_sign
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from affectgraph.model.labels import LABELS, PLACES
-from affectgraph.model.segments import Array
+from affectgraph.model.scenarios import Array
 
 # People and readers both mix up kindred feelings, so each accepts some of its neighbours.
 _KIN: dict[str, dict[str, float]] = {

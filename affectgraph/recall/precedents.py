@@ -7,9 +7,8 @@ from affectgraph.affect.boundaries import touches
 from affectgraph.graph import search
 from affectgraph.graph.reads import View
 from affectgraph.model.results import Precedent
-from affectgraph.model.segments import Array, unpack
-from affectgraph.model.terms import GENERIC, terms, words_of
-from affectgraph.model.text import quote
+from affectgraph.model.scenarios import Array, unpack
+from affectgraph.model.text import GENERIC, quote, terms, words_of
 
 SAME_PROBLEM = 0.45
 _MOST_WORDS, _READ = 30, 1500

@@ -8,8 +8,8 @@ import numpy as np
 
 from affectgraph.graph.search import Arc, Path
 from affectgraph.model.recall import Intent
-from affectgraph.model.segments import SAID, Array
-from affectgraph.model.terms import has_chinese
+from affectgraph.model.scenarios import SAID, Array
+from affectgraph.model.text import has_chinese
 from affectgraph.recall.candidates import Pool, largest
 from affectgraph.recall.features import along_paths, asks_for_feeling, by_scenario, features
 from affectgraph.recall.feeling import felt, point_fit

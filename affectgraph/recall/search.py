@@ -11,8 +11,7 @@ from affectgraph.loaders.known_projects import KnownProjects, project_named
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Hit, Intent, Neighbour
-from affectgraph.model.scenarios import StoredPersona
-from affectgraph.model.segments import Array
+from affectgraph.model.scenarios import Array, StoredPersona
 from affectgraph.recall.candidates import fetch, pool_of
 from affectgraph.recall.explain import explain
 from affectgraph.recall.feeling import AGENTS_SHARE

@@ -3,8 +3,8 @@
 import numpy as np
 
 from affectgraph.model.domains import types_named
-from affectgraph.model.segments import Array
-from affectgraph.model.terms import count_words, has_chinese
+from affectgraph.model.scenarios import Array
+from affectgraph.model.text import count_words, has_chinese
 from affectgraph.recall.candidates import Pool, largest, total
 
 _SATURATION, _LENGTH_EFFECT, _LONE_CHARACTER = 2.8, 0.65, 0.25

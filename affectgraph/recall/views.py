@@ -1,6 +1,6 @@
 """Scenarios, domains and their states, as they are at a time."""
 
-from affectgraph.affect import persona as persona_rules
+from affectgraph.affect import moods
 from affectgraph.affect.appraisal import present_reading
 from affectgraph.affect.moods import at_rest, state_of, vividness
 from affectgraph.affect.recovery import strategies
@@ -99,9 +99,7 @@ def why(
 def domains(view: View) -> list[DomainSummary]:
     """Those in use, then the shipped ones that are not yet."""
     stored = {found.domain.name: found for found in view.reads.domains()}
-    resting = at_rest(
-        persona_rules.baselines(view.rules, view.persona.emotions, view.persona.valence)
-    )
+    resting = at_rest(moods.baselines(view.rules, view.persona.emotions, view.persona.valence))
     summaries = []
     for name in dict.fromkeys([*stored, *shipped_domains()]):
         found = stored.get(name)
@@ -133,7 +131,5 @@ def projects(view: View) -> list[Project]:
 
 def persona(view: View) -> Persona:
     scenarios = (node.scenario for node in view.reads.all_nodes())
-    summaries = [
-        persona_rules.Summary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios
-    ]
-    return persona_rules.describe(view.rules, view.reads.user, summaries)
+    summaries = [moods.Summary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios]
+    return moods.describe(view.rules, view.reads.user, summaries)

@@ -18,8 +18,8 @@ from affectgraph.model import limits
 from affectgraph.model.beliefs import BANDS
 from affectgraph.model.events import Event
 from affectgraph.model.limits import check_choice, check_count, check_name, check_time
+from affectgraph.model.redaction import redact, redact_json
 from affectgraph.model.runtime import SLICES, Change, Decision, Edit, Flushed, Restored, Slice
-from affectgraph.model.secrets import redact, redact_json
 from affectgraph.sessions import permissions, restoring
 from affectgraph.sessions.snapshots import History, Snapshot, thawed
 from affectgraph.sessions.store import SessionStore

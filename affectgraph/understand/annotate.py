@@ -2,23 +2,21 @@
 
 from collections.abc import Collection, Sequence
 
-from affectgraph.model.annotations import (
+from affectgraph.model.events import (
     EXCERPT_LENGTH,
     Annotation,
+    Event,
     Speech,
     StoredAnnotation,
     Title,
     ToolUse,
 )
-from affectgraph.model.events import Event
 from affectgraph.model.labels import Spoken
 from affectgraph.model.teachings import Teaching
-from affectgraph.model.terms import count_words, has_chinese, terms, words_of
-from affectgraph.model.text import quote, short_path
-from affectgraph.understand import cues, promises, prose, replies, tone
-from affectgraph.understand.boundary_cues import boundary_requests
-from affectgraph.understand.signs import shown_by
-from affectgraph.understand.titles import best_title
+from affectgraph.model.text import count_words, has_chinese, quote, short_path, terms, words_of
+from affectgraph.understand import cues, prose, replies
+from affectgraph.understand.cues import boundary_requests, shown_by
+from affectgraph.understand.prose import best_title
 
 VERSION = 1
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
@@ -46,7 +44,7 @@ def annotate(
         files=tuple(map(short_path, prose.FILE_NAME.findall(event.target or ""))),
         speech=read_speech(event.text, signs) if event.role == "user" else Speech(),
         reply=replies.read_reply(event.text) if is_reply else None,
-        promise=promises.promise_in(event.text, event.at) if may_promise else None,
+        promise=replies.promise_in(event.text, event.at) if may_promise else None,
         tool=replies.read_tool_use(event) if event.role == "tool" else ToolUse(),
         attempt=replies.as_attempt(event.text, _STATED_FIX_WORTH) if states_a_fix else None,
         teachings=list(teachings),
@@ -72,16 +70,16 @@ def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
         is_technical=prose.is_technical(text),
         reports_failure=prose.reports_trouble(text),
         is_negated=cues.is_negated(start),
-        opens_with_praise=tone.opens_with_praise(text),
-        is_sharp=tone.is_sharp(start[:_KEYWORD_CHARACTERS]),
-        shouts=tone.shouts(start),
-        swearing=tone.swearing(start),
-        repeats_itself=tone.repeats_itself(start),
+        opens_with_praise=cues.opens_with_praise(text),
+        is_sharp=cues.is_sharp(start[:_KEYWORD_CHARACTERS]),
+        shouts=cues.shouts(start),
+        swearing=cues.swearing(start),
+        repeats_itself=cues.repeats_itself(start),
         denies_distress=cues.is_denial(text),
         is_crisis=cues.is_crisis(text),
         is_farewell=cues.is_farewell(text),
         takes_leave=cues.takes_leave(text),
-        delivery=promises.word_on_it(text),
+        delivery=replies.word_on_it(text),
         signs=frozenset(shown_by(start, signs)),
         boundaries=tuple(boundary_requests(typed)),
     )

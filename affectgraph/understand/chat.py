@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from affectgraph.errors import ModelError
 from affectgraph.model.addresses import proxies_for
-from affectgraph.model.secrets import REDACTED, redact
+from affectgraph.model.redaction import REDACTED, redact
 from affectgraph.model.text import printable, quote
 from affectgraph.settings import Settings, without_login
 

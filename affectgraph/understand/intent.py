@@ -8,7 +8,7 @@ from typing import Literal
 from affectgraph.model.labels import PLACES
 from affectgraph.model.recall import Intent, Order
 from affectgraph.model.scenarios import Highlight
-from affectgraph.model.terms import HAN, terms
+from affectgraph.model.text import HAN, terms
 from affectgraph.understand.phrases import Phrase, find_phrases
 from affectgraph.understand.prose import FILE_NAME
 from affectgraph.understand.when import find_window

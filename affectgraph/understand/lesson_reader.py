@@ -1,6 +1,7 @@
 """Read which sentences are standing rules or lasting facts. See training/train_lessons.py."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,12 +9,123 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.model.segments import Array, pack
+from affectgraph.model.scenarios import Array, pack
 from affectgraph.model.teachings import SUBJECTS, LessonKind
-from affectgraph.understand import ngrams
-from affectgraph.understand.asides import asides, asks
+from affectgraph.model.text import count_words
+from affectgraph.understand import local_models
 from affectgraph.understand.local_models import default_model, dense_features, head_outputs
-from affectgraph.understand.rule_cues import cued, is_for_now, left_undone
+
+# Wordings that mark a standing wish, and that the lesson reader's models have seen too seldom.
+
+_OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|remember|you (?:should|must)|we) )"
+_ANNOUNCED = re.compile(
+    rf"{_OPENS}(?:always|never(?! ?mind| again)|don'?t ever|remember to|make sure to always)"
+    r" (?!\w+(?:ed|[^su]s)\b|(?:had|got|saw|said|did|was|been|seen|heard|thought|get|see"
+    r"|dealt|made|went|came|ran|told|knew|wrote|built|meant|sent|found|felt|left|took|gave)\b)\w"
+    r"|\b(?:should|must) (?:always|never) (?!happen)|\bour convention\b|^we use .{1,40}\bnot\b"
+    r"|(?:咱们|我们)[这這][边邊].{0,12}都"
+    r"|\b(?:from now on|going forward|in (?:the )?future,|as a rule|(?:every|each) time you)"
+    r"|^(?:[请請]?(?:以[后後]|今[后後]|[记記]住)|每次.{0,12}都)|永[远遠]不要|一律|[从從][现現]在[起开開]",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(
+    rf"{_OPENS}(?:don'?t|do not|stop|avoid) (?!know|think|see|understand|have|worry|need|care)"
+    r"|^(?:use|prefer) .{1,30}\b(?:not|instead of|over)\b|^i prefer\b|\bcall me\b|^叫我",
+    re.IGNORECASE,
+)
+_IN_PASSING = re.compile(
+    r"\b(?:yet|for now|this time|today|tonight|right now|later|ones?|back)\b|[?？]$"
+    r"|\b(?:do|does|change|touch) (?:it|that|this)\b|[暂暫][时時]|[这這]次|[吗嗎]$|再[说說]",
+    re.IGNORECASE,
+)
+# Such an order is often repeated, and would do harm if it were taken to stand.
+_GO_AHEAD = re.compile(
+    r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we)"
+    r"|we should|do a)\W+)*"
+    r"(?:(?:commit|push|merge|deploy|ship|continue|proceed|keep going|go)"
+    r"(?: (?:it|this|that|th\w\we|all|everything|(?:the |all |our |your )*changes))?"
+    r"(?: we have| so far| as well| please| now)*(?:\W*$|,? (?:and|then) |, (?:push|commit))"
+    r"|(?:fix|run|rerun) (?:the |all )*(?:failing )?(?:tests?|build)\W*(?:build|again|please)?\W*$)"
+    r"|^(?:好的?|那|[请請]|[帮幫]我|直接|[，, ])*"
+    r"(?:提交|推送|部署|[继繼][续續]|[写寫]|改)(?:一下|吧|代[码碼])*\W*$",
+    re.IGNORECASE,
+)
+_THIS_ONCE = re.compile(
+    r"\b(?:for now|this time|this once|for the moment)\b"
+    r"|[这這]次|[暂暫][时時]|^[别別]急|不要[这這那][个個]",
+    re.IGNORECASE,
+)
+_CHECK = (
+    r"(?:lint\w*|formatter|formatting|type[ -]?check\w*|typecheck|[类類]型[检檢]查|格式[检檢]查)"
+)
+_LEFT_UNDONE = re.compile(
+    rf"(?:\b(?:fix|run)\b|修|跑).{{0,15}}{_CHECK}|{_CHECK}.{{0,20}}(?:fail|broke|[没沒不]通?[过過]|[报報][错錯]|挂)",
+    re.IGNORECASE,
+)
+_RUN_IT = re.compile(r"(?:please |can you )?run|.{0,12}跑", re.IGNORECASE)
+
+
+def is_announced(sentence: str) -> bool:
+    return bool(_ANNOUNCED.search(sentence)) and not _IN_PASSING.search(sentence)
+
+
+def cued(sentence: str) -> float:
+    """What its wording adds to the logit that it is a standing wish."""
+    if is_announced(sentence):
+        return 3.5
+    return 1.5 * bool(_FORBIDS.search(sentence) and not _IN_PASSING.search(sentence))
+
+
+def is_for_now(sentence: str) -> bool:
+    """Whether it is a go-ahead, or says itself that it holds only this once."""
+    return bool(_GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence)) and not cued(sentence)
+
+
+def left_undone(sentence: str) -> tuple[float, float]:
+    """The least chance and clarity of a remark on a check that the agent should have run."""
+    found = len(sentence) < 120 and _LEFT_UNDONE.search(sentence)
+    return (0.4, 0.5 * bool(_RUN_IT.match(sentence))) if found else (0, 0)
+
+
+# Find what is said in passing, within a sentence that is mainly about something else.
+
+_SEAM = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
+_JOINER = re.compile(
+    r"^\W*(?:(?:because|so|since|but|and|btw|also)\b\W*|但是|因[为為]|另外)*", re.I
+)
+_OF_ONESELF = re.compile(
+    r"(?:i|i'm|i've|my|we|we've|as an?|call me)\b|我|家[里裡]|叫我", re.IGNORECASE
+)
+_CONDITION = re.compile(
+    r"\W*(?:if|when\w*|before|after|once|unless|in|for|on|with|imagine|suppose)\b"
+    r"|如果|假[如设設]|要是|.*(?:[时時]候?|[话話前后後里裡中])[，,]$",
+    re.IGNORECASE,
+)
+_TASK = re.compile(
+    r"(?:can|could) you\b|[帮幫]我|先看|今[天晚]|推[荐薦]|你[加改写寫]", re.IGNORECASE
+)
+
+
+def asks(sentence: str) -> bool:
+    return sentence.endswith(("?", "？", "吗")) or bool(_TASK.search(sentence))
+
+
+def asides(sentence: str) -> tuple[list[str], str | None]:
+    """What a sentence says in passing: its clauses about the user, and a rule beside a task."""
+    clauses = [clause for clause in _SEAM.split(sentence) if clause.strip()]
+    if len(clauses) < 2 or _CONDITION.match(clauses[0]):
+        return [], None
+    bare = [_JOINER.sub("", clause).strip(" ,，;；") for clause in clauses]
+    own = [c for c in bare if _OF_ONESELF.match(c) and not c.endswith(("?", "？"))]
+    start = next((i for i, clause in enumerate(bare) if is_announced(clause)), None)
+    if start is None:
+        return own, None
+    end = next((i for i in range(start + 1, len(bare)) if _TASK.match(bare[i])), len(bare))
+    rule = _JOINER.sub("", "".join(clauses[start:end])).strip(" ,，;；")
+    return own, rule if rule != sentence and count_words(rule) > 2 else None
+
+
+# Read which sentences are standing rules or lasting facts. See training/train_lessons.py.
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
 SHARES = {"tuned": 0.55, "frozen": 0.3, "grams": 0.15}
@@ -123,5 +235,5 @@ class LessonReader:
         return _sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])
 
     def _surface(self, sentence: str) -> Array:
-        buckets, shares = ngrams.features(sentence)
+        buckets, shares = local_models.features(sentence)
         return np.asarray(shares @ self.weights["grams"][buckets] + self.weights["grams_bias"])

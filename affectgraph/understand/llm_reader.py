@@ -14,7 +14,7 @@ from affectgraph.model.events import Reading
 from affectgraph.model.labels import ACTS, LABELS, mix_of
 from affectgraph.model.limits import well_formed
 from affectgraph.model.recall import FEELINGS, Intent
-from affectgraph.model.secrets import redact
+from affectgraph.model.redaction import redact
 from affectgraph.understand.chat import Chat
 from affectgraph.understand.protocols import QueryReader, Reader, Utterance
 

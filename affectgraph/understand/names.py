@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from affectgraph.model.terms import STOP_WORDS
+from affectgraph.model.text import STOP_WORDS
 from affectgraph.understand.prose import FILE_NAME
 
 _CLIENTS = {"claude code": "claude-code", "codex": "codex", "chatgpt": "chatgpt", "pi": "pi"}

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from affectgraph.model.terms import HAN, has_chinese, stem
+from affectgraph.model.text import HAN, has_chinese, stem
 
 _FILE = Path(__file__).parent / "data" / "feelings.tsv"
 _TOKEN = re.compile(f"[{HAN}]|[a-z]+(?:'[a-z]+)?|\\d+|[^\\s\\w'-]")

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from affectgraph.model.recall import FEELINGS, Intent
-from affectgraph.model.segments import Array
-from affectgraph.understand import ngrams
+from affectgraph.model.scenarios import Array
+from affectgraph.understand import local_models
 from affectgraph.understand.intent import is_negative
 from affectgraph.understand.local_models import default_model, dense_features
 
@@ -35,7 +35,7 @@ class LocalQueryReader:
         if intent.arc or intent.like_now or not intent.topic or len(query) > _LONGEST_QUERY:
             return intent
         weights = self._weights
-        buckets, shares = ngrams.features(query)
+        buckets, shares = local_models.features(query)
         logits = dense_features(default_model(*self._model), [query])[0] @ weights["head"]
         logits += weights["bias"] + shares @ weights["grams"][buckets]
         odds = np.exp(logits - logits.max())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from affectgraph.model.terms import terms, words_of
+from affectgraph.model.text import terms, words_of
 from affectgraph.understand.cues import cue, plain
 
 _TURNS = cue(

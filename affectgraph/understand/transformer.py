@@ -1,15 +1,21 @@
-"""Run a BERT-shaped model on onnxruntime, as one shared trunk and several tops.
+"""Tokenize text and run a BERT-shaped model on onnxruntime, as one trunk and several tops.
 
 Results are kept for recent texts, so that a briefing, retrieval and feeling pay for each once.
 """
 
 import hashlib
 import json
+import math
+import os
 import shutil
 import threading
+import time
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from base64 import b64decode
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,10 +25,149 @@ from filelock import FileLock
 from safetensors import safe_open
 
 from affectgraph.errors import ModelError
-from affectgraph.model.segments import Array
-from affectgraph.understand import tokenizer
+from affectgraph.model.scenarios import Array
 from affectgraph.understand.model_files import EXPORT
-from affectgraph.understand.onnx_runner import CORES, PROBE_WIDTH, Layers, open_session, overflows
+
+# Turn text into a model's token ids.
+
+_building = threading.Lock()
+Tokenize = Callable[[str], list[int]]
+
+
+def general_tokenizer(folder: Path) -> Tokenize:
+    """For any model of the hub."""
+    with _building:
+        return _general(folder)
+
+
+@cache
+def _general(folder: Path) -> Tokenize:
+    from tokenizers import Tokenizer
+
+    built = Tokenizer.from_file(folder / "tokenizer.json").compile()
+    return lambda text: list(built.encode(text, padding=None, truncation=None).ids)
+
+
+def small_tokenizer(file: Path) -> Tokenize:
+    """For the default model, whose 250,000 pieces take 350 MB in the general one and 60 here."""
+    from sentencepiece import SentencePieceProcessor
+
+    built = SentencePieceProcessor(model_proto=file.read_bytes())
+    return lambda text: list(built.encode(text, add_bos=True, add_eos=True))
+
+
+def write_small(file: Path, folder: Path) -> None:
+    """Save the folder's tokenizer as a SentencePiece model."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+    given, made = json.loads((folder / "tokenizer.json").read_bytes()), ModelProto()
+    kinds = {token["id"]: "CONTROL" for token in given["added_tokens"]}
+    kinds[given["model"]["unk_id"]] = "UNKNOWN"
+    for number, (piece, score) in enumerate(given["model"]["vocab"]):
+        made.pieces.add(piece=piece, score=score, type=kinds.get(number, "NORMAL"))
+    made.normalizer_spec.precompiled_charsmap = b64decode(
+        given["normalizer"]["precompiled_charsmap"]
+    )
+    file.write_bytes(made.SerializeToString())
+
+
+# Run ONNX graphs, sharing the cores with Neo4j.
+
+_BATCH_TOKENS = 256
+_BULK_TEXTS, _SHORT_TOKENS = 8, 32
+CORES = os.cpu_count() or 1
+_CROWDED_SECONDS = 5
+PROBE_WIDTH = 384
+_all_cores = threading.Lock()
+
+
+class Layers:
+    """Runs a stack of layers on onnxruntime. Safe across threads.
+
+    A few texts share the cores within each matrix product. Many get a core to a batch: threads
+    that share a product wait for the slowest, so Neo4j's work meanwhile would stall them all.
+    For the same reason, calls take one core each for a while after two have overlapped, and a short
+    text always does.
+    """
+
+    _crowded_at = -math.inf
+
+    def __init__(self, graph: Path, *, careful: bool) -> None:
+        self._graph, self._careful = graph, careful
+        self._sessions: dict[int, Any] = {}
+        self._lock = threading.Lock()
+
+    def run(self, states: Sequence[Array]) -> list[Array]:
+        bulk = len(states) >= _BULK_TEXTS
+        if not _all_cores.acquire(blocking=False):
+            Layers._crowded_at = time.monotonic()
+            return self._run(states, 1, bulk)
+        try:
+            crowded = time.monotonic() - Layers._crowded_at < _CROWDED_SECONDS
+            short = sum(map(len, states)) <= _SHORT_TOKENS
+            return self._run(states, 1 if bulk or crowded or short else min(4, CORES), bulk)
+        finally:
+            _all_cores.release()
+
+    def _run(self, states: Sequence[Array], threads: int, bulk: bool) -> list[Array]:
+        session = self._session(threads)
+
+        def run_batch(batch: list[int]) -> list[tuple[int, Array]]:
+            (output,) = session.run(None, {"x": np.stack([states[i] for i in batch])})
+            return list(zip(batch, output, strict=True))
+
+        with ThreadPoolExecutor(min(8, CORES)) as pool:
+            done = (pool.map if bulk else map)(run_batch, _batches(states))
+            results = dict(pair for batch in done for pair in batch)
+        return [results[index] for index in range(len(states))]
+
+    def _session(self, threads: int) -> Any:
+        with self._lock:
+            if threads not in self._sessions:
+                self._sessions[threads] = open_session(self._graph, threads, careful=self._careful)
+            return self._sessions[threads]
+
+
+def _batches(states: Sequence[Array]) -> Iterator[list[int]]:
+    """Indexes of states of one length. The longest come first, so that the cores end together."""
+    by_length: dict[int, list[int]] = defaultdict(list)
+    for index, state in enumerate(states):
+        by_length[len(state)].append(index)
+    for length, indexes in sorted(by_length.items(), reverse=True):
+        step = max(1, _BATCH_TOKENS // length)
+        yield from (indexes[start : start + step] for start in range(0, len(indexes), step))
+
+
+@cache
+def overflows(probe: Path) -> bool:
+    """Whether this processor needs care with 8-bit products, as one without VNNI does."""
+    ones = np.ones((1, 16, PROBE_WIDTH), np.float32)
+    (found,) = open_session(probe, 1, careful=False).run(None, {"x": ones})
+    return not np.allclose(found, ones, atol=1e-3)
+
+
+def open_session(graph: Path, threads: int, *, careful: bool) -> Any:
+    """A `careful` one never overflows in 8 bits, and takes 1.6 times as long."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads
+    # A spinning worker would take a core from Neo4j, which runs right after.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(careful)))
+    return onnxruntime.InferenceSession(
+        str(graph),
+        options,
+        providers=["CPUExecutionProvider"],
+        # It is slower than the two steps that it joins.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
+
+
+# Run a BERT-shaped model on onnxruntime, as one shared trunk and several tops.
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -61,9 +206,9 @@ class Transformer:
             + _map_tensor(self._file, "embeddings.token_type_embeddings.weight")[0]
         )
         self._tokenize = (
-            tokenizer.small(self._built("pieces", partial(tokenizer.write_small, folder=folder)))
+            small_tokenizer(self._built("pieces", partial(write_small, folder=folder)))
             if small
-            else tokenizer.general(folder)
+            else general_tokenizer(folder)
         )
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
@@ -173,7 +318,7 @@ class Exported:
     """Runs a model of any shape from the ONNX file that its makers exported."""
 
     def __init__(self, folder: Path) -> None:
-        self._tokenize = tokenizer.general(folder)
+        self._tokenize = general_tokenizer(folder)
         try:
             self._session = open_session(folder / EXPORT, min(4, CORES), careful=True)
         except Exception as error:  # onnxruntime's errors share no class
@@ -190,7 +335,7 @@ class Exported:
         return np.asarray(self._session.run(None, inputs)[0][0], dtype=np.float32)
 
 
-def _token_ids(tokenize: tokenizer.Tokenize, text: str) -> list[int]:
+def _token_ids(tokenize: Tokenize, text: str) -> list[int]:
     """People put the point at the start or the end of a long message, so its middle is cut."""
     ids, tail = tokenize(text[:4000]), MAX_TOKENS // 3
     return ids if len(ids) <= MAX_TOKENS else ids[: MAX_TOKENS - tail] + ids[-tail:]

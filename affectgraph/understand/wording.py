@@ -2,11 +2,9 @@
 
 import re
 
-from affectgraph.model.terms import count_words, has_chinese
-from affectgraph.model.text import printable
-from affectgraph.understand.cues import cue
+from affectgraph.model.text import count_words, has_chinese, printable
+from affectgraph.understand.cues import SWEARS, cue
 from affectgraph.understand.stance import is_complaint
-from affectgraph.understand.tone import SWEARS
 
 _NAME_CALLING = re.compile(
     r"[,\s]{0,9}\b(?:you|u)(?:'re| are)?"

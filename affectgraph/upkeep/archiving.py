@@ -10,9 +10,8 @@ from affectgraph.graph import bundles
 from affectgraph.graph.reads import View
 from affectgraph.model.limits import check_count, check_name
 from affectgraph.model.results import ArchiveReport
-from affectgraph.model.rules import DIMENSIONS
 from affectgraph.model.scenarios import no_scenario
-from affectgraph.model.signals import Mood
+from affectgraph.model.signals import DIMENSIONS, Mood
 from affectgraph.recall.as_of import Views
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes

@@ -10,12 +10,12 @@ from affectgraph.errors import DamagedFileError, InvalidInputError, NotFoundErro
 from affectgraph.graph import erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import check_name
 from affectgraph.model.teachings import Teaching, wording
-from affectgraph.model.terms import terms
+from affectgraph.model.text import terms
 from affectgraph.understand.wording import tidy
 from affectgraph.write import replay
 from affectgraph.write.writer import Writer
@@ -85,7 +85,7 @@ def message_in(reads: Reads, scenario_id: str, event_id: str) -> Event:
 
 def without_text(event: Event) -> Event:
     """Return what stays of an erased message. A call stays, and loses its note."""
-    words = {"erased": event.data.get("erased") or marks.of_words(event)}
+    words = {"erased": event.data.get("erased") or tombstones.of_words(event)}
     if event.kind in _WITH_A_NOTE:
         return event.model_copy(update={"text": "", "data": event.data | words})
     return Event(kind="erased", data=words, **{name: getattr(event, name) for name in _KEPT})
@@ -128,7 +128,7 @@ def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) 
             other = ledger.reads.bundle(name)
             if (rest := other.without_beliefs_citing(erased)) != other:
                 erasure.rewrite(ledger, other, _with_its_traits(rest))
-    erasure.leave_marks(ledger, map(marks.of_erased_message, erased))
+    erasure.leave_marks(ledger, map(tombstones.of_erased_message, erased))
     said = set(terms(left))
     kept = (
         boundary

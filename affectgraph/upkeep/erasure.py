@@ -14,12 +14,18 @@ from affectgraph.hook_files import HookFiles
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import stamp_of
 from affectgraph.loaders.tail import Tail
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.limits import check_name
 from affectgraph.model.results import ErasureKind
-from affectgraph.model.rules import DIMENSIONS, Rules
 from affectgraph.model.scenarios import no_scenario
-from affectgraph.model.signals import LogEntry, Reached, domain_node, scenario_node
+from affectgraph.model.signals import (
+    DIMENSIONS,
+    LogEntry,
+    Reached,
+    Rules,
+    domain_node,
+    scenario_node,
+)
 from affectgraph.upkeep.erasing_messages import edits_of
 from affectgraph.write.queue import Queue
 from affectgraph.write.replay import replay_moods
@@ -66,8 +72,8 @@ def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[
             transcript, name = Path(note["transcript"]), note["id"]
             if mark.get("stamp") != list(stamp_of(transcript)):
                 batches = Tail(transcript, Options(), name, note["folder"]).new_messages()
-                left |= {marks.of_event(message.id) for batch in batches for message in batch}
-                left |= {marks.of_scenario(name), marks.of_events_in(name)}
+                left |= {tombstones.of_event(message.id) for batch in batches for message in batch}
+                left |= {tombstones.of_scenario(name), tombstones.of_events_in(name)}
     return left
 
 

@@ -17,8 +17,8 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import MAX_EXPANSION
-from affectgraph.model.rules import StoredRules
 from affectgraph.model.scenarios import Domain, KnownProject
+from affectgraph.model.signals import StoredRules
 from affectgraph.model.teachings import LessonNote, Teaching
 
 VERSION = 3

@@ -12,9 +12,9 @@ from affectgraph.graph import bundles, erasure, known, lessons, records
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.scenarios import Domain, Upgrading
 from affectgraph.model.signals import domain_node
 from affectgraph.understand.protocols import check_encoder, encode, is_named
@@ -149,24 +149,25 @@ class Merge:
         """Store and count what calls taught, unless it was edited, dropped or erased since."""
         given, own = self._header.teachings, lessons.taught(ledger.reads)[0]
         if self._revive:
-            erasure.drop_marks(ledger, map(marks.of_erased_teaching, given))
-        kinds = marks.of_erased_teaching, marks.of_withdrawn_teaching
+            erasure.drop_marks(ledger, map(tombstones.of_erased_teaching, given))
+        kinds = tombstones.of_erased_teaching, tombstones.of_withdrawn_teaching
         found = known.look_up(ledger.reads, (), (of(t) for t in given for of in kinds)).marks
         stored = {teaching.id: teaching.at for teaching in own}
         newer = [t for t in given if t.id not in stored or t.at > stored[t.id]]
-        current = [t for t in newer if marks.of_withdrawn_teaching(t) not in found]
-        new = [t for t in current if marks.of_erased_teaching(t) not in found]
+        current = [t for t in newer if tombstones.of_withdrawn_teaching(t) not in found]
+        new = [t for t in current if tombstones.of_erased_teaching(t) not in found]
         self.held_back["lessons"] = len(current) - len(new)
         theirs = set(self._header.forgotten)
         ledger.put_teachings(
-            new, [t.id for t in own if t.is_outright and marks.of_withdrawn_teaching(t) in theirs]
+            new,
+            [t.id for t in own if t.is_outright and tombstones.of_withdrawn_teaching(t) in theirs],
         )
         return len(new)
 
     def _settle_erased(self, batch: Sequence[Bundle], writer: Writer) -> int:
         """Erase the messages that either side has erased, or revive and count them."""
         ledger = writer.ledger
-        given = {marks.of_erased_message(e.id): e for bundle in batch for e in bundle.events}
+        given = {tombstones.of_erased_message(e.id): e for bundle in batch for e in bundle.events}
         changed, revived = [], []
         for mark in sorted(known.look_up(ledger.reads, (), given).marks):
             event = given[mark]
@@ -203,7 +204,7 @@ class Merge:
         )
         if self._revive:
             erasure.drop_marks(
-                ledger, (m for b in absent for m in marks.left_by(b.scenario.id, b.events))
+                ledger, (m for b in absent for m in tombstones.left_by(b.scenario.id, b.events))
             )
         new = [
             reduce(Bundle.without_mention_of, erased & set(b.scenario.cites), b).with_scenario(
@@ -255,7 +256,7 @@ class Merge:
                 self.refused.append(f"the {event.kind} event {event.id} does not fit here: {error}")
 
 
-def _apply_if_new(item: Prepared, writer: Writer) -> bool:
+def _apply_if_new(item: AnnotatedEvent, writer: Writer) -> bool:
     applied = writer.apply(item) if writer.is_new(item.event) else None
     if applied and changes_the_past(item.event):
         replay.begin(writer.ledger, applied.step.scenario.opened_at)

@@ -6,7 +6,7 @@ from functools import partial
 from affectgraph.affect.topics import blended
 from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.segments import pack
+from affectgraph.model.scenarios import pack
 from affectgraph.understand.protocols import Encoder, encode
 from affectgraph.write.importer import Progress
 from affectgraph.write.prepare import text_to_encode

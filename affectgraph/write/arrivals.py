@@ -9,10 +9,10 @@ from affectgraph.graph import known
 from affectgraph.graph.erasure import leave_marks
 from affectgraph.graph.known import Found, look_up
 from affectgraph.loaders.specstory import saved_mark
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.overlap import Overlap
-from affectgraph.model.secrets import redact
+from affectgraph.model.redaction import redact
 from affectgraph.write.spool import Spool
 from affectgraph.write.unnamed import Unnamed, ids_for
 from affectgraph.write.writer import Writer
@@ -71,7 +71,7 @@ class Arrivals:
         if conversation[0].unnamed:
             return self._without_id(conversation, last_try)
         scenario, found = str(conversation[0].scenario_id), self._look_up(conversation)
-        if marks.of_scenario(scenario) in found.marks:
+        if tombstones.of_scenario(scenario) in found.marks:
             if not self._goes_on(conversation, found):
                 self._keep_out(conversation, found)
                 return []
@@ -88,23 +88,25 @@ class Arrivals:
     def _look_up(self, conversation: Sequence[Message], more: Iterable[str] = ()) -> Found:
         ids = [name for message in conversation for name in (message.id, *message.former_ids)]
         names = {n for m in conversation for n in (m.scenario_id, m.former_scenario, m.parent) if n}
-        wanted = {*map(marks.of_event, ids), *more}
-        wanted |= {of(name) for name in names for of in (marks.of_scenario, marks.of_events_in)}
+        wanted = {*map(tombstones.of_event, ids), *more}
+        wanted |= {
+            of(name) for name in names for of in (tombstones.of_scenario, tombstones.of_events_in)
+        }
         times = [message.at for message in conversation if message.at]
         during = None if conversation[0].by_content else (min(times), max(times))
         ids.append(saved_mark(str(conversation[0].scenario_id)))
         found = look_up(self._reads, ids, wanted, cold_in=names, cold_during=during)
         if found.marks and self._revive:
             said = [m for m in conversation if m.role]
-            words = (marks.of_words(m, at) for m in said for at in (None, m.at))
-            self._store.revive([*found.marks, *words, *marks.to_look_for(said)])
+            words = (tombstones.of_words(m, at) for m in said for at in (None, m.at))
+            self._store.revive([*found.marks, *words, *tombstones.to_look_for(said)])
             found.marks.clear()
         return Found(found.events | self._spool.homes(self._user, ids), found.marks)
 
     def _goes_on(self, conversation: Sequence[Message], found: Found) -> bool:
         """Return whether a hook has reported turns of a conversation since it was forgotten."""
         first, scenario = conversation[0], str(conversation[0].scenario_id)
-        if first.by_content or marks.of_events_in(scenario) not in found.marks:
+        if first.by_content or tombstones.of_events_in(scenario) not in found.marks:
             return False
         return self._live or scenario in found.events.values()
 
@@ -113,7 +115,7 @@ class Arrivals:
         first = conversation[0]
         self._remarks.leave_out(first.source, f"the scenario {first.scenario_id}")
         own = (m for m in conversation if not (m.copied or m.by_content or m.id in found.events))
-        if unmarked := {marks.of_event(message.id) for message in own} - found.marks:
+        if unmarked := {tombstones.of_event(message.id) for message in own} - found.marks:
             self._store.write(lambda ledger: leave_marks(ledger, unmarked))
 
     def _fill_in_project(
@@ -164,9 +166,9 @@ class Arrivals:
     ) -> list[Message]:
         """All up to the last forgotten record is the parent's, and its title may quote it."""
         after = conversation[gone[-1] + 1 : gone[-1] + 2]
-        words = [marks.of_words(m, m.at) for m in after]
+        words = [tombstones.of_words(m, m.at) for m in after]
         words += [
-            marks.of_words(m, m.at - timedelta(seconds=_QUEUE_SECONDS)) for m in after if m.at
+            tombstones.of_words(m, m.at - timedelta(seconds=_QUEUE_SECONDS)) for m in after if m.at
         ]
         unanswered = look_up(self._reads, (), words).marks
         parents = {m.id for m in conversation[: gone[-1] + 1 + bool(unanswered)]}
@@ -188,7 +190,7 @@ class Arrivals:
                 self._remarks.leave_out(message.source, f"the scenario {message.former_scenario}")
             else:
                 given.append(message)
-        stored = marks.with_erased_words(self._stored(scenario), given) if given else []
+        stored = tombstones.with_erased_words(self._stored(scenario), given) if given else []
         overlap = Overlap(stored, given, in_file=True)
         return self._new_of(overlap, lambda message: message.id.rpartition("-")[0])
 
@@ -214,9 +216,9 @@ class Arrivals:
             if not last_try and (overlap.changed or only_a_part):
                 return None
         else:
-            found = self._look_up(conversation, marks.to_look_for(conversation))
+            found = self._look_up(conversation, tombstones.to_look_for(conversation))
             erased = _was_erased_as_misfiled(first, found)
-            if erased or marks.is_forgotten(conversation, found.marks):
+            if erased or tombstones.is_forgotten(conversation, found.marks):
                 self._remarks.leave_out(first.source, f"the conversation on line {first.line}")
                 return []
             scenario = next(filter(self._is_free, ids_for(conversation)))
@@ -224,10 +226,10 @@ class Arrivals:
         self._unnamed.claim(scenario, first.source)
         for message in conversation:
             message.scenario_id = scenario
-        return self._new_of(overlap, lambda m: f"{marks.of_words(m)}-{digest(scenario)[:16]}")
+        return self._new_of(overlap, lambda m: f"{tombstones.of_words(m)}-{digest(scenario)[:16]}")
 
     def _is_free(self, scenario: str) -> bool:
-        mark = marks.of_scenario(scenario)
+        mark = tombstones.of_scenario(scenario)
         if self._revive:
             self._store.revive([mark])
         return not (look_up(self._reads, (), [mark]).marks or self._stored(scenario))
@@ -252,18 +254,18 @@ def _home(message: Message, found: Found) -> str | None:
 
 
 def _is_marked(message: Message, found: Found) -> bool:
-    parents = [marks.of_scenario(message.parent)] if message.parent else []
-    own = map(marks.of_event, (message.id, *message.former_ids))
+    parents = [tombstones.of_scenario(message.parent)] if message.parent else []
+    own = map(tombstones.of_event, (message.id, *message.former_ids))
     return not _home(message, found) and not found.marks.isdisjoint((*own, *parents))
 
 
 def _was_erased_as_misfiled(message: Message, found: Found) -> bool:
     """Whether the user forgot it under the scenario that format 1 gave it."""
     former = message.former_scenario or ""
-    if marks.of_scenario(former) not in found.marks:
+    if tombstones.of_scenario(former) not in found.marks:
         return False
-    by_event = any(marks.of_event(name) in found.marks for name in message.former_ids)
-    return by_event or marks.of_events_in(former) not in found.marks
+    by_event = any(tombstones.of_event(name) in found.marks for name in message.former_ids)
+    return by_event or tombstones.of_events_in(former) not in found.marks
 
 
 def _only_redacted(stored: Message, given: Message) -> bool:

@@ -7,11 +7,10 @@ from typing import Any
 
 from affectgraph.affect import boundaries, lifetimes
 from affectgraph.graph.ledger import Ledger
-from affectgraph.model.annotations import BoundaryRequest, Speech
 from affectgraph.model.beliefs import Belief, Boundary, Verdict
-from affectgraph.model.events import Event
+from affectgraph.model.events import BoundaryRequest, Event, Speech
 from affectgraph.model.scenarios import StoredScenario
-from affectgraph.understand.boundary_cues import is_personal
+from affectgraph.understand.cues import is_personal
 
 
 def save_beliefs(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from affectgraph.graph import known
 from affectgraph.graph.known import Talk
 from affectgraph.loaders.authors import is_own_result
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.limits import check_name
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.overlap import Overlap, is_distinctive, is_one_turn
@@ -105,7 +105,7 @@ def _event_id(given: Given, scenario: str, before: str, *, findable: bool) -> st
     """It stands for the message and all before it, so two calls that race store it once."""
     own_time = given.message.at if given.message.own_time else None
     chained = digest(scenario if given.own_id else before, given.own_id, own_time, *given.turn)
-    return f"{marks.of_words(given.message)}-{chained}" if findable else chained
+    return f"{tombstones.of_words(given.message)}-{chained}" if findable else chained
 
 
 def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: datetime) -> _Placed:
@@ -118,7 +118,9 @@ def _place(writes: Writes, history: Sequence[Given], scenario: str | None, at: d
             given.append(replace(entry.message, former_ids=tuple(ids)))
         return _Placed(
             name,
-            Overlap(marks.with_erased_words(talk.messages, given), given, by_turn=talk.by_turn),
+            Overlap(
+                tombstones.with_erased_words(talk.messages, given), given, by_turn=talk.by_turn
+            ),
         )
 
     reads = writes.store.reads
@@ -165,10 +167,10 @@ def _forgotten_start(writes: Writes, placed: _Placed) -> int:
     if is_one_turn(given) or placed.overlap.same.get(0) == 0:
         return 0
     unknown = list(takewhile(lambda g: g not in placed.overlap.same, range(len(given))))
-    said = {g: marks.of_words(given[g]) for g in unknown if given[g].role == "user"}
+    said = {g: tombstones.of_words(given[g]) for g in unknown if given[g].role == "user"}
     if not said:
         return 0
-    scenario = marks.of_scenario(placed.scenario)
+    scenario = tombstones.of_scenario(placed.scenario)
     found = known.look_up(writes.store.reads, (), [scenario, *said.values()]).marks
     end = next((g for g, mark in said.items() if mark not in found), len(unknown))
     was_forgotten = scenario in found or is_distinctive(given[:end])

@@ -22,8 +22,8 @@ from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import is_gone, main_checkout
 from affectgraph.loaders.sources import Source, skipped
-from affectgraph.model import marks
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model import tombstones
+from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Revivable, Skipped
 from affectgraph.write import replay
@@ -183,20 +183,22 @@ class Importer:
             writes.transact([], begin)
             writes.jobs.finish()
 
-    def _commit(self, writes: Writes, items: list[Prepared], *, early: bool) -> Counter[str]:
+    def _commit(self, writes: Writes, items: list[AnnotatedEvent], *, early: bool) -> Counter[str]:
         def work(writer: Writer) -> Counter[str]:
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
             # A scenario may have been forgotten since the import began.
             reads, resumed = writer.ledger.reads, scenarios & self.remarks.resumed
             forgotten = known.forgotten(reads, scenarios - resumed)
-            own = [marks.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
+            own = [tombstones.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
             again = known.look_up(reads, (), own).marks if own else ()
             for item in items:
                 if self._left.is_set():
                     raise CancelledError
                 event = item.event
-                if event.scenario_id in forgotten or (again and marks.of_event(event.id) in again):
+                if event.scenario_id in forgotten or (
+                    again and tombstones.of_event(event.id) in again
+                ):
                     self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
                 elif writer.is_new(event) and (applied := writer.apply(item)):
                     count_event(counts, event)

@@ -9,8 +9,8 @@ from affectgraph.affect import derive
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.store import Store
 from affectgraph.hook_files import HookFiles
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.signals import Rules
 from affectgraph.write import replay, upgrade
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.teaching import Senses, UnreadSentencesError

@@ -7,20 +7,22 @@ from datetime import datetime
 from pathlib import Path
 
 from affectgraph.errors import ModelError
-from affectgraph.model.events import Event, Prepared, Reading
+from affectgraph.model.events import AnnotatedEvent, Event, Reading
 from affectgraph.model.labels import mix_of
 from affectgraph.model.messages import Message
-from affectgraph.model.scenarios import StoredPersona
-from affectgraph.model.segments import pack, unpack
+from affectgraph.model.scenarios import StoredPersona, pack, unpack
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.annotate import VERSION, annotate, restored
-from affectgraph.understand.domains import DomainGuesser
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.local_models import FORMAT_1_READER, LocalReader
+from affectgraph.understand.local_models import (
+    FORMAT_1_READER,
+    DomainGuesser,
+    LocalReader,
+    signs_in,
+)
 from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.prose import own_words
 from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
-from affectgraph.understand.sign_reader import signs_in
 from affectgraph.write.teaching import Finder
 
 _log = logging.getLogger("affectgraph")
@@ -70,7 +72,7 @@ class Preparer:
         """Only a reader with a `name` promises to read the same text the same way again."""
         return hasattr(self._reader, "name") and event.reader == self.reader_name
 
-    def messages(self, messages: Sequence[Message], now: datetime) -> list[Prepared]:
+    def messages(self, messages: Sequence[Message], now: datetime) -> list[AnnotatedEvent]:
         events = [event_of(message, message.at or now) for message in messages]
         items = self.events(events, [message.before for message in messages])
         return [
@@ -78,16 +80,18 @@ class Preparer:
             for item, message in zip(items, messages, strict=True)
         ]
 
-    def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[Prepared]:
+    def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[AnnotatedEvent]:
         """Prepare events. The user's messages are read if `befores` gives the replies before."""
         return self._with_domains(self._annotated(self._encoded(events, befores)))
 
-    def turn(self, event: Event, before: str) -> Prepared:
+    def turn(self, event: Event, before: str) -> AnnotatedEvent:
         """Prepare a user's message just enough to appraise it: with no teachings or domain."""
         (item,) = self._encoded([event], [before])
         return self._with_annotation(item)
 
-    def again(self, items: Sequence[Prepared], persona: StoredPersona) -> list[Prepared]:
+    def again(
+        self, items: Sequence[AnnotatedEvent], persona: StoredPersona
+    ) -> list[AnnotatedEvent]:
         """Prepare stored events for a rederive. They keep their raw readings and vectors.
 
         A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
@@ -97,13 +101,13 @@ class Preparer:
             return self._with_domains(self._annotated([self._with_vector(i) for i in items]))
         return self._annotated(items)
 
-    def _with_vector(self, item: Prepared) -> Prepared:
+    def _with_vector(self, item: AnnotatedEvent) -> AnnotatedEvent:
         """Give an event its vector if it has lost it, as when its text was erased or revived."""
         if item.vector or not text_to_encode(item.event):
             return item
         return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
 
-    def _annotated(self, items: Sequence[Prepared]) -> list[Prepared]:
+    def _annotated(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
         """Annotate the events, but reuse a stored annotation that the same producer made."""
         done = {}
         for place, item in enumerate(items):
@@ -116,28 +120,28 @@ class Preparer:
             done[place] = self._with_annotation(item, taught, self._producer(item))
         return [done[place] for place in range(len(items))]
 
-    def _producer(self, item: Prepared) -> str:
+    def _producer(self, item: AnnotatedEvent) -> str:
         """Name the code and the models that annotate this event."""
         lessons = [self.finder.name] if item.event.role == "user" else []
         signs = ["signs"] if self._reads_signs(item) else []
         return " ".join([str(VERSION), *lessons, *signs])
 
-    def _reads_signs(self, item: Prepared) -> bool:
+    def _reads_signs(self, item: AnnotatedEvent) -> bool:
         """Return whether the model of signs applies. It needs the default encoder's vector."""
         is_spoken = bool(item.vector) and item.event.role == "user"
         return is_spoken and self.encoder.name == DEFAULT_MODEL
 
     def _with_annotation(
-        self, item: Prepared, teachings: Sequence[Teaching] = (), producer: str = ""
-    ) -> Prepared:
+        self, item: AnnotatedEvent, teachings: Sequence[Teaching] = (), producer: str = ""
+    ) -> AnnotatedEvent:
         event = item.event
         signs = signs_in(text_to_encode(event), item.vector) if self._reads_signs(item) else ()
         return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
 
-    def _with_domains(self, items: Sequence[Prepared]) -> list[Prepared]:
+    def _with_domains(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
         return [self._with_domain(item) for item in items]
 
-    def _with_domain(self, item: Prepared) -> Prepared:
+    def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:
         event = item.event
         if not item.vector or event.role == "assistant" or event.domain:
             return item
@@ -145,7 +149,7 @@ class Preparer:
         domain = self._guesser.guess(item.annotation.terms, direction, event.usual_domain)
         return item.model_copy(update={"guessed_domain": domain})
 
-    def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[Prepared]:
+    def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[AnnotatedEvent]:
         events, texts = list(events), [text_to_encode(event) for event in events]
         vectors = [b""] * len(events)
         # Texts of one length run as one batch.
@@ -160,7 +164,7 @@ class Preparer:
             read = self.read([events[i] for i in said], [befores[i] for i in said])
             for i, event in zip(said, read, strict=True):
                 events[i] = event
-        return [Prepared(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
+        return [AnnotatedEvent(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
 
     def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:
         """These messages of the user's, each with its raw reading, or else marked unread."""

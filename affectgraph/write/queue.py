@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from affectgraph.errors import DamagedFileError, InvalidInputError, ModelError, StorageError
 from affectgraph.graph.connection import Database
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.runtime import Change, Flushed
 from affectgraph.write.journal import Entry, Journal
@@ -196,5 +196,5 @@ class Queue:
         changes = (
             (str(entry.scenario), Change.model_validate_json(entry.payload)) for entry in batch
         )
-        items = [Prepared(event=as_event(*change)) for change in changes]
+        items = [AnnotatedEvent(event=as_event(*change)) for change in changes]
         writes.transact(items, lambda w: [w.apply(item) for item in items if w.is_new(item.event)])

@@ -11,20 +11,17 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from affectgraph.affect.moods import States, at_rest
-from affectgraph.affect.persona import baselines
+from affectgraph.affect.moods import States, at_rest, baselines
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
-from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Event, StoredAnnotation
 from affectgraph.model.messages import digest
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Early, Rederiving, Tally
-from affectgraph.model.signals import domain_node
+from affectgraph.model.signals import Rules, domain_node
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.teaching import teach_from_beliefs
 from affectgraph.write.writer import Writer
@@ -49,7 +46,7 @@ class Batch(NamedTuple):
     """The head of the queue as it was read, and its facts as prepared events, by their keys."""
 
     waiting: list[tuple[str, str]]
-    items: dict[str, Prepared]
+    items: dict[str, AnnotatedEvent]
 
 
 def replay_moods(ledger: Ledger, rules: Rules) -> int:
@@ -117,7 +114,7 @@ def next_batch(reads: Reads, preparer: Preparer) -> Batch | None:
     if not (persona.rederiving and persona.rederiving.stage == "apply"):
         return None
     waiting = bundles.waiting(reads, _FACTS)
-    facts = {key: Prepared.model_validate_json(text) for key, text in waiting if key < _KEPT}
+    facts = {key: AnnotatedEvent.model_validate_json(text) for key, text in waiting if key < _KEPT}
     items = preparer.again(list(facts.values()), persona)
     return Batch(waiting, dict(zip(facts, items, strict=True)))
 
@@ -195,7 +192,7 @@ def _readable(ledger: Ledger, ids: Sequence[str]) -> Iterator[Bundle]:
         yield bundle.model_copy(update={"beliefs": beliefs})
 
 
-def _payload(item: Prepared) -> str:
+def _payload(item: AnnotatedEvent) -> str:
     return item.model_dump_json(exclude={"annotation"})
 
 
@@ -206,7 +203,7 @@ def _key(at: datetime, number: int, scenario: str, place: int) -> str:
 
 def _facts_of(
     bundle: Bundle, annotations: Mapping[str, StoredAnnotation]
-) -> Iterator[tuple[datetime, Prepared]]:
+) -> Iterator[tuple[datetime, AnnotatedEvent]]:
     """Its events, each with the time to apply it at. A call never moves before what it followed."""
     scenario, events = bundle.scenario, bundle.with_all_facts().events
     vectors = {
@@ -220,7 +217,7 @@ def _facts_of(
         latest = max(latest, event.at)
         yield (
             event.at if event.kind in _TALK else latest,
-            Prepared(
+            AnnotatedEvent(
                 event=event,
                 earlier_annotation=annotations.get(event.id),
                 vector=b"" if event.was_erased else vectors.get(event.position, b""),
@@ -240,7 +237,7 @@ def _reset(writer: Writer, *, whole: bool) -> None:
         )
         ledger.change_persona(type_domains={}, next_due=None)
         payloads = {
-            _key(event.at, event.position, "-" * 8, place): _payload(Prepared(event=event))
+            _key(event.at, event.position, "-" * 8, place): _payload(AnnotatedEvent(event=event))
             for place, event in enumerate(loose)
         }
         bundles.put_waiting(ledger, payloads)

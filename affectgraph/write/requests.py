@@ -19,9 +19,8 @@ from affectgraph.model.events import Event, Kind, Relation, Role, Whose
 from affectgraph.model.labels import LABELS, PLACES, nearest_label
 from affectgraph.model.limits import check_choice, check_name, check_number
 from affectgraph.model.messages import Message
-from affectgraph.model.personal_numbers import has_long_number
+from affectgraph.model.redaction import has_long_number, redact, redact_json
 from affectgraph.model.scenarios import Ending
-from affectgraph.model.secrets import redact, redact_json
 from affectgraph.model.text import quote, without_advice
 
 MOST_MESSAGES = 10_000

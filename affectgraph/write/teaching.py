@@ -9,9 +9,9 @@ from affectgraph.model.beliefs import Belief
 from affectgraph.model.events import Emotion, Event
 from affectgraph.model.messages import digest
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
-from affectgraph.model.terms import substance
+from affectgraph.model.text import substance
 from affectgraph.understand.lesson_reader import LessonReader, Sense
-from affectgraph.understand.typed import typed_sentences
+from affectgraph.understand.prose import typed_sentences
 
 Senses = Mapping[str, Sequence[Sense]]
 

@@ -8,7 +8,7 @@ from itertools import count
 
 from affectgraph.graph import known
 from affectgraph.graph.reads import Reads
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.overlap import Overlap, is_distinctive, is_edit, is_summary
 from affectgraph.write.spool import Spool
@@ -21,8 +21,8 @@ _NEAREST = 3
 def ids_for(conversation: Sequence[Message]) -> Iterator[str]:
     """Ids for a new scenario, to try in turn. The first does not change as the talk grows."""
     first = conversation[0]
-    opening = digest(marks.of_words(first, first.at if first.own_time else None))
-    whole = digest(opening, *map(marks.of_words, conversation))
+    opening = digest(tombstones.of_words(first, first.at if first.own_time else None))
+    whole = digest(opening, *map(tombstones.of_words, conversation))
     for attempt in count():
         key = digest(whole, attempt) if attempt else opening
         yield f"chat-{key[:12]}"
@@ -40,7 +40,7 @@ class Unnamed:
         found = []
         for name in self._candidates(conversation):
             overlap = Overlap(
-                marks.with_erased_words(self._stored(name), conversation),
+                tombstones.with_erased_words(self._stored(name), conversation),
                 conversation,
                 in_file=True,
             )
@@ -60,7 +60,7 @@ class Unnamed:
         while (names[-1], first.source) in self._claimed:  # the file has it word for word twice
             names.append(next(ids))
         names += known.holding(self._reads, conversation)
-        names += self._spool.holding(user, marks.of_ends(conversation), first.source)
+        names += self._spool.holding(user, tombstones.of_ends(conversation), first.source)
         by_ending, by_source = self._named_after_files
         if ending := re.search(f"{_ENDING}$", first.former_scenario or ""):
             alike = sorted(by_ending[ending[0]], key=lambda name: name != first.former_scenario)

@@ -18,10 +18,10 @@ from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.projects import is_folder, repository_in
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
+from affectgraph.model.redaction import without_keys
 from affectgraph.model.scenarios import Upgrading
-from affectgraph.model.secrets import without_keys
 from affectgraph.model.text import visible
-from affectgraph.understand.boundary_cues import boundary_requests
+from affectgraph.understand.cues import boundary_requests
 from affectgraph.understand.prose import own_words
 from affectgraph.write import believing, replay
 

@@ -3,12 +3,11 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from affectgraph.affect import threads
+from affectgraph.affect import topics
 from affectgraph.affect.derive import derive
 from affectgraph.affect.expectations import next_due
 from affectgraph.affect.lifetimes import begins_anew
-from affectgraph.affect.moods import States, at_rest, shares, state_of
-from affectgraph.affect.persona import baselines
+from affectgraph.affect.moods import States, at_rest, baselines, shares, state_of
 from affectgraph.affect.step import Before, Step
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles
@@ -16,14 +15,12 @@ from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
 from affectgraph.loaders.known_projects import KnownProjects
-from affectgraph.model.annotations import Opening
 from affectgraph.model.domains import shipped_relations
-from affectgraph.model.events import Edge, Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Edge, Event, Opening
 from affectgraph.model.messages import digest, fingerprint
 from affectgraph.model.results import Update, reaches
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
-from affectgraph.model.signals import LogEntry, domain_node, scenario_node
+from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_node
 from affectgraph.write import believing, teaching
 
 
@@ -77,7 +74,7 @@ class Writer:
             return False
         return event.id not in self.ledger.seen
 
-    def apply(self, item: Prepared) -> Applied | None:
+    def apply(self, item: AnnotatedEvent) -> Applied | None:
         """Apply a new event. One about domains has no scenario, and so gives nothing."""
         item = item if self._again else self._with_stored_project(item)
         event = item.event
@@ -104,7 +101,7 @@ class Writer:
                 self.ledger.lessons_changed()
         return self._projects[given, remote]
 
-    def _with_stored_project(self, item: Prepared) -> Prepared:
+    def _with_stored_project(self, item: AnnotatedEvent) -> AnnotatedEvent:
         event = item.event
         if event.kind == "correction" and "project" in event.data:
             data = event.data | {"project": self.add_project(event.data["project"])}
@@ -114,7 +111,7 @@ class Writer:
             event = event if name == event.project else event.model_copy(update={"project": name})
         return item if event is item.event else item.model_copy(update={"event": event})
 
-    def _apply_to(self, scenario_id: str, item: Prepared) -> Applied:
+    def _apply_to(self, scenario_id: str, item: AnnotatedEvent) -> Applied:
         ledger, event = self.ledger, item.event
         scenario = bundles.hot(ledger, scenario_id) if ledger.find(scenario_id) else None
         if scenario and not self._again:
@@ -178,13 +175,13 @@ class Writer:
         ledger = self.ledger
         if old is None:
             since = event.at - timedelta(hours=self.rules.transition_hours)
-            if edge := threads.transition(step, ledger.last_scenario(scenario, since, event.at)):
+            if edge := topics.transition(step, ledger.last_scenario(scenario, since, event.at)):
                 ledger.add_edge(edge)
-        if threads.looks_back(step):
+        if topics.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
-            words = step.topic.words.split()[: threads.MOST_WORDS]
+            words = step.topic.words.split()[: topics.MOST_WORDS]
             found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
-            if edge := threads.continuation(step, found, event.text):
+            if edge := topics.continuation(step, found, event.text):
                 ledger.add_edge(edge)
                 ledger.put_topic(step.topic.model_copy(update={"continues": True}))
         if event.kind == "link" and "target" in event.data:  # else its target was forgotten
@@ -229,7 +226,7 @@ class Writer:
                 at=due,
                 data={"expectation": expectation.id},
             )
-            self._apply_to(expectation.scenario_id, Prepared(event=event))
+            self._apply_to(expectation.scenario_id, AnnotatedEvent(event=event))
 
     def need_domain(self, name: str) -> None:
         """A domain exists from its first use, with the shipped relations to those that do."""

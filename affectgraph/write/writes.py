@@ -9,10 +9,10 @@ from affectgraph.affect import derive, lifetimes
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.store import Store
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Update
-from affectgraph.model.rules import Rules
+from affectgraph.model.signals import Rules
 from affectgraph.understand.cues import opening_of
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write import believing
@@ -78,7 +78,7 @@ class Writes:
         """Commit the events together, and report on the last."""
         return self._commit(self.preparer.events(events))
 
-    def _commit(self, items: list[Prepared], reply: str | None = None) -> Update:
+    def _commit(self, items: list[AnnotatedEvent], reply: str | None = None) -> Update:
         def work(writer: Writer) -> Update:
             if reply is not None:
                 scenario = writer.ledger.find(str(items[0].event.scenario_id))
@@ -98,7 +98,7 @@ class Writes:
         return self.transact(items, work)
 
     def transact(
-        self, items: Sequence[Prepared], work: Callable[[Writer], T], *, insist: bool = False
+        self, items: Sequence[AnnotatedEvent], work: Callable[[Writer], T], *, insist: bool = False
     ) -> T:
         """Run `work` in one transaction, under the user's lock.
 
@@ -159,7 +159,7 @@ def _is_last(ledger: Ledger, scenario_id: str, event_id: str) -> bool:
     return (event.scenario_id, event.position + 1) == (scenario_id, scenario.tally.events)
 
 
-def _apply(writer: Writer, item: Prepared) -> Update:
+def _apply(writer: Writer, item: AnnotatedEvent) -> Update:
     event = item.event
     if not writer.is_new(event):
         return Update(event_id=event.id, scenario_id=event.scenario_id, new=False)

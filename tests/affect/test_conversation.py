@@ -6,8 +6,8 @@ from affectgraph.affect.appraisal import ending
 from affectgraph.affect.conversation import appraise, tolerance
 from affectgraph.model.events import Event
 from affectgraph.model.labels import mix_of
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona, Streaks
+from affectgraph.model.signals import Rules
 from affectgraph.understand.annotate import annotate
 from tests.helpers import T
 

@@ -2,7 +2,7 @@ import pytest
 
 from affectgraph.affect.boundaries import after_requests, touches
 from affectgraph.understand import cues
-from affectgraph.understand.boundary_cues import boundary_requests
+from affectgraph.understand.cues import boundary_requests
 from tests.helpers import T
 
 

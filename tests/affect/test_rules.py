@@ -6,12 +6,10 @@ from hypothesis import strategies as st
 
 from affectgraph import InvalidInputError
 from affectgraph.affect import constraints
-from affectgraph.affect.moods import at_rest, update, values_at
-from affectgraph.affect.persona import baselines
+from affectgraph.affect.moods import at_rest, baselines, update, values_at
 from affectgraph.affect.recovery import strategies
 from affectgraph.model.results import State
-from affectgraph.model.rules import DIMENSIONS, Rules
-from affectgraph.model.signals import Mood
+from affectgraph.model.signals import DIMENSIONS, Mood, Rules
 from tests.helpers import T
 
 RULES = Rules()

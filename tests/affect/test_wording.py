@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectgraph.model.events import Event
-from affectgraph.understand.promises import promise_in, word_on_it
-from affectgraph.understand.replies import read_reply
-from affectgraph.understand.titles import best_title
+from affectgraph.understand.prose import best_title
+from affectgraph.understand.replies import promise_in, read_reply, word_on_it
 from tests.helpers import T
 
 

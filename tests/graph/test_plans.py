@@ -8,7 +8,7 @@ import pytest
 
 from affectgraph import Memory, cypher
 from affectgraph.graph.codec import Rows
-from affectgraph.recall.landscape import neighbourhood
+from affectgraph.recall.listing import neighbourhood
 from tests.helpers import conversation, correct_three_times, later, small_history, write
 
 # These run on every call, and must stop at their LIMIT instead of sorting all that a user has.

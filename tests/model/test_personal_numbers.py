@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stdnum import luhn
 
-from affectgraph.model.secrets import redact, redact_json
+from affectgraph.model.redaction import redact, redact_json
 from tests.helpers import conversation, events, write
 
 

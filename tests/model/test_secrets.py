@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from affectgraph.model.messages import Message
-from affectgraph.model.secrets import redact, redact_json
+from affectgraph.model.redaction import redact, redact_json
 
 BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 KEY = "PRIVATE KEY-----"

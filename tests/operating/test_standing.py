@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from affectgraph import InvalidInputError
-from affectgraph.understand.signs import shown_by
+from affectgraph.understand.cues import shown_by
 from tests.helpers import CORRECTIONS, T, conversation, correct_three_times, later, values
 
 HERE, END = Path(__file__).parent, datetime(2026, 7, 1, tzinfo=UTC)

@@ -8,11 +8,10 @@ from affectgraph import Reading
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before
 from affectgraph.graph.store import Store
-from affectgraph.model.annotations import Annotation, Attempt, Reply, Speech
-from affectgraph.model.events import Event, Prepared
+from affectgraph.model.events import AnnotatedEvent, Annotation, Attempt, Event, Reply, Speech
 from affectgraph.model.labels import mix_of
-from affectgraph.model.rules import Rules
 from affectgraph.model.scenarios import StoredPersona
+from affectgraph.model.signals import Rules
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.annotate import annotate, restored
 from affectgraph.understand.transformer import Transformer
@@ -53,9 +52,9 @@ def derived(items):
 @given(st.lists(st.sampled_from(TURNS), max_size=12))
 def test_the_rules_never_read_the_text(turns):
     events = [Event(id=str(n), at=later(minutes=n), **turn) for n, turn in enumerate(turns)]
-    whole = [Prepared(event=event, annotation=annotate(event)) for event in events]
+    whole = [AnnotatedEvent(event=event, annotation=annotate(event)) for event in events]
     blank = [
-        Prepared(event=item.event.model_copy(update={"text": ""}), annotation=item.annotation)
+        AnnotatedEvent(event=item.event.model_copy(update={"text": ""}), annotation=item.annotation)
         for item in whole
     ]
     assert derived(blank) == derived(whole)
@@ -73,7 +72,7 @@ def test_an_annotation_from_any_source_drives_the_rules():
         ({"role": "user", "raw_reading": PLEASED}, Annotation(speech=Speech(typed="Great."))),
     ]
     items = [
-        Prepared(event=Event(id=str(n), at=T, **fields), annotation=annotation)
+        AnnotatedEvent(event=Event(id=str(n), at=T, **fields), annotation=annotation)
         for n, (fields, annotation) in enumerate(turns)
     ]
     topic = derived(items)[-1][0].topic

@@ -3,14 +3,13 @@ import pytest
 
 from affectgraph import ModelError
 from affectgraph.settings import load_settings
-from affectgraph.understand import tokenizer
+from affectgraph.understand import transformer
 from affectgraph.understand.local_models import LocalEncoder, LocalReader, default_model
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.understand.onnx_graph import write_probe
-from affectgraph.understand.onnx_runner import PROBE_WIDTH, Layers, overflows
 from affectgraph.understand.prose import own_words
 from affectgraph.understand.protocols import Utterance
-from affectgraph.understand.transformer import Transformer
+from affectgraph.understand.transformer import PROBE_WIDTH, Layers, Transformer, overflows
 
 
 def test_the_encoder_matches_the_reference_implementation_and_int8_is_near_it():
@@ -27,7 +26,7 @@ def test_the_small_tokenizer_agrees_with_the_general_one():
     cache = load_settings().cache
     small, general = (
         default_model(cache, None)._tokenize,
-        tokenizer.general(model_folder(DEFAULT_MODEL, cache)),
+        transformer.general_tokenizer(model_folder(DEFAULT_MODEL, cache)),
     )
     for text in (
         "",

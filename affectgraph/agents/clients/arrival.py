@@ -22,7 +22,7 @@ from affectgraph.loaders.tail import Tail
 from affectgraph.loaders.usual import found_in, usual_places
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
-from affectgraph.model import marks
+from affectgraph.model import tombstones
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Check
 from affectgraph.upkeep.doctor import check
@@ -60,7 +60,10 @@ def _finding(memory: Memory, client: str) -> str:
     when = f"{last.at.astimezone(memory.settings.zone):%Y-%m-%d %H:%M}"
     scenario = str(last.scenario_id)
     found = known.look_up(
-        parts_of(memory).store.reads, [last.id], [marks.of_scenario(scenario)], cold_in=[scenario]
+        parts_of(memory).store.reads,
+        [last.id],
+        [tombstones.of_scenario(scenario)],
+        cold_in=[scenario],
     )
     if last.id in found.events or found.marks:
         return f"its last turn, of {when}, arrived"

@@ -7,10 +7,10 @@ from math import inf
 
 from affectgraph.affect.appraisal import went_badly
 from affectgraph.affect.moods import States, shares, values_at
-from affectgraph.graph import landscape
+from affectgraph.graph import listing
 from affectgraph.graph.reads import Reads, View
-from affectgraph.model.landscape import Filters, Listed, Listing, Threads, Tone
 from affectgraph.model.limits import check_name
+from affectgraph.model.listing import Filters, Listed, Listing, Threads, Tone
 from affectgraph.model.results import Neighbourhood, Reach, TrustPoint, reaches
 from affectgraph.model.scenarios import StoredScenario, Tally
 
@@ -33,13 +33,13 @@ def _listed(scenario: StoredScenario) -> Listed:
     )
 
 
-def listing(reads: Reads, filters: Filters) -> Listing:
+def list_scenarios(reads: Reads, filters: Filters) -> Listing:
     since, until = filters.since, filters.until
     span = {
         "since": since.timestamp() if since else -inf,
         "until": until.timestamp() if until else inf,
     }
-    total, found = landscape.listing(reads, **dict(filters) | span)
+    total, found = listing.listing(reads, **dict(filters) | span)
     edges = reads.edges_among([scenario.id for scenario in found])
     return Listing(total=total, scenarios=list(map(_listed, found)), edges=edges)
 
@@ -48,14 +48,14 @@ def tones(
     reads: Reads, since: datetime | None, project: str | None
 ) -> list[tuple[str | None, float, Tone, int]]:
     """Each scenario's project, time, tone and count of corrections."""
-    found = landscape.tallies(reads, since.timestamp() if since else -inf, project)
+    found = listing.tallies(reads, since.timestamp() if since else -inf, project)
     return [(name, at, _tone(tally), tally.corrections) for name, at, tally in found]
 
 
 def threads(reads: Reads, project: str | None, offset: int, limit: int) -> Threads:
     """The most recently active first."""
     near: dict[str, list[str]] = defaultdict(list)
-    for source, target in landscape.joined(reads, project):
+    for source, target in listing.joined(reads, project):
         near[target].append(source)
         near[source].append(target)
     found, seen = [], set()
