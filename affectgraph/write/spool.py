@@ -126,15 +126,17 @@ class Spool:
             size += count
         return names if self.size > 3 * size else []
 
-    def batches(self, owner: str, first: Collection[str]) -> Iterator[tuple[str, list[Message]]]:
-        """One user's accepted messages at a time, in time order. `owner`'s `first` come before."""
+    def batches(
+        self, owner: str = "", newest: Collection[str] = ()
+    ) -> Iterator[tuple[str, list[Message]]]:
+        """One user's accepted messages at a time, in time order. `owner`'s `newest` go first."""
         batch: list[Message] = []
         group, size = ("", False), 0
         query = (
             "SELECT user, user != ? OR scenario NOT IN (SELECT value FROM json_each(?)), message "
             "FROM accepted ORDER BY 1, 2, at, rowid"
         )
-        for user, later, packed in self._db.execute(query, (owner, json.dumps(list(first)))):
+        for user, later, packed in self._db.execute(query, (owner, json.dumps(list(newest)))):
             is_full = len(batch) >= _BATCH_MESSAGES or size > _BATCH_BYTES
             if batch and (is_full or (user, later) != group):
                 yield group[0], batch
