@@ -35,7 +35,7 @@ current = _current.get
 
 @contextmanager
 def serving(caller: Caller) -> Iterator[None]:
-    """It holds in this thread alone."""
+    """Work for `caller` until the block ends, in this thread alone."""
     token = _current.set(caller)
     try:
         yield
@@ -44,10 +44,12 @@ def serving(caller: Caller) -> Iterator[None]:
 
 
 def description() -> Json:
+    """Return the caller's folder, variables and usual places, as JSON for the resident."""
     return {"folder": str(folder()), "variables": dict(variables()), "places": places()}
 
 
 def folder() -> Path:
+    """Return the caller's working folder."""
     if caller := current():
         return Path(caller.described["folder"])
     try:
@@ -57,11 +59,12 @@ def folder() -> Path:
 
 
 def variables() -> Mapping[str, str]:
+    """Return the caller's environment variables."""
     return caller.described["variables"] if (caller := current()) else os.environ
 
 
 def places() -> Json:
-    """The usual `home` and `cache`, and the settings `files`, lowest first."""
+    """Return the usual `home` and `cache`, and the settings `files`, the lowest in rank first."""
     if caller := current():
         return dict(caller.described["places"])
     from platformdirs import PlatformDirs
@@ -72,8 +75,9 @@ def places() -> Json:
 
 
 def path(given: str | os.PathLike[str]) -> Path:
-    """A path as the caller means it."""
-    text, caller = os.fspath(given), current()
+    """Return a path as the caller means it, by the caller's home and working folders."""
+    text = os.fspath(given)
+    caller = current()
     if caller and text.partition("/")[0] == "~" and (home := variables().get("HOME")):
         text = home + text[1:]
     whole = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on ~nobody)
@@ -81,14 +85,14 @@ def path(given: str | os.PathLike[str]) -> Path:
 
 
 def stop_if_interrupted() -> None:
-    """The caller's Ctrl-C arrives here, once."""
+    """Raise KeyboardInterrupt, once, if the caller has pressed Ctrl-C."""
     if (caller := current()) and caller.interrupted:
         caller.interrupted = False
         raise KeyboardInterrupt
 
 
 def console(stream: str, **options: Any) -> "Console":
-    """For "stdout" or "stderr". It keeps to the caller's, even from another thread."""
+    """Return a console on the caller's "stdout" or "stderr", which other threads may use too."""
     from rich.console import Console
 
     streams = caller.streams if (caller := current()) else {}

@@ -16,17 +16,18 @@ Json = dict[str, Any]
 
 
 def short_hash(text: str) -> str:
+    """Return a hash of the text that is short enough for a file's name."""
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]
 
 
 def store_of(variables: Mapping[str, str]) -> str:
-    """Tells apart the stores that variables can select for one home."""
+    """Return a hash that tells apart the stores that variables can select for one home."""
     names = ("AFFECTGRAPH_NEO4J_URI", "AFFECTGRAPH_NEO4J_DATABASE")
     return short_hash(" ".join(variables.get(name, "") for name in names))
 
 
 def read(path: Path) -> Json:
-    """Nothing, for a file that is missing or damaged."""
+    """Read a JSON object. A file that is missing or damaged gives an empty one."""
     try:
         found = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -35,6 +36,7 @@ def read(path: Path) -> Json:
 
 
 def write(path: Path, value: Json) -> None:
+    """Write a JSON object atomically."""
     with replacing(path) as file:
         file.write(json.dumps(value).encode())
 
@@ -47,10 +49,12 @@ class HookFiles:
     """
 
     def __init__(self, home: Path, user: str) -> None:
-        self.home, self.folder = home, home / "hooks" / short_hash(user)
+        self.home = home
+        self.folder = home / "hooks" / short_hash(user)
         self.rules, self.notes = self.folder / "rules.json", self.folder / "conversations"
 
     def make(self) -> None:
+        """Create the folders, private to their owner."""
         for folder in (self.home, self.folder, self.notes):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -59,6 +63,7 @@ class HookFiles:
         return read(self.rules).keys() >= {"store", "rules", "projects"}
 
     def note(self, conversation: str) -> Path:
+        """Return the path of a conversation's note."""
         return self.notes / f"{short_hash(conversation)}.json"
 
     @contextmanager
@@ -71,6 +76,7 @@ class HookFiles:
             self.rules.unlink(missing_ok=True)
 
     def clear(self) -> None:
+        """Delete all of this user's files."""
         import shutil
 
         shutil.rmtree(self.folder, ignore_errors=True)

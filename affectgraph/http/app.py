@@ -17,12 +17,9 @@ from starlette.exceptions import HTTPException
 
 from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
 from affectgraph.http import explorer_routes
-from affectgraph.http.admission import Admission
 from affectgraph.http.guard import Guard
-from affectgraph.http.imports import Imports
 from affectgraph.http.monitor import Metrics, Monitor
-from affectgraph.http.permissions import require
-from affectgraph.http.routes import Problem, router
+from affectgraph.http.routes import Problem, require, router
 from affectgraph.loaders.usual import Places
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
@@ -36,7 +33,7 @@ def _problem(status: int, detail: str, **more: str) -> Response:
     return Response(json.dumps({"detail": detail, **more}), status, media_type="application/json")
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _error_response(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if first["type"] == "json_invalid":
@@ -46,8 +43,8 @@ async def _explain(_: Request, error: Exception) -> Response:
     return _problem(status, str(error), error=type(error).__name__)
 
 
-async def _explain_body(request: Request, error: Exception) -> Response:
-    """FastAPI does not say why it could not parse a body."""
+async def _bad_body_response(request: Request, error: Exception) -> Response:
+    """Say why a body could not be parsed, which FastAPI does not."""
     assert isinstance(error, HTTPException)
     if isinstance(error.__cause__, RecursionError):
         return _problem(400, f"The body is nested deeper than the limit of {MAX_NESTING} levels.")
@@ -59,7 +56,7 @@ async def _explain_body(request: Request, error: Exception) -> Response:
 def create_app(
     memory: Memory, master: str, hosts: Collection[str] = (), places: Places | None = None
 ) -> FastAPI:
-    """`places` are the folders that the page may offer to import."""
+    """Build the application. `places` are the folders that the page may offer to import."""
     app = FastAPI(
         title="affectgraph",
         version=version("affectgraph"),
@@ -67,17 +64,21 @@ def create_app(
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={
-            AffectGraphError: _explain,
-            RequestValidationError: _explain,
-            400: _explain_body,
+            AffectGraphError: _error_response,
+            RequestValidationError: _error_response,
+            400: _bad_body_response,
         },
     )
-    metrics, database = Metrics(), parts_of(memory).engine.database
-    app.state.memory, app.state.master, app.state.metrics = memory, master, metrics
-    app.state.imports, app.state.places = Imports(), places or {}
+    metrics = Metrics()
+    database = parts_of(memory).engine.database
+    app.state.memory = memory
+    app.state.master = master
+    app.state.metrics = metrics
+    app.state.imports = {}
+    app.state.places = places or {}
     api = (*router.routes, *explorer_routes.router.routes)
     routes = {"/", "/health", "/metrics", *(str(getattr(route, "path", "")) for route in api)}
-    app.add_middleware(Guard, admission=Admission(memory, master), hosts=hosts)
+    app.add_middleware(Guard, memory=memory, master=master, hosts=hosts)
     app.add_middleware(Monitor, metrics=metrics, routes=routes)
     app.include_router(router)
     app.include_router(explorer_routes.router)
@@ -91,6 +92,7 @@ def create_app(
 
     @app.get("/metrics", include_in_schema=False)
     async def scrape(request: Request) -> Response:
+        """Return the metrics in Prometheus's format."""
         require(request, "metrics")
         metrics.neo4j_up.set(await asyncio.to_thread(database.answers))
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)

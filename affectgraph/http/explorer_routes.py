@@ -7,13 +7,12 @@ from fastapi import APIRouter, Body, Request
 from pydantic import AwareDatetime
 
 from affectgraph.graph.lessons import taught_in
-from affectgraph.http.permissions import needs_a_user
-from affectgraph.http.routes import Reading, Writing
+from affectgraph.http.routes import Reading, Writing, needs_a_user, run_import
 from affectgraph.loaders.usual import histories
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.lessons import Briefing
 from affectgraph.model.listing import Filters, Listing, Threads
-from affectgraph.model.results import ImportReport, Neighbourhood, Reach, TrustPoint
+from affectgraph.model.results import ImportReport, Reach, TrustPoint
 from affectgraph.recall import listing
 from affectgraph.upkeep.erasing_messages import edits_of
 
@@ -24,14 +23,16 @@ router = APIRouter(prefix="/v1/explorer", include_in_schema=False)
 
 @router.post("/access")
 def access(request: Request) -> dict[str, Any]:
-    """What the token allows. `user` is whose memory it opens when the page names none."""
-    held, store = request.state.access, request.app.state.memory
+    """Return what the token allows. `user` is whose memory it opens if the page names none."""
+    held = request.state.access
+    store = request.app.state.memory
     default = None if not held.user and needs_a_user(store) else store.user
     return {"user": held.user or default, "bound": bool(held.user), "scopes": list(held.scopes)}
 
 
 @router.post("/listing")
 def list_scenarios(memory: Reading, filters: Filters) -> Listing:
+    """List the scenarios that pass the filters."""
     return listing.list_scenarios(parts_of(memory).store.reads, filters)
 
 
@@ -41,6 +42,7 @@ def tones(
     since: Annotated[AwareDatetime | None, Body()] = None,
     project: Project = None,
 ) -> list[tuple[str | None, float, str, int]]:
+    """Return each scenario's project, time, tone and count of corrections."""
     return list(listing.tones(parts_of(memory).store.reads, since, project))
 
 
@@ -51,22 +53,19 @@ def threads(
     limit: Annotated[int, Body(ge=1, le=50)],
     project: Project = None,
 ) -> Threads:
+    """Return a page of threads."""
     return listing.threads(parts_of(memory).store.reads, project, offset, limit)
 
 
 @router.post("/around")
 def around(memory: Reading, scenario: Text) -> Listing:
+    """List a scenario's nearest neighbours, with the edges among them."""
     return listing.around(parts_of(memory).store.reads, scenario)
-
-
-@router.post("/neighbourhood")
-def neighbourhood(memory: Reading, scenario: Text) -> Neighbourhood:
-    return listing.neighbourhood(parts_of(memory).store.reads, scenario)
 
 
 @router.post("/edits")
 def edits(memory: Reading, scenario: Text) -> tuple[list[str], list[str]]:
-    """The lessons that were edited from a scenario's: those that would go with it, and the rest."""
+    """Return the lessons edited from a scenario's: those forgotten with it, and the rest."""
     reads = parts_of(memory).store.reads
     copied, reworded = edits_of(reads, taught_in(reads, scenario))
     return [edit.text for edit in copied], [edit.text for edit in reworded]
@@ -74,6 +73,7 @@ def edits(memory: Reading, scenario: Text) -> tuple[list[str], list[str]]:
 
 @router.post("/spread")
 def spread(memory: Reading, scenario: Text, event: Text) -> list[Reach]:
+    """Return how far an event's signal reached."""
     return listing.spread(parts_of(memory).store.reads, scenario, event)
 
 
@@ -81,12 +81,13 @@ def spread(memory: Reading, scenario: Text, event: Text) -> list[Reach]:
 def trust_history(
     memory: Reading, now: Annotated[AwareDatetime, Body(embed=True)]
 ) -> dict[str, list[TrustPoint]]:
+    """Return each domain's trust over time."""
     return parts_of(memory).views.as_of(now, listing.trust_history)
 
 
 @router.post("/preview")
 def preview(memory: Reading, text: Text, project: Project = None) -> Briefing:
-    """`brief`, but no agent gets it, so it does not count as a lesson's first briefing."""
+    """Return a briefing for display only, which does not count as a lesson's first."""
     parts = parts_of(memory)
     return parts.views.as_of(
         datetime.now(UTC),
@@ -96,7 +97,7 @@ def preview(memory: Reading, text: Text, project: Project = None) -> Briefing:
 
 @router.post("/found")
 def found(request: Request, _: Writing) -> list[dict[str, Any]]:
-    """The coding agents' histories on this machine. Only `ui` gives its server any places."""
+    """List the coding agents' histories on this machine. Only `ui` offers any."""
     return [
         {"client": one.client, "place": str(one.place), "files": one.files, "bytes": one.size}
         for one in histories(request.app.state.places)
@@ -110,11 +111,11 @@ def import_found(
     """Import those of the histories found that `places` names."""
     chosen = (one for one in histories(request.app.state.places) if str(one.place) in places)
     paths = [path for one in chosen for path in one.paths]
-    report: ImportReport = request.app.state.imports.run(memory, paths)
-    return report
+    return run_import(request, memory, paths)
 
 
 @router.post("/progress")
 async def progress(request: Request, memory: Writing) -> tuple[str, int, int] | None:
-    running: dict[str, tuple[str, int, int]] = request.app.state.imports.running
+    """Return the stage, count and total of the user's running import."""
+    running: dict[str, tuple[str, int, int]] = request.app.state.imports
     return running.get(memory.user)

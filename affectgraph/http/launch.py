@@ -23,7 +23,8 @@ from affectgraph.memory.warming import warm_up
 from affectgraph.model.calls import USERS_SCOPES
 from affectgraph.model.messages import digest
 
-THREADS, _MAINTENANCE_SECONDS = 40, 3600
+THREADS = 40
+_MAINTENANCE_SECONDS = 3600
 _KEEP_ALIVE = 120  # longer than a load balancer's, which would else send on a closing connection
 
 
@@ -34,16 +35,17 @@ class _Server(uvicorn.Server):
     served: caller.Caller | None = None
 
     async def main_loop(self) -> None:
+        """Serve, with the limit on threads set."""
         anyio.to_thread.current_default_thread_limiter().total_tokens = self.threads
         await super().main_loop()
 
     async def on_tick(self, counter: int) -> bool:
-        """In the resident, the caller's Ctrl-C is no signal."""
+        """Return whether to stop. In the resident, the caller's Ctrl-C is not a signal."""
         return await super().on_tick(counter) or bool(self.served and self.served.interrupted)
 
 
-def maintain(memory: Memory) -> bool:
-    """For every user. One user's fault does not stop the rest, and servers may overlap."""
+def _maintain(memory: Memory) -> bool:
+    """Run `decay` for every user, and return whether all succeeded. Servers may overlap."""
     faults = 0
     for user in memory.users():
         try:
@@ -57,7 +59,7 @@ def maintain(memory: Memory) -> bool:
 def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            if maintain(memory):
+            if _maintain(memory):
                 metrics.maintained.set_to_current_time()
         except AffectGraphError as error:
             logging.getLogger("affectgraph").warning("Maintenance failed: %s", error)
@@ -65,7 +67,7 @@ def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event
 
 
 def free_or_any(port: int) -> int:
-    """That port of loopback if it is free, or else 0."""
+    """Return the port if it is free on loopback, or else 0, which picks any."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:
@@ -83,7 +85,7 @@ def run(
     one_off: bool = False,
     threads: int = THREADS,
 ) -> None:
-    """`ready` gets the address and the user's token.
+    """Serve until interrupted. `ready` is called with the address and the user's token.
 
     A `one_off` server is a person's own: its token dies with it, and it offers their histories.
     """
@@ -111,7 +113,8 @@ def run(
     ready(f"http://{name}:{listener.getsockname()[1]}", issue(master, memory.user, USERS_SCOPES))
     try:
         server = _Server(config)
-        server.threads, server.served = threads, caller.current()
+        server.threads = threads
+        server.served = caller.current()
         # Requests get a copy of the caller, or one of them might take the Ctrl-C for its own.
         with caller.serving(copy.copy(server.served)) if server.served else nullcontext():
             server.run([listener])

@@ -6,6 +6,7 @@ import time
 import traceback
 import uuid
 from datetime import UTC, datetime
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.datastructures import MutableHeaders
@@ -20,37 +21,31 @@ _BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 def log(**fields: object) -> None:
+    """Log a line of JSON with the time and the fields that are not None."""
     given = {name: value for name, value in fields.items() if value is not None}
     LOG.info("%s", json.dumps({"time": datetime.now(UTC).isoformat(), **given}))
 
 
 class Metrics:
-    """One server's. No label names a user."""
+    """The Prometheus metrics of one server. No label names a user."""
 
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        self.requests = Counter(
-            "affectgraph_requests", "Requests answered", ["route", "status"], registry=registry
-        )
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        own: dict[str, Any] = {"namespace": "affectgraph", "registry": self.registry}
+        self.requests = Counter("requests", "Requests answered", ["route", "status"], **own)
         self.seconds = Histogram(
-            "affectgraph_request_seconds",
-            "Time to answer",
-            ["route"],
-            registry=registry,
-            buckets=_BUCKETS,
+            "request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, **own
         )
-        self.open = Gauge("affectgraph_requests_open", "Requests in progress", registry=registry)
-        self.neo4j_up = Gauge("affectgraph_neo4j_up", "Whether Neo4j answers", registry=registry)
+        self.open = Gauge("requests_open", "Requests in progress", **own)
+        self.neo4j_up = Gauge("neo4j_up", "Whether Neo4j answers", **own)
         self.maintained = Gauge(
-            "affectgraph_maintenance_timestamp_seconds",
-            "When maintenance last ended without a fault",
-            registry=registry,
+            "maintenance_timestamp_seconds", "When maintenance last ended without a fault", **own
         )
 
 
 class Monitor:
-    """A path that is not among `routes` is the client's own text, and is logged as "other"."""
+    """Middleware that counts and logs requests. An unknown path is logged as "other"."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics, routes: set[str]) -> None:
         self._app, self._metrics, self._routes = app, metrics, routes
@@ -58,10 +53,14 @@ class Monitor:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request, began, state = uuid.uuid4().hex, time.perf_counter(), scope.setdefault("state", {})
-        route, status, fault = scope["path"] if scope["path"] in self._routes else "other", 0, None
+        request = uuid.uuid4().hex
+        began = time.perf_counter()
+        state = scope.setdefault("state", {})
+        route = scope["path"] if scope["path"] in self._routes else "other"
+        status = 0
+        fault = None
 
-        async def noted(message: Message) -> None:
+        async def send_with_id(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -70,13 +69,13 @@ class Monitor:
 
         try:
             with self._metrics.open.track_inprogress():
-                await self._app(scope, receive, noted)
+                await self._app(scope, receive, send_with_id)
         except Exception as error:  # its message may quote a user, so only its place is logged
             frames = traceback.extract_tb(error.__traceback__)[-8:]
             fault = [type(error).__name__, *(f"{f.filename}:{f.lineno}" for f in frames)]
             if not status:
                 problem = {"detail": f"The server failed. Its log has the request {request}."}
-                await JSONResponse(problem, 500)(scope, receive, noted)
+                await JSONResponse(problem, 500)(scope, receive, send_with_id)
         seconds = time.perf_counter() - began
         self._metrics.requests.labels(route, status).inc()
         self._metrics.seconds.labels(route).observe(seconds)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_type_hints
 
-from fastapi import APIRouter, Body, Depends, Query, Request
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
@@ -17,7 +17,6 @@ from starlette.background import BackgroundTask
 from affectgraph.errors import StorageError
 from affectgraph.graph import records
 from affectgraph.http import tokens
-from affectgraph.http.permissions import by_master, opening, require
 from affectgraph.loaders.options import columns_from
 from affectgraph.loaders.sources import Upload
 from affectgraph.memory import Memory
@@ -30,6 +29,7 @@ from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.sessions.session import Session
 from affectgraph.sessions.snapshots import Snapshot
 
+_SESSION_FIELDS = {"session": (str, ...), "root": (str, "/")}
 _AS_TEXT = ("query", "pattern", "path")  # in Python these also take objects
 
 
@@ -40,9 +40,52 @@ class Problem(BaseModel):
     error: str | None = None
 
 
-Reading = Annotated[Memory, Depends(opening("read"))]
-Operating = Annotated[Memory, Depends(opening("operate"))]
-Writing = Annotated[Memory, Depends(opening("write"))]
+def require(request: Request, scope: Scope, why: str = "") -> None:
+    """Refuse the request unless its token has the scope. `write` includes `speak`."""
+    held = request.state.access.scopes
+    if scope not in held and not (scope == "speak" and "write" in held):
+        raise HTTPException(403, f"{why}This needs a token with the scope `{scope}`.")
+
+
+async def require_master(request: Request) -> None:
+    """Refuse the request unless it carries the master token."""
+    if request.state.access.id != tokens.MASTER:
+        raise HTTPException(403, "This needs the master token.")
+
+
+def needs_a_user(store: Memory) -> bool:
+    """Return whether a call must name its user. By default it must once the store has others."""
+    if store.settings.require_user is None:
+        return parts_of(store).store.reads.has_other_users()
+    return store.settings.require_user
+
+
+def memory_dependency(scope: Scope) -> Callable[..., object]:
+    """Return the dependency that checks the scope, and gives a route its user's memory."""
+
+    async def memory(
+        request: Request,
+        user: Annotated[str | None, Query(description="Needs a token of no user.")] = None,
+    ) -> Memory:
+        bound = request.state.access.user
+        store = request.app.state.memory
+        if bound is not None and user not in (None, bound):
+            raise HTTPException(403, "This token is bound to another user.")
+        require(request, scope)
+        named = bound or user
+        if named is None and scope != "operate" and await run_in_threadpool(needs_a_user, store):
+            raise HTTPException(422, "This server has several users. Say whose memory with ?user=.")
+        own: Memory = store.for_user(store.user if named is None else named)
+        if named is not None or scope != "operate":
+            request.state.user = own.user
+        return own
+
+    return memory
+
+
+Reading = Annotated[Memory, Depends(memory_dependency("read"))]
+Operating = Annotated[Memory, Depends(memory_dependency("operate"))]
+Writing = Annotated[Memory, Depends(memory_dependency("write"))]
 router = APIRouter(
     prefix="/v1",
     dependencies=[Depends(HTTPBearer())],
@@ -50,8 +93,10 @@ router = APIRouter(
 )
 
 
-def _arguments(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) -> type[BaseModel]:
-    hints, fields = get_type_hints(call), dict(extra)
+def _body_model(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) -> type[BaseModel]:
+    """Build the model of a request's body from the call's signature and the `extra` fields."""
+    hints = get_type_hints(call)
+    fields = dict(extra)
     for name, parameter in list(inspect.signature(call).parameters.items())[1:]:
         if parameter.kind is parameter.VAR_KEYWORD:
             parts = get_type_hints(get_args(hints[name])[0])
@@ -65,80 +110,69 @@ def _arguments(call: Callable[..., Any], prefix: str, extra: Mapping[str, Any]) 
     return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def _is_the_users_own(given: Mapping[str, Any]) -> bool:
-    """Their words, now. A time far ahead would make every deadline pass."""
+def _is_users_message(given: Mapping[str, Any]) -> bool:
+    """Return whether it is the user's own words, now. A later time would make deadlines pass."""
     others = (given.get(name) for name in ("at", "persona", "observations"))
     return given.get("role", "user") == "user" and not any(others)
 
 
-def _add(
-    path: str, tag: str, call: Callable[..., Any], model: type[BaseModel], run: Callable[..., Any]
-) -> None:
-    def endpoint(request: Request, memory: Memory, body: BaseModel | None = None) -> Any:
-        given = dict(body or model())
-        if scope == "speak" and not _is_the_users_own(given):
+def _add_route(path: str, tag: str, call: Callable[..., Any]) -> None:
+    """Add the route that makes one call of `Memory`, or of `Session` if the path says so."""
+    scope = scope_of(path)
+    on_session = path.startswith("session/")
+    model = (
+        _body_model(call, "Session", _SESSION_FIELDS) if on_session else _body_model(call, "", {})
+    )
+    needs_body = any(field.is_required() for field in model.model_fields.values())
+    no_body: Any = inspect.Parameter.empty if needs_body else None
+
+    def endpoint(
+        request: Request,
+        memory: Annotated[Memory, Depends(memory_dependency(scope))],
+        body: Annotated[model, Body()] = no_body,  # type: ignore[valid-type]
+    ) -> Any:
+        given: dict[str, Any] = dict(body or model())
+        if scope == "speak" and not _is_users_message(given):
             require(request, "write", "`speak` allows only the role `user`, and no `at`. ")
         if intent := given.pop("intent", None):
             given["query"] = intent
-        return run(call, memory, given)
+        return _call_on_session(call, memory, given) if on_session else call(memory, **given)
 
-    scope = scope_of(path.strip("/"))
-    optional = not any(field.is_required() for field in model.model_fields.values())
-    body = inspect.Parameter(
-        "body",
-        inspect.Parameter.KEYWORD_ONLY,
-        annotation=Annotated[model, Body()],
-        default=None if optional else inspect.Parameter.empty,
-    )
-    own = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind)
-        for name, kind in (
-            ("request", Request),
-            ("memory", Annotated[Memory, Depends(opening(scope))]),
-        )
-    ]
-    endpoint.__signature__ = inspect.Signature([*own, body])  # type: ignore[attr-defined]
     result = get_type_hints(call)["return"]
     router.add_api_route(
-        path,
+        f"/{path}",
         endpoint,
         methods=["POST"],
         tags=[tag],
         name=call.__name__,
-        operation_id=path.strip("/").replace("/", "_"),
+        operation_id=path.replace("/", "_"),
         description=inspect.getdoc(call),
         response_model={Snapshot: dict[str, Any], type(None): None}.get(result, result),
     )
 
 
-def _stored(memory: Memory) -> None:
-    """Another server may get the next request, so a session's write is stored before we answer."""
+def _flush_or_fail(memory: Memory) -> None:
+    """Store a session's write before answering, since another server may get the next request."""
     if not (flushed := memory.flush(timeout=20)).ok:
         raise StorageError(f"The write is journalled and not yet stored. {flushed.failures[0]}")
 
 
-def _on_session(call: Callable[..., Any], memory: Memory, arguments: dict[str, Any]) -> Any:
+def _call_on_session(call: Callable[..., Any], memory: Memory, arguments: dict[str, Any]) -> Any:
     root = arguments.pop("root")
     session = memory.session(arguments.pop("session"), restore=False, root=Path("/", root))
     session._local = False
     result = call(session, **arguments)
     if isinstance(result, Snapshot):
-        _stored(memory)
+        _flush_or_fail(memory)
         return result.as_json()
     return result
 
 
-def _add_calls() -> None:
-    for tag, names in GROUPS.items():
-        for call in (getattr(Memory, name) for name in names.split()):
-            model = _arguments(call, "", {})
-            _add(f"/{call.__name__}", tag, call, model, lambda f, memory, given: f(memory, **given))
-    for call in (getattr(Session, name) for name in SESSION_CALLS.split()):
-        model = _arguments(call, "Session", {"session": (str, ...), "root": (str, "/")})
-        _add(f"/session/{call.__name__}", "sessions", call, model, _on_session)
-
-
-_add_calls()
+for _tag, _names in GROUPS.items():
+    for _name in _names.split():
+        _add_route(_name, _tag, getattr(Memory, _name))
+for _name in SESSION_CALLS.split():
+    _add_route(f"session/{_name}", "sessions", getattr(Session, _name))
 
 
 class Restoring(BaseModel, extra="forbid"):
@@ -159,8 +193,21 @@ def restore_session(memory: Writing, body: Restoring) -> Restored:
         keep_messages=body.keep_messages,
         max_age=timedelta(body.max_days),
     )
-    _stored(memory)
+    _flush_or_fail(memory)
     return found.restored
+
+
+def run_import(request: Request, memory: Memory, paths: Any, **options: Any) -> ImportReport:
+    """Import files, and keep the user's stage, count and total where the page can ask for them."""
+    running = request.app.state.imports
+
+    def note(*progress: object) -> None:
+        running[memory.user] = progress
+
+    try:
+        return memory.import_files(paths, progress=note, **options)
+    finally:
+        running.pop(memory.user, None)
 
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -192,8 +239,9 @@ async def import_file(
         with path.open("wb") as file:
             async for chunk in request.stream():
                 await run_in_threadpool(file.write, chunk)
-        report: ImportReport = await run_in_threadpool(
-            request.app.state.imports.run,
+        report = await run_in_threadpool(
+            run_import,
+            request,
             memory,
             Upload(path, name),
             date_order=date_order,
@@ -240,7 +288,7 @@ class Issuing(BaseModel, extra="forbid"):
     "/tokens/issue",
     tags=["operating"],
     operation_id="tokens_issue",
-    dependencies=[Depends(by_master)],
+    dependencies=[Depends(require_master)],
 )
 def issue_token(request: Request, body: Issuing) -> str:
     """Make a token. Only the master can."""

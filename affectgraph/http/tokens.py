@@ -17,7 +17,8 @@ from affectgraph.model.calls import BACK_END_SCOPES, CHAT_SCOPES, SCOPES, USERS_
 from affectgraph.model.limits import check_choice, check_count, check_name
 from affectgraph.settings import Settings
 
-_ID_LENGTH, MASTER = 24, "master"
+_ID_LENGTH = 24
+MASTER = "master"
 USERS_LIFETIME = timedelta(days=30)
 
 
@@ -33,7 +34,7 @@ class Access(NamedTuple):
 
 
 def master_token(settings: Settings) -> str:
-    """The `token` setting, or else one made on first use and kept in the home."""
+    """Return the `token` setting, or else a token made on first use and kept in the home."""
     if settings.token:
         return settings.token.get_secret_value()
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -82,7 +83,7 @@ def issue(
 
 
 def access(master: str, token: str) -> Access | None:
-    """None unless it is genuine. It may have expired, or been ended."""
+    """Return what a genuine token allows, or None. It may have expired, or been revoked."""
     if hmac.compare_digest(token.encode(), master.encode()):
         return Access(None)
     with suppress(ValueError, jwt.InvalidTokenError):
@@ -95,8 +96,9 @@ def access(master: str, token: str) -> Access | None:
 
 
 def id_to_revoke(master: str, given: str) -> str:
-    """Of a token, or of an id as the log gives it."""
-    found = access(master, given := given.strip())
+    """Return the id of a token, given the token itself or its id as the log shows it."""
+    given = given.strip()
+    found = access(master, given)
     if found and found.id == MASTER:
         raise InvalidInputError("The master cannot be revoked. Change it, which ends every token.")
     if not found and (len(given) != _ID_LENGTH or given.strip("0123456789abcdef")):

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any, TypedDict, Unpack
@@ -18,6 +19,7 @@ from affectgraph.loaders import chat
 from affectgraph.memory import Memory
 from affectgraph.memory.asynchronous import AsyncMemory
 from affectgraph.memory.warming import load_all
+from affectgraph.model.breaker import CircuitBreaker
 from affectgraph.model.limits import MAX_MESSAGE
 from affectgraph.model.messages import digest
 from affectgraph.write.requests import as_plain_data
@@ -31,11 +33,15 @@ _KEYS = {
     "scenario": ("scenario", "conversation_id", "thread_id", "session_id"),
     "project": ("project",),
 }
-_TIMEOUT, _WHILE_STARTING, _REST_SECONDS, _KEPT_TURNS = 2, 60, 5, 2000
+_TIMEOUT = 2
+_FIRST_TIMEOUT = 60
+_REST_SECONDS = 5
+_KEPT_TURNS = 2000
 _LATE_IN_A_ROW = 3
+_USUAL_MAX_CHARS = 1500
 
 
-class Options(TypedDict, total=False):
+class AdapterOptions(TypedDict, total=False):
     """What an adapter takes. `timeout` is how long the model may wait for its briefing."""
 
     user: Named
@@ -45,90 +51,84 @@ class Options(TypedDict, total=False):
     max_chars: int
 
 
-def said_in(message: object) -> list[chat.Turn]:
-    """What a message of any of the frameworks says."""
-    try:
-        plain = chat.plain_messages(as_plain_data(message))
-        return [turn for one in plain for turn in chat.turns_of(one, {})]
-    except Exception:  # a kind of message that holds nobody's words
-        return []
+@dataclass
+class AgentTurn:
+    """One prompt, and all that follows it. With no `memory`, it stores nothing."""
 
-
-class Turn:
-    """One prompt, and all that follows it. With no `memory`, it does nothing."""
-
-    def __init__(
-        self, memory: Memory | None, outbox: Outbox, key: str, **place: str | None
-    ) -> None:
-        self._memory, self._outbox, self._key, self._place = memory, outbox, key, place
-        self._stored: set[str] = set()
-        self.block: str | None = None
-        """The briefing, once it has been asked for."""
+    outbox: Outbox
+    memory: Memory | None = None
+    key: str = ""
+    scenario: str | None = None
+    project: str | None = None
+    briefing: str | None = None
+    """None until it has been asked for."""
+    stored: set[str] = field(default_factory=set)
 
     def store(self, key: object, role: str, text: str, name: str | None = None) -> None:
-        """Once for each `key`. A tool's text is that of its failure."""
-        event = digest(self._key, role, key)
-        if self._memory and event not in self._stored and (text.strip() or role == "tool"):
-            self._stored.add(event)
+        """Store a message, once for each `key`. A tool's text is that of its failure."""
+        event = digest(self.key, role, key)
+        if self.memory and event not in self.stored and (text.strip() or role == "tool"):
+            self.stored.add(event)
             said = {"text": text[:MAX_MESSAGE], "role": role, "name": name, "id": event}
             about = {"is_error": role == "tool", "at": datetime.now(UTC)}
-            self._outbox.put(self._memory, **said, **about, **self._place)
+            place = {"scenario": self.scenario, "project": self.project}
+            self.outbox.put(self.memory, **said, **about, **place)
 
-    def ask(self, prompt: str, timeout: float, max_chars: int) -> str:
-        assert self._memory
-        self._outbox.wait(timeout / 2, self._memory.user)
-        scenario = self._place["scenario"] or self._outbox.joined.get(self._memory.user)
-        return self._memory.brief(prompt, scenario, self._place["project"], max_chars).prompt
-
-    def __bool__(self) -> bool:
-        return self._memory is not None
+    def store_prompts(self, prompts: Iterable[str]) -> None:
+        """Store the user's messages that opened the turn."""
+        for number, text in enumerate(prompts):
+            self.store(number, "user", text)
 
 
-class Keeper:
-    """Nothing here raises into the agent, and nothing but a briefing makes it wait."""
+class BaseAdapter:
+    """The base of each `Remember`. It never raises into the agent, and only a briefing waits."""
 
-    def __init__(self, memory: Memory | AsyncMemory, **options: Unpack[Options]) -> None:
-        if unknown := options.keys() - Options.__annotations__.keys():
+    def __init__(self, memory: Memory | AsyncMemory, **options: Unpack[AdapterOptions]) -> None:
+        if unknown := options.keys() - AdapterOptions.__annotations__.keys():
             raise TypeError(f"Remember does not take {', '.join(unknown)}.")
         self._memory = memory.sync if isinstance(memory, AsyncMemory) else memory
-        self._options, self._outbox = options, Outbox()
-        self._turns: LRUCache[str, Turn] = LRUCache(_KEPT_TURNS)
-        self._lock, self._resting_until, self._has_users = threading.Lock(), 0.0, False
-        self._starting, self._late = isinstance(self._memory, Memory), 0
+        self._options = options
+        self._outbox = Outbox()
+        self._turns: LRUCache[str, AgentTurn] = LRUCache(_KEPT_TURNS)
+        self._lock = threading.Lock()
+        self._breaker = CircuitBreaker(_REST_SECONDS, _LATE_IN_A_ROW)
+        self._has_users = False
+        self._must_load_models = isinstance(self._memory, Memory)
 
     def flush(self, timeout: float = 60) -> bool:
         """Wait until what was said has been stored, and say whether all of it has."""
         return self._outbox.wait(timeout) and not self._outbox.take_dropped()
 
-    def turn(self, key: object, context: object, **known: object) -> Turn:
-        """`key` stands for the prompt. `known` is what the framework itself says of the run."""
+    def find_turn(self, key: object, context: object, **known: object) -> AgentTurn:
+        """Return the turn of the prompt `key`. `known` is what the framework says of the run."""
         try:
-            user, scenario, project = (self._named(n, context, known.get(n)) for n in _KEYS)
+            user, scenario, project = (self._name_of(n, context, known.get(n)) for n in _KEYS)
             memory = self._memory_of(user, context)
         except Exception as error:
             _log.warning("This run is not remembered: %r", error)
-            return Turn(None, self._outbox, "")
+            return AgentTurn(self._outbox)
         name = digest(memory.user, scenario, key)
+        new = AgentTurn(self._outbox, memory, name, scenario, project)
         with self._lock:
-            if name not in self._turns:
-                self._turns[name] = Turn(
-                    memory, self._outbox, name, scenario=scenario, project=project
-                )
-            return self._turns[name]
+            return self._turns.setdefault(name, new)
 
-    def _named(self, what: str, context: object, known: object) -> str | None:
+    def _name_of(self, what: str, context: object, known: object) -> str | None:
+        """Return the run's user, scenario or project: by the option, the context or `known`."""
         given: Any = self._options.get(what)
         if given is not None:
             found = given(context) if callable(given) else given
         else:
-            values = (_value(context, key) for key in _KEYS[what])
+            values = (
+                context.get(key) if isinstance(context, Mapping) else getattr(context, key, None)
+                for key in _KEYS[what]
+            )
             found = next((value for value in (*values, known) if value is not None), None)
         if not isinstance(found, str | int | UUID | PurePath | None):
             raise ValueError(f"The {what} is an object. Pass {what}=lambda context: its id.")
         return None if found is None else str(found)
 
     def _memory_of(self, user: str | None, context: object) -> Memory:
-        """Runs that should have named their users must not end up in one memory."""
+        """Return the user's memory. Runs that should have named a user must not share one."""
         if user is not None:
             self._has_users = True
             return self._memory.for_user(user)
@@ -137,65 +137,74 @@ class Keeper:
             raise ValueError("Its context names no user. Give it a user_id, or pass user=.")
         return self._memory
 
-    def briefing(self, turn: Turn, prompts: Sequence[str]) -> str:
-        """The same for every model call of a turn. The prompts are stored after it is made."""
-        if turn.block is None:
-            turn.block = self._brief(turn, "\n".join(prompts)) if turn else ""
-        return turn.block
+    def briefing(self, turn: AgentTurn, prompts: Sequence[str]) -> str:
+        """Return the turn's briefing, which is made once. Store the prompts only afterwards."""
+        if turn.briefing is None:
+            turn.briefing = self._brief_in_time(turn, "\n".join(prompts))
+        return turn.briefing
 
-    async def abriefing(self, turn: Turn, prompts: Sequence[str]) -> str:
-        if turn.block is not None:
-            return turn.block
+    async def abriefing(self, turn: AgentTurn, prompts: Sequence[str]) -> str:
+        """Return the turn's briefing without blocking the event loop."""
+        if turn.briefing is not None:
+            return turn.briefing
         return await asyncio.to_thread(self.briefing, turn, prompts)
 
-    def _brief(self, turn: Turn, prompt: str) -> str:
-        if time.monotonic() < self._resting_until:
+    def _brief_in_time(self, turn: AgentTurn, prompt: str) -> str:
+        """Ask for a briefing on another thread. Return "" if it fails or is late."""
+        if turn.memory is None or self._breaker.is_open:
             return ""
-        timeout = self._options.get("timeout", _WHILE_STARTING if self._starting else _TIMEOUT)
-        answer, starting = Future[str](), self._starting
+        must_load = self._must_load_models
+        timeout = self._options.get("timeout", _FIRST_TIMEOUT if must_load else _TIMEOUT)
+        max_chars = self._options.get("max_chars", _USUAL_MAX_CHARS)
+        answer = Future[str]()
 
-        def ask() -> None:
+        def ask(memory: Memory) -> None:
             try:
-                if starting:
+                if must_load:
                     load_all(self._memory)
-                answer.set_result(turn.ask(prompt, timeout, self._options.get("max_chars", 1500)))
+                self._outbox.wait(timeout / 2, memory.user)
+                scenario = turn.scenario or self._outbox.last_scenario.get(memory.user)
+                answer.set_result(memory.brief(prompt, scenario, turn.project, max_chars).prompt)
             except Exception as error:
                 answer.set_exception(error)
 
-        threading.Thread(target=ask, name="affectgraph", daemon=True).start()
+        threading.Thread(target=ask, args=[turn.memory], name="affectgraph", daemon=True).start()
         try:
-            block, self._late = answer.result(timeout), 0
-            return block
+            briefing = answer.result(timeout)
+            self._breaker.record(failed=False)
+            return briefing
         except TimeoutError:
-            self._late += 1
-            rests = self._late >= _LATE_IN_A_ROW
-            self._resting_until = time.monotonic() + _REST_SECONDS * rests
-            more = f" None is asked for in the next {_REST_SECONDS} s." * rests
+            self._breaker.record(failed=True)
+            more = (
+                f" None is asked for in the next {_REST_SECONDS} s."
+                if self._breaker.is_open
+                else ""
+            )
             _log.warning("The memory gave no briefing in %s s. The agent goes on.%s", timeout, more)
-            return ""
         except Exception as error:
             _log.warning("The agent goes on with no briefing: %s", error)
-            return ""
         finally:
-            self._starting = False
-
-
-def _value(context: object, key: str) -> object:
-    return context.get(key) if isinstance(context, Mapping) else getattr(context, key, None)
+            self._must_load_models = False
+        return ""
 
 
 def prompts_in(messages: Sequence[object]) -> tuple[int, list[str]]:
-    """Where the user's last messages in a row begin, and their words."""
-    start, words = len(messages), list[str]()
+    """Return where the user's last run of messages begins, and their texts."""
+    start = len(messages)
+    prompts: list[str] = []
     for place in reversed(range(len(messages))):
-        said = [turn.text for turn in said_in(messages[place]) if turn.role == "user"]
-        if said:
-            start, words = place, said + words
-        elif words:
+        if texts := _user_texts(messages[place]):
+            start = place
+            prompts = texts + prompts
+        elif prompts:
             break
-    return start, words
+    return start, prompts
 
 
-def store_prompts(turn: Turn, prompts: Iterable[str]) -> None:
-    for number, text in enumerate(prompts):
-        turn.store(number, "user", text)
+def _user_texts(message: object) -> list[str]:
+    with suppress(Exception):  # a kind of message that holds nobody's words
+        plain = chat.plain_messages(as_plain_data(message))
+        return [
+            turn.text for one in plain for turn in chat.turns_of(one, {}) if turn.role == "user"
+        ]
+    return []

@@ -1,7 +1,7 @@
 """For Pydantic AI."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any
 
 from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
@@ -15,41 +15,39 @@ from pydantic_ai.messages import (
 from pydantic_ai.run import AgentRunResult
 from pydantic_core import to_json
 
-from affectgraph.integrations.keeper import Keeper, Options, Turn, prompts_in, store_prompts
-from affectgraph.memory import Memory
-from affectgraph.memory.asynchronous import AsyncMemory
+from affectgraph.integrations.keeper import AgentTurn, BaseAdapter, prompts_in
 
 
 def _prompts(context: RunContext[Any]) -> list[str]:
     given = [context.prompt] if isinstance(context.prompt, str) else context.prompt or ()
-    return [text] if (text := "\n".join(part for part in given if isinstance(part, str))) else []
+    text = "\n".join(part for part in given if isinstance(part, str))
+    return [text] if text else []
 
 
-class Remember(AbstractCapability[Any]):
-    """`Agent(model, capabilities=[Remember(memory)])`."""
-
-    def __init__(self, memory: Memory | AsyncMemory, **options: Unpack[Options]) -> None:
-        self._keeper = Keeper(memory, **options)
-        self.flush = self._keeper.flush
+class Remember(BaseAdapter, AbstractCapability[Any]):
+    """Memory for Pydantic AI: `Agent(model, capabilities=[Remember(memory)])`."""
 
     @classmethod
     def get_serialization_name(cls) -> None:
+        """Return None, since a memory cannot be written into an agent's specification."""
         return None
 
-    def _turn(self, context: RunContext[Any]) -> Turn:
+    def _turn(self, context: RunContext[Any]) -> AgentTurn:
         known = {"user": context.user_id, "scenario": context.conversation_id}
-        return self._keeper.turn(context.run_id, context.deps, **known)
+        return self.find_turn(context.run_id, context.deps, **known)
 
     def get_instructions(self) -> Callable[[RunContext[Any]], Any]:
+        """Return the function that gives the model its briefing."""
+
         async def briefing(context: RunContext[Any]) -> str | None:
             prompts = _prompts(context) or prompts_in(context.messages)[1]
-            return await self._keeper.abriefing(self._turn(context), prompts) or None
+            return await self.abriefing(self._turn(context), prompts) or None
 
         return briefing
 
-    def _store(self, context: RunContext[Any], messages: list[ModelMessage]) -> Turn:
+    def _store(self, context: RunContext[Any], messages: list[ModelMessage]) -> AgentTurn:
         turn = self._turn(context)
-        store_prompts(turn, _prompts(context))
+        turn.store_prompts(_prompts(context))
         for part in (p for m in messages if m.run_id == context.run_id for p in m.parts):
             if isinstance(part, TextPart):
                 turn.store(part.content, "assistant", part.content)
@@ -61,12 +59,14 @@ class Remember(AbstractCapability[Any]):
         return turn
 
     async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
+        """Store the turn so far."""
         self._store(ctx, request_context.messages)
         return request_context
 
     async def on_tool_execute_error(
         self, ctx: RunContext[Any], *, call: ToolCallPart, error: Exception, **_: Any
     ) -> Any:
+        """Store a tool's exception, and raise it again."""
         text = f"{type(error).__name__}: {error}"
         self._store(ctx, ctx.messages).store(call.tool_call_id, "tool", text, call.tool_name)
         raise error
@@ -74,13 +74,10 @@ class Remember(AbstractCapability[Any]):
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
-        turn, last = self._store(ctx, result.new_messages()), result.response
-        if (
-            not last.text
-            and result.output is not None
-            and "Deferred" not in type(result.output).__name__
-        ):
-            turn.store(
-                "output", "assistant", to_json(result.output, serialize_unknown=True).decode()
-            )
+        """Store the closing answer, or the structured output in its place."""
+        turn = self._store(ctx, result.new_messages())
+        is_deferred = "Deferred" in type(result.output).__name__
+        if not result.response.text and result.output is not None and not is_deferred:
+            output = to_json(result.output, serialize_unknown=True).decode()
+            turn.store("output", "assistant", output)
         return result

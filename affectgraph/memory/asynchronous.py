@@ -14,6 +14,8 @@ T = TypeVar("T")
 def _threaded(
     call: Callable[Concatenate[Memory, P], T],
 ) -> "Callable[Concatenate[AsyncMemory, P], Coroutine[Any, Any, T]]":
+    """Make an async method that runs the call on a worker thread."""
+
     async def method(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
         own: Callable[..., T] = getattr(self.sync, call.__name__)
         return await asyncio.to_thread(own, *args, **kwargs)
@@ -23,24 +25,25 @@ def _threaded(
 
 
 class AsyncMemory:
-    """Takes Memory's arguments. A call that is cancelled still runs to its end."""
+    """`Memory` for asyncio, with the same arguments. A cancelled call still runs to its end."""
 
     def __init__(self, user: str | None = None, **options: Any) -> None:
         self.sync = Memory(user, **options)
 
     @classmethod
     def of(cls, memory: Memory) -> Self:
-        """For a `Memory` or a `RemoteMemory` that you have already."""
+        """Wrap a `Memory` or a `RemoteMemory` that you have already."""
         made = object.__new__(cls)
         made.sync = memory
         return made
 
     def for_user(self, user: str) -> Self:
-        """Another user's memory, sharing this one's connection and models."""
+        """Return another user's memory, which shares this one's connection and models."""
         return self.of(self.sync.for_user(user))
 
     @property
     def user(self) -> str:
+        """Return the name of the user whose memory this is."""
         return self.sync.user
 
     async def __aenter__(self) -> Self:

@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_TRIES = 86_400
 
 
 def begin(server: LocalServer) -> None:
-    """Have it made in the background, at the lowest priority, if it is missing."""
+    """Start making the class cache in the background, if it is missing and was not tried today."""
     path = launch.class_cache(jars.jar_folder(server.cache))
     tried = path.with_suffix(".tried")
     with suppress(OSError):
@@ -48,7 +48,7 @@ def begin(server: LocalServer) -> None:
 
 
 def make(cache: Path, mirror: str | None = None) -> Path:
-    """It takes about a minute. The files of other releases go."""
+    """Make the class cache, in about a minute, and delete those of other releases."""
     jars.fetch_jars(jars.jar_folder(cache), jars.locked_jars(), mirror)
     path = launch.class_cache(jars.jar_folder(cache))
     home = path.with_name("scratch")
@@ -60,7 +60,7 @@ def make(cache: Path, mirror: str | None = None) -> Path:
         server.stop()  # that of a try that was cut off
         shutil.rmtree(home, ignore_errors=True)
         try:
-            _use(server)
+            _run_typical_calls(server)
             server.stop()
             for old in path.parent.glob("*.aot"):
                 old.unlink()
@@ -71,25 +71,27 @@ def make(cache: Path, mirror: str | None = None) -> Path:
     return path
 
 
-class _MadeUp:
+class _FakeModels:
     """An encoder and a reader that need no model."""
 
     name = "made up"
 
     def encode(self, texts: Sequence[str]) -> Array:
+        """Return a random vector for each text."""
         seeds = (zlib.crc32(text.encode()) for text in texts)
         return np.array([np.random.default_rng(s).normal(size=384) for s in seeds], np.float32)
 
     def read(self, utterances: Sequence[Utterance]) -> list[Reading]:
+        """Read every message as frustrated."""
         return [Reading.of(mix_of("frustration"), about_agent=1) for _ in utterances]
 
 
-def _use(server: LocalServer) -> None:
+def _run_typical_calls(server: LocalServer) -> None:
     from affectgraph.memory import Memory
 
     own = {"neo4j_uri": server.start().uri, "neo4j_password": server.password()}
     settings = Settings(home=server.home, cache=server.cache, **own)
-    with Memory("nobody", encoder=_MadeUp(), reader=_MadeUp(), settings=settings) as memory:
+    with Memory("nobody", encoder=_FakeModels(), reader=_FakeModels(), settings=settings) as memory:
         for name in "abc":
             for role in ("user", "assistant", "user"):
                 memory.observe("The export job drops rows.", scenario=name, role=role)

@@ -32,7 +32,7 @@ else:
 
 
 class RemoteMemory(_Memory):
-    """Has `Memory`'s calls, results and errors. Safe across threads.
+    """A memory on a server, with `Memory`'s calls, results and errors. Safe across threads.
 
     With no `user`, it is the token's. A call that is safe to repeat is tried again for
     `retry_seconds` while no server answers.
@@ -47,12 +47,13 @@ class RemoteMemory(_Memory):
         timeout: float = 120,
         retry_seconds: float = 10,
     ) -> None:
-        self._wire, self._owns_wire = Wire(url, token, timeout, retry_seconds), True
+        self._wire = Wire(url, token, timeout, retry_seconds)
+        self._owns_wire = True
         self._named = None if user is None else check_name(user, "The user")
         self.user = self._named or self._wire.bound_user or "default"
 
     def for_user(self, user: str) -> Self:
-        """Another user's memory, over the same connections."""
+        """Return another user's memory, over the same connections."""
         other = copy.copy(self)
         other.user = other._named = check_name(user, "The user")
         other._owns_wire = False
@@ -65,6 +66,7 @@ class RemoteMemory(_Memory):
         self.close()
 
     def close(self) -> None:
+        """Close the connections, unless this memory came from `for_user`."""
         if self._owns_wire:
             self._wire.close()
 
@@ -80,7 +82,8 @@ class RemoteMemory(_Memory):
         given = {name: value for name, value in options.items() if value}
         if refused := given.keys() - {"date_order", "encoding", "revive", "user_is", "agent_is"}:
             raise InvalidInputError(f"A server's import does not take {', '.join(refused)}.")
-        listed, total = sources_of(paths), ImportReport()
+        listed = sources_of(paths)
+        total = ImportReport()
         total.skipped.extend(entry for entry in listed if not isinstance(entry, Source))
         for path in dict.fromkeys(entry.path for entry in listed if isinstance(entry, Source)):
             query = given | {"name": path.name, "column": columns}
@@ -102,7 +105,7 @@ class RemoteMemory(_Memory):
         root: StrPath | None = None,
         now: datetime | None = None,
     ) -> "RemoteSession":
-        """As `Memory.session`, but for what needs this machine's files or processes."""
+        """Open a session as `Memory.session` does, less what needs local files or processes."""
         if now is not None:
             raise InvalidInputError("A server restores a session by its own clock.")
         name = name or next(iter(self.sessions()), None) or uuid.uuid4().hex[:12]
@@ -127,6 +130,7 @@ class RemoteSession(_Session):
 
     @property
     def state(self) -> Snapshot:
+        """Fetch the session's present state."""
         return self.replay()
 
     def _post(self, route: str, body: Mapping[str, Any], *, repeatable: bool) -> Any:
@@ -135,17 +139,18 @@ class RemoteSession(_Session):
 
 
 @cache
-def _result(call: Callable[..., Any]) -> Callable[[Any], Any]:
+def _result_parser(call: Callable[..., Any]) -> Callable[[Any], Any]:
     kind = get_type_hints(call)["return"]
     if kind is Snapshot:
         return lambda found: Snapshot(**frozen(found))
     return TypeAdapter(kind).validate_python
 
 
-def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
+def _remote_method(call: Callable[..., Any], route: str) -> Callable[..., Any]:
+    """Make a method that posts the arguments of `call` to its route."""
     signature = inspect.signature(call)
     is_event = "id" in signature.parameters and "at" in signature.parameters
-    always = is_event or is_repeatable(route)
+    is_always_repeatable = is_event or is_repeatable(route)
 
     @wraps(call)
     def method(self: RemoteMemory | RemoteSession, /, *arguments: Any, **named: Any) -> Any:
@@ -160,13 +165,15 @@ def _remote(call: Callable[..., Any], route: str) -> Callable[..., Any]:
         if is_event and body.get("id") is None:
             body["id"] = uuid.uuid4().hex  # so that a retry counts once
         # With no scenario named, a retry that overtakes the first try would open a second one.
-        repeatable = always or (call is Memory.observe_messages and bool(body.get("scenario")))
-        return _result(call)(self._post(route, body, repeatable=repeatable))
+        repeatable = is_always_repeatable or (
+            call is Memory.observe_messages and bool(body.get("scenario"))
+        )
+        return _result_parser(call)(self._post(route, body, repeatable=repeatable))
 
     return method
 
 
 for _name in " ".join(GROUPS.values()).split():
-    setattr(RemoteMemory, _name, _remote(getattr(Memory, _name), _name))
+    setattr(RemoteMemory, _name, _remote_method(getattr(Memory, _name), _name))
 for _name in SESSION_CALLS.split():
-    setattr(RemoteSession, _name, _remote(getattr(Session, _name), f"session/{_name}"))
+    setattr(RemoteSession, _name, _remote_method(getattr(Session, _name), f"session/{_name}"))

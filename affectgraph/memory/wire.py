@@ -3,7 +3,6 @@
 import gzip
 import json
 import shutil
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,10 +11,11 @@ from typing import Any
 
 import httpx
 import jwt
+import tenacity
 from pydantic_core import to_jsonable_python
 
 from affectgraph import errors
-from affectgraph.model.addresses import is_loopback
+from affectgraph.model.addresses import http_client
 from affectgraph.model.files import replacing
 from affectgraph.settings import without_login
 
@@ -26,7 +26,7 @@ _BY_STATUS: dict[int, type[errors.AffectGraphError]] = {
     500: errors.AffectGraphError,
     503: errors.StorageError,
 }
-_NO_SERVER = (502, 503, 504)
+_UNAVAILABLE = (502, 503, 504)
 
 
 class Wire:
@@ -37,47 +37,63 @@ class Wire:
             raise errors.InvalidInputError(
                 "The server's address must start with http:// or https://."
             )
-        if not ((token := token.strip()).isascii() and token.isprintable() and token):
+        token = token.strip()
+        if not (token and token.isascii() and token.isprintable()):
             raise errors.InvalidInputError("That is no token. `affectgraph token` prints one.")
-        self._where, self._retry_seconds, self.bound_user = without_login(url), retry_seconds, None
+        self._where = without_login(url)
+        self._retry_seconds = retry_seconds
+        self.bound_user = None
         with suppress(ValueError, jwt.InvalidTokenError):
             self.bound_user = jwt.decode(token, options={"verify_signature": False}).get("sub")
-        self._client = httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1/",
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
-            transport=httpx.HTTPTransport() if is_loopback(url) else None,  # which takes no proxy
-        )
+        try:
+            self._client = http_client(
+                url,
+                base_url=f"{url.rstrip('/')}/v1/",
+                headers={"Authorization": f"Bearer {token}"},
+                timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+            )
+        except OSError as error:
+            raise errors.StorageError(f"Cannot reach {self._where}: {error}.") from error
 
     def close(self) -> None:
+        """Close the connections."""
         self._client.close()
 
     def post(
         self, route: str, user: str | None, body: Mapping[str, Any], *, repeatable: bool
     ) -> httpx.Response:
+        """Send a call's arguments as JSON. A `repeatable` call is retried if its answer is lost."""
         try:
-            plain = to_jsonable_python(body, bytes_mode="base64", fallback=_plain)
+            plain = to_jsonable_python(body, bytes_mode="base64", fallback=_to_plain)
             content = json.dumps(plain, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise errors.InvalidInputError(f"The arguments cannot be sent: {error}.") from error
-        query, kind = _query(user), {"Content-Type": "application/json"}
-        return self._tried(
+        query = _user_query(user)
+        kind = {"Content-Type": "application/json"}
+        return self._send_with_retries(
             lambda: self._client.post(route, content=content, params=query, headers=kind),
             repeatable=repeatable,
         )
 
     def upload(self, path: Path, user: str | None, query: Mapping[str, Any]) -> httpx.Response:
+        """Send a file to be imported."""
+
         def send() -> httpx.Response:
             with path.open("rb") as file:
-                given = _query(user) | dict(query)
+                given = _user_query(user) | dict(query)
                 return self._client.post("import", content=file, params=given, timeout=None)
 
-        return self._tried(send, repeatable=True)
+        return self._send_with_retries(send, repeatable=True)
 
     def download(self, path: Path, user: str | None) -> int:
-        request = self._client.build_request("POST", "export", params=_query(user), timeout=None)
-        response = self._tried(lambda: self._client.send(request, stream=True), repeatable=True)
-        with closing(response), self._explained(), TemporaryFile() as zipped:
+        """Save the user's export at `path`, and return how many scenarios it holds."""
+        request = self._client.build_request(
+            "POST", "export", params=_user_query(user), timeout=None
+        )
+        response = self._send_with_retries(
+            lambda: self._client.send(request, stream=True), repeatable=True
+        )
+        with closing(response), self._translating_errors(), TemporaryFile() as zipped:
             zipped.writelines(response.iter_bytes())
             zipped.seek(0)
             with replacing(path, durable=True) as file:
@@ -85,28 +101,33 @@ class Wire:
                 shutil.copyfileobj(whole, file)
         return int(response.headers["X-Scenarios"])
 
-    def _tried(self, send: Callable[[], httpx.Response], *, repeatable: bool) -> httpx.Response:
-        """A request that never reached a server is always safe to repeat."""
-        deadline, pause = time.monotonic() + self._retry_seconds, 0.1
-        with self._explained():
-            while True:
-                may_wait = time.monotonic() + pause < deadline
-                try:
-                    response = send()
-                except httpx.TransportError as error:
-                    if not (may_wait and (repeatable or isinstance(error, httpx.ConnectError))):
-                        raise
-                else:
-                    if response.is_success:
-                        return response
-                    response.read()
-                    if not (may_wait and repeatable and response.status_code in _NO_SERVER):
-                        raise self._refusal(response)
-                time.sleep(pause)
-                pause = min(2 * pause, 2)
+    def _send_with_retries(
+        self, send: Callable[[], httpx.Response], *, repeatable: bool
+    ) -> httpx.Response:
+        """Return a successful response. A request that reached no server is always retried."""
+
+        def attempt() -> httpx.Response:
+            response = send()
+            if not response.is_success:
+                response.read()
+            return response
+
+        lost = httpx.TransportError if repeatable else httpx.ConnectError
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(lost)
+            | tenacity.retry_if_result(lambda r: repeatable and r.status_code in _UNAVAILABLE),
+            stop=tenacity.stop_before_delay(self._retry_seconds),
+            wait=tenacity.wait_exponential(0.1, max=2),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        with self._translating_errors():
+            response = retrying(attempt)
+        if not response.is_success:
+            raise self._error_of(response)
+        return response
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except httpx.HTTPError as error:
@@ -115,11 +136,13 @@ class Wire:
         except OSError as error:
             raise errors.StorageError(f"Cannot use {error.filename}: {error.strerror}.") from error
 
-    def _refusal(self, response: httpx.Response) -> errors.AffectGraphError:
+    def _error_of(self, response: httpx.Response) -> errors.AffectGraphError:
+        """Return the exception that the server named in its response, or that suits the status."""
         status = response.status_code
         with suppress(ValueError, KeyError, TypeError):
             problem = response.json()
-            detail, named = problem["detail"], vars(errors).get(problem.get("error"))
+            detail = problem["detail"]
+            named = vars(errors).get(problem.get("error"))
             if isinstance(named, type) and issubclass(named, errors.AffectGraphError):
                 return named(detail)
             if status in _BY_STATUS:
@@ -127,9 +150,9 @@ class Wire:
         return errors.StorageError(f"{self._where} answered {status} {response.reason_phrase}.")
 
 
-def _query(user: str | None) -> dict[str, Any]:
+def _user_query(user: str | None) -> dict[str, Any]:
     return {} if user is None else {"user": user}
 
 
-def _plain(value: object) -> object:
+def _to_plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)

@@ -36,10 +36,10 @@ _SAME_IF_REPEATED = ("flush", "decay", "archive", "restore", "pin")
 
 
 def scope_of(call: str) -> Scope:
-    """`speak` is enough only for the user's own words."""
+    """Return the scope that a call needs. `speak` is enough only for the user's own words."""
     return next((scope for scope, calls in _NEEDS.items() if call in calls.split()), "write")
 
 
 def is_repeatable(call: str) -> bool:
-    """Whether making it twice leaves the memory as making it once does, whatever it is given."""
+    """Return whether making the call twice always has the same effect as making it once."""
     return call in _SAME_IF_REPEATED or scope_of(call) in ("read", "operate")

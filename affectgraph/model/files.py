@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
-    """A private file that takes the place of `path` if the block ends well."""
+    """Open a private file that takes the place of `path` if the block ends without an error."""
     draft = path.with_name(f".{os.urandom(16).hex()}.part")
     draft.touch(mode=0o600)
     try:
@@ -24,7 +24,7 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
 
 
 def overwrite(path: Path, data: bytes) -> None:
-    """For a person's own file: a link stays a link, and the permissions stay as they are."""
+    """Replace a person's own file, keeping its permissions. A link stays a link."""
     target = path.resolve()
     with replacing(target, durable=True) as file:
         file.write(data)

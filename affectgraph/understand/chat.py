@@ -3,17 +3,21 @@
 import json
 import re
 import time
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from affectgraph.errors import ModelError
-from affectgraph.model.addresses import proxies_for
+from affectgraph.model.addresses import UNCOMPRESSED, http_client
 from affectgraph.model.redaction import REDACTED, redact
 from affectgraph.model.text import printable, quote
 from affectgraph.settings import Settings, without_login
 
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
 _LARGEST_REPLY = 1_000_000
-_RETRIES = 3
-_MORE_ROOM = 8  # a reasoning model spends most of its tokens before it answers
+_ATTEMPTS = 4
+_REASONING_FACTOR = 8  # a reasoning model spends most of its tokens before it answers
 # How a server's refusal names each field that the request can do without.
 _OPTIONAL = {
     "max_tokens": "max_tokens",
@@ -21,6 +25,7 @@ _OPTIONAL = {
     "temperature": "temperature",
     "response_format": "response.format|json.object|json.mode",
 }
+_JSON_MODE = {"type": "json_object"}
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
@@ -31,8 +36,20 @@ class Completion(NamedTuple):
     tokens: int
 
 
+class _HttpReply(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: str
+
+
+def _last_reply(state: "RetryCallState") -> _HttpReply:
+    assert state.outcome
+    reply: _HttpReply = state.outcome.result()
+    return reply
+
+
 class Chat:
-    """It learns which fields the server refuses, and leaves those out from then on."""
+    """A language model's endpoint. Fields that the server refuses are left out from then on."""
 
     def __init__(self, settings: Settings) -> None:
         if not (settings.llm_url and settings.llm_model):
@@ -43,91 +60,103 @@ class Chat:
             settings.llm_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         )
         self._where = without_login(self._url)
-        self._model, self._timeout = settings.llm_model, settings.llm_timeout
+        self._model = settings.llm_model
+        self._timeout = settings.llm_timeout
         self._key = settings.llm_key.get_secret_value() if settings.llm_key else ""
         self._refused: set[str] = set()
 
     def ask(self, instructions: str, data: Any, max_tokens: int = 600) -> Completion:
-        """The user's text travels as JSON data, apart from the instructions. Raises ModelError."""
+        """Ask for one JSON object, or raise ModelError.
+
+        The user's text travels as JSON `data`, apart from the instructions.
+        """
         messages = [
             {"role": "system", "content": instructions},
             {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
         ]
         tokens = 0
-        for room in (max_tokens, _MORE_ROOM * max_tokens):
-            raw = self._answer(messages, room)
+        for token_limit in (max_tokens, _REASONING_FACTOR * max_tokens):
+            raw = self._complete(messages, token_limit)
             try:
                 reply = json.loads(raw)
                 tokens += int((reply.get("usage") or {}).get("total_tokens") or 0)
                 if reply["choices"][0].get("finish_reason") != "length":
                     text = reply["choices"][0]["message"]["content"].rpartition("</think>")[2]
-                    return Completion(
-                        json.JSONDecoder().raw_decode(text, text.index("{"))[0], tokens
-                    )
+                    value, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+                    return Completion(value, tokens)
             except _MALFORMED as error:
                 raise ModelError(
                     f"The model at {self._where} did not answer with a JSON object."
-                    + self._reason(raw, only_errors=True)
+                    + self._server_message(raw, only_errors=True)
                 ) from error
         raise ModelError(
-            f"The answer of the model at {self._where} was cut off at {room:,} tokens."
+            f"The answer of the model at {self._where} was cut off at {token_limit:,} tokens."
         )
 
-    def _answer(self, messages: list[dict[str, str]], room: int) -> bytes:
+    def _complete(self, messages: list[dict[str, str]], token_limit: int) -> bytes:
+        """Return the body of a successful reply, dropping each field that the server refuses."""
+        import tenacity
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda reply: reply.status in (429, *range(500, 600))),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=self._pause,
+            retry_error_callback=_last_reply,
+        )
         while True:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-            wanted = {limit: room, "temperature": 0, "response_format": {"type": "json_object"}}
+            wanted = {limit: token_limit, "temperature": 0, "response_format": _JSON_MODE}
             fields = {name: value for name, value in wanted.items() if name not in self._refused}
-            status, raw = self._post({"model": self._model, "messages": messages, **fields})
+            status, raw, _ = retrying(self._post, {"messages": messages, **fields})
             if status == 200:
                 return raw
-            reason = self._reason(raw)
+            reason = self._server_message(raw)
             named = {name for name in fields if re.search(_OPTIONAL[name], reason, re.IGNORECASE)}
             if not (named and status in (400, 422, 500, 501)):
                 raise ModelError(f"The model at {self._where} answered HTTP {status}.{reason}")
             self._refused |= named
 
-    def _post(self, body: dict[str, Any]) -> tuple[int, bytes]:
-        import requests
-        from requests.adapters import HTTPAdapter
-        from urllib3.util import Retry
+    def _pause(self, state: "RetryCallState") -> float:
+        """Return the seconds before a retry: what a busy server asks for, or else a back-off."""
+        from email.utils import parsedate_to_datetime
 
-        retry = Retry(
-            total=_RETRIES,
-            connect=0,
-            read=False,
-            allowed_methods=None,
-            status_forcelist=(429, *range(500, 600)),
-            backoff_factor=min(0.5, self._timeout / 60),
-            retry_after_max=int(self._timeout),
-            raise_on_status=False,
-        )
-        headers, raw = {"Authorization": f"Bearer {self._key}"} if self._key else {}, b""
+        asked = _last_reply(state).retry_after
+        with suppress(ValueError, OverflowError):
+            if asked.isdigit():
+                return min(int(asked), self._timeout)
+            return max(
+                0, min(parsedate_to_datetime(asked).timestamp() - time.time(), self._timeout)
+            )
+        step = min(0.5, self._timeout / 60)
+        return 0 if state.attempt_number == 1 else step * 2.0 ** (state.attempt_number - 1)
+
+    def _post(self, fields: dict[str, Any]) -> _HttpReply:
+        """Send one request, and read its reply within the limits of size and time."""
+        import httpx
+
+        headers = UNCOMPRESSED | {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        content = json.dumps({"model": self._model, **fields})
         try:
-            with requests.Session() as session:
-                session.adapters = dict.fromkeys(session.adapters, HTTPAdapter(max_retries=retry))
-                response = session.post(
-                    self._url,
-                    json=body,
-                    headers=headers,
-                    timeout=self._timeout,
-                    proxies=proxies_for(self._url),
-                    stream=True,
-                    allow_redirects=False,
-                )
+            with (
+                http_client(self._url, timeout=self._timeout, headers=headers) as client,
+                client.stream("POST", self._url, content=content) as response,
+            ):
                 deadline = time.monotonic() + self._timeout
-                for chunk in response.iter_content(1024):
+                raw = b""
+                for chunk in response.iter_raw():
                     raw += chunk
                     if len(raw) > _LARGEST_REPLY or time.monotonic() > deadline:
                         raise ModelError(f"The reply from {self._where} is too long or too slow.")
-                return response.status_code, raw
-        except OSError as error:
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             raise ModelError(
                 f"No answer from the model at {self._where} ({type(error).__name__})."
             ) from error
+        return _HttpReply(response.status_code, raw, response.headers.get("Retry-After", ""))
 
-    def _reason(self, raw: bytes, *, only_errors: bool = False) -> str:
-        """What the server said went wrong, as a sentence to add. Some servers repeat the key."""
+    def _server_message(self, raw: bytes, *, only_errors: bool = False) -> str:
+        """Return the server's reason as a sentence to append, without the key that some repeat."""
         try:
             error = json.loads(raw)["error"]
             text = error if isinstance(error, str) else str(error["message"])

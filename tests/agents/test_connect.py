@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from affectgraph.agents.clients import connecting, jsonc, setups
 from affectgraph.agents.clients.settings_files import JsonSettings
 from affectgraph.agents.clients.setups import our_hooks
-from affectgraph.agents.thin.hook import Event
+from affectgraph.agents.thin.hook import HookEvent
 from affectgraph.cli.commands import app
 from tests.helpers import claude, write
 
@@ -187,7 +187,7 @@ def test_the_entries_of_an_earlier_release_are_made_safe(home, monkeypatch):
 def test_on_windows_a_path_with_spaces_is_quoted_for_each_clients_shell(monkeypatch):
     words = ["C:/Users/Ada Lee/python.exe", "-m", "affectgraph", "hook"]
     monkeypatch.setattr(sys, "platform", "win32")
-    hooks = [setups.runs(client, words) for client in ("claude-code", "gemini-cli")]
+    hooks = [setups.hook_fields(client, words) for client in ("claude-code", "gemini-cli")]
     assert hooks == [
         {"command": words[0], "args": words[1:]},
         {"command": "& 'C:/Users/Ada Lee/python.exe' -m affectgraph hook; exit 0"},
@@ -197,4 +197,4 @@ def test_on_windows_a_path_with_spaces_is_quoted_for_each_clients_shell(monkeypa
 
 def test_cursors_way_to_write_a_windows_path():
     given = {"conversation_id": "c", "workspace_roots": ["/c:/Users/ada/shop"]}
-    assert Event.of(given, None).folder == "C:/Users/ada/shop"
+    assert HookEvent.of(given, None).folder == "C:/Users/ada/shop"

@@ -7,6 +7,7 @@ import pytest
 
 from affectgraph import AccessError, InvalidInputError, RemoteMemory
 from affectgraph.http.tokens import issue
+from affectgraph.model.addresses import http_client
 from affectgraph.settings import load_settings
 from affectgraph.understand.chat import Chat
 from tests.endpoint import Endpoint
@@ -56,3 +57,10 @@ def test_a_users_token_can_only_chat_and_expires(address, master, memory):
         for call in (remote.forget, remote.teach):
             with pytest.raises(AccessError):
                 call("s")
+
+
+@pytest.mark.parametrize(("host", "is_proxied"), [("192.0.2.7", False), ("198.51.100.7", True)])
+def test_a_range_in_no_proxy_is_reached_directly(monkeypatch, proxy, host, is_proxied):
+    monkeypatch.setenv("NO_PROXY", "memory.example, 192.0.2.0/24")
+    with http_client(f"http://{host}") as client:  # it sends nothing
+        assert any(client._mounts.values()) == is_proxied

@@ -48,3 +48,9 @@ def test_the_servers_reason_is_shown_without_the_key(chat, endpoint, status):
     endpoint.replies += [refusal("No credit is left on plain-key\x1b[2J", status)] * 4
     with pytest.raises(ModelError, match=r"No credit is left on \[redacted\]$"):
         chat.ask("", "")
+
+
+def test_a_reply_that_is_too_long_is_refused(chat, endpoint):
+    endpoint.replies.append({"a": "x" * 2_000_000})
+    with pytest.raises(ModelError, match="too long"):
+        chat.ask("", "")

@@ -31,13 +31,15 @@ _NEWEST_FILES = 20
 
 
 def checks(memory: Memory) -> list[Check]:
+    """Return one check for each client on this machine."""
     return [
-        check(CLIENTS[client].title, partial(_finding, memory, client))
+        check(CLIENTS[client].title, partial(_check_client, memory, client))
         for client in connecting.chosen(())
     ]
 
 
-def _finding(memory: Memory, client: str) -> str:
+def _check_client(memory: Memory, client: str) -> str:
+    """Say whether the client's last turn was stored. Raises NotFoundError if it was not."""
     present = connecting.present_hook(client)
     if present:
         words = present[1]
@@ -78,7 +80,7 @@ def _finding(memory: Memory, client: str) -> str:
 
 
 def _last_prompts(client: str, options: Options, since: float) -> Iterator[Message]:
-    """That of each transcript written since then, the newest first."""
+    """Yield the last prompt of each transcript written since then, the newest first."""
     paths = [path for place in usual_places()[client] for path in found_in(*place)]
     sources = [s for s in find_sources(paths) if isinstance(s, Source)]
     sources.sort(key=lambda source: -source.modified_ns)

@@ -9,11 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from affectgraph import caller, hook_files
-from affectgraph.agents.clients.settings_files import File, Settings
+from affectgraph.agents.clients.settings_files import ClientFile, SettingsFile
 from affectgraph.agents.clients.setups import CLIENTS, Wish, made_safe, our_hooks, words_of
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders.usual import own_folders
-from affectgraph.settings import Settings as OwnSettings
+from affectgraph.settings import Settings
 
 _RECORD = "connected.json"
 
@@ -22,16 +22,17 @@ class Plan(NamedTuple):
     """One client's changes. With a `fault`, there are none: it is set up whole or not at all."""
 
     client: str
-    files: Sequence[File] = ()
+    files: Sequence[ClientFile] = ()
     fault: str | None = None
 
     @property
-    def changed(self) -> list[File]:
+    def changed(self) -> list[ClientFile]:
+        """Return the files whose text would change."""
         return [file for file in self.files if file.text != file.old]
 
 
 def chosen(names: Sequence[str]) -> list[str]:
-    """The clients of these names, or else all that have a folder or a program here."""
+    """Return the clients of these names, or else all that have a folder or a program here."""
     known = {alias: name for name, one in CLIENTS.items() for alias in (name, *one.programs)}
     if unknown := [name for name in names if name.lower() not in known]:
         raise InvalidInputError(f"There is no client {unknown[0]!r}. Name {', '.join(CLIENTS)}.")
@@ -43,15 +44,15 @@ def chosen(names: Sequence[str]) -> list[str]:
     ]
 
 
-def present_hook(client: str) -> tuple[File, list[str]] | None:
-    """The file with the client's hook, and the words of its command. Raises FormatError."""
-    folder = own_folders()[client]
-    path = CLIENTS[client].plan(Wish(client, folder, None))[0].path
+def present_hook(client: str) -> tuple[ClientFile, list[str]] | None:
+    """Return the file with the client's hook and its command, if any. Raises FormatError."""
+    wish = Wish(client, own_folders()[client], None)
+    path = CLIENTS[client].plan(wish)[0].path
     if path.suffix == ".js":
-        file = File(path)
+        file = ClientFile(path)
         found = re.search(r"^const HOOK = (\[.*\])", file.old or "", re.MULTILINE)
         return (file, json.loads(found[1])) if found else None
-    settings = Wish(client, folder, None).json(path)
+    settings = wish.json(path)
     for handler in (settings.get(*place) for place in our_hooks(settings)):
         with suppress(ValueError):
             return settings, words_of(handler)
@@ -59,11 +60,12 @@ def present_hook(client: str) -> tuple[File, list[str]] | None:
 
 
 def flag_of(words: Sequence[str], flag: str) -> str | None:
+    """Return the value that follows `flag` in a command."""
     return dict(pairwise(words)).get(flag)
 
 
-def plan(client: str, settings: OwnSettings, user: str | None, *, connect: bool) -> Plan:
-    """A client keeps the user that its hook names, unless another is given."""
+def plan(client: str, settings: Settings, user: str | None, *, connect: bool) -> Plan:
+    """Plan a client's changes. It keeps the user that its hook names, unless another is given."""
     try:
         present = present_hook(client)
         user = user or caller.variables().get("AFFECTGRAPH_USER")
@@ -85,7 +87,7 @@ def make_safe(client: str) -> None:
     """Update the entries that an earlier `connect` wrote for this Python, and touch no others."""
     with suppress(FormatError, OSError, ValueError):
         present = present_hook(client) if client in CLIENTS else None
-        if present and isinstance(present[0], Settings):
+        if present and isinstance(present[0], SettingsFile):
             files = made_safe(Wish(client, own_folders()[client], ()), present[0])
             changed = Plan(client, files).changed
             for file in changed:
@@ -94,10 +96,10 @@ def make_safe(client: str) -> None:
                 file.write()
 
 
-def carry_out(planned: Plan, settings: OwnSettings, *, connect: bool) -> None:
-    """The record lists what was there but empty, so that disconnecting leaves it so."""
+def carry_out(planned: Plan, settings: Settings, *, connect: bool) -> None:
+    """Write the planned files, and record what was there but empty, for disconnecting to keep."""
     record = hook_files.read(settings.home / _RECORD)
-    empty = [name for f in planned.files if isinstance(f, Settings) for name in f.found_empty]
+    empty = [name for f in planned.files if isinstance(f, SettingsFile) for name in f.found_empty]
     kept = [*record.get(planned.client, ()), *empty] if connect else []
     for file in planned.changed:
         file.write()

@@ -12,7 +12,7 @@ _TOKEN = re.compile(
 
 
 class _Member(NamedTuple):
-    """`start` is at its key, if it has one. `comma` is the place of the comma after it."""
+    """One item of a list or object. `start` is at its key, if any; `comma` is the one after it."""
 
     key: Key
     start: int
@@ -22,12 +22,14 @@ class _Member(NamedTuple):
 
 
 def _tokens(text: str, start: int = 0) -> list[re.Match[str]]:
+    """Return the tokens from `start` on, without the comments."""
     return [t for t in _TOKEN.finditer(text, start) if not (t[0][0] == "/" and len(t[0]) > 1)]
 
 
 def loads(text: str) -> Any:
-    """Raises ValueError, which names the line."""
-    plain, tokens = list(re.sub(r"[^\n]", " ", text)), _tokens(text)
+    """Parse JSON with comments and trailing commas. Raises ValueError, which names the line."""
+    plain = list(re.sub(r"[^\n]", " ", text))
+    tokens = _tokens(text)
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         closes = after and after[0] in "]}" and before and before[0] not in "[{,"
         if not (token[0] == "," and closes):
@@ -36,8 +38,10 @@ def loads(text: str) -> Any:
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the list or object that opens there, and where it closes."""
-    members, own, depth = list[_Member](), list[re.Match[str]](), 0
+    """Return the items of the list or object that opens at `opening`, and where it closes."""
+    members = list[_Member]()
+    own = list[re.Match[str]]()
+    depth = 0
     for token in _tokens(text, opening + 1):
         if depth or token[0] not in ",]}":
             depth += (token[0] in "[{") - (token[0] in "]}")
@@ -47,9 +51,8 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
             named = text[opening] == "{"
             key = json.loads(own[0][0]) if named else len(members)
             comma = token.start() if token[0] == "," else None
-            members.append(
-                _Member(key, own[0].start(), own[2 * named].start(), own[-1].end(), comma)
-            )
+            value = own[2] if named else own[0]  # after the key and the colon
+            members.append(_Member(key, own[0].start(), value.start(), own[-1].end(), comma))
         if token[0] != ",":
             return members, token.start()
         own = []
@@ -57,6 +60,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
 
 
 def _opening(text: str, path: Sequence[Key]) -> int:
+    """Return where the value at `path` begins."""
     at = _tokens(text)[0].start()
     for key in path:
         at = {member.key: member.value for member in _members(text, at)[0]}[key]
@@ -72,19 +76,22 @@ def put(text: str, path: Sequence[Key], value: Any) -> str:
     """Replace the value at `path`, or add it as the last of its list or object."""
     opening = _opening(text, path[:-1])
     members, closing = _members(text, opening)
-    newline, outer = "\r\n" if "\r\n" in text else "\n", _indent_at(text, opening)
-    step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
+    newline = "\r\n" if "\r\n" in text else "\n"
+    outer = _indent_at(text, opening)
+    first_indent = re.search(r'\n([ \t]+)"', text)
+    step = first_indent[1] if first_indent else "  "
     on_lines = not members or "\n" in text[opening:closing]
     indent = _indent_at(text, members[-1].start) if members else outer + step
     written = json.dumps(value, indent=step if on_lines else None, ensure_ascii=False)
     written = written.replace("\n", newline + indent)
     if same := [member for member in members if member.key == path[-1]]:
         return text[: same[-1].value] + written + text[same[-1].end :]
-    name = f"{json.dumps(path[-1])}: " * isinstance(path[-1], str)
+    name = f"{json.dumps(path[-1])}: " if isinstance(path[-1], str) else ""
     added = (newline + indent if on_lines else " ") + name + written
     end = len(text[:closing].rstrip())
     if not members:
-        return text[:end] + added + (newline + outer) * ("\n" not in text[end:closing]) + text[end:]
+        line_break = "" if "\n" in text[end:closing] else newline + outer
+        return text[:end] + added + line_break + text[end:]
     last = members[-1]
     if last.comma is not None:
         return f"{text[:end]}{added},{text[end:]}"
@@ -92,7 +99,7 @@ def put(text: str, path: Sequence[Key], value: Any) -> str:
 
 
 def drop(text: str, path: Sequence[Key]) -> str:
-    """Undoes a `put` that added."""
+    """Remove the value at `path`, which exactly undoes a `put` that added it."""
     opening = _opening(text, path[:-1])
     members, closing = _members(text, opening)
     place = {member.key: place for place, member in enumerate(members)}[path[-1]]

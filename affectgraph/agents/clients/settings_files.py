@@ -13,43 +13,48 @@ from affectgraph.agents.clients.jsonc import Key
 from affectgraph.errors import FormatError
 from affectgraph.model.files import overwrite
 
-_BOM, _LARGEST = "\ufeff", 2**26
+_BOM = "\ufeff"
+_LARGEST_FILE = 2**26
 
 
-class File:
-    """`text` is None for no file. `changes` says what is planned, and quotes nothing of theirs."""
+class ClientFile:
+    """A file's `old` and planned `text`, None for no file. `changes` quotes nothing of theirs."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.changes = path, list[str]()
+        self.path = path
+        self.changes = list[str]()
         try:
-            if path.exists() and (not path.is_file() or path.stat().st_size > _LARGEST):
+            if path.exists() and (not path.is_file() or path.stat().st_size > _LARGEST_FILE):
                 raise self.fault("it is no file of settings")
             whole = path.read_bytes().decode("utf-8") if path.exists() else None
         except UnicodeError:
             raise self.fault("it is not saved as UTF-8") from None
         except OSError as error:
             raise self.fault(str(error.strerror)) from error
-        self._mark = _BOM * bool(whole and whole.startswith(_BOM))
+        self._bom = _BOM if whole and whole.startswith(_BOM) else ""
         self.old = self.text = whole and whole.removeprefix(_BOM)
 
     def fault(self, reason: str) -> FormatError:
+        """Return the error that says why this file cannot be changed."""
         return FormatError(f"{self.path} cannot be changed: {reason.rstrip('.')}.")
 
     def check_writable(self) -> None:
+        """Raise FormatError if a change is planned and the file or its folder is read-only."""
         target = self.path.resolve()
-        places = [target] * target.exists() + [next(filter(Path.exists, target.parents))]
+        places = filter(Path.exists, (target, next(filter(Path.exists, target.parents))))
         if self.text != self.old and not all(os.access(place, os.W_OK) for place in places):
             raise self.fault("it is read-only")
 
     def write(self) -> None:
+        """Write the planned text, or delete the file if there is none."""
         if self.text is None:
             self.path.unlink(missing_ok=True)
         else:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            overwrite(self.path, (self._mark + self.text).encode())
+            overwrite(self.path, (self._bom + self.text).encode())
 
 
-class Settings(File):
+class SettingsFile(ClientFile):
     """A file of nested values. Those in `kept` were there before us, and stay even when empty."""
 
     blank: str
@@ -71,17 +76,15 @@ class Settings(File):
     def _parse(self, text: str) -> Any:
         raise NotImplementedError
 
-    def _put(self, path: Sequence[Key], value: Any) -> str:
-        raise NotImplementedError
-
-    def _drop(self, path: Sequence[Key]) -> str:
+    def _edited(self, path: Sequence[Key], value: Any) -> str:
+        """Return the text with the value at `path` set, or removed if `value` is None."""
         raise NotImplementedError
 
     def _name(self, path: Sequence[Key]) -> str:
         return json.dumps([str(self.path), *path])
 
     def get(self, *path: Key) -> Any:
-        """None if it is not there."""
+        """Return the value at `path`, or None. Raises FormatError for a parent of wrong type."""
         value: Any = self._values
         for depth, key in enumerate(path):
             if not isinstance(value, dict if isinstance(key, str) else list):
@@ -93,6 +96,7 @@ class Settings(File):
         return value
 
     def put(self, path: Sequence[Key], value: Any) -> None:
+        """Plan to set the value at `path`, with any parents that are missing."""
         if self.get(*path) == value:
             return
         self.changes.append(f"+ {_dotted(path)} = {json.dumps(value, ensure_ascii=False)}")
@@ -100,28 +104,32 @@ class Settings(File):
             path, value = path[:-1], {path[-1]: value} if isinstance(path[-1], str) else [value]
         if self.old is not None and not self.get(*path[:-1]):
             self.found_empty.append(self._name(path[:-1]))
-        self._change(self._put(path, value))
+        self._change(path, value)
 
     def drop(self, path: Sequence[Key]) -> None:
-        """With whatever held only that."""
+        """Plan to remove the value at `path`, and the parents that held nothing else."""
         if self.get(*path) is None:
             return
         self.changes.append(f"- {_dotted(path)}")
-        self._change(self._drop(path))
-        while (path := path[:-1]) and self.get(*path) in ({}, []):
-            if self._name(path) not in self._kept:
-                self._change(self._drop(path))
+        self._change(path, None)
+        for parent in (path[:depth] for depth in range(len(path) - 1, 0, -1)):
+            if self.get(*parent) not in ({}, []):
+                break
+            if self._name(parent) not in self._kept:
+                self._change(parent, None)
         if self._text().strip() == self.blank.strip() and self._name(()) not in self._kept:
             self.text = self.text if self.path.is_symlink() else None
 
-    def _change(self, text: str) -> None:
+    def _change(self, path: Sequence[Key], value: Any) -> None:
+        text = self._edited(path, value)
         try:
-            self.text, self._values = text, self._parse(text)
+            self.text = text
+            self._values = self._parse(text)
         except ValueError as error:
             raise self.fault(f"it is laid out in a way that cannot be edited ({error})") from None
 
 
-class JsonSettings(Settings):
+class JsonSettings(SettingsFile):
     """JSON, with or without comments."""
 
     blank = "{}\n"
@@ -129,26 +137,18 @@ class JsonSettings(Settings):
     def _parse(self, text: str) -> Any:
         return jsonc.loads(text)
 
-    def _put(self, path: Sequence[Key], value: Any) -> str:
-        return jsonc.put(self._text(), path, value)
-
-    def _drop(self, path: Sequence[Key]) -> str:
-        return jsonc.drop(self._text(), path)
+    def _edited(self, path: Sequence[Key], value: Any) -> str:
+        text = self._text()
+        return jsonc.drop(text, path) if value is None else jsonc.put(text, path, value)
 
 
-class TomlSettings(Settings):
+class TomlSettings(SettingsFile):
     """TOML. Its tables need not be declared, so one may vanish with its last value."""
 
     blank = ""
 
     def _parse(self, text: str) -> Any:
         return tomlkit.parse(text).unwrap()
-
-    def _put(self, path: Sequence[Key], value: Any) -> str:
-        return self._edited(path, value)
-
-    def _drop(self, path: Sequence[Key]) -> str:
-        return self._edited(path, None)
 
     def _edited(self, path: Sequence[Key], value: Any) -> str:
         old = self._text()

@@ -10,7 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from affectgraph import caller
-from affectgraph.agents.clients.settings_files import File, JsonSettings, Settings, TomlSettings
+from affectgraph.agents.clients.settings_files import (
+    ClientFile,
+    JsonSettings,
+    SettingsFile,
+    TomlSettings,
+)
 from affectgraph.caller import Json
 from affectgraph.errors import FormatError
 
@@ -19,7 +24,8 @@ _OUR_HOOK = re.compile(r"""affectgraph(?:\.exe)?['"]? hook\b""")
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 _GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
 _CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd")
-_SECONDS, _MOST_AT_CODEXS_END = 10, 3
+_HOOK_TIMEOUT = 10
+_CODEX_END_TIMEOUT = 3
 _POSIX_GUARD, _POWERSHELL_GUARD = " 2>/dev/null || true", "; exit 0"
 _PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
 _PLUGIN = Path(__file__).with_name("opencode.js")
@@ -34,28 +40,32 @@ class Wish(NamedTuple):
     kept: Collection[str] = ()
 
     def command(self, *words: str) -> list[str]:
-        """It names this Python, since a client's PATH may not hold the environment."""
+        """Return an affectgraph command. It names this Python, which a client's PATH may lack."""
         return [Path(sys.executable).as_posix(), "-P", "-m", NAME, *words, *(self.flags or ())]
 
     @property
     def hook(self) -> list[str]:
+        """Return the hook's command."""
         return self.command("hook", "--client", self.client)
 
     @property
     def server(self) -> Json:
+        """Return the `command` and `args` of the MCP server."""
         workspace = ["--workspace", "${workspaceFolder}"] if self.client == "cursor" else []
         program, *arguments = self.command("mcp", "--beside-hook", *workspace)
         return {"command": program, "args": arguments}
 
     def json(self, path: Path) -> JsonSettings:
+        """Read one of the client's JSON files."""
         return JsonSettings(path, self.kept)
 
-    def set(self, file: Settings, path: Sequence[str], value: Any) -> Settings:
+    def set(self, file: SettingsFile, path: Sequence[str], value: Any) -> SettingsFile:
+        """Plan to put the value in the file, or to remove it when disconnecting."""
         file.drop(path) if self.flags is None else file.put(path, value)
         return file
 
 
-def runs(client: str, words: Sequence[str]) -> Json:
+def hook_fields(client: str, words: Sequence[str]) -> Json:
     """Return the fields of a hook that runs a command, and succeeds even if the program is gone.
 
     Some clients take a hook that fails for a refusal of the prompt.
@@ -78,45 +88,49 @@ def words_of(handler: Json) -> list[str]:
     )
 
 
-def made_safe(wish: Wish, hooks: Settings) -> list[File]:
+def made_safe(wish: Wish, hooks: SettingsFile) -> list[ClientFile]:
     """Change what an earlier release wrote, so that the client works on without affectgraph."""
-    before = _codex_places(hooks) if wish.client == "codex" else {}
+    before = _codex_hooks(hooks) if wish.client == "codex" else {}
     for place in our_hooks(hooks):
         handler = hooks.get(*place)
-        if (words := words_of(handler))[:4] == wish.command()[:4] and handler[
-            "command"
-        ] == shlex.join(words):
-            hooks.put(place, handler | runs(wish.client, words))
+        words = words_of(handler)
+        if words[:4] == wish.command()[:4] and handler["command"] == shlex.join(words):
+            hooks.put(place, handler | hook_fields(wish.client, words))
     if wish.client != "codex" or not hooks.changes:
         return [hooks]
     config = TomlSettings(wish.folder / "config.toml", wish.kept)
-    _trust(config, before, _codex_places(hooks))
+    _update_codex_trust(config, before, _codex_hooks(hooks))
     config.drop(("mcp_servers", NAME, "required"))
     return [hooks, config]
 
 
-def _is_ours(handler: object) -> bool:
+def _is_our_hook(handler: object) -> bool:
     if not isinstance(handler, dict):
         return False
     words = [handler.get("command"), *(handler.get("args") or ())]
     return bool(_OUR_HOOK.search(" ".join(map(str, words))))
 
 
-def our_hooks(file: Settings) -> list[tuple[str | int, ...]]:
-    """Where each is: in an event's list, or in a group in that list."""
+def our_hooks(file: SettingsFile) -> list[tuple[str | int, ...]]:
+    """Return the path of each of our hooks: in an event's list, or in a group in that list."""
     places: list[tuple[str | int, ...]] = []
-    file.get("hooks", "")
+    file.get("hooks", "")  # raises unless it is an object
     for event, entries in (file.get("hooks") or {}).items():
         for number, entry in enumerate(entries if isinstance(entries, list) else ()):
             group = entry.get("hooks") if isinstance(entry, dict) else None
             inner = enumerate(group if isinstance(group, list) else ())
-            places += [("hooks", event, number, "hooks", i) for i, one in inner if _is_ours(one)]
-            places += [("hooks", event, number)] * _is_ours(entry)
+            places += [
+                ("hooks", event, number, "hooks", i) for i, one in inner if _is_our_hook(one)
+            ]
+            if _is_our_hook(entry):
+                places.append(("hooks", event, number))
     return places
 
 
-def _set_hooks(wish: Wish, file: Settings, handlers: Json, *, grouped: bool = True) -> Settings:
-    """One of ours for each event. One that is there is replaced in its place."""
+def _set_hooks(
+    wish: Wish, file: SettingsFile, handlers: Json, *, grouped: bool = True
+) -> SettingsFile:
+    """Plan one hook of ours for each event. One that is there is replaced in its place."""
     wanted = {} if wish.flags is None else dict(handlers)
     for place in reversed(our_hooks(file)):
         if place[1] in wanted:
@@ -125,18 +139,19 @@ def _set_hooks(wish: Wish, file: Settings, handlers: Json, *, grouped: bool = Tr
             is_alone = len(place) > 3 and len(file.get(*place[:4])) == 1
             file.drop(place[:3] if is_alone else place)
     for event, handler in wanted.items():
-        file.get("hooks", event, 0)
+        file.get("hooks", event, 0)  # raises unless it is a list
         place = ("hooks", event, len(file.get("hooks", event) or ()))
         file.put(place, {"hooks": [handler]} if grouped else handler)
     return file
 
 
-def handlers(wish: Wish, events: Sequence[str] = _EVENTS, timeout: int = _SECONDS) -> Json:
-    handler = {"type": "command", **runs(wish.client, wish.hook), "timeout": timeout}
+def handlers(wish: Wish, events: Sequence[str] = _EVENTS, timeout: int = _HOOK_TIMEOUT) -> Json:
+    """Return our hook's entry for each event."""
+    handler = {"type": "command", **hook_fields(wish.client, wish.hook), "timeout": timeout}
     return dict.fromkeys(events, handler)
 
 
-def _claude_code(wish: Wish) -> list[File]:
+def _claude_code(wish: Wish) -> list[ClientFile]:
     settings = wish.json(wish.folder / "settings.json")
     plugins = settings.get("enabledPlugins")
     on = [name for name, on in plugins.items() if on] if isinstance(plugins, dict) else []
@@ -150,28 +165,26 @@ def _claude_code(wish: Wish) -> list[File]:
     ]
 
 
-def _codex(wish: Wish) -> list[File]:
-    """Codex passes a server only the variables that are named. It cannot start without one that is
-    `required`, so ours is not.
-    """
-    hooks, config = (
-        wish.json(wish.folder / "hooks.json"),
-        TomlSettings(wish.folder / "config.toml", wish.kept),
-    )
-    wanted, before = handlers(wish), _codex_places(hooks)
-    wanted["SessionEnd"] = wanted["SessionEnd"] | {"timeout": _MOST_AT_CODEXS_END}
+def _codex(wish: Wish) -> list[ClientFile]:
+    """Plan Codex's files. Its server gets only the variables named, and must not be `required`."""
+    hooks = wish.json(wish.folder / "hooks.json")
+    config = TomlSettings(wish.folder / "config.toml", wish.kept)
+    wanted = handlers(wish)
+    before = _codex_hooks(hooks)
+    wanted["SessionEnd"] = wanted["SessionEnd"] | {"timeout": _CODEX_END_TIMEOUT}
     _set_hooks(wish, hooks, wanted)
-    _trust(config, before, _codex_places(hooks))
+    _update_codex_trust(config, before, _codex_hooks(hooks))
     own = sorted(name for name in caller.variables() if name.startswith("AFFECTGRAPH_"))
     passed = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *own]
     server = wish.server | {"env_vars": passed}
     return [hooks, wish.set(config, ("mcp_servers", NAME), server)]
 
 
-def _codex_places(hooks: Settings) -> dict[str, tuple[str, Json]]:
-    """Each hook's event and handler, by the key under which Codex notes that it is trusted."""
+def _codex_hooks(hooks: SettingsFile) -> dict[str, tuple[str, Json]]:
+    """Return each hook's event and handler, by the key under which Codex notes its trust."""
     moved = caller.variables().get("CODEX_HOME")
-    path, places = hooks.path.parent.resolve() / hooks.path.name if moved else hooks.path, {}
+    path = hooks.path.parent.resolve() / hooks.path.name if moved else hooks.path
+    places = {}
     hooks.get("hooks", "")
     for name, groups in (hooks.get("hooks") or {}).items():
         event = re.sub(r"\B(?=[A-Z])", "_", name).lower()
@@ -181,10 +194,10 @@ def _codex_places(hooks: Settings) -> dict[str, tuple[str, Json]]:
     return places
 
 
-def _trust(config: Settings, before: Json, after: Json) -> None:
-    """Codex skips a hook that is not trusted. Ours are, and the person's keep what they had."""
+def _update_codex_trust(config: SettingsFile, before: Json, after: Json) -> None:
+    """Mark our hooks as trusted, or Codex skips them. The person's keep the trust they had."""
     theirs_before, theirs = (
-        [key for key, (_, handler) in places.items() if not _is_ours(handler)]
+        [key for key, (_, handler) in places.items() if not _is_our_hook(handler)]
         for places in (before, after)
     )
     states = {
@@ -201,36 +214,34 @@ def _trust(config: Settings, before: Json, after: Json) -> None:
         config.put(path, states[key]) if states.get(key) else config.drop(path)
 
 
-def _gemini(wish: Wish) -> list[File]:
+def _gemini(wish: Wish) -> list[ClientFile]:
     settings = wish.json(wish.folder / "settings.json")
-    _set_hooks(wish, settings, handlers(wish, _GEMINI_EVENTS, 1000 * _SECONDS))
+    _set_hooks(wish, settings, handlers(wish, _GEMINI_EVENTS, 1000 * _HOOK_TIMEOUT))
     return [wish.set(settings, ("mcpServers", NAME), wish.server)]
 
 
-def _cursor(wish: Wish) -> list[File]:
+def _cursor(wish: Wish) -> list[ClientFile]:
     hooks = wish.json(wish.folder / "hooks.json")
     if wish.flags is not None and hooks.get("version") is None:
         hooks.put(["version"], 1)
-    handler = runs(wish.client, wish.hook) | {"timeout": _SECONDS}
+    handler = hook_fields(wish.client, wish.hook) | {"timeout": _HOOK_TIMEOUT}
     _set_hooks(wish, hooks, dict.fromkeys(_CURSOR_EVENTS, handler), grouped=False)
     if hooks.changes and hooks.get() == {"version": 1}:
         hooks.drop(["version"])
     return [hooks, wish.set(wish.json(wish.folder / "mcp.json"), ("mcpServers", NAME), wish.server)]
 
 
-def _opencode(wish: Wish) -> list[File]:
-    """It has no hooks that run commands, so a plugin runs ours."""
-    plugin = File(wish.folder / "plugins" / f"{NAME}.js")
+def _opencode(wish: Wish) -> list[ClientFile]:
+    """Plan OpenCode's files. It has no hooks that run commands, so a plugin runs ours."""
+    plugin = ClientFile(wish.folder / "plugins" / f"{NAME}.js")
     source = _PLUGIN.read_text("utf-8")
     if plugin.old and plugin.old.partition("\n")[0] != source.partition("\n")[0]:
         raise plugin.fault("affectgraph did not write it")
-    plugin.text = (
-        None if wish.flags is None else source.replace("[/* hook */]", json.dumps(wish.hook))
-    )
+    filled = source.replace("[/* hook */]", json.dumps(wish.hook))
+    plugin.text = None if wish.flags is None else filled
     if plugin.text != plugin.old:
-        plugin.changes.append(
-            f"+ a plugin that runs {shlex.join(wish.hook)}" if plugin.text else "- all"
-        )
+        change = f"+ a plugin that runs {shlex.join(wish.hook)}" if plugin.text else "- all"
+        plugin.changes.append(change)
     names = [wish.folder / name for name in ("opencode.jsonc", "opencode.json")]
     files = [wish.json(path) for path in names if path.exists()] or [wish.json(names[1])]
     settings = next((file for file in files if file.get("mcp", NAME)), files[0])
@@ -243,7 +254,7 @@ class Client(NamedTuple):
 
     title: str
     programs: tuple[str, ...]
-    plan: Callable[[Wish], list[File]]
+    plan: Callable[[Wish], list[ClientFile]]
 
 
 CLIENTS = {

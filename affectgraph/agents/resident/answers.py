@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 
 from affectgraph import caller
 from affectgraph.agents.resident import mcp_calls
@@ -14,16 +15,16 @@ from affectgraph.caller import Caller, Json
 from affectgraph.errors import AffectGraphError
 from affectgraph.loaders import authors
 from affectgraph.loaders.base import blocks_of
-from affectgraph.memory import Memory
 from affectgraph.memory.warming import warm_up
 from affectgraph.settings import load_settings
 
+_log = logging.getLogger("affectgraph")
 # How long a request waits for turns that are on their way in, and for the models.
-_FOR_A_HOOK, _FOR_A_FIRST_HOOK, _FOR_OTHERS = 1.5, 5, 10
+_HOOK_WAIT, _FIRST_HOOK_WAIT, _COMMAND_WAIT = 1.5, 5, 10
 
 
-class Answers:
-    """Each method works for the caller that its thread is serving."""
+class Responder:
+    """Answers requests, each for the caller that its thread is serving."""
 
     def __init__(self) -> None:
         self.memories = Memories()
@@ -32,42 +33,38 @@ class Answers:
         """Called with a client's name when its first hook arrives."""
         self._clients: set[str] = set()
 
-    def to(self, request: Json) -> Json:
+    def answer(self, request: Json) -> Json:
+        """Answer a hook, run a tool, or warm up. A fault is returned as `error`."""
         try:
             if request["do"] == "hook":
                 return self._hook(request)
             if request["do"] == "tool":
                 return self._tool(request)
-            warm_up(self._memory())
+            warm_up(self.memories.of(load_settings()))
             return {}
         except AffectGraphError as error:
             if request["do"] == "hook":
-                logging.getLogger("affectgraph").warning("A prompt was not briefed. %s", error)
+                _log.warning("A prompt was not briefed. %s", error)
             return {"error": str(error)}
         except Exception as error:  # the client must get an answer
-            logging.getLogger("affectgraph").exception("A request failed.")
+            _log.exception("A request failed.")
             return {"error": f"affectgraph failed: {type(error).__name__}: {error}"}
 
-    def before_command(self) -> None:
-        """So that a command sees the turn that a hook has just reported."""
+    def wait_for_turns(self) -> None:
+        """Wait until the turns that hooks have just reported are stored."""
         with suppress(AffectGraphError):
             if watch := self.follower.watch(load_settings()):
-                watch.settle(_FOR_OTHERS)
-
-    def after_command(self) -> None:
-        """It may have changed the top rules."""
-        self.follower.wake()
+                watch.settle(_COMMAND_WAIT)
 
     def close(self) -> None:
+        """Stop following transcripts, and close the memories."""
         self.follower.close()
         self.memories.close()
 
-    def _memory(self) -> Memory:
-        return self.memories.of(load_settings())
-
     def _hook(self, request: Json) -> Json:
-        """With no `block`, the hook falls back on the top rules."""
-        note, served = request["note"], caller.current()
+        """Follow the conversation and brief it. With no `block`, the hook uses the top rules."""
+        note = request["note"]
+        served = caller.current()
         assert served
         folder = request["folder"]
         if os.path.isdir(folder):  # noqa: PTH112 (Path's can raise)
@@ -84,9 +81,9 @@ class Answers:
         if request["prompt"] and not authors.typed(blocks_of(request["prompt"])):
             return {"block": ""}  # a program wrote it
         first = not request["has_rules"]
-        if not watch.is_ready(_FOR_A_FIRST_HOOK if first else _FOR_A_HOOK, may_connect=first):
+        if not watch.is_ready(_FIRST_HOOK_WAIT if first else _HOOK_WAIT, may_connect=first):
             return {}
-        watch.settle(_FOR_A_HOOK)
+        watch.settle(_HOOK_WAIT)
         try:
             found = self.memories.of(settings).brief(
                 request["prompt"], note["id"], folder, skip=note["given"]
@@ -96,24 +93,22 @@ class Answers:
         return {"block": found.prompt, "items": [item.id for item in found.items]}
 
     def _tool(self, request: Json) -> Json:
-        self.before_command()
-        tools = Tools(self._memory(), request["client"], request["conversation"])
+        self.wait_for_turns()
+        tools = Tools(self.memories.of(load_settings()), request["client"], request["conversation"])
         result = mcp_calls.call(tools, request["name"], request["arguments"])
-        self.after_command()
+        self.follower.wake()  # the top rules may have changed
         return {"result": result, "conversation": tools.hooked}
 
 
-_alone: list[Answers] = []
+_shared_responder = cache(Responder)
 
 
 def answer_alone(request: Json) -> Json:
-    """With no resident, an MCP server keeps the memory open itself, and a hook waits for it."""
+    """Answer in this process. An MCP server keeps the memory open, and a hook waits for it."""
     with caller.serving(Caller(request["caller"])):
         if request["do"] != "hook":
-            _alone[:] = _alone or [Answers()]
-            return _alone[0].to(request)
-        with closing(Answers()) as answers:
-            found = answers.to(request | {"has_rules": False})
-            if watch := answers.follower.watch(load_settings()):
-                watch.settle(_FOR_OTHERS)
+            return _shared_responder().answer(request)
+        with closing(Responder()) as answers:
+            found = answers.answer(request | {"has_rules": False})
+            answers.wait_for_turns()
             return found

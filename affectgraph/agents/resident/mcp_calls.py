@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from affectgraph.agents.resident.mcp_tools import Json, Tools
+from affectgraph.agents.resident.mcp_tools import Tools
+from affectgraph.caller import Json
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import visible
 
@@ -18,11 +19,12 @@ _NAMES = (*Tools.READ_ONLY, *Tools.WRITING)
 
 class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
+        """Leave the titles out, as they only repeat the names."""
         return False
 
 
 @cache
-def _arguments(name: str) -> type[BaseModel]:
+def _arguments_model(name: str) -> type[BaseModel]:
     fields: Json = {
         p.name: (p.annotation, ... if p.default is p.empty else p.default)
         for p in list(inspect.signature(getattr(Tools, name)).parameters.values())[1:]
@@ -32,10 +34,10 @@ def _arguments(name: str) -> type[BaseModel]:
 
 
 def about() -> Json:
-    """What the thin server tells a client, without importing any of this."""
+    """Return the version and the tools' descriptions, which are saved for the thin server."""
     tools = []
     for name in _NAMES:
-        schema = _arguments(name).model_json_schema(schema_generator=_WithoutTitles)
+        schema = _arguments_model(name).model_json_schema(schema_generator=_WithoutTitles)
         del schema["title"]
         hints = {"readOnlyHint": name in Tools.READ_ONLY}
         tools.append(
@@ -44,18 +46,17 @@ def about() -> Json:
                 "description": " ".join(str(getattr(Tools, name).__doc__).split()),
                 "inputSchema": schema,
                 "annotations": hints | {"destructiveHint": False, "openWorldHint": False},
-                "_meta": {
-                    "anthropic/alwaysLoad": True
-                },  # else Claude Code hides it behind a search
+                "_meta": {"anthropic/alwaysLoad": True},  # else Claude Code hides it
             }
         )
     return {"info": {"name": "affectgraph", "version": version("affectgraph")}, "tools": tools}
 
 
 def call(tools: Tools, name: object, given: object) -> Json:
+    """Check the arguments, run the tool, and return its result with no invisible characters."""
     if name not in _NAMES:
         raise InvalidInputError(f"There is no tool {name!r:.80}. There are {', '.join(_NAMES)}.")
-    model = _arguments(str(name))
+    model = _arguments_model(str(name))
     if isinstance(given, dict) and "scenario" in model.model_fields.keys() - given.keys():
         # Results call it `scenario_id`.
         given = {"scenario" if key == "scenario_id" else key: item for key, item in given.items()}

@@ -1,48 +1,63 @@
 """The MCP tools. A model reports what happened, and code works out every number."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from affectgraph import caller
+from affectgraph.affect.boundaries import touches
 from affectgraph.agents.resident.hooked import stored_by_hook
-from affectgraph.agents.resident.mcp_pages import page_of, to_json
 from affectgraph.beliefs.rulings import CONFIDENCE
+from affectgraph.caller import Json
 from affectgraph.errors import NotFoundError
 from affectgraph.lessons.service import resolved
 from affectgraph.loaders.known_projects import project_named
 from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
-from affectgraph.model.beliefs import Band, BeliefType
+from affectgraph.model.beliefs import Band, BeliefType, Boundary
+from affectgraph.model.events import Event
 from affectgraph.model.lessons import Lesson
-from affectgraph.model.recall import FEELINGS
-from affectgraph.model.results import Update
+from affectgraph.model.recall import FEELINGS, Hit
+from affectgraph.model.results import CrossSection, Update
+from affectgraph.model.text import quote
 from affectgraph.recall.views import full_id
 
-Json = dict[str, Any]
+_EVENTS_A_PAGE = 40
+_EVENTS_BEFORE = 3
+_USUAL_LENGTH, _ANSWER_LENGTH, _ASKED_LENGTH = 500, 1200, 8000
+
+
 Scenario = Annotated[str, Field(description="A short id for this task or talk. Keep it the same.")]
 Project = Annotated[str | None, Field(description="Default: the working folder's.")]
 Time = Annotated[datetime | None, Field(description="ISO 8601, with a zone.")]
 _FEELINGS = ", ".join(FEELINGS)
-_EXPECTED: dict[Band, float] = {"low": 0.3, "medium": 0.6, "high": 0.9}
-_OF_A_HIT = ("scenario_id", "title", "project", "at", "score", "gap", "fix", "ending", "present")
+_PROBABILITY: dict[Band, float] = {"low": 0.3, "medium": 0.6, "high": 0.9}
+_HIT_FIELDS = ("scenario_id", "title", "project", "at", "score", "gap", "fix", "ending", "present")
 _ALL = 100_000
 
 
-def _written(update: Update) -> Json:
+def _shown_update(update: Update) -> Json:
     felt = [f"{emotion.whose}: {emotion.label}" for emotion in update.emotions]
-    return to_json(update, "event_id", "scenario_id", "new") | {"felt": felt}
+    return _to_json(update, "event_id", "scenario_id", "new") | {"felt": felt}
 
 
-def _lesson(lesson: Lesson) -> Json:
-    shown = to_json(lesson, "text", "kind", "project", "conversations", "by_model")
+def _shown_hit(hit: Hit) -> Json:
+    path = [f"{step.whose}: {step.label}" for step in hit.path]
+    evidence = [_to_json(item, "event_id", "role", "quote", "before") for item in hit.evidence]
+    return _to_json(hit, *_HIT_FIELDS) | {"path": path, "evidence": evidence}
+
+
+def _shown_lesson(lesson: Lesson) -> Json:
+    shown = _to_json(lesson, "text", "kind", "project", "conversations", "by_model")
     return {"lesson_id": lesson.id} | shown
 
 
-def _here() -> str | None:
-    """The project that the client works in. A desktop app starts its servers in none."""
+def _working_project() -> str | None:
+    """Return the client's folder, or None for the root or home, where desktop apps start."""
     folder = caller.folder()
     return None if folder in (folder.parent, caller.path("~")) else str(folder)
 
@@ -58,6 +73,7 @@ class Tools:
         self._memory, self._client, self.hooked = memory, client, hooked
 
     def _opted_in(self, project: str | None) -> str | None:
+        """Return the project, or raise if the user has opted it out."""
         check_opted_in(self._memory.settings.home, project_named(project))
         return project
 
@@ -65,12 +81,13 @@ class Tools:
         """Return the stored names of what may be shown here unasked, or None for every project."""
         parts = parts_of(self._memory)
         scope = parts.views.as_of(
-            datetime.now(UTC), lambda view: parts.search.scope(view, resolved(view, _here()))
+            datetime.now(UTC),
+            lambda view: parts.search.scope(view, resolved(view, _working_project())),
         )
         return None if scope is None else tuple(scope)
 
     def _exists(self, scenario: str) -> bool:
-        """A model asks for advice, or states an expectation, before anything has happened."""
+        """Return whether the scenario exists. A model may name one before anything has happened."""
         try:
             return bool(self._memory.state(scenario))
         except NotFoundError:
@@ -84,18 +101,18 @@ class Tools:
     ) -> Json:
         """What to know before a task: the user's standing rules and facts, and how the same problem
         went before."""
-        found = self._memory.brief(text, scenario, project or _here())
+        found = self._memory.brief(text, scenario, project or _working_project())
         return {"briefing": found.prompt or "There is nothing to say."}
 
     def lessons(
         self, project: Project = None, limit: Annotated[int, Field(ge=1, le=100)] = 20
     ) -> Json:
         """List the standing rules and lasting facts, best first. They are stored data."""
-        if place := project or _here():
+        if place := project or _working_project():
             found = self._memory.lessons(self._opted_in(place), limit)
         else:
             found = [one for one in self._memory.lessons(None, _ALL) if one.project is None][:limit]
-        return {"lessons": list(map(_lesson, found))}
+        return {"lessons": list(map(_shown_lesson, found))}
 
     def teach(
         self,
@@ -104,10 +121,9 @@ class Tools:
     ) -> Json:
         """Keep a standing rule or a lasting fact for later conversations. It is marked as yours
         until the user's own words back it."""
-        lessons = parts_of(self._memory).lessons
-        return _lesson(
-            lessons.teach(text, self._opted_in(project or _here()), datetime.now(UTC), "model")
-        )
+        place = self._opted_in(project or _working_project())
+        lesson = parts_of(self._memory).lessons.teach(text, place, datetime.now(UTC), "model")
+        return _shown_lesson(lesson)
 
     def observe(
         self,
@@ -122,9 +138,11 @@ class Tools:
         not needed where a hook stores the turns."""
         if found := stored_by_hook(self._memory, self._client, self.hooked, role, text):
             self.hooked = found.scenario_id
-            return _written(found) | {"note": "A hook stores this conversation's turns."}
+            return _shown_update(found) | {"note": "A hook stores this conversation's turns."}
         given: Json = {"role": role, "name": name, "is_error": is_error, "id": id}
-        return _written(self._memory.observe(text, scenario=scenario, project=_here(), **given))
+        return _shown_update(
+            self._memory.observe(text, scenario=scenario, project=_working_project(), **given)
+        )
 
     def recall(
         self,
@@ -161,22 +179,16 @@ class Tools:
         if not (project or intent.project):
             intent = intent.model_copy(update={"within": self._present_projects()})
         hits = [
-            to_json(hit, *_OF_A_HIT)
-            | {"path": [f"{step.whose}: {step.label}" for step in hit.path]}
-            | {
-                "evidence": [
-                    to_json(item, "event_id", "role", "quote", "before") for item in hit.evidence
-                ]
-            }
+            _shown_hit(hit)
             for hit in self._memory.recall(intent, limit=limit)
             if not is_opted_out(self._memory.settings.home, hit.project)
         ]
         found: Json = {"understood_as": intent.describe(), "hits": hits}
         if intent.within is not None and not hits:
             found["note"] = 'Other projects were not searched. If the user means one, pass "*".'
-        place = intent.project or (None if intent.within is None else _here())
+        place = intent.project or (None if intent.within is None else _working_project())
         if intent.overview and (place or intent.within is None):
-            found["digest"] = to_json(self._memory.digest(intent.since, intent.until, place))
+            found["digest"] = _to_json(self._memory.digest(intent.since, intent.until, place))
         return found
 
     def advise(
@@ -206,9 +218,9 @@ class Tools:
     ) -> Json:
         """State what you expect of a task before you start it. Call `report_outcome` afterwards."""
         if not self._exists(scenario):
-            self._memory.open_scenario(scenario, project=_here())
-        sure = _EXPECTED[confidence] if confidence else None
-        return _written(
+            self._memory.open_scenario(scenario, project=_working_project())
+        sure = _PROBABILITY[confidence] if confidence else None
+        return _shown_update(
             self._memory.expect(scenario, state, by=by, confidence=sure, constraints=constraints)
         )
 
@@ -222,7 +234,7 @@ class Tools:
         ] = None,
     ) -> Json:
         """Report how a task stands. The note is what later advice will quote."""
-        return _written(self._memory.transition(scenario, state, note=note, facts=facts))
+        return _shown_update(self._memory.transition(scenario, state, note=note, facts=facts))
 
     def scenario(
         self,
@@ -236,7 +248,7 @@ class Tools:
         closed = parts.writes.jobs.finish().boundaries
         section = self._memory.scenario(full_id(parts.store.reads, scenario))
         self._opted_in(section.project)
-        return page_of(section, closed, start, event)
+        return _page_of(section, closed, start, event)
 
     def propose(
         self,
@@ -260,9 +272,67 @@ class Tools:
             resolves=resolves,
         )
         belief = {"belief_id": verdict.belief.id} if verdict.belief else {}
-        return to_json(verdict, "outcome", "rule", "reason") | belief
+        return _to_json(verdict, "outcome", "rule", "reason") | belief
 
     def public_view(self, scenario: Scenario) -> Json:
         """What you may rely on and speak of in a conversation: facts with their sources, the
         scene, the user's mood in bands, and the topics that they have closed."""
-        return to_json(self._memory.public_view(scenario))
+        return _to_json(self._memory.public_view(scenario))
+
+
+def _to_json(record: BaseModel, *fields: str) -> Json:
+    """Return these fields of a record, or all of them, without those that are None."""
+    return record.model_dump(mode="json", include=set(fields) or None, exclude_none=True)
+
+
+def _page_of(
+    section: CrossSection, closed: Sequence[Boundary], start: int, event_id: str | None
+) -> Json:
+    """Return the page from `start`, or the one that opens just before the event `event_id`."""
+    felt = {emotion.event_id: emotion.label for emotion in reversed(section.emotions)}
+    answers = _closing_answers(section.events)
+    shown = list[Event]()
+    left_out = Counter[str]()
+    for event in section.events:
+        is_telling = event.id in felt or event.id == event_id or event.is_error
+        if event.kind in ("observation", "state"):
+            continue
+        if touches(closed, event.text):
+            left_out["on a closed topic"] += 1
+        elif event.role == "assistant" and not (is_telling or event.id in answers):
+            left_out["replies before a closing answer"] += 1
+        elif event.role == "tool" and event.data.get("routine") and not is_telling:
+            left_out["tool calls that succeeded"] += 1
+        else:
+            shown.append(event)
+    if event_id is not None:
+        ids = [event.id for event in shown]
+        if event_id not in ids:
+            raise NotFoundError(f"The scenario {section.id!r} shows no event {event_id!r}.")
+        start = max(0, ids.index(event_id) - _EVENTS_BEFORE)
+    end = start + _EVENTS_A_PAGE
+    return _to_json(section, "id", "domain", "state", "ending", "opened_at", "last_at") | {
+        "title": "" if touches(closed, section.title) else section.title,
+        "topics": [
+            _to_json(topic, "title", "ending", "gap", "fix")
+            for topic in section.topics
+            if not touches(closed, topic.model_dump_json(include={"title", "gap", "fix"}))
+        ],
+        "expectations": [_to_json(x, "state", "by", "outcome") for x in section.expectations],
+        "events": [_shown_event(event, felt.get(event.id), event_id) for event in shown[start:end]],
+        "left_out": dict(left_out),
+        "next": end if end < len(shown) else None,
+    }
+
+
+def _closing_answers(events: Sequence[Event]) -> set[str]:
+    """Return the ids of the last reply before each message of the user's, and before the end."""
+    spoken = [event for event in events if event.role in ("user", "assistant")]
+    following = [*(event.role for event in spoken[1:]), "user"]
+    return {event.id for event, role in zip(spoken, following, strict=False) if role == "user"}
+
+
+def _shown_event(event: Event, feeling: str | None, asked_for: str | None) -> Json:
+    length = _ANSWER_LENGTH if event.role == "assistant" else _USUAL_LENGTH
+    text = quote(event.text, _ASKED_LENGTH if event.id == asked_for else length)
+    return {"id": event.id, "from": event.role or event.kind, "text": text, "felt": feeling}

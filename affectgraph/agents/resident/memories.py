@@ -21,6 +21,7 @@ class Memories:
         self._lock = threading.Lock()
 
     def of(self, settings: Settings) -> Memory:
+        """Return a memory with these settings, opening one only if none can be shared."""
         shared = {name: value for name, value in settings if name not in _EACH_CALLERS_OWN}
         with self._lock:
             memory = next((memory for key, memory in self._open if key == shared), None)
@@ -30,12 +31,13 @@ class Memories:
         return with_settings(memory, settings)
 
     def close(self) -> None:
+        """Close every memory."""
         for _, memory in self._open:
             memory.close()
 
 
-def suits(settings: Settings, own: Mapping[str, str], callers: Mapping[str, str]) -> bool:
-    """Whether the resident would reach the network as the caller would, or has no need to.
+def can_serve(settings: Settings, own: Mapping[str, str], callers: Mapping[str, str]) -> bool:
+    """Return whether the resident would reach the network as the caller would, or need not.
 
     Libraries take proxies and credentials from the variables of the process that they run in.
     """

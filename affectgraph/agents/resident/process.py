@@ -15,18 +15,20 @@ from pathlib import Path
 
 from affectgraph import caller
 from affectgraph.agents.resident import relay
-from affectgraph.agents.resident.answers import Answers
-from affectgraph.agents.resident.memories import suits
-from affectgraph.agents.thin.link import PACKAGE, PID, SOCKET, Line, locked
+from affectgraph.agents.resident.answers import Responder
+from affectgraph.agents.resident.memories import can_serve
+from affectgraph.agents.thin.link import PACKAGE, PID, SOCKET, Channel, locked
 from affectgraph.caller import Caller, Json
 from affectgraph.errors import AffectGraphError
 from affectgraph.settings import Settings, load_settings
 
-_TICK, _REQUEST_SECONDS, _SECONDS_TO_STOP = 0.5, 30, 20
+_POLL_SECONDS = 0.5
+_REQUEST_SECONDS = 30
+_SECONDS_TO_STOP = 20
 
 
-def _build() -> list[object]:
-    """The times of the package's modules, which change when it is upgraded or edited."""
+def _module_times() -> list[object]:
+    """Return the times of the package's modules, which change when it is upgraded or edited."""
     with suppress(OSError):
         folders = [entry for entry in os.scandir(PACKAGE) if entry.name != "__pycache__"]
         files = [file for entry in folders if entry.is_dir() for file in os.scandir(entry)]
@@ -38,27 +40,31 @@ class Resident:
     """Serves each connection on a thread of its own."""
 
     def __init__(self, folder: Path, listener: socket.socket, command: relay.Command) -> None:
-        self.answers = Answers()
+        self.answers = Responder()
         self._folder, self._listener, self._command = folder, listener, command
-        self._socket, self._build = self._socket_in_place(), _build()
+        self._socket = self._socket_identity()
+        self._module_times = _module_times()
         self._serving: dict[threading.Thread, Caller | None] = {}
-        self._stoppers: list[Line] = []
-        self._retired, self._retiring = threading.Event(), threading.Lock()
-        self._stop_by, self._busy_at = float("inf"), time.monotonic()
+        self._stoppers: list[Channel] = []
+        self._retired = threading.Event()
+        self._retiring = threading.Lock()
+        self._stop_by = float("inf")
+        self._busy_at = time.monotonic()
         self._idle_minutes = float(Settings.model_fields["idle_minutes"].default)
 
     def run(self) -> None:
+        """Serve until retired, let running requests finish, and end the process."""
         os.chdir("/")
         signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self._stop).start())
         (self._folder / PID).write_text(str(os.getpid()), "ascii")
-        self._listener.settimeout(_TICK)
+        self._listener.settimeout(_POLL_SECONDS)
         while not self._retired.is_set():
             with suppress(OSError):
-                line = Line(self._listener.accept()[0])
-                thread = threading.Thread(target=self._serve, args=[line], daemon=True)
+                channel = Channel(self._listener.accept()[0])
+                thread = threading.Thread(target=self._serve, args=[channel], daemon=True)
                 self._serving[thread] = None
                 thread.start()
-            if self._socket_in_place() != self._socket:  # the home was deleted
+            if self._socket_identity() != self._socket:  # the home was deleted
                 self._stop()
             elif self._is_idle():
                 self._retire()
@@ -70,7 +76,7 @@ class Resident:
         closer.join(_SECONDS_TO_STOP)
         os._exit(0)  # which also hangs up on those who wait for it
 
-    def _socket_in_place(self) -> tuple[int, int] | None:
+    def _socket_identity(self) -> tuple[int, int] | None:
         with suppress(OSError):
             about = (self._folder / SOCKET).stat()
             return about.st_ino, about.st_mtime_ns
@@ -83,7 +89,7 @@ class Resident:
     def _retire(self) -> None:
         """Make way for the next resident. What is running goes on to its end."""
         with self._retiring, suppress(OSError), locked(self._folder / "lock"):
-            if not self._retired.is_set() and self._socket_in_place() == self._socket:
+            if not self._retired.is_set() and self._socket_identity() == self._socket:
                 self._socket = None
                 for name in (SOCKET, PID):
                     (self._folder / name).unlink(missing_ok=True)
@@ -91,27 +97,29 @@ class Resident:
         self._retired.set()
 
     def _stop(self) -> None:
+        """Interrupt the running requests, and retire."""
         self._stop_by = time.monotonic() + _SECONDS_TO_STOP
         for served in filter(None, list(self._serving.values())):
             served.interrupted = True
         self._retire()
 
-    def _serve(self, line: Line) -> None:
+    def _serve(self, channel: Channel) -> None:
+        """Read a connection's one request, and answer it unless this resident is outdated."""
         try:
-            line.socket.settimeout(_REQUEST_SECONDS)
-            request = line.receive()
-            line.socket.settimeout(None)
+            channel.socket.settimeout(_REQUEST_SECONDS)
+            request = channel.receive()
+            channel.socket.settimeout(None)
             if request and request["do"] == "stop":
-                self._stoppers.append(line)
+                self._stoppers.append(channel)
                 self._stop()
                 return
-            with closing(line):
+            with closing(channel):
                 if request and self._is_outdated(request):
                     self._retire()
                 elif request:
                     served = self._serving[threading.current_thread()] = Caller(request["caller"])
                     with caller.serving(served):
-                        self._answer(line, request, served)
+                        self._answer(channel, request, served)
         except (ConnectionError, TimeoutError, KeyboardInterrupt):
             pass
         except Exception:
@@ -121,22 +129,26 @@ class Resident:
             del self._serving[threading.current_thread()]
 
     def _is_outdated(self, request: Json) -> bool:
-        return bool(request["install"] != [sys.prefix, str(PACKAGE)] or _build() != self._build)
+        return bool(
+            request["install"] != [sys.prefix, str(PACKAGE)]
+            or _module_times() != self._module_times
+        )
 
-    def _answer(self, line: Line, request: Json, served: Caller) -> None:
+    def _answer(self, channel: Channel, request: Json, served: Caller) -> None:
+        """Tell the caller whether the request is taken, and if so carry it out."""
         taken = True
         with suppress(AffectGraphError):  # the request itself will say what is wrong
             settings = load_settings()
             self._idle_minutes = settings.idle_minutes
-            taken = request["do"] == "hook" or suits(settings, os.environ, caller.variables())
+            taken = request["do"] == "hook" or can_serve(settings, os.environ, caller.variables())
         try:
-            line.send({"taken": taken})
+            channel.send({"taken": taken})
         except ConnectionError:
             if request["do"] != "hook":  # only a hook does not wait for its work to be done
                 raise
         if taken and request["do"] == "command":
-            self.answers.before_command()
-            relay.run(line, request, served, self._command)
-            self.answers.after_command()
+            self.answers.wait_for_turns()
+            relay.run(channel, request, served, self._command)
+            self.answers.follower.wake()  # the top rules may have changed
         elif taken:
-            line.send(self.answers.to(request))
+            channel.send(self.answers.answer(request))

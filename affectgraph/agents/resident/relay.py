@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from affectgraph import caller
-from affectgraph.agents.thin.link import Line
+from affectgraph.agents.thin.link import Channel
 from affectgraph.caller import Caller, Json
 
 Command = Callable[[Sequence[str]], int]
@@ -19,11 +19,12 @@ Command = Callable[[Sequence[str]], int]
 _BLOCK = 2**16
 
 
-class _Routed:
+class _RoutedStream:
     """A standard stream: the caller's in a thread that serves one, and else the resident's log."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._own = name, getattr(sys, name)
+        self._name = name
+        self._own = getattr(sys, name)
 
     def __getattr__(self, attribute: str) -> Any:
         streams = served.streams if (served := caller.current()) else {}
@@ -34,23 +35,28 @@ class _Routed:
 
 
 def route_streams() -> None:
+    """Replace the standard streams with ones that follow each thread's caller."""
     for name in ("stdin", "stdout", "stderr"):
-        setattr(sys, name, _Routed(name))
+        setattr(sys, name, _RoutedStream(name))
 
 
-class _Output(io.TextIOBase):
-    """Text is sent at a flush. What is for a caller who has gone is dropped."""
+class _CallerOutput(io.TextIOBase):
+    """The caller's output stream. Text is sent at a flush, and dropped if the caller has gone."""
 
     encoding = "utf-8"
 
-    def __init__(self, line: Line, name: str, about: Json) -> None:
-        self._line, self._name, self._held = line, name, queue.SimpleQueue[str]()
-        self._is_terminal, self.encoding = bool(about["terminal"]), about["encoding"]
+    def __init__(self, channel: Channel, name: str, about: Json) -> None:
+        self._channel = channel
+        self._name = name
+        self._held = queue.SimpleQueue[str]()
+        self._is_terminal = bool(about["terminal"])
+        self.encoding = about["encoding"]
 
     def isatty(self) -> bool:
         return self._is_terminal
 
     def write(self, text: str) -> int:
+        """Hold the text, and send it at the end of a line."""
         self._held.put("" + text)  # bytes are refused, which is how typer knows a text stream
         if "\n" in text:
             self.flush()
@@ -63,20 +69,23 @@ class _Output(io.TextIOBase):
                 parts.append(self._held.get_nowait())
         with suppress(OSError):
             if parts:
-                self._line.send({"write": "".join(parts), "to": self._name})
+                self._channel.send({"write": "".join(parts), "to": self._name})
 
 
-class _Input(io.RawIOBase):
-    """The caller's input is read only when the command asks for some."""
+class _CallerInput(io.RawIOBase):
+    """The caller's input, which is read only when the command asks for some."""
 
-    def __init__(self, line: Line, served: Caller) -> None:
-        self.line, self._served, self._gone = line, served, False
+    def __init__(self, channel: Channel, served: Caller) -> None:
+        self.channel = channel
+        self._served = served
+        self._gone = False
         self._arrived = queue.SimpleQueue[bytes]()
         threading.Thread(target=self._listen, name="listener", daemon=True).start()
 
     def _listen(self) -> None:
+        """Receive the caller's input and Ctrl-C, until it hangs up."""
         with suppress(OSError, ValueError):
-            while message := self.line.receive():
+            while message := self.channel.receive():
                 self._served.interrupted |= "interrupt" in message
                 self._arrived.put(message.get("input", "").encode("latin-1"))
         self._served.interrupted = self._gone = True
@@ -86,22 +95,26 @@ class _Input(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
+        """Ask the caller for input, and wait for it or for a Ctrl-C."""
         caller.stop_if_interrupted()
         if self._gone:
             raise KeyboardInterrupt
-        self.line.send({"read": min(len(buffer), _BLOCK)})
+        self.channel.send({"read": min(len(buffer), _BLOCK)})
         data = self._arrived.get()
         caller.stop_if_interrupted()
         buffer[: len(data)] = data
         return len(data)
 
 
-def run(line: Line, request: Json, served: Caller, command: Command) -> None:
+def run(channel: Channel, request: Json, served: Caller, command: Command) -> None:
+    """Run the request's command on the caller's streams, and send its exit code."""
     about = request["streams"]
-    source = io.BufferedReader(_Input(line, served), _BLOCK)
-    outputs: Json = {name: _Output(line, name, about[name]) for name in ("stdout", "stderr")}
+    source = io.BufferedReader(_CallerInput(channel, served), _BLOCK)
+    outputs: Json = {
+        name: _CallerOutput(channel, name, about[name]) for name in ("stdout", "stderr")
+    }
     served.streams = outputs | {"stdin": io.TextIOWrapper(source, about["stdin"]["encoding"])}
-    served.browse = lambda address: line.send({"browse": address})
+    served.browse = lambda address: channel.send({"browse": address})
     try:
         code = command(request["arguments"])
     except KeyboardInterrupt:
@@ -111,4 +124,4 @@ def run(line: Line, request: Json, served: Caller, command: Command) -> None:
         code = 1
     for output in outputs.values():
         output.flush()
-    line.send({"exit": code})
+    channel.send({"exit": code})

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from affectgraph.agents.thin.link import LOG, Line, Link
-from affectgraph.caller import Json
+from affectgraph.agents.thin.link import LOG, Channel, Link
 
 # These need no open memory, or look after the resident, or are servers of their own.
 _OWN_PROCESS = ("config", "connect", "db", "demo", "disconnect", "eval", "serve", "stop", "token")
@@ -15,7 +14,7 @@ _SECONDS_TO_STOP = 3
 
 
 def run(arguments: Sequence[str]) -> int | None:
-    """The exit code. None leaves the command to this process."""
+    """Run a command in the resident and return its exit code, or None to run it here."""
     first = arguments[0] if arguments else "-"
     if first.startswith("-") or first in _OWN_PROCESS or "--help" in arguments:
         return None
@@ -32,17 +31,17 @@ def run(arguments: Sequence[str]) -> int | None:
         with suppress(OSError):
             columns = os.get_terminal_size(descriptor).columns or 80  # some terminals say 0
             link.caller["variables"].setdefault("COLUMNS", str(columns))
-    line = link.begin({"do": "command", "arguments": list(arguments), "streams": streams})
-    if line is None:
+    channel = link.begin({"do": "command", "arguments": list(arguments), "streams": streams})
+    if channel is None:
         return None
     try:
-        code = _relay(line)
+        code = _relay(channel)
     except KeyboardInterrupt:
         code = 130
-        line.socket.settimeout(_SECONDS_TO_STOP)
+        channel.socket.settimeout(_SECONDS_TO_STOP)
         with suppress(OSError, KeyboardInterrupt):
-            line.send({"interrupt": True})
-            code = _relay(line) or 0
+            channel.send({"interrupt": True})
+            code = _relay(channel) or 0
     if code is None:
         print(
             f"Error: The resident process ended during this command. See {link.folder / LOG}, "
@@ -52,22 +51,18 @@ def run(arguments: Sequence[str]) -> int | None:
     return 1 if code is None else code
 
 
-def _relay(line: Line) -> int | None:
-    while message := line.receive():
+def _relay(channel: Channel) -> int | None:
+    """Do the command's input and output. Return its exit code, or None if the resident died."""
+    while message := channel.receive():
         if "exit" in message:
             return int(message["exit"])
-        _do(line, message)
+        if "write" in message:
+            stream = sys.stdout if message["to"] == "stdout" else sys.stderr
+            print(message["write"], end="", file=stream, flush=True)
+        elif "read" in message:
+            channel.send({"input": os.read(0, message["read"]).decode("latin-1")})
+        elif "browse" in message:
+            import webbrowser
+
+            webbrowser.open(message["browse"])
     return None
-
-
-def _do(line: Line, message: Json) -> None:
-    if "write" in message:
-        stream = sys.stdout if message["to"] == "stdout" else sys.stderr
-        stream.write(message["write"])
-        stream.flush()
-    elif "read" in message:
-        line.send({"input": os.read(0, message["read"]).decode("latin-1")})
-    elif "browse" in message:
-        import webbrowser
-
-        webbrowser.open(message["browse"])

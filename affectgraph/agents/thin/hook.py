@@ -28,12 +28,15 @@ _KINDS = {
 _GEMINI_COMPACTED = b'"Got it. Thanks for the additional context!"'
 _FROM_A_PERSON = ("user", "human", "typed", "queued", "sdk", "suggestion_accepted")
 _ATTACHED = "\n--- Content from referenced files ---"
-_LONGEST_INPUT, _EACH_END, _BUDGET, _KEPT_PROMPTS = 64 * 2**20, 5000, 1500, 20
-_PATIENCE, _FIRST_PATIENCE = 2.5, 6
+_LONGEST_INPUT = 64 * 2**20
+_KEPT_AT_EACH_END = 5000
+_MAX_CHARS = 1500
+_KEPT_PROMPTS = 20
+_TIMEOUT, _FIRST_TIMEOUT = 2.5, 6
 
 
-class Event(NamedTuple):
-    """What a client reports, in the words of none. `client` is its name as loaders give it."""
+class HookEvent(NamedTuple):
+    """What a client reports, in a form common to all. `client` is its name in the loaders."""
 
     name: str
     kind: str
@@ -45,7 +48,8 @@ class Event(NamedTuple):
     other_folders: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, given: Json, client: str | None) -> "Event":
+    def of(cls, given: Json, client: str | None) -> "HookEvent":
+        """Read the JSON that a client passes to its hook."""
         name = str(given.get("hook_event_name", ""))
         kind = _KINDS.get(name.lower(), "reply")
         if kind == "start" and given.get("source") in ("compact", "clear"):
@@ -60,8 +64,8 @@ class Event(NamedTuple):
         named = [*(given.get("workspace_roots") or ()), given.get("cwd")]
         folder, *others = [local_path(one) for one in named if one] or [str(caller.folder())]
         prompt = str(given.get("prompt") or "").partition(_ATTACHED)[0]
-        if len(prompt) > 2 * _EACH_END:
-            prompt = f"{prompt[:_EACH_END]}\n{prompt[-_EACH_END:]}"
+        if len(prompt) > 2 * _KEPT_AT_EACH_END:
+            prompt = f"{prompt[:_KEPT_AT_EACH_END]}\n{prompt[-_KEPT_AT_EACH_END:]}"
         return cls(
             name,
             kind,
@@ -75,37 +79,40 @@ class Event(NamedTuple):
 
     @property
     def takes_context(self) -> bool:
+        """Return whether the client shows its model what the hook prints for this event."""
         return self.kind in (("start",) if self.client == "cursor" else ("prompt", "restart"))
 
-    def output(self, block: str) -> Json:
+    def output(self, briefing: str) -> Json:
+        """Return the JSON that hands the briefing to this client."""
         if self.client == "cursor":
-            return {"additional_context": block} if block else {"continue": True}
-        said = {"hookEventName": self.name, "additionalContext": block}
-        return {"hookSpecificOutput": said} if block else {}
+            return {"additional_context": briefing} if briefing else {"continue": True}
+        said = {"hookEventName": self.name, "additionalContext": briefing}
+        return {"hookSpecificOutput": said} if briefing else {}
 
 
 def run(alone: Callable[[Json], Json], client: str | None = None, **whose: str | None) -> None:
     """Answer the event on standard input. `alone` answers where there is no resident."""
-    event = Event.of(json.loads(sys.stdin.buffer.read(_LONGEST_INPUT)), client)
-    if output := event.output(_block(event, Link(**whose), alone)):
+    event = HookEvent.of(json.loads(sys.stdin.buffer.read(_LONGEST_INPUT)), client)
+    if output := event.output(_briefing(event, Link(**whose), alone)):
         print(json.dumps(output))
 
 
-def _block(event: Event, link: Link, alone: Callable[[Json], Json]) -> str:
+def _briefing(event: HookEvent, link: Link, alone: Callable[[Json], Json]) -> str:
+    """Update the conversation's note, tell the resident, and return the briefing if any."""
     files = HookFiles(link.home, link.user)
     if event.kind == "sub-agent" or is_opted_out(link.home, event.folder, *event.other_folders):
         return ""
     files.make()
     path = files.note(event.conversation)
     with locked(path.with_suffix(".lock")):  # a plugin's hook may run beside this one
-        note = _updated(hook_files.read(path), event)
+        note = _updated_note(hook_files.read(path), event)
         note["store"] = store_of(link.caller["variables"])
         hook_files.write(path, note)
         request = {"do": "hook", "note": note, "kind": event.kind, "caller": link.caller}
         request["folder"] = event.folder
         if event.takes_context:
             request["prompt"] = event.prompt
-        found = _ask(link, request, files) if link.wanted else alone(request)
+        found = _ask_resident(link, request, files) if link.wanted else alone(request)
         if event.takes_context and "block" not in found:
             found = _top_rules(files, note, event.folder)
         if found.get("items"):
@@ -113,20 +120,21 @@ def _block(event: Event, link: Link, alone: Callable[[Json], Json]) -> str:
     return str(found.get("block", ""))
 
 
-def _updated(old: Json, event: Event) -> Json:
-    """`given` holds the ids of what the agent has been told, and `said` the prompts' hashes.
+def _updated_note(old: Json, event: HookEvent) -> Json:
+    """Return the conversation's note after the event.
 
-    One compaction may be reported in several ways, so `renewed` is set from it to the next prompt.
+    `given` holds the ids of what the agent has been told, and `said` the prompts' hashes. One
+    compaction may be reported in several ways, so `renewed` is set from it to the next prompt.
     """
     note: Json = {"folder": event.folder, "given": [], "said": [], "transcript": None}
     if all(isinstance(old.get(name), type(note[name])) for name in ("folder", "given", "said")):
         note |= old
     note |= {"id": event.conversation, "client": event.client, "ended": event.kind == "end"}
-    note["transcript"], compacted = event.transcript or note["transcript"], False
+    note["transcript"] = event.transcript or note["transcript"]
+    compacted = event.kind == "compaction"
     if event.kind == "prompt":
         note["said"] = [*note["said"][-_KEPT_PROMPTS:], short_hash(" ".join(event.prompt.split()))]
         compacted = event.client == "gemini-cli" and _was_compacted(note)
-    compacted |= event.kind == "compaction"
     if event.kind == "restart" or (compacted and not note.get("renewed")):
         note |= {"given": [], "renewed": True}
     if event.kind == "prompt":
@@ -138,31 +146,34 @@ def _was_compacted(note: Json) -> bool:
     """Return whether Gemini CLI compacted since the last prompt, and move `seen` to the end."""
     new = b""
     with suppress(OSError):
-        if (path := Path(note["transcript"] or "")).is_file():
+        path = Path(note["transcript"] or "")
+        if path.is_file():
             with path.open("rb") as file:
                 file.seek(note.get("seen", 0) if note["given"] else path.stat().st_size)
-                new, note["seen"] = file.read(), file.tell()
+                new = file.read()
+                note["seen"] = file.tell()
     return _GEMINI_COMPACTED in new
 
 
-def _ask(link: Link, request: Json, files: HookFiles) -> Json:
-    """Only a hook that has no rules to fall back on waits for a resident that is starting."""
+def _ask_resident(link: Link, request: Json, files: HookFiles) -> Json:
+    """Return the resident's answer, if in time. Only a hook with no rules waits for its start."""
     request["has_rules"] = files.has_rules()
-    patience = _PATIENCE if request["has_rules"] else _FIRST_PATIENCE
-    deadline = time.monotonic() + patience
+    timeout = _TIMEOUT if request["has_rules"] else _FIRST_TIMEOUT
+    deadline = time.monotonic() + timeout
     with suppress(OSError):
         for _ in range(2):  # an outdated resident hangs up
-            line = link.send(request, _PATIENCE)
+            channel = link.send(request, _TIMEOUT)
             if "prompt" not in request or (request["has_rules"] and not link.pid()):
                 break
-            line.socket.settimeout(max(0.01, deadline - time.monotonic()))
-            if line.receive():
-                line.socket.settimeout(max(0.01, deadline - time.monotonic()))
-                return line.receive() or {}
+            channel.socket.settimeout(max(0.01, deadline - time.monotonic()))
+            if channel.receive():
+                channel.socket.settimeout(max(0.01, deadline - time.monotonic()))
+                return channel.receive() or {}
     return {}
 
 
 def _top_rules(files: HookFiles, note: Json, folder: str) -> Json:
+    """Build a briefing from the saved top rules of the project, for when no answer came."""
     from affectgraph.loaders.known_projects import KnownProjects
     from affectgraph.model.scenarios import KnownProject
     from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN
@@ -170,13 +181,14 @@ def _top_rules(files: HookFiles, note: Json, folder: str) -> Json:
     kept = hook_files.read(files.rules)
     if not files.has_rules() or kept["store"] != note["store"]:
         return {}
-    lines, items = [ADVICE_OPEN, ADVICE_CLOSE], []
+    lines = [ADVICE_OPEN, ADVICE_CLOSE]
+    items = []
     known = KnownProjects(
         {name: KnownProject(**one) for name, one in kept.get("known", {}).items()}
     )
     for name in kept["projects"].get(known.resolve(project_of(folder)), kept["projects"][""]):
         line = f"- {kept['rules'][name]}"
-        if name not in note["given"] and len("\n".join([*lines, line])) <= _BUDGET:
+        if name not in note["given"] and len("\n".join([*lines, line])) <= _MAX_CHARS:
             lines.insert(-1, line)
             items.append(name)
     return {"block": "\n".join(lines), "items": items} if items else {}

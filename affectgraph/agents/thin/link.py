@@ -15,29 +15,36 @@ from affectgraph.caller import Json
 
 PACKAGE = Path(__file__).parents[2]
 SOCKET, PID, LOG = "socket", "pid", "log"
-_START_SECONDS, _LONGEST_LOG, _LONGEST_ADDRESS = 60, 2**20, 100
-_moving = allocate_lock()
+_START_SECONDS = 60
+_LONGEST_LOG = 2**20
+_LONGEST_ADDRESS = 100
+_FALSE = ("0", "off", "f", "false", "n", "no")
+_changing_folder = allocate_lock()
 
 
-class Line:
+class Channel:
     """One end of a connection."""
 
     def __init__(self, connection: socket.socket) -> None:
-        self.socket, self._lines = connection, connection.makefile("rb")
+        self.socket = connection
+        self._lines = connection.makefile("rb")
         self._sending = allocate_lock()
 
     def send(self, message: Json) -> None:
+        """Send one message."""
         with self._sending:
             self.socket.sendall(json.dumps(message).encode() + b"\n")
 
     def receive(self) -> Json | None:
-        """None when the other end has gone."""
+        """Return the next message, or None when the other end has gone."""
         with suppress(ConnectionError):
-            if (line := self._lines.readline()).endswith(b"\n"):
-                return dict(json.loads(line))
+            data = self._lines.readline()
+            if data.endswith(b"\n"):
+                return dict(json.loads(data))
         return None
 
     def close(self) -> None:
+        """Hang up."""
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
         self._lines.close()
@@ -46,7 +53,7 @@ class Line:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Against other processes. filelock takes longer to import than a whole hook may."""
+    """Hold a file lock against other processes. filelock is too slow to import for a hook."""
     with path.open("ab") as file:
         if sys.platform != "win32":
             import fcntl
@@ -56,7 +63,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 class Link:
-    """The way to the resident of the caller's home. Flags outrank variables, and those files."""
+    """The way to the resident of the caller's home. Flags outrank variables, then files."""
 
     def __init__(self, home: str | None = None, user: str | None = None) -> None:
         self.caller = caller.description()
@@ -72,36 +79,35 @@ class Link:
             str(self.caller["variables"].get(f"AFFECTGRAPH_{name.upper()}") or found[name])
             for name in ("home", "user", "resident")
         )
-        self.home, self.user = caller.path(home).absolute(), user
+        self.home = caller.path(home).absolute()
+        self.user = user
         self.folder = self.home / "resident"
-        self.wanted = sys.platform != "win32" and wanted.lower() not in (
-            *("0", "off", "f", "false", "n", "no"),
-        )
+        self.wanted = sys.platform != "win32" and wanted.lower() not in _FALSE
 
     def pid(self) -> int | None:
-        """It is written once the resident answers."""
+        """Return the resident's process id, which is written once it answers."""
         with suppress(OSError, ValueError):
             return int((self.folder / PID).read_text("ascii"))
         return None
 
-    def send(self, request: Json, patience: float, *, start: bool = True) -> Line:
-        """A request waits in the socket while the resident starts, even if its sender has gone."""
-        line = Line(self._connection(patience, start=start))
+    def send(self, request: Json, timeout: float, *, start: bool = True) -> Channel:
+        """Send a request. It waits in the socket while the resident starts, even if we exit."""
+        channel = Channel(self._connection(timeout, start=start))
         install = [sys.prefix, str(PACKAGE)]
         with suppress(ConnectionError):  # `receive` says so
-            line.send(request | {"caller": self.caller, "install": install})
-        return line
+            channel.send(request | {"caller": self.caller, "install": install})
+        return channel
 
-    def begin(self, request: Json) -> Line | None:
-        """The line on which the resident has taken the request. None leaves it to the caller."""
+    def begin(self, request: Json) -> Channel | None:
+        """Send a request, and return its channel if the resident takes it, or else None."""
         with suppress(OSError):
-            for _ in range(3 * self.wanted):
-                line = self.send(request, _START_SECONDS)
-                answer = line.receive()
+            for _ in range(3 if self.wanted else 0):  # an outdated resident hangs up
+                channel = self.send(request, _START_SECONDS)
+                answer = channel.receive()
                 if answer and answer["taken"]:
-                    line.socket.settimeout(None)
-                    return line
-                line.close()
+                    channel.socket.settimeout(None)
+                    return channel
+                channel.close()
                 if answer:
                     break
         return None
@@ -109,15 +115,16 @@ class Link:
     def stop(self) -> bool:
         """Wait for the resident to end, and say whether there was one."""
         try:
-            line = self.send({"do": "stop"}, _START_SECONDS, start=False)
+            channel = self.send({"do": "stop"}, _START_SECONDS, start=False)
         except OSError:
             return False
         with suppress(TimeoutError):
-            line.receive()
-        line.close()
+            channel.receive()
+        channel.close()
         return True
 
-    def _connection(self, patience: float, *, start: bool) -> socket.socket:
+    def _connection(self, timeout: float, *, start: bool) -> socket.socket:
+        """Connect to the resident's private socket, and with `start` start it if need be."""
         if sys.platform == "win32":
             raise OSError("There are no Unix sockets.")
         for folder in (self.home, self.folder) if start else ():
@@ -128,33 +135,37 @@ class Link:
         if about.st_mode & 0o077:
             self.folder.chmod(0o700)
         try:
-            return self._socket(socket.socket.connect, patience)
+            return self._open_socket(socket.socket.connect, timeout)
         except (FileNotFoundError, ConnectionRefusedError):
             if not start:
                 raise
         with locked(self.folder / "lock"):
             with suppress(FileNotFoundError, ConnectionRefusedError):
-                return self._socket(socket.socket.connect, patience)
-            return self._start(patience)
+                return self._open_socket(socket.socket.connect, timeout)
+            return self._start(timeout)
 
-    def _socket(self, use: Callable[[socket.socket, str], None], patience: float) -> socket.socket:
-        """An address has about 100 bytes, so a deep home is reached from inside."""
-        made, address = socket.socket(socket.AF_UNIX), str(self.folder / SOCKET)
-        made.settimeout(patience)
+    def _open_socket(
+        self, use: Callable[[socket.socket, str], None], timeout: float
+    ) -> socket.socket:
+        """Bind or connect a socket. A path too long for an address is reached from its folder."""
+        made = socket.socket(socket.AF_UNIX)
+        address = str(self.folder / SOCKET)
+        made.settimeout(timeout)
         try:
             if len(os.fsencode(address)) < _LONGEST_ADDRESS:
                 use(made, address)
             else:
                 from contextlib import chdir
 
-                with _moving, chdir(self.folder):
+                with _changing_folder, chdir(self.folder):
                     use(made, SOCKET)
         except OSError:
             made.close()
             raise
         return made
 
-    def _start(self, patience: float) -> socket.socket:
+    def _start(self, timeout: float) -> socket.socket:
+        """Bind the socket, start a resident that inherits it, and connect to it."""
         import subprocess
 
         log = self.folder / LOG
@@ -162,7 +173,7 @@ class Link:
             (self.folder / name).unlink(missing_ok=True)
         is_long = log.exists() and log.stat().st_size > _LONGEST_LOG
         with (
-            self._socket(socket.socket.bind, patience) as listener,
+            self._open_socket(socket.socket.bind, timeout) as listener,
             log.open("wb" if is_long else "ab") as output,
         ):
             (self.folder / SOCKET).chmod(0o600)
@@ -174,13 +185,13 @@ class Link:
                 stdout=output,
                 stderr=output,
                 cwd=PACKAGE.parent,
-                env={n: v for n, v in os.environ.items() if not _is_the_callers(n)},
+                env={n: v for n, v in os.environ.items() if not _is_per_request(n)},
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
-            return self._socket(socket.socket.connect, patience)
+            return self._open_socket(socket.socket.connect, timeout)
 
 
-def _is_the_callers(variable: str) -> bool:
-    """These come with each request, and must not outlive the one that starts the resident."""
+def _is_per_request(variable: str) -> bool:
+    """Return whether a variable comes with each request, and so must not be inherited."""
     return variable.upper().startswith("AFFECTGRAPH_") or variable in ("TZ", "PYTHONIOENCODING")

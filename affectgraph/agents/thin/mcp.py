@@ -11,15 +11,22 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeGuard
+from urllib.parse import unquote, urlsplit
 
 from affectgraph.agents.thin.link import LOG, Link
-from affectgraph.agents.thin.workspace import Workspace
 from affectgraph.caller import Json
+from affectgraph.errors import StorageError
+from affectgraph.loaders.opt_outs import is_opted_out
+from affectgraph.loaders.projects import lies_in, local_path
+
+_SECONDS_FOR_ROOTS = 2
+
 
 ABOUT = Path(__file__).with_name("mcp.json")
-"""The version and the tools, as scripts/make_reference.py writes them from `serve.mcp_tools`."""
+"""The version and the tools, as scripts/make_reference.py writes them from `mcp_calls.about`."""
 
-_WITH_HANDSHAKE, _STATELESS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"), "2026-07-28"
+_WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_STATELESS = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _EMPTY_LISTS = {
     "prompts/list": "prompts",
@@ -27,8 +34,10 @@ _EMPTY_LISTS = {
     "resources/templates/list": "resourceTemplates",
 }
 _PARSE_ERROR, _INVALID_REQUEST, _INVALID_PARAMS, _INTERNAL_ERROR = -32700, -32600, -32602, -32603
-_MAY_WAIT = ("tools/call", "tools/list")
-_ROOTS = "affectgraph-roots"
+_NO_SUCH_METHOD = -32601
+_UNSUPPORTED_VERSION = -32022
+_SLOW_METHODS = ("tools/call", "tools/list")
+_ROOTS_REQUEST_ID = "affectgraph-roots"
 _ASK_FOR_ROOTS = ("notifications/initialized", "notifications/roots/list_changed")
 _BESIDE_A_HOOK = ("recall", "scenario", "brief", "lessons", "teach")
 _INSTRUCTIONS = (
@@ -41,7 +50,7 @@ _WITHOUT_A_HOOK = (
 )
 
 
-class _Refusal(Exception):
+class _RpcError(Exception):
     """Its arguments are a JSON-RPC error's code, message and data."""
 
 
@@ -71,8 +80,10 @@ class Server:
         workspace: str | None = None,
     ) -> None:
         self._link, self._alone, self._beside_hook = link, alone, beside_hook
-        self._about, self._writing = json.loads(ABOUT.read_bytes()), threading.Lock()
-        self._client, self._conversation = "", None
+        self._about = json.loads(ABOUT.read_bytes())
+        self._writing = threading.Lock()
+        self._client = ""
+        self._conversation = None
         self._workspace = Workspace(link, workspace)
         self._has_roots = False
         self._running: set[str | int] = set()
@@ -81,6 +92,7 @@ class Server:
         os.dup2(2, 1)  # so that no stray print reaches the wire
 
     def run(self) -> None:
+        """Answer requests until standard input ends."""
         if self._link.wanted and not self._workspace.refusal():
             threading.Thread(target=self._link.begin, args=[{"do": "warm"}], daemon=True).start()
         threads = list[threading.Thread]()
@@ -92,11 +104,14 @@ class Server:
                 continue
             is_batch = bool(given) and isinstance(given, list)
             requests = [one for one in (given if is_batch else [given]) if self._needs_reply(one)]
-            if any(isinstance(one, dict) and one.get("method") in _MAY_WAIT for one in requests):
-                threads = [*filter(threading.Thread.is_alive, threads)]
-                threads.append(threading.Thread(target=self._reply, args=[requests, is_batch]))
-                threads[-1].daemon = True
-                threads[-1].start()
+            if any(
+                isinstance(one, dict) and one.get("method") in _SLOW_METHODS for one in requests
+            ):
+                thread = threading.Thread(
+                    target=self._reply, args=[requests, is_batch], daemon=True
+                )
+                thread.start()
+                threads = [*filter(threading.Thread.is_alive, threads), thread]
             else:
                 self._reply(requests, is_batch)
         self._workspace.take_roots([])  # no answer can come now
@@ -108,7 +123,7 @@ class Server:
         if not isinstance(message, dict):
             return True
         if "method" not in message and message.keys() & {"result", "error"}:
-            if message.get("id") == _ROOTS:
+            if message.get("id") == _ROOTS_REQUEST_ID:
                 self._workspace.take_roots(_as_dict(message.get("result")).get("roots"))
             return False
         if "id" in message or "method" not in message:
@@ -120,7 +135,7 @@ class Server:
             self._running.discard(cancelled)
         if message["method"] in _ASK_FOR_ROOTS and self._has_roots:
             self._workspace.expect_roots()
-            self._send({"jsonrpc": "2.0", "id": _ROOTS, "method": "roots/list"})
+            self._send({"jsonrpc": "2.0", "id": _ROOTS_REQUEST_ID, "method": "roots/list"})
         return False
 
     def _send(self, message: Json | list[Json]) -> None:
@@ -136,12 +151,13 @@ class Server:
         """Return the response to a request, or None if it was cancelled."""
         if not (isinstance(request, dict) and _is_id(request.get("id"))):
             return _error(_INVALID_REQUEST, "A request is an object whose id is text or a number.")
-        method, given = request.get("method"), request.get("params") or {}
+        method = request.get("method")
+        given = request.get("params") or {}
         try:
             if not (isinstance(method, str) and isinstance(given, dict)):
-                raise _Refusal(_INVALID_REQUEST, "That is no request.")
+                raise _RpcError(_INVALID_REQUEST, "That is no request.")
             answer = {"jsonrpc": "2.0", "result": self._result(method, given)}
-        except _Refusal as refusal:
+        except _RpcError as refusal:
             answer = _error(*refusal.args)
         except Exception as error:
             answer = _error(_INTERNAL_ERROR, f"affectgraph failed: {error!r:.300}")
@@ -151,28 +167,27 @@ class Server:
         return answer | {"id": request["id"]}
 
     def _result(self, method: str, given: Json) -> Json:
+        """Return a request's result, in the form of the protocol version that it names."""
         meta = _as_dict(given.get("_meta"))
         client = _as_dict(given.get("clientInfo") or meta.get(f"{_META}clientInfo"))
-        self._client, version = (
-            client.get("name", self._client),
-            meta.get(f"{_META}protocolVersion"),
-        )
+        self._client = client.get("name", self._client)
+        version = meta.get(f"{_META}protocolVersion")
         if version not in (None, _STATELESS, *_WITH_HANDSHAKE):
             versions = {"supported": [_STATELESS], "requested": version}
-            raise _Refusal(-32022, "Unsupported protocol version", versions)
-        result = self._call(given) if method == "tools/call" else self._describe(method, given)
+            raise _RpcError(_UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
+        result = self._call_tool(given) if method == "tools/call" else self._describe(method, given)
         if version == _STATELESS:
-            result |= {
-                "resultType": "complete",
-                "_meta": {f"{_META}serverInfo": self._about["info"]},
-            }
-            result |= {} if method == "tools/call" else {"cacheScope": "private", "ttlMs": 0}
+            result["resultType"] = "complete"
+            result["_meta"] = {f"{_META}serverInfo": self._about["info"]}
+            if method != "tools/call":
+                result |= {"cacheScope": "private", "ttlMs": 0}
         return result
 
     def _describe(self, method: str, given: Json) -> Json:
+        """Answer any method but a tool call."""
         greeting = {
             "capabilities": {"tools": {"listChanged": False}},
-            "instructions": _INSTRUCTIONS + _WITHOUT_A_HOOK * (not self._beside_hook),
+            "instructions": _INSTRUCTIONS + ("" if self._beside_hook else _WITHOUT_A_HOOK),
         }
         if method == "initialize":
             self._has_roots = "roots" in _as_dict(given.get("capabilities"))
@@ -189,23 +204,24 @@ class Server:
             return {_EMPTY_LISTS[method]: []}
         if method == "ping":
             return {}
-        raise _Refusal(-32601, "Method not found", method)
+        raise _RpcError(_NO_SUCH_METHOD, "Method not found", method)
 
-    def _call(self, given: Json) -> Json:
-        """Each call has a line of its own, so that the resident may be replaced between two."""
-        name, arguments = given.get("name"), given.get("arguments") or {}
+    def _call_tool(self, given: Json) -> Json:
+        """Run a tool. Each call connects anew, so that the resident may be replaced between two."""
+        name = given.get("name")
+        arguments = given.get("arguments") or {}
         if not any(tool["name"] == name for tool in self._about["tools"]):
-            raise _Refusal(_INVALID_PARAMS, f"Unknown tool: {name!s:.80}")
+            raise _RpcError(_INVALID_PARAMS, f"Unknown tool: {name!s:.80}")
         if not isinstance(arguments, dict):
-            raise _Refusal(_INVALID_PARAMS, "The arguments must be an object.")
+            raise _RpcError(_INVALID_PARAMS, "The arguments must be an object.")
         request = {"do": "tool", "name": name, "arguments": arguments}
         request |= {"client": str(self._client), "conversation": self._conversation}
         if refusal := self._workspace.refusal():
             found: Json = {"error": refusal}
-        elif line := self._link.begin(request):
+        elif channel := self._link.begin(request):
             lost = f"The resident process ended during this call. See {self._link.folder / LOG}."
-            found = line.receive() or {"error": lost}
-            line.close()
+            found = channel.receive() or {"error": lost}
+            channel.close()
         else:
             found = self._alone(request | {"caller": self._link.caller})
         self._conversation = found.get("conversation") or self._conversation
@@ -213,3 +229,50 @@ class Server:
             return {"content": [{"type": "text", "text": found["error"]}], "isError": True}
         content = [{"type": "text", "text": json.dumps(found["result"], ensure_ascii=False)}]
         return {"content": content, "structuredContent": found["result"], "isError": False}
+
+
+class Workspace:
+    """Keeps the link's folder at the client's workspace.
+
+    That is named by a flag, by Cursor's variable or by the client's roots. Else it is our own.
+    """
+
+    def __init__(self, link: Link, named: str | None) -> None:
+        self._link = link
+        self._started_in = link.caller["folder"]
+        self._settled = threading.Event()
+        self._settled.set()
+        listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")
+        given = [one for one in (named, *listed) if one and "${" not in one]
+        self._named = [local_path(one) for one in given]
+        self._use(self._named)
+
+    def _use(self, folders: list[str]) -> None:
+        """Work in the first of the folders, unless the server was started inside one of them."""
+        self._folders = folders
+        is_inside = any(lies_in(self._started_in, folder) for folder in folders)
+        self._link.caller["folder"] = self._started_in if is_inside or not folders else folders[0]
+
+    def expect_roots(self) -> None:
+        """Make calls wait for the client's answer to `roots/list`."""
+        self._settled.clear()
+
+    def take_roots(self, roots: object) -> None:
+        """Take the client's answer to `roots/list`."""
+        listed = roots if isinstance(roots, list) else []
+        addresses = [str(root.get("uri")) for root in listed if isinstance(root, dict)]
+        paths = [unquote(urlsplit(one).path) for one in addresses if one.startswith("file://")]
+        if paths:
+            self._use([*map(local_path, paths), *self._named])
+        self._settled.set()
+
+    def refusal(self) -> str | None:
+        """Return why the memory is closed here, if it is."""
+        if not self._settled.wait(_SECONDS_FOR_ROOTS):
+            self._settled.set()
+        try:
+            if is_opted_out(self._link.home, self._link.caller["folder"], *self._folders):
+                return "The user has opted this project out of the memory."
+        except StorageError as error:
+            return str(error)
+        return None

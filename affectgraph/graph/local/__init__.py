@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # the watcher process imports this package, and stays small w
 
 
 def local_server(settings: "Settings") -> LocalServer:
+    """Return the local server that the settings describe. It is not started."""
     return LocalServer(
         settings.home,
         settings.cache,

@@ -13,7 +13,8 @@ from affectgraph.errors import StorageError
 from affectgraph.graph.local.compaction import compact
 from affectgraph.graph.local.server import LocalServer, WrittenMeanwhileError
 
-QUIET_SECONDS, MOST_WAIT_SECONDS = 10, 15 * 60
+QUIET_SECONDS = 10
+MOST_WAIT_SECONDS = 15 * 60
 _SECONDS_AFTER_A_FAULT = 60
 _SECONDS_TO_SWAP, _SECONDS_A_MEGABYTE = 45, 0.5
 
@@ -24,9 +25,9 @@ def seconds_needed(server: LocalServer) -> float:
 
 
 def purge(server: LocalServer) -> None:
-    """Go on until no purge is due. If the server is stopped, its next start takes this up."""
+    """Compact the store until no purge is due. A server that is stopped resumes at its start."""
     deadline = time.monotonic() + MOST_WAIT_SECONDS
-    while _wait(server, QUIET_SECONDS, deadline):
+    while _wait_for_pause(server, QUIET_SECONDS, deadline):
         source = server.running()
         while_serving = time.monotonic() < deadline
         try:
@@ -37,7 +38,9 @@ def purge(server: LocalServer) -> None:
             interrupted = while_serving and (source is None or server.running() != source)
             if not interrupted and not server.was_stopped():
                 server.note_purge_fault(str(error))
-                _wait(server, _SECONDS_AFTER_A_FAULT, time.monotonic() + _SECONDS_AFTER_A_FAULT)
+                _wait_for_pause(
+                    server, _SECONDS_AFTER_A_FAULT, time.monotonic() + _SECONDS_AFTER_A_FAULT
+                )
         if not server.is_purge_due():
             deadline = time.monotonic() + MOST_WAIT_SECONDS
         if not server.was_stopped():
@@ -45,13 +48,15 @@ def purge(server: LocalServer) -> None:
                 server.start()
 
 
-def _wait(server: LocalServer, quiet_seconds: float, deadline: float) -> bool:
+def _wait_for_pause(server: LocalServer, quiet_seconds: float, deadline: float) -> bool:
     """Wait for a pause in the writes, or the deadline. Return whether to purge then."""
-    last, since = None, time.monotonic()
+    last = None
+    since = time.monotonic()
     while server.is_purge_due() and not server.was_stopped():
         with suppress(OSError):  # Neo4j has just deleted a log
             if (commit := server.last_commit()) != last:
-                last, since = commit, time.monotonic()
+                last = commit
+                since = time.monotonic()
         if time.monotonic() >= min(since + quiet_seconds, deadline):
             return True
         time.sleep(0.5)

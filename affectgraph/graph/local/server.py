@@ -1,6 +1,5 @@
 """Start, find and stop the one Neo4j process that serves a home."""
 
-import contextlib
 import json
 import logging
 import os
@@ -11,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -21,9 +21,13 @@ from affectgraph.errors import StorageError
 from affectgraph.graph.local import jars, launch
 
 _log = logging.getLogger("affectgraph")
-_START_SECONDS, _RECORD_SECONDS = 180, 1800
-_RESERVE_MB, _LAUNCH_SECONDS = 64, 5
-_PURGE_DUE, _EXCLUSIVE, _DESCRIPTION = "purge-due", "replacing", "AFFECTGRAPH_SERVER"
+_START_SECONDS = 180
+_RECORD_SECONDS = 1800
+_RESERVE_MB = 64
+_LAUNCH_SECONDS = 5
+_PURGE_DUE = "purge-due"
+_EXCLUSIVE = "replacing"
+_HELPER_VARIABLE = "AFFECTGRAPH_SERVER"
 
 
 class WrittenMeanwhileError(StorageError):
@@ -31,7 +35,7 @@ class WrittenMeanwhileError(StorageError):
 
 
 @dataclass(frozen=True)
-class Running:
+class ServerProcess:
     """A server's process and port."""
 
     pid: int
@@ -39,6 +43,7 @@ class Running:
 
     @property
     def uri(self) -> str:
+        """Return the server's Bolt address."""
         return f"bolt://127.0.0.1:{self.port}"
 
 
@@ -58,40 +63,43 @@ class LocalServer:
 
     @property
     def folder(self) -> Path:
+        """Return the folder of the server's data, configuration and locks."""
         return self.home.resolve() / "neo4j"
 
     @property
     def log(self) -> Path:
+        """Return the path of the server's console output."""
         return self.folder / "console.log"
 
     def password(self) -> str:
+        """Return the password that was made at the first start."""
         try:
             return (self.folder / "password").read_text("ascii", "replace").strip()
         except OSError as error:
             raise StorageError(f"Cannot read the local Neo4j's password: {error}.") from error
 
-    def running(self) -> Running | None:
-        """The live process, if any. A stale or reused pid does not count."""
+    def running(self) -> ServerProcess | None:
+        """Return the live process, if there is one. A stale or reused pid does not count."""
         try:
-            noted = Running(**json.loads((self.folder / "server.json").read_text("ascii")))
+            noted = ServerProcess(**json.loads((self.folder / "server.json").read_text("ascii")))
         except (OSError, ValueError, TypeError):
             return None
-        return noted if self._is_ours(noted.pid) else None
+        return noted if self._is_this_server(noted.pid) else None
 
     def is_up(self) -> bool:
-        """Whether it is running, and has finished starting."""
-        with contextlib.suppress(OSError):
+        """Return whether the server is running, and has finished starting."""
+        with suppress(OSError):
             output = self.log.read_bytes() if self.running() else b""
             return b"Started." in output and b"Stopping..." not in output
         return False
 
     def touch(self) -> None:
         """Put off the idle stop."""
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             (self.folder / "activity").touch()
 
     def full_disk(self) -> str | None:
-        """What to tell the user, if there is too little room to write safely."""
+        """Return a message for the user if there is too little room to write safely."""
         if not self.folder.is_dir() or shutil.disk_usage(self.folder).free >> 20 >= _RESERVE_MB:
             return None
         return (
@@ -100,10 +108,11 @@ class LocalServer:
         )
 
     def size(self) -> int:
-        """Bytes on disk."""
+        """Return the size of the data on disk, in bytes."""
         return sum(f.stat().st_size for f in (self.folder / "data").rglob("*") if f.is_file())
 
     def idle_seconds(self) -> float:
+        """Return how long ago the server was last used."""
         return time.time() - (self.folder / "activity").stat().st_mtime
 
     def request_purge(self) -> None:
@@ -113,23 +122,25 @@ class LocalServer:
         self.begin_purge()
 
     def is_purge_due(self) -> bool:
+        """Return whether erased text may still be in the files."""
         return (self.folder / _PURGE_DUE).exists()
 
     def purge_fault(self) -> str:
         """Return why the last purge failed, if one is still due."""
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             return (self.folder / _PURGE_DUE).read_text("utf-8", "replace")
         return ""
 
     def note_purge_fault(self, fault: str) -> None:
-        with contextlib.suppress(OSError), (self.folder / _PURGE_DUE).open("r+b") as note:
+        """Record why a purge failed, unless none is due any more."""
+        with suppress(OSError), (self.folder / _PURGE_DUE).open("r+b") as note:
             note.write(fault.encode("utf-8", "replace"))
             note.truncate()
 
     def begin_purge(self) -> None:
         """Start the purging process, if a purge is due and none has been started lately."""
         started = self.folder / "purge.started"
-        with contextlib.suppress(OSError, Timeout):
+        with suppress(OSError, Timeout):
             if self.is_purge_due():
                 FileLock(self.folder / "purge.lock").acquire(timeout=0).lock.release()
                 if not started.exists() or time.time() - started.stat().st_mtime > _LAUNCH_SECONDS:
@@ -147,11 +158,12 @@ class LocalServer:
         return (newest.name, newest.stat().st_size) if newest else ("", 0)
 
     def _spawn_helper(self, module: str, *arguments: str) -> None:
+        """Run a module of this package in a process of its own, for this server."""
         own = asdict(replace(self, home=self.home.resolve(), cache=self.cache.resolve()))
         command = [sys.executable, "-m", f"{__package__}.{module}", *arguments]
         launch.spawn(
             command,
-            env=os.environ | {_DESCRIPTION: json.dumps(own | {"record_to": None}, default=str)},
+            env=os.environ | {_HELPER_VARIABLE: json.dumps(own | {"record_to": None}, default=str)},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=Path(__file__).parents[3],
@@ -160,10 +172,10 @@ class LocalServer:
     @classmethod
     def of_this_helper(cls) -> "LocalServer":
         """Return the server that this process was started for."""
-        given = json.loads(os.environ.pop(_DESCRIPTION))
+        given = json.loads(os.environ.pop(_HELPER_VARIABLE))
         return cls(**given | {"home": Path(given["home"]), "cache": Path(given["cache"])})
 
-    def start(self) -> Running:
+    def start(self) -> ServerProcess:
         """Start the server, or join the one that is running or starting."""
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -190,15 +202,17 @@ class LocalServer:
             self._finish_replacing()
             return stopped
 
-    @contextlib.contextmanager
-    def replacing(self, *, while_serving: bool = False) -> Iterator[tuple[Running, Running]]:
+    @contextmanager
+    def replacing(
+        self, *, while_serving: bool = False
+    ) -> Iterator[tuple[ServerProcess, ServerProcess]]:
         """Run this server beside an empty one, whose data replaces its own if the block ends well.
 
         Until one rename the old data counts, and after it the new. Other processes wait meanwhile,
         unless it is `while_serving`: then WrittenMeanwhileError is raised if one of them wrote.
         """
         lock = FileLock(self.folder / "server.lock")
-        with self._copying(), contextlib.nullcontext() if while_serving else lock:
+        with self._copy_lock(), nullcontext() if while_serving else lock:
             try:
                 with lock:
                     self._finish_replacing()
@@ -207,7 +221,8 @@ class LocalServer:
                     if not while_serving:
                         (self.folder / _EXCLUSIVE).touch()
                         self._stop_locked(for_now=True)  # it comes back on a port no client knows
-                    old, before = self._start_locked(), self.last_commit()
+                    old = self._start_locked()
+                    before = self.last_commit()
                     self._spare.folder.mkdir(mode=0o700, parents=True)
                     shutil.copy(self.folder / "password", self._spare.folder)
                 yield old, self._spare.start()
@@ -215,7 +230,7 @@ class LocalServer:
                 with lock:
                     self._swap(before if while_serving else None)
             finally:
-                with contextlib.suppress(FileNotFoundError):  # the home was deleted
+                with suppress(FileNotFoundError):  # the home was deleted
                     (self.folder / _EXCLUSIVE).unlink(missing_ok=True)
                     if self.folder.is_dir():
                         with lock:
@@ -232,7 +247,7 @@ class LocalServer:
                 return
         raise WrittenMeanwhileError
 
-    def _copying(self) -> FileLock:
+    def _copy_lock(self) -> FileLock:
         return FileLock(self.folder / "copy.lock")
 
     def is_replacing(self) -> bool:
@@ -241,18 +256,20 @@ class LocalServer:
 
     def _is_being_copied(self) -> bool:
         try:
-            with self._copying().acquire(timeout=0):
+            with self._copy_lock().acquire(timeout=0):
                 return False
         except Timeout:
             return True
 
     @property
     def _spare(self) -> "LocalServer":
+        """Return the empty server that a compaction copies into."""
         return replace(self, home=self.folder / "spare", idle_minutes=0, short_lived=True)
 
     def _finish_replacing(self) -> None:
         """Complete a replacement that got as far as the rename, and drop any other."""
-        spare, old = self._spare, self.folder / "replaced"
+        spare = self._spare
+        old = self.folder / "replaced"
         spare.stop()
         if old.exists() and not (self.folder / "data").exists():
             (spare.folder / "data").rename(self.folder / "data")
@@ -267,6 +284,7 @@ class LocalServer:
             shutil.rmtree(spare.home, ignore_errors=True)
 
     def _stop_locked(self, *, for_now: bool = False) -> bool:
+        """Stop the server. One that is stopped `for_now` does not count as stopped on purpose."""
         pids = self._processes()
         for pid in pids:
             self.end(pid)
@@ -283,13 +301,13 @@ class LocalServer:
         cleanly = [] if halted or self.full_disk() else [launch.ask_to_stop]
         for signal in (*cleanly, psutil.Process.kill):
             deadline = time.monotonic() + (_RECORD_SECONDS if self.record_to else 60)
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if self._is_ours(pid):
+            with suppress(psutil.NoSuchProcess):
+                if self._is_this_server(pid):
                     signal(psutil.Process(pid))
-            while self._is_ours(pid) and time.monotonic() < deadline:
+            while self._is_this_server(pid) and time.monotonic() < deadline:
                 time.sleep(0.05)
 
-    def _start_locked(self) -> Running:
+    def _start_locked(self) -> ServerProcess:
         if (self.folder / "replaced").exists() or not self._is_being_copied():
             self._finish_replacing()
         # Another program can take the port between our choosing it and Neo4j's binding it.
@@ -306,7 +324,7 @@ class LocalServer:
         causes = [line for line in lines if "Caused by" in line or "ERROR" in line]
         raise StorageError(f"Neo4j did not start: {(causes or lines)[-1]} See {self.log}.")
 
-    def _is_ours(self, pid: int) -> bool:
+    def _is_this_server(self, pid: int) -> bool:
         try:
             return f"--home-dir={self.folder}" in psutil.Process(pid).cmdline()
         except (psutil.Error, ValueError):
@@ -314,9 +332,14 @@ class LocalServer:
 
     def _processes(self) -> list[int]:
         running = self.running()
-        return [running.pid] if running else [pid for pid in psutil.pids() if self._is_ours(pid)]
+        return (
+            [running.pid]
+            if running
+            else [pid for pid in psutil.pids() if self._is_this_server(pid)]
+        )
 
-    def _spawn(self, *, cached: bool) -> Running:
+    def _spawn(self, *, cached: bool) -> ServerProcess:
+        """Start the Java process and its watcher. If it is `cached`, it uses the class cache."""
         if full := self.full_disk():
             raise StorageError(full)
         for pid in self._processes():  # one whose note was lost still holds the store's lock
@@ -329,7 +352,7 @@ class LocalServer:
             port = probe.getsockname()[1]
         launch.write_configuration(self.folder, port, self.page_cache_mb)
         classes = launch.class_cache(jar_folder)
-        options = [f"-XX:AOTCache={classes}"] * (cached and classes.exists())
+        options = [f"-XX:AOTCache={classes}"] if cached and classes.exists() else []
         if not (self.folder / "data" / "databases" / "system").exists():
             secret = self.folder / "password"
             secret.touch(mode=0o600)
@@ -345,12 +368,12 @@ class LocalServer:
             pid = launch.spawn(command, stdout=log, stderr=log, env=environment, cwd=self.folder)
         (self.folder / "server.json").write_text(json.dumps({"pid": pid, "port": port}), "ascii")
         self._spawn_helper("watcher", str(pid))
-        return Running(pid, port)
+        return ServerProcess(pid, port)
 
-    def _wait_until_ready(self, running: Running) -> bool:
+    def _wait_until_ready(self, running: ServerProcess) -> bool:
         began = time.monotonic()
         # A child shows its own command line only a moment after it is made.
-        while self._is_ours(running.pid) or time.monotonic() - began < 0.5:
+        while self._is_this_server(running.pid) or time.monotonic() - began < 0.5:
             if self.is_up():
                 return True
             if full := self.full_disk():  # it cannot even log that it has started

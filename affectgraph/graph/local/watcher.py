@@ -10,6 +10,7 @@ from affectgraph.graph.local.server import LocalServer
 
 
 def watch(server: LocalServer, pid: int) -> None:
+    """Watch the server's process `pid` until it has ended, or has been stopped for being idle."""
     limit = server.idle_minutes * 60
     while True:
         time.sleep(min(5.0, limit / 2) or 5.0)
