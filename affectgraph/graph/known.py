@@ -1,4 +1,4 @@
-"""What the store already holds of something that is about to be written."""
+"""Look up what the store already holds of something that is about to be written."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,16 +13,16 @@ from affectgraph.model.text import visible
 _CANDIDATES = 8
 
 
-class Found(NamedTuple):
+class KnownIds(NamedTuple):
     """The answer of `look_up`."""
 
     events: dict[str, str]
     """The scenario of each event id that is stored."""
     marks: set[str]
-    """Those of the marks that something forgotten has left."""
+    """Those of the tombstones asked for that exist."""
 
 
-class Talk(NamedTuple):
+class StoredMessages(NamedTuple):
     """A scenario's messages, and whether the last of them came as one turn."""
 
     messages: list[Message]
@@ -36,8 +36,8 @@ def look_up(
     *,
     cold_in: Iterable[str] = (),
     cold_during: tuple[datetime, datetime] | None = None,
-) -> Found:
-    """Look for events in the hot graph, and in the cold scenarios of these ids or this time."""
+) -> KnownIds:
+    """Look up event ids and tombstones. Cold scenarios are searched by name, or by time."""
     wanted = list(ids)
     (row,) = reads.run(
         "known/look_up",
@@ -46,22 +46,21 @@ def look_up(
         scenarios=list(cold_in),
         during=cold_during and [moment.timestamp() for moment in cold_during],
     )
-    cold = {mark: home for home, seen in row["cold"] for mark in tombstones.of_fingerprints(seen)}
-    homes = (
-        {i: cold[mark] for i in wanted if (mark := tombstones.of_event(i)) in cold} if cold else {}
-    )
-    return Found(homes | dict(row["seen"]), set(row["forgotten"]))
+    cold = {key: home for home, seen in row["cold"] for key in tombstones.of_fingerprints(seen)}
+    keys = {tombstones.of_event(name): name for name in wanted} if cold else {}
+    homes = {name: cold[key] for key, name in keys.items() if key in cold}
+    return KnownIds(homes | dict(row["seen"]), set(row["forgotten"]))
 
 
 def forgotten(reads: Reads, scenarios: Iterable[str]) -> set[str]:
-    """Those of these scenarios that were erased."""
+    """Return those of the scenarios that were forgotten."""
     names = {tombstones.of_scenario(name): name for name in scenarios}
     return {names[mark] for mark in look_up(reads, (), names).marks}
 
 
-def talks(reads: Reads, ids: Iterable[str]) -> dict[str, Talk]:
-    """Those of these scenarios that exist, hot or cold."""
-    found, wanted = {}, list(ids)
+def messages_of(reads: Reads, scenarios: Iterable[str]) -> dict[str, StoredMessages]:
+    """Return the messages of those scenarios that exist, hot or cold."""
+    found, wanted = {}, list(scenarios)
     for row in reads.run("known/talks", ids=wanted) if wanted else ():
         name = row["id"]
         stored = [
@@ -73,31 +72,27 @@ def talks(reads: Reads, ids: Iterable[str]) -> dict[str, Talk]:
             if e.kind in ("message", "erased")
         ]
         messages = [
-            Message(
-                uid, name, at, role, visible(text), source=source, erased=data.get("erased", "")
-            )
-            for uid, at, role, text, source, data in stored
+            Message(i, name, at, role, visible(text), source=source, erased=data.get("erased", ""))
+            for i, at, role, text, source, data in stored
         ]
-        found[name] = Talk(messages, row["by_turn"])
+        found[name] = StoredMessages(messages, row["by_turn"])
     return found
 
 
 def holding(reads: Reads, conversation: Sequence[Message]) -> list[str]:
-    """A few scenarios that came with no id, and hold some of this conversation's words."""
+    """Find a few scenarios that came with no id, and hold some of a conversation's words."""
     asked = {"marks": tombstones.of_ends(conversation), "limit": _CANDIDATES}
     rows = reads.run("known/holding", **asked) + reads.run("known/cold_holding", **asked)
     return [row["id"] for row in rows]
 
 
 def ending_in(reads: Reads, pattern: str) -> list[tuple[str, str | None, float]]:
-    """The id, source and start of each scenario whose id has an ending that matches."""
+    """Return the id, source and start of each scenario whose id ends in `pattern`."""
     rows = reads.run("known/ending_in", pattern=pattern)
     return [(row["id"], row["source"], row["opened_at"]) for row in rows]
 
 
 def unchanged_files(reads: Reads, files: Mapping[str, str]) -> set[str]:
-    """Those of these hashed paths that were imported whole with this fingerprint."""
-    return {
-        row["path"]
-        for row in reads.run("known/unchanged_files", files=list(map(list, files.items())))
-    }
+    """Return those hashed paths that were imported whole with the given hash of their state."""
+    rows = reads.run("known/unchanged_files", files=list(map(list, files.items())))
+    return {row["path"] for row in rows}

@@ -1,7 +1,9 @@
-"""Hashes by which a conversation is known again without its text: when cold, or once forgotten."""
+"""Tombstones: hashes by which a conversation is recognised without its text, once forgotten.
+
+They are stored, so no formula here may change. Cold scenarios are found by the same hashes.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from affectgraph.model.events import Event
@@ -10,81 +12,67 @@ from affectgraph.model.overlap import is_blanked, is_distinctive
 from affectgraph.model.teachings import Teaching
 
 _SPOKEN = ("user", "assistant")
-_ENDS = 4
-_PART = 10
+_ENDS = 4  # messages
+_PART = 10  # characters
 
 
 def of_scenario(scenario_id: str) -> str:
+    """Return the tombstone of a forgotten scenario."""
     return digest("forgotten", scenario_id)
 
 
 def of_events_in(scenario_id: str) -> str:
-    """Says that a forgotten scenario's events have marks too. Those forgotten long ago do not."""
+    """Return the sign that a scenario's events have tombstones too, as old erasures lack them."""
     return digest("forgotten with its events", scenario_id)
 
 
 def of_event(event_id: str) -> str:
+    """Return the tombstone of an event of a forgotten scenario."""
     return f"e{fingerprint(event_id).hex()}"
 
 
 def of_erased_message(event_id: str) -> str:
-    """Return the mark of a message that was erased from a scenario which stays."""
+    """Return the tombstone of a message that was erased from a scenario which stays."""
     return digest("erased message", event_id)
 
 
 def of_erased_teaching(teaching: Teaching) -> str:
+    """Return the tombstone of a teaching that was erased."""
     return digest("erased teaching", teaching.id, round(teaching.at.timestamp(), 3))
 
 
 def of_withdrawn_teaching(teaching: Teaching) -> str:
-    """Return the mark of a teaching that was edited or dropped, which no import undoes."""
+    """Return the tombstone of a teaching that was edited or dropped, which no import undoes."""
     return digest("withdrawn teaching", teaching.id, round(teaching.at.timestamp(), 3))
 
 
-def with_erased_words(stored: Sequence[Message], given: Sequence[Message]) -> list[Message]:
-    """Give the stored messages that were erased their words back, if `given` has them.
-
-    A conversation that is sent again then matches what is stored, and nothing is added.
-    """
-    if not any(message.erased for message in stored):
-        return list(stored)
-    originals = {of_words(message): message for message in given}
-    return [
-        replace(message, role=original.role, text=original.text)
-        if (original := originals.get(message.erased))
-        else message
-        for message in stored
-        if message.role or message.erased in originals
-    ]
-
-
 def of_fingerprints(packed: bytes) -> list[str]:
-    """The marks of a cold scenario's events."""
+    """Return the tombstones of a cold scenario's events, from their packed hashes."""
     return [f"e{packed[start : start + 8].hex()}" for start in range(0, len(packed), 8)]
 
 
 def of_words(turn: Message | Event, at: datetime | None = None) -> str:
-    """With `at`, the mark is of these words in that minute."""
+    """Hash a message's role and words, and with `at` also the minute in which they were said."""
     minute = at and int(at.timestamp() // 60)
     return f"w{digest(turn.role, ' '.join(turn.text.split()), minute)[:15]}"
 
 
-def of_beginnings(turns: Iterable[Message | Event]) -> Iterator[str]:
-    """One mark for the first turn, one for the first two, and so on."""
-    mark = ""
+def _of_beginnings(turns: Iterable[Message | Event]) -> Iterator[str]:
+    """Yield one hash for the first turn, one for the first two, and so on."""
+    tombstone = ""
     for turn in turns:
-        mark = f"b{digest(mark, of_words(turn))[:15]}"
-        yield mark
+        tombstone = f"b{digest(tombstone, of_words(turn))[:15]}"
+        yield tombstone
 
 
 def of_ends(turns: Sequence[Message | Event]) -> list[str]:
-    """The user's first and last few messages, by which a conversation is looked for."""
+    """Hash the user's first and last few messages, by which a conversation is looked for."""
     said = [turn for turn in turns if turn.role == "user"] or turns
     return list(dict.fromkeys(of_words(turn) for turn in (*said[:_ENDS], *said[-_ENDS:])))
 
 
 def left_by(scenario_id: str, events: Sequence[Event]) -> set[str]:
-    """All that stays of a forgotten scenario."""
+    """Return all the tombstones that a forgotten scenario leaves."""
     spoken = [e for e in events if e.role in _SPOKEN and not e.data.get("routine")]
     return {
         of_scenario(scenario_id),
@@ -92,24 +80,23 @@ def left_by(scenario_id: str, events: Sequence[Event]) -> set[str]:
         *(of_event(event.id) for event in events if event.kind != "state"),
         *(event.data["erased"] for event in events if event.was_erased),
         *(of_words(event, at) for event in spoken for at in (None, event.at)),
-        *(mark for place in range(len(spoken)) for mark in _of_parts(spoken, place)),
-        *list(of_beginnings(spoken))[-1:],
+        *_of_all_parts(spoken),
+        *list(_of_beginnings(spoken))[-1:],
     }
 
 
 def to_look_for(conversation: Sequence[Message]) -> set[str]:
-    """The marks that `is_forgotten` needs."""
+    """Return the tombstones that `is_forgotten` needs to have looked up."""
     spoken = [message for message in conversation if message.role in _SPOKEN]
-    parts = (mark for place in range(len(spoken)) for mark in _of_parts(spoken, place))
-    return {*map(_of_own_words, spoken), *of_beginnings(spoken), *parts}
+    return {*map(_of_own_words, spoken), *_of_beginnings(spoken), *_of_all_parts(spoken)}
 
 
 def is_forgotten(conversation: Sequence[Message], found: set[str]) -> bool:
-    """Whether a conversation with no id is a forgotten one: copied, cut, edited or grown."""
+    """Return whether a conversation with no id is a forgotten one: copied, cut, edited or grown."""
     spoken = [message for message in conversation if message.role in _SPOKEN]
-    for size, mark in enumerate(of_beginnings(spoken), 1):
-        timeless = not spoken[0].own_time
-        if mark in found and timeless and (size == len(spoken) or is_distinctive(spoken[:size])):
+    for size, tombstone in enumerate(_of_beginnings(spoken), 1):
+        begins_so = tombstone in found and not spoken[0].own_time
+        if begins_so and (size == len(spoken) or is_distinctive(spoken[:size])):
             return True
     places = [place for place, message in enumerate(spoken) if _of_own_words(message) in found]
     for place in set(range(max(places, default=0))) - set(places):
@@ -117,19 +104,24 @@ def is_forgotten(conversation: Sequence[Message], found: set[str]) -> bool:
             places.append(place)
         elif spoken[place].role == "user" and not spoken[place].own_time:
             return False  # the same script, with another person's answer
-    marked = [spoken[place] for place in places]
-    most, has_user = 2 * len(marked) > len(spoken), any(m.role == "user" for m in marked)
+    matched = [spoken[place] for place in places]
+    most = 2 * len(matched) > len(spoken)
     if any(message.own_time for message in spoken):
-        return len(marked) > 2 or (has_user and (most or is_distinctive(marked)))
-    return most and is_distinctive(marked)
+        has_user = any(message.role == "user" for message in matched)
+        return len(matched) > 2 or (has_user and (most or is_distinctive(matched)))
+    return most and is_distinctive(matched)
 
 
 def _of_parts(spoken: Sequence[Message | Event], place: int) -> list[str]:
-    """The start and the end of a user's message, each with the reply. An edit leaves one intact."""
+    """Hash a user message's start and its end, each with the reply. An edit leaves one intact."""
     text, reply = spoken[place].text.strip(), spoken[place + 1 : place + 2]
     if spoken[place].role != "user" or len(text) < 2 * _PART or not reply:
         return []
     return [f"p{digest(part, of_words(reply[0]))[:15]}" for part in (text[:_PART], text[-_PART:])]
+
+
+def _of_all_parts(spoken: Sequence[Message | Event]) -> Iterator[str]:
+    return (part for place in range(len(spoken)) for part in _of_parts(spoken, place))
 
 
 def _of_own_words(message: Message) -> str:

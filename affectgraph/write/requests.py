@@ -27,11 +27,15 @@ MOST_MESSAGES = 10_000
 
 
 def event_id(given: str | None) -> str:
-    return uuid.uuid4().hex if given is None else check_name(given, "The event id")
+    """Check an event id, or make one up."""
+    return _optional(given, "The event id") or uuid.uuid4().hex
 
 
-def _optional(value: object, what: str) -> str | None:
-    return None if value is None else check_name(value, what)
+def _optional(
+    value: object, what: str, check: Callable[..., Any] = check_name, *more: object
+) -> Any:
+    """Check a value, by default as a name, unless it is None."""
+    return None if value is None else check(value, what, *more)
 
 
 def _plausible(at: datetime) -> datetime:
@@ -43,17 +47,19 @@ def _plausible(at: datetime) -> datetime:
     return at
 
 
-def _note(text: str | None, what: str = "The note") -> str:
-    return redact(limits.check_text("" if text is None else text, what, limits.MAX_MESSAGE))
+def _note(text: str | None) -> str:
+    return redact(_optional(text, "The note", limits.check_text, limits.MAX_MESSAGE) or "")
 
 
 def _state(value: object) -> str:
+    """Check a state's name, and write it in snake case."""
     return "_".join(check_name(value, "The state").lower().replace("-", " ").split())
 
 
 def call(
     kind: Kind, scenario: str | None, at: datetime, id: str | None, text: str = "", /, **data: Any
 ) -> Event:
+    """Make the event of a call. Its data leaves out what is None."""
     if kind not in ("relate", "domain"):
         scenario = check_name(scenario, "The scenario id")
     given = {name: value for name, value in data.items() if value is not None}
@@ -97,36 +103,33 @@ def message(
     ).cleaned(question() if has_long_number(text) else "")
 
 
-class Given(NamedTuple):
+class HistoryTurn(NamedTuple):
     """A turn of a chat history: as it came, with its source's id if any, and fit to store."""
 
-    turn: chat.Turn
+    original: chat.Turn
     own_id: str
     message: Message
 
 
 def history(
-    messages: object,
+    messages: Any,
     times: Times,
     domain: str | None,
     project: str | None,
     at: datetime,
     question: Callable[[], str] = str,
-) -> list[Given]:
-    """The messages have neither their scenario nor their final id yet."""
-    if (
-        not isinstance(messages, Sequence)
-        or isinstance(messages, str)
-        or len(messages) > MOST_MESSAGES
-    ):
+) -> list[HistoryTurn]:
+    """Check and clean a chat history. Its messages get their scenario and final id later."""
+    is_list = isinstance(messages, Sequence) and not isinstance(messages, str)
+    if not is_list or len(messages) > MOST_MESSAGES:
         raise InvalidInputError(
             f"messages must be a list of at most {MOST_MESSAGES:,} chat messages."
         )
     project = project_named(project)
-    found, before, turns = [], "", list(_turns(messages, times))
+    turns = list(_turns(messages, times))
     # One time on every turn of a history is the time of sending, and tells nothing apart.
     stamped = sum(t.role == "user" for t, _, _ in turns) > 1 and len({t[1] for t in turns}) == 1
-    asked = ""
+    found, reply, asked = [], "", ""
     for turn, own_time, own_id in turns:
         about: dict[str, Any] = {"name": turn.name or None, "domain": domain}
         about["question"] = partial(str, asked) if asked else question
@@ -134,33 +137,34 @@ def history(
             turn.text, None, turn.role, None, own_time or at, is_error=turn.is_error, **about
         )
         made.project = project
-        made.own_id, made.own_time = bool(own_id), bool(own_time) and not stamped
-        made.before = before if turn.role == "user" else ""
-        before = {"assistant": quote(made.text), "tool": before, "user": ""}[turn.role]
-        asked = made.text if turn.role == "assistant" else asked
+        made.own_id = bool(own_id)
+        made.own_time = bool(own_time) and not stamped
+        if turn.role == "user":
+            made.before, reply = reply, ""
+        elif turn.role == "assistant":
+            reply, asked = quote(made.text), made.text
         if made.text.strip() or turn.role == "tool":
-            found.append(Given(turn, own_id, made))
+            found.append(HistoryTurn(turn, own_id, made))
     return found
 
 
 def _turns(
     messages: Sequence[Any], times: Times
 ) -> Iterator[tuple[chat.Turn, datetime | None, str]]:
+    """Yield each turn, with the time and the id that its source gave it."""
     tools: dict[str, str] = {}
     for number, given in enumerate(messages, 1):
         try:
             for value in chat.plain_messages(as_plain_data(given)):
-                own_time, own_id = (
-                    times.parse(chat.time_of(folded(value))),
-                    as_text(value.get("id")),
-                )
+                own_time = times.parse(chat.time_of(folded(value)))
+                own_id = as_text(value.get("id"))
                 yield from ((turn, own_time, own_id) for turn in chat.turns_of(value, tools))
         except (FormatError, TypeError, ValueError, RecursionError) as error:
             raise InvalidInputError(f"Message {number}: {error}.") from error
 
 
 def as_plain_data(given: Any) -> Any:
-    """SDKs' messages are pydantic models or dataclasses, and a dict may hold such blocks."""
+    """Convert an SDK's message, which may be or hold pydantic models or dataclasses, to JSON."""
     if isinstance(given, Mapping) and isinstance(given.get("content"), str):
         return dict(given)
     value = dict(given) if isinstance(given, Mapping) else given
@@ -170,7 +174,7 @@ def as_plain_data(given: Any) -> Any:
 def opening(
     scenario: str, at: datetime, context: Any, project: str | None = None, **names: str | None
 ) -> Event:
-    """`names` are the type, domain, parent and title."""
+    """Make the event that opens a scenario. `names` are the type, domain, parent and title."""
     given = {key: check_name(v, f"The {key}") for key, v in names.items() if v is not None}
     if "title" in given:
         given["title"] = without_advice(redact(given["title"]))
@@ -192,13 +196,14 @@ def correction(
     domain: str | None,
     project: str | None,
 ) -> Event:
+    """Make the event that corrects a feeling, or a scenario's ending, title, domain or project."""
     if (event is None) != (label is None):
         raise InvalidInputError("To correct a feeling, give both the event and its label.")
     title = None if title is None else quote(redact(check_name(title, "The title")), 200)
     given = {
         "event": _optional(event, "The event id"),
-        "label": None if label is None else check_choice(label, "label", LABELS),
-        "ending": None if ending is None else check_choice(ending, "ending", get_args(Ending)),
+        "label": _optional(label, "label", check_choice, LABELS),
+        "ending": _optional(ending, "ending", check_choice, get_args(Ending)),
         "title": title,
         "domain": _optional(domain, "The domain"),
         "project": project_named(project),
@@ -221,6 +226,7 @@ def expectation(
     constraints: Mapping[str, Any] | None,
     revises: str | None = None,
 ) -> Event:
+    """Make the event that sets or revises an expectation."""
     written = None
     if constraints is not None:
         written = {name: str(v) for name, v in _flat(constraints, "The constraints").items()}
@@ -232,7 +238,7 @@ def expectation(
         at,
         id,
         state=None if revises and state is None else _state(state),
-        confidence=None if confidence is None else check_number(confidence, "confidence"),
+        confidence=_optional(confidence, "confidence", check_number),
         constraints=written,
         revises=_optional(revises, "The expectation id"),
         **{name: time.isoformat() for name, time in times.items()},
@@ -240,6 +246,7 @@ def expectation(
 
 
 def _flat(value: object, what: str) -> dict[str, Any]:
+    """Check and redact a mapping from names to texts and numbers."""
     checked = limits.check_json(dict(value) if isinstance(value, Mapping) else value, what)
     if not isinstance(checked, dict):
         raise InvalidInputError(f"{what} must map names to values.")
@@ -252,11 +259,13 @@ def _flat(value: object, what: str) -> dict[str, Any]:
 def transition(
     scenario: str, state: str, at: datetime, id: str | None, facts: object, note: str | None
 ) -> Event:
-    checked = None if facts is None else _flat(facts, "The facts")
+    """Make the event that moves a scenario to a state."""
+    checked = _optional(facts, "The facts", _flat)
     return call("transition", scenario, at, id, _note(note), state=_state(state), facts=checked)
 
 
 def signal(scenario: str, at: datetime, id: str | None, **targets: float | None) -> Event:
+    """Make the event that pushes a scenario's mood towards the targets."""
     given = {name: check_number(v, name) for name, v in targets.items() if v is not None}
     if not given:
         raise InvalidInputError(f"Give a target for at least one of {', '.join(targets)}.")
@@ -264,10 +273,9 @@ def signal(scenario: str, at: datetime, id: str | None, **targets: float | None)
 
 
 def point(valence: float, arousal: float, label: str | None) -> dict[str, Any]:
+    """Check a feeling's valence, arousal and label. The label defaults to the nearest one."""
     valence, arousal = check_number(valence, "valence", -1), check_number(arousal, "arousal")
-    name = (
-        nearest_label(valence, arousal) if label is None else check_choice(label, "label", LABELS)
-    )
+    name = _optional(label, "label", check_choice, LABELS) or nearest_label(valence, arousal)
     if PLACES[name][0] * valence < 0:
         raise InvalidInputError(f"The label {name} contradicts the valence {valence:g}.")
     return {"valence": valence, "arousal": arousal, "label": name}
@@ -282,10 +290,10 @@ def feeling(
     about_agent: bool = True,
     note: str | None = None,
 ) -> Event:
+    """Make the event that records a feeling."""
     whose = check_choice(whose, "whose", get_args(Whose))
-    return call(
-        "feel", scenario, at, id, _note(note), whose=whose, about_agent=bool(about_agent), **felt
-    )
+    data = {"whose": whose, "about_agent": bool(about_agent), **felt}
+    return call("feel", scenario, at, id, _note(note), **data)
 
 
 def link(
@@ -297,6 +305,7 @@ def link(
     at: datetime,
     id: str | None,
 ) -> Event:
+    """Make the event that joins two scenarios with an Emotion Edge."""
     if check_name(target, "The target") == source:
         raise InvalidInputError("A scenario cannot be linked to itself.")
     weight = abs(felt["valence"]) if weight is None else check_number(weight, "weight")
@@ -305,6 +314,7 @@ def link(
 
 
 def relation(first: str, second: str, weight: float, at: datetime) -> Event:
+    """Make the event that sets the affinity of two domains."""
     if check_name(first, "The domain") == check_name(second, "The domain"):
         raise InvalidInputError("A domain's affinity with itself is always 1.")
     weight = check_number(weight, "weight")
@@ -312,6 +322,7 @@ def relation(first: str, second: str, weight: float, at: datetime) -> Event:
 
 
 def domain(name: str, keywords: Sequence[str], at: datetime) -> Event:
+    """Make the event that gives a domain its keywords."""
     if isinstance(keywords, str) or len(keywords) > 1000:
         raise InvalidInputError("keywords must be a list of at most 1,000 words.")
     words = [check_name(word, "A keyword") for word in keywords]
