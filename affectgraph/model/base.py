@@ -19,5 +19,5 @@ class Record(BaseModel):
 
 
 def in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:
-    """A time with no zone is read in `zone`, never in the machine's own."""
+    """Convert a time to UTC. One with no zone is read in `zone`, never in the machine's own."""
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)

@@ -27,14 +27,13 @@ _Option = TypeVar("_Option", bound=str)
 
 def well_formed(text: str) -> str:
     """Replace half of a surrogate pair, which JSON allows and UTF-8 does not."""
-    return (
-        text
-        if text.isascii()
-        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def check_text(value: object, what: str, limit: int) -> str:
+    """Require text of at most `limit` characters. `what` names the argument in the error."""
     if not isinstance(value, str):
         raise InvalidInputError(f"{what} must be text, not {type(value).__name__}.")
     if len(value) > limit:
@@ -43,6 +42,7 @@ def check_text(value: object, what: str, limit: int) -> str:
 
 
 def check_name(value: object, what: str) -> str:
+    """Require a short text that is not blank."""
     name = check_text(value, what, MAX_NAME)
     if not name.strip():
         raise InvalidInputError(f"{what} must not be empty.")
@@ -50,6 +50,7 @@ def check_name(value: object, what: str) -> str:
 
 
 def check_number(value: object, what: str, low: float = 0, high: float = 1) -> float:
+    """Require a number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InvalidInputError(f"{what} must be a number, not {type(value).__name__}.")
     number = math.inf if isinstance(value, int) and value.bit_length() > 999 else float(value)
@@ -59,12 +60,14 @@ def check_number(value: object, what: str, low: float = 0, high: float = 1) -> f
 
 
 def check_count(value: object, what: str, low: int, high: int) -> int:
+    """Require a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
         raise InvalidInputError(f"{what} must be a whole number from {low} to {high:,}.")
     return value
 
 
 def check_choice(value: object, what: str, options: Collection[_Option]) -> _Option:
+    """Require one of the options."""
     for option in options:
         if option == value:
             return option
@@ -72,7 +75,7 @@ def check_choice(value: object, what: str, options: Collection[_Option]) -> _Opt
 
 
 def check_time(value: object, what: str, zone: tzinfo = UTC) -> datetime:
-    """None is the clock."""
+    """Require a datetime, and return it in UTC. None means now."""
     if value is None:
         return datetime.now(UTC)
     if not isinstance(value, datetime):
@@ -83,11 +86,12 @@ def check_time(value: object, what: str, zone: tzinfo = UTC) -> datetime:
 
 
 def is_too_far_ahead(at: datetime) -> bool:
-    """An event so dated is a typo. It would make every deadline pass, and moods stand still."""
+    """Return whether a date must be a typo. It would pass every deadline, and stall the moods."""
     return at > datetime.now(UTC) + timedelta(days=366 * MAX_YEARS_AHEAD)
 
 
 def nests_too_deep(value: Any) -> bool:
+    """Return whether containers nest past `MAX_NESTING`, as a cycle does."""
     level = [value]
     for _ in range(MAX_NESTING + 1):
         nested = {id(item): item for item in level if isinstance(item, _CONTAINERS)}
@@ -98,7 +102,7 @@ def nests_too_deep(value: Any) -> bool:
 
 
 def check_json(value: Any, what: str) -> Any:
-    """Return the value as JSON will give it back."""
+    """Require plain JSON within the limits, and return the value as JSON will give it back."""
     if nests_too_deep(value):
         raise InvalidInputError(f"{what} is nested deeper than the limit of {MAX_NESTING} levels.")
     try:

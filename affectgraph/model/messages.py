@@ -29,7 +29,7 @@ class Message:
       helped by its `own_id` and `own_time` if it has them;
     - `unnamed` says that `scenario_id` only groups the messages of one file;
     - `remote` is the hash of its repository's remote, if the source names that;
-    - `erased` is, on a stored message that was erased, the mark of the words that it had.
+    - `erased` is, on a stored message that was erased, the hash of the words that it had.
     """
 
     id: str
@@ -65,9 +65,9 @@ class Message:
     erased: str = ""
 
     def cleaned(self, question: str = "") -> "Message":
-        """Make it fit to store: no secrets, none of our own advice, tool output cut short.
+        """Remove secrets and our own advice, and cut tool output short, in place.
 
-        `question` is the agent's message that it answers.
+        `question` is the agent's message that this one answers.
         """
         text = without_advice(well_formed(self.text))
         if self.role == "tool":
@@ -82,8 +82,9 @@ class Message:
 
 
 def _excerpt(text: str, size: int) -> str:
-    """The start and the end. Secrets are sought first, so that a cut cannot hide one's shape."""
-    half, margin = size // 2, _MARGIN if "PRIVATE KEY" in text else _NEAR
+    """Keep a text's start and end. Redaction comes first, so that a cut cannot hide a secret."""
+    half = size // 2
+    margin = _MARGIN if "PRIVATE KEY" in text else _NEAR
     # A secret that straddles a cut is taken whole, with the name before it.
     head = text[: half + margin] + _SPACE.split(text[half + margin :][:_MARGIN], 1)[0]
     before = text[-half - margin - _MARGIN : -half - margin]
@@ -95,11 +96,11 @@ def _excerpt(text: str, size: int) -> str:
 
 
 def digest(*parts: object) -> str:
-    """A stable id for whatever `parts` identify."""
+    """Hash the parts into a stable id."""
     joined = "\x00".join(map(str, parts)).encode("utf-8", "surrogatepass")
     return hashlib.sha256(joined).hexdigest()[:24]
 
 
 def fingerprint(event_id: str) -> bytes:
-    """What a cold scenario keeps of an event id, to know it again."""
+    """Hash an event id into the eight bytes that a cold scenario keeps of it."""
     return hashlib.sha256(event_id.encode()).digest()[:8]
