@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
@@ -95,7 +95,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
 
     @property
     def zone_of_bare_times(self) -> tzinfo:
-        """UTC unless a zone is set, so that a file means the same on every machine."""
+        """The zone of times that name none: UTC unless one is set, and so the same everywhere."""
         return ZoneInfo(self.timezone) if self.timezone else UTC
 
     @property
@@ -117,37 +117,28 @@ class _Variables(BaseSettings, Settings):
     """Gives pydantic-settings the fields to look for in the environment."""
 
 
-class Layer(NamedTuple):
-    """The values that one source of settings gives."""
-
-    origin: str
-    values: Mapping[str, Any]
-
-
-def _file_layer(path: Path) -> Layer:
+def _read_file(path: Path) -> dict[str, Any]:
     try:
-        return Layer(str(path), tomllib.loads(path.read_text("utf-8-sig")))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
-        return Layer(str(path), {})
+        return {}
     except (OSError, ValueError) as error:
         raise InvalidInputError(f"Cannot read the settings in {path}: {error}.") from error
 
 
-def _project_layer() -> Layer:
-    here = caller.folder()
-    found = (f / PROJECT_FILE for f in (here, *here.parents) if (f / PROJECT_FILE).is_file())
-    layer = _file_layer(next(found, here / PROJECT_FILE))
-    if refused := sorted(layer.values.keys() - set(_PROJECT_KEYS)):
+def _read_project_file(path: Path) -> dict[str, Any]:
+    """Read a project's file, allowing only what a cloned repository may set."""
+    values = _read_file(path)
+    if refused := sorted(values.keys() - set(_PROJECT_KEYS)):
         raise InvalidInputError(
-            f"{layer.origin} sets {', '.join(refused)}, but a project's file may only set "
+            f"{path} sets {', '.join(refused)}, but a project's file may only set "
             f"{' and '.join(_PROJECT_KEYS)}. Use your own settings file or a variable."
         )
-    affect = layer.values.get("affect")
-    if not isinstance(affect, Mapping) or affect.keys() <= set(ADVISING):
-        return layer
-    _warn_of_ignored(layer.origin)
-    own = {name: value for name, value in affect.items() if name in ADVISING}
-    return Layer(layer.origin, {**layer.values, "affect": own})
+    affect = values.get("affect")
+    if isinstance(affect, Mapping) and affect.keys() - set(ADVISING):
+        _warn_of_ignored(str(path))
+        values["affect"] = {name: value for name, value in affect.items() if name in ADVISING}
+    return values
 
 
 @cache
@@ -160,24 +151,27 @@ def _warn_of_ignored(origin: str) -> None:
     )
 
 
-def _layers(arguments: Mapping[str, Any]) -> list[Layer]:
-    """Lowest first."""
+def _layers(arguments: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Yield the origin and the values of each source of settings, lowest first."""
     source = EnvSettingsSource(_Variables, env_prefix="AFFECTGRAPH_", env_nested_delimiter="__")
     source.env_vars = {name.lower(): value for name, value in caller.variables().items() if value}
     try:
         variables = source()
     except SettingsError as error:
         raise InvalidInputError(f"An AFFECTGRAPH_ variable is malformed: {error}.") from error
-    return [
-        Layer("default", {"affect": Rules().model_dump()}),
-        *(_file_layer(Path(file)) for file in caller.places()["files"]),
-        _project_layer(),
-        Layer("environment", variables),
-        Layer("argument", {name: value for name, value in arguments.items() if value is not None}),
-    ]
+    yield "default", {"affect": Rules().model_dump()}
+    for path in map(Path, caller.places()["files"]):
+        yield str(path), _read_file(path)
+    here = caller.folder()
+    above = (folder / PROJECT_FILE for folder in (here, *here.parents))
+    nearest = next(filter(Path.is_file, above), here / PROJECT_FILE)
+    yield str(nearest), _read_project_file(nearest)
+    yield "environment", variables
+    yield "argument", {name: value for name, value in arguments.items() if value is not None}
 
 
 def _leaves(values: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:
+    """Yield the path and value of each entry in nested tables."""
     for name, value in values.items():
         if isinstance(value, Mapping):
             yield from _leaves(value, (*above, name))
@@ -186,36 +180,36 @@ def _leaves(values: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[
 
 
 def _resolve(arguments: Mapping[str, Any]) -> tuple[Settings, dict[tuple[str, ...], str]]:
+    """Merge the layers, and return the settings with the origin of each value."""
     merged: dict[str, Any] = {}
     origins: dict[tuple[str, ...], str] = {}
-    for layer in _layers(arguments):
-        for path, value in _leaves(layer.values):
+    for origin, values in _layers(arguments):
+        for path, value in _leaves(values):
             table = merged
             for name in path[:-1]:
                 if not isinstance(table.get(name), dict):
                     table[name] = {}
                 table = table[name]
-            table[path[-1]], origins[path] = value, layer.origin
+            table[path[-1]] = value
+            origins[path] = origin
     try:
         return Settings(**merged), origins
     except ValidationError as error:
         first = error.errors()[0]
         path = tuple(map(str, first["loc"]))
-        origin = next(
-            (o for p, o in reversed(origins.items()) if p[: len(path)] == path), "default"
-        )
+        set_by = (origin for key, origin in reversed(origins.items()) if key[: len(path)] == path)
+        setting = f"{'.'.join(path)} (from {next(set_by, 'default')})"
         problem = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        raise InvalidInputError(
-            f"Bad setting {'.'.join(path)} (from {origin}): {problem}."
-        ) from None
+        raise InvalidInputError(f"Bad setting {setting}: {problem}.") from None
 
 
 def load_settings(**arguments: Any) -> Settings:
+    """Read the settings from every layer. The arguments rank highest."""
     return _resolve(arguments)[0]
 
 
 def explain_settings(**arguments: Any) -> dict[str, dict[str, Any]]:
-    """Each setting's value and where it came from. Secrets are hidden, also inside addresses."""
+    """Return each setting's value and origin. Secrets are hidden, also inside addresses."""
     settings, origins = _resolve(arguments)
     return {
         ".".join(path): {"value": without_login(value), "origin": origins.get(path, "default")}
@@ -224,6 +218,7 @@ def explain_settings(**arguments: Any) -> dict[str, dict[str, Any]]:
 
 
 def without_login(value: Any) -> Any:
+    """Hide the user name and password in an address."""
     if isinstance(value, str) and "://" in value and "@" in value:
         return f"{value.partition('://')[0]}://**********@{value.rpartition('@')[2]}"
     return value

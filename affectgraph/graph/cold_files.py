@@ -1,4 +1,4 @@
-"""Cold files, through fsspec: gzipped JSON, one scenario each, checksummed in the graph.
+"""Keep cold files with fsspec: gzipped JSON, one scenario each, checksummed in the graph.
 
 A name is never used twice, so deleting a file that nothing points to is always safe.
 """
@@ -48,17 +48,18 @@ class ColdFiles:
         self._endpoint = settings.cold_endpoint
         self.where = without_login(self._url)
         self._opened: tuple[Any, str] | None = None
-        self._lock, self._on_s3 = threading.Lock(), False
+        self._protocols = [link.partition("://")[0] for link in self._url.split("::")]
+        self._on_s3 = self._protocols[-1] in _S3
+        self._lock = threading.Lock()
 
     def _open(self) -> tuple[Any, str]:
-        """An address may be a chain, as in `simplecache::s3://…`. Each link has its options."""
+        """Open the file system. Each link of a chain, as in `simplecache::s3://…`, has options."""
         import fsspec
         from fsspec.implementations.cached import CachingFileSystem
 
         # botocore would otherwise ask a cloud's metadata address for credentials.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
-        protocols = [link.partition("://")[0] for link in self._url.split("::")]
-        if protocols[-1] in _SFTP:
+        if self._protocols[-1] in _SFTP:
             from affectgraph.graph.sftp import open_sftp
 
             return open_sftp(self._url.rpartition("::")[2])
@@ -67,11 +68,9 @@ class ColdFiles:
         direct: dict[str, Any] = {"proxies": {}} if is_loopback(endpoint) else {}
         s3 = own | {"endpoint_url": self._endpoint, "config_kwargs": _S3_PATIENCE | direct}
         s3 |= {"use_listings_cache": False}
-        options = {name: s3 if name in _S3 else own for name in protocols}
-        system, root = fsspec.url_to_fs(
-            self._url, **(options if len(protocols) > 1 else options[protocols[0]])
-        )
-        self._on_s3 = protocols[-1] in _S3
+        links = {name: s3 if name in _S3 else own for name in self._protocols}
+        options = links if len(self._protocols) > 1 else links[self._protocols[0]]
+        system, root = fsspec.url_to_fs(self._url, **options)
         while isinstance(system, CachingFileSystem):  # it would keep what was erased
             system = system.fs
         if self._on_s3:
@@ -79,8 +78,11 @@ class ColdFiles:
         return system, root
 
     @contextlib.contextmanager
-    def _trying(self, action: str) -> Iterator[tuple[Any, str]]:
-        """Other file systems, such as SFTP, have one connection: threads take turns on it."""
+    def _file_system(self, action: str) -> Iterator[tuple[Any, str]]:
+        """Yield the file system and its root, and turn its errors into `StorageError`.
+
+        One with a single connection, such as SFTP, is locked, so that threads take turns on it.
+        """
         try:
             with self._lock:
                 system, root = self._opened = self._opened or self._open()
@@ -98,10 +100,10 @@ class ColdFiles:
             ) from error
 
     def write(self, user_folder: str, bundle: Bundle) -> Saved:
-        """Write, read back and compare. A failure leaves no file."""
+        """Write a scenario's file, read it back and compare. A failure leaves no file."""
         data = gzip.compress(_ColdFile(bundle=bundle).model_dump_json().encode(), 6, mtime=0)
         name = f"{user_folder}/{digest(bundle.scenario.id)}/{uuid.uuid4().hex}.json.gz"
-        with self._trying("write to") as (system, root):
+        with self._file_system("write to") as (system, root):
             try:
                 if getattr(system, "local_file", False):
                     _write_durably(Path(root), name, data)
@@ -118,36 +120,37 @@ class ColdFiles:
         return Saved(name, hashlib.sha256(data).hexdigest(), len(data))
 
     def read(self, scenario_id: str, file: Saved) -> Bundle:
-        name, sha256, _ = file
+        """Read a scenario's file, and verify its checksum."""
 
         def damaged(problem: str) -> DamagedFileError:
             return DamagedFileError(
-                f"The cold file of {scenario_id!r}, {self.where}/{name}, is {problem}. Put it back "
-                "from a backup, check AFFECTGRAPH_COLD_URL, or forget the scenario."
+                f"The cold file of {scenario_id!r}, {self.where}/{file.name}, is {problem}. Put it "
+                "back from a backup, check AFFECTGRAPH_COLD_URL, or forget the scenario."
             )
 
-        with self._trying("read from") as (system, root):
+        with self._file_system("read from") as (system, root):
             try:
-                data = system.cat_file(f"{root}/{name}")
+                data = system.cat_file(f"{root}/{file.name}")
             except FileNotFoundError:
                 raise damaged("missing") from None
-        if hashlib.sha256(data).hexdigest() != sha256:
+        if hashlib.sha256(data).hexdigest() != file.sha256:
             raise damaged("damaged: its checksum does not match")
         try:
             return _ColdFile.model_validate_json(gzip.decompress(data)).bundle
         except ValidationError:
             raise StorageError(
-                f"The cold file {name} is from a newer release: upgrade affectgraph."
+                f"The cold file {file.name} is from a newer release: upgrade affectgraph."
             ) from None
 
     def names(self, user_folder: str, scenario_id: str | None = None) -> list[str]:
-        """The files of a scenario or of all of a user, those that a crash left behind included."""
+        """List the files of a scenario or of a user, with any that a crash left behind."""
         folder = user_folder if scenario_id is None else f"{user_folder}/{digest(scenario_id)}"
-        with self._trying("list") as (system, root):
+        with self._file_system("list") as (system, root):
             return [folder + path.partition(folder)[2] for path in system.find(f"{root}/{folder}")]
 
     def delete(self, name: str) -> None:
-        with self._trying("delete from") as (system, root):
+        """Delete a file if it exists, and its local folder if that is then empty."""
+        with self._file_system("delete from") as (system, root):
             with contextlib.suppress(FileNotFoundError):
                 system.rm_file(f"{root}/{name}")
             if getattr(system, "local_file", False):
@@ -156,7 +159,7 @@ class ColdFiles:
 
 
 def _write_durably(root: Path, name: str, data: bytes) -> None:
-    """The hot copy is about to be deleted, so this must survive a power cut."""
+    """Write a file so that it survives a power cut, as the hot copy is about to be deleted."""
     path = root / name
     for folder in (root, path.parent.parent, path.parent):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

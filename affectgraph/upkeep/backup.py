@@ -10,10 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from affectgraph.errors import FormatError, NotFoundError, StorageError
 from affectgraph.graph import records
+from affectgraph.graph.reads import Reads
 from affectgraph.model.base import Record
 from affectgraph.model.files import replacing
 from affectgraph.model.limits import MAX_EXPANSION
@@ -26,20 +25,22 @@ from affectgraph.upkeep.merging import Merge
 from affectgraph.write.importer import Progress, quiet
 from affectgraph.write.writes import Writes
 
-_MANIFEST, _VERSION, _ALL = "manifest.json", 1, 2**31
+_MANIFEST = "manifest.json"
+_VERSION = 1
+_NO_LIMIT = 2**31
 
 
-class _Entry(Record):
+class _UserExport(Record):
     at: datetime
     scenarios: int
 
 
 class _Manifest(Record):
-    """`users` is by the hash of each name, which also names the export."""
+    """A backup's contents. `users` is by the hash of each name, which also names the export."""
 
     format: Literal["affectgraph-backup"] = "affectgraph-backup"
     version: int = _VERSION
-    users: dict[str, _Entry]
+    users: dict[str, _UserExport]
     records: dict[str, list[dict[str, Any]]]
 
 
@@ -55,8 +56,9 @@ def back_up(
     home: Path,
     progress: Progress,
 ) -> BackupReport:
-    """Each user is as of one moment. One who erases something meanwhile is exported again."""
-    reads, entries = own.store.reads, dict[str, _Entry]()
+    """Export each user as of one moment. One who erases something meanwhile is exported again."""
+    reads = own.store.reads
+    entries: dict[str, _UserExport] = {}
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".affectgraph-") as folder:
             waiting = reads.users()
@@ -65,16 +67,11 @@ def back_up(
                     progress("Backing up users", number, len(waiting))
                     at, file = datetime.now(UTC), Path(folder, f"{digest(user)}.gz")
                     count = exporting.export(writes_for(user), catch_up(user), file)
-                    entries[digest(user)] = _Entry(at=at, scenarios=count)
-                erased = records.erasures(reads, _ALL, everyone=True)
+                    entries[digest(user)] = _UserExport(at=at, scenarios=count)
+                erased = _erased_after_export(reads, entries)
                 users = {digest(user): user for user in reads.users()}
                 entries = {name: entry for name, entry in entries.items() if name in users}
-                stale = {
-                    e.user_hash
-                    for e in erased
-                    if e.user_hash in entries and e.at > entries[e.user_hash].at
-                }
-                waiting = [users[name] for name in stale]
+                waiting = [users[name] for name in erased & users.keys()]
             manifest = _Manifest(users=entries, records=dict(records.everything(reads)))
             with replacing(path, durable=True) as out, zipfile.ZipFile(out, "w") as archive:
                 archive.writestr(_MANIFEST, manifest.model_dump_json(), zipfile.ZIP_DEFLATED)
@@ -89,21 +86,16 @@ def back_up(
 def restore(
     own: Writes, writes_for: Callable[[str], Writes], path: Path, home: Path, progress: Progress
 ) -> BackupReport:
-    """Nothing is stored until all of the file has been checked. It can be run again."""
-    with _opened(path) as (manifest, files):
+    """Merge a backup into the store, once all of the file has been checked. It can be run again."""
+    with _unpacked(path) as (manifest, files):
         headers = {name: read_header(file) for name, file in files.items()}
         for record in erasure_record.beside(path):
-            records.add(own.store.reads, _erased_since(manifest, record))
-        erased = records.erasures(own.store.reads, _ALL, everyone=True)
-        gone = {
-            one.user_hash
-            for one in erased
-            if one.kind == "user" and one.user_hash in files
-            if one.at > manifest.users[one.user_hash].at
-        }
+            records.add(own.store.reads, _missing_records(manifest, record))
+        gone = _erased_after_export(own.store.reads, manifest.users, "user")
         records.add(own.store.reads, manifest.records | {"marks": []})
         scenarios = 0
-        for number, name in enumerate(kept := sorted(files.keys() - gone)):
+        kept = sorted(files.keys() - gone)
+        for number, name in enumerate(kept):
             progress("Restoring users", number, len(kept))
             merge = Merge(writes_for(headers[name].user), headers[name], files[name], revive=False)
             merge.run(quiet)
@@ -113,7 +105,17 @@ def restore(
     return BackupReport(users=len(kept), scenarios=scenarios, erased_since=len(gone))
 
 
-def _erased_since(manifest: _Manifest, record: erasure_record.ErasureRecord) -> records.Records:
+def _erased_after_export(reads: Reads, entries: dict[str, _UserExport], kind: str = "") -> set[str]:
+    """Return the hashes of the users with an erasure, perhaps of one kind, after their export."""
+    return {
+        one.user_hash
+        for one in records.erasures(reads, _NO_LIMIT, everyone=True)
+        if kind in ("", one.kind) and one.user_hash in entries
+        if one.at > entries[one.user_hash].at
+    }
+
+
+def _missing_records(manifest: _Manifest, record: erasure_record.ErasureRecord) -> records.Records:
     """Return what a record adds to a backup, for the users who were backed up before it."""
     users = tuple(name for name, entry in manifest.users.items() if entry.at < record.at)
     known = {row["ag_key"] for rows in manifest.records.values() for row in rows}
@@ -129,7 +131,8 @@ def _erased_since(manifest: _Manifest, record: erasure_record.ErasureRecord) -> 
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[_Manifest, dict[str, Path]]]:
+def _unpacked(path: Path) -> Iterator[tuple[_Manifest, dict[str, Path]]]:
+    """Yield a backup's manifest, and each user's export as a temporary file."""
     if not path.is_file():
         raise NotFoundError(f"There is no file {path}.")
     with tempfile.TemporaryDirectory(prefix="affectgraph-") as folder:
@@ -142,7 +145,7 @@ def _opened(path: Path) -> Iterator[tuple[_Manifest, dict[str, Path]]]:
                     raise FormatError(f"{path} is from a newer release: upgrade affectgraph.")
                 manifest = _Manifest.model_validate(given)
                 files = {n: Path(archive.extract(_member(n), folder)) for n in manifest.users}
-        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError):
+        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError):
             raise FormatError(
                 f"{path} is no backup, or is damaged or cut off. `import` reads one user's export."
             ) from None

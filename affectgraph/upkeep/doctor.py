@@ -1,4 +1,4 @@
-"""Checks of the installation. Each reports a fault instead of raising it."""
+"""Check the installation. A probe returns what it found or raises, and `check` reports either."""
 
 import ipaddress
 import shutil
@@ -25,9 +25,10 @@ from affectgraph.write.writes import Writes
 _LOW_DISK = 200 * 2**20
 
 
-def check(name: str, probe: Callable[[], str]) -> Check:
+def check(name: str, probe: Callable[..., str], *arguments: object) -> Check:
+    """Run a probe, and report a fault instead of raising it."""
     try:
-        return Check(name=name, ok=True, detail=probe())
+        return Check(name=name, ok=True, detail=probe(*arguments))
     except (AffectGraphError, OSError, psutil.Error) as error:
         return Check(name=name, ok=False, detail=str(error))
     except Exception as error:  # one check's fault must not hide the other findings
@@ -35,17 +36,12 @@ def check(name: str, probe: Callable[[], str]) -> Check:
 
 
 def server_status(settings: Settings) -> dict[str, Any]:
-    """Starts nothing."""
+    """Report whether the server is running, and where, without starting it."""
     if settings.neo4j_uri:
         with closing(Database(settings)) as database:
-            reached = check("server", lambda: connection(database))
-        problem = {} if reached.ok else {"problem": reached.detail}
-        return {
-            "local": False,
-            "running": reached.ok,
-            "uri": without_login(settings.neo4j_uri),
-            **problem,
-        }
+            reached = check("server", _connection, database)
+        status = {"local": False, "running": reached.ok, "uri": without_login(settings.neo4j_uri)}
+        return status if reached.ok else status | {"problem": reached.detail}
     running = local_server(settings).running()
     return {
         "local": True,
@@ -56,19 +52,9 @@ def server_status(settings: Settings) -> dict[str, Any]:
     }
 
 
-def connection(database: Database) -> str:
+def _connection(database: Database) -> str:
     database.connect()
-    where = without_login(database.uri)
-    return f"{database.agent} at {where}, store format {schema.FORMAT}"
-
-
-def local_checks(server: LocalServer) -> list[Check]:
-    return [
-        check("jars", lambda: _jars(server)),
-        check("disk", lambda: _disk(server)),
-        check("network", lambda: _sockets(server)),
-        check("purge", lambda: _purge(server)),
-    ]
+    return f"{database.agent} at {without_login(database.uri)}, store format {schema.FORMAT}"
 
 
 def _jars(server: LocalServer) -> str:
@@ -99,25 +85,22 @@ def _sockets(server: LocalServer) -> str:
 
 
 def _invariants(reads: Reads) -> str:
-    if breaches := reads.breaches():
-        raise StorageError("; ".join(breaches))
+    if violations := reads.breaches():
+        raise StorageError("; ".join(violations))
     return "every invariant holds"
 
 
 def _cold_files(reads: Reads) -> str:
-    sound, faults = 0, []
-    for node in reads.all_nodes():
-        if node.cold_file:
-            try:
-                reads.files.read(node.scenario.id, node.cold_file)
-                sound += 1
-            except DamagedFileError as error:
-                faults.append(str(error))
+    files = {node.scenario.id: node.cold_file for node in reads.all_nodes() if node.cold_file}
+    faults = []
+    for scenario, file in files.items():
+        try:
+            reads.files.read(scenario, file)
+        except DamagedFileError as error:
+            faults.append(str(error))
     if faults:
-        raise StorageError(
-            f"{len(faults)} of {sound + len(faults)} are bad. {' '.join(faults[:3])}"
-        )
-    return f"{sound} match their checksums, in {reads.files.where}"
+        raise StorageError(f"{len(faults)} of {len(files)} are bad. {' '.join(faults[:3])}")
+    return f"{len(files)} match their checksums, in {reads.files.where}"
 
 
 def _journal(journal: Journal) -> str:
@@ -130,20 +113,19 @@ def _journal(journal: Journal) -> str:
     return "it is sound"
 
 
-def _opt_outs(home: Path) -> str:
-    folders = [entry.folder for entry in opt_outs(home)]
-    return ", ".join(folders) or "no project is opted out"
-
-
 def _purge(server: LocalServer) -> str:
     if fault := server.purge_fault():
         raise StorageError(f"Erased text is still in Neo4j's files. {fault} It is tried again.")
     return "erased text is being purged" if server.is_purge_due() else "no erased text is left"
 
 
+def _opt_outs(home: Path) -> str:
+    return ", ".join(entry.folder for entry in opt_outs(home)) or "no project is opted out"
+
+
 def checks(writes: Writes, reader: Reader, journal: Journal) -> list[Check]:
-    """Everything that `doctor` reports, for one user."""
-    database, reads, encoder = writes.store.database, writes.store.reads, writes.preparer.encoder
+    """Run every check that `doctor` reports, for one user."""
+    database, encoder = writes.store.database, writes.preparer.encoder
 
     def models() -> str:
         width = encode(encoder, ["a check"]).shape[1]
@@ -154,19 +136,16 @@ def checks(writes: Writes, reader: Reader, journal: Journal) -> list[Check]:
         check_encoder(writes.jobs.finish(), encoder)
         return "the stored vectors are this encoder's"
 
-    server = check("server", lambda: connection(database))
-    local = local_checks(database.local) if database.local else []
-    probes: dict[str, Callable[[], str]] = {
-        "vectors": vectors,
-        "derived": lambda: (
-            writes.jobs.outdated(writes.jobs.finish()) or "by today's reader and rules"
-        ),
-        "graph": lambda: _invariants(reads),
-        "cold files": lambda: _cold_files(reads),
-    }
-    data = [check(*probe) for probe in probes.items()] if server.ok else []
-    files = [
-        check("journal", lambda: _journal(journal)),
-        check("opt-outs", lambda: _opt_outs(journal.path.parent)),
-    ]
+    def derived() -> str:
+        return writes.jobs.outdated(writes.jobs.finish()) or "by today's reader and rules"
+
+    server = check("server", _connection, database)
+    of_local = {"jars": _jars, "disk": _disk, "network": _sockets, "purge": _purge}
+    local = [check(*probe, database.local) for probe in of_local.items() if database.local]
+    data = []
+    if server.ok:
+        data += [check("vectors", vectors), check("derived", derived)]
+        data.append(check("graph", _invariants, writes.store.reads))
+        data.append(check("cold files", _cold_files, writes.store.reads))
+    files = [check("journal", _journal, journal), check("opt-outs", _opt_outs, journal.path.parent)]
     return [server, *local, check("models", models), *files, *data]

@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from affectgraph import hook_files
 from affectgraph.errors import FormatError
 from affectgraph.graph import records
@@ -19,7 +17,8 @@ from affectgraph.model.base import Record
 from affectgraph.model.files import replacing
 from affectgraph.model.messages import digest
 
-_FOLDERS, _PREFIX = "backups.json", "affectgraph-erasures-"
+_FOLDERS = "backups.json"
+_PREFIX = "affectgraph-erasures-"
 
 
 class ErasureRecord(Record):
@@ -41,8 +40,9 @@ def keep_beside(backup: Path, store: Store, home: Path) -> None:
 def update(store: Store, home: Path) -> None:
     """Write the record anew in each folder that this store was backed up to."""
     identity = store.database.identity
-    folders = list(map(Path, hook_files.read(home / _FOLDERS).get(identity, ())))
-    if not (folders := [folder for folder in folders if folder.is_dir()]):
+    noted = map(Path, hook_files.read(home / _FOLDERS).get(identity, ()))
+    folders = [folder for folder in noted if folder.is_dir()]
+    if not folders:
         return
     record = ErasureRecord(at=datetime.now(UTC), records=dict(records.everything(store.reads)))
     for folder in folders:
@@ -56,11 +56,12 @@ def update(store: Store, home: Path) -> None:
 
 
 def beside(backup: Path) -> list[ErasureRecord]:
+    """Read the records that lie beside a backup."""
     found = []
     for path in sorted(backup.absolute().parent.glob(f"{_PREFIX}*.json")):
         try:
             found.append(ErasureRecord.model_validate(json.loads(path.read_bytes())))
-        except (OSError, ValueError, ValidationError):
+        except (OSError, ValueError):
             raise FormatError(
                 f"{path} is damaged, so what was erased since the backup is not known. Put it "
                 "back, or delete it and erase those things again after restoring."

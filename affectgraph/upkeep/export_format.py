@@ -5,9 +5,11 @@ import hashlib
 import json
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
@@ -24,6 +26,7 @@ from affectgraph.model.teachings import LessonNote, Teaching
 VERSION = 3
 _LONGEST_LINE = 500_000_000
 _GZIP = b"\x1f\x8b"
+_R = TypeVar("_R", bound=Record)
 
 
 class ExportedDomain(Domain):
@@ -61,17 +64,16 @@ class Line(Record):
     sha256: str | None = None
 
 
-def write_export(file: IO[bytes] | gzip.GzipFile, header: Header, lines: Iterable[Line]) -> None:
+def write_export(
+    file: IO[bytes] | gzip.GzipFile, header: Header, bundles: Iterable[Bundle]
+) -> None:
+    """Write the header, a line for each scenario, and the checksum of those lines."""
     checksum = hashlib.sha256()
-
-    def put(text: str) -> None:
-        checksum.update(data := text.encode())
-        file.write(data + b"\n")
-
-    put(header.model_dump_json())
-    for line in lines:
-        put(line.model_dump_json(include=line.model_fields_set))
-    put(json.dumps({"sha256": checksum.hexdigest()}))
+    lines = (Line(scenario=bundle).model_dump_json(include={"scenario"}) for bundle in bundles)
+    for line in map(str.encode, chain([header.model_dump_json()], lines)):
+        checksum.update(line)
+        file.write(line + b"\n")
+    file.write(json.dumps({"sha256": checksum.hexdigest()}).encode() + b"\n")
 
 
 def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
@@ -81,11 +83,11 @@ def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
 
 
 def is_export(path: Path) -> bool:
+    """Return whether a file begins as an export does."""
     try:
         with _open(path) as file:
-            return bool(
-                re.match(rb'(?:\xef\xbb\xbf)?\{"format": ?"affectgraph-export"', file.read(64))
-            )
+            start = file.read(64).removeprefix(BOM_UTF8)
+            return bool(re.match(rb'\{"format": ?"affectgraph-export"', start))
     except (OSError, EOFError, zlib.error):
         return False
 
@@ -98,14 +100,14 @@ def _raw_lines(path: Path) -> Iterator[bytes]:
                 room -= len(line)
                 if room <= 0 or len(line) == _LONGEST_LINE:
                     raise FormatError("the export expands past the limit")
-                if stripped := line.removeprefix(b"\xef\xbb\xbf").strip():
+                if stripped := line.removeprefix(BOM_UTF8).strip():
                     yield stripped
     except (OSError, EOFError, zlib.error) as error:
         raise FormatError(f"the export is damaged or cut off: {error}") from error
 
 
 def read_header(path: Path) -> Header:
-    """Checks the whole file first, so that nothing of a damaged one is imported."""
+    """Return the header, after verifying the whole file so that no damaged one is imported."""
     lines = _raw_lines(path)
     first = last = next(lines)
     version = re.search(rb'"version": ?(\d{1,9})', first[:100])
@@ -119,17 +121,15 @@ def read_header(path: Path) -> Header:
         last = line
     if checksum.hexdigest().encode() not in last[:100]:
         raise FormatError("the export is damaged, edited or cut off: its checksum does not match")
-    header: Header = _parsed(Header, first)
-    return header
+    return _parsed(Header, first)
 
 
 def read_lines(path: Path) -> Iterator[Line]:
-    lines = _raw_lines(path)
-    next(lines)
-    return (_parsed(Line, line) for line in lines)
+    """Yield the lines after the header."""
+    return (_parsed(Line, line) for line in islice(_raw_lines(path), 1, None))
 
 
-def _parsed(kind: type[Record], line: bytes) -> Any:
+def _parsed(kind: type[_R], line: bytes) -> _R:
     try:
         return kind.model_validate_json(line)
     except ValidationError as error:

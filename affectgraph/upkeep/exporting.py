@@ -9,9 +9,10 @@ from affectgraph.graph import erasure, lessons
 from affectgraph.graph.codec import pack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
+from affectgraph.model.bundles import Bundle
 from affectgraph.model.files import replacing
 from affectgraph.model.runtime import Flushed
-from affectgraph.upkeep.export_format import ExportedDomain, Header, Line, write_export
+from affectgraph.upkeep.export_format import ExportedDomain, Header, write_export
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -19,7 +20,7 @@ _PAGE = 25
 
 
 def export(writes: Writes, flushed: Flushed, path: Path) -> int:
-    """Returns how many scenarios. It holds the user's lock, so the file shows one moment."""
+    """Export a user under their lock, so that the file shows one moment. Count the scenarios."""
     if flushed.pending:
         raise StorageError(
             f"The export would lack {flushed.pending:,} writes. {flushed.failures[0]}"
@@ -31,9 +32,9 @@ def export(writes: Writes, flushed: Flushed, path: Path) -> int:
         with replacing(path, durable=True) as file:
             if path.suffix == ".gz":
                 with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
-                    write_export(zipped, _header(ledger), _lines(ledger.reads, ids))
+                    write_export(zipped, _header(ledger), _bundles(ledger.reads, ids))
             else:
-                write_export(file, _header(ledger), _lines(ledger.reads, ids))
+                write_export(file, _header(ledger), _bundles(ledger.reads, ids))
         erasure.drop_if_empty(ledger)
         return len(ids)
 
@@ -44,7 +45,7 @@ def export(writes: Writes, flushed: Flushed, path: Path) -> int:
 
 
 def _header(ledger: Ledger) -> Header:
-    reads, persona = ledger.reads, ledger.persona
+    reads = ledger.reads
     teachings, notes = lessons.taught(reads)
     return Header(
         user=reads.user,
@@ -56,16 +57,13 @@ def _header(ledger: Ledger) -> Header:
         teachings=tuple(teaching for teaching in teachings if teaching.is_outright),
         notes=tuple(notes),
         forgotten=erasure.all_marks(reads),
-        **{
-            name: getattr(persona, name)
-            for name in Header.model_fields.keys() & dict(persona).keys()
-        },
+        **{name: value for name, value in ledger.persona if name in Header.model_fields},
     )
 
 
-def _lines(reads: Reads, ids: Sequence[str]) -> Iterator[Line]:
+def _bundles(reads: Reads, ids: Sequence[str]) -> Iterator[Bundle]:
     for start in range(0, len(ids), _PAGE):
         page = ids[start : start + _PAGE]
         log = reads.log_of(page)
         for bundle in reads.bundles(page):
-            yield Line(scenario=bundle.model_copy(update={"log": log[bundle.scenario.id]}))
+            yield bundle.model_copy(update={"log": log[bundle.scenario.id]})

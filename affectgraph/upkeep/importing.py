@@ -1,4 +1,4 @@
-"""`import_files`: exports are merged back, and everything else is read as transcripts."""
+"""Import files: merge exports back, and read everything else as transcripts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from affectgraph.write.importer import Importer, Progress, count_event
 
 
 def import_paths(listed: Sequence[Source | Skipped], importer: Importer) -> ImportReport:
+    """Merge each export, then import the transcripts together, and report on both."""
     transcripts = []
     for found in listed:
         if not isinstance(found, Source):
@@ -52,10 +53,12 @@ def preview(
     """Read the files and store nothing. It needs neither Neo4j nor the models."""
     sources = [entry for entry in listed if isinstance(entry, Source)]
     left_out = [entry for entry in listed if not isinstance(entry, Source)]
-    totals, scenarios, found, notes = Counter[str](), set[str | None](), [], []
+    totals, scenarios = Counter[str](), set[str | None]()
+    found, notes = [], []
     for number, source in enumerate(sources):
         progress("Reading files", number, len(sources))
-        transcript, counts, ids = Transcript(source, options), Counter[str](), set()
+        transcript = Transcript(source, options)
+        counts, ids = Counter[str](), set()
         try:
             for event in _exported_events(source) if is_export(source.path) else transcript:
                 count_event(counts, event)
@@ -73,13 +76,13 @@ def preview(
             found.append(
                 Found(path=source.name, format=name, scenarios=len(ids), events=counts["events"])
             )
-            totals, scenarios = totals + counts, scenarios | ids
+            totals += counts
+            scenarios |= ids
     sizes = {"files": len(found), "scenarios": len(scenarios)}
     return ImportReport(**totals, **sizes, skipped=left_out, notes=notes, found=found)
 
 
 def _exported_events(source: Source) -> Iterator[Event]:
-    read_header(source.path)
-    return (
-        event for line in read_lines(source.path) if line.scenario for event in line.scenario.events
-    )
+    read_header(source.path)  # it verifies the file
+    for line in read_lines(source.path):
+        yield from line.scenario.events if line.scenario else ()

@@ -30,10 +30,14 @@ CREATE TABLE IF NOT EXISTS mirror (
 CREATE INDEX IF NOT EXISTS by_session ON mirror (user, scenario);
 PRAGMA user_version = {_VERSION};
 """
+_TABLES = ("queue", "mirror")
+_LISTED = "(SELECT value FROM json_each(?))"
+_SESSION = "user = ? AND scenario = ?"
+_MIRROR = "INSERT INTO mirror VALUES (NULL, ?, ?, ?)"
 # A scenario's later writes wait behind one that was refused.
-_WAITING = """
+_WAITING = f"""
 SELECT number, user, scenario, kind, payload FROM queue
-WHERE address IN (SELECT value FROM json_each(?)) AND user NOT IN (SELECT value FROM json_each(?))
+WHERE address IN {_LISTED} AND user NOT IN {_LISTED}
     AND (user, ifnull(scenario, number)) NOT IN (
         SELECT user, ifnull(scenario, number) FROM queue WHERE failure NOT NULL
     )
@@ -49,6 +53,10 @@ class Entry(NamedTuple):
     scenario: str | None
     kind: str
     payload: str
+
+
+def _numbers(entries: Sequence[Entry]) -> str:
+    return json.dumps([entry.number for entry in entries])
 
 
 def _is_damage(error: Exception) -> bool:
@@ -91,13 +99,18 @@ class Journal:
                 self.close()  # the next use sets it aside
             raise StorageError(f"Cannot use the journal {self.path}: {error}.") from error
 
+    def _run(self, query: str, *values: object) -> list[Any]:
+        """Run one statement in a transaction of its own, and return its rows."""
+        with self._open() as db:
+            return db.execute(query, values).fetchall()
+
     def _connect(self) -> sqlite3.Connection:
         """Open the file. A damaged one is set aside, and a new one gets what can be read of it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".opening")):
             if not self.path.exists() or _is_sound(self.path):
                 return self._open_file()
-            rows = {table: list(_readable_rows(self.path, table)) for table in ("queue", "mirror")}
+            rows = {table: list(_readable_rows(self.path, table)) for table in _TABLES}
             aside = self.path.with_name(f"{_DAMAGED}{datetime.now(UTC):%Y%m%d-%H%M%S}")
             for suffix in ("", "-wal"):
                 with suppress(FileNotFoundError):
@@ -110,20 +123,6 @@ class Journal:
                         places = ", ".join("?" * len(row))
                         db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({places})", row)
             return db
-
-    def damaged(self) -> list[Path]:
-        """List the damaged files that were set aside, the present one too if it is one."""
-        self.addresses()
-        return sorted(self.path.parent.glob(f"{_DAMAGED}*"))
-
-    def purge(self, user: str) -> None:
-        """Empty SQLite's log, and the damaged files that name a user, as both hold old text."""
-        for path in self.damaged():
-            if user.encode() in path.read_bytes():
-                path.write_bytes(b"")
-        if self.path.exists():
-            with self._open() as db:
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _open_file(self) -> sqlite3.Connection:
         if not self.path.exists():  # opening and closing it would drop this process's file locks
@@ -139,6 +138,7 @@ class Journal:
         return db
 
     def close(self) -> None:
+        """Close the file. The next use opens it again."""
         with self._lock:
             if self._db:
                 self._db.close()
@@ -147,76 +147,60 @@ class Journal:
     def append(
         self, user: str, scenario: str | None, kind: str, payload: str, address: str
     ) -> None:
+        """Queue a write for the server at `address`. A session's change is mirrored too."""
         with self._open() as db:
             row = (user, scenario, kind, payload, address)
             db.execute("INSERT INTO queue VALUES (NULL, ?, ?, ?, ?, ?, NULL)", row)
             if kind == "change":
-                db.execute("INSERT INTO mirror VALUES (NULL, ?, ?, ?)", (user, scenario, payload))
+                db.execute(_MIRROR, (user, scenario, payload))
 
     def addresses(self) -> list[str]:
-        """Those of the servers that the waiting writes were made for."""
-        if not self.path.exists():
-            return []
-        with self._open() as db:
-            query = "SELECT DISTINCT address FROM queue WHERE kind IN ('message', 'change')"
-            return [row[0] for row in db.execute(query)]
+        """List the addresses of the servers that the waiting writes were made for."""
+        query = "SELECT DISTINCT address FROM queue WHERE kind IN ('message', 'change')"
+        return [address for (address,) in self._run(query)] if self.path.exists() else []
 
-    def waiting(
-        self, addresses: Collection[str], passed_over: Collection[str], limit: int
-    ) -> list[Entry]:
-        with self._open() as db:
-            rows = db.execute(
-                _WAITING, (json.dumps([*addresses]), json.dumps([*passed_over]), limit)
-            )
-            return [Entry(*row) for row in rows]
+    def waiting(self, addresses: Collection[str], held: Collection[str], limit: int) -> list[Entry]:
+        """Return the next writes for these addresses, but none of the `held` users'."""
+        rows = self._run(_WAITING, json.dumps([*addresses]), json.dumps([*held]), limit)
+        return [Entry(*row) for row in rows]
 
-    def finish(self, entries: Sequence[Entry], failure: str | None = None) -> None:
-        """Drop what was stored. What was refused waits for a retry, with the reason."""
-        with self._open() as db:
-            if failure is None:
-                db.executemany("DELETE FROM queue WHERE number = ?", (e[:1] for e in entries))
-            else:
-                rows = ((failure, entry.number) for entry in entries)
-                db.executemany("UPDATE queue SET failure = ? WHERE number = ?", rows)
+    def finish(self, entries: Sequence[Entry]) -> None:
+        """Delete writes that were stored."""
+        self._run(f"DELETE FROM queue WHERE number IN {_LISTED}", _numbers(entries))
 
-    def set_aside(self, entries: Sequence[Entry], reason: str) -> None:
-        """Keep these writes, under an address that no server has."""
-        with self._open() as db:
-            rows = ((_SET_ASIDE, f"{_SET_ASIDE}: {reason}", entry.number) for entry in entries)
-            db.executemany("UPDATE queue SET kind = ?, address = ? WHERE number = ?", rows)
-
-    def unreported(self, user: str) -> list[str]:
-        """Why writes were set aside since this was last asked."""
-        with self._open() as db:
-            query = (
-                "UPDATE queue SET kind = 'reported' WHERE user = ? AND kind = ? RETURNING address"
-            )
-            return [f"A write was {row[0]}" for row in db.execute(query, (user, _SET_ASIDE))]
+    def refuse(self, entries: Sequence[Entry], reason: str) -> None:
+        """Keep writes that failed, until `retry_refused`."""
+        query = f"UPDATE queue SET failure = ? WHERE number IN {_LISTED}"
+        self._run(query, reason, _numbers(entries))
 
     def retry_refused(self, user: str) -> None:
-        with self._open() as db:
-            db.execute(
-                "UPDATE queue SET failure = NULL WHERE user = ? AND failure NOT NULL", (user,)
-            )
+        """Let a user's refused writes be tried again."""
+        self._run("UPDATE queue SET failure = NULL WHERE user = ? AND failure NOT NULL", user)
+
+    def set_aside(self, entries: Sequence[Entry], reason: str) -> None:
+        """Keep writes for good, under an address that no server has."""
+        query = f"UPDATE queue SET kind = ?, address = ? WHERE number IN {_LISTED}"
+        self._run(query, _SET_ASIDE, f"{_SET_ASIDE}: {reason}", _numbers(entries))
+
+    def unreported(self, user: str) -> list[str]:
+        """Say why writes were set aside since this was last asked."""
+        query = "UPDATE queue SET kind = 'reported' WHERE user = ? AND kind = ? RETURNING address"
+        return [f"A write was {reason}" for (reason,) in self._run(query, user, _SET_ASIDE)]
 
     def backlog(self, user: str, addresses: Collection[str]) -> dict[str | None, int]:
-        """How many of a user's writes wait (None), or were refused for each reason."""
-        with self._open() as db:
-            query = """SELECT failure, count(*) FROM queue
-                WHERE user = ? AND address IN (SELECT value FROM json_each(?)) GROUP BY failure"""
-            return dict(db.execute(query, (user, json.dumps([*addresses]))))
+        """Count a user's writes that wait (None), and those refused for each reason."""
+        query = f"SELECT failure, count(*) FROM queue WHERE user = ? AND address IN {_LISTED}"
+        return dict(self._run(f"{query} GROUP BY failure", user, json.dumps([*addresses])))
 
     def unsent_changes(self, user: str, session: str) -> list[tuple[str, str]]:
-        with self._open() as db:
-            query = "SELECT address, payload FROM queue WHERE user = ? AND scenario = ?"
-            return list(db.execute(f"{query} AND kind = 'change' ORDER BY number", (user, session)))
+        """Return the address and payload of each of a session's changes in the queue."""
+        query = f"SELECT address, payload FROM queue WHERE {_SESSION} AND kind = 'change'"
+        return self._run(f"{query} ORDER BY number", user, session)
 
     def mirrored(self, user: str, session: str, after: int = 0) -> dict[int, str]:
-        with self._open() as db:
-            query = "SELECT number, payload FROM mirror WHERE user = ? AND scenario = ?"
-            return dict(
-                db.execute(f"{query} AND number > ? ORDER BY number", (user, session, after))
-            )
+        """Return a session's mirrored changes by their number."""
+        query = f"SELECT number, payload FROM mirror WHERE {_SESSION} AND number > ? ORDER BY 1"
+        return dict(self._run(query, user, session, after))
 
     def mirror(
         self, user: str, session: str, payloads: Sequence[str], seen: dict[int, str]
@@ -224,27 +208,35 @@ class Journal:
         """Replace a session's mirror, unless it has grown since it was `seen`."""
         with self._open() as db:
             db.execute("BEGIN IMMEDIATE")
-            where = "FROM mirror WHERE user = ? AND scenario = ?"
-            (last,) = db.execute(f"SELECT max(number) {where}", (user, session)).fetchone()
-            if last == max(seen, default=None):
-                db.execute(f"DELETE {where}", (user, session))
-                rows = ((user, session, payload) for payload in payloads)
-                db.executemany("INSERT INTO mirror VALUES (NULL, ?, ?, ?)", rows)
+            query = f"SELECT max(number) FROM mirror WHERE {_SESSION}"
+            if db.execute(query, (user, session)).fetchone()[0] == max(seen, default=None):
+                db.execute(f"DELETE FROM mirror WHERE {_SESSION}", (user, session))
+                db.executemany(_MIRROR, ((user, session, payload) for payload in payloads))
 
     def sessions(self, user: str, table: str) -> list[str]:
-        """Those in the `mirror`, or with changes in the `queue`, latest first."""
+        """List the sessions in the `mirror`, or with changes in the `queue`, latest first."""
         source = "mirror WHERE" if table == "mirror" else "queue WHERE kind = 'change' AND"
-        with self._open() as db:
-            query = f"SELECT scenario FROM {source} user = ? GROUP BY 1 ORDER BY max(number) DESC"
-            return [row[0] for row in db.execute(query, (user,))]
+        query = f"SELECT scenario FROM {source} user = ? GROUP BY 1 ORDER BY max(number) DESC"
+        return [name for (name,) in self._run(query, user)]
 
     def erase(self, user: str, scenario: str | None) -> None:
-        """With no scenario, all of the user."""
-        if not self.path.exists():
-            return
-        with self._open() as db:
-            for table in ("queue", "mirror"):
-                where = "user = :user AND (:scenario IS NULL OR scenario = :scenario)"
-                db.execute(
-                    f"DELETE FROM {table} WHERE {where}", {"user": user, "scenario": scenario}
-                )
+        """Delete a scenario's rows, or with None all of a user's."""
+        where = "user = :user AND (:scenario IS NULL OR scenario = :scenario)"
+        values = {"user": user, "scenario": scenario}
+        if self.path.exists():
+            with self._open() as db:
+                for table in _TABLES:
+                    db.execute(f"DELETE FROM {table} WHERE {where}", values)
+
+    def damaged(self) -> list[Path]:
+        """List the damaged files that were set aside, the present one too if it is one."""
+        self.addresses()  # opening the file checks it
+        return sorted(self.path.parent.glob(f"{_DAMAGED}*"))
+
+    def purge(self, user: str) -> None:
+        """Empty SQLite's log, and the damaged files that name a user, as both hold old text."""
+        for path in self.damaged():
+            if user.encode() in path.read_bytes():
+                path.write_bytes(b"")
+        if self.path.exists():
+            self._run("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -18,16 +18,19 @@ from affectgraph.write.journal import Entry, Journal
 from affectgraph.write.writes import Writes
 
 _log = logging.getLogger("affectgraph")
-_BATCH, _LONGEST_PAUSE, _LAST_CHANCE = 200, 10, 10
+_BATCH = 200
+_LONGEST_PAUSE = _PATIENCE_ON_CLOSE = 10  # seconds
 _MESSAGE = TypeAdapter(Message)
 
 
-def as_event(session: str, change: Change) -> Event:
+def _as_event(entry: Entry) -> Event:
+    change = Change.model_validate_json(entry.payload)
     data = change.model_dump(mode="json", exclude={"id", "at"}) | {"routine": True}
-    return Event(id=change.id, scenario_id=session, kind="state", at=change.at, data=data)
+    return Event(id=change.id, scenario_id=entry.scenario, kind="state", at=change.at, data=data)
 
 
 def as_change(event: Event) -> Change:
+    """Return the session's change that an event stores."""
     return Change(id=event.id, at=event.at, **event.data)
 
 
@@ -46,23 +49,23 @@ class Queue:
         self._stores = journal.path.with_name("stores")
         self._changed = threading.Condition()
         self._worker: threading.Thread | None = None
-        self._asked = self._answered = 0
+        self._asked = self._answered = 0  # the latest wake-up, and the latest that was attempted
         self._hurry = threading.Event()
         self._closing = False
         self._outage: str | None = None
-        self._held: dict[str, str] = {}
+        self._held: dict[str, str] = {}  # why each user's writes are held up
 
     def put(self, user: str, scenario: str | None, write: Message | Change) -> None:
+        """Journal a write, and have it stored in the background."""
         if isinstance(write, Change):
-            self.journal.append(user, scenario, "change", write.model_dump_json(), self._address)
+            kind, payload = "change", write.model_dump_json()
         else:
-            self.journal.append(
-                user, scenario, "message", _MESSAGE.dump_json(write).decode(), self._address
-            )
+            kind, payload = "message", _MESSAGE.dump_json(write).decode()
+        self.journal.append(user, scenario, kind, payload, self._address)
         self._wake()
 
     def resume(self) -> None:
-        """On connecting: note which store this address leads to, and take up what was left."""
+        """Note which store this address leads to, and take up what was left. Call on connecting."""
         if self._store_at(self._address) != self._database.identity:
             with suppress(OSError):
                 self._stores.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -72,16 +75,18 @@ class Queue:
             self._wake()
 
     def _store_at(self, address: str) -> str | None:
+        """Return the identity of the store that last answered at an address."""
         with suppress(OSError):
             return (self._stores / address).read_text(errors="replace")
         return None
 
     def destinations(self) -> set[str]:
-        """This store's addresses, and any that never answered. Another store's writes wait."""
+        """Return this store's addresses, and any that never answered. Other stores' writes wait."""
         same = (None, self._store_at(self._address))
         return {self._address, *(a for a in self.journal.addresses() if self._store_at(a) in same)}
 
     def _wake(self) -> int:
+        """Ask for an attempt, starting the worker if need be, and return the request's number."""
         with self._changed:
             self._asked += 1
             if self._worker is None:
@@ -100,15 +105,11 @@ class Queue:
                 self._hurry.set()
                 self._changed.wait_for(lambda: self._answered >= asked, timeout)
         backlog = self.journal.backlog(user, self.destinations())
-        failures = (
-            list(filter(None, (*backlog, self._held.get(user), self._outage))) if backlog else []
-        )
-        failures += self.journal.unreported(user)
-        return Flushed(
-            ok=not (backlog or failures),
-            pending=sum(backlog.values()),
-            failures=failures or ["Still writing."] * bool(backlog),
-        )
+        reasons = (*backlog, self._held.get(user), self._outage) if backlog else ()
+        failures = [*filter(None, reasons), *self.journal.unreported(user)]
+        if backlog and not failures:
+            failures = ["Still writing."]
+        return Flushed(ok=not failures, pending=sum(backlog.values()), failures=failures)
 
     def close(self) -> None:
         """Give the worker a few seconds, unless Neo4j is known to be away."""
@@ -116,7 +117,7 @@ class Queue:
             worker, self._closing = self._worker, True
         self._hurry.set()
         if worker:
-            worker.join(0.2 if self._outage else _LAST_CHANCE)
+            worker.join(0.2 if self._outage else _PATIENCE_ON_CLOSE)
         self._closing = bool(worker and worker.is_alive())
         self.journal.close()
 
@@ -124,19 +125,20 @@ class Queue:
     def erasing(self, user: str, scenario: str | None) -> Iterator[None]:
         """Erase from the journal, and hold it still meanwhile, so that it brings nothing back."""
         self._database.connect()
-        with self.exclusive():
+        with self._exclusive():
             self.journal.erase(user, scenario)
             yield
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """One writer at a time across processes, so that order is kept."""
+    def _exclusive(self) -> Iterator[None]:
+        """Admit one writer at a time across processes, so that order is kept."""
         self.journal.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self.journal.path.with_suffix(".lock")):
             yield
 
     def _work(self) -> None:
-        pause = 0.25
+        """Drain the journal until nothing more is asked, backing off during an outage."""
+        pause = 0.5
         while True:
             self._hurry.clear()
             asked = self._asked
@@ -155,14 +157,17 @@ class Queue:
             with self._changed:
                 self._answered = asked
                 self._changed.notify_all()
-                if self._closing if self._outage else asked == self._asked:
+                is_done = self._closing if self._outage else asked == self._asked
+                if is_done:
                     self._worker, self._closing = None, False
                     return
             if self._outage:
-                self._hurry.wait(pause := min(2 * pause, _LONGEST_PAUSE))
+                self._hurry.wait(pause)
+                pause = min(2 * pause, _LONGEST_PAUSE)
 
     def _store_next(self, addresses: Collection[str]) -> bool:
-        with self.exclusive():
+        """Store the next message, or run of one session's changes. Return False if none waits."""
+        with self._exclusive():
             waiting = self.journal.waiting(addresses, self._held, _BATCH)
             if not waiting:
                 return False
@@ -178,12 +183,12 @@ class Queue:
                 _log.warning("A journalled write was refused, and is set aside: %s", error)
                 self.journal.set_aside(batch, str(error))
             except DamagedFileError as error:
-                self.journal.finish(batch, str(error))
+                self.journal.refuse(batch, str(error))
             except StorageError:
                 raise
             except Exception as error:  # one bad write must not hold up the rest
                 _log.warning("A journalled write was refused, and is kept: %s", error)
-                self.journal.finish(batch, f"{type(error).__name__}: {error}")
+                self.journal.refuse(batch, f"{type(error).__name__}: {error}")
         return True
 
     def _store(self, batch: Sequence[Entry]) -> None:
@@ -193,8 +198,5 @@ class Queue:
             assert message.at is not None
             writes.observe(message, message.at)
             return
-        changes = (
-            (str(entry.scenario), Change.model_validate_json(entry.payload)) for entry in batch
-        )
-        items = [AnnotatedEvent(event=as_event(*change)) for change in changes]
+        items = [AnnotatedEvent(event=_as_event(entry)) for entry in batch]
         writes.transact(items, lambda w: [w.apply(item) for item in items if w.is_new(item.event)])

@@ -17,6 +17,7 @@ from affectgraph.model.messages import Message
 
 _BATCH_MESSAGES, _NEWEST_MESSAGES = 1000, 300
 _BATCH_BYTES = 4_000_000
+_TIME = struct.Struct(">d?")  # big-endian, so the bytes sort by time, and then copies last
 _TIMES_COMPARED = 5000
 _TABLES = """
 CREATE TABLE read (conversation INTEGER, message BLOB);
@@ -43,10 +44,11 @@ class Spool:
         """How many messages were accepted."""
 
     def close(self) -> None:
+        """Delete the file."""
         self._db.close()
 
     def add(self, messages: Iterable[Message], user: str | None, default_user: str) -> None:
-        """One file: all of it, or none if the iteration raises. `user` overrides its own."""
+        """Add all of a file's messages, or none if reading raises. `user` overrides their own."""
         numbers: dict[tuple[str, str | None, bool], int] = {}
         times: dict[int, bytearray] = {}
 
@@ -56,8 +58,8 @@ class Spool:
                 key = (user or m.user or default_user, m.scenario_id, m.unnamed)
                 number = numbers.setdefault(key, self.conversations + len(numbers))
                 packed = times.setdefault(number, bytearray())
-                if m.at and len(packed) < 9 * _TIMES_COMPARED and not m.by_content:
-                    packed += struct.pack(">d?", m.at.timestamp(), m.copied)
+                if m.at and len(packed) < _TIME.size * _TIMES_COMPARED and not m.by_content:
+                    packed += _TIME.pack(m.at.timestamp(), m.copied)
                 elif m.at and not packed:
                     packed += struct.pack(">d", m.at.timestamp())
                 yield number, pickle.dumps(m)
@@ -69,47 +71,45 @@ class Spool:
         self.conversations += len(numbers)
 
     def in_order(self) -> list[tuple[str, int]]:
-        """Each conversation's user and number, ordered by its times: a parent before its forks."""
-        return self._db.execute(
-            "SELECT user, number FROM conversations ORDER BY user, times, number"
-        ).fetchall()
+        """List each conversation's user and number, by its times: a parent before its forks."""
+        query = "SELECT user, number FROM conversations ORDER BY user, times, number"
+        return self._db.execute(query).fetchall()
 
     def conversation(self, number: int) -> list[Message]:
-        return self._messages(
-            "SELECT message FROM read WHERE conversation = ? ORDER BY rowid", number
-        )
+        """Return a conversation's messages as they were read."""
+        query = "SELECT message FROM read WHERE conversation = ? ORDER BY rowid"
+        return self._messages(query, number)
 
     def accept(self, user: str, messages: Iterable[Message]) -> None:
+        """Keep new messages for storing. An id counts once."""
         rows = (
             (user, m.id, m.scenario_id, m.source, m.at and m.at.timestamp(), pickle.dumps(m))
             for m in messages
         )
+        query = "INSERT OR IGNORE INTO accepted VALUES (?, ?, ?, ?, ?, ?)"
         with self._writing():
-            added = self._db.executemany(
-                "INSERT OR IGNORE INTO accepted VALUES (?, ?, ?, ?, ?, ?)", rows
-            )
-        self.size += max(added.rowcount, 0)
+            self.size += max(self._db.executemany(query, rows).rowcount, 0)
 
     def accepted(self, user: str, scenario: str) -> list[Message]:
+        """Return the messages that were accepted for a scenario."""
         query = "SELECT message FROM accepted WHERE user = ? AND scenario = ? ORDER BY rowid"
         return [m for m in self._messages(query, user, scenario) if m.kind == "message"]
 
     def homes(self, user: str, ids: Iterable[str]) -> dict[str, str]:
-        """The scenario of each of these ids that was accepted."""
+        """Return the scenario of each of these ids that was accepted."""
         query = "SELECT id, scenario FROM accepted WHERE user = ? AND id = ?"
         return dict(row for name in ids for row in self._db.execute(query, (user, name)))
 
-    def holding(self, user: str, marks: Sequence[str], source: str | None) -> list[str]:
-        """The scenarios of other files whose ids start with the most of these marks."""
+    def holding(self, user: str, prefixes: Sequence[str], source: str | None) -> list[str]:
+        """Find the scenarios of other files whose event ids have the most of these prefixes."""
         query = (
             "SELECT DISTINCT scenario FROM (SELECT scenario, source FROM accepted "
             "WHERE user = ? AND id > ? AND id < ? LIMIT 200) WHERE source != ?"
         )
         found: Counter[str] = Counter()
-        for mark in marks:
-            found.update(
-                name for (name,) in self._db.execute(query, (user, mark, f"{mark}.", source))
-            )
+        for prefix in prefixes:
+            rows = self._db.execute(query, (user, prefix, f"{prefix}.", source))
+            found.update(name for (name,) in rows)
         return [name for name, _ in found.most_common(5)]
 
     def newest(self, user: str) -> list[str]:
