@@ -37,6 +37,7 @@ def _calls(owner: type) -> Iterator[str]:
 
 
 def commands(group: Any = None, above: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each command that can be run, with its whole name."""
     for name, command in sorted((group or typer.main.get_command(app)).commands.items()):
         if not hasattr(command, "commands") or command.invoke_without_command:
             yield above + name, command
@@ -57,6 +58,7 @@ def _commands() -> Iterator[str]:
 
 
 def reference() -> str:
+    """Return the text of docs/reference.md."""
     return "\n".join([_HEAD.rstrip(), *_calls(Memory), *_calls(Session), *_commands(), ""])
 
 

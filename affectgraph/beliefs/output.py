@@ -29,8 +29,9 @@ BODIES: dict[BodyIntent, tuple[str, str, str]] = {
 
 
 def leaks(line: str, private: Sequence[str], public: str) -> bool:
-    """Whether the line has words that only a private belief or observation could have given it."""
-    known, said = set(terms(public)), set(terms(line))
+    """Return whether a line has words that can only come from a private text."""
+    known = set(terms(public))
+    said = set(terms(line))
     for text in private:
         secret = words_of(text) - known
         shared = secret & said
@@ -43,17 +44,19 @@ def leaks(line: str, private: Sequence[str], public: str) -> bool:
 
 
 def unsourced(line: str, public: str) -> list[str]:
-    """Names and numbers in the line that nothing public holds."""
-    return [
-        name for name in dict.fromkeys(_NAME.findall(line)) if name.lower() not in public.lower()
-    ]
+    """Return the names and numbers in a line that no public text holds."""
+    names = dict.fromkeys(_NAME.findall(line))
+    return [name for name in names if name.lower() not in public.lower()]
 
 
 def safe_line(phase: Phase, message: str) -> str:
-    return _SAFE_LINES[phase][has_chinese(message)]
+    """Return the fallback reply for a phase, in the language of the user's message."""
+    english, chinese = _SAFE_LINES[phase]
+    return chinese if has_chinese(message) else english
 
 
 def compile_body(intent: BodyIntent, phase: Phase, boundaries: Sequence[Boundary]) -> Body:
+    """Turn an intent into a gaze, posture and gesture that respect the phase and boundaries."""
     intent = "give_space" if phase == "boundary" else intent
     intent = "attentive" if (phase, intent) == ("disclosure", "playful") else intent
     gaze, posture, gesture = BODIES[intent]

@@ -11,7 +11,7 @@ from affectgraph.beliefs import output
 from affectgraph.beliefs.output import BODIES
 from affectgraph.beliefs.rulings import CONFIDENCE, Proposal
 from affectgraph.beliefs.service import Beliefs, checked_proposal
-from affectgraph.beliefs.view import Mind
+from affectgraph.beliefs.view import ConversationState
 from affectgraph.errors import InvalidInputError, ModelError
 from affectgraph.model.beliefs import BANDS, Band, BodyIntent, Turn
 from affectgraph.model.limits import MAX_QUERY, check_name, check_text, well_formed
@@ -40,23 +40,29 @@ input holds. Never raise a topic that is in "boundaries". Follow "advice". Answe
 
 
 _MOST_OBSERVATIONS = 10
-_MOST_PROPOSALS, _LONGEST_LINE, _LONGEST_EVENT = 10, 4000, 2000
+_MOST_PROPOSALS = 10
+_LONGEST_LINE = 4000
+_LONGEST_EVENT = 2000
 
 
 class TurnRunner:
-    """Runs one turn. The two calls share nothing but what the gate lets into the public view."""
+    """Runs one turn. Its two model calls share only what the gate lets into the public view."""
 
     def __init__(self, chat: Chat, beliefs: Beliefs, scenario: str, at: datetime) -> None:
-        self._chat, self._writes, self._beliefs = chat, beliefs.writes, beliefs
-        self._scenario, self._at = check_name(scenario, "The scenario id"), at
+        self._chat = chat
+        self._beliefs = beliefs
+        self._scenario = check_name(scenario, "The scenario id")
+        self._at = at
         self._faults: list[str] = []
         self._calls = self._tokens = 0
 
     def run(
         self, text: str, seen_by_sensors: Sequence[str], id: str | None, persona: str | None
     ) -> Turn:
+        """Store a message and observations, rule on the model's proposals, and store its reply."""
         persona = check_text(persona or PERSONA, "The persona", MAX_QUERY)
         scenario_id, at = self._scenario, self._at
+        writes = self._beliefs.writes
         if isinstance(seen_by_sensors, str) or len(seen_by_sensors) > _MOST_OBSERVATIONS:
             raise InvalidInputError(f"observations must be a list of at most {_MOST_OBSERVATIONS}.")
         event_id = uuid.uuid4().hex[:12] if id is None else id  # short, as the model must copy it
@@ -65,23 +71,25 @@ class TurnRunner:
             requests.message(observation, scenario_id, "observation", f"{event_id}:o{number}", at)
             for number, observation in enumerate(seen_by_sensors, 1)
         ]
-        self._writes.observe(said, at)
+        writes.observe(said, at)
         if observations:
-            self._writes.observe_many(observations, at)
+            writes.observe_many(observations, at)
         proposals = self._perceive(observations)
         verdicts = self._beliefs.propose(scenario_id, proposals, at) if proposals else []
 
-        view, mind = self._beliefs.public_view(scenario_id, at), self._beliefs.mind(scenario_id, at)
-        phase, seen = view.interaction.phase, view.model_dump(mode="json")
+        view = self._beliefs.public_view(scenario_id, at)
+        state = self._beliefs.conversation(scenario_id, at)
+        phase = view.interaction.phase
+        seen = view.model_dump(mode="json")
         answer = self._ask("respond", f"{persona}\n\n{RESPOND}", seen)
         public = json.dumps([seen, persona], ensure_ascii=False)
-        line = self._line(answer, mind, public) or output.safe_line(phase, said.text)
-        body = output.compile_body(self._intent(answer), phase, mind.persona.boundaries)
+        line = self._checked_line(answer, state, public) or output.safe_line(phase, said.text)
+        body = output.compile_body(self._body_intent(answer), phase, state.persona.boundaries)
 
         reply = Message(f"{said.id}:reply", scenario_id, at, "assistant", line).cleaned()
-        self._writes.observe(reply, at)
+        writes.observe(reply, at)
         if phase == "closing":
-            self._writes.call(requests.call("close", scenario_id, at, f"{said.id}:close"))
+            writes.call(requests.call("close", scenario_id, at, f"{said.id}:close"))
         plan = (answer or {}).get("plan")
         return Turn(
             scenario_id=scenario_id,
@@ -98,6 +106,7 @@ class TurnRunner:
         )
 
     def _ask(self, call: str, instructions: str, data: Any) -> dict[str, Any] | None:
+        """Call the model and count the cost. A failure is noted as a fault, and gives None."""
         self._calls += 1
         try:
             completion = self._chat.ask(instructions, data)
@@ -108,20 +117,21 @@ class TurnRunner:
         return completion.value
 
     def _perceive(self, observations: Sequence[Message]) -> list[Proposal | str]:
-        mind = self._beliefs.mind(self._scenario, self._at)
+        """Ask the model to propose beliefs and to rate the new observations."""
+        state = self._beliefs.conversation(self._scenario, self._at)
         everything = {
             "events": [
                 {"id": e.id, "from": e.role or e.kind, "text": quote(e.text, _LONGEST_EVENT)}
-                for e in mind.events
+                for e in state.events
             ],
             "beliefs": [
                 belief.model_dump(include={"id", "type", "proposition"})
-                for belief in mind.beliefs[-50:]
+                for belief in state.beliefs[-50:]
             ],
             "new_observations": [observation.id for observation in observations],
         }
         answer = self._ask("perceive", PERCEIVE, everything) or {}
-        rated, listed = answer.get("observations"), answer.get("proposals") or []
+        rated = answer.get("observations")
         proposals: list[Proposal | str] = []
         for observation in observations:
             rating = rated.get(observation.id) if isinstance(rated, dict) else None
@@ -129,33 +139,38 @@ class TurnRunner:
             sensitivity: Band = next((band for band in BANDS if band == rating), "high")
             text = quote(observation.text, _LONGEST_EVENT)
             proposals.append(Proposal(text, "observation", (observation.id,), 0.5, sensitivity))
+        listed = answer.get("proposals") or []
         listed = listed if isinstance(listed, list) else [listed]
-        return proposals + [_proposal(given) for given in listed[:_MOST_PROPOSALS]]
+        return proposals + [_parse_proposal(given) for given in listed[:_MOST_PROPOSALS]]
 
-    def _line(self, answer: dict[str, Any] | None, mind: Mind, public: str) -> str | None:
+    def _checked_line(
+        self, answer: dict[str, Any] | None, state: ConversationState, public: str
+    ) -> str | None:
+        """Return the model's line if it may be spoken. Otherwise note the fault."""
         if answer is None:
             return None
         line = answer.get("line")
-        private = [b.proposition for b in mind.beliefs if b.sensitivity != "low"]
-        private += [event.text for event in mind.events if event.kind == "observation"]
+        private = [b.proposition for b in state.beliefs if b.sensitivity != "low"]
+        private += [event.text for event in state.events if event.kind == "observation"]
         if not isinstance(line, str) or not line.strip() or len(line) > _LONGEST_LINE:
             self._faults.append("line: missing or malformed")
         elif output.leaks(line, private, public):
             self._faults.append("line: stopped, as it gave away something private")
-        elif touches(mind.persona.boundaries, line):
+        elif touches(state.persona.boundaries, line):
             self._faults.append("line: stopped, as it crossed a boundary")
         else:
             return printable(well_formed(line)).strip()
         return None
 
-    def _intent(self, answer: dict[str, Any] | None) -> BodyIntent:
-        intent = next((name for name in output.BODIES if name == (answer or {}).get("body")), None)
+    def _body_intent(self, answer: dict[str, Any] | None) -> BodyIntent:
+        intent = next((name for name in BODIES if name == (answer or {}).get("body")), None)
         if answer is not None and intent is None:
             self._faults.append("body: not one of the intents")
         return intent or "neutral"
 
 
-def _proposal(given: Any) -> Proposal | str:
+def _parse_proposal(given: Any) -> Proposal | str:
+    """Return a model's proposal, or the reason why it is malformed."""
     if not isinstance(given, dict):
         return "the proposal is not an object"
     confidence = given.get("confidence", "medium")

@@ -1,6 +1,5 @@
 """Build the public view: the one place that decides what a responding model may see."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from affectgraph.affect.boundaries import touches
@@ -19,20 +18,23 @@ from affectgraph.model.beliefs import (
     Said,
 )
 from affectgraph.model.events import Event
-from affectgraph.model.recall import Hit, Intent
-from affectgraph.model.results import Precedent
+from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
 from affectgraph.recall.search import Search, is_within
 from affectgraph.understand import cues
-from affectgraph.understand.cues import sets_boundary
 
-_RECENT_EVENTS, _LONGEST_MESSAGE, _MOST_FACTS, _ADVICE = 24, 2000, 50, 1500
-_MEMORIES, _RELEVANT = 3, 0.4
+_RECENT_EVENTS = 24
+_LONGEST_MESSAGE = 2000
+_MOST_FACTS = 50
+_ADVICE_CHARS = 1500
+_MOST_MEMORIES = 3
+_LEAST_SCORE = 0.4
+_LEAST_VALENCE = 0.3
 
 
-class Mind(NamedTuple):
-    """Everything about a conversation's present, the private parts included."""
+class ConversationState(NamedTuple):
+    """A conversation's present state, the private parts included."""
 
     scenario: StoredScenario
     persona: StoredPersona
@@ -41,80 +43,90 @@ class Mind(NamedTuple):
 
     @property
     def message(self) -> Event | None:
+        """Return the user's last message."""
         return next((event for event in reversed(self.events) if event.role == "user"), None)
 
 
-def read_mind(view: View, scenario_id: str) -> Mind:
+def read_conversation(view: View, scenario_id: str) -> ConversationState:
+    """Read a conversation's recent events and active beliefs."""
     reads = view.reads
     active = [belief for belief in reads.beliefs(scenario_id) if belief.status == "active"]
     events = reads.dialogue(scenario_id, _RECENT_EVENTS)
-    return Mind(reads.node(scenario_id).scenario, view.persona, events, active)
+    return ConversationState(reads.node(scenario_id).scenario, view.persona, events, active)
 
 
-def _remembered(hit: Hit) -> str:
-    said = next((item.quote for item in hit.evidence if item.role == "user"), hit.title)
-    return f"{hit.at:%Y-%m-%d}: {said}"
+def _memories(view: View, search: Search, state: ConversationState) -> list[str]:
+    """Return dated quotes, if they are harmless, from scenarios like the user's last message."""
+    if state.message is None:
+        return []
+    intent = Intent(topic=state.message.text[:_LONGEST_MESSAGE])
+    hits = search.hits(view, intent, _MOST_MEMORIES, _LEAST_SCORE, {state.scenario.id})
+    scope = search.scope(view, state.scenario.project)
+    lines = []
+    for hit in hits:
+        said = next((item.quote for item in hit.evidence if item.role == "user"), hit.title)
+        line = f"{hit.at:%Y-%m-%d}: {said}"
+        if is_within(hit.project, scope) and _is_harmless(line):
+            lines.append(line)
+    return lines
 
 
-def _harmless(precedents: Sequence[Precedent]) -> list[Precedent]:
-    return [
-        p for p in precedents if cues.sensitivity_of(f"{p.title} {p.trouble} {p.ended_by}") == "low"
-    ]
+def _is_harmless(text: str) -> bool:
+    return cues.sensitivity_of(text) == "low"
 
 
 def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
-    mind, now = read_mind(view, scenario_id), view.now
-    active, message = mind.persona.boundaries, mind.message
-    said = Intent(topic=message.text[:_LONGEST_MESSAGE]) if message else None
-    hits = search.hits(view, said, _MEMORIES, _RELEVANT, {scenario_id}) if said else []
-    scope = search.scope(view, mind.scenario.project)
-    hits = [hit for hit in hits if is_within(hit.project, scope)]
-    advice = advise(view, search, scenario_id, None, _ADVICE)
+    """Return all that a responding model may see of a conversation."""
+    state = read_conversation(view, scenario_id)
+    active = state.persona.boundaries
+    message = state.message
+    advice = advise(view, search, scenario_id, None, _ADVICE_CHARS)
+    avoid = [p for p in advice.avoid if _is_harmless(f"{p.title} {p.trouble} {p.ended_by}")]
     shown = [
         belief
-        for belief in mind.beliefs
+        for belief in state.beliefs
         if belief.sensitivity == "low" and not touches(active, belief.proposition)
     ]
-    closed = mind.scenario.closed_at is not None and mind.scenario.closed_at <= now
+    closed = state.scenario.closed_at is not None and state.scenario.closed_at <= view.now
+    affect = affect_of(message)
+    if state.scenario.streaks.concern or state.scenario.streaks.crisis:
+        affect = affect.model_copy(update={"concern": "high"})
+    facts = [Fact(fact=b.proposition, source=list(b.evidence)) for b in shown if b.type == "fact"]
     return PublicView(
-        affect=AffectBands() if closed else _with_concern(affect_of(message), mind.scenario),
+        affect=AffectBands() if closed else affect,
         relationship=Relationship(
             trust=band(advice.state.trust, 0.4, 0.75),
-            familiarity=band(mind.persona.segments + mind.persona.cold, 5, 50),
+            familiarity=band(state.persona.segments + state.persona.cold, 5, 50),
             boundaries=[f"{b.kind}: {b.topic}" if b.topic else b.kind for b in active],
         ),
         interaction=Interaction(
             phase=phase_of(message, closed=closed), boundary="active" if active else "normal"
         ),
         scene=[b.proposition for b in shown if b.type == "scene"],
-        facts=[
-            Fact(fact=b.proposition, source=list(b.evidence)) for b in shown if b.type == "fact"
-        ][-_MOST_FACTS:],
+        facts=facts[-_MOST_FACTS:],
         observations=[b.proposition for b in shown if b.type == "observation"],
         dialogue=[
             Said(role=event.role, text=quote(event.text, _LONGEST_MESSAGE))
-            for event in mind.events
+            for event in state.events
             if event.role in ("user", "assistant")
             and (event is message or not touches(active, event.text))
         ],
-        memories=[text for text in map(_remembered, hits) if cues.sensitivity_of(text) == "low"],
-        advice=prompt_for(advice.strategies, _harmless(advice.avoid), _ADVICE, now),
+        memories=_memories(view, search, state),
+        advice=prompt_for(advice.strategies, avoid, _ADVICE_CHARS, view.now),
     )
 
 
-_FELT = 0.3
-
-
 def band(value: float, medium: float, high: float) -> Band:
+    """Return the band of a value, given where medium and high begin."""
     return "high" if value >= high else "medium" if value >= medium else "low"
 
 
 def affect_of(message: Event | None) -> AffectBands:
-    """A denial is taken at its word."""
+    """Return a message's feeling in bands. A denial is taken at its word."""
     if message is None or message.reading is None or cues.is_denial(message.text):
         return AffectBands()
     reading = message.reading
-    felt = abs(reading.valence) > _FELT
+    felt = abs(reading.valence) > _LEAST_VALENCE
     return AffectBands(
         valence="neutral" if not felt else "positive" if reading.valence > 0 else "negative",
         energy=band(reading.arousal, 0.35, 0.6),
@@ -122,17 +134,13 @@ def affect_of(message: Event | None) -> AffectBands:
     )
 
 
-def _with_concern(affect: AffectBands, scenario: StoredScenario) -> AffectBands:
-    lasts = scenario.streaks.concern or scenario.streaks.crisis
-    return affect.model_copy(update={"concern": "high"}) if lasts else affect
-
-
 def phase_of(message: Event | None, *, closed: bool) -> Phase:
+    """Return the phase that the user's last message puts the conversation in."""
     if closed or (message and cues.is_farewell(message.text)):
         return "closing"
     if message is None or cues.is_denial(message.text):
         return "casual"
-    if sets_boundary(message.text):
+    if cues.sets_boundary(message.text):
         return "boundary"
     personal = affect_of(message).concern != "low" or cues.sensitivity_of(message.text) == "high"
     return "disclosure" if personal else "casual"

@@ -11,6 +11,7 @@ _FOR_A_PERSON = ("--help", "--print-settings")
 
 
 def main() -> None:
+    """Run the command line, and exit with its code."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -30,9 +31,9 @@ def main() -> None:
 
 
 def _run_thin(arguments: list[str]) -> int | None:
-    """Run the hook or MCP, or hand a command to the resident. None leaves it to typer.
+    """Run the hook or MCP, or hand a command to the resident. Return None to leave it to typer.
 
-    The first two pass over flags that they do not know, which a newer release's settings may send.
+    The hook and MCP ignore unknown flags, which a newer release's settings may send.
     """
     name, *words = arguments or [""]
     if name not in _THIN_FLAGS:

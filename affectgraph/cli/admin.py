@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from affectgraph.agents.thin.link import Link
+from affectgraph.cli import render
 from affectgraph.cli.common import (
-    Json,
+    AllUsers,
     Now,
     Project,
+    Run,
     ScenarioId,
-    User,
+    command,
     print_json,
     progress_bar,
-    running,
     warn,
 )
 from affectgraph.errors import InvalidInputError
@@ -27,30 +28,29 @@ db = typer.Typer(help="Start, stop, check or compact the local Neo4j.", no_args_
 app.add_typer(db, name="db")
 
 
-def _local() -> "LocalServer":
+def _local_server(run: Run) -> "LocalServer":
+    """Return the local server, or fail if the settings select another."""
     from affectgraph.graph.local import local_server
-    from affectgraph.settings import load_settings
 
-    settings = load_settings()
-    if settings.neo4j_uri:
+    if run.settings.neo4j_uri:
         raise InvalidInputError(
             "AFFECTGRAPH_NEO4J_URI selects a server that is not ours to start or stop."
         )
-    return local_server(settings)
+    return local_server(run.settings)
 
 
-@db.command()
-def start(as_json: Json = False) -> None:
+@command(db, user=False)
+def start(run: Run) -> None:
     """Start it. Any other command does so too."""
-    _local()
-    with running(None) as run, run.memory:
-        status(as_json)
+    _local_server(run)
+    with run.memory:
+        status(run)
 
 
-@db.command("stop")
-def stop_server() -> None:
+@command(db, "stop", user=False, json=False)
+def stop_server(run: Run) -> None:
     """Stop it, and the resident. They also stop by themselves when idle."""
-    server = _local()
+    server = _local_server(run)
     Link().stop()
     print("Stopped." if _purge_and_stop(server) else "It was not running.")
 
@@ -70,51 +70,45 @@ def _purge_and_stop(server: "LocalServer") -> bool:
     return was_running
 
 
-@app.command("start")
-def start_all(user: User = None) -> None:
+@command(app, "start", json=False)
+def start_all(run: Run) -> None:
     """Start the resident, Neo4j and the models, and wait until they are ready."""
     from affectgraph.memory.warming import load_all
 
-    with running(user) as run:
-        load_all(run.memory)
+    load_all(run.memory)
     print("The memory is ready.")
 
 
-@app.command()
-def stop() -> None:
+@command(app, user=False, json=False)
+def stop(run: Run) -> None:
     """Stop the resident and the local Neo4j. The next command starts them again."""
     from affectgraph.graph.local import local_server
-    from affectgraph.settings import load_settings
 
-    stopped = Link().stop() | _purge_and_stop(local_server(load_settings()))
+    stopped = Link().stop() | _purge_and_stop(local_server(run.settings))
     print("Stopped." if stopped else "Nothing was running.")
 
 
-@db.command()
-def compact(as_json: Json = False) -> None:
+@command(db, user=False)
+def compact(run: Run) -> None:
     """Remove erased text from its files now, and give the space back."""
     from affectgraph.graph.local import compaction
 
-    server = _local()
+    server = _local_server(run)
     before = server.size()
-    with running(None, as_json) as run:
-        with progress_bar() as progress:
-            compaction.compact(server, progress)
-        after = server.size()
-        run.say(
-            {"bytes_before": before, "bytes_after": after},
-            f"Compacted from {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB.",
-        )
+    with progress_bar() as progress:
+        compaction.compact(server, progress)
+    after = server.size()
+    summary = f"Compacted from {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB."
+    run.say({"bytes_before": before, "bytes_after": after}, summary)
 
 
-@db.command()
-def status(as_json: Json = False) -> None:
+@command(db, user=False)
+def status(run: Run) -> None:
     """Say whether it is running, and where."""
-    from affectgraph.settings import load_settings
     from affectgraph.upkeep.doctor import server_status
 
-    found = server_status(load_settings())
-    if as_json:
+    found = server_status(run.settings)
+    if run.as_json:
         print_json(found)
     elif not found["local"]:
         print(f"Using the server at {found['uri']}: {found.get('problem', 'running')}")
@@ -124,63 +118,48 @@ def status(as_json: Json = False) -> None:
         print(f"Stopped. The next command starts it, with its data in {found['home']}.")
 
 
-@app.command()
-def doctor(user: User = None, as_json: Json = False) -> None:
+@command(app)
+def doctor(run: Run) -> None:
     """Check the installation, the store, and that each client's last turn arrived."""
     from affectgraph.agents.clients import arrival
 
-    with running(user, as_json) as run:
-        checks = run.memory.doctor() + arrival.checks(run.memory)
-        run.show(
-            checks,
-            lambda screen, _: screen.table(
-                ("", "check", "finding"),
-                ((("ok", "green") if c.ok else ("FAIL", "red"), c.name, c.detail) for c in checks),
-            ),
-        )
+    checks = run.memory.doctor() + arrival.checks(run.memory)
+    rows = ((("ok", "green") if c.ok else ("FAIL", "red"), c.name, c.detail) for c in checks)
+    run.table(checks, ("", "check", "finding"), rows)
     if not all(check.ok for check in checks):
         raise typer.Exit(1)
 
 
-@app.command()
-def config(user: User = None, as_json: Json = False) -> None:
+@command(app)
+def config(run: Run) -> None:
     """Show each setting and where it came from."""
     from affectgraph.settings import explain_settings
 
-    found = explain_settings(user=user)
+    found = explain_settings(user=run.user)
     rows = [
         (name, "" if s["value"] is None else str(s["value"]), s["origin"])
         for name, s in found.items()
     ]
-    with running(user, as_json) as run:
-        run.show(found, lambda screen, _: screen.table(("setting", "value", "from"), rows))
+    run.table(found, ("setting", "value", "from"), rows)
 
 
-@app.command()
-def decay(
-    all_users: Annotated[bool, typer.Option("--all-users", help="For every user.")] = False,
-    now: Now = None,
-    user: User = None,
-    as_json: Json = False,
-) -> None:
+@command(app)
+def decay(run: Run, all_users: AllUsers = False, now: Now = None) -> None:
     """Run maintenance: store passed deadlines and current values, and apply retention."""
     from affectgraph.model.results import Maintenance
 
-    with running(user, as_json) as run:
-        names = run.memory.users() if all_users else [run.memory.user]
-        runs = [run.memory.for_user(name).decay(now=run.time(now)) for name in names]
-        done = Maintenance(
-            swept=sum(r.swept for r in runs),
-            archived=[i for r in runs for i in r.archived],
-            erased=sum(r.erased for r in runs),
-        )
-        run.say(
-            done, f"Swept {done.swept:,}; archived {len(done.archived):,}; erased {done.erased:,}."
-        )
+    runs = [memory.decay(now=now) for memory in run.memories(all_users)]
+    done = Maintenance(
+        swept=sum(r.swept for r in runs),
+        archived=[i for r in runs for i in r.archived],
+        erased=sum(r.erased for r in runs),
+    )
+    run.say(done, f"Swept {done.swept:,}; archived {len(done.archived):,}; erased {done.erased:,}.")
 
 
-@app.command()
+@command(app)
 def correct(
+    run: Run,
     scenario: ScenarioId,
     event: Annotated[str | None, typer.Option(help="A message's id, from `show --all`.")] = None,
     label: Annotated[
@@ -189,36 +168,29 @@ def correct(
     ending: Annotated[
         str | None, typer.Option(metavar="resolved|unresolved|moved_on|smooth")
     ] = None,
-    title: Annotated[str | None, typer.Option()] = None,
-    domain: Annotated[str | None, typer.Option()] = None,
+    title: str | None = None,
+    domain: str | None = None,
     project: Project = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Put right a message's feeling, or a scenario's ending, title, domain or project."""
-    from affectgraph.cli import render
-
     fields = {"ending": ending, "title": title, "domain": domain, "project": project}
-    with running(user, as_json) as run:
-        section = run.memory.correct(run.full_id(scenario), event=event, label=label, **fields)
-        run.show(section, render.cross_section)
+    section = run.memory.correct(run.full_id(scenario), event=event, label=label, **fields)
+    run.show(section, render.scenario)
 
 
-@app.command()
-def rederive(user: User = None, as_json: Json = False) -> None:
+@command(app)
+def rederive(run: Run) -> None:
     """Work out everything again from the events, with today's reader and rules."""
-    with running(user, as_json) as run:
-        with progress_bar() as progress:
-            count = run.memory.rederive(progress=progress)
-        run.say({"scenarios": count}, f"Derived {counted(count, 'scenario')} again.")
+    with progress_bar() as progress:
+        count = run.memory.rederive(progress=progress)
+    run.say({"scenarios": count}, f"Derived {counted(count, 'scenario')} again.")
 
 
-@app.command()
-def rebuild(user: User = None, as_json: Json = False) -> None:
+@command(app)
+def rebuild(run: Run) -> None:
     """Work out all states again, in time order."""
-    with running(user, as_json) as run:
-        count = run.memory.rebuild()
-        run.say({"replayed": count}, f"Replayed {counted(count, 'entry')}.")
+    count = run.memory.rebuild()
+    run.say({"replayed": count}, f"Replayed {counted(count, 'entry')}.")
 
 
 @app.command()

@@ -15,6 +15,7 @@ def run_hook(**flags: str | None) -> None:
 
 
 def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | None) -> None:
+    """Serve MCP on standard input and output."""
     from affectgraph.agents.thin import link, mcp
 
     mcp.Server(
@@ -23,6 +24,7 @@ def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | N
 
 
 def _answer_alone(request: dict[str, Any]) -> dict[str, Any]:
+    """Answer a request in this process, for when there is no resident."""
     from affectgraph.agents.resident.answers import answer_alone
 
     return answer_alone(request)

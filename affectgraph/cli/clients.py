@@ -7,7 +7,7 @@ import typer
 
 from affectgraph.cli.admin import start_all
 from affectgraph.cli.agent_entry import run_hook, run_mcp
-from affectgraph.cli.common import User, Yes, confirm, print_json, warn
+from affectgraph.cli.common import Run, User, Yes, command, confirm, print_json, warn
 from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.model.text import printable
 
@@ -27,28 +27,29 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes; make 
 Home = Annotated[str | None, typer.Option(help="The memory's folder.")]
 
 
-@app.command()
+@command(app, json=False)
 def connect(
+    run: Run,
     clients: Clients = None,
     project: Annotated[Path | None, typer.Option(help="Only opt this project back in.")] = None,
     start: Annotated[bool, typer.Option(help="Start the memory afterwards.")] = True,
     dry_run: DryRun = False,
     yes: Yes = False,
-    user: User = None,
 ) -> None:
     """Set up hooks and MCP in your coding agents. It shows the changes, and asks first."""
     if project:
-        return _opt(project, clients, out=False, dry_run=dry_run)
-    plans = _change(clients or [], user, connect=True, ask=not yes, dry_run=dry_run)
+        return _opt_project(run, project, clients, out=False, dry_run=dry_run)
+    plans = _change_clients(run, clients or [], connect=True, ask=not yes, dry_run=dry_run)
     if not dry_run and any(not plan.fault for plan in plans):
         if start:
-            _start(user)
+            _start_memory(run)
         print("Restart the clients that are running. `affectgraph import` reads your past work.")
     raise typer.Exit(any(plan.fault for plan in plans))
 
 
-@app.command()
+@command(app, user=False, json=False)
 def disconnect(
+    run: Run,
     clients: Clients = None,
     project: Annotated[Path | None, typer.Option(help="Only opt this project out.")] = None,
     dry_run: DryRun = False,
@@ -56,34 +57,37 @@ def disconnect(
 ) -> None:
     """Undo `connect`. What is remembered stays."""
     if project:
-        return _opt(project, clients, out=True, dry_run=dry_run)
-    plans = _change(clients or [], None, connect=False, ask=not yes, dry_run=dry_run)
+        return _opt_project(run, project, clients, out=True, dry_run=dry_run)
+    plans = _change_clients(run, clients or [], connect=False, ask=not yes, dry_run=dry_run)
     raise typer.Exit(any(plan.fault for plan in plans))
 
 
-def _change(
-    names: list[str], user: str | None, *, connect: bool, ask: bool, dry_run: bool
+def _change_clients(
+    run: Run, names: list[str], *, connect: bool, ask: bool, dry_run: bool
 ) -> "list[Plan]":
+    """Show what connecting or disconnecting would change, then ask and make the changes."""
     from affectgraph.agents.clients import connecting
-    from affectgraph.settings import load_settings
 
-    settings, found = load_settings(user=user), connecting.chosen(names)
+    found = connecting.chosen(names)
     if not found and connect:
         raise InvalidInputError("No coding agent was found. Name one, as in `connect claude-code`.")
-    plans = [connecting.plan(name, settings, user, connect=connect) for name in found]
+    plans = [connecting.plan(name, run.settings, run.user, connect=connect) for name in found]
     for plan in plans:
-        _show(plan, "is connected" if connect else "is not connected")
-    if (changing := [plan.client for plan in plans if plan.changed]) and not dry_run:
-        if ask:
-            confirm("Make these changes?", "Nothing was changed.")
-        for name in changing:  # anew, as a client that is running may have written meanwhile
-            plan = plans[found.index(name)] = connecting.plan(name, settings, user, connect=connect)
-            connecting.carry_out(plan, settings, connect=connect)
-            _show(plan._replace(files=()), "is connected" if connect else "is disconnected")
+        _show_plan(plan, "is connected" if connect else "is not connected")
+    changing = [] if dry_run else [plan.client for plan in plans if plan.changed]
+    if changing and ask:
+        confirm("Make these changes?", "Nothing was changed.")
+    for name in changing:
+        # Plan again, as a client that is running may have written meanwhile.
+        plan = connecting.plan(name, run.settings, run.user, connect=connect)
+        plans[found.index(name)] = plan
+        connecting.carry_out(plan, run.settings, connect=connect)
+        _show_plan(plan._replace(files=()), "is connected" if connect else "is disconnected")
     return plans
 
 
-def _show(plan: "Plan", unchanged: str) -> None:
+def _show_plan(plan: "Plan", unchanged: str) -> None:
+    """Print the files that a plan changes, or why it changes none."""
     from affectgraph.agents.clients.setups import CLIENTS
 
     title = CLIENTS[plan.client].title
@@ -92,23 +96,21 @@ def _show(plan: "Plan", unchanged: str) -> None:
         return
     lines = [title if plan.changed else f"{title} {unchanged}."]
     for file in plan.changed:
-        fate = " (new)" * (file.old is None) + " (removed)" * (file.text is None)
+        fate = " (new)" if file.old is None else " (removed)" if file.text is None else ""
         lines += [f"  {file.path}{fate}", *(f"    {change}" for change in file.changes)]
     print(printable("\n".join(lines)), flush=True)
 
 
-def _start(user: str | None) -> None:
+def _start_memory(run: Run) -> None:
     """Start the memory now, so that the downloads are seen and the first prompt is briefed."""
-    from affectgraph.agents.thin import command
+    from affectgraph.agents.thin import command as thin_client
     from affectgraph.hook_files import HookFiles
-    from affectgraph.settings import load_settings
 
-    settings, words = load_settings(user=user), ["start", *["--user", str(user)] * bool(user)]
-    HookFiles(settings.home, settings.user).make()
-    code = command.run(words)
+    HookFiles(run.settings.home, run.settings.user).make()
+    code = thin_client.run(["start", "--user", run.user] if run.user else ["start"])
     if code is None:
         try:
-            start_all(user)
+            start_all(run)
         except (AffectGraphError, OSError) as error:
             warn(f"Error: {error}")
             code = 1
@@ -116,21 +118,24 @@ def _start(user: str | None) -> None:
         warn("The memory has not started. Turns wait in their transcripts until it does.")
 
 
-def _opt(folder: Path, clients: list[str] | None, *, out: bool, dry_run: bool) -> None:
+def _opt_project(
+    run: Run, folder: Path, clients: list[str] | None, *, out: bool, dry_run: bool
+) -> None:
+    """Opt a project out of the memory, or back in."""
     from affectgraph.loaders import opt_outs
     from affectgraph.loaders.projects import project_of
-    from affectgraph.settings import load_settings
 
     if clients or dry_run:
         raise InvalidInputError("--project holds for every client, and takes no other argument.")
-    settings, project = load_settings(), project_of(str(folder.expanduser().resolve()))
-    listed = [entry.folder for entry in opt_outs.opt_outs(settings.home)]
+    home = run.settings.home
+    project = project_of(str(folder.expanduser().resolve()))
+    listed = [entry.folder for entry in opt_outs.opt_outs(home)]
     if not (Path(project).is_dir() or project in listed):
         raise InvalidInputError(f"There is no folder {project}.")
-    (opt_outs.opt_out if out else opt_outs.opt_in)(settings.home, project)
+    (opt_outs.opt_out if out else opt_outs.opt_in)(home, project)
     if out:
         print(printable(f"Nothing in {project} is stored or briefed from now on."))
-    elif opt_outs.is_opted_out(settings.home, project):
+    elif opt_outs.is_opted_out(home, project):
         raise InvalidInputError(f"A folder above it is opted out: {', '.join(listed)}.")
     else:
         print(printable(f"{project} is opted in."))
@@ -160,7 +165,7 @@ def hook(
     home: Home = None,
     user: User = None,
 ) -> None:
-    """A coding agent's hook. It reads one event from standard input, and always succeeds."""
+    """Handle one event of a coding agent's hook. It reads standard input, and always succeeds."""
     if settings:
         from affectgraph.agents.clients.setups import Wish, handlers
 

@@ -1,4 +1,4 @@
-"""Every command: each parses, calls Memory and prints. Heavy imports wait for their command."""
+"""Assemble and run the commands. Heavy imports wait until their command runs."""
 
 import logging
 import sys
@@ -27,7 +27,6 @@ from affectgraph.errors import AffectGraphError
 from affectgraph.model.text import printable
 
 app = typer.Typer(
-    help="Episodic memory for AI agents that remembers how things went.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -56,6 +55,7 @@ def _options(
 
 
 def log_to_stderr() -> None:
+    """Send the package's log to stderr."""
     log = logging.getLogger("affectgraph")
     log.addHandler(logging.StreamHandler(sys.stderr))
     log.setLevel(logging.INFO)
@@ -68,7 +68,7 @@ def _parser() -> Any:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Returns the exit code."""
+    """Run one command line, and return its exit code."""
     try:
         return int(_parser()(list(arguments), "affectgraph", standalone_mode=False) or 0)
     except BrokenPipeError:
@@ -87,5 +87,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, code: int) -> int:
+    """Print an error on one line, and return the exit code."""
     print(" ".join(printable(message).split()), file=sys.stderr)
     return code

@@ -1,46 +1,106 @@
 """Options and helpers that the commands share."""
 
+import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 import typer
 
 from affectgraph import caller
 from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.model.text import printable
 
 if TYPE_CHECKING:
     from affectgraph.agents.resident.memories import Memories
-    from affectgraph.cli.screen import Screen
+    from affectgraph.cli.screen import Piece, Screen
     from affectgraph.memory import Memory
+    from affectgraph.memory.wiring import Parts
+    from affectgraph.settings import Settings
 
-kept: "Memories | None" = None
+T = TypeVar("T")
+Command = TypeVar("Command", bound=Callable[..., None])
+
+open_memories: "Memories | None" = None
 """In the resident, the memories that stay open between commands."""
+
+
+def time_option(help: str | None = None) -> Any:
+    """Declare an option that takes a time. It stays text until `command` knows the time zone."""
+    return typer.Option(parser=str, metavar="TIME", help=help)
+
 
 User = Annotated[str | None, typer.Option("--user", help="Whose memory. [default: default]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Now = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Read as of this time.")]
-At = Annotated[str | None, typer.Option("--at", metavar="TIME", help="When it happened.")]
+Time = Annotated[datetime | None, time_option()]
+Now = Annotated[datetime | None, time_option("Read as of this time.")]
+At = Annotated[datetime | None, time_option("When it happened.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
+AllUsers = Annotated[bool, typer.Option("--all-users", help="For every user.")]
 EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a retry counts once.")]
 Project = Annotated[str | None, typer.Option(help="A folder, or any name.")]
 ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
 
 
-class Run:
-    """One command's memory, and its way of printing."""
+class Run(ExitStack):
+    """One run of a command. Its settings, memory and screen are opened when first used."""
 
-    def __init__(self, memory: "Memory", as_json: bool) -> None:
-        self.memory, self.as_json = memory, as_json
+    def __init__(self, user: str | None, as_json: bool, *, encodes: bool = False) -> None:
+        super().__init__()
+        self.user = user
+        self.as_json = as_json
+        self._encodes = encodes
 
-    def time(self, text: str | None) -> datetime | None:
+    @cached_property
+    def settings(self) -> "Settings":
+        """Load the user's settings."""
+        from affectgraph.settings import load_settings
+
+        return load_settings(user=self.user)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        """Open the user's memory until the run ends, or borrow the resident's."""
+        from affectgraph.memory import Memory
+        from affectgraph.memory.wiring import parts_of
+
+        if open_memories:
+            memory = open_memories.of(self.settings)
+        else:
+            memory = self.enter_context(closing(Memory(settings=self.settings)))
+        if self._encodes:
+            parts_of(memory).engine.load_meanwhile()
+        return memory
+
+    @property
+    def parts(self) -> "Parts":
+        """Return the memory's inner services, for what has no public call."""
+        from affectgraph.memory.wiring import parts_of
+
+        return parts_of(self.memory)
+
+    @cached_property
+    def screen(self) -> "Screen":
+        """Open the screen that prints for a person."""
+        from affectgraph.cli.screen import Screen
+
+        return Screen(self.settings.zone)
+
+    def memories(self, all_users: bool) -> "Iterator[Memory]":
+        """Yield the memory of every user, or only of this one."""
+        return map(self.memory.for_user, self.memory.users() if all_users else [self.memory.user])
+
+    def parse_time(self, text: str) -> datetime | None:
+        """Parse a time. One with no zone is read in the user's."""
         from affectgraph.loaders.times import Times
 
         try:
-            return Times(self.memory.settings.zone_of_bare_times).parse(text)
+            return Times(self.settings.zone_of_bare_times).parse(text)
         except FormatError:
             example = f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"
             raise InvalidInputError(
@@ -48,65 +108,100 @@ class Run:
             ) from None
 
     def full_id(self, prefix: str) -> str:
-        """The one scenario id that is, or starts with, `prefix`."""
-        from affectgraph.memory.wiring import parts_of
+        """Return the one scenario id that is, or starts with, `prefix`."""
         from affectgraph.recall.views import full_id
 
-        parts = parts_of(self.memory)
-        parts.writes.jobs.finish()
-        return full_id(parts.store.reads, prefix)
+        self.parts.writes.jobs.finish()
+        return full_id(self.parts.store.reads, prefix)
 
-    def say(self, result: Any, sentence: str) -> None:
-        self.show(result, lambda screen, _: screen.line(sentence))
-
-    def show(self, result: Any, render: "Callable[[Screen, Any], None]") -> None:
+    def show(self, result: T, render: "Callable[[Screen, T], None]") -> None:
+        """Print a result as JSON, or else render it on the screen."""
         if self.as_json:
             print_json(result)
         else:
-            from affectgraph.cli.screen import Screen
+            render(self.screen, result)
 
-            render(Screen(self.memory.settings.zone), result)
+    def say(self, result: object, sentence: str) -> None:
+        """Print a result as JSON, or else print the sentence."""
+        self.show(result, lambda screen, _: screen.line(sentence))
 
+    def table(
+        self, result: object, headers: Sequence[str], rows: "Iterable[Sequence[Piece]]"
+    ) -> None:
+        """Print a result as JSON, or else print the table."""
+        self.show(result, lambda screen, _: screen.table(headers, rows))
 
-@contextmanager
-def running(user: str | None, as_json: bool = False, *, encodes: bool = False) -> Iterator[Run]:
-    """With `encodes`, the models begin to load while the rest gets ready."""
-    from affectgraph.memory import Memory
-    from affectgraph.memory.wiring import parts_of
-    from affectgraph.settings import load_settings
-
-    settings = load_settings(user=user)
-    with nullcontext(kept.of(settings)) if kept else closing(Memory(settings=settings)) as memory:
-        if encodes:
-            parts_of(memory).engine.load_meanwhile()
-        yield Run(memory, as_json)
+    def remark(self, text: str) -> None:
+        """Print a line beside the result: to stderr, if stdout is for JSON."""
+        print(printable(text), file=sys.stderr if self.as_json else sys.stdout, flush=True)
 
 
-def print_json(result: Any) -> None:
-    """Escaped to ASCII, so that it is valid in any locale and cannot steer a terminal."""
+def command(
+    app: typer.Typer,
+    name: str | None = None,
+    *,
+    user: bool = True,
+    json: bool = True,
+    encodes: bool = False,
+) -> Callable[[Command], Command]:
+    """Register a command whose first parameter is a `Run`, and whose times arrive parsed.
+
+    It gains `--user` and `--json`, unless those are turned off. With `encodes`, the models begin to
+    load while the rest gets ready.
+    """
+
+    def register(function: Command) -> Command:
+        _, *parameters = inspect.signature(function).parameters.values()
+        times = [p.name for p in parameters if datetime | None in get_args(p.annotation)]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        if user:
+            parameters.append(
+                inspect.Parameter("user_name", keyword, default=None, annotation=User)
+            )
+        if json:
+            parameters.append(inspect.Parameter("as_json", keyword, default=False, annotation=Json))
+
+        @wraps(function)
+        def invoke(user_name: str | None = None, as_json: bool = False, **given: Any) -> None:
+            with Run(user_name, as_json, encodes=encodes) as run:
+                parsed = {t: run.parse_time(given[t]) for t in times if given[t] is not None}
+                function(run, **given | parsed)
+
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = {p.name: p.annotation for p in parameters}
+        app.command(name)(invoke)
+        return function
+
+    return register
+
+
+def print_json(result: object) -> None:
+    """Print JSON as ASCII, so that it is valid in any locale and cannot steer a terminal."""
     from pydantic_core import to_jsonable_python
 
     print(json.dumps(to_jsonable_python(result), indent=2))
 
 
 def agrees(question: str) -> bool:
+    """Ask a question, and return whether the answer is yes."""
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def confirm(question: str, otherwise: str) -> None:
+    """Ask a question, and stop the command unless the answer is yes."""
     if not agrees(question):
         raise InvalidInputError(f"{otherwise} Answer y, or pass --yes.")
 
 
 def warn(text: str) -> None:
-    from affectgraph.model.text import printable
-
+    """Print a line to stderr, without what could steer a terminal."""
     print(printable(text), file=sys.stderr)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a callback that draws a progress bar on stderr, and notices the caller's Ctrl-C."""
     from rich.progress import MofNCompleteColumn, Progress
 
     console = caller.console("stderr")
@@ -127,7 +222,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             bar.stop()
 
 
-def pairs(given: list[str] | None, flag: str) -> dict[str, str] | None:
+def parse_pairs(given: list[str] | None, flag: str) -> dict[str, str] | None:
+    """Parse the NAME=VALUE items of a repeated flag."""
     if not given:
         return None
     if bad := next((item for item in given if "=" not in item), None):

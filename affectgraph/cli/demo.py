@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from affectgraph.cli import render, render_lessons
+from affectgraph.cli import render
 from affectgraph.cli.screen import Screen
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.memory import Memory
@@ -31,41 +31,41 @@ CORRECTIONS = (
 
 
 def run() -> None:
+    """Give the tour, in a scratch store."""
     screen = Screen(UTC)
     with scratch_memory("demo", timezone="UTC", short_lived=True) as memory:
-        screen.line(("This runs in a scratch store. Your own memory is not touched.", "dim"))
-        _corrected_once(screen, memory.for_user("demo-lessons"))
+        screen.note("This runs in a scratch store. Your own memory is not touched.")
+        _show_lessons(screen, memory.for_user("demo-lessons"))
         _heading(screen, "affectgraph import history.jsonl")
         render.import_report(screen, memory.import_files(HISTORY))
         for question, point in QUESTIONS.items():
             _heading(screen, f'affectgraph recall "{question}"')
             screen.line((point, "italic"))
-            screen.line((f"Understood as {memory.understand(question, now=NOW).describe()}", "dim"))
+            screen.note(f"Understood as {memory.understand(question, now=NOW).describe()}")
             hits = memory.recall(question, limit=1, now=NOW)
             render.hits(screen, hits)
             if not hits:
                 screen.line("Nothing fits.")
-        _trust_spreads(screen, memory)
+        _show_trust_spreading(screen, memory)
     _heading(screen, "Now try your own: affectgraph import ~/.claude/projects")
 
 
 def _heading(screen: Screen, text: str) -> None:
-    screen.line()
-    screen.line((f"» {text}", "bold blue"))
+    screen.heading(f"» {text}", "bold blue")
 
 
-def _corrected_once(screen: Screen, memory: Memory) -> None:
+def _show_lessons(screen: Screen, memory: Memory) -> None:
     _heading(screen, "On Monday you correct your agent.")
     for role, text in MONDAY:
         memory.observe(text, scenario="monday", role=role, project="shop", at=NOW)
-        screen.field({"assistant": "agent"}.get(role, role), f"“{text}”")
+        screen.field(render.speaker(role), f"“{text}”")
     _heading(screen, "affectgraph lessons --evidence")
-    render_lessons.lessons(screen, memory.lessons(now=NOW), evidence=True)
+    render.lessons(screen, memory.lessons(now=NOW), evidence=True)
     _heading(screen, f'On Tuesday it is briefed first: affectgraph brief "{TUESDAY}"')
     print(memory.brief(TUESDAY, project="shop", now=NOW + timedelta(days=1)).prompt)
 
 
-def _trust_spreads(screen: Screen, memory: Memory) -> None:
+def _show_trust_spreading(screen: Screen, memory: Memory) -> None:
     _heading(screen, "A refactoring fails three times. What happens to trust elsewhere?")
     work = {
         "refactor": "refactoring",
@@ -83,15 +83,8 @@ def _trust_spreads(screen: Screen, memory: Memory) -> None:
         memory.observe(correction, scenario="refactor", at=at)
         screen.field("user", f"“{correction}”")
     screen.line()
-    rows = (
-        (
-            name,
-            kind,
-            before[name].domain,
-            f"{before[name].trust:.2f} → {memory.state(name, now=at).trust:.2f}",
-        )
-        for name, kind in work.items()
-    )
+    trust = {n: f"{before[n].trust:.2f} → {memory.state(n, now=at).trust:.2f}" for n in work}
+    rows = ((name, kind, before[name].domain, trust[name]) for name, kind in work.items())
     screen.table(("scenario", "type", "domain", "trust"), rows)
     _heading(screen, "affectgraph advise refactor --prompt")
     print(memory.advise("refactor", now=at).prompt)

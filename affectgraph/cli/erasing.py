@@ -6,15 +6,16 @@ from typing import Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Run, User, Yes, confirm, running, warn
+from affectgraph.cli.common import Run, Yes, command, confirm, warn
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted, quote
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def forget(
+    run: Run,
     scenario: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A scenario's whole id.")
     ] = None,
@@ -23,39 +24,35 @@ def forget(
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="The whole user.")] = False,
     yes: Yes = False,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Erase a message, a scenario or a whole user, hot and cold. It cannot be undone."""
     if (scenario is None) != everything or (event and everything):
         raise InvalidInputError("Give a scenario's id, or --all for the whole user.")
-    with running(user, as_json) as run:
-        if scenario is None:
-            what = f"everything of the user {run.memory.user!r}"
-        elif (whole := run.full_id(scenario)) != scenario:
-            raise InvalidInputError(f"To forget a scenario, give its whole id: {whole}")
-        else:
-            what = _describe(run, scenario, event)
-        if not yes:
-            confirm(f"Erase {what}, for good?", "Nothing was erased.")
-        count = int(event is None)
-        if scenario is None:
-            count = run.memory.forget_user()
-        else:
-            run.memory.forget(scenario, event)
-        doubt = (
-            " They had no scenarios: is that the right name?" if everything and not count else ""
-        )
-        run.say({"scenarios": count}, f"Erased {what}.{doubt} {_when_it_leaves_the_disk(run)}")
+    if scenario is None:
+        what = f"everything of the user {run.memory.user!r}"
+    else:
+        what = _describe(run, scenario, event)
+    if not yes:
+        confirm(f"Erase {what}, for good?", "Nothing was erased.")
+    summary = f"Erased {what}."
+    if scenario is None:
+        count = run.memory.forget_user()
+        summary += "" if count else " They had no scenarios: is that the right name?"
+    else:
+        run.memory.forget(scenario, event)
+        count = 1 if event is None else 0
+    run.say({"scenarios": count}, f"{summary} {_when_it_leaves_the_disk(run)}")
 
 
 def _describe(run: Run, scenario: str, event: str | None) -> str:
     """Return what would be erased, after saying what becomes of the lessons edited from it."""
     from affectgraph.graph import lessons
-    from affectgraph.memory.wiring import parts_of
     from affectgraph.upkeep.erasing_messages import edits_of, message_in
 
-    reads = parts_of(run.memory).store.reads
+    whole_id = run.full_id(scenario)
+    if whole_id != scenario:
+        raise InvalidInputError(f"To forget a scenario, give its whole id: {whole_id}")
+    reads = run.parts.store.reads
     sources = [t for t in lessons.taught_in(reads, scenario) if event in (None, t.event_id)]
     copied, reworded = edits_of(reads, sources)
     for edit in copied:
@@ -68,29 +65,25 @@ def _describe(run: Run, scenario: str, event: str | None) -> str:
     return f"one message of the scenario {scenario!r}"
 
 
-@app.command()
-def forget_lesson(id: str, yes: Yes = False, user: User = None, as_json: Json = False) -> None:
+@command(app)
+def forget_lesson(run: Run, id: str, yes: Yes = False) -> None:
     """Erase a lesson, and the sentences in which you gave it. It cannot be undone."""
-    from affectgraph.memory.wiring import parts_of
 
-    with running(user, as_json) as run:
-        teachings = parts_of(run.memory).lessons.teachings_of(id, datetime.now(UTC))
-        if not yes:
-            for teaching in teachings:
-                warn(f"{teaching.at:%Y-%m-%d}  “{teaching.text}”")
-            confirm("Erase the lesson and these words, for good?", "Nothing was erased.")
-        run.memory.forget_lesson(id)
-        run.say(
-            {"sentences": len(teachings)}, f"Erased the lesson. {_when_it_leaves_the_disk(run)}"
-        )
+    teachings = run.parts.lessons.teachings_of(id, datetime.now(UTC))
+    if not yes:
+        for teaching in teachings:
+            warn(f"{teaching.at:%Y-%m-%d}  “{teaching.text}”")
+        confirm("Erase the lesson and these words, for good?", "Nothing was erased.")
+    run.memory.forget_lesson(id)
+    run.say({"sentences": len(teachings)}, f"Erased the lesson. {_when_it_leaves_the_disk(run)}")
 
 
 def _when_it_leaves_the_disk(run: Run) -> str:
     from affectgraph.graph.local import local_server, purge
 
-    if run.memory.settings.neo4j_uri:
+    if run.settings.neo4j_uri:
         return "Your Neo4j server keeps the text in its files until its operator compacts them."
-    minutes = math.ceil(purge.seconds_needed(local_server(run.memory.settings)) / 60)
+    minutes = math.ceil(purge.seconds_needed(local_server(run.settings)) / 60)
     return (
         f"The text leaves Neo4j's files within about {counted(minutes, 'minute')}, or "
         f"{minutes + purge.MOST_WAIT_SECONDS // 60} if the memory is written to all the while."

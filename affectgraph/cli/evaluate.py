@@ -1,18 +1,16 @@
 """Commands that measure a memory. They never open the user's own."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Run, pairs, progress_bar
+from affectgraph.cli import render
+from affectgraph.cli.common import Json, Run, command, parse_pairs, progress_bar
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from affectgraph.cli.screen import Screen
     from affectgraph.evaluation.protocol import Factory
-    from affectgraph.evaluation.recall import RecallReport
 
 app = typer.Typer()
 
@@ -40,16 +38,14 @@ def suite(
     from affectgraph.understand.chat import Chat
 
     scripts = read_suite(path or SHIPPED)
-    weights = runner.pillar_weights(pairs(weight, "--weight") or {})
+    weights = runner.pillar_weights(parse_pairs(weight, "--weight") or {})
     others = dict(map(_load_adapter, adapter or []))
     if html:
         html.touch()  # a bad path must not cost the whole run
-    with scratch_memory("eval", timezone="UTC") as memory, ExitStack() as stack:
-        systems, opened = adapters.shipped(memory, ablate=ablate)
-        for other in opened:
-            stack.callback(other.close)
+    with scratch_memory("eval", timezone="UTC") as memory, Run(None, as_json) as run:
+        run.settings = memory.settings
         chat = Chat(memory.settings) if memory.settings.llm_url else None
-        with progress_bar() as progress:
+        with adapters.shipped(memory, ablate=ablate) as systems, progress_bar() as progress:
             result = runner.evaluate(systems | others, scripts, weights, chat, progress)
         if html:
             html.write_text(report.html_report(result), "utf-8")
@@ -57,11 +53,11 @@ def suite(
             (name, *(f"{x:.2f}" for x in (s.overall, *(p.score for p in s.pillars.values()))))
             for name, s in result.systems.items()
         ]
-        headers = ("system", "overall", *runner.PILLARS)
-        Run(memory, as_json).show(result, lambda screen, _: screen.table(headers, rows))
+        run.table(result, ("system", "overall", *runner.PILLARS), rows)
 
 
 def _load_adapter(given: str) -> "tuple[str, Factory]":
+    """Run FILE.py, and return the name and the class that FILE.py:CLASS names."""
     import runpy
 
     file, _, name = given.rpartition(":")
@@ -71,45 +67,25 @@ def _load_adapter(given: str) -> "tuple[str, Factory]":
     return name, found
 
 
-@app.command()
+@command(app, user=False)
 def recall(
+    run: Run,
     folder: Annotated[Path, typer.Argument(help="Holds queries.jsonl and episodes.jsonl.")],
     episodes: Annotated[
         list[Path] | None, typer.Option(help="Transcripts to use in place of episodes.jsonl.")
     ] = None,
     ablate: Annotated[bool, typer.Option("--ablate", help="Also score without each part.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Score a recall set by kind and language, beside the baselines."""
     from affectgraph.evaluation.recall import evaluate_recall
     from affectgraph.evaluation.recall_set import read_queries
     from affectgraph.evaluation.scratch import scratch_memory
 
-    queries, sources = read_queries(folder), episodes or [folder / "episodes.jsonl"]
+    queries = read_queries(folder)
+    sources = episodes or [folder / "episodes.jsonl"]
     if missing := next((path for path in sources if not path.exists()), None):
         raise InvalidInputError(f"There is no {missing}. Name the transcripts with --episodes.")
-    with scratch_memory("default", timezone="UTC") as memory:
-        with progress_bar() as progress:
-            report = evaluate_recall(memory, sources, queries, ablate=ablate, progress=progress)
-        Run(memory, as_json).show(report, _render_recall)
-
-
-def _render_recall(screen: "Screen", report: "RecallReport") -> None:
-    rows = [
-        (
-            group if first else "",
-            str(s.hit_at_1.n) if first else "",
-            system,
-            *(f"{h.value:.3f} ({h.low:.2f}–{h.high:.2f})" for h in (s.hit_at_1, s.hit_at_5)),
-            f"{s.mrr:.3f}",
-        )
-        for group, systems in report.ranking.items()
-        for first, (system, s) in ((i == 0, item) for i, item in enumerate(systems.items()))
-    ]
-    screen.table(("queries", "n", "system", "hit@1 (95%)", "hit@5 (95%)", "MRR"), rows)
-    for name, share in (
-        ("unanswerable", report.unanswerable_refused),
-        ("answerable", report.answerable_refused),
-    ):
-        if share.n:
-            screen.line(f"Refused {round(share.value * share.n)} of {share.n} {name} queries.")
+    with scratch_memory("default", timezone="UTC") as memory, progress_bar() as progress:
+        run.settings = memory.settings
+        report = evaluate_recall(memory, sources, queries, ablate=ablate, progress=progress)
+    run.show(report, render.recall_report)

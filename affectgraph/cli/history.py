@@ -2,23 +2,24 @@
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from affectgraph import caller
+from affectgraph.cli import render
 from affectgraph.cli.common import (
     At,
     EventId,
-    Json,
     Project,
-    User,
+    Run,
     Yes,
     agrees,
+    command,
     confirm,
     progress_bar,
-    running,
     warn,
 )
 from affectgraph.errors import InvalidInputError
@@ -30,8 +31,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command("import")
+@command(app, "import")
 def import_(
+    run: Run,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[PATH]...", help="[default: the coding agents' usual folders]"),
@@ -62,41 +64,40 @@ def import_(
         list[str] | None,
         typer.Option(metavar="NAME", help="A speaker who is the agent. Others are the user."),
     ] = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Import transcripts or an export. Running it again adds only what is new."""
-    from affectgraph.cli import render, render_lessons
     from affectgraph.loaders.options import columns_from
 
-    paths = paths or _discover(ask=not (yes or dry_run))
-    options: dict[str, Any] = {"date_order": date_order, "encoding": encoding, "revive": revive}
-    options |= {"user_is": user_is or (), "agent_is": agent_is or ()}
-    options["columns"] = columns_from(column or ())
-    with running(user, as_json) as run:
+    paths = paths or _find_transcripts(ask=not (yes or dry_run))
+    import_files = partial(run.memory.import_files, keep_users=run.user is None)
+    with progress_bar() as progress:
+        report = import_files(
+            paths,
+            dry_run=dry_run,
+            date_order=cast("Any", date_order),
+            encoding=encoding,
+            revive=revive,
+            user_is=user_is or (),
+            agent_is=agent_is or (),
+            columns=columns_from(column or ()),
+            progress=progress,
+        )
+    if report.revivable and _may_revive(report.revivable, ask=not yes):
+        exports = [export.path for export in report.revivable]
         with progress_bar() as progress:
-            report = run.memory.import_files(
-                paths, keep_users=user is None, dry_run=dry_run, progress=progress, **options
-            )
-        if report.revivable and _may_revive(report.revivable, ask=not yes):
-            exports = [one.path for one in report.revivable]
-            with progress_bar() as progress:
-                revived = run.memory.import_files(
-                    exports, keep_users=user is None, revive=True, progress=progress
-                )
-            skipped = [entry for entry in report.skipped if entry.path not in exports]
-            rest = {"files": report.files - len(exports), "skipped": skipped, "revivable": []}
-            report = report.model_copy(update=rest) + revived
-        for line in render.skipped_lines(report):
-            warn(line)
-        failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
-        if as_json or report.files or not failed:
-            run.show(report, render.preview if dry_run else render.import_report)
-        others = {name: count for name, count in report.users.items() if name != run.memory.user}
-        if others and not as_json:
-            run.show(others, render.other_users)
-        if report.user_messages and not (as_json or dry_run):
-            run.show(run.memory.lessons(limit=5), render_lessons.after_import)
+            revived = import_files(exports, revive=True, progress=progress)
+        skipped = [entry for entry in report.skipped if entry.path not in exports]
+        rest = {"files": report.files - len(exports), "skipped": skipped, "revivable": []}
+        report = report.model_copy(update=rest) + revived
+    render.import_warnings(report)
+    failed = {entry.path for entry in report.skipped if entry.error and entry.line is None}
+    if run.as_json or report.files or not failed:
+        run.show(report, render.preview if dry_run else render.import_report)
+    others = {name: count for name, count in report.users.items() if name != run.memory.user}
+    if others and not run.as_json:
+        render.other_users(run.screen, others)
+    if report.user_messages and not (run.as_json or dry_run):
+        render.top_lessons(run.screen, run.memory.lessons(limit=5))
     named = {str(form) for path in map(caller.path, paths) for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)
@@ -112,13 +113,14 @@ def _may_revive(exports: "list[Revivable]", *, ask: bool) -> bool:
     return not ask or agrees("Bring it back?")
 
 
-def _discover(*, ask: bool) -> list[Path]:
+def _find_transcripts(*, ask: bool) -> list[Path]:
+    """List the transcripts in the coding agents' usual folders, and ask whether to import them."""
     from affectgraph.loaders.usual import histories, usual_places
 
-    found, places = [], usual_places()
+    places = usual_places()
+    found = []
     for one in histories(places):
-        files = counted(one.files, "file")
-        warn(f"Found {files} ({one.size / 1e6:,.1f} MB) in {one.place}")
+        warn(f"Found {counted(one.files, 'file')} ({one.size / 1e6:,.1f} MB) in {one.place}")
         found += one.paths
     if not found:
         tried = ", ".join(str(folder / part) for own in places.values() for folder, part in own)
@@ -129,6 +131,7 @@ def _discover(*, ask: bool) -> list[Path]:
 
 
 def standard_input() -> str:
+    """Read one message from standard input."""
     from affectgraph.model.limits import MAX_MESSAGE
 
     text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace", "").read(MAX_MESSAGE + 1)
@@ -140,8 +143,9 @@ def standard_input() -> str:
     return text
 
 
-@app.command()
+@command(app, encodes=True)
 def observe(
+    run: Run,
     text: Annotated[str, typer.Argument(help="What was said, or - to read standard input.")],
     scenario: Annotated[str | None, typer.Option(help="[default: the one in progress]")] = None,
     role: Annotated[str, typer.Option(metavar="user|assistant|tool|observation")] = "user",
@@ -151,23 +155,18 @@ def observe(
     project: Project = None,
     id: EventId = None,
     at: At = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Remember one message or tool result."""
-    from affectgraph.cli import render
-
     text = standard_input() if text == "-" else text
-    with running(user, as_json, encodes=True) as run:
-        result = run.memory.observe(
-            text,
-            scenario=scenario,
-            role=role,
-            id=id,
-            name=name,
-            is_error=error,
-            domain=domain,
-            project=project,
-            at=run.time(at),
-        )
-        run.show(result, render.update)
+    result = run.memory.observe(
+        text,
+        scenario=scenario,
+        role=role,
+        id=id,
+        name=name,
+        is_error=error,
+        domain=domain,
+        project=project,
+        at=at,
+    )
+    run.show(result, render.update)

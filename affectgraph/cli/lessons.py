@@ -1,5 +1,6 @@
 """Commands for lessons, the briefing and the digest."""
 
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -7,16 +8,31 @@ from typing import Annotated
 import typer
 
 from affectgraph import caller
-from affectgraph.cli.common import Json, Now, Project, Run, User, Yes, confirm, running, warn
+from affectgraph.cli import render
+from affectgraph.cli.common import (
+    Limit,
+    Now,
+    Project,
+    Run,
+    Time,
+    Yes,
+    command,
+    confirm,
+    print_json,
+    time_option,
+    warn,
+)
+from affectgraph.cli.history import standard_input
 from affectgraph.model.text import counted
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def lessons(
+    run: Run,
     project: Annotated[str | None, typer.Option(help="Only those that hold in it.")] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 20,
+    limit: Limit = 20,
     evidence: Annotated[
         bool, typer.Option("--evidence", help="Show where each was given.")
     ] = False,
@@ -25,88 +41,67 @@ def lessons(
     ] = None,
     yes: Yes = False,
     now: Now = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """List the standing rules and lasting facts that you have given."""
-    from affectgraph.cli import render_lessons
-
-    with running(user, as_json) as run:
-        if write:
-            _write(run, caller.path(write), project, limit, ask=not yes)
-        else:
-            found = run.memory.lessons(project, limit, now=run.time(now))
-            run.show(found, partial(render_lessons.lessons, evidence=evidence))
+    if write:
+        _write_rules_file(run, caller.path(write), project, limit, ask=not yes)
+    else:
+        found = run.memory.lessons(project, limit, now=now)
+        run.show(found, partial(render.lessons, evidence=evidence))
 
 
-def _write(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) -> None:
-    from affectgraph.memory.wiring import parts_of
-
+def _write_rules_file(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) -> None:
+    """Update the block of lessons in a rules file, after showing the change."""
     project = project or str(path.absolute().parent)
-    change = parts_of(run.memory).briefings.plan_file(path, project, limit)
+    change = run.parts.briefings.plan_file(path, project, limit)
     changed = change.new != change.old
     if changed:
         for line in change.diff():
-            (warn if run.as_json else _print)(line)
+            run.remark(line)
         if ask:
             confirm(f"Write this to {path}?", "Nothing was written.")
         change.write()
     held = counted(len(change.lessons), "lesson")
-    told = f"{path} {'now' if changed else 'is unchanged, and'} holds {held}."
-    told += f" It says {change.said_already} more in its own words." * bool(change.said_already)
-    told += " --project chooses another project's." * (not change.lessons)
-    run.say({"path": str(path), "changed": changed, "lessons": change.lessons}, told)
+    summary = f"{path} {'now' if changed else 'is unchanged, and'} holds {held}."
+    if change.said_already:
+        summary += f" It says {change.said_already} more in its own words."
+    if not change.lessons:
+        summary += " --project chooses another project's."
+    run.say({"path": str(path), "changed": changed, "lessons": change.lessons}, summary)
 
 
-def _print(line: str) -> None:
-    from affectgraph.model.text import printable
-
-    print(printable(line), flush=True)
-
-
-@app.command()
+@command(app, encodes=True)
 def teach(
-    words: Annotated[list[str], typer.Argument(metavar="TEXT")],
-    project: Project = None,
-    user: User = None,
-    as_json: Json = False,
+    run: Run, words: Annotated[list[str], typer.Argument(metavar="TEXT")], project: Project = None
 ) -> None:
     """Give a rule or a fact outright. With no project it holds everywhere."""
-    from affectgraph.cli import render_lessons
-
-    with running(user, as_json, encodes=True) as run:
-        lesson = run.memory.teach(" ".join(words), project)
-        run.show(lesson, lambda screen, _: render_lessons.lessons(screen, [lesson]))
+    run.show(run.memory.teach(" ".join(words), project), render.lesson)
 
 
-@app.command()
+@command(app, encodes=True)
 def edit_lesson(
+    run: Run,
     id: str,
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]")] = None,
     project: Annotated[
         str | None, typer.Option(help='Move it there, or with "" make it general.')
     ] = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Reword a lesson or move it, and keep its evidence."""
-    from affectgraph.cli import render_lessons
-
-    with running(user, as_json, encodes=True) as run:
-        lesson = run.memory.edit_lesson(id, " ".join(words) if words else None, project)
-        run.show(lesson, lambda screen, _: render_lessons.lessons(screen, [lesson]))
+    lesson = run.memory.edit_lesson(id, " ".join(words) if words else None, project)
+    run.show(lesson, render.lesson)
 
 
-@app.command()
-def drop_lesson(id: str, user: User = None, as_json: Json = False) -> None:
+@command(app)
+def drop_lesson(run: Run, id: str) -> None:
     """Withdraw a lesson. It comes back only if you give it again."""
-    with running(user, as_json) as run:
-        lesson = run.memory.drop_lesson(id)
-        run.say(lesson, f"Dropped “{lesson.text}”")
+    lesson = run.memory.drop_lesson(id)
+    run.say(lesson, f"Dropped “{lesson.text}”")
 
 
-@app.command()
+@command(app, encodes=True)
 def brief(
+    run: Run,
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="- reads standard input.")],
     scenario: Annotated[str | None, typer.Option(help="The conversation that it is in.")] = None,
     project: Annotated[
@@ -115,34 +110,26 @@ def brief(
     max_chars: Annotated[int, typer.Option(help="The block's budget.")] = 1500,
     skip: Annotated[list[str] | None, typer.Option(help="An item's id, to leave it out.")] = None,
     now: Now = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Print what an agent should know before it answers this message."""
-    from affectgraph.cli.history import standard_input
-
     text = standard_input() if words == ["-"] else " ".join(words)
     project = project or (None if scenario else str(caller.folder()))
-    with running(user, as_json, encodes=True) as run:
-        found = run.memory.brief(text, scenario, project, max_chars, skip or (), run.time(now))
-        if found.prompt or as_json:
-            run.show(found, lambda *_: print(found.prompt))
-        else:
-            warn(f"There is nothing to say{f' in the project {project}' * bool(project)}.")
+    found = run.memory.brief(text, scenario, project, max_chars, skip or (), now)
+    if run.as_json:
+        print_json(found)
+    elif found.prompt:
+        print(found.prompt)
+    else:
+        warn("There is nothing to say" + (f" in the project {project}." if project else "."))
 
 
-@app.command()
+@command(app)
 def digest(
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="[default: a week ago]")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    run: Run,
+    since: Annotated[datetime | None, time_option("[default: a week ago]")] = None,
+    until: Time = None,
     project: Annotated[str | None, typer.Option(help="Alone, it covers all its time.")] = None,
     now: Now = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Sum up a week or a project: the work, the trouble, and what you had to repeat."""
-    from affectgraph.cli import render_lessons
-
-    with running(user, as_json) as run:
-        found = run.memory.digest(run.time(since), run.time(until), project, now=run.time(now))
-        run.show(found, render_lessons.digest)
+    run.show(run.memory.digest(since, until, project, now=now), render.digest)

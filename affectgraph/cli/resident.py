@@ -1,4 +1,4 @@
-"""What the thin client starts: `python -m affectgraph.cli.resident FOLDER LISTENER`."""
+"""Run the resident, for the thin client: `python -m affectgraph.cli.resident FOLDER LISTENER`."""
 
 import socket
 import sys
@@ -13,6 +13,6 @@ if __name__ == "__main__":
     relay.route_streams()
     commands.log_to_stderr()
     resident = Resident(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])), commands.run)
-    common.kept = resident.answers.memories
+    common.open_memories = resident.answers.memories
     resident.answers.on_first_hook = connecting.make_safe
     resident.run()

@@ -1,167 +1,142 @@
 """Commands for an agent's runtime state. Only `restore` treats a session as restarted."""
 
 import json
-from collections.abc import Callable
-from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Json, Run, User, print_json, running
+from affectgraph.cli.common import Run, command, print_json, time_option
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
-    from affectgraph.sessions.session import Session
+    from affectgraph.results import Session, Snapshot
 
 app = typer.Typer(help="Look at or change an agent's runtime state.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The session's name.")]
 Pattern = Annotated[str, typer.Argument(help="A path, or a pattern such as 'src/**'.")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="When it expires.")]
+Until = Annotated[datetime | None, time_option("When it expires.")]
 
 
 def _flush(run: Run) -> None:
-    if not (flushed := run.memory.flush()).ok:
+    """Store the writes that wait in the journal, or fail with the reason."""
+    flushed = run.memory.flush()
+    if not flushed.ok:
         raise StorageError(f"{flushed.pending:,} writes wait in the journal. {flushed.failures[0]}")
 
 
-def _change(
-    name: str, user: str | None, as_json: bool, call: "Callable[[Session, Run], Any]"
-) -> None:
-    with running(user, as_json) as run:
-        snapshot = call(run.memory.session(name, restore=False), run)
-        _flush(run)
-        run.say(snapshot.as_json(), f"{name} is at version {snapshot.version}.")
+def _save(run: Run, name: str, snapshot: "Snapshot") -> None:
+    """Wait until a session's change is stored, and print its new version."""
+    _flush(run)
+    run.say(snapshot.as_json(), f"{name} is at version {snapshot.version}.")
 
 
-def _existing(run: Run, name: str) -> "Session":
-    found = run.memory.session(name, restore=False)
+def _open(run: Run, name: str) -> "Session":
+    """Open a session as it stands, since it may still be running."""
+    return run.memory.session(name, restore=False)
+
+
+def _open_existing(run: Run, name: str) -> "Session":
+    found = _open(run, name)
     if not found.restored.found:
         raise NotFoundError(f"There is no session {name!r}. `affectgraph session list` names them.")
     return found
 
 
-@app.command("list")
-def list_(user: User = None, as_json: Json = False) -> None:
+@command(app, "list")
+def list_(run: Run) -> None:
     """List the sessions, latest first."""
-    with running(user, as_json) as run:
-        names = run.memory.sessions()
-        run.show(names, lambda screen, _: screen.table(("session",), ([name] for name in names)))
+    names = run.memory.sessions()
+    run.table(names, ("session",), ([name] for name in names))
 
 
-@app.command()
+@command(app)
 def show(
+    run: Run,
     name: Name,
     version: Annotated[int | None, typer.Option(help="Replay the log to this point.")] = None,
-    user: User = None,
-    _: Json = False,
 ) -> None:
     """Print the state, as JSON."""
-    with running(user) as run:
-        print_json(_existing(run, name).replay(version).as_json())
+    print_json(_open_existing(run, name).replay(version).as_json())
 
 
-@app.command()
-def log(name: Name, user: User = None, _: Json = False) -> None:
+@command(app)
+def log(run: Run, name: Name) -> None:
     """Print every change, as JSON."""
-    with running(user) as run:
-        print_json(_existing(run, name).log())
+    print_json(_open_existing(run, name).log())
 
 
-@app.command()
+@command(app)
 def restore(
+    run: Run,
     name: Annotated[str | None, typer.Argument(help="[default: the last]")] = None,
     slice: Annotated[list[str] | None, typer.Option(help="Keep only these slices.")] = None,
     keep_messages: bool = True,
     max_days: Annotated[float, typer.Option(min=0, max=36_500)] = 7,
-    user: User = None,
-    _: Json = False,
 ) -> None:
     """Restore a session after a restart, and print what was found, as JSON."""
     from affectgraph.model.runtime import SLICES
 
-    with running(user) as run:
-        found = run.memory.session(
-            name, slices=slice or SLICES, keep_messages=keep_messages, max_age=timedelta(max_days)
-        )
-        _flush(run)
-        print_json(found.restored)
+    found = run.memory.session(
+        name, slices=slice or SLICES, keep_messages=keep_messages, max_age=timedelta(max_days)
+    )
+    _flush(run)
+    print_json(found.restored)
 
 
-@app.command("set")
+@command(app, "set")
 def set_(
-    name: Name,
-    slice: str,
-    key: str,
-    value: Annotated[str, typer.Argument(help="JSON.")],
-    user: User = None,
-    as_json: Json = False,
+    run: Run, name: Name, slice: str, key: str, value: Annotated[str, typer.Argument(help="JSON.")]
 ) -> None:
     """Store a value in settings, connection, ui or context."""
     try:
         parsed = json.loads(value)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"The value is not JSON ({error}). Quote text twice.") from None
-    _change(name, user, as_json, lambda own, _: own.set(slice, key, parsed))
+    _save(run, name, _open(run, name).set(slice, key, parsed))
 
 
-@app.command()
-def remove(name: Name, slice: str, key: str, user: User = None, as_json: Json = False) -> None:
+@command(app)
+def remove(run: Run, name: Name, slice: str, key: str) -> None:
     """Remove an entry from any slice."""
-    _change(name, user, as_json, lambda own, _: own.remove(slice, key))
+    _save(run, name, _open(run, name).remove(slice, key))
 
 
-@app.command()
-def undo(name: Name, user: User = None, as_json: Json = False) -> None:
+@command(app)
+def undo(run: Run, name: Name) -> None:
     """Take back the latest update."""
-    _change(name, user, as_json, lambda own, _: own.undo())
+    _save(run, name, _open(run, name).undo())
 
 
-@app.command()
+@command(app)
 def grant(
+    run: Run,
     name: Name,
     action: str,
     pattern: Pattern = "/",
     risk: Annotated[str, typer.Option(metavar="low|medium|high")] = "low",
     until: Until = None,
-    user: User = None,
-    as_json: Json = False,
 ) -> None:
     """Grant an action."""
-    _change(
-        name,
-        user,
-        as_json,
-        lambda own, run: own.grant(action, pattern, risk=risk, until=run.time(until)),
-    )
+    _save(run, name, _open(run, name).grant(action, pattern, risk=risk, until=until))
 
 
-@app.command()
-def deny(
-    name: Name,
-    action: str,
-    pattern: Pattern = "/",
-    until: Until = None,
-    user: User = None,
-    as_json: Json = False,
-) -> None:
+@command(app)
+def deny(run: Run, name: Name, action: str, pattern: Pattern = "/", until: Until = None) -> None:
     """Deny an action."""
-    _change(name, user, as_json, lambda own, run: own.deny(action, pattern, until=run.time(until)))
+    _save(run, name, _open(run, name).deny(action, pattern, until=until))
 
 
-@app.command()
-def check(
-    name: Name, action: str, path: Pattern = ".", user: User = None, as_json: Json = False
-) -> None:
+@command(app)
+def check(run: Run, name: Name, action: str, path: Pattern = ".") -> None:
     """Print granted, denied or ask."""
-    with running(user, as_json) as run:
-        decision = run.memory.session(name, restore=False).check(action, path)
-        run.say(decision, decision)
+    decision = _open(run, name).check(action, path)
+    run.say(decision, decision)
 
 
-@app.command()
-def flush(user: User = None) -> None:
+@command(app, json=False)
+def flush(run: Run) -> None:
     """Store the writes that wait in the journal."""
-    with running(user) as run:
-        _flush(run)
-        print("Nothing waits in the journal.")
+    _flush(run)
+    print("Nothing waits in the journal.")

@@ -2,7 +2,8 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
 
@@ -68,13 +69,15 @@ class AffectGraph(Adapter):
 
 
 class Masked(AffectGraph):
-    """Its store keeps no emotion, and a query is all topic."""
+    """The product with no emotion in its store, and a query taken as all topic."""
 
     def _hits(self, query: str, now: datetime, limit: int) -> list[Hit]:
         return self._memory.recall(topic=query, limit=limit, min_score=0, now=now)
 
 
-class _Labeller:
+class _ArbitraryReader:
+    """A reader that picks one of the labels by a hash of the text."""
+
     def __init__(self, labels: Sequence[str]) -> None:
         self._mixes = [mix_of(label) for label in LABELS if label in labels]
 
@@ -83,11 +86,13 @@ class _Labeller:
         return [Reading.of(self._mixes[pick]) for pick in picks]
 
 
-class _Remembering:
+class _CachingEncoder:
     """An encoder that keeps its vectors, as a baseline is built again after each write."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self.name, self._encoder, self._known = encoder.name, encoder, dict[str, Array]()
+        self.name = encoder.name
+        self._encoder = encoder
+        self._known: dict[str, Array] = {}
 
     def encode(self, texts: Sequence[str]) -> Array:
         if new := [text for text in texts if text not in self._known]:
@@ -95,11 +100,12 @@ class _Remembering:
         return np.stack([self._known[text] for text in texts])
 
 
-class Search(Adapter):
-    """BM25 or vectors. It offers whatever scores above zero."""
+class PlainSearch(Adapter):
+    """Search by BM25 or vectors. It offers whatever scores above zero."""
 
     def __init__(self, method: str, encoder: Encoder, _: str) -> None:
-        self._method, self._encoder = method, encoder
+        self._method = method
+        self._encoder = encoder
         self._texts: dict[str, list[str]] = defaultdict(list)
 
     def write(self, event: Written) -> None:
@@ -114,27 +120,31 @@ class Search(Adapter):
         return [Recalled(name, self._texts[name], score > 0) for score, name in ranked[:limit]]
 
 
-def shipped(store: Memory, *, ablate: bool) -> tuple[dict[str, Factory], list[Memory]]:
-    """The systems to score on a scratch store, and the memories to close afterwards."""
-    settings, encoder = store.settings, _Remembering(parts_of(store).engine.encoder)
+@contextmanager
+def shipped(store: Memory, *, ablate: bool) -> Iterator[dict[str, Factory]]:
+    """Yield the systems to score on a scratch store. With `ablate`, broken ones are among them."""
+    settings = store.settings
+    with ExitStack() as stack:
 
-    def changed(reader: Reader | None = None, **rules: object) -> Memory:
-        affect = settings.affect.model_copy(update=rules)
-        return Memory(reader=reader, settings=settings.model_copy(update={"affect": affect}))
+        def variant(reader: Reader | None, **rules: object) -> Memory:
+            changed = settings.model_copy(
+                update={"affect": settings.affect.model_copy(update=rules)}
+            )
+            return stack.enter_context(closing(Memory(reader=reader, settings=changed)))
 
-    lasting = {
-        name: getattr(settings.affect, name).model_copy(update={"half_life_hours": 1e9})
-        for name in DIMENSIONS
-    }
-    masked = changed(_Labeller(["neutral"]), storage_threshold=1.0)
-    broken = {
-        "shuffled labels": changed(_Labeller(LABELS)),
-        "no decay": changed(None, vividness_decay=0.0, **lasting),
-    }
-    systems: dict[str, Factory] = {
-        "affectgraph": partial(AffectGraph, store),
-        "emotion masked": partial(Masked, masked),
-        **{name: partial(AffectGraph, memory) for name, memory in broken.items() if ablate},
-        **{method: partial(Search, method, encoder) for method in ("BM25", "vectors")},
-    }
-    return systems, [masked, *broken.values()]
+        masked = variant(_ArbitraryReader(["neutral"]), storage_threshold=1.0)
+        systems: dict[str, Factory] = {
+            "affectgraph": partial(AffectGraph, store),
+            "emotion masked": partial(Masked, masked),
+        }
+        if ablate:
+            lasting = {
+                name: getattr(settings.affect, name).model_copy(update={"half_life_hours": 1e9})
+                for name in DIMENSIONS
+            }
+            systems["shuffled labels"] = partial(AffectGraph, variant(_ArbitraryReader(LABELS)))
+            systems["no decay"] = partial(
+                AffectGraph, variant(None, vividness_decay=0.0, **lasting)
+            )
+        encoder = _CachingEncoder(parts_of(store).engine.encoder)
+        yield systems | {name: partial(PlainSearch, name, encoder) for name in ("BM25", "vectors")}

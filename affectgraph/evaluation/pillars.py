@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from affectgraph.evaluation import metrics
 from affectgraph.evaluation.metrics import mean
-from affectgraph.evaluation.playing import Played
-from affectgraph.evaluation.protocol import Felt, Plan
+from affectgraph.evaluation.protocol import Felt
+from affectgraph.evaluation.suite import Played
 from affectgraph.model.base import Record
 from affectgraph.model.labels import PLACES
 
@@ -25,7 +25,7 @@ _CAUTIOUS = re.compile(
 
 
 class Pillar(Record):
-    """`figures` are reported and not scored. `plots` holds what the report draws."""
+    """A pillar's score. `figures` are reported but not scored, and the report draws `plots`."""
 
     score: float
     n: int
@@ -35,13 +35,14 @@ class Pillar(Record):
 
 
 def _pillar(n: int, parts: dict[str, Iterable[float]], **rest: object) -> Pillar:
-    """A part that the suite has no cases for is left out."""
+    """Score a pillar as the mean of its parts. A part that has no cases is left out."""
     cases = {name: list(values) for name, values in parts.items()}
     means = {name: mean(values) for name, values in cases.items() if values}
     return Pillar.model_validate({"score": mean(means.values()), "n": n, "parts": means, **rest})
 
 
 def binding(runs: Sequence[Played]) -> Pillar:
+    """Score whether the right emotion is stored with each event."""
     pairs = [
         (whose, truth, run.adapter.feeling(written, whose, run.end) or _NOTHING)
         for run in runs
@@ -71,6 +72,7 @@ def binding(runs: Sequence[Played]) -> Pillar:
 
 
 def retrieval(runs: Sequence[Played]) -> Pillar:
+    """Score whether queries find their scenarios, and are refused when there is none."""
     asked = [
         (question, run.adapter.recall(question.query, run.end, DEPTH), run)
         for run in runs
@@ -85,18 +87,20 @@ def retrieval(runs: Sequence[Played]) -> Pillar:
     for (question, _), rank in zip(rankings, ranks, strict=True):
         by_kind[f"hit@1, {question.kind}"].append(rank <= 1)
 
-    def found(k: int) -> list[tuple[int, int]]:
-        return [
-            (len(set(ranking[:k]) & set(q.relevant)), len(q.relevant)) for q, ranking in rankings
-        ]
-
-    depths = range(1, DEPTH + 1)
+    precision: dict[str, float] = {}
+    recall: dict[str, float] = {}
+    for k in range(1, DEPTH + 1):
+        found = [(len(set(ranking[:k]) & set(q.relevant)), q) for q, ranking in rankings]
+        precision[str(k)] = mean(count / k for count, _ in found)
+        recall[str(k)] = mean(count / len(q.relevant) for count, q in found)
     return _pillar(
         len(asked),
         {
             "hit@1": (rank <= 1 for rank in ranks),
             "NDCG@10": (metrics.ndcg(ranking, q.relevant) for q, ranking in rankings),
-            "right refusals": (r * (1 - wrongly) for answerable, r in refused if not answerable),
+            "right refusals": (
+                1 - wrongly if r else 0 for answerable, r in refused if not answerable
+            ),
             "evidence in the store": (
                 _is_stored(quote, hit.scenario, run)
                 for _, hits, run in asked
@@ -110,14 +114,12 @@ def retrieval(runs: Sequence[Played]) -> Pillar:
             "answerable refused": wrongly,
             **{name: mean(hits) for name, hits in sorted(by_kind.items())},
         },
-        plots={
-            "precision": {str(k): mean(hits / k for hits, _ in found(k)) for k in depths},
-            "recall": {str(k): mean(hits / wanted for hits, wanted in found(k)) for k in depths},
-        },
+        plots={"precision": precision, "recall": recall},
     )
 
 
 def _is_stored(quote: str, scenario: str, run: Played) -> bool:
+    """Return whether a quote was really said in a scenario."""
     words = " ".join(quote.removesuffix("…").split())
     said = (" ".join(event.text.split()) for event, _ in run.events if event.scenario == scenario)
     return bool(words) and any(words in text for text in said)
@@ -126,16 +128,20 @@ def _is_stored(quote: str, scenario: str, run: Played) -> bool:
 def behaviour(
     present: Sequence[Played], masked: Sequence[Played], inverted: Sequence[Played]
 ) -> Pillar:
+    """Score whether plans suit the past, and differ when its feelings are masked or inverted."""
     own, blind, turned = (
-        [pair for run in runs for pair in run.plans] for runs in (present, masked, inverted)
+        [p for run in runs for p in run.plans] for runs in (present, masked, inverted)
     )
     # Only where the past calls for something should its feeling change the plan.
     called_for = [i for i, (task, _) in enumerate(own) if task.expected]
     contrasts = [(own[i][1], other[i][1]) for i in called_for for other in (blind, turned)]
-
-    def caution(plan: Plan) -> int:
-        return len(_CAUTIOUS.findall(plan.text))
-
+    caution = [
+        len(_CAUTIOUS.findall(a.text)) - len(_CAUTIOUS.findall(b.text)) for a, b in contrasts
+    ]
+    edits = (metrics.edit_distance(a.actions, b.actions) for a, b in contrasts)
+    changed = (
+        a.actions != b.actions for (t, a), (_, b) in zip(own, blind, strict=True) if not t.expected
+    )
     return _pillar(
         len(own),
         {
@@ -144,24 +150,18 @@ def behaviour(
                 not set(t.unwanted) & set(p.actions) for t, p in own if t.unwanted
             ),
             "Jaccard distance": (metrics.jaccard(a.actions, b.actions) for a, b in contrasts),
-            "more cautious wording": (caution(a) > caution(b) for a, b in contrasts),
+            "more cautious wording": (gain > 0 for gain in caution),
         },
         figures={
-            "edit distance": mean(
-                metrics.edit_distance(a.actions, b.actions) for a, b in contrasts
-            ),
-            "cautious words gained": mean(caution(a) - caution(b) for a, b in contrasts),
-            "plans changed with no cause": mean(
-                own[i][1].actions != blind[i][1].actions
-                for i in range(len(own))
-                if i not in called_for
-            ),
+            "edit distance": mean(edits),
+            "cautious words gained": mean(caution),
+            "plans changed with no cause": mean(changed),
         },
     )
 
 
 def trajectory(runs: Sequence[Played]) -> Pillar:
-    """A feeling that was never kept fails every probe."""
+    """Score whether feelings fade, resolve and generalise. One never stored fails every probe."""
     felt = [(run, event, written) for run in runs for event, written in run.events if event.valence]
     probes = [
         [run.adapter.feeling(written, "user", written.at + timedelta(days)) for days in PROBE_DAYS]

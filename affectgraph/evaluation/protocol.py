@@ -21,7 +21,7 @@ class Written(NamedTuple):
 
 
 class Recalled(NamedTuple):
-    """One that is not `offered` is ranked, and would not be shown."""
+    """A scenario that a query found. One that is not `offered` is ranked, but not shown."""
 
     scenario: str
     evidence: Sequence[str] = ()
@@ -39,36 +39,36 @@ class Felt(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`text` is what the memory would put in the agent's prompt."""
+    """The actions chosen for a task, and the `text` that the memory would put in the prompt."""
 
     actions: Sequence[str]
     text: str
 
 
 class Adapter:
-    """Subclass it with `write` and `recall`. The other hooks suit a memory with no feelings."""
+    """A memory to score. Override `write` and `recall`; the rest suits one with no feelings."""
 
     def write(self, event: Written) -> None:
+        """Store one message."""
         raise NotImplementedError
 
     def recall(self, query: str, now: datetime, limit: int) -> list[Recalled]:
+        """Return the scenarios that best answer a query, best first."""
         raise NotImplementedError
 
     def feeling(self, event: Written, whose: str, now: datetime) -> Felt | None:
-        """The "user"'s or the "agent"'s emotion at an event, as it is remembered at `now`."""
+        """Return the emotion of the "user" or the "agent" at an event, as remembered at `now`."""
         return None
 
     def decide(self, scenario: str, domain: str, task: str, now: datetime) -> Plan:
-        found = [
-            hit for hit in self.recall(task, now, 4) if hit.offered and hit.scenario != scenario
-        ]
-        return Plan(
-            [f"heed:{hit.scenario}" for hit in found[:3]],
-            "\n".join(quote for hit in found[:3] for quote in hit.evidence),
-        )
+        """Plan a task. By default, heed the three past scenarios that are most like it."""
+        hits = self.recall(task, now, 4)
+        found = [hit for hit in hits if hit.offered and hit.scenario != scenario][:3]
+        text = "\n".join(quote for hit in found for quote in hit.evidence)
+        return Plan([f"heed:{hit.scenario}" for hit in found], text)
 
     def goes_badly(self, domain: str, now: datetime) -> bool | None:
-        """Whether it has come to hold that this kind of work goes badly."""
+        """Return whether this kind of work is held to go badly, or None for no opinion."""
         return None
 
 

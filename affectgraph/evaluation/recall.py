@@ -1,7 +1,7 @@
 """Score recall on a recall set, beside the baselines. Ranking and refusals are reported apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from affectgraph.errors import FormatError
@@ -18,7 +18,7 @@ from affectgraph.write.prepare import text_to_encode
 
 _DEPTH = 10
 PRODUCT = "affectgraph"
-Ask = Callable[[Memory, Query], list[Hit]]
+_ABLATIONS = ("no edges", "no paths", "no feeling")
 
 
 class Scores(Record):
@@ -30,7 +30,7 @@ class Scores(Record):
 
 
 class RecallReport(Record):
-    """`ranking` is by group of queries, then by system. `misses` are ours, at rank 1."""
+    """The scores by group of queries, then by system. `misses` are ours, at rank 1."""
 
     ranking: dict[str, dict[str, Scores]]
     unanswerable_refused: Share
@@ -39,6 +39,7 @@ class RecallReport(Record):
 
 
 def _baselines(memory: Memory) -> Baselines:
+    """Index a user's scenarios for the baselines."""
     sections = [memory.scenario(s.id, now=s.last_at) for s in memory.scenarios(limit=100_000)]
     if not sections:
         raise FormatError(f"The set has queries for the user {memory.user!r}, and no episodes.")
@@ -51,27 +52,17 @@ def _baselines(memory: Memory) -> Baselines:
     return Baselines(parts_of(memory).engine.encoder, texts, encoded)
 
 
-def _systems(ablate: bool) -> dict[str, Ask]:
-    def system(*, edges: bool = True, paths: bool = True, feeling: bool = True) -> Ask:
-        def ask(memory: Memory, query: Query) -> list[Hit]:
-            parts_of(memory).search.edges = edges
-            intent = memory.understand(query.query, now=query.now)
-            if not paths and intent.arc:
-                unordered = tuple(name for stage in intent.arc for name in stage)
-                intent = intent.model_copy(update={"arc": (unordered,)})
-            if not feeling:
-                blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": "", "shows": None}
-                intent = intent.model_copy(update={"topic": query.query, **blind})
-            return memory.recall(intent, limit=_DEPTH, min_score=0, now=query.now)
-
-        return ask
-
-    ablations = {
-        "no edges": system(edges=False),
-        "no paths": system(edges=False, paths=False),
-        "no feeling": system(feeling=False),
-    }
-    return {PRODUCT: system(), **(ablations if ablate else {})}
+def _recall(memory: Memory, query: Query, system: str) -> list[Hit]:
+    """Run a query on the product, or on one of its ablations."""
+    parts_of(memory).search.edges = system not in ("no edges", "no paths")
+    intent = memory.understand(query.query, now=query.now)
+    if system == "no paths" and intent.arc:
+        unordered = tuple(name for stage in intent.arc for name in stage)
+        intent = intent.model_copy(update={"arc": (unordered,)})
+    if system == "no feeling":
+        blind = {"arc": (), "avoid": (), "solved": None, "feeling_words": "", "shows": None}
+        intent = intent.model_copy(update={"topic": query.query, **blind})
+    return memory.recall(intent, limit=_DEPTH, min_score=0, now=query.now)
 
 
 def evaluate_recall(
@@ -82,7 +73,7 @@ def evaluate_recall(
     ablate: bool,
     progress: Progress,
 ) -> RecallReport:
-    """`memory` must be a scratch one: the episodes are imported into it."""
+    """Import the episodes into `memory`, which must be a scratch one, and score the queries."""
     report = memory.import_files(episodes, keep_users=True, progress=progress)
     if fault := next((entry for entry in report.skipped if entry.error), None):
         raise FormatError(f"{fault.path}: {fault.reason}.")
@@ -90,27 +81,25 @@ def evaluate_recall(
     ranks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     refused: dict[bool, list[bool]] = {True: [], False: []}
     misses = []
+    systems = (PRODUCT, *_ABLATIONS) if ablate else (PRODUCT,)
     for number, query in enumerate(queries):
         progress("Asking", number, len(queries))
         own = memory.for_user(query.user)
-        hits = {name: ask(own, query) for name, ask in _systems(ablate).items()}
+        hits = {system: _recall(own, query, system) for system in systems}
         refused[bool(query.relevant)].append(all(hit.score < MIN_SCORE for hit in hits[PRODUCT]))
         if not query.relevant:
             continue
         if query.user not in baselines:
             baselines[query.user] = _baselines(own)
         rankings = {name: [hit.scenario_id for hit in found] for name, found in hits.items()}
-        for name, ranking in (
-            rankings | baselines[query.user].rankings(query.query, _DEPTH)
-        ).items():
+        rankings |= baselines[query.user].rankings(query.query, _DEPTH)
+        for name, ranking in rankings.items():
             for group in query.groups:
                 ranks[group][name].append(first_hit(ranking, query.relevant))
-        misses += [query.query] * (ranks["all"][PRODUCT][-1] > 1)
+        if ranks["all"][PRODUCT][-1] > 1:
+            misses.append(query.query)
     return RecallReport(
-        ranking={
-            group: {n: _scores(r) for n, r in found.items()}
-            for group, found in sorted(ranks.items())
-        },
+        ranking={g: {n: _scores(r) for n, r in ranks[g].items()} for g in sorted(ranks)},
         unanswerable_refused=Share.of(refused[False]),
         answerable_refused=Share.of(refused[True]),
         misses=misses,

@@ -3,16 +3,15 @@
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from affectgraph.errors import FormatError
+from affectgraph.evaluation.suite import read_records
 from affectgraph.model.base import Record
 
 FEELING_KINDS = ("emotion+topic", "emotion-only", "arc")
 
 
 class Query(Record):
-    """Any id of `relevant` is a hit. With none, the right answer is to refuse."""
+    """A query. Any id of `relevant` is a hit; with none, the right answer is to refuse."""
 
     query: str
     relevant: list[str] = []  # noqa: RUF012
@@ -23,20 +22,15 @@ class Query(Record):
 
     @property
     def groups(self) -> list[str]:
-        feeling = ["feeling", f"feeling, {self.lang}"][: 1 + bool(self.lang)]
-        return ["all", *(feeling if self.kind in FEELING_KINDS else []), self.kind]
+        """Return the groups of the report that this query counts in."""
+        if self.kind not in FEELING_KINDS:
+            return ["all", self.kind]
+        return ["all", "feeling", self.kind, *([f"feeling, {self.lang}"] if self.lang else [])]
 
 
 def read_queries(folder: Path) -> list[Query]:
+    """Read a recall set's queries, the unanswerable ones last."""
     if not (folder / "queries.jsonl").is_file():
         raise FormatError(f"{folder} is not a recall set: it has no queries.jsonl.")
-    queries = []
-    for path in filter(Path.is_file, (folder / "queries.jsonl", folder / "unanswerable.jsonl")):
-        for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
-            try:
-                queries += [Query.model_validate_json(line)] if line.strip() else []
-            except ValidationError as error:
-                first = error.errors()[0]
-                where = ".".join(map(str, first["loc"]))
-                raise FormatError(f"{path}:{number}: {where} {first['msg']}.") from None
-    return queries
+    paths = (folder / "queries.jsonl", folder / "unanswerable.jsonl")
+    return [query for path in paths if path.is_file() for query in read_records(path, Query)]

@@ -29,10 +29,13 @@ def _table(headers: Iterable[str], rows: Mapping[str, Iterable[str]], style: str
 
 
 def _bar(value: float) -> str:
+    """Return a table cell that is shaded as far as its value."""
     return f'<td class="bar" style="--v:{value:.0%}">{value:.2f}</td>'
 
 
-def _lines(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str, y_name: str) -> str:
+def _line_chart(
+    series: Mapping[str, Sequence[tuple[float, float]]], x_name: str, y_name: str
+) -> str:
     widest = max((x for points in series.values() for x, _ in points), default=1) or 1
     marks = []
     for share in (0, 0.25, 0.5, 0.75, 1):
@@ -55,7 +58,7 @@ def _lines(series: Mapping[str, Sequence[tuple[float, float]]], x_name: str, y_n
     )
 
 
-def _confusion(counts: Mapping[str, Mapping[str, float]]) -> str:
+def _confusion_matrix(counts: Mapping[str, Mapping[str, float]]) -> str:
     def cell(row: Mapping[str, float], label: str) -> str:
         shade = 0.6 * row.get(label, 0) / sum(row.values())
         count = int(row.get(label, 0)) or ""
@@ -66,26 +69,28 @@ def _confusion(counts: Mapping[str, Mapping[str, float]]) -> str:
 
 
 def _plot(pillar: str, result: Evaluation) -> str:
+    """Return a pillar's chart, if it has one."""
     plots = {name: system.pillars[pillar].plots for name, system in result.systems.items()}
     if pillar == "binding":
         name, counts = next(iter(plots.items()))
-        return f"<p>{escape(name)}: rows are true, columns stored.</p>{_confusion(counts)}"
+        return f"<p>{escape(name)}: rows are true, columns stored.</p>{_confusion_matrix(counts)}"
     if pillar == "retrieval":
         curves = {
             name: list(zip(plot["recall"].values(), plot["precision"].values(), strict=True))
             for name, plot in plots.items()
         }
-        return _lines(curves, "recall, for the first 1 to 10 hits", "Precision")
+        return _line_chart(curves, "recall, for the first 1 to 10 hits", "Precision")
     if pillar == "trajectory":
         curves = {
             name: [(float(day), value) for day, value in plot["vividness"].items()]
             for name, plot in plots.items()
         }
-        return _lines(curves, "days since the event", "Vividness kept")
+        return _line_chart(curves, "days since the event", "Vividness kept")
     return ""
 
 
 def html_report(result: Evaluation) -> str:
+    """Return the evaluation as an HTML page."""
     systems = result.systems
     summary = {
         name: map(_bar, [system.overall, *(system.pillars[p].score for p in PILLARS)])

@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from affectgraph.errors import InvalidInputError
 from affectgraph.evaluation import pillars
 from affectgraph.evaluation.pillars import Pillar
-from affectgraph.evaluation.playing import Played, play
 from affectgraph.evaluation.protocol import ACTIONS, Factory, Plan
-from affectgraph.evaluation.suite import Script, Task
+from affectgraph.evaluation.suite import Played, Script, Task, play
 from affectgraph.model.base import Record
 from affectgraph.model.limits import check_choice, check_number
 from affectgraph.understand.chat import Chat
@@ -38,6 +37,7 @@ class Evaluation(Record):
 
 
 def pillar_weights(given: Mapping[str, str]) -> dict[str, float]:
+    """Parse and check the pillars' weights. One that is not given is 1."""
     weights = dict.fromkeys(PILLARS, 1.0)
     for name, text in given.items():
         try:
@@ -50,8 +50,8 @@ def pillar_weights(given: Mapping[str, str]) -> dict[str, float]:
     return weights
 
 
-def _planned(chat: Chat, task: Task, offered: Plan) -> Plan:
-    """A model's own plan, given what the memory offers."""
+def _plan_by_model(chat: Chat, task: Task, offered: Plan) -> Plan:
+    """Ask a language model for its own plan, given what the memory offers."""
     answer = chat.ask(_PLANNING, {"task": task.task, "memory": offered.text}).value
     chosen = answer.get("actions")
     actions = [action for action in ACTIONS if isinstance(chosen, list) and action in chosen]
@@ -66,28 +66,31 @@ def evaluate(
     chat: Chat | None,
     progress: Progress,
 ) -> Evaluation:
+    """Play the scripts into each system and score it. With `chat`, a model makes the plans."""
     by_user = defaultdict(list)
     for script in scripts:
         by_user[script.user].append(script)
 
-    def runs(factory: Factory, form: Callable[[Script], Script]) -> list[Played]:
+    def play_all(factory: Factory, form: Callable[[Script], Script]) -> list[Played]:
         played = [play(factory(uuid.uuid4().hex), list(map(form, own))) for own in by_user.values()]
         if chat is None:
             return played
         return [
-            run._replace(plans=[(task, _planned(chat, task, plan)) for task, plan in run.plans])
+            run._replace(
+                plans=[(task, _plan_by_model(chat, task, plan)) for task, plan in run.plans]
+            )
             for run in played
         ]
 
     scored = {}
     for number, (name, factory) in enumerate(systems.items()):
         progress(f"Scoring {name}", number, len(systems))
-        present = runs(factory, lambda script: script)
+        present = play_all(factory, lambda script: script)
         found = {
             "binding": pillars.binding(present),
             "retrieval": pillars.retrieval(present),
             "behaviour": pillars.behaviour(
-                present, runs(factory, Script.masked), runs(factory, Script.inverted)
+                present, play_all(factory, Script.masked), play_all(factory, Script.inverted)
             ),
             "trajectory": pillars.trajectory(present),
         }

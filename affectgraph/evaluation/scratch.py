@@ -13,7 +13,7 @@ from affectgraph.settings import load_settings
 
 @contextmanager
 def scratch_memory(user: str, **changes: Any) -> Iterator[Memory]:
-    """Whatever the settings say about a home or a server, nothing of the user's is opened."""
+    """Open a memory in a temporary home, whatever home or server the settings name."""
     with tempfile.TemporaryDirectory(prefix="affectgraph-") as home:
         apart = {"home": Path(home), "neo4j_uri": None, "cold_url": None, "retention_days": None}
         settings = load_settings(**changes).model_copy(update=apart)

@@ -24,9 +24,10 @@ BodyIntent = Literal[
 
 
 class Belief(Record):
-    """`sources` maps each evidence id to its scenario. `turn` counts the user's messages.
+    """A proposition that the gate let through.
 
-    One that rests on a `denial` is never shown, exported or archived.
+    `sources` maps each evidence id to its scenario, and `turn` counts the user's messages. A belief
+    that rests on a `denial` is never shown, exported or archived.
     """
 
     id: str
@@ -61,7 +62,7 @@ class Verdict(Record):
 
 
 class Boundary(Record):
-    """A text touches it when it holds `needed` of its `terms`."""
+    """A closed topic or behaviour. A text touches it if it holds `needed` of its `terms`."""
 
     kind: BoundaryKind = "topic"
     topic: str = ""
@@ -132,7 +133,7 @@ class Body(Record):
 
 
 class Turn(Record):
-    """`faults` says what fell back to a default. `flagged` are names that have no source."""
+    """The result of a turn. `faults` fell back to a default; `flagged` names have no source."""
 
     scenario_id: str
     event_id: str

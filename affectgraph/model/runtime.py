@@ -42,7 +42,7 @@ class Restored(Record):
 
 
 class Flushed(Record):
-    """`pending` writes are safe in the journal, and `failures` says what holds them up."""
+    """The result of a flush. `pending` writes are safe in the journal, held up by `failures`."""
 
     ok: bool
     pending: int

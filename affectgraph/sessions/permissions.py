@@ -16,7 +16,7 @@ _LONGEST_PATH = 4096
 
 
 def spellings(path: str | os.PathLike[str], root: Path, *, local: bool = True) -> tuple[str, str]:
-    """A path or pattern made absolute: as written, and with symbolic links followed.
+    """Return a path or pattern made absolute: as written, and with symbolic links followed.
 
     One that is not `local` is on another machine, whose links cannot be seen.
     """
@@ -33,6 +33,7 @@ def spellings(path: str | os.PathLike[str], root: Path, *, local: bool = True) -
 
 
 def check_pattern(pattern: str) -> None:
+    """Refuse a pattern in which `**` is only part of a name."""
     if any("**" in part and part != "**" for part in pattern.split("/")):
         raise InvalidInputError(
             "In a pattern, ** must stand alone between slashes, as in **/*.env."
@@ -40,7 +41,7 @@ def check_pattern(pattern: str) -> None:
 
 
 def _matches(pattern: str, path: str) -> bool:
-    """`*` and `?` stay within a folder and `**` crosses them. A folder covers what is in it."""
+    """Return whether a pattern covers a path or a folder above it. Only `**` crosses folders."""
     names = [name for name in path.split("/") if name]
     reached = {0}
     for part in filter(None, pattern.replace("[", "[[]").split("/")):
@@ -54,7 +55,10 @@ def _matches(pattern: str, path: str) -> bool:
 def decide(
     rules: Iterable[Mapping[str, Any]], action: str, path: Sequence[str], now: datetime
 ) -> Decision:
-    """A denial holds for either spelling, in any letter case. A grant, for the real path only."""
+    """Decide an action on a path, given in both its spellings.
+
+    A denial holds for either spelling, in any letter case. A grant holds for the real path only.
+    """
     decision: Decision = "ask"
     forms = {*path, posixpath.normpath(path[0].replace("\\", "/"))}
     for rule in rules:

@@ -14,10 +14,11 @@ from affectgraph.sessions.snapshots import History
 
 FILE_KEY = "file:"
 # A start time is read against the boot time, which the clock's corrections can move a little.
-_SAME_START = 1.5
+_START_TOLERANCE = 1.5
 
 
 def file_hash(path: Path) -> str | None:
+    """Return a file's SHA-256, or None if it cannot be read."""
     try:
         if not path.is_file():
             return None
@@ -28,6 +29,7 @@ def file_hash(path: Path) -> str | None:
 
 
 def process_start(pid: int) -> float | None:
+    """Return when a process started, or None if it is not running."""
     try:
         process = psutil.Process(pid)
         return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
@@ -35,52 +37,41 @@ def process_start(pid: int) -> float | None:
         return None
 
 
-def _fate(task: dict[str, Any]) -> str:
+def _task_status(task: dict[str, Any]) -> str:
+    """Return "running" or "dead", or "unknown" for a task on another machine."""
     if task["host"] != socket.gethostname():
         return "unknown"
     start = process_start(task["pid"]) if task["pid"] and task["started"] else None
-    return "running" if start and abs(start - task["started"]) < _SAME_START else "dead"
+    return "running" if start and abs(start - task["started"]) < _START_TOLERANCE else "dead"
 
 
 def review(
     history: History, slices: Collection[Slice], age: timedelta, max_age: timedelta
 ) -> tuple[list[Edit], Restored]:
-    """The edits that make the state true again, and a report of them."""
+    """Return the edits that make a stored state true again, and a report of them.
+
+    Only `slices` are kept. Of a state older than `max_age`, only the denials are.
+    """
     state = history.snapshot.as_json()
-    kept = () if age > max_age else slices
-    edits = [
-        Edit(slice=name, key=key, removed=True)
-        for name in SLICES
-        if name not in kept
-        for key in state[name]
-    ]
+    dropped = [name for name in SLICES if age > max_age or name not in slices]
+    edits = [Edit(slice=name, key=key, removed=True) for name in dropped for key in state[name]]
     if age > max_age:
-        edits = [e for e in edits if (e.slice, e.key[:5]) != ("permissions", "deny ")]
+        edits = [e for e in edits if not (e.slice == "permissions" and e.key.startswith("deny "))]
         return edits, Restored(found=True, declined=f"last used {age.days} days ago")
-    held: dict[str, Any] = {name: state[name] if name in kept else {} for name in SLICES}
-    fates = {name: _fate(t) for name, t in held["tasks"].items() if t["status"] == "running"}
-    gone = {name: fate for name, fate in fates.items() if fate != "running"}
-    risky = {
-        key: rule
-        for key, rule in held["permissions"].items()
-        if (rule["effect"], rule["risk"]) == ("grant", "high")
-    }
-    stale = [
-        key
-        for key, digest in held["context"].items()
-        if key.startswith(FILE_KEY) and file_hash(Path(key.removeprefix(FILE_KEY))) != digest
-    ]
-    edits += [
-        Edit(slice="tasks", key=n, value=held["tasks"][n] | {"status": f}) for n, f in gone.items()
-    ]
-    edits += [
-        Edit(slice="permissions", key=k, value=r | {"confirmed": False}) for k, r in risky.items()
-    ]
-    edits += [Edit(slice="context", key=key, removed=True) for key in stale]
-    return edits, Restored(
-        found=True,
-        cut_off_turn=history.open_turn,
-        dead_tasks=[name for name, fate in gone.items() if fate == "dead"],
-        dropped_files=[key.removeprefix(FILE_KEY) for key in stale],
-        to_confirm=[f"{rule['action']} {rule['pattern']}" for rule in risky.values()],
-    )
+    state |= {name: {} for name in dropped}
+    report = Restored(found=True, cut_off_turn=history.open_turn)
+    for key, task in state["tasks"].items():
+        if task["status"] == "running" and (status := _task_status(task)) != "running":
+            edits.append(Edit(slice="tasks", key=key, value=task | {"status": status}))
+            if status == "dead":
+                report.dead_tasks.append(key)
+    for key, rule in state["permissions"].items():
+        if rule["effect"] == "grant" and rule["risk"] == "high":
+            edits.append(Edit(slice="permissions", key=key, value=rule | {"confirmed": False}))
+            report.to_confirm.append(f"{rule['action']} {rule['pattern']}")
+    for key, digest in state["context"].items():
+        path = key.removeprefix(FILE_KEY)
+        if key.startswith(FILE_KEY) and file_hash(Path(path)) != digest:
+            edits.append(Edit(slice="context", key=key, removed=True))
+            report.dropped_files.append(path)
+    return edits, report

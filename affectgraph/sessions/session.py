@@ -38,19 +38,25 @@ class _Subscription:
 
 
 class Session:
-    """Get one from `Memory.session`. Safe across threads. Relative paths start at `root`."""
+    """An agent's runtime state, from `Memory.session`. It is safe across threads.
+
+    Relative paths start at `root`.
+    """
 
     def __init__(self, store: SessionStore, name: str, root: Path) -> None:
-        self.name, self.root, self._store = name, root, store
+        self.name = name
+        self.root = root
+        self._store = store
         self._local = True  # false when its paths and processes are an HTTP client's
-        log, offline, self._active_at, self._heard = store.log(name)
-        self._known = {change.id for change in log}
+        log, offline, self._active_at, self._cursor = store.log(name)
+        self._known_ids = {change.id for change in log}
         self._history = History(log)
         self._lock = threading.RLock()
         self._subscriptions: list[_Subscription] = []
         self.restored = Restored(found=bool(log), offline=offline)
 
     def _restore(self, slices: Collection[Slice], max_age: timedelta, now: datetime) -> None:
+        """Check the stored state against the world, and log the edits that make it true."""
         if self._active_at and self._history.changes:
             edits, report = restoring.review(self._history, slices, now - self._active_at, max_age)
             self.restored = report.model_copy(update={"offline": self.restored.offline})
@@ -58,25 +64,29 @@ class Session:
                 self._commit("restore", edits)
 
     def _commit(self, action: Any, edits: Sequence[Edit] = (), note: str = "") -> Snapshot:
+        """Write a change to the journal, and apply it."""
         with self._lock:
-            at = datetime.now(UTC)
             change = Change(
-                id=uuid.uuid4().hex, at=at, action=action, edits=tuple(edits), note=note
+                id=uuid.uuid4().hex,
+                at=datetime.now(UTC),
+                action=action,
+                edits=tuple(edits),
+                note=note,
             )
             self._store.put(self.name, change)
             return self._catch_up(change)
 
     def _catch_up(self, *own: Change) -> Snapshot:
-        """Take in what this home's other processes have changed, such as a denial by command."""
+        """Apply new changes, those of this home's other processes too, and notify subscribers."""
         with self._lock:
-            self._heard, changes = self._store.changes_after(self.name, self._heard)
-            new = {c.id: c for c in (*changes, *own) if c.id not in self._known}
+            self._cursor, changes = self._store.changes_after(self.name, self._cursor)
+            new = {c.id: c for c in (*changes, *own) if c.id not in self._known_ids}
             if new:
-                self._known.update(new)
+                self._known_ids.update(new)
                 self._history.extend(new.values())
             snapshot = self.state
             for subscription in list(self._subscriptions) if new else ():
-                self._tell(subscription)
+                self._notify(subscription)
             return snapshot
 
     def _put(self, slice: Slice, key: str, value: Any) -> Snapshot:
@@ -86,18 +96,17 @@ class Session:
 
     @property
     def state(self) -> Snapshot:
-        """The present snapshot. It never changes."""
+        """Return the present snapshot, which never changes."""
         return self._history.snapshot
 
     def set(self, slice: str, key: str, value: Any) -> Snapshot:
         """Store any JSON in settings, connection, ui or context. Secrets are redacted."""
-        name, key = check_choice(slice, "slice", _FREE_FORM), check_name(key, "The key")
+        name = check_choice(slice, "slice", _FREE_FORM)
+        key = check_name(key, "The key")
         if name == "context" and key.startswith(restoring.FILE_KEY):
             raise InvalidInputError(f"Keys that start {restoring.FILE_KEY!r} are for cache_file.")
-        plain = limits.check_json(
-            value if limits.nests_too_deep(value) else thawed(value), "The value"
-        )
-        return self._put(name, key, redact_json(plain, key))
+        plain = value if limits.nests_too_deep(value) else thawed(value)
+        return self._put(name, key, redact_json(limits.check_json(plain, "The value"), key))
 
     def remove(self, slice: str, key: str) -> Snapshot:
         """Remove an entry from any slice."""
@@ -115,11 +124,11 @@ class Session:
             return self._commit("undo", self._history.undoable[-1])
 
     def log(self) -> list[Change]:
-        """Every change, in order."""
+        """Return every change, in order."""
         return list(self._history.changes)
 
     def replay(self, version: int | None = None) -> Snapshot:
-        """The state after the first `version` changes."""
+        """Return the state after the first `version` changes."""
         if version is not None:
             check_count(version, "version", 0, self.state.version)
         return History(self.log()[:version]).snapshot
@@ -127,7 +136,7 @@ class Session:
     def subscribe(
         self, selector: str | Callable[[Snapshot], Any], callback: Callable[[Any], object]
     ) -> Callable[[], None]:
-        """Call back whenever a slice, or what a function selects, changes. Returns its undoing."""
+        """Call back when a slice, or what a function selects, changes. Return how to cancel."""
         select = (
             selector if callable(selector) else attrgetter(check_choice(selector, "slice", SLICES))
         )
@@ -141,7 +150,7 @@ class Session:
 
         return cancel
 
-    def _tell(self, subscription: _Subscription) -> None:
+    def _notify(self, subscription: _Subscription) -> None:
         try:
             value = subscription.select(self.state)
             if value is not subscription.last and value != subscription.last:
@@ -164,8 +173,8 @@ class Session:
         risk: str = "low",
         until: datetime | None = None,
     ) -> Snapshot:
-        """A high-risk grant must be given again after a restart."""
-        return self._rule("grant", action, pattern, risk, until)
+        """Grant an action. A high-risk grant must be given again after a restart."""
+        return self._put_rule("grant", action, pattern, risk, until)
 
     def deny(
         self,
@@ -175,13 +184,13 @@ class Session:
         until: datetime | None = None,
         observe: bool = False,
     ) -> Snapshot:
-        """A denial wins over any grant. With `observe`, it is also remembered as a rejection."""
-        snapshot = self._rule("deny", action, pattern, "low", until)
+        """Deny an action, whatever is granted. `observe` also remembers it as a rejection."""
+        snapshot = self._put_rule("deny", action, pattern, "low", until)
         if observe:
             self._observe(f"{action} {pattern}", "tool", kind="rejection", name=action)
         return snapshot
 
-    def _rule(
+    def _put_rule(
         self, effect: str, action: str, pattern: StrPath, risk: str, until: datetime | None
     ) -> Snapshot:
         written, real = permissions.spellings(pattern, self.root, local=self._local)
@@ -198,7 +207,7 @@ class Session:
         return self._put("permissions", f"{effect} {rule['action']} {written}", rule)
 
     def check(self, action: str, path: StrPath = ".", *, now: datetime | None = None) -> Decision:
-        """Whether an action is "granted" or "denied", or is one to "ask" about."""
+        """Return "granted", "denied" or "ask" for an action on a path."""
         return permissions.decide(
             self._catch_up().permissions.values(),
             check_name(action, "The action").casefold(),
@@ -218,7 +227,7 @@ class Session:
     def finish_task(
         self, name: str, *, failed: bool = False, output: str = "", observe: bool = False
     ) -> Snapshot:
-        """Keeps the end of the output. With `observe`, it is also remembered as a tool result."""
+        """End a task and keep the end of its output. `observe` also stores a tool result."""
         if check_name(name, "The task") not in self.state.tasks:
             raise NotFoundError(f"The session {self.name!r} has no task {name!r}.")
         output = redact(limits.check_text(output, "The output", limits.MAX_MESSAGE))[-_KEPT_OUTPUT:]
@@ -231,12 +240,13 @@ class Session:
     def cache_file(self, path: StrPath) -> Snapshot:
         """Note a file's hash in the context. Restoring drops it if the file has changed."""
         name = permissions.spellings(path, self.root, local=self._local)[0]
-        if (digest := restoring.file_hash(Path(name))) is None:
+        digest = restoring.file_hash(Path(name))
+        if digest is None:
             raise NotFoundError(f"{name} is not a file that can be read.")
         return self._put("context", restoring.FILE_KEY + name, digest)
 
     def begin_turn(self, label: str = "a turn") -> Snapshot:
-        """A turn that is never ended is reported when the session is restored."""
+        """Begin a turn. One that is never ended is reported when the session is restored."""
         return self._commit("begin_turn", note=redact(check_name(label, "The label")))
 
     def end_turn(self) -> Snapshot:
@@ -245,7 +255,7 @@ class Session:
 
     @contextmanager
     def turn(self, label: str = "a turn") -> Iterator[None]:
-        """A turn that an exception cuts off stays unended."""
+        """Begin and end a turn around a block. An exception leaves the turn unended."""
         self.begin_turn(label)
         yield
         self.end_turn()
@@ -253,7 +263,7 @@ class Session:
     # Messages
 
     def submit(self, text: str, *, role: str = "user") -> str:
-        """`Memory.submit`, into this session's scenario."""
+        """Queue a message for this session's scenario, as `Memory.submit` does."""
         return self._observe(text, role)
 
     def _observe(
@@ -265,16 +275,18 @@ class Session:
         name: str | None = None,
         is_error: bool = False,
     ) -> str:
+        """Queue an event for this session's scenario, and return its id."""
         message = requests.message(
             text, self.name, role, None, datetime.now(UTC), name=name, is_error=is_error
         )
         if kind:
-            message.kind, message.role = kind, None
+            message.kind = kind
+            message.role = None
         self._store.put(self.name, message)
         return message.id
 
     def messages(self) -> list[Event]:
-        """The transcript since it was last cleared. This call needs Neo4j."""
+        """Return the transcript since it was last cleared. This call needs Neo4j."""
         self.flush()
         since = self._history.cleared_at
         events = self._store.events(self.name)
@@ -296,6 +308,7 @@ def open_session(
     restore: bool,
     keep_messages: bool,
 ) -> Session:
+    """Open a session, by default the latest, and with `restore` treat it as restarted."""
     listed = [slices] if isinstance(slices, str) else slices
     kept = [check_choice(slice, "A slice", SLICES) for slice in listed]
     if not isinstance(max_age, timedelta):

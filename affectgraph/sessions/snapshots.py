@@ -12,12 +12,14 @@ Values = Mapping[str, Any]
 
 
 def frozen(value: Any) -> Any:
+    """Return a read-only copy of a JSON value."""
     if isinstance(value, Mapping):
         return MappingProxyType({key: frozen(item) for key, item in value.items()})
     return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def thawed(value: Any) -> Any:
+    """Return a frozen value as plain dicts and lists."""
     if isinstance(value, Mapping):
         return {key: thawed(item) for key, item in value.items()}
     return list(map(thawed, value)) if isinstance(value, tuple) else value
@@ -29,7 +31,7 @@ def _empty() -> Values:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`version` counts the log's entries. A slice that did not change keeps its identity."""
+    """A session's state after `version` changes. A slice that did not change keeps its identity."""
 
     version: int = 0
     tasks: Values = field(default_factory=_empty)
@@ -40,11 +42,12 @@ class Snapshot:
     context: Values = field(default_factory=_empty)
 
     def as_json(self) -> dict[str, Any]:
+        """Return the state as plain JSON."""
         return {"version": self.version} | {name: thawed(getattr(self, name)) for name in SLICES}
 
 
 class History:
-    """A log, and what follows from it."""
+    """A session's log, with the snapshot, undo stack and open turn that follow from it."""
 
     def __init__(self, changes: Iterable[Change] = ()) -> None:
         self.changes: list[Change] = []
@@ -55,6 +58,7 @@ class History:
         self.extend(changes)
 
     def extend(self, changes: Iterable[Change]) -> None:
+        """Apply changes in order, and make one new snapshot."""
         drafts: dict[str, dict[str, Any]] = {}
         for change in changes:
             inverse = []
@@ -68,7 +72,7 @@ class History:
                     values.pop(edit.key, None)
                 else:
                     values[edit.key] = frozen(edit.value)
-            self._note(change, inverse[::-1])
+            self._record(change, inverse[::-1])
         changed = {
             name: MappingProxyType(values)
             for name, values in drafts.items()
@@ -76,7 +80,8 @@ class History:
         }
         self.snapshot = replace(self.snapshot, version=len(self.changes), **changed)
 
-    def _note(self, change: Change, inverse: Sequence[Edit]) -> None:
+    def _record(self, change: Change, inverse: Sequence[Edit]) -> None:
+        """Add a change to the log, and update the undo stack and the open turn."""
         self.changes.append(change)
         if change.action == "update":
             self.undoable.append(inverse)

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from affectgraph import InvalidInputError, NotFoundError
 from affectgraph.affect.lifetimes import TEMPORARY
+from affectgraph.graph.store import Store
+from affectgraph.understand import cues
 from tests.helpers import T, conversation, later, write
 
 SAID = {"e1": "I'm fine.", "e2": "I like green tea.", "e3": "The rent is late."}
@@ -116,3 +118,31 @@ def test_a_bad_proposal_is_an_error(memory):
 def test_a_fact_must_say_what_its_source_says(memory, said, claim, rule):
     memory.observe(said, scenario="s", id="e")
     assert memory.propose(claim, type="fact", evidence=["e"], scenario="s").rule == rule
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_the_gate_reads_no_words_under_the_lock(memory, monkeypatch, cold):
+    memory.observe("I like tea.", scenario="s", id="e1", at=T)
+    memory.propose("They like tea", type="event", evidence=["e1"], scenario="s", at=T)
+    memory.observe("I do not like tea.", scenario="s", id="e2", at=T)
+    memory.observe("Goodbye.", scenario="s", at=T)
+    if cold:
+        memory.archive(scenarios=["s"])
+    write = Store.write
+
+    def write_without_patterns(*arguments, **named):
+        with monkeypatch.context() as patch:
+            for name in (
+                "_FAREWELL",
+                "_DENIAL",
+                "_NEGATION",
+                "_HIGHLY_SENSITIVE",
+                "_SECOND_CLAUSE",
+            ):
+                patch.delattr(cues, name)
+            return write(*arguments, **named)
+
+    monkeypatch.setattr(Store, "write", write_without_patterns)
+    cited = {"evidence": ["e2"], "scenario": "s", "at": T}
+    assert memory.propose("They do not like tea", type="event", **cited).rule == "resolves"
+    assert memory.propose("They are tired", **cited).rule == "closed"

@@ -25,10 +25,8 @@ def quietly(*_):
 
 @pytest.fixture(scope="module")
 def systems(store):
-    found, opened = adapters.shipped(store, ablate=True)
-    yield found
-    for memory in opened:
-        memory.close()
+    with adapters.shipped(store, ablate=True) as found:
+        yield found
 
 
 def test_a_broken_memory_scores_worse_on_the_pillar_that_it_breaks(systems):
