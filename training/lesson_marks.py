@@ -13,7 +13,7 @@ Marks = dict[str, list[bool]]
 
 
 class Labelled:
-    """`turns` gives the conversation and index of each of the user's events, by its id."""
+    """A person's labelled lessons. `turns` maps a user's event to its conversation and index."""
 
     def __init__(self, person: Path) -> None:
         episodes = rows(person / "episodes.jsonl")
@@ -26,9 +26,11 @@ class Labelled:
         self.marks: Marks = defaultdict(list)
 
     def asked(self, episode: dict) -> list[int]:
+        """List the indexes of the user's messages in a conversation."""
         return [i for i, message in enumerate(episode["messages"]) if message["role"] == "user"]
 
     def learn_ids(self, episode: dict, events: Sequence) -> None:
+        """Record which turn each stored event of the user's is."""
         said = [event.id for event in events if event.role == "user"]
         self.turns |= {
             e: (episode["id"], i) for e, i in zip(said, self.asked(episode), strict=True)
@@ -38,8 +40,9 @@ class Labelled:
         return [{self.turns[item.event_id] for item in lesson.evidence} for lesson in lessons]
 
     def mark_briefings(self, episode: dict, brief: Callable[[dict], Sequence[Lesson]]) -> None:
-        """A repeat was forewarned if its lesson came with the first request, or the one before."""
-        asked, name = self.asked(episode), episode["id"]
+        """Mark a repeat as forewarned if its lesson came with the first or prior request."""
+        asked = self.asked(episode)
+        name = episode["id"]
         past = {one["id"] for one in self.episodes[: self.episodes.index(episode)]}
         opening = self._cited(brief(episode["messages"][asked[0]]))
         every = set().union(*self.lessons)
@@ -52,9 +55,12 @@ class Labelled:
                 self.marks["forewarned"].append(any(cited & turns for cited in told))
 
     def mark_list(self, lessons: Sequence[Lesson]) -> None:
-        cited, every = self._cited(lessons), set().union(*self.lessons)
+        """Mark the final list of lessons for precision and recall."""
+        cited = self._cited(lessons)
+        every = set().union(*self.lessons)
         self.marks["top ten lessons labelled"] = [bool(own & every) for own in cited[:10]]
         for turns in self.lessons:
             most = max((len(own & turns) for own in cited), default=0)
             self.marks["lesson recall"].append(most > 0)
-            self.marks["repeated lesson joined"] += [most > 1] * (len({n for n, _ in turns}) > 1)
+            repeated = len({name for name, _ in turns}) > 1
+            self.marks["repeated lesson joined"] += [most > 1] if repeated else []

@@ -47,7 +47,7 @@ _RENAMED = {"correction": "neutral", "gratitude": "satisfaction", "worry": "anxi
 
 @dataclass(frozen=True)
 class Line:
-    """`labels` are those that would be right; a public set often narrows them to several.
+    """A labelled text. Any of `labels` would be right, as a public set often allows several.
 
     `acts` holds a share for each act that is known. `key` is set for a real turn.
     """
@@ -69,10 +69,10 @@ def _acts(letters: str) -> dict[str, float]:
 
 
 def written_lines(folder: str = "data") -> list[Line]:
+    """Read the model-written lines of a folder."""
     lines = []
     for path in sorted((_HERE / folder).glob("*.tsv")):
-        for row in path.read_text("utf-8").splitlines():
-            label, intensity, about, letters, before, text = row.split("\t")
+        for label, intensity, about, letters, before, text in real.tsv(path):
             acts = {act: share for act, share in _acts(letters).items() if act != "new_topic"}
             if letters == "?" and about == "a":
                 acts = {}
@@ -83,7 +83,10 @@ def written_lines(folder: str = "data") -> list[Line]:
 
 
 def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
-    """One for each labelled turn. Where the data folder has its own label, that one counts."""
+    """Return a line for each labelled turn.
+
+    Where the data folder has its own label, that counts.
+    """
     ours = real.labels("turns")
     given = defaultdict(list)
     for path in data.glob("histories/*/turns.jsonl"):
@@ -112,19 +115,16 @@ def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
 
 
 def with_other_replies(lines: list[Line]) -> list[Line]:
-    """Some opening lines are put after another talk's reply, to show what a new topic is."""
+    """Put some opening lines after another conversation's reply, to show what a new topic is."""
     replies = defaultdict(list)
     for line in lines:
-        replies[bool(line.key), has_chinese(line.text)] += [line.before] * bool(line.before)
+        if line.before:
+            replies[bool(line.key), has_chinese(line.text)].append(line.before)
 
     def moved(line: Line) -> Line:
         opens = not line.before and "new_topic" not in line.acts and count_words(line.text) > 4
-        if (
-            not opens
-            or line.acts.get("correction", 1)
-            or line.about == "a"
-            or random.random() > 0.2
-        ):
+        about_the_agent = line.acts.get("correction", 1) or line.about == "a"
+        if not opens or about_the_agent or random.random() > 0.2:
             return line
         before = random.choice(replies[bool(line.key), has_chinese(line.text)])
         return replace(line, before=before, acts=line.acts | {"new_topic": 1.0})
@@ -133,11 +133,10 @@ def with_other_replies(lines: list[Line]) -> list[Line]:
 
 
 def public_lines(folder: Path) -> list[Line]:
-    """A seeded sample of the train splits, capped so that it does not outweigh assistant talk."""
+    """Sample the public sets, with a cap so that they do not outweigh talk with assistants."""
     groups: dict[str, list[Line]] = defaultdict(list)
     names = (folder / "goemotions/labels.txt").read_text("utf-8").split()
-    for row in (folder / "goemotions/train.tsv").read_text("utf-8").splitlines():
-        text, indexes, _ = row.split("\t")
+    for text, indexes, _ in real.tsv(folder / "goemotions/train.tsv"):
         if indexes.isdigit() and (name := names[int(indexes)]) in GOEMOTIONS and "[" not in text:
             groups[name].append(Line(text, tuple(GOEMOTIONS[name].split()), "goemotions"))
     senti = folder / "senti4sd/train3098itemPOLARITY.csv"

@@ -21,14 +21,16 @@ MATRICES = (
 
 
 class Network(nn.Module):
-    """Runs the layers from `first` up. Its input is the token states below that layer."""
+    """Runs the encoder's upper half, on the token states that the lower half gave."""
 
-    def __init__(self, folder: Path, first: int | None, outputs: int) -> None:
+    def __init__(self, folder: Path, outputs: int) -> None:
         super().__init__()
         config = json.loads((folder / "config.json").read_text("utf-8"))
-        self.width, self.heads = config["hidden_size"], config["num_attention_heads"]
-        self.epsilon, depth = config["layer_norm_eps"], config["num_hidden_layers"]
-        self.layers = range(depth // 2 if first is None else first, depth)
+        self.width = config["hidden_size"]
+        self.heads = config["num_attention_heads"]
+        self.epsilon = config["layer_norm_eps"]
+        depth = config["num_hidden_layers"]
+        self.layers = range(depth // 2, depth)
         self.frozen = {
             name.removeprefix("roberta."): w.float()
             for name, w in load_file(folder / "model.safetensors").items()
@@ -43,8 +45,6 @@ class Network(nn.Module):
 
     def _dense(self, x: Tensor, name: str) -> Tensor:
         y = functional.linear(x, self.frozen[f"{name}.weight"], self.frozen[f"{name}.bias"])
-        if name not in self.names:
-            return y
         i = self.names.index(name)
         return y + x @ self.down[i].T @ self.up[i].T
 
@@ -52,10 +52,9 @@ class Network(nn.Module):
         gain, bias = (self.frozen[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(x, (self.width,), gain, bias, self.epsilon)
 
-    def run(self, x: Tensor, layers: range, present: Tensor | None = None) -> Tensor:
-        mask = None if present is None else present[:, None, None]
-        x = self._norm(x, "embeddings") if 0 in layers else x
-        for number in layers:
+    def _run_layers(self, x: Tensor, present: Tensor) -> Tensor:
+        mask = present[:, None, None]
+        for number in self.layers:
             at = f"encoder.layer.{number}"
             query, key, value = (
                 self._dense(x, f"{at}.{name}").unflatten(2, (self.heads, -1)).transpose(1, 2)
@@ -69,26 +68,27 @@ class Network(nn.Module):
         return x
 
     def forward(self, states: list[tuple[Tensor, Tensor]]) -> Tensor:
-        """Each pair is a message's states, and those of the reply before it."""
+        """Return the outputs for each message's states, paired with the prior reply's."""
         joined = [torch.cat([own.float(), reply + self.reply]) for own, reply in states]
         x = nn.utils.rnn.pad_sequence(joined, batch_first=True)
         places = torch.arange(x.shape[1])
         present = places < torch.tensor([len(both) for both in joined])[:, None]
         own = (places < torch.tensor([len(own) for own, _ in states])[:, None])[..., None]
-        top = self.run(functional.dropout(x, 0.1, self.training), self.layers, present)
+        top = self._run_layers(functional.dropout(x, 0.1, self.training), present)
         means = [(layer * own).sum(1) / own.sum(1) for layer in (top, x)]
         pooled = torch.cat([*means, top.masked_fill(~own, -1e4).amax(1)], 1)
         return self.head(functional.dropout(pooled, 0.1, self.training))
 
     def arrays(self) -> dict[str, Tensor]:
-        """Under the names that the product reads."""
+        """Return the trained weights, under the names that the product reads."""
         found = {"head": self.head.weight.T, "bias": self.head.bias, "reply": self.reply}
         for name, up, down in zip(self.names, self.up, self.down, strict=True):
             found |= {f"{name}.weight.up": up, f"{name}.weight.down": down}
         return found
 
     @torch.no_grad()
-    def take_up(self, saved: Mapping) -> "Network":
+    def load(self, saved: Mapping) -> "Network":
+        """Copy in saved weights."""
         for name, array in self.arrays().items():
             array.copy_(torch.tensor(saved[name]))
         return self

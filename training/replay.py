@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import real
-from platformdirs import user_cache_path
 
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before, Step
@@ -16,19 +15,19 @@ from affectgraph.understand.local_models import LocalEncoder
 from affectgraph.understand.protocols import Reader
 from affectgraph.write.prepare import Preparer, event_of, text_to_encode
 
-CACHE = user_cache_path("affectgraph")
 _vectors: dict[str, bytes] = {}
 
 
 def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, AnnotatedEvent]]:
-    """Each event, with its key if it is a turn of the user's. Replies get no vector."""
-    encoder, events = LocalEncoder(CACHE), [event_of(m, m.at) for m in messages]
+    """Annotate each message, and pair a user's turn with its key. Replies get no vector."""
+    encoder = LocalEncoder(real.CACHE)
+    events = [event_of(m, m.at) for m in messages]
     keys = {id(message): key for key, message, _ in real.typed(messages)}
     said = [i for i, message in enumerate(messages) if id(message) in keys]
     texts = {i: text_to_encode(events[i]) for i in said}
     if new := [text for text in texts.values() if text not in _vectors]:
         _vectors.update(zip(new, map(pack, encoder.encode(new)), strict=True))
-    read = Preparer(encoder, reader, CACHE).read(
+    read = Preparer(encoder, reader, real.CACHE).read(
         [events[i] for i in said], [messages[i].before for i in said]
     )
     for i, event in zip(said, read, strict=True):
@@ -42,10 +41,10 @@ def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, 
     ]
 
 
-def steps(
-    name: str, items: list[AnnotatedEvent], persona: StoredPersona | None = None
-) -> Iterator[Step]:
-    before = Before(Rules(), persona or StoredPersona(), {}, None, None, None, {})
+def steps(name: str, items: list[AnnotatedEvent]) -> Iterator[Step]:
+    """Derive each event of one conversation in turn."""
+    before = Before(Rules(), StoredPersona(), {}, None, None, None, {})
     for item in items:
-        yield (step := derive(before, name, item))
+        step = derive(before, name, item)
+        yield step
         before = before._replace(scenario=step.scenario, topic=step.topic)

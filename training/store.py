@@ -1,4 +1,4 @@
-"""A store that holds every group's conversations, for training what depends on the graph."""
+"""Fill a store with every group's conversations, to train what depends on the graph."""
 
 import json
 import tarfile
@@ -23,17 +23,19 @@ RECALL = Path(__file__).parent / "recall"
 
 
 def groups() -> list[str]:
+    """List the groups that have labelled queries."""
     return sorted(path.stem for path in RECALL.glob("*.jsonl") if "." not in path.stem)
 
 
 def note_fold(out: Path, person: str, tables: dict[str, dict[str, float]]) -> None:
+    """Save in `out` the weights that were learned without this person."""
     path = out / f"{person}.json"
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | tables), "utf-8")
 
 
 @contextmanager
 def never_saw(person: str, store: Memory, out: Path) -> Iterator[Memory]:
-    """A memory for this person, with the weights in `out` that were learned without them."""
+    """Open a person's memory, with the weights in `out` that were learned without them."""
     if not (out / f"{person}.json").exists():
         yield store.for_user(person)
         return
@@ -54,7 +56,10 @@ def never_saw(person: str, store: Memory, out: Path) -> Iterator[Memory]:
 
 @contextmanager
 def filled(data: Path, out: Path) -> Iterator[Memory]:
-    """It is kept in `out`, so a second run imports nothing."""
+    """Open a store of all the conversations.
+
+    It is kept in `out`, so a second run imports nothing.
+    """
     settings = load_settings().model_copy(update={"home": out / "store", "neo4j_uri": None})
     with (
         Memory(settings=settings) as store,

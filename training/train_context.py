@@ -6,8 +6,8 @@ Run it after `train_reader.py`, with the same OUT. It learns from `histories`, e
 reader that never saw it. OUT also gets, for each person, weights learned from the others.
 """
 
-import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from unittest.mock import patch
 
@@ -35,14 +35,15 @@ Example = tuple[str, conversation.Features, dict[str, float]]
 
 
 def examples(talks: dict, acts: dict[str, dict[str, float]]) -> list[Example]:
-    """The person, the features and the true acts of every turn but a conversation's first."""
-    found, seen, features = [], [], conversation.features
+    """List the person, features and true acts of every turn but a conversation's first."""
+    found, seen = [], []
+    features = conversation.context_features
 
     def noted(*arguments: object) -> conversation.Features:
         seen.append(features(*arguments))
         return seen[-1]
 
-    with patch.object(conversation, "features", noted):
+    with patch.object(conversation, "context_features", noted):
         for (person, name), keyed in talks.items():
             steps = replay.steps(name, [item for _, item in keyed])
             for (key, _), step in zip(keyed, steps, strict=True):
@@ -52,20 +53,25 @@ def examples(talks: dict, acts: dict[str, dict[str, float]]) -> list[Example]:
 
 
 def fit(given: list[Example]) -> dict[str, dict[str, float]]:
-    """Heat is only asked of a correction."""
+    """Fit the four models. That of heat learns from corrections only."""
     weights = {}
     for act, names in USED.items():
         asked = [one for one in given if act != "heated" or one[2]["correction"] > 0.5]
         rows = [[float(seen[name]) for name in names] for _, seen, _ in asked]
         truth = [acts.get(act, 0) > 0.5 for _, _, acts in asked]
         model = LogisticRegression(class_weight={True: MISS[act], False: 1}, max_iter=1000)
-        model.fit(rows, truth)
-        learned = zip(("bias", *names), (*model.intercept_, *model.coef_[0]), strict=True)
-        weights[act.upper()] = {name: round(float(weight), 3) for name, weight in learned}
+        weights[act.upper()] = named_weights(model.fit(rows, truth), names)
     return weights
 
 
+def named_weights(model: LogisticRegression, names: Sequence[str]) -> dict[str, float]:
+    """Return a fitted model's bias and weights, by feature."""
+    learned = zip(("bias", *names), (*model.intercept_, *model.coef_[0]), strict=True)
+    return {name: round(float(weight), 3) for name, weight in learned}
+
+
 def write_module(path: Path, about: str, tables: dict[str, dict[str, float]]) -> None:
+    """Write tables of weights as a Python module."""
     parts = [
         f"{name} = {json.dumps(table, indent=4)[:-2]},\n}}\n" for name, table in tables.items()
     ]
@@ -73,20 +79,19 @@ def write_module(path: Path, about: str, tables: dict[str, dict[str, float]]) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    arguments = parser.parse_args()
-    people, everyone = real.people(arguments.data), real.conversations(arguments.data)
+    """Fit and save the weights, with and without each person."""
+    data, out = real.folders(__doc__)
+    people = real.people(data)
+    everyone = real.conversations(data)
     acts = {
         line.key: line.acts
         | {
             "heated": line.labels[0] in conversation.VEXED,
             "pleased": PLACES[line.labels[0]][0] > 0.5,
         }
-        for line in real_lines(arguments.data, everyone)
+        for line in real_lines(data, everyone)
     }
-    readers = {p: LocalReader(replay.CACHE, weights=arguments.out / f"{p}.npz") for p in people}
+    readers = {p: LocalReader(real.CACHE, weights=out / f"{p}.npz") for p in people}
     talks = {
         at: replay.prepared(t, readers[at[0]]) for at, t in everyone.items() if at[0] in people
     }
@@ -96,8 +101,8 @@ def main() -> None:
         given = examples(talks, acts)
     for person in people:
         weights = fit([example for example in given if example[0] != person])
-        (arguments.out / f"{person}.json").write_text(json.dumps(weights), "utf-8")
-    about = "The weights of `context`. Written by training/train_context.py."
+        (out / f"{person}.json").write_text(json.dumps(weights), "utf-8")
+    about = "The weights of `conversation`. Written by training/train_context.py."
     write_module(Path(context_weights.__file__), about, fit(given))
 
 

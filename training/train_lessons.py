@@ -11,7 +11,6 @@ sentence also has a grade from a second pass, such as `w3y`: its type (see TYPES
 far it shows a standing wish, and whether an agent could follow it alone.
 """
 
-import argparse
 import functools
 import random
 from collections import defaultdict
@@ -22,10 +21,9 @@ import numpy as np
 import real
 import torch
 from network import Network
-from platformdirs import user_cache_path
 from torch import Tensor
 from torch.nn import functional
-from train_reader import gram_outputs, states_of, train
+from train_reader import gram_outputs, save, states_of, train
 
 from affectgraph.model.teachings import SUBJECTS, wording
 from affectgraph.understand import local_models
@@ -34,11 +32,10 @@ from affectgraph.understand.local_models import default_model, dense_features
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.understand.prose import typed_sentences
 
-CACHE, WRITTEN = user_cache_path("affectgraph"), Path(__file__).parent / "lessons"
+WRITTEN = Path(__file__).parent / "lessons"
 OUTPUTS = 3 + len(SUBJECTS)
-TYPES = (
-    "wtsbqgi"  # way of working, task, specification, bug report, question, go-ahead, information
-)
+# Way of working, task, specification, bug report, question, go-ahead, information.
+TYPES = "wtsbqgi"
 TRUST = {"rules": 0.3, "facts": 0.5, "talk": 0.15}
 wrong = functools.partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
@@ -51,23 +48,29 @@ class Example(NamedTuple):
     before: str = ""
 
     def targets(self) -> tuple[float, float, float]:
-        """A rule, a fact, and clear alone. A real sentence's two passes are blended."""
+        """Return how far it is a rule, a fact, and clear alone.
+
+        A real sentence's passes are blended.
+        """
         rule = {"R": 1, "r": 0.7}.get(self.label, 0)
         fact = {"F": 1, "P": 1, "f": 0.5}.get(self.label, 0)
         clear = 0.15 if self.label.islower() else float(self.label.isupper())
         if self.source in TRUST or fact:
             return rule, fact, clear
-        wish, alone = (0, 0.15, 0.45, 0.8, 1)[int(self.note[1])], self.note[2] == "y"
+        wish = (0, 0.15, 0.45, 0.8, 1)[int(self.note[1])]
+        alone = float(self.note[2] == "y")
         return 0.65 * wish + 0.35 * bool(rule), 0, 0.7 * alone * min(1, 0.4 + wish) + 0.3 * clear
 
 
 def written(name: str) -> list[list[str]]:
-    paths = sorted(WRITTEN.glob(f"{name}*.tsv"))
-    return [line.split("\t") for path in paths for line in path.read_text("utf-8").splitlines()]
+    """Read the model-written rows of one kind."""
+    return real.tsv(*sorted(WRITTEN.glob(f"{name}*.tsv")))
 
 
 def examples(data: Path) -> list[Example]:
-    labels, found = real.labels("lessons"), {}
+    """List the labelled real sentences, then the written ones."""
+    labels = real.labels("lessons")
+    found = {}
     for (group, _), messages in real.conversations(data).items():
         for _, message, _ in real.typed(messages):
             for text in typed_sentences(message.text):
@@ -77,7 +80,7 @@ def examples(data: Path) -> list[Example]:
 
 
 def losses(seen: list[Example]):
-    """A function that gives each example's loss, from the outputs for all of them."""
+    """Return a function that gives each example's loss, from the outputs for all of them."""
     targets = torch.tensor([example.targets() for example in seen]).float()
     subject = torch.tensor([SUBJECTS.index(e.note) if e.label == "P" else 0 for e in seen])
 
@@ -89,7 +92,7 @@ def losses(seen: list[Example]):
 
 
 def network_loss(outputs: Tensor, batch: list[Example]) -> Tensor:
-    """Telling a real sentence's type is of no use later, but it helps to learn the rest."""
+    """Sum the network's loss. It includes a real sentence's type, which helps to learn the rest."""
     kind = torch.tensor([-100 if e.source in TRUST else TYPES.index(e.note[0]) for e in batch])
     typed = functional.cross_entropy(outputs[:, OUTPUTS:], kind, reduction="sum")
     return losses(batch)(outputs).sum() + 0.4 * typed
@@ -97,33 +100,41 @@ def network_loss(outputs: Tensor, batch: list[Example]) -> Tensor:
 
 @functools.cache
 def dense(text: str) -> np.ndarray:
-    return dense_features(default_model(CACHE, None), [text])[0]
+    """Return a text's dense features."""
+    return dense_features(default_model(real.CACHE, None), [text])[0]
 
 
 def directions(texts: list[str]) -> Tensor:
+    """Return the texts' unit sentence vectors."""
     return functional.normalize(torch.tensor(np.stack(list(map(dense, texts)))).chunk(2, 1)[0])
 
 
 def minimise(loss, *parameters: Tensor) -> None:
+    """Minimise a loss with L-BFGS."""
     optimiser = torch.optim.LBFGS(parameters, max_iter=150, line_search_fn="strong_wolfe")
 
     def step() -> Tensor:
         optimiser.zero_grad()
-        (value := loss()).backward()
+        value = loss()
+        value.backward()
         return value
 
     optimiser.step(step)
 
 
 def fit_linear(seen: list[Example]) -> dict[str, Tensor]:
-    each, trust = losses(seen), torch.tensor([TRUST.get(e.source, 1.0) for e in seen])
+    """Fit the two linear models: on the dense features, and on n-grams."""
+    each = losses(seen)
+    trust = torch.tensor([TRUST.get(e.source, 1.0) for e in seen])
     rows = torch.tensor(np.stack([dense(e.text) for e in seen]))
-    mean, scale = rows.mean(0), rows.std(0) * rows.shape[1] ** 0.5
-    rows, head = (rows - mean) / scale, torch.zeros(rows.shape[1], OUTPUTS, requires_grad=True)
+    mean = rows.mean(0)
+    scale = rows.std(0) * rows.shape[1] ** 0.5
+    rows = (rows - mean) / scale
+    head = torch.zeros(rows.shape[1], OUTPUTS, requires_grad=True)
     bias, grams_bias = (torch.zeros(OUTPUTS, requires_grad=True) for _ in range(2))
     minimise(lambda: trust @ each(rows @ head + bias) + (head**2).sum() / 10, head, bias)
 
-    features = [local_models.features(e.text) for e in seen]
+    features = [local_models.ngram_features(e.text) for e in seen]
     grams = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adam([grams, grams_bias], 0.15)
     for _ in range(60):
@@ -131,12 +142,14 @@ def fit_linear(seen: list[Example]) -> dict[str, Tensor]:
         outputs = gram_outputs(grams, features) + grams_bias
         (trust @ each(outputs) + (grams**2).sum() / 30).backward()
         optimiser.step()
-    head, grams = head / scale[:, None], (grams * 16).round() / 16 + 0.0  # it then packs to a fifth
+    head = head / scale[:, None]
+    grams = (grams * 16).round() / 16 + 0.0  # it then packs to a fifth
     bias = bias - mean @ head
     return {"frozen": head, "frozen_bias": bias, "grams": grams, "grams_bias": grams_bias}
 
 
 def fit_needs() -> dict[str, Tensor]:
+    """Fit which subjects' facts matter to a request."""
     rows = written("needs")
     vectors = directions([text for _, text in rows])
     wanted = torch.tensor([[float(s in names.split(",")) for s in SUBJECTS] for names, _ in rows])
@@ -147,39 +160,33 @@ def fit_needs() -> dict[str, Tensor]:
 
 
 def common_rules() -> dict[str, Tensor]:
-    """The direction of each written rule, from its clear wordings."""
+    """Return the direction of each written rule, from its clear wordings."""
     wordings = defaultdict(list)
     for label, name, text in written("rules"):
         if label == "R":
             wordings[name.rstrip("!")].append(text)
-    return {
-        "common": functional.normalize(
-            torch.stack([directions(w).mean(0) for w in wordings.values()])
-        )
-    }
-
-
-def save(path: Path, arrays: dict[str, Tensor]) -> None:
-    np.savez_compressed(path, **{key: a.detach().half().numpy() for key, a in arrays.items()})
-    print("wrote", path, flush=True)
+    means = torch.stack([directions(texts).mean(0) for texts in wordings.values()])
+    return {"common": functional.normalize(means)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    data, out = vars(parser.parse_args()).values()
+    """Train and save the reader, with and without each person."""
+    data, out = real.folders(__doc__)
     random.seed(0)
     torch.manual_seed(0)
-    known, people, folder = examples(data), real.people(data), model_folder(DEFAULT_MODEL, CACHE)
-    states, needs = states_of(default_model(CACHE, None), known), fit_needs() | common_rules()
+    known = examples(data)
+    people = real.people(data)
+    folder = model_folder(DEFAULT_MODEL, real.CACHE)
+    states = states_of(default_model(real.CACHE, None), known)
+    needs = fit_needs() | common_rules()
     made_up = [e for e in known if e.source in TRUST]
     others = [e for e in known if e.source not in (*TRUST, *people)]
 
     def network() -> Network:
-        return Network(folder, None, OUTPUTS + len(TYPES))
+        return Network(folder, OUTPUTS + len(TYPES))
 
-    if not (base := out / "lessons-base.npz").exists():
+    base = out / "lessons-base.npz"
+    if not base.exists():
         epochs = [made_up + others, random.sample(made_up, 2000) + others]
         save(base, train(network(), epochs, states, 2e-3, network_loss).arrays())
     for left_out in [None, *people]:
@@ -188,7 +195,7 @@ def main() -> None:
         seen = [e for e in known if e.source in people and e.source != left_out]
         again = [e for e in seen + others if max(e.targets()) > 0.3]
         epoch = seen + again + random.sample(others, 600) + random.sample(made_up, 800)
-        tuned = train(network().take_up(np.load(base)), [epoch], states, 1e-3, network_loss)
+        tuned = train(network().load(np.load(base)), [epoch], states, 1e-3, network_loss)
         arrays = tuned.arrays() | fit_linear(seen + others + made_up) | needs
         save(out / f"{left_out}-lessons.npz" if left_out else WEIGHTS, arrays)
 

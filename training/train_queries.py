@@ -11,30 +11,25 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import real
 from lines import written_lines
-from platformdirs import user_cache_path
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from affectgraph.model.text import has_chinese
 from affectgraph.understand import local_models
-from affectgraph.understand.local_models import dense_features, transformer
-from affectgraph.understand.model_files import DEFAULT_MODEL
+from affectgraph.understand.local_models import default_model, dense_features
 from affectgraph.understand.query_reader import CLASSES, WEIGHTS
 
 HERE = Path(__file__).parent
 GRAM_SCALE = 4.0
 
 
-def rows(path: Path) -> list[tuple[str, str]]:
-    return [tuple(line.split("\t")) for line in path.read_text("utf-8").splitlines()]
-
-
 def phrase_queries(topics: list[str]) -> list[tuple[str, str]]:
-    """Listed phrases beside unrelated topics, so that a feeling is learnt apart from its topic."""
+    """Put listed phrases beside unrelated topics, so that a feeling is learnt on its own."""
     rng = random.Random(0)
     made = []
-    for label, phrase in rng.sample(rows(WEIGHTS.with_name("feelings.tsv")), 3000):
+    for label, phrase in rng.sample(real.tsv(WEIGHTS.with_name("feelings.tsv")), 3000):
         topic = rng.choice([t for t in topics if has_chinese(t) == has_chinese(phrase)])
         forms = (
             [f"{topic}，{phrase}的那次", f"让我{phrase}的那回"]
@@ -46,7 +41,8 @@ def phrase_queries(topics: list[str]) -> list[tuple[str, str]]:
 
 
 def main() -> None:
-    written = rows(HERE / "queries.tsv")
+    """Fit the model, report on the held-out queries, and save the weights."""
+    written = real.tsv(HERE / "queries.tsv")
     held = [row for row in written if zlib.crc32(row[1].encode()) % 6 == 0]
     natural = [row for row in written if row not in held]
     made = phrase_queries([text for label, text in natural if label == "none"])
@@ -56,10 +52,10 @@ def main() -> None:
     ]
     made += [("none", text.rstrip(".。")) for text in plain]
     labels, texts = zip(*natural, *made, *held, strict=True)
-    dense = dense_features(transformer(DEFAULT_MODEL, user_cache_path("affectgraph")), texts)
+    dense = dense_features(default_model(real.CACHE, None), texts)
     grams = sparse.lil_array((len(texts), local_models.BUCKETS), dtype=np.float32)
     for i, text in enumerate(texts):
-        buckets, shares = local_models.features(text)
+        buckets, shares = local_models.ngram_features(text)
         grams[i, buckets] = GRAM_SCALE * shares
     used = np.unique(grams.tocsr().indices)
     x = sparse.hstack([sparse.csr_array(dense), grams.tocsr()[:, used]]).tocsr()
@@ -67,9 +63,11 @@ def main() -> None:
     weight = [2.0 if label == "none" else 1.0 for label, _ in natural] + [0.5] * len(made)
     model = LogisticRegression(C=0.3, max_iter=300).fit(x[: len(weight)], y[: len(weight)], weight)
 
-    truth, odds = y[len(weight) :], model.predict_proba(x[len(weight) :])
+    truth = y[len(weight) :]
+    odds = model.predict_proba(x[len(weight) :])
     none = CLASSES.index("none")
-    fired, felt = odds[:, none] < 0.3, truth != none
+    fired = odds[:, none] < 0.3
+    felt = truth != none
     right = odds[:, :none].argmax(1) == truth
     print(
         f"held out: {felt.sum()} with a feeling, noticed {fired[felt].mean():.2f}, "

@@ -9,7 +9,6 @@ OUT/base.npz; a second run starts from there. It then goes on with those two. OU
 each person of `histories`, a reader that never saw them.
 """
 
-import argparse
 import random
 from pathlib import Path
 
@@ -18,7 +17,6 @@ import real
 import torch
 from lines import Line, public_lines, real_lines, with_other_replies, written_lines
 from network import Network
-from platformdirs import user_cache_path
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,12 +28,13 @@ from affectgraph.understand.protocols import Utterance
 from affectgraph.understand.transformer import Transformer
 
 OUTPUTS = len(LABELS) + 2 + len(ACTS)  # then intensity, "about the agent's work", and the acts
+BATCH = 32
 States = dict[tuple[str, str], tuple[Tensor, Tensor]]
 _ACT_WEIGHTS = torch.tensor([{"correction": 2.0, "instruction": 1.0}.get(a, 0.5) for a in ACTS])
 
 
 def loss_of(outputs: Tensor, lines: list[Line]) -> Tensor:
-    """Summed over lines. A line only teaches what its source labelled."""
+    """Sum the loss over lines. A line teaches only what its source labelled."""
     logits, strength, agent, acts = outputs.split([len(LABELS), 1, 1, len(ACTS)], 1)
     allowed = torch.tensor([[label in line.labels for label in LABELS] for line in lines])
     log_mix = logits.log_softmax(1)
@@ -51,24 +50,21 @@ def loss_of(outputs: Tensor, lines: list[Line]) -> Tensor:
     return (trust * (label + 0.4 * known * felt + done)).sum()
 
 
-def batches(lines: list[Line], states: States, size: int = 32) -> list[list[Line]]:
-    """Shuffled batches of similar length, so that little is padded."""
+def batches(lines: list[Line], states: States) -> list[list[Line]]:
+    """Shuffle lines into batches of similar length, so that little is padded."""
 
     def length(line: Line) -> float:
-        return sum(map(len, pair(line, states))) * random.uniform(0.85, 1.15)
+        return sum(map(len, states[line.text, line.before])) * random.uniform(0.85, 1.15)
 
     ordered = sorted(lines, key=length)
-    found = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    found = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
     return random.sample(found, len(found))
-
-
-def pair(line: Line, states: States) -> tuple[Tensor, Tensor]:
-    return states[line.text, line.before]
 
 
 def train(
     network: Network, epochs: list[list], states: States, rate: float, loss_of=loss_of
 ) -> Network:
+    """Train a network on each epoch's lines in turn."""
     steps = [batch for lines in epochs for batch in batches(lines, states)]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -76,9 +72,9 @@ def train(
     )
     network.train()
     for batch in steps:
-        loss = loss_of(network([pair(line, states) for line in batch]), batch)
+        loss = loss_of(network([states[line.text, line.before] for line in batch]), batch)
         optimiser.zero_grad()
-        (loss / 32).backward()
+        (loss / BATCH).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 3.0)
         optimiser.step()
         schedule.step()
@@ -86,6 +82,7 @@ def train(
 
 
 def gram_outputs(table: Tensor, features: list) -> Tensor:
+    """Apply a linear model to each text's hashed n-grams."""
     buckets, weights = zip(*features, strict=True)
     offsets = torch.tensor(np.cumsum([0, *map(len, buckets[:-1])]))
     return functional.embedding_bag(
@@ -99,9 +96,10 @@ def gram_outputs(table: Tensor, features: list) -> Tensor:
 
 
 def train_grams(lines: list[Line]) -> Tensor:
+    """Fit the linear model of n-grams."""
     table = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adagrad([table], 0.4, initial_accumulator_value=0.05)
-    features = [local_models.features(line.text, line.before) for line in lines]
+    features = [local_models.ngram_features(line.text, line.before) for line in lines]
     for _ in range(6):
         order = random.sample(range(len(lines)), len(lines))
         for start in range(0, len(order), 64):
@@ -113,39 +111,38 @@ def train_grams(lines: list[Line]) -> Tensor:
     return table.detach()
 
 
-def save(path: Path, network: Network, lines: list[Line]) -> None:
-    arrays = network.arrays() | {"grams": train_grams(lines)}
+def save(path: Path, arrays: dict[str, Tensor]) -> None:
+    """Write weights in half precision."""
     np.savez_compressed(path, **{key: a.detach().half().numpy() for key, a in arrays.items()})
     print("wrote", path, flush=True)
 
 
 def states_of(model: Transformer, lines: list[Line]) -> States:
+    """Run the encoder's lower half on each line and the reply before it."""
     asked = sorted({Utterance(line.text, line.before) for line in lines})
     pairs = paired_states(model, asked)
     return {u: (torch.tensor(a), torch.tensor(b)) for u, (a, b) in zip(asked, pairs, strict=True)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds histories, unlabelled, emotion, transcripts")
-    parser.add_argument("out", type=Path)
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    """Train and save the reader, with and without each person."""
+    data, out = real.folders(__doc__)
+    out.mkdir(parents=True, exist_ok=True)
     random.seed(0)
     torch.manual_seed(0)
 
-    people = real.people(arguments.data)
-    turns = [x for x in real_lines(arguments.data, real.conversations(arguments.data)) if x.text]
-    lines = with_other_replies(written_lines() + turns) + public_lines(arguments.data / "emotion")
+    people = real.people(data)
+    turns = [x for x in real_lines(data, real.conversations(data)) if x.text]
+    lines = with_other_replies(written_lines() + turns) + public_lines(data / "emotion")
     histories = [line for line in lines if line.source in people]
     others = [line for line in lines if line.source not in people]
     print(f"{len(others)} lines, and {len(histories)} of histories", flush=True)
-    cache = user_cache_path("affectgraph")
-    folder = model_folder(DEFAULT_MODEL, cache)
-    model, base_file = Transformer(folder, cache), arguments.out / "base.npz"
+    folder = model_folder(DEFAULT_MODEL, real.CACHE)
+    model = Transformer(folder, real.CACHE)
+    base_file = out / "base.npz"
     if not base_file.exists():
-        base = train(Network(folder, None, OUTPUTS), [others] * 3, states_of(model, others), 2e-3)
-        save(base_file, base, others)
+        base = train(Network(folder, OUTPUTS), [others] * 3, states_of(model, others), 2e-3)
+        save(base_file, base.arrays() | {"grams": train_grams(others)})
 
     hard = written_lines("data/hard")
     again = [random.Random(epoch).sample(others, 550) for epoch in range(2)]
@@ -154,9 +151,10 @@ def main() -> None:
         random.seed(1)
         torch.manual_seed(1)
         seen = [line for line in histories if line.source != left_out] + hard
-        network = Network(folder, None, OUTPUTS).take_up(np.load(base_file))
+        network = Network(folder, OUTPUTS).load(np.load(base_file))
         train(network, [seen + some for some in again], states, 7e-4)
-        save(arguments.out / f"{left_out}.npz" if left_out else WEIGHTS, network, others + seen * 2)
+        arrays = network.arrays() | {"grams": train_grams(others + seen * 2)}
+        save(out / f"{left_out}.npz" if left_out else WEIGHTS, arrays)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ no sign of leaving or of asking for a person. Each threshold is set out of fold,
 from pathlib import Path
 
 import numpy as np
+import real
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -23,25 +24,24 @@ PRECISIONS = (0.75, 0.95, 0.9)  # a hint and a return count only with other evid
 
 
 def features(texts: list[str]) -> sparse.csr_matrix:
+    """Return a row for each text: its stored vector, then its n-grams."""
     vectors = encode(LocalEncoder(load_settings().cache), texts)
     dense = np.array([unpack(packed, len(packed))[0] for packed in map(pack, vectors)])
     grams = sparse.lil_matrix((len(texts), local_models.BUCKETS))
-    for row, (buckets, shares) in enumerate(map(local_models.features, texts)):
+    for row, (buckets, shares) in enumerate(map(local_models.ngram_features, texts)):
         grams[row, buckets] = shares
     return sparse.hstack([dense, grams]).tocsr()
 
 
 def main() -> None:
-    rows = [line.split("\t") for line in (HERE / "signs.tsv").read_text("utf-8").splitlines()]
-    coding = [
-        line.rpartition("\t")[2]
-        for path in sorted(HERE.glob("data/coding-*.tsv"))
-        for line in path.read_text("utf-8").splitlines()
-    ]
-    x, columns = features([text for _, text in rows] + coding), []
-    for number, (kind, names) in enumerate(zip(local_models.KINDS, LABELS, strict=True)):
+    """Fit a model for each sign, and save the weights."""
+    rows = real.tsv(HERE / "signs.tsv")
+    coding = [row[-1] for row in real.tsv(*sorted(HERE.glob("data/coding-*.tsv")))]
+    x = features([text for _, text in rows] + coding)
+    columns = []
+    for number, (kind, names) in enumerate(zip(local_models.SIGN_KINDS, LABELS, strict=True)):
         y = [bool(names & set(labels.split(","))) for labels, _ in rows]
-        y = np.array(y + [False] * len(coding) * (number < 2))
+        y = np.array(y if kind == "came_back" else y + [False] * len(coding))
         model = LogisticRegression(C=30, class_weight="balanced", max_iter=2000)
         folds = StratifiedKFold(5, shuffle=True, random_state=0)
         held = cross_val_predict(model, x[: len(y)], y, cv=folds, method="decision_function")

@@ -18,9 +18,9 @@ class Contribution(NamedTuple):
 def contributions(
     rules: Rules, entries: Iterable[LogEntry], nodes: Sequence[str], now: float
 ) -> Iterator[Contribution]:
-    """`entries` are newest first. Each counts for the first of `nodes` that it changed.
+    """Yield what remains of each entry's push on the first of `nodes` that it changed.
 
-    A signal's pull is worn away by decay, and by each later signal's share of the average.
+    `entries` are newest first. A push is worn away by decay, and by each later signal.
     """
     unclaimed = [1.0] * len(DIMENSIONS)
     for entry in entries:
@@ -42,7 +42,7 @@ def contributions(
 
 
 def changes(rules: Rules, entries: Iterable[LogEntry], node: str) -> Iterator[Contribution]:
-    """How far each entry moved the node when it happened."""
+    """Yield how far each entry moved the node when it happened."""
     size = len(DIMENSIONS)
     for entry in entries:
         for place, (changed, _) in enumerate(shares(rules, entry)):

@@ -1,4 +1,4 @@
-"""Which scenarios are cold."""
+"""Decide which scenarios to archive."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -24,19 +24,30 @@ class Candidate(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Reasons by scenario id. In `archive`, a child comes before its parent."""
+    """Why each scenario is archived or kept. In `archive`, a child comes before its parent."""
 
     archive: dict[str, str]
     keep: dict[str, str]
 
 
-def _warmth(rules: Rules, scenario: Candidate, now: float) -> str | None:
+def _reason_to_keep(rules: Rules, scenario: Candidate, now: float) -> str | None:
     for what, at in (("active", scenario.last_at), ("recalled", scenario.recalled_at)):
         if at is not None and now - at < rules.cold_days * _DAY:
             return f"{what} {max(0, now - at) / _DAY:.0f} days ago"
     if scenario.strongest >= rules.strongly_felt:
         return f"strongly felt ({scenario.strongest:.2f})"
     return None
+
+
+def _obstacle(scenario: Candidate, hot_children: int) -> str | None:
+    """Say why a scenario cannot be archived even when it is named or over the budget."""
+    if scenario.pinned:
+        return "pinned"
+    if scenario.temporary:
+        return "is a conversation under way"
+    if scenario.pending:
+        return "has a pending expectation"
+    return "has a hot child" if hot_children else None
 
 
 def plan(
@@ -46,35 +57,31 @@ def plan(
     budget: int | None,
     only: Collection[str] | None,
 ) -> Plan:
-    """`only` and `budget` override warmth.
-
-    Nothing overrides a pin, an expectation, a temporary belief or a hot child.
-    """
+    """Choose what to archive: those in `only`, or else the idle and those beyond the `budget`."""
     children = Counter(scenario.parent for scenario in hot)
     archive: dict[str, str] = {}
     keep: dict[str, str] = {}
 
-    def take(scenario: Candidate, reason: str) -> bool:
-        if scenario.pinned or scenario.pending or scenario.temporary or children[scenario.id]:
-            held = "has a pending expectation" if scenario.pending else "has a hot child"
-            held = "is a conversation under way" if scenario.temporary else held
-            keep[scenario.id] = "pinned" if scenario.pinned else held
+    def try_archive(scenario: Candidate, reason: str) -> bool:
+        if obstacle := _obstacle(scenario, children[scenario.id]):
+            keep[scenario.id] = obstacle
             return False
         keep.pop(scenario.id, None)
         archive[scenario.id] = reason
         children[scenario.parent] -= 1
         return True
 
-    def cold_reason(scenario: Candidate) -> str | None:
+    def try_if_cold(scenario: Candidate) -> bool:
         if only is not None:
-            return "named" if scenario.id in only else None
-        if warmth := _warmth(rules, scenario, now):
-            keep[scenario.id] = warmth
-            return None
-        return f"idle for {(now - scenario.last_at) / _DAY:.0f} days, never strongly felt"
+            return scenario.id in only and try_archive(scenario, "named")
+        if reason := _reason_to_keep(rules, scenario, now):
+            keep[scenario.id] = reason
+            return False
+        days = (now - scenario.last_at) / _DAY
+        return try_archive(scenario, f"idle for {days:.0f} days, never strongly felt")
 
-    while sum(take(s, reason) for s in hot if s.id not in archive and (reason := cold_reason(s))):
-        pass  # again, for the parents of those just taken
+    while sum(try_if_cold(scenario) for scenario in hot if scenario.id not in archive):
+        pass  # again, for the parents of those just archived
     if budget is not None and only is None:
         passed_over: dict[str | None, Candidate] = {}
         reason = f"among the least vivid beyond the budget of {budget}"
@@ -83,5 +90,5 @@ def plan(
             turn: Candidate | None = scenario
             while turn and turn.id not in archive and len(hot) - len(archive) > budget:
                 # A fainter parent was only waiting for this child.
-                turn = passed_over.get(turn.parent) if take(turn, reason) else None
+                turn = passed_over.get(turn.parent) if try_archive(turn, reason) else None
     return Plan(archive, keep)

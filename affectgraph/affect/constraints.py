@@ -1,4 +1,4 @@
-"""Constraints such as `"< 0.01"` or `"positive"`. They are parsed, never evaluated as code."""
+"""Parse and check constraints such as `"< 0.01"`. They are never evaluated as code."""
 
 import math
 import operator
@@ -21,6 +21,7 @@ _FORM = re.compile(r"(<=|>=|==|!=|<|>|=)?\s*([\w.+\-%/:@][\w .+\-%/:@]*)")
 
 
 def _value(raw: object) -> float | str:
+    """Read a number or a percentage, or else lower-case text."""
     text = str(raw).strip().lower()
     try:
         number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
@@ -30,9 +31,10 @@ def _value(raw: object) -> float | str:
 
 
 def parse(name: str, text: str) -> tuple[str, float | str]:
-    """The comparison and its value. Only a number can be ordered."""
+    """Return a constraint's comparison and value. Only a number can be ordered."""
     if match := _FORM.fullmatch(text.strip()):
-        sign, value = match[1] or "==", _value(match[2])
+        sign = match[1] or "=="
+        value = _value(match[2])
         if isinstance(value, float) or sign in ("==", "=", "!="):
             return sign, value
     raise InvalidInputError(
@@ -41,7 +43,7 @@ def parse(name: str, text: str) -> tuple[str, float | str]:
     )
 
 
-def broken(constraints: Mapping[str, str], facts: Mapping[str, object]) -> list[str]:
+def violations(constraints: Mapping[str, str], facts: Mapping[str, object]) -> list[str]:
     """Describe each constraint that a fact contradicts. One with no fact is not judged."""
     found = []
     for name in sorted(constraints.keys() & facts.keys()):

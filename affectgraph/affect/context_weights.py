@@ -1,4 +1,4 @@
-"""The weights of `context`. Written by training/train_context.py."""
+"""The weights of `conversation`. Written by training/train_context.py."""
 
 CORRECTION = {
     "bias": 1.382,

@@ -3,124 +3,65 @@
 The rules never read an event's text. They get its annotation.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
-from affectgraph.affect import calls, topics
-from affectgraph.affect.appraisal import accepted_signal
+from affectgraph.affect import expectations, topics
 from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
-from affectgraph.affect.step import Before, Step, extend_segment
+from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
-from affectgraph.model.events import AnnotatedEvent, Event
-from affectgraph.model.scenarios import (
-    Highlight,
-    Noted,
-    Segment,
-    StoredScenario,
-    Streaks,
-    no_scenario,
-)
+from affectgraph.model.events import AnnotatedEvent, Appraisal, Gap, Reading, Speech
+from affectgraph.model.scenarios import Highlight, Noted, StoredScenario, Streaks, no_scenario
 from affectgraph.model.text import has_chinese, quote
-
-# Note the turns and files that people later ask for: the swearing, the praise, a false claim.
-
-_MOST_FILES = 200
-
-
-def note_highlights(step: Step, before: Streaks) -> None:
-    """Count what this turn of the user's shows, and keep the position of the strongest of each."""
-    event, reading = step.event, step.event.reading
-    if reading is None:
-        return
-    speech = step.speech
-    corrects = reading.does("correction")
-    pain = max(0.0, -reading.valence)
-    denies_a_claim = corrects and before.claimed and (speech.reports_failure or speech.is_negated)
-    shown: dict[Highlight, float] = {
-        "swearing": speech.swearing and speech.swearing + pain,
-        "shouting": pain > 0.3 and speech.shouts and pain,
-        "praise": reading.valence > 0.3 and reading.about_agent >= 0.5 and reading.valence,
-        "false_claim": denies_a_claim and 0.2 + pain + 2 * speech.reports_failure,
-        "repetition": corrects and (before.corrections > 1) + 2 * speech.repeats_itself,
-    }
-    highlights = dict(step.scenario.tally.highlights)
-    for name, strength in shown.items():
-        if strength:
-            count, best, position = highlights.get(name, (0, 0.0, 0))
-            better = (round(strength, 2), event.position) if strength > best else (best, position)
-            highlights[name] = (count + 1, *better)
-    step.change(tally=step.scenario.tally.model_copy(update={"highlights": highlights}))
-
-
-def note_files(step: Step) -> None:
-    files = tuple(dict.fromkeys([*step.scenario.files, *step.annotation.files]))
-    step.change(files=files[-_MOST_FILES:])
-
-
-# Note in a scenario's tally what a message shows of the user's standing.
-
-_MESSAGES_FOR_SIGNS, _MORE_THAN_THANKS = 2, 0.42
-
-
-def note_signs(step: Step) -> None:
-    event, tally = step.event, step.scenario.tally
-    if event.reading is None:
-        return
-    shown = set(step.speech.signs)
-    if tally.user_messages > _MESSAGES_FOR_SIGNS:
-        shown.discard("came_back")
-    valence = event.reading.valence
-    has_come = valence > -0.1 and step.speech.delivery == "came"
-    if valence > _MORE_THAN_THANKS or has_come:
-        shown = shown - {"came_back", "promise_broken"} or {"content"}
-    if shown:
-        latest = tally.signs | dict.fromkeys(sorted(shown), Noted(event.at, event.position))
-        step.change(tally=tally.model_copy(update={"signs": latest}))
-        step.added["warnings"] += step.scenario.tally.warns - tally.warns
-
-
-# Derive all that follows from one event within its scenario. Every write goes through here.
 
 VERSION = 3
 """Raise it when the same events would give another result. Users are then offered `rederive`."""
 
+# Kinds of event.
 _TURNS = ("message", "interrupt", "rejection")
-_OPENING = (*_TURNS, "title", "observation", "erased", "state", "open")
-_REOPENING = (*_OPENING, "expect", "transition")
-_TELLING = (*_TURNS, "transition", "deadline", "feel")
+_CAN_OPEN = (*_TURNS, "title", "observation", "erased", "state", "open")
+_CAN_REOPEN = (*_CAN_OPEN, "expect", "transition")
+_CHANGE_TOPIC = (*_TURNS, "transition", "deadline", "feel")
 _NOT_ACTIVITY = ("link", "deadline", "close", "correction")
+
 # A first message may be no more than "hi". Later ones are about a detail.
 _OPENING_MESSAGES = 3
 _LEAST_TERMS = 2
 _KEYWORDS = 40
+_MOST_FILES = 200
+_MESSAGES_FOR_SIGNS = 2  # later, "again" is about this conversation
+_MORE_THAN_THANKS = 0.42  # a valence
 
 
 def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
     """Return the changes that an event makes to its scenario. This is a pure function."""
     event = item.event
-    if before.scenario is None and event.kind not in _OPENING:
+    if before.scenario is None and event.kind not in _CAN_OPEN:
         raise no_scenario(scenario_id)
     scenario = before.scenario or _new_scenario(before, scenario_id, item)
     step = Step(before, scenario, event, item.annotation)
     if before.scenario is None:
-        step.note("open")
+        step.add_to_log("open")
     elif event.kind not in _NOT_ACTIVITY:
-        _take_up(step)
-    if event.kind in _OPENING:
-        _learn(step, item)
+        _mark_active(step)
+    if event.kind in _CAN_OPEN:
+        _infer_fields(step, item)
     if event.kind in _TURNS:
-        _turn(step, item)
-    elif handler := calls.HANDLERS.get(event.kind):
-        handler(step)
-    _finish(step, item)
+        _apply_turn(step, item)
+    else:
+        _apply_call(step)
+    _update_summaries(step, item)
     return step
 
 
 def _new_scenario(before: Before, scenario_id: str, item: AnnotatedEvent) -> StoredScenario:
-    (domain, sure), event = _domain_for(before, item), item.event
+    event = item.event
+    domain = item.corrected_domain or _domain_for(before, item)
     return StoredScenario(
         id=scenario_id,
-        domain=item.corrected_domain or domain or event.usual_domain or "general",
-        fixed=("domain",) if sure or item.corrected_domain else (),
+        domain=domain or event.usual_domain or "general",
+        fixed=("domain",) if domain else (),
         corrected=("domain",) if item.corrected_domain else (),
         source=event.source,
         opened_at=event.at,
@@ -129,28 +70,29 @@ def _new_scenario(before: Before, scenario_id: str, item: AnnotatedEvent) -> Sto
     )
 
 
-def _domain_for(before: Before, item: AnnotatedEvent) -> tuple[str | None, bool]:
-    """The domain that an event points to, and whether that is sure enough to fix."""
+def _domain_for(before: Before, item: AnnotatedEvent) -> str | None:
+    """Return the domain that an event names, or that its type, keywords or vector points to."""
     event = item.event
     if given := event.domain or (event.kind == "open" and event.data.get("domain")):
-        return given, True
+        return given
     if scenario_type := event.data.get("type"):
         known = before.persona.type_domains.get(scenario_type)
-        return known or domains.domain_of_type(scenario_type) or scenario_type, True
+        return known or domains.domain_of_type(scenario_type) or str(scenario_type)
     for name, domain in sorted(before.domains.items()):
         if event.role != "tool" and domains.uses_keyword(item.annotation.terms, domain.keywords):
-            return name, True
-    return item.guessed_domain, item.guessed_domain is not None
+            return name
+    return item.guessed_domain
 
 
-def _take_up(step: Step) -> None:
-    """Count the event as the scenario's own activity."""
-    scenario, at = step.scenario, step.event.at
+def _mark_active(step: Step) -> None:
+    """Count the event as activity, which resumes a stale scenario and reopens a closed one."""
+    scenario = step.scenario
+    at = step.event.at
     stale = at - scenario.last_at > timedelta(hours=step.rules.open_hours)
-    reopens = step.event.kind in _REOPENING
+    reopens = step.event.kind in _CAN_REOPEN
     reopened = reopens and scenario.closed_at is not None and at >= scenario.closed_at
     if stale or reopened:
-        step.note("resume")
+        step.add_to_log("resume")
     step.change(
         opened_at=min(at, scenario.opened_at),
         last_at=max(at, scenario.last_at),
@@ -158,9 +100,10 @@ def _take_up(step: Step) -> None:
     )
 
 
-def _learn(step: Step, item: AnnotatedEvent) -> None:
+def _infer_fields(step: Step, item: AnnotatedEvent) -> None:
     """Take the title, domain and type from the source, or else from the first few messages."""
-    event, scenario = step.event, step.scenario
+    event = step.event
+    scenario = step.scenario
     step.change(
         project=scenario.project or event.project,
         branch=event.branch or scenario.branch,
@@ -169,46 +112,83 @@ def _learn(step: Step, item: AnnotatedEvent) -> None:
     if event.kind == "title" or (event.title and "title" not in scenario.fixed):
         title = step.annotation.excerpt if event.kind == "title" else event.title
         step.fix(title=quote(title or "", 200))
-    if not (event.kind == "open" or event.role == "user"):
+    names_the_work = event.kind == "open" or event.role == "user"
+    if not names_the_work or scenario.tally.user_messages >= _OPENING_MESSAGES:
         return
-    if scenario.tally.user_messages >= _OPENING_MESSAGES:
-        return
-    domain, sure = _domain_for(step.before, item)
-    if domain and sure and "domain" not in scenario.fixed:
+    domain = _domain_for(step.before, item)
+    if domain and "domain" not in scenario.fixed:
         step.fix(domain=domain)
     found = domains.infer_type(set(item.annotation.terms), step.scenario.domain)
     if found and "type" not in scenario.fixed:
         step.fix(type=found)
-    words = [
-        term
-        for term in dict.fromkeys(item.annotation.terms)
-        if len(term) > 1 or not has_chinese(term)
-    ]
+    words = [t for t in dict.fromkeys(item.annotation.terms) if len(t) > 1 or not has_chinese(t)]
     if event.role == "user" and not scenario.keywords and len(words) >= _LEAST_TERMS:
         step.change(keywords=tuple(words[:_KEYWORDS]))
 
 
-def _turn(step: Step, item: AnnotatedEvent) -> None:
-    event, streaks, reading = step.event, step.scenario.streaks, step.event.reading
+def _apply_call(step: Step) -> None:
+    """Apply an event that came from a call or the clock. Its `data` has been checked."""
+    data = step.event.data
+
+    def given(*names: str) -> dict[str, Any]:
+        return {name: data[name] for name in names if name in data}
+
+    match step.event.kind:
+        case "open":  # opening a scenario again changes the fields that are given
+            step.fix(**given("type", "domain", "title"))
+            if step.event.project:
+                step.fix(project=step.event.project)
+            if "type" in data:
+                step.type_domains = {data["type"]: step.scenario.domain} | step.type_domains
+            step.change(**given("context", "parent"))
+        case "close":
+            expectations.withdraw_all(step)
+            step.change(closed_at=step.event.at)
+        case "correction":  # a corrected feeling is applied at its message, by deriving again
+            step.fix(**given("title", "domain", "project", "ending"))
+        case "expect":
+            expectations.expect(step)
+        case "transition":
+            expectations.on_transition(step)
+        case "deadline":
+            expectations.on_deadline(step)
+        case "signal":
+            step.send_signal(data["targets"], 1.0, "signal")
+        case "feel":
+            reality = quote(step.annotation.excerpt) or "an emotion was given by hand"
+            gap = Gap(type="injected", expected="things to go as usual", reality=reality)
+            felt = given("label", "valence", "arousal", "whose", "about_agent")
+            step.feel(Appraisal(gap=gap, **felt))
+        case "link":
+            step.count(strongest=max(0.0, data["weight"] - step.scenario.tally.strongest))
+        case "state":
+            step.count(changes=1)
+
+
+def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
+    """Read a turn in its context, appraise it, and count it."""
+    streaks = step.scenario.streaks
+    annotation = step.annotation
+    raw = step.event.raw_reading or step.event.reading  # format 1 kept no raw reading
     if item.corrected_label:
-        reading = as_corrected(event.raw_reading or reading, item.corrected_label, streaks)
-        event = event.model_copy(update={"unread": False})
-    elif raw := event.raw_reading or reading:  # format 1 kept no raw reading
-        reading = in_context(raw, item, streaks, step.topic)
-        event = event.model_copy(update={"raw_reading": raw})
-    step.event = event = event.model_copy(update={"reading": reading})
-    if reading:
-        topics.begin_if_new(step, reading)
-    topics.follow_project(step)
+        corrected = as_corrected(raw, item.corrected_label, streaks)
+        step.event = step.event.model_copy(update={"reading": corrected, "unread": False})
+    elif raw:
+        adjusted = in_context(raw, item, streaks, step.topic)
+        step.event = step.event.model_copy(update={"reading": adjusted, "raw_reading": raw})
+    event = step.event
+    topics.begin_if_new(step)
+    topics.begin_if_project_changed(step)
     weight = tolerance(step.before.persona)
-    outcome = appraise(step.rules, step.scenario.streaks, event, step.annotation, weight)
+    outcome = appraise(step.rules, step.scenario.streaks, event, annotation, weight)
     step.change(streaks=outcome.streaks)
     if event.role == "user":
-        _count_message(step, event, corrected=outcome.corrected)
-        note_highlights(step, streaks)
-        note_signs(step)
+        _count_message(step, corrected=outcome.corrected)
+        if event.reading:
+            _count_feeling(step, event.reading, streaks)
+            _record_signs(step, event.reading)
     elif event.role == "assistant":
-        step.change(last_reply=quote(step.annotation.excerpt))
+        step.change(last_reply=quote(annotation.excerpt))
     else:
         step.count(
             tool_failures=event.is_error,
@@ -216,15 +196,21 @@ def _turn(step: Step, item: AnnotatedEvent) -> None:
             rejections=event.kind == "rejection",
         )
     if event.target:
-        note_files(step)
+        files = tuple(dict.fromkeys([*step.scenario.files, *annotation.files]))
+        step.change(files=files[-_MOST_FILES:])
     if outcome.accepted:
-        step.send(accepted_signal(step.rules), "reply accepted")
+        rules = step.rules
+        step.send_signal({"trust": rules.accepted_trust}, rules.accepted_strength, "reply accepted")
     for appraisal in outcome.appraisals:
         step.feel(appraisal)
-    calls.from_talk(step)
+    if annotation.promise:
+        expectations.on_promise(step, annotation.promise)
+    elif step.before.pending and event.reading and step.speech.delivery:
+        came = step.speech.delivery == "came" and not event.reading.does("correction")
+        expectations.on_delivery(step, came=came)
 
 
-def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
+def _count_message(step: Step, *, corrected: bool) -> None:
     step.count(
         user_messages=1,
         user_words=step.speech.word_count,
@@ -233,46 +219,71 @@ def _count_message(step: Step, event: Event, *, corrected: bool) -> None:
         corrections=corrected,
     )
     step.added.update(user_messages=1, corrections=int(corrected))
+    step.change(last_reply="")
+
+
+def _count_feeling(step: Step, reading: Reading, before: Streaks) -> None:
+    """Tally a message's feeling and highlights. Keep the position of each kind's strongest."""
     tally = step.scenario.tally
-    if event.reading:
-        gain = 1 + 0.3 * event.reading.intensity
-        # Squared, so that many faint guesses do not add up to a feeling.
-        felt = (
-            round(a + gain * b * b, 4) for a, b in zip(tally.felt, event.reading.mix, strict=True)
-        )
-        tally = tally.model_copy(update={"felt": tuple(felt)})
-    step.change(tally=tally, last_reply="")
+    highlights = dict(tally.highlights)
+    for name, strength in _highlights(reading, step.speech, before):
+        count, best, position = highlights.get(name, (0, 0.0, 0))
+        if strength > best:
+            best, position = round(strength, 2), step.event.position
+        highlights[name] = (count + 1, best, position)
+    gain = 1 + 0.3 * reading.intensity
+    # Squared, so that many faint guesses do not add up to a feeling.
+    felt = (round(a + gain * b * b, 4) for a, b in zip(tally.felt, reading.mix, strict=True))
+    step.change_tally(felt=tuple(felt), highlights=highlights)
 
 
-def _finish(step: Step, item: AnnotatedEvent) -> None:
+def _highlights(
+    reading: Reading, speech: Speech, before: Streaks
+) -> Iterator[tuple[Highlight, float]]:
+    """Yield what a message shows that people later ask for, each with its strength."""
+    corrects = reading.does("correction")
+    pain = max(0.0, -reading.valence)
+    if speech.swearing:
+        yield "swearing", speech.swearing + pain
+    if speech.shouts and pain > 0.3:
+        yield "shouting", pain
+    if reading.valence > 0.3 and reading.about_agent >= 0.5:
+        yield "praise", reading.valence
+    if corrects and before.claimed and (speech.reports_failure or speech.is_negated):
+        yield "false_claim", 0.2 + pain + (2 if speech.reports_failure else 0)
+    if corrects and (before.corrections > 1 or speech.repeats_itself):
+        yield "repetition", int(before.corrections > 1) + (2 if speech.repeats_itself else 0)
+
+
+def _record_signs(step: Step, reading: Reading) -> None:
+    """Record in the tally the signs of the user's standing that a message shows."""
+    tally = step.scenario.tally
+    shown = set(step.speech.signs)
+    if tally.user_messages > _MESSAGES_FOR_SIGNS:
+        shown.discard("came_back")
+    has_come = reading.valence > -0.1 and step.speech.delivery == "came"
+    if reading.valence > _MORE_THAN_THANKS or has_come:
+        shown = shown - {"came_back", "promise_broken"} or {"content"}
+    if shown:
+        here = Noted(step.event.at, step.event.position)
+        step.change_tally(signs=tally.signs | dict.fromkeys(sorted(shown), here))
+        step.added["warnings"] += step.scenario.tally.warns - tally.warns
+
+
+def _update_summaries(step: Step, item: AnnotatedEvent) -> None:
     """Make the event findable, and bring the scenario's summaries up to date."""
-    event, scenario = step.event, step.scenario
-    if item.annotation.terms or item.vector or step.emotions:
-        if step.segment is None:
-            times = {"started_at": event.at, "ended_at": event.at}
-            step.segment = Segment(
-                scenario_id=scenario.id,
-                number=step.segment_number,
-                project=step.topic.project,
-                **times,
-            )
-            step.count(segments=1)
-            step.added["segments"] += 1
-        step.segment = extend_segment(
-            step.segment, event, item.annotation.terms, item.vector, step.emotions
-        )
-    else:
-        step.segment = None
+    event = step.event
+    scenario = step.scenario
+    step.index_event(item.vector)
     step.count(events=1)
     if event.role == "user" or event.kind == "transition":  # a corrected ending is of the past
         step.change(corrected=tuple(name for name in scenario.corrected if name != "ending"))
-    if event.kind in _TELLING:
-        topics.follow(step, item)
+    if event.kind in _CHANGE_TOPIC:
+        topics.update(step, item.vector)
     # A scenario of format 1 gets its first topic when something more happens in it.
-    if event.kind in _TELLING or scenario.tally.topics or not scenario.tally.events:
-        step.change_topic(
-            last=event.position, ended_at=max(step.topic.ended_at, step.scenario.last_at)
-        )
+    if event.kind in _CHANGE_TOPIC or scenario.tally.topics or not scenario.tally.events:
+        ended_at = max(step.topic.ended_at, step.scenario.last_at)
+        step.change_topic(last=event.position, ended_at=ended_at)
         step.count(topics=step.topic.number + 1 - scenario.tally.topics)
     outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.expectations)}
     step.change(

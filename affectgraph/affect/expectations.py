@@ -1,128 +1,138 @@
-"""Appraise state changes and deadlines against stated expectations."""
+"""Open expectations, and judge them against state changes, deadlines and the user's word."""
 
-from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from affectgraph.affect.appraisal import Appraisal
-from affectgraph.affect.constraints import broken
-from affectgraph.model.events import Event, Expectation, Gap, Promise
-from affectgraph.model.scenarios import BLOCKED, FAILED, SUCCEEDED, Streaks
+from affectgraph.affect.constraints import violations
+from affectgraph.affect.moods import reliability
+from affectgraph.affect.step import Step
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.model.events import Appraisal, Expectation, Gap, Promise
+from affectgraph.model.scenarios import BLOCKED, FAILED, FINAL, SUCCEEDED, Streaks
 from affectgraph.model.signals import Rules
 from affectgraph.model.text import quote, words_of
 
-_UNSTATED_CONFIDENCE, _PROMISED_CONFIDENCE = 0.5, 0.8
+_UNSTATED_CONFIDENCE = 0.5
+_PROMISED_CONFIDENCE = 0.8
 
 
-class Judgement(NamedTuple):
-    """An expectation after an event, and what was felt about it."""
+def expect(step: Step) -> None:
+    """State an expectation, or revise the one that is named or pending for the same state."""
+    event = step.event
+    pending = step.before.pending
+    fields = dict(event.data)
+    if named := fields.pop("revises", None):
+        old = pending.get(named)
+        if old is None:
+            raise NotFoundError(f"{step.scenario.id!r} has no pending expectation {named!r}.")
+    else:
+        old = next((x for x in pending.values() if x.state == fields["state"]), None)
+    if old:
+        base = old.model_dump() | {"revisions": old.revisions + 1}
+        base |= {"worried": False, "at": event.at} if "by" in fields else {}
+    else:
+        confidence = reliability(step.rules, step.before.persona.met, step.before.persona.missed)
+        base = {"id": event.id, "scenario_id": step.scenario.id, "at": event.at}
+        base["confidence"] = round(confidence, 6)
+    new = Expectation.model_validate(base | fields)
+    if new.by and new.by <= max(event.at, new.after or event.at):
+        raise InvalidInputError(
+            f"The deadline {new.by.isoformat()} must come after the time of the call "
+            f"({event.at.isoformat()}), and after `after`."
+        )
+    step.expectations.append(new)
 
-    expectation: Expectation
-    appraisal: Appraisal | None
+
+def on_promise(step: Step, promise: Promise) -> None:
+    """Open an expectation for a promise, or renew a pending one with its words or its time."""
+    words = words_of(promise.text)
+    confidence = _PROMISED_CONFIDENCE if promise.firm else _UNSTATED_CONFIDENCE
+    fields = {"by": promise.by, "at": step.event.at, "promise": quote(promise.text)}
+    for old in step.before.pending.values():
+        if old.promise and (old.by == promise.by or words & words_of(old.promise)):
+            fields |= {"revisions": old.revisions + 1, "worried": False}
+            _update(step, old, None, confidence=max(confidence, old.confidence), **fields)
+            return
+    fields |= {"id": step.event.id, "scenario_id": step.scenario.id}
+    step.expectations.append(Expectation(state="completed", confidence=confidence, **fields))
 
 
-def _frustration(confidence: float, gap: Gap) -> Appraisal:
-    return Appraisal("frustration", -0.15 - 0.5 * confidence, 0.35 + 0.5 * confidence, gap)
+def on_delivery(step: Step, *, came: bool) -> None:
+    """Take the user's word that something came, or has not yet, for the expectations it names.
+
+    A lone expectation need not be named. Words cannot show that a constraint holds.
+    """
+    pending = list(step.before.pending.values())
+    if len(pending) > 1:
+        pending = [x for x in pending if step.speech.keywords & words_of(x.promise or x.state)]
+    for expectation in pending:
+        early = expectation.after and step.event.at < expectation.after
+        if not came:
+            _update(step, expectation, None, troubled=True)
+        elif early or expectation.constraints or expectation.state in FAILED | BLOCKED:
+            continue
+        else:
+            gap = _gap("met", expectation, quote(step.annotation.excerpt))
+            _settle(step, expectation, _success(gap, relieved=expectation.troubled), "met")
+        step.change_streaks(met_by_word=came)
 
 
-def _disappointment(confidence: float, gap: Gap) -> Appraisal:
-    return Appraisal("disappointment", -0.3 - 0.5 * confidence, 0.25 + 0.2 * confidence, gap)
+def on_transition(step: Step) -> None:
+    """Change the scenario's state, and judge each pending expectation against the new one."""
+    state = step.event.data["state"]
+    streaks = step.scenario.streaks
+    for expectation in step.before.pending.values():
+        _judge_transition(step, expectation, state, upset=streaks.upset)
+    if not step.before.pending and (state != step.scenario.state or state not in FINAL):
+        step.feel(_appraise_unexpected(state, streaks))
+    step.change(state=state)
 
 
-def _relief(gap: Gap) -> Appraisal:
-    return Appraisal("relief", 0.65, 0.4, gap)
-
-
-def _gap(kind: str, expectation: Expectation, reality: str) -> Gap:
-    by = f" by {expectation.by:%Y-%m-%d %H:%M} UTC" if expectation.by else ""
-    return Gap(
-        type=kind, expected=expectation.promise or f"{expectation.state}{by}", reality=reality
-    )
-
-
-def on_transition(
-    rules: Rules,
-    expectation: Expectation,
-    change: tuple[str, str],
-    facts: Mapping[str, object],
-    at: datetime,
-    *,
-    upset: bool,
-) -> Judgement:
-    """Judge a pending expectation. `change` is its scenario's old state and new one."""
-    old, state = change
+def _judge_transition(step: Step, expectation: Expectation, state: str, *, upset: bool) -> None:
     confidence = expectation.confidence
-
-    def judged(appraisal: Appraisal | None, **changes: Any) -> Judgement:
-        settled = {"settled_at": at} if "outcome" in changes else {}
-        return Judgement(expectation.model_copy(update=changes | settled), appraisal)
-
+    facts = step.event.data.get("facts", {})
     # Any final success meets an expectation, unless that was of failure.
-    reached = state == expectation.state or (
-        state in SUCCEEDED and expectation.state not in FAILED | BLOCKED
-    )
-    faults = broken(expectation.constraints, facts)
-    if reached and expectation.after and at < expectation.after:
+    expects_failure = expectation.state in FAILED | BLOCKED
+    reached = state == expectation.state or (state in SUCCEEDED and not expects_failure)
+    faults = violations(expectation.constraints, facts)
+    if reached and expectation.after and step.event.at < expectation.after:
         faults.append(f"it came before {expectation.after:%Y-%m-%d %H:%M} UTC")
     if faults and state not in FAILED:
         felt = _frustration(confidence, _gap("constraint", expectation, "; ".join(faults)))
         if reached:
-            return judged(felt, outcome="missed")
-        return judged(felt, troubled=True)
-    if reached:
-        gap = _gap("met", expectation, state)
-        if state in FAILED | BLOCKED:  # being right about bad news is no pleasure
-            return judged(None, outcome="met")
-        if upset or expectation.troubled or confidence < rules.low_confidence:
-            return judged(_relief(gap), outcome="met")
-        return judged(Appraisal("satisfaction", 0.4, 0.3, gap), outcome="met")
-    if state in BLOCKED:
-        return judged(_frustration(confidence, _gap("blocked", expectation, state)), troubled=True)
-    if state in FAILED:
+            _settle(step, expectation, felt, "missed")
+        else:
+            _update(step, expectation, felt, troubled=True)
+    elif reached and expects_failure:  # being right about bad news is no pleasure
+        _settle(step, expectation, None, "met")
+    elif reached:
+        relieved = upset or expectation.troubled or confidence < step.rules.low_confidence
+        _settle(step, expectation, _success(_gap("met", expectation, state), relieved), "met")
+    elif state in BLOCKED:
+        felt = _frustration(confidence, _gap("blocked", expectation, state))
+        _update(step, expectation, felt, troubled=True)
+    elif state in FAILED:
         felt = _disappointment(confidence, _gap("failed", expectation, state))
-        return judged(felt, outcome="missed")
-    if state == "cancelled" or state in SUCCEEDED:
-        return judged(None, outcome="withdrawn")
-    if state == old and not facts:
-        return judged(None)
-    gap = _gap("progress", expectation, state)
-    return judged(Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False))
+        _settle(step, expectation, felt, "missed")
+    elif state == "cancelled" or state in SUCCEEDED:
+        _settle(step, expectation, None, "withdrawn")
+    elif state == step.scenario.state and not facts:
+        _update(step, expectation, None)
+    else:
+        gap = _gap("progress", expectation, state)
+        felt = Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False)
+        _update(step, expectation, felt)
 
 
-def promised(event: Event, promise: Promise, pending: Sequence[Expectation]) -> Expectation:
-    """A promise that is like one still pending, or for the same time, is that one again."""
-    words = words_of(promise.text)
-    confidence = _PROMISED_CONFIDENCE if promise.firm else _UNSTATED_CONFIDENCE
-    fields = {"by": promise.by, "at": event.at, "promise": quote(promise.text)}
-    for old in pending:
-        if old.promise and (old.by == promise.by or words & words_of(old.promise)):
-            again = {"revisions": old.revisions + 1, "confidence": max(confidence, old.confidence)}
-            return old.model_copy(update=fields | again | {"worried": False})
-    place = {"id": event.id, "scenario_id": event.scenario_id, "state": "completed"}
-    return Expectation.model_validate(place | fields | {"confidence": confidence})
-
-
-def on_word(expectation: Expectation, at: datetime, said: str, *, came: bool) -> Judgement | None:
-    """The user says that it came, or has not yet. Words cannot show that a constraint holds."""
-    if not came:
-        return Judgement(expectation.model_copy(update={"troubled": True}), None)
-    early = expectation.after and at < expectation.after
-    if early or expectation.constraints or expectation.state in FAILED | BLOCKED:
-        return None
-    gap = _gap("met", expectation, said)
-    felt = _relief(gap) if expectation.troubled else Appraisal("satisfaction", 0.4, 0.3, gap)
-    return Judgement(expectation.model_copy(update={"outcome": "met", "settled_at": at}), felt)
-
-
-def unexpected_transition(state: str, streaks: Streaks) -> Appraisal | None:
-    """With nothing stated, work is still expected to go ahead.
+def _appraise_unexpected(state: str, streaks: Streaks) -> Appraisal | None:
+    """Appraise a state change with no stated expectation: work is still expected to go ahead.
 
     Success is felt even when the user's word has met the expectation just before.
     """
     if state in SUCCEEDED and (streaks.upset or (streaks.met_by_word and streaks.ever_upset)):
-        return _relief(Gap(type="recovery", expected="more trouble", reality=state))
+        return _success(Gap(type="recovery", expected="more trouble", reality=state), relieved=True)
     if state in SUCCEEDED and streaks.met_by_word:
-        return Appraisal("satisfaction", 0.4, 0.3, Gap(type="met", expected=state, reality=state))
+        return _success(Gap(type="met", expected=state, reality=state), relieved=False)
     if state in BLOCKED:
         gap = Gap(type="blocked", expected="the work to go ahead", reality=state)
         return _frustration(_UNSTATED_CONFIDENCE, gap)
@@ -133,7 +143,7 @@ def unexpected_transition(state: str, streaks: Streaks) -> Appraisal | None:
 
 
 def next_due(rules: Rules, expectation: Expectation) -> datetime | None:
-    """When the clock next has something to say about this expectation."""
+    """Return when an expectation next needs a deadline event: its warning, or its deadline."""
     if expectation.outcome != "pending" or expectation.by is None:
         return None
     if expectation.worried or expectation.confidence < rules.high_confidence:
@@ -141,15 +151,59 @@ def next_due(rules: Rules, expectation: Expectation) -> datetime | None:
     return expectation.by - (expectation.by - expectation.at) * rules.deadline_near
 
 
-def on_due(expectation: Expectation, state: str, due: datetime) -> Judgement:
-    if due == expectation.by:
+def on_deadline(step: Step) -> None:
+    """Miss an expectation whose deadline has come, or worry about one whose deadline is near."""
+    expectation = step.before.pending[step.event.data["expectation"]]
+    confidence = expectation.confidence
+    state = step.scenario.state
+    if step.event.at == expectation.by:
         gap = _gap("deadline", expectation, f"time ran out while {state}")
-        missed = expectation.model_copy(update={"outcome": "missed", "settled_at": due})
         # Nobody writes back to say that a routine refund came, so silence costs no trust there.
-        routine = expectation.promise and expectation.confidence < _PROMISED_CONFIDENCE
+        routine = expectation.promise and confidence < _PROMISED_CONFIDENCE
         quiet = routine and not expectation.troubled
-        return Judgement(missed, None if quiet else _disappointment(expectation.confidence, gap))
-    gap = _gap("deadline_near", expectation, f"still {state} with little time left")
-    valence = -0.15 - 0.3 * expectation.confidence
-    worry = Appraisal("anxiety", valence, 0.75, gap, about_agent=False)
-    return Judgement(expectation.model_copy(update={"worried": True}), worry)
+        _settle(step, expectation, None if quiet else _disappointment(confidence, gap), "missed")
+    else:
+        gap = _gap("deadline_near", expectation, f"still {state} with little time left")
+        worry = Appraisal("anxiety", -0.15 - 0.3 * confidence, 0.75, gap, about_agent=False)
+        _update(step, expectation, worry, worried=True)
+
+
+def withdraw_all(step: Step) -> None:
+    """Withdraw every pending expectation."""
+    for expectation in step.before.pending.values():
+        _settle(step, expectation, None, "withdrawn")
+
+
+def _update(step: Step, expectation: Expectation, felt: Appraisal | None, **changes: Any) -> None:
+    """Record an expectation with these changes, and what was felt about it."""
+    step.expectations.append(expectation.model_copy(update=changes))
+    step.feel(felt)
+
+
+def _settle(step: Step, expectation: Expectation, felt: Appraisal | None, outcome: str) -> None:
+    """Give an expectation its outcome. One that is met or missed is counted, and moves the mood."""
+    _update(step, expectation, felt, outcome=outcome, settled_at=step.event.at)
+    if outcome != "withdrawn":
+        step.count(**{outcome: 1})
+        step.added[outcome] += 1
+        target = float(outcome == "met")
+        step.send_signal({"expectation": target}, expectation.confidence, f"expectation {outcome}")
+
+
+def _gap(kind: str, expectation: Expectation, reality: str) -> Gap:
+    by = f" by {expectation.by:%Y-%m-%d %H:%M} UTC" if expectation.by else ""
+    return Gap(type=kind, expected=expectation.promise or expectation.state + by, reality=reality)
+
+
+def _frustration(confidence: float, gap: Gap) -> Appraisal:
+    return Appraisal("frustration", -0.15 - 0.5 * confidence, 0.35 + 0.5 * confidence, gap)
+
+
+def _disappointment(confidence: float, gap: Gap) -> Appraisal:
+    return Appraisal("disappointment", -0.3 - 0.5 * confidence, 0.25 + 0.2 * confidence, gap)
+
+
+def _success(gap: Gap, relieved: bool) -> Appraisal:
+    if relieved:
+        return Appraisal("relief", 0.65, 0.4, gap)
+    return Appraisal("satisfaction", 0.4, 0.3, gap)

@@ -1,4 +1,4 @@
-"""When conversations and temporary beliefs end, and which trait candidates have earned a place."""
+"""Decide when conversations and temporary beliefs end, and gather the evidence for traits."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -14,10 +14,11 @@ TEMPORARY: tuple[BeliefType, ...] = (
     "scene",
     "observation",
 )
-HYPOTHESIS_TURNS = 3
+_HYPOTHESIS_TURNS = 3
 SILENCE = timedelta(minutes=30)
 """A conversation that has been silent this long is over, though a crash kept it from closing."""
-_AFTER_GOODBYE, _BREAK = timedelta(minutes=10), timedelta(hours=2)
+_AFTER_GOODBYE = timedelta(minutes=10)
+_BREAK = timedelta(hours=2)
 
 
 def begins_anew(scenario: StoredScenario, opening: Opening, at: datetime) -> bool:
@@ -34,11 +35,11 @@ def begins_anew(scenario: StoredScenario, opening: Opening, at: datetime) -> boo
 
 
 def ended(beliefs: Iterable[Belief], turn: int, *, over: bool) -> list[Belief]:
-    """The active beliefs whose time is up, marked expired."""
+    """Return the active temporary beliefs whose time is up, marked expired."""
 
     def is_up(belief: Belief) -> bool:
         age = turn - belief.turn
-        guess = belief.type == "transient_hypothesis" and age >= HYPOTHESIS_TURNS
+        guess = belief.type == "transient_hypothesis" and age >= _HYPOTHESIS_TURNS
         return over or guess or (belief.scope == "turn" and age >= 1)
 
     return [
@@ -49,13 +50,13 @@ def ended(beliefs: Iterable[Belief], turn: int, *, over: bool) -> list[Belief]:
 
 
 def has_lapsed(scenario: StoredScenario, now: datetime) -> bool:
-    """Whether it holds a temporary belief, and has fallen silent."""
+    """Return whether a scenario holds a temporary belief and has fallen silent."""
     believed = scenario.temporary_at
     return believed is not None and now - max(believed, scenario.last_at) >= SILENCE
 
 
 def trait_sources(beliefs: Sequence[Belief]) -> dict[str, list[str]]:
-    """Each harmless trait candidate, with the scenarios that its evidence comes from."""
+    """Map each harmless trait candidate to the scenarios that its evidence comes from."""
     return {
         belief.proposition: sorted(set(belief.sources.values()))
         for belief in beliefs

@@ -9,7 +9,9 @@ from affectgraph.model.events import Expectation
 from affectgraph.model.standings import Sign, SignKind, Visit
 
 SPAN = timedelta(days=365)
-_HALF_LIFE, _SAME_PROBLEM, _DUE_SOON = timedelta(days=90), timedelta(days=90), timedelta(days=7)
+_HALF_LIFE = timedelta(days=90)
+_SAME_PROBLEM = timedelta(days=90)
+_DUE_SOON = timedelta(days=7)
 _WEIGHTS: dict[SignKind, float] = {
     "leaving": 0.8,
     "came_back": 0.25,
@@ -19,25 +21,27 @@ _WEIGHTS: dict[SignKind, float] = {
     "promise_due": 0,
 }
 # What is left of a sign if all else was well, and after each time that the user was content.
-_UNTROUBLED, _AFTER_CONTENT = 0.25, 0.4
-_HINT = 0.5
+_UNTROUBLED = 0.25
+_AFTER_CONTENT = 0.4
+_HINT_WEIGHT = 0.5
 _LET_DOWN = ("came_back", "promise_broken")
 
 
 class Found(NamedTuple):
-    """A sign, and where in its scenario its words are. With no `position`, they are the worst."""
+    """A sign, and the position of its words. With none, the scenario's worst moment is quoted."""
 
     sign: Sign
     position: int | None = None
 
 
 def score(signs: Sequence[Sign]) -> float:
+    """Turn the signs' weights into a standing, from 1 toward 0."""
     return round(math.exp(-sum(sign.weight for sign in signs)), 3)
 
 
 def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
-    """The weightiest first. `visits` are in the order of their opening."""
-    found = [one for number in range(len(visits)) for one in _in_visit(visits, number, now)]
+    """List the signs that still count, heaviest first. `visits` are in order of opening."""
+    found = [one for number in range(len(visits)) for one in _signs_in(visits, number, now)]
     found = [one for one in found if one.sign.at <= now or one.sign.kind == "promise_due"]
     contents = [at for visit in visits if (at := _content_at(visit)) and at <= now]
     troubles = [o.sign.at for o in found if o.sign.kind not in ("asked_for_person", "promise_due")]
@@ -47,7 +51,7 @@ def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
         alone = one.sign.kind == "asked_for_person" and not any(
             abs(trouble - at) < _SAME_PROBLEM for trouble in troubles
         )
-        weight = one.sign.weight * 0.5 ** ((now - at) / _HALF_LIFE) * _UNTROUBLED**alone
+        weight = one.sign.weight * 0.5 ** ((now - at) / _HALF_LIFE) * (_UNTROUBLED if alone else 1)
         weight *= _AFTER_CONTENT ** sum(content > at for content in contents)
         return one._replace(sign=one.sign.model_copy(update={"weight": round(weight, 3)}))
 
@@ -55,14 +59,18 @@ def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
     return sorted(kept, key=lambda one: (-one.sign.weight, one.sign.at))
 
 
-def _in_visit(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[Found]:
-    visit, said = visits[number], visits[number].tally.signs
+def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[Found]:
+    """Yield the signs of one scenario, with their full weights."""
+    visit = visits[number]
+    said = visit.tally.signs
 
-    def sign(kind: SignKind, at: datetime, quote: str = "") -> Sign:
-        return Sign(kind=kind, scenario_id=visit.id, at=at, weight=_WEIGHTS[kind], quote=quote)
+    def sign(kind: SignKind, at: datetime, quote: str = "", weight: float = 0) -> Sign:
+        weight = weight or _WEIGHTS[kind]
+        return Sign(kind=kind, scenario_id=visit.id, at=at, weight=weight, quote=quote)
 
     before = [v for v in visits[:number] if visit.opened_at - v.last_at < _SAME_PROBLEM]
-    returns, upset = any(v.promises or _is_upset(v) for v in before), _is_upset(visit)
+    returns = any(v.promises or _is_upset(v) for v in before)
+    upset = _is_upset(visit)
     counts: dict[Literal["leaving", "came_back", "promise_broken", "asked_for_person"], bool] = {
         "leaving": True,
         "came_back": returns,
@@ -74,7 +82,7 @@ def _in_visit(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[F
             yield Found(sign(kind, noted.at), noted.position)
     let_down = returns and any(v.tally.signs.keys() & _LET_DOWN for v in (*before, visit))
     if let_down and "leaving" not in said and (hint := said.get("hint")):
-        yield Found(sign("leaving", hint.at).model_copy(update={"weight": _HINT}), hint.position)
+        yield Found(sign("leaving", hint.at, weight=_HINT_WEIGHT), hint.position)
     overdue = any(x.by and x.by < visit.opened_at for v in before[-1:] for x in v.promises)
     goes_on = "promise_broken" in said or (upset and (visit.continues or overdue))
     if returns and goes_on and "came_back" not in said:
@@ -89,28 +97,26 @@ def _in_visit(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[F
 
 
 def _is_upset(visit: Visit) -> bool:
-    return visit.ending == "unresolved" or (
-        visit.tally.agent_negative > 0.3 and visit.ending != "resolved"
-    )
+    had_trouble = visit.tally.agent_negative > 0.3
+    return visit.ending == "unresolved" or (had_trouble and visit.ending != "resolved")
 
 
 def _was_broken(promise: Expectation, later: Sequence[Visit]) -> bool:
-    """Nobody writes to say that a refund came, so silence breaks only a deadline that a call set.
+    """Return whether a missed promise is a sign, unless the user's own words already give it.
 
-    If the user says so themselves, that is the sign.
+    Nobody writes to say that a refund came, so silence breaks only a deadline that a call set.
     """
     assert promise.by
-    after = [v for v in later if v.last_at > promise.by][:1]
-    said = {
-        kind for v in after if v.opened_at - promise.by < _SAME_PROBLEM for kind in v.tally.signs
-    }
+    after = next((visit for visit in later if visit.last_at > promise.by), None)
+    said = after.tally.signs if after and after.opened_at - promise.by < _SAME_PROBLEM else {}
     known = not promise.promise or promise.troubled or "came_back" in said
     return known and "promise_broken" not in said
 
 
 def _content_at(visit: Visit) -> datetime | None:
-    """Thanks for one more promise is no recovery. Nor is a kind word in a visit that ends badly."""
-    content, others = visit.tally.signs.get("content"), len(visit.tally.signs) > 1
+    """Return when the user was content. Thanks for a promise, or before a bad end, do not count."""
+    content = visit.tally.signs.get("content")
+    others = len(visit.tally.signs) > 1
     if content is None or visit.promises or (others and visit.ending != "resolved"):
         return None
     return content.at

@@ -1,15 +1,14 @@
 """Collect what one event changes in its scenario, for `write` to store."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from affectgraph.affect.appraisal import Appraisal, after_emotion, emotion_signal, is_stored
-from affectgraph.affect.conversation import VEXED
-from affectgraph.model.events import Annotation, Emotion, Event, Expectation
+from affectgraph.affect.conversation import VEXED, in_trouble
+from affectgraph.model.events import Annotation, Appraisal, Emotion, Event, Expectation
 from affectgraph.model.labels import mix_of
 from affectgraph.model.scenarios import (
     APPRAISED,
@@ -25,59 +24,17 @@ from affectgraph.model.scenarios import (
     felt_term,
     join_terms,
 )
-from affectgraph.model.signals import Rules, Signal
+from affectgraph.model.signals import Dimension, Rules
 from affectgraph.model.topics import StoredTopic
 
-# Grow a scenario's segments, one event at a time.
-
-TURNS = 4
+# What fills a segment.
+_MOST_TURNS = 4
 _PAUSE = timedelta(hours=3)
 _MOST_CHARACTERS = 16_000
-_MOST_POINTS_KEPT = 48
+_MOST_POINTS = 48
+
 _MOST_REPEATS = 6
-_NOTHING_FELT = mix_of("neutral")
-
-
-def is_full(segment: Segment, event: Event) -> bool:
-    """Whether `event` starts a new segment. One starts at a turn of the user's where it can."""
-    if event.role == "user" and segment.turns >= TURNS:
-        return True
-    crowded = len(segment.points) >= _MOST_POINTS_KEPT * POINT.itemsize
-    paused = abs(event.at - segment.ended_at) > _PAUSE
-    return crowded or paused or len(segment.terms) > _MOST_CHARACTERS
-
-
-def extend_segment(
-    segment: Segment, event: Event, terms: Sequence[str], vector: bytes, emotions: Sequence[Emotion]
-) -> Segment:
-    """The user's words weigh twice as much as the agent's."""
-    counts = Counter(segment.terms.split())
-    weight = 1 if event.role in ("assistant", "tool") else 2
-    for term in [*terms, *(felt_term(emotion.label) for emotion in emotions)]:
-        counts[term] = min(_MOST_REPEATS, counts[term] + weight)
-    at = event.at.timestamp()
-    rows = []
-    if vector:
-        reading = event.reading
-        felt = (reading.valence, reading.mix) if reading else (0, _NOTHING_FELT)
-        rows.append((event.position, at, SAID if event.role == "user" else TEXT, *felt))
-    for emotion in emotions:
-        if event.role != "user":
-            kind = GIVEN if event.kind == "feel" else APPRAISED
-            rows.append((event.position, at, kind, emotion.valence, emotion.mix))
-    return segment.model_copy(
-        update={
-            "started_at": min(segment.started_at, event.at),
-            "ended_at": max(segment.ended_at, event.at),
-            "turns": segment.turns + (event.role == "user"),
-            "terms": join_terms(counts),
-            "points": segment.points + np.array(rows, dtype=POINT).tobytes(),
-            "vectors": segment.vectors + vector,
-        }
-    )
-
-
-# What one event changes in its scenario. The rules fill it in, and `write` stores it.
+_NOTHING_FELT = (0, mix_of("neutral"))
 
 
 class Before(NamedTuple):
@@ -103,10 +60,11 @@ class Step:
     def __init__(
         self, before: Before, scenario: StoredScenario, event: Event, annotation: Annotation
     ) -> None:
+        self.before = before
+        self.rules = before.rules
+        self.scenario = scenario
         self.annotation = annotation
         self.speech = annotation.speech
-        self.reply = annotation.reply
-        self.before, self.rules, self.scenario = before, before.rules, scenario
         place = {"scenario_id": scenario.id, "position": scenario.tally.events}
         self.event = event.model_copy(update=place)
         self.emotions: list[Emotion] = []
@@ -115,36 +73,46 @@ class Step:
         self.added: Counter[str] = Counter()
         self.type_domains = before.persona.type_domains
         latest = before.segment
-        self.segment = None if latest is None or is_full(latest, event) else latest
-        self.segment_number = self.segment.number if self.segment else scenario.tally.segments
+        self.segment = None if latest and _is_full(latest, event) else latest
         self.finished: StoredTopic | None = None
         self.topic = before.topic or self._new_topic(0)
 
     def _new_topic(self, number: int, **fields: Any) -> StoredTopic:
-        at, position = self.event.at, self.event.position
+        at = self.event.at
+        position = self.event.position
         span = {"first": position, "last": position, "started_at": at, "ended_at": at}
         return StoredTopic(scenario_id=self.scenario.id, number=number, **span, **fields)
 
     def begin_topic(self, **fields: Any) -> None:
-        """No segment lies in two topics."""
+        """Start the next topic, and with it a new segment."""
         self.topic = self._new_topic(self.topic.number + 1, project=self.topic.project, **fields)
-        self.segment, self.segment_number = None, self.scenario.tally.segments
+        self.segment = None
 
     def change_topic(self, **changes: Any) -> None:
+        """Set fields of the current topic."""
         self.topic = self.topic.model_copy(update=changes)
 
     def changed_topics(self) -> list[StoredTopic]:
-        return [
-            topic for topic in (self.finished, self.topic) if topic and self.scenario.tally.topics
-        ]
+        """List the topics to store."""
+        changed = [self.finished, self.topic] if self.finished else [self.topic]
+        return changed if self.scenario.tally.topics else []
 
     def change(self, **changes: Any) -> None:
+        """Set fields of the scenario."""
         self.scenario = self.scenario.model_copy(update=changes)
 
+    def change_streaks(self, **changes: Any) -> None:
+        """Set fields of the scenario's streaks."""
+        self.change(streaks=self.scenario.streaks.model_copy(update=changes))
+
+    def change_tally(self, **changes: Any) -> None:
+        """Set fields of the scenario's tally."""
+        self.change(tally=self.scenario.tally.model_copy(update=changes))
+
     def count(self, **additions: float) -> None:
+        """Add to fields of the scenario's tally."""
         tally = self.scenario.tally
-        sums = {name: getattr(tally, name) + more for name, more in additions.items()}
-        self.change(tally=tally.model_copy(update=sums))
+        self.change_tally(**{name: getattr(tally, name) + n for name, n in additions.items()})
 
     def fix(self, **fields: str) -> None:
         """Set fields so that inference leaves them alone. Only a correction undoes a correction."""
@@ -156,29 +124,31 @@ class Step:
         self.change(fixed=tuple(sorted({*scenario.fixed, *fields})), **fields)
         if self.scenario.domain != scenario.domain:
             untouched = scenario.tally.emotions == 0 and self.event.kind != "open"
-            self.note("open" if untouched else "resume")
+            self.add_to_log("open" if untouched else "resume")
 
-    def note(self, kind: str, **fields: Any) -> None:
-        """Add an entry to the log."""
-        scenario, event = self.scenario, self.event
-        where = {"scenario_id": scenario.id, "domain": scenario.domain, "event_id": event.id}
-        self.log.append({"kind": kind, "at": event.at, **where, **fields})
+    def add_to_log(self, kind: str, **fields: Any) -> None:
+        """Add an entry to the log of moods."""
+        where = {"scenario_id": self.scenario.id, "domain": self.scenario.domain}
+        when = {"at": self.event.at, "event_id": self.event.id}
+        self.log.append({"kind": kind, **where, **when, **fields})
 
-    def send(self, signal: Signal, cause: str, valence: float | None = None) -> None:
-        self.note("signal", cause=cause, valence=valence, **signal._asdict())
+    def send_signal(self, targets: Mapping[Dimension, float], strength: float, cause: str) -> None:
+        """Log a push of the moods toward `targets`."""
+        self.add_to_log("signal", targets=targets, strength=strength, cause=cause, valence=None)
 
     def feel(self, appraisal: Appraisal | None) -> None:
-        """Add the emotion and send its signal, if it passes the threshold."""
-        if appraisal is None or not is_stored(self.rules, appraisal):
+        """Add an emotion and send its signal, if the appraisal passes the storage threshold."""
+        if appraisal is None or abs(appraisal.valence) <= self.rules.storage_threshold:
             return
-        event, valence = self.event, round(appraisal.valence, 9)
+        event = self.event
+        valence = round(appraisal.valence, 9)
         emotion = Emotion(
             id=f"{event.id}#{len(self.emotions)}",
             scenario_id=self.scenario.id,
             event_id=event.id,
             at=event.at,
             position=event.position,
-            segment=self.segment_number,
+            segment=self.segment.number if self.segment else self.scenario.tally.segments,
             whose=appraisal.whose,
             label=appraisal.label,
             valence=valence,
@@ -193,17 +163,76 @@ class Step:
             last = LastEmotion(gap_type=emotion.gap.type, **emotion.model_dump(exclude={"gap"}))
             self.change(last_emotion=last)
             if event.role != "user":  # a message says more than its feeling
-                self.change(streaks=after_emotion(self.scenario.streaks, appraisal))
-        signal = emotion_signal(appraisal)
+                self._update_upset(appraisal)
+        strength = abs(appraisal.valence) if appraisal.dose is None else appraisal.dose
         # Vexation at work that is going wrong counts against it, whoever is blamed.
         at_the_work = appraisal.label in VEXED and self.scenario.streaks.upset
-        pain = signal.strength * (valence < 0 and (appraisal.about_agent or at_the_work))
+        hurts = valence < 0 and (appraisal.about_agent or at_the_work)
         self.count(
             emotions=1,
             valence=valence,
             valence_squared=valence**2,
-            negative=pain,
-            agent_negative=max(0.0, -valence) * (emotion.whose == "agent"),
+            negative=strength if hurts else 0.0,
+            agent_negative=max(0.0, -valence) if emotion.whose == "agent" else 0.0,
             strongest=max(0.0, abs(valence) - self.scenario.tally.strongest),
         )
-        self.send(signal, f"{emotion.whose}'s {emotion.label}", valence)
+        targets: dict[Dimension, float] = {"satisfaction": (1 + appraisal.valence) / 2}
+        if appraisal.about_agent:
+            targets["trust"] = targets["patience"] = float(appraisal.valence > 0)
+        cause = f"{emotion.whose}'s {emotion.label}"
+        self.add_to_log("signal", targets=targets, strength=strength, cause=cause, valence=valence)
+
+    def _update_upset(self, appraisal: Appraisal) -> None:
+        """Start an upset on bad feeling. End it on good feeling, unless a complaint is open."""
+        streaks = self.scenario.streaks
+        complaint_stands = streaks.corrections and appraisal.gap.type == "recovery"
+        if appraisal.valence < 0:
+            self.change(streaks=in_trouble(streaks))
+        elif appraisal.label != "anticipation" and not complaint_stands:
+            self.change_streaks(upset=False)
+
+    def index_event(self, vector: bytes) -> None:
+        """Add the event's terms, vector and emotions to its segment, so that recall finds it."""
+        event = self.event
+        if not (self.annotation.terms or vector or self.emotions):
+            self.segment = None
+            return
+        segment = self.segment or self._new_segment()
+        counts = Counter(segment.terms.split())
+        weight = 1 if event.role in ("assistant", "tool") else 2  # the user's words count double
+        for term in [*self.annotation.terms, *(felt_term(e.label) for e in self.emotions)]:
+            counts[term] = min(_MOST_REPEATS, counts[term] + weight)
+        place = (event.position, event.at.timestamp())
+        rows = []
+        if vector:
+            felt = (event.reading.valence, event.reading.mix) if event.reading else _NOTHING_FELT
+            rows.append((*place, SAID if event.role == "user" else TEXT, *felt))
+        if event.role != "user":
+            kind = GIVEN if event.kind == "feel" else APPRAISED
+            rows += [(*place, kind, emotion.valence, emotion.mix) for emotion in self.emotions]
+        changes = {
+            "started_at": min(segment.started_at, event.at),
+            "ended_at": max(segment.ended_at, event.at),
+            "turns": segment.turns + (event.role == "user"),
+            "terms": join_terms(counts),
+            "points": segment.points + np.array(rows, dtype=POINT).tobytes(),
+            "vectors": segment.vectors + vector,
+        }
+        self.segment = segment.model_copy(update=changes)
+
+    def _new_segment(self) -> Segment:
+        number = self.scenario.tally.segments
+        self.count(segments=1)
+        self.added["segments"] += 1
+        span = {"started_at": self.event.at, "ended_at": self.event.at}
+        project = self.topic.project
+        return Segment(scenario_id=self.scenario.id, number=number, project=project, **span)
+
+
+def _is_full(segment: Segment, event: Event) -> bool:
+    """Return whether `event` starts a new segment. Where it can, one starts at a user's turn."""
+    if event.role == "user" and segment.turns >= _MOST_TURNS:
+        return True
+    crowded = len(segment.points) >= _MOST_POINTS * POINT.itemsize
+    paused = abs(event.at - segment.ended_at) > _PAUSE
+    return crowded or paused or len(segment.terms) > _MOST_CHARACTERS

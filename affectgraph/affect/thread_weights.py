@@ -1,4 +1,4 @@
-"""The weights of `threads`. Written by training/train_threads.py."""
+"""The weights of `topics`. Written by training/train_threads.py."""
 
 CONTINUES = {
     "bias": -5.409,

@@ -5,49 +5,61 @@ A logistic model weighs what the two share. `training/train_threads.py` learns i
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import PurePath
 
 from affectgraph.affect import thread_weights
-from affectgraph.affect.appraisal import ending
-from affectgraph.affect.conversation import Features, chance
+from affectgraph.affect.conversation import Features, cosine, probability
 from affectgraph.affect.step import Step
-from affectgraph.model.events import AnnotatedEvent, Attempt, Edge, Gap, Reading, Reply
-from affectgraph.model.scenarios import SUCCEEDED, StoredScenario, Streaks, pack, unpack
+from affectgraph.model.events import Attempt, Edge, Gap, Reply
+from affectgraph.model.scenarios import (
+    BLOCKED,
+    FAILED,
+    SUCCEEDED,
+    Ending,
+    StoredScenario,
+    Streaks,
+    pack,
+    unpack,
+)
 from affectgraph.model.text import GENERIC, quote, terms, words_of
 from affectgraph.model.topics import Earlier, EarlierTopics, Fix, StoredTopic, Trouble
 
-# Follow a scenario's topics, one event at a time: where each begins, and how it goes.
-
-_KEYWORDS, _LAST_WORDS = 120, 40
+_KEYWORDS = 120
+_LAST_WORDS = 40
 _LEAST_TITLE = 1.5  # a greeting is the start of the topic that follows it
 _GOOD_TITLE = 4.0  # it says what the work was, and later remarks do not replace it
 _NAMING_TURNS = 3
-_OPENING_WORDS, _LATER_WORDS = 100, 200
+_OPENING_WORDS = 100
+_LATER_WORDS = 200
+
+# Which earlier topic a new one continues.
+_LEAST_PROBABILITY = 0.22
+MOST_WORDS = 60
+_OPENING_TURNS = 3
+_TRUNKS = (None, "main", "master", "develop", "HEAD")
 
 
-def begin_if_new(step: Step, reading: Reading) -> None:
+def begin_if_new(step: Step) -> None:
     """Start a topic at this message if it is about something else. The last keeps its ending."""
-    old = step.topic
+    reading = step.event.reading
+    both_titled = min(step.topic.title_worth, step.annotation.title.worth) >= _LEAST_TITLE
+    if not (reading and reading.does("new_topic") and both_titled):
+        return
     streaks = step.scenario.streaks
-    if not reading.does("new_topic"):
-        return
-    if min(old.title_worth, step.annotation.title.worth) < _LEAST_TITLE:
-        return
     if streaks.upset and streaks.claimed and not streaks.heated:  # no complaint came
         _close_trouble(step)
-        step.finished = _summed_up(step.topic.model_copy(update={"ending": "resolved"}))
+        step.finished = _with_gap_and_fix(step.topic.model_copy(update={"ending": "resolved"}))
     _begin(step)
 
 
-def follow_project(step: Step) -> None:
+def begin_if_project_changed(step: Step) -> None:
     """Start a topic at this turn if the conversation has moved to another project."""
-    scenario, project = step.scenario, step.event.project
-    if project is None or "project" in scenario.fixed:
+    project = step.event.project
+    if project is None or "project" in step.scenario.fixed:
         return
-    elsewhere = None if project == scenario.project else project
+    elsewhere = None if project == step.scenario.project else project
     if elsewhere != step.topic.project:
         if step.topic.first < step.event.position:
             _begin(step)
@@ -55,25 +67,26 @@ def follow_project(step: Step) -> None:
 
 
 def _begin(step: Step) -> None:
-    old, streaks = step.topic, step.scenario.streaks
+    """Start the next topic, and reset the streaks that belong to the last."""
+    old = step.topic
     resolved = (step.finished or old).ending == "resolved"
     step.begin_topic(
         longest_before=max(old.longest_before, old.turns),
         resolved_before=old.resolved_before or resolved,
     )
     kept = {"replied", "just_stopped", "parted", "concern", "crisis"}
-    step.change(streaks=Streaks(**streaks.model_dump(include=kept)))
+    step.change(streaks=Streaks(**step.scenario.streaks.model_dump(include=kept)))
 
 
-def follow(step: Step, item: AnnotatedEvent) -> None:
+def update(step: Step, vector: bytes) -> None:
     """Bring the topic, and with it the scenario's title and ending, up to date with the event."""
-    event, scenario = step.event, step.scenario
-    _name(step)
-    if event.role == "user":
-        _take_words(step, item)
-    _gather_words(step, item)
-    _note_trouble(step)
-    _note_attempt(step)
+    scenario = step.scenario
+    _update_title(step)
+    if step.event.role == "user":
+        _add_message(step, vector)
+    _gather_words(step)
+    _track_trouble(step)
+    _track_attempt(step)
     if not scenario.streaks.upset or scenario.state in SUCCEEDED:
         _close_trouble(step)
     if step.emotions:
@@ -82,7 +95,8 @@ def follow(step: Step, item: AnnotatedEvent) -> None:
         if emotion.whose == "user" and abs(emotion.valence) > step.topic.felt:
             step.change_topic(feeling=emotion.label, felt=abs(emotion.valence))
     step.change_topic(ending=ending(scenario.state, scenario.streaks))
-    step.topic = topic = _summed_up(step.topic)
+    step.topic = _with_gap_and_fix(step.topic)
+    topic = step.topic
     if "ending" not in scenario.corrected:
         overcame = topic.ending == "smooth" and topic.resolved_before
         step.change(ending="resolved" if overcame else topic.ending)
@@ -94,8 +108,28 @@ def follow(step: Step, item: AnnotatedEvent) -> None:
         step.change(title=topic.title)
 
 
-def _name(step: Step) -> None:
-    topic, event = step.topic, step.event
+def ending(state: str, streaks: Streaks) -> Ending:
+    """Judge how the work stands. After a complaint, the agent's word alone does not resolve it."""
+    if state in SUCCEEDED:
+        return "resolved" if streaks.ever_upset else "smooth"
+    cut_off = streaks.just_stopped and not streaks.parted
+    if state in FAILED | BLOCKED or streaks.failing or cut_off:
+        return "unresolved"
+    if streaks.midway:
+        return "unresolved" if streaks.upset else "moved_on"
+    if not streaks.upset:
+        return "resolved" if streaks.ever_upset else "moved_on" if streaks.worried else "smooth"
+    shown = streaks.checked or (streaks.worked_since_upset and not streaks.heated)
+    if streaks.claimed and (shown or not (streaks.corrections or streaks.heated)):
+        return "resolved"
+    answered = streaks.worked_since_upset or (streaks.replied and not streaks.heated)
+    return "moved_on" if answered else "unresolved"
+
+
+def _update_title(step: Step) -> None:
+    """Take the message's title if it beats the topic's by a margin, which grows with the turns."""
+    topic = step.topic
+    event = step.event
     weak = topic.title_worth < _GOOD_TITLE
     if event.kind != "message" or not (weak and (topic.turns or event.role == "user")):
         return
@@ -104,71 +138,81 @@ def _name(step: Step) -> None:
     if topic.title and event.reading and event.reading.does("correction"):
         return
     found = step.annotation.title
-    late = 0.5 * (topic.turns - (event.role != "user"))
-    if found.worth > topic.title_worth + min(late, 1.5) + 0.25 * bool(topic.title):
+    earlier_turns = topic.turns if event.role == "user" else topic.turns - 1
+    to_beat = topic.title_worth + min(0.5 * earlier_turns, 1.5) + (0.25 if topic.title else 0)
+    if found.worth > to_beat:
         step.change_topic(title=found.text, title_worth=found.worth)
 
 
 def blended(vector: bytes, turns: int, new: bytes) -> bytes:
-    """A topic's direction after another message. The latest few count the most."""
+    """Return a topic's vector after another message. The latest few count the most."""
     if not new or len(vector) != len(new):
         return new or vector
     old, latest = unpack(vector + new, len(new))
     return pack(old * min(turns, 3) ** 0.5 + latest)
 
 
-def _take_words(step: Step, item: AnnotatedEvent) -> None:
-    topic, words = step.topic, _latest(item.annotation.terms, _LAST_WORDS)
+def _add_message(step: Step, vector: bytes) -> None:
+    """Add a user's message to the topic's turns, keywords and direction."""
+    topic = step.topic
+    words = _first_distinct(step.annotation.terms, _LAST_WORDS)
     step.change_topic(
         turns=topic.turns + 1,
         last_words=words,
-        keywords=_latest([*words, *topic.keywords], _KEYWORDS),
-        vector=blended(topic.vector, topic.turns, item.vector),
+        keywords=_first_distinct([*words, *topic.keywords], _KEYWORDS),
+        vector=blended(topic.vector, topic.turns, vector),
         target=None,
     )
 
 
-def _gather_words(step: Step, item: AnnotatedEvent) -> None:
-    """The words of its opening are kept, and the latest of the rest."""
-    event, found = step.event, item.annotation.terms
-    if event.role == "tool":
-        changed = step.annotation.tool.changed_file
-        found = terms(PurePath(changed).stem) if changed else found[:15] * event.is_error
-    elif event.data.get("routine") and not (step.reply and step.reply.attempts):
+def _gather_words(step: Step) -> None:
+    """Collect the words that a later topic finds this one by: its first ones, and the latest."""
+    event = step.event
+    found = step.annotation.terms
+    reply = step.annotation.reply
+    if event.role == "tool" and step.annotation.tool.changed_file:
+        found = terms(PurePath(step.annotation.tool.changed_file).stem)
+    elif event.role == "tool":
+        found = found[:15] if event.is_error else []
+    elif event.data.get("routine") and not (reply and reply.attempts):
         return
-    telling = (w for w in found if len(w) > 1 and w not in GENERIC and not w.isdigit())
-    new = _latest(list(telling), 50 if event.role == "user" else 25)
-    if new:
+    telling = [w for w in found if len(w) > 1 and w not in GENERIC and not w.isdigit()]
+    if new := _first_distinct(telling, 50 if event.role == "user" else 25):
         words = list(dict.fromkeys([*step.topic.words.split(), *new]))
         kept = words[:_OPENING_WORDS] + words[_OPENING_WORDS:][-_LATER_WORDS:]
         step.change_topic(words=f" {' '.join(kept)} ")
 
 
-def _latest(words: Sequence[str], most: int) -> tuple[str, ...]:
+def _first_distinct(words: Sequence[str], most: int) -> tuple[str, ...]:
     return tuple(dict.fromkeys(words))[:most]
 
 
-def _note_trouble(step: Step) -> None:
-    """A new complaint shows that the attempt before it was no fix."""
-    event, trouble = step.event, step.topic.trouble
-    bad = [(-m.valence, m.gap) for m in step.emotions if m.valence < 0]
+def _track_trouble(step: Step) -> None:
+    """Open or deepen the topic's trouble. A new complaint drops the last attempt: it was no fix."""
+    trouble = step.topic.trouble
+    bad = [emotion for emotion in step.emotions if emotion.valence < 0]
     if not step.scenario.streaks.upset or (trouble and not bad):
         return
-    if event.role == "user":
-        bad = [entry for entry in bad if entry[1].type != "news"]
+    if step.event.role == "user":
+        bad = [emotion for emotion in bad if emotion.gap.type != "news"]
         said = step.speech.typed or quote(step.annotation.excerpt)
-        first = bad[0][1] if bad else Gap(type="trouble", expected="things to work", reality="")
-        bad = [(max((p for p, _ in bad), default=0.2), first.model_copy(update={"reality": said}))]
-    if bad:
-        pain, gap = max(bad, key=lambda entry: entry[0])
-        trouble = trouble or Trouble(gap=gap)
-        gap = gap if pain > trouble.worst else trouble.gap
-        worst, pain = max(pain, trouble.worst), round(trouble.pain + pain, 3)
-        step.change_topic(trouble=Trouble(gap=gap, worst=worst, pain=pain))
+        gap = bad[0].gap if bad else Gap(type="trouble", expected="things to work", reality="")
+        gap = gap.model_copy(update={"reality": said})
+    elif bad:
+        gap = min(bad, key=lambda emotion: emotion.valence).gap
+    else:
+        return
+    pain = max((-emotion.valence for emotion in bad), default=0.2)
+    old = trouble or Trouble(gap=gap)
+    gap = gap if pain > old.worst else old.gap
+    trouble = Trouble(gap=gap, worst=max(pain, old.worst), pain=round(old.pain + pain, 3))
+    step.change_topic(trouble=trouble)
 
 
-def _note_attempt(step: Step) -> None:
-    event, topic = step.event, step.topic
+def _track_attempt(step: Step) -> None:
+    """Keep the best attempt at a fix for the open trouble."""
+    event = step.event
+    topic = step.topic
     if event.role == "tool":
         step.change_topic(target=step.annotation.tool.changed_file or topic.target)
     if topic.trouble is None:
@@ -176,8 +220,8 @@ def _note_attempt(step: Step) -> None:
     if event.role == "user" and step.scenario.streaks.upset and topic.trouble.attempt_worth == 1:
         untried = {"attempt": None, "attempt_worth": 0}
         step.change_topic(trouble=topic.trouble.model_copy(update=untried))
-    if step.reply:
-        best = _best_attempt(step.reply, topic.trouble.gap)
+    if step.annotation.reply:
+        best = _best_attempt(step.annotation.reply, topic.trouble.gap)
     else:
         best = step.annotation.attempt if step.scenario.state in SUCCEEDED else None
     if best and best.worth + (best.worth > 1) >= topic.trouble.attempt_worth:
@@ -198,11 +242,12 @@ def _best_attempt(reply: Reply, gap: Gap) -> Attempt | None:
 
 
 def _close_trouble(step: Step) -> None:
-    """Advice counts as the fix only if the user was glad of it."""
-    trouble, event = step.topic.trouble, step.event
+    """End the open trouble. Advice counts as the fix only if the user was glad of it."""
+    trouble = step.topic.trouble
     if trouble is None:
         return
-    glad = event.reading and (event.reading.valence > 0.3 or event.reading.does("approval"))
+    reading = step.event.reading
+    glad = reading and (reading.valence > 0.3 or reading.does("approval"))
     if trouble.attempt_worth == 1 and not glad:
         trouble = trouble.model_copy(update={"attempt": None})
     step.change_topic(trouble=None, overcome=_worse(trouble, step.topic.overcome))
@@ -212,8 +257,8 @@ def _worse(later: Trouble, earlier: Trouble | None) -> Trouble:
     return earlier if earlier and earlier.pain > later.pain else later
 
 
-def _summed_up(topic: StoredTopic) -> StoredTopic:
-    """Its gap and fix are those of the trouble that is open, or else of its worst."""
+def _with_gap_and_fix(topic: StoredTopic) -> StoredTopic:
+    """Set a topic's gap and fix from the trouble that is open, or else from its worst."""
     trouble = topic.trouble
     if trouble and (topic.ending != "resolved" or trouble.attempt_worth < 2):
         trouble = trouble.model_copy(update={"attempt": None})
@@ -223,28 +268,21 @@ def _summed_up(topic: StoredTopic) -> StoredTopic:
     return topic.model_copy(update={"gap": shown and shown.gap, "fix": shown and shown.attempt})
 
 
-# Decide which earlier topic a new one takes up, and make the Emotion Edges between scenarios.
-
-LEAST_CHANCE = 0.22
-MOST_WORDS = 60
-_OPENING_TURNS = 3
-_TRUNKS = (None, "main", "master", "develop", "HEAD")
-
-
 def looks_back(step: Step) -> bool:
-    """A topic looks for its forerunner at its first turns and its first reply, until it has one."""
-    topic, event = step.topic, step.event
+    """Return whether to look for an earlier topic now: at a new one's first turns and reply."""
+    topic = step.topic
+    event = step.event
     if event.kind != "message" or topic.continues or not 0 < topic.turns <= _OPENING_TURNS:
         return False
-    first_reply = step.reply and topic.turns == 1 and not event.data.get("routine")
+    first_reply = step.annotation.reply and topic.turns == 1 and not event.data.get("routine")
     return len(topic.words.split()) > 1 and bool(event.role == "user" or first_reply)
 
 
-def features(step: Step, found: EarlierTopics) -> list[Features]:
-    """One for each earlier topic. A word counts for more the fewer of them have it."""
-    topic, scenario = step.topic, step.scenario
-    rarity = _rarity(topic.words.split()[:MOST_WORDS], found)
-    alikes = [_cosine(topic.vector, earlier.vector) for earlier in found.topics]
+def continuation_features(step: Step, found: EarlierTopics) -> list[Features]:
+    """Return the features of each earlier topic. A rarer shared word counts for more."""
+    topic = step.topic
+    rarity = _rarity(topic, found)
+    alikes = [cosine(topic.vector, earlier.vector) for earlier in found.topics]
     shares = [sum(map(rarity.__getitem__, e.shared)) / sum(rarity.values()) for e in found.topics]
     usual = (sum(alikes) + 3 * 0.15) / (len(alikes) + 3)  # in one project, all topics sound alike
     return [
@@ -258,26 +296,21 @@ def features(step: Step, found: EarlierTopics) -> list[Features]:
             "hours": math.log1p(max(0.0, topic.started_at.timestamp() - earlier.ended_at) / 3600),
             "left_open": earlier.ending in ("unresolved", "moved_on"),
             "later_topic": topic.number > 0,
-            "same_branch": scenario.branch == earlier.branch and earlier.branch not in _TRUNKS,
+            "same_branch": _on_same_branch(step, earlier),
         }
         for earlier, alike, share in zip(found.topics, alikes, shares, strict=True)
     ]
 
 
-def _cosine(first: bytes, second: bytes) -> float:
-    if not first or len(first) != len(second):
-        return 0.0
-    one, other = unpack(first + second, len(first))
-    return float(one @ other)
+def _on_same_branch(step: Step, earlier: Earlier) -> bool:
+    return step.scenario.branch == earlier.branch and earlier.branch not in _TRUNKS
 
 
-def _rarity(words: Sequence[str], found: EarlierTopics) -> dict[str, float]:
-    """From 0 to 1. With few earlier topics, no word is known to be rare or common."""
-    holding = Counter(dict(zip(words, found.holding, strict=True)))
-    return {
-        word: math.log((found.total + 6) / (holding[word] + 1)) / math.log(found.total + 6)
-        for word in words
-    }
+def _rarity(topic: StoredTopic, found: EarlierTopics) -> dict[str, float]:
+    """Rate a topic's words from 0 to 1. With few earlier topics, none counts as rare or common."""
+    total = found.total + 6
+    counts = zip(topic.words.split()[:MOST_WORDS], found.holding, strict=True)
+    return {word: math.log(total / (count + 1)) / math.log(total) for word, count in counts}
 
 
 def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
@@ -285,8 +318,8 @@ def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
 
     `text` only supplies the spelling of the words in the edge's reason.
     """
-    chances = [chance(thread_weights.CONTINUES, seen) for seen in features(step, found)]
-    if max(chances, default=0) < LEAST_CHANCE:
+    chances = [probability(thread_weights.CONTINUES, f) for f in continuation_features(step, found)]
+    if max(chances, default=0) < _LEAST_PROBABILITY:
         return None
     earlier = found.topics[chances.index(max(chances))]
     felt = earlier.last_emotion
@@ -305,13 +338,14 @@ def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
 
 
 def _reason(step: Step, earlier: Earlier, found: EarlierTopics, text: str) -> str:
-    rarity = _rarity(step.topic.words.split()[:MOST_WORDS], found)
+    """Say in words why the topic continues `earlier`."""
+    rarity = _rarity(step.topic, found)
     said = f"{earlier.title} {step.topic.title} {text[:2000]}"
     spelt = {term: word for word in re.findall(r"[A-Za-z]+", said) for term in terms(word)[:1]}
     rarest = sorted(earlier.shared, key=lambda w: (w.isascii() and w not in spelt, -rarity[w], w))
     named = ", ".join(spelt.get(word, word) for word in rarest[:4])
     parts = [f"both speak of {named}" if named else "they are alike in meaning"]
-    if step.scenario.branch == earlier.branch and earlier.branch not in _TRUNKS:
+    if _on_same_branch(step, earlier):
         parts.append(f"both are on the branch {earlier.branch}")
     if earlier.ending == "unresolved":
         parts.append("the earlier was left unresolved")
@@ -319,8 +353,9 @@ def _reason(step: Step, earlier: Earlier, found: EarlierTopics, text: str) -> st
 
 
 def transition(step: Step, last: StoredScenario | None) -> Edge | None:
-    """The feeling that the scenario just before left behind, unless it was in another project."""
-    scenario, at = step.scenario, step.event.at
+    """Return the edge from the scenario just before, unless that is old or in another project."""
+    scenario = step.scenario
+    at = step.event.at
     if last is None or last.last_emotion is None:
         return None
     elsewhere = scenario.project and last.project and scenario.project != last.project

@@ -11,10 +11,36 @@ from affectgraph.model.beliefs import BoundaryKind
 from affectgraph.model.labels import LABELS, PLACES, Act, Label, Spoken
 from affectgraph.model.teachings import Teaching
 
-# What the words of an event say. The affect rules get this in place of the text.
-
 EXCERPT_LENGTH = 240
 Delivery = Literal["came", "not yet"]
+
+Role = Literal["user", "assistant", "tool"]
+Whose = Literal["user", "agent"]
+Kind = Literal[
+    # from a conversation
+    "message",
+    "interrupt",
+    "rejection",
+    "title",
+    "observation",
+    "erased",
+    # from a call
+    "open",
+    "close",
+    "transition",
+    "expect",
+    "signal",
+    "feel",
+    "link",
+    "relate",
+    "domain",
+    "state",
+    "correction",
+    # from the clock
+    "deadline",
+]
+
+Relation = Literal["transition", "continues", "link"]
 
 
 class Title(NamedTuple):
@@ -140,37 +166,8 @@ class StoredAnnotation(NamedTuple):
     text: str
 
 
-# What happened, and what was felt about it.
-
-Role = Literal["user", "assistant", "tool"]
-Whose = Literal["user", "agent"]
-Kind = Literal[
-    # from a conversation
-    "message",
-    "interrupt",
-    "rejection",
-    "title",
-    "observation",
-    "erased",
-    # from a call
-    "open",
-    "close",
-    "transition",
-    "expect",
-    "signal",
-    "feel",
-    "link",
-    "relate",
-    "domain",
-    "state",
-    "correction",
-    # from the clock
-    "deadline",
-]
-
-
 class Reading(Record):
-    """What was read from a message. `mix` is a distribution over the labels, in their order.
+    """The feeling read from a message. `mix` is a distribution over the labels, in their order.
 
     `acts` says how likely it is that the message does each thing. A reader may leave it empty.
     """
@@ -184,6 +181,7 @@ class Reading(Record):
     acts: dict[Act, Unit] = {}
 
     def does(self, act: Act) -> bool:
+        """Return whether the message more likely than not does `act`."""
         return self.acts.get(act, 0) >= 0.5
 
     @classmethod
@@ -194,7 +192,10 @@ class Reading(Record):
         about_agent: float = 0,
         acts: Mapping[Act, float] | None = None,
     ) -> "Reading":
-        """`intensity` runs from mild (-1) to strong (1). `mix` is normalised."""
+        """Make a reading from the labels' weights.
+
+        `intensity` runs from mild (-1) to strong (1).
+        """
         total = sum(mix)
         shares = dict(zip(LABELS, (round(share / total, 3) for share in mix), strict=True))
         intensity = round(max(-1.0, min(1.0, intensity)), 3)
@@ -216,7 +217,7 @@ class Reading(Record):
 
 
 class Event(Record):
-    """One entry of the append-only history. All of it is a fact, but for two fields.
+    """One entry of the append-only history. Only `position` and `reading` are derived.
 
     `position` counts within its scenario, and `reading` is the `raw_reading` as it is understood
     after the turns before it. An event of format 1 has only `reading`. `target` is a tool call's
@@ -251,7 +252,7 @@ class Event(Record):
 
     @property
     def was_erased(self) -> bool:
-        """Whether all of it or a part was."""
+        """Return whether the message was erased, in whole or in part."""
         return "erased" in self.data
 
 
@@ -281,6 +282,22 @@ class Gap(Record):
     reality: str
 
 
+class Appraisal(NamedTuple):
+    """A feeling and its cause. It becomes an Emotion when it passes the storage threshold.
+
+    Its signal is as strong as its valence, unless it has a `dose`.
+    """
+
+    label: Label
+    valence: float
+    arousal: float
+    gap: Gap
+    whose: Whose = "agent"
+    about_agent: bool = True
+    mix: tuple[float, ...] | None = None
+    dose: float | None = None
+
+
 class Emotion(Record):
     """A feeling that an event caused. `vividness` and `present` are worked out when it is read."""
 
@@ -300,9 +317,6 @@ class Emotion(Record):
     decay_rate: float
     vividness: float | None = None
     present: str | None = None
-
-
-Relation = Literal["transition", "continues", "link"]
 
 
 class Edge(Record):
@@ -328,7 +342,7 @@ class Edge(Record):
 class Expectation(Record):
     """A state that a scenario should reach, and how that turned out.
 
-    `promise` holds the agent's words, if it was they that opened it.
+    `promise` holds the agent's words, if a promise opened the expectation.
     """
 
     id: str

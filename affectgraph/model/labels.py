@@ -1,4 +1,4 @@
-"""What a message can be read as: the feeling labels, where each lies, and the acts."""
+"""The labels of a message: its feeling, its acts and its signs."""
 
 from typing import Literal, get_args
 
@@ -36,8 +36,9 @@ Act = Literal[
 ACTS: tuple[Act, ...] = get_args(Act)
 
 Spoken = Literal["leaving", "hint", "came_back", "asked_for_person", "promise_broken", "content"]
-"""What a message of the user's can show. A `hint` of leaving may have an innocent cause."""
+"""The signs that a user's message can show. A `hint` of leaving may have an innocent cause."""
 
+# The valence and arousal of each label.
 PLACES: dict[Label, tuple[float, float]] = {
     "frustration": (-0.7, 0.7),
     "anger": (-0.9, 0.9),
@@ -57,7 +58,7 @@ PLACES: dict[Label, tuple[float, float]] = {
 
 
 def nearest_label(valence: float, arousal: float) -> Label:
-    """Name a bare point. Labels that need a cause to tell apart, such as guilt, are not guessed."""
+    """Return the label nearest to a point. Those that need a cause, as guilt does, are left out."""
     if abs(valence) < 0.1:
         return "neutral"
     options: tuple[Label, ...] = (
@@ -69,5 +70,8 @@ def nearest_label(valence: float, arousal: float) -> Label:
 
 
 def mix_of(label: Label, share: float = 1.0) -> tuple[float, ...]:
-    """A mix that gives `share` to one label and the rest to neutral."""
-    return tuple(share * (name == label) + (1 - share) * (name == "neutral") for name in LABELS)
+    """Return the distribution that gives `share` to one label and the rest to neutral."""
+    mix = dict.fromkeys(LABELS, 0.0)
+    mix[label] = share
+    mix["neutral"] += 1 - share
+    return tuple(mix.values())

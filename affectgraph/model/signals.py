@@ -11,10 +11,12 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from affectgraph.model.base import Positive, Record, Unit
 
-# The numbers of the affect rules that can be set.
-
 Dimension = Literal["trust", "satisfaction", "patience", "expectation"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+
+# These shape answers and upkeep, and nothing that is stored, so they follow the settings at once.
+ADVISING = ("low_trust", "low_patience", "low_satisfaction", "family_half_life_hours")
+_NOT_DERIVING = (*ADVISING, "cold_days", "strongly_felt")
 
 
 class _Strict(Record):
@@ -28,11 +30,6 @@ class Dynamics(_Strict):
     alpha_up: Unit
     alpha_down: Unit
     half_life_hours: Positive
-
-
-# These shape answers and upkeep, and nothing that is stored, so they follow the settings at once.
-ADVISING = ("low_trust", "low_patience", "low_satisfaction", "family_half_life_hours")
-_NOT_DERIVING = (*ADVISING, "cold_days", "strongly_felt")
 
 
 class Rules(_Strict):
@@ -79,36 +76,25 @@ class Rules(_Strict):
     strongly_felt: Unit = 0.5
 
     def in_force(self, stored: "Rules | None") -> "Rules":
-        """These rules, but for the numbers that a user's memory was derived with."""
+        """Return these rules, with the numbers that a user's memory was derived with."""
         if stored is None or stored == self:
             return self
         return stored.model_copy(update={name: getattr(self, name) for name in _NOT_DERIVING})
 
     @property
     def dynamics(self) -> tuple[Dynamics, ...]:
-        """In the order of DIMENSIONS."""
+        """Return each dimension's dynamics, in the order of DIMENSIONS."""
         return (self.trust, self.satisfaction, self.patience, self.expectation)
 
 
 def _known_only(stored: Any) -> Any:
+    """Drop the stored settings that no longer exist."""
     if not isinstance(stored, dict):
         return stored
     return {name: value for name, value in stored.items() if name in Rules.model_fields}
 
 
 StoredRules = Annotated[Rules, BeforeValidator(_known_only)]
-"""Rules as a store or an export holds them, which may name a setting that no longer exists."""
-
-
-# Affect state, the signals that move it, and their log.
-
-
-def scenario_node(scenario_id: str) -> str:
-    return f"s:{scenario_id}"
-
-
-def domain_node(name: str) -> str:
-    return f"d:{name}"
 
 
 class Mood(NamedTuple):
@@ -129,13 +115,6 @@ class Descendant(NamedTuple):
     id: str
     mood: Mood
     last_at: float
-
-
-class Signal(NamedTuple):
-    """A push toward `targets`."""
-
-    targets: dict[Dimension, float]
-    strength: float
 
 
 class Reached(NamedTuple):
@@ -169,8 +148,18 @@ class LogEntry(Record):
 
 
 def paths(reached: Iterable[Reached]) -> dict[str, list[str]]:
-    """For each node, the names along its path, the source first. `reached` is strongest first."""
+    """Map each node to the names on its path from the source. `reached` is strongest first."""
     found: dict[str, list[str]] = {}
     for step in reached:
         found[step.node] = [*found.get(step.via, [step.via[2:]]), step.node[2:]]
     return found
+
+
+def scenario_node(scenario_id: str) -> str:
+    """Return a scenario's name as a node."""
+    return f"s:{scenario_id}"
+
+
+def domain_node(name: str) -> str:
+    """Return a domain's name as a node."""
+    return f"d:{name}"

@@ -1,4 +1,4 @@
-"""How our service has gone for a user."""
+"""Records of a standing: how well the service has gone for a user."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -37,7 +37,7 @@ class Sign(Record):
 
 
 class Standing(Record):
-    """From 1, with nothing amiss, toward 0. It describes our service, and not the person."""
+    """A score from 1, with nothing amiss, toward 0. It describes the service, not the person."""
 
     user: str
     score: float

@@ -1,4 +1,4 @@
-"""A stretch of a scenario that is about one thing: what it was, and how it went."""
+"""Records of a topic: a stretch of a scenario that is about one thing."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -77,9 +77,11 @@ class StoredTopic(Topic):
     last_emotion: LastEmotion | None = None
 
     def pain(self) -> float:
+        """Return how bad the topic's worst trouble was."""
         return max((t.pain for t in (self.trouble, self.overcome) if t), default=0)
 
     def public(self) -> Topic:
+        """Return the fields that callers see."""
         return Topic(**{name: getattr(self, name) for name in Topic.model_fields})
 
 

@@ -13,15 +13,12 @@ from affectgraph.model.events import (
 )
 from affectgraph.model.labels import Spoken
 from affectgraph.model.teachings import Teaching
-from affectgraph.model.text import count_words, has_chinese, quote, short_path, terms, words_of
+from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
-from affectgraph.understand.cues import boundary_requests, shown_by
-from affectgraph.understand.prose import best_title
 
 VERSION = 1
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
-_TONE_CHARACTERS, _KEYWORD_CHARACTERS = 4000, 2000
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
 
 
@@ -40,9 +37,9 @@ def annotate(
         producer=producer,
         terms=terms_of(event),
         excerpt=quote(event.text, EXCERPT_LENGTH),
-        title=best_title(event) if is_message or event.role == "user" else Title(),
+        title=prose.best_title(event) if is_message or event.role == "user" else Title(),
         files=tuple(map(short_path, prose.FILE_NAME.findall(event.target or ""))),
-        speech=read_speech(event.text, signs) if event.role == "user" else Speech(),
+        speech=cues.read_speech(event.text, signs) if event.role == "user" else Speech(),
         reply=replies.read_reply(event.text) if is_reply else None,
         promise=replies.promise_in(event.text, event.at) if may_promise else None,
         tool=replies.read_tool_use(event) if event.role == "tool" else ToolUse(),
@@ -55,34 +52,6 @@ def restored(event: Event, stored: StoredAnnotation) -> Annotation:
     """Return an event's annotation from its stored form."""
     annotation = Annotation.model_validate_json(stored.text)
     return annotation.model_copy(update={"producer": stored.producer, "terms": terms_of(event)})
-
-
-def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
-    """Read the wording of a user's message. Pasted logs and code say nothing of its tone."""
-    typed = prose.own_words(text)
-    start = typed[:_TONE_CHARACTERS]
-    return Speech(
-        typed=quote(typed),
-        word_count=count_words(typed),
-        keywords=frozenset(words_of(text[:_KEYWORD_CHARACTERS])),
-        opening=cues.opening_of(text),
-        is_chinese=has_chinese(text),
-        is_technical=prose.is_technical(text),
-        reports_failure=prose.reports_trouble(text),
-        is_negated=cues.is_negated(start),
-        opens_with_praise=cues.opens_with_praise(text),
-        is_sharp=cues.is_sharp(start[:_KEYWORD_CHARACTERS]),
-        shouts=cues.shouts(start),
-        swearing=cues.swearing(start),
-        repeats_itself=cues.repeats_itself(start),
-        denies_distress=cues.is_denial(text),
-        is_crisis=cues.is_crisis(text),
-        is_farewell=cues.is_farewell(text),
-        takes_leave=cues.takes_leave(text),
-        delivery=replies.word_on_it(text),
-        signs=frozenset(shown_by(start, signs)),
-        boundaries=tuple(boundary_requests(typed)),
-    )
 
 
 def terms_of(event: Event) -> list[str]:

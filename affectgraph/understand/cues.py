@@ -1,21 +1,30 @@
-"""Recognise tone, signs and boundary requests in a user's words, in English and Chinese."""
+"""Recognise tone, signs and boundary requests in a user's words, in English and Chinese.
+
+It goes by wording, so it can miss.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, takewhile
 
 from affectgraph.model.beliefs import Band, Boundary, BoundaryKind
-from affectgraph.model.events import BoundaryRequest, Opening
+from affectgraph.model.events import BoundaryRequest, Delivery, Opening, Speech
 from affectgraph.model.labels import Spoken
-from affectgraph.model.text import has_chinese, words_of
-from affectgraph.understand.prose import sentences
+from affectgraph.model.text import count_words, has_chinese, quote, words_of
+from affectgraph.understand.prose import own_words, sentences
 
-# What the rules recognise in words, in English and Chinese. It goes by wording, so it can miss.
+# How many characters of a message the patterns read.
+_START = 2000
+_LONG_START = 4000
 
 
 def cue(english: str, chinese: str) -> re.Pattern[str]:
-    """A pattern of whole English words, or of Chinese ones anywhere."""
+    """Compile a pattern of whole English words, or of Chinese ones anywhere."""
     return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}", re.IGNORECASE)
+
+
+def _patterns(*sources: str) -> list[re.Pattern[str]]:
+    return [re.compile(source, re.IGNORECASE) for source in sources]
 
 
 _DENIAL = cue(
@@ -50,7 +59,7 @@ _CRISIS = cue(
     r"|don'?t want to be here any ?more|better off without me",
     "自[杀殺残殘]|不想活|活不下去|[结結]束生命|[轻輕]生",
 )
-_GOES_ON = cue(
+_REFERS_BACK = cue(
     r"still|again|it|that|this|these|those|they|same|update|yet|earlier|back",
     "[还還又它]|[这這那][个個]|[刚剛]才|之前|[继繼][续續]",
 )
@@ -64,62 +73,6 @@ _SECOND_CLAUSE = re.compile(
     r"[;；\n]|(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bM(?:rs))(?<!\bMs)[.!?]\s+\S|[。！？].|而且|并且|同时|但是"
     r"|\b(?:and|but|so|because),? (?:also|they|he|she|it|the user|is|are|was|were|has|have|their)\b"
 )
-
-
-def plain(text: str) -> str:
-    return text.replace("’", "'").strip()
-
-
-def _little_but(cue: re.Pattern[str], text: str, others: int) -> bool:
-    rest, found = cue.subn(" ", plain(text[:500]))
-    return bool(found) and len(words_of(rest)) <= others * (2 if has_chinese(rest) else 1)
-
-
-def is_denial(text: str) -> bool:
-    """ "I'm fine" with little else. "I'm fine, but my father is ill" tells us something."""
-    return _little_but(_DENIAL, text, 1) and not _HIGHLY_SENSITIVE.search(_DENIAL.sub("", text))
-
-
-def is_farewell(text: str) -> bool:
-    return _little_but(_FAREWELL, text, 2) and not text.rstrip().endswith(("?", "？"))
-
-
-def takes_leave(text: str) -> bool:
-    """Whether a message ends on a goodbye, whatever came before that."""
-    return any(map(is_farewell, clauses(text[-200:])[-2:])) and not text.rstrip().endswith("?")
-
-
-def opening_of(text: str) -> Opening:
-    """Read what the start of a message says about the conversation that it belongs to."""
-    return Opening(frozenset(words_of(text[:600])), bool(_GOES_ON.search(text[:200])))
-
-
-def is_crisis(text: str) -> bool:
-    return bool(_CRISIS.search(plain(text[:2000])))
-
-
-def clauses(text: str) -> list[str]:
-    return [
-        part for part in re.split(r"[.,;!?。，；！？\n]|\bbut\b|但是", plain(text)) if part.strip()
-    ]
-
-
-def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(plain(text)))
-
-
-def is_one_proposition(text: str) -> bool:
-    return not _SECOND_CLAUSE.search(text.strip())
-
-
-def sensitivity_of(text: str, *, observed: bool = False) -> Band:
-    """What was `observed` of a person's body or manner is private even when it is harmless."""
-    if _HIGHLY_SENSITIVE.search(text):
-        return "high"
-    return "medium" if observed and _OF_A_PERSON.search(text) else "low"
-
-
-# Recognise the tone of a user's words: praise, sharpness, shouting, swearing and repetition.
 
 # A verdict is often three words before a long request, which drowns them for the reader.
 _VERDICT = cue(
@@ -145,36 +98,31 @@ _REPEATS = cue(
     "[说說][过過了]|[几幾多][遍次]了|第[二三四][遍次]|再[说說]一[遍次]",
 )
 _SHOUTS = re.compile(r"\b[A-Z]{2,}\W+[A-Z]{2,}\W+[A-Z]{2,}\b|[!?！？]{3}")
+_TECHNICAL = re.compile(
+    r"`[^`]|\w/\w+[/.]\w|\w\.(?:py|js|ts|tsx|go|rs|java|json|ya?ml|toml|md|sql|sh)\b|\w\(\)"
+    r"|\b[a-z]+_[a-z]+|\b[a-z]+[A-Z][a-z]+|\s--\w|\b(?:git|npm|pip|docker|PR|API|CI|commit|branch)\b"
+)
+_TROUBLE = re.compile(
+    r"\bstill\b[^.\n]{0,30}\b(?:fail|broken|wrong|not\b|no\b|see|get|show|the same|happen)"
+    r"|(?:n['’]t|\bnot) (?:work|compil|build|start|load)|\bsame (?:error|issue|problem)"
+    r"|\b(?:happened|broke|failed|failing) again|\b(?:is|are|now|has|keeps?) (?:broken|failing)"
+    r"|\bi(?: would have|['’]d have)? expected"
+    r"|\bi(?:['’]m| am)? (?:now )?get(?:ting)? (?:an? |this )?err"
+    r"|^\W{0,6}(?:error|fatal|panic|fail(?:ed)?|traceback)\b|\w(?:Error|Exception): "
+    r"|\b(?:permission|access)\b.{0,60}\bdenied|\bexit (?:code|status) [1-9]"
+    r"|还是(?:不|没|报错|一样|失败|挂)|又(?:报错|失败|挂了|坏了)|报错了|跑不(?:起来|通)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CAME = cue(
+    r"arrived|came(?: through| in)?|went through|received|got (?:the|my|it back)|landed"
+    r"|(?:showed|turned) up|(?:is|it's|are) (?:here|back|fixed|working|sorted)|work(?:s|ed)",
+    "收到.{0,6}了|到[账賬帳货貨]?了|已经?到[账賬帳]|修好了|恢[复復]了|解[决決]了|能用了",
+)
+_NOT_YET = cue(
+    r"still|yet|never|nothing|hope\w*|when|if|once|will|should", "[还還]没|[还還]沒|希望|如果|等"
+)
 
-
-def opens_with_praise(text: str) -> bool:
-    """Return whether a message begins with a good verdict that no "but" takes back."""
-    opening = " ".join(sentences(text[:300])[:2])[:60]
-    praise = _VERDICT.search(opening)
-    return praise is not None and not _BUT.search(opening[: praise.end() + 25])
-
-
-def is_sharp(typed: str) -> bool:
-    return bool(_SHARP.search(typed))
-
-
-def shouts(typed: str) -> bool:
-    return bool(_SHOUTS.search(typed))
-
-
-def repeats_itself(typed: str) -> bool:
-    """Return whether the user says that they have said this before."""
-    return bool(_REPEATS.search(typed))
-
-
-def swearing(typed: str) -> int:
-    """Score the swearing in a message, from 0 to 5."""
-    oaths = min(len(SWEARS.findall(typed)), 3)
-    return oaths + 2 if oaths and "fuck" in typed.lower() else oaths
-
-
-# Recognise the signs of a user's standing by their wording, such as a threat to leave.
-
+# The signs of a user's standing, such as a threat to leave.
 _STAFF = r"(?:human|person|people|manager|supervisor|rep(?:resentative)?|operator|advis[eo]r)s?"
 _TIE = r"(?:account|subscription|membership|contract|service|plan|policy|broadband)"
 _TIE_ZH = "(?:[账帳賬][号號户戶]|[会會][员員]|[订訂][阅閱]|合[约約同]|服[务務]|套餐|[宽寬][带帶])"
@@ -183,7 +131,7 @@ _ELSEWHERE = (
     r"|(?:another|a different|other|(?:a|my|the) new) "
     r"(?:provider|company|supplier|shop|store|vendor|network|carrier|bank))s?"
 )
-_CUES: dict[Spoken, re.Pattern[str]] = {
+_SIGNS: dict[Spoken, re.Pattern[str]] = {
     "asked_for_person": cue(
         r"(?:speak|talk|chat)(?:ing)? (?:to|with) (?:\w+ ){0,3}"
         rf"(?:{_STAFF}|some(?:one|body)|agent|staff)"
@@ -260,41 +208,18 @@ _NO_NEED = cue(
     "不用|不需要",
 )
 
-
 _PRAISES_STAFF = cue(
     rf"thanks? (?:to|for) (?:the|your|that) (?:\w+ )?{_STAFF}",
     "(?:人工|真人|[经經]理|主管).{0,6}(?:[很挺真]好|[很真]棒|不[错錯]|耐心|[专專][业業])",
 )
 
-
-def shown_by(typed: str, read: Collection[Spoken] = ()) -> set[Spoken]:
-    """Return the signs in the typed part of a message. `read` are those that the model found."""
-    found = set[Spoken]()
-    for sentence in sentences(plain(typed)[:1000]):
-        kinds = {kind for kind, pattern in _CUES.items() if pattern.search(sentence)}
-        if _STAYING.search(sentence):
-            kinds.discard("leaving")
-        if _NO_NEED.search(sentence):
-            kinds.discard("asked_for_person")
-        found |= kinds
-    return found.union(read) - (
-        {"asked_for_person"} if _PRAISES_STAFF.search(typed[:1000]) else set()
-    )
-
-
-# Recognise the words that set or lift a boundary, and judge whether a boundary is personal.
-
+# The words that set or lift a boundary.
 # A topic runs to the end of its clause, or on through a list of "my ..., my ...".
 _TOPIC = r"(?P<topic>(?:[^.,;!?。，；！？\n]|,(?= (?:or |and )?(?:my|our) )){0,160}?)(?=$|[.;!?。，；！？\n]|,(?! (?:or |and )?(?:my|our) )| and (?:don'?t|stop|never)\b)"
 _STOP = r"(?:(?<!n't )(?<!not )(?:stop|quit)|(?<!\bi )(?<!\bwe )(?<!\bthey )(?:don'?t|do not|never)(?: ever)?|let'?s not)"
 _DONT = r"(?:(?<![特分个個区區告差])[别別]|不要|不[许許]|不准)再?(?:跟我|和我)?"
 _RAISE = r"(?:ask(?:ing)?(?: me)? about|talk(?:ing)?(?: to me)? about|bring(?:ing)? up|mention(?:ing)?|discuss(?:ing)?)"
 _CHAT = r"(?:[问問]我?|提起?(?![交醒示供前高升取])|聊|[谈談][论論]?)"
-
-
-def _patterns(*sources: str) -> list[re.Pattern[str]]:
-    return [re.compile(source, re.IGNORECASE) for source in sources]
-
 
 _SETTING: dict[BoundaryKind, list[re.Pattern[str]]] = {
     "gaze": _patterns(
@@ -353,30 +278,152 @@ _OF_PRIVATE_LIFE = cue(r"my", "我")
 _FOR_GOOD = cue(r"my|ever|never|any ?more", "我的|我[爸妈媽前家]|以[后後]|永[远遠]")
 
 
-def _named(match: re.Match[str]) -> list[str]:
-    parts = _AND.split(match.groupdict().get("topic") or "")
-    topics = (" ".join(_AROUND.sub(" ", part).split()) for part in parts)
-    # After "that", what follows an "and" is no longer the topic.
-    return (
-        list(takewhile(words_of, filter(None, topics)))
-        if words_of(_AROUND.sub(" ", parts[0]))
-        else []
+def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
+    """Read the wording of a user's message. Pasted logs and code say nothing of its tone."""
+    typed = own_words(text)
+    start = typed[:_LONG_START]
+    return Speech(
+        typed=quote(typed),
+        word_count=count_words(typed),
+        keywords=frozenset(words_of(text[:_START])),
+        opening=opening_of(text),
+        is_chinese=has_chinese(text),
+        is_technical=bool(_TECHNICAL.search(text[:_START])),
+        reports_failure=bool(_TROUBLE.search(text[:_LONG_START])),
+        is_negated=is_negated(start),
+        opens_with_praise=_opens_with_praise(text),
+        is_sharp=bool(_SHARP.search(start[:_START])),
+        shouts=bool(_SHOUTS.search(start)),
+        swearing=_swearing(start),
+        repeats_itself=bool(_REPEATS.search(start)),
+        denies_distress=is_denial(text),
+        is_crisis=bool(_CRISIS.search(plain(text[:_START]))),
+        is_farewell=is_farewell(text),
+        takes_leave=_ends_on_farewell(text),
+        delivery=delivery_in(text),
+        signs=frozenset(shown_by(start, signs)),
+        boundaries=tuple(boundary_requests(typed)),
     )
 
 
-def _found(patterns: Iterable[re.Pattern[str]], text: str) -> list[re.Match[str]]:
-    said = _IDIOM.sub("", plain(text[:2000]))
+def plain(text: str) -> str:
+    """Strip a text and straighten its apostrophes."""
+    return text.replace("’", "'").strip()
+
+
+def is_question(text: str) -> bool:
+    """Return whether a text ends in a question mark."""
+    return text.rstrip().endswith(("?", "？"))
+
+
+def _says_little_but(pattern: re.Pattern[str], text: str, others: int) -> bool:
+    """Return whether a text matches, with at most `others` keywords beside the match."""
+    rest, found = pattern.subn(" ", plain(text[:500]))
+    return bool(found) and len(words_of(rest)) <= others * (2 if has_chinese(rest) else 1)
+
+
+def is_denial(text: str) -> bool:
+    """Return whether a text says "I'm fine" and little else, unlike "I'm fine, but he is ill"."""
+    return _says_little_but(_DENIAL, text, 1) and sensitivity_of(_DENIAL.sub("", text)) != "high"
+
+
+def is_farewell(text: str) -> bool:
+    """Return whether a text says goodbye and little else."""
+    return _says_little_but(_FAREWELL, text, 2) and not is_question(text)
+
+
+def _ends_on_farewell(text: str) -> bool:
+    return any(map(is_farewell, clauses(text[-200:])[-2:])) and not text.rstrip().endswith("?")
+
+
+def _opens_with_praise(text: str) -> bool:
+    """Return whether a message begins with a good verdict that no "but" takes back."""
+    opening = " ".join(sentences(text[:300])[:2])[:60]
+    praise = _VERDICT.search(opening)
+    return praise is not None and not _BUT.search(opening[: praise.end() + 25])
+
+
+def _swearing(typed: str) -> int:
+    """Score the swearing in a message, from 0 to 5."""
+    oaths = min(len(SWEARS.findall(typed)), 3)
+    return oaths + 2 if oaths and "fuck" in typed.lower() else oaths
+
+
+def delivery_in(text: str) -> Delivery | None:
+    """Read whether what the user waited for has come. Thanks alone does not say so."""
+    if is_question(text):
+        return None
+    told = [clause for clause in clauses(text[:_START]) if _CAME.search(clause)]
+    if any(is_negated(clause) or _NOT_YET.search(clause) for clause in told):
+        return "not yet"
+    return "came" if told else None
+
+
+def opening_of(text: str) -> Opening:
+    """Read what the start of a message says about the conversation that it belongs to."""
+    return Opening(frozenset(words_of(text[:600])), bool(_REFERS_BACK.search(text[:200])))
+
+
+def clauses(text: str) -> list[str]:
+    """Split a text at its punctuation and at "but"."""
+    parts = re.split(r"[.,;!?。，；！？\n]|\bbut\b|但是", plain(text))
+    return [part for part in parts if part.strip()]
+
+
+def is_negated(text: str) -> bool:
+    """Return whether a text holds a negation."""
+    return bool(_NEGATION.search(plain(text)))
+
+
+def is_one_proposition(text: str) -> bool:
+    """Return whether a text makes a single statement."""
+    return not _SECOND_CLAUSE.search(text.strip())
+
+
+def sensitivity_of(text: str, *, observed: bool = False) -> Band:
+    """Rate how private a text is. What was `observed` of a body or manner is always private."""
+    if _HIGHLY_SENSITIVE.search(text):
+        return "high"
+    return "medium" if observed and _OF_A_PERSON.search(text) else "low"
+
+
+def shown_by(typed: str, read: Collection[Spoken] = ()) -> set[Spoken]:
+    """Return the signs in the typed part of a message. `read` are those that the model found."""
+    found = set[Spoken]()
+    for sentence in sentences(plain(typed)[:1000]):
+        kinds = {kind for kind, pattern in _SIGNS.items() if pattern.search(sentence)}
+        if _STAYING.search(sentence):
+            kinds.discard("leaving")
+        if _NO_NEED.search(sentence):
+            kinds.discard("asked_for_person")
+        found |= kinds
+    found.update(read)
+    if _PRAISES_STAFF.search(typed[:1000]):
+        found.discard("asked_for_person")
+    return found
+
+
+def _topics_in(match: re.Match[str]) -> list[str]:
+    """List the topics that a request names. One empty topic stands for "that"."""
+    parts = _AND.split(match.groupdict().get("topic") or "")
+    topics = [" ".join(_AROUND.sub(" ", part).split()) for part in parts]
+    # After "that", what follows an "and" is no longer the topic.
+    return list(takewhile(words_of, filter(None, topics))) if words_of(topics[0]) else [""]
+
+
+def _matches(patterns: Iterable[re.Pattern[str]], text: str) -> list[re.Match[str]]:
+    said = _IDIOM.sub("", plain(text[:_START]))
     return [match for pattern in patterns for match in pattern.finditer(said)]
 
 
 def _is_hedged(match: re.Match[str]) -> bool:
-    """Only a plain permission lifts a boundary."""
+    """Return whether a permission is negated or conditional. Only a plain one lifts a boundary."""
     start = re.split(r"[.,;!?。，；！？]", match.string[: match.start()])[-1]
     return is_negated(start + match[0]) or bool(_EXCEPTION.search(start + match[0]))
 
 
 def _is_in_passing(match: re.Match[str]) -> bool:
-    """Whether it steers this task, and does not close a subject."""
+    """Return whether a "don't mention" only steers this task, and closes no subject."""
     before = re.split(r"[.!?。！？]", match.string[: match.start()])[-1]
     if _ON_FILE.search(match[0]) or _IN_A_TEXT.search(before + match[0]):
         return True
@@ -384,27 +431,28 @@ def _is_in_passing(match: re.Match[str]) -> bool:
     return not personal and bool(_GET_ON.search(match.string[match.end() :][:40]))
 
 
-def _set_in(text: str) -> list[tuple[BoundaryKind, re.Match[str]]]:
+def _boundaries_set(text: str) -> list[tuple[BoundaryKind, re.Match[str]]]:
     return [
         (kind, match)
         for kind, patterns in _SETTING.items()
-        for match in _found(patterns, text)
+        for match in _matches(patterns, text)
         if kind != "topic" or not _is_in_passing(match)
     ]
 
 
 def sets_boundary(text: str) -> bool:
-    return bool(_set_in(text))
+    """Return whether a text asks for a boundary."""
+    return bool(_boundaries_set(text))
 
 
 def boundary_requests(text: str) -> Iterator[BoundaryRequest]:
     """Yield what a message lifts and then what it sets, so that setting wins."""
     for kind, patterns in _LIFTING.items():
-        for match in filterfalse(_is_hedged, _found(patterns, text)):
-            for topic in _named(match) or [""]:
+        for match in filterfalse(_is_hedged, _matches(patterns, text)):
+            for topic in _topics_in(match):
                 yield BoundaryRequest(kind, topic, lifts=True)
-    for kind, match in _set_in(text):
-        for topic in _named(match) or [""]:
+    for kind, match in _boundaries_set(text):
+        for topic in _topics_in(match):
             yield BoundaryRequest(kind, topic, lifts=False)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime
+from itertools import pairwise
 from typing import Literal
 
 from affectgraph.model.labels import PLACES
@@ -11,10 +12,11 @@ from affectgraph.model.scenarios import Highlight
 from affectgraph.model.text import HAN, terms
 from affectgraph.understand.phrases import Phrase, find_phrases
 from affectgraph.understand.prose import FILE_NAME
-from affectgraph.understand.when import find_window
+from affectgraph.understand.when import Window, find_window
 
 
 def _words(english: str, chinese: str) -> re.Pattern[str]:
+    """Compile a pattern of whole lower-case English words, or of Chinese ones anywhere."""
     return re.compile(f"(?<![a-z])(?:{english})(?![a-z])|{chinese}")
 
 
@@ -151,99 +153,94 @@ _EDGES = _words(
     r"|of|and|but|so|to|by|in|on|for|from|had|did|until",
     "[的了我得就那很又]",
 ).pattern
-_TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$")
+_TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$", re.IGNORECASE)
 READ = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 
 def is_negative(feeling: str) -> bool:
+    """Return whether a feeling of a query is a bad one."""
     return feeling == "bad" or any(name == feeling and p[0] < 0 for name, p in PLACES.items())
 
 
 class _Query:
-    """The text, with each understood part blanked out as it is found."""
+    """A query, with each part blanked out as it is understood. `whole` keeps every part."""
 
     def __init__(self, text: str) -> None:
         self.text = " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
         lower = self.text.lower()
-        self.lower = self.whole = lower if len(lower) == len(self.text) else self.text
+        self.whole = lower if len(lower) == len(self.text) else self.text
+        self.lower = self.whole
 
     def blank(self, start: int, end: int) -> None:
-        self.text, self.lower = (
-            t[:start] + "\0" * (end - start) + t[end:] for t in (self.text, self.lower)
-        )
+        """Blank out a span, keeping every position."""
+        self.text = self.text[:start] + "\0" * (end - start) + self.text[end:]
+        self.lower = self.lower[:start] + "\0" * (end - start) + self.lower[end:]
 
     def take(self, pattern: re.Pattern[str]) -> bool:
+        """Blank out every match, and return whether there was one."""
         matches = list(pattern.finditer(self.lower))
         for match in matches:
             self.blank(*match.span())
         return bool(matches)
 
     def topic(self) -> str:
-        text = re.sub(
-            f"(?<=[{HAN}]) (?=[{HAN}])", "，", " ".join(self.text.replace("\0", " ").split())
-        )
+        """Return what is left of the text, if that holds a keyword."""
+        left = " ".join(self.text.replace("\0", " ").split())
+        text = re.sub(f"(?<=[{HAN}]) (?=[{HAN}])", "，", left)
         return text if terms(text) else ""
 
 
 def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
-    """`now` is in the user's zone. `filtered` says that a name has been taken from the text."""
+    """Split a query into its topic, feelings, outcome, time and order.
+
+    `now` is in the user's zone. `filtered` says that a name has been taken from the text.
+    """
     query = _Query(text)
     if len(query.text) > READ:
         return Intent(topic=query.text)
-    for file in FILE_NAME.finditer(query.lower):  # no part of a file's name is a feeling or a date
-        query.lower = query.lower[: file.start()] + "x" * len(file[0]) + query.lower[file.end() :]
-    window = find_window(query.lower, now)
-    if window and window[0][1] > now and _AHEAD.search(query.lower):  # it asks of what is to come
-        window = None
-    if window:
-        query.blank(*window[1])
+    # No part of a file's name is a feeling or a date.
+    query.lower = FILE_NAME.sub(lambda name: "x" * len(name[0]), query.lower)
+    window = _take_window(query, now)
     rest = " ".join(re.findall(r"\w+", query.lower))
     of_a_period = (window or re.search("week|month", rest)) and _OF_A_PERIOD.fullmatch(rest)
     like_now = query.take(_LIKE_NOW)
     order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
     shows = next((name for name, pattern in _SHOWS.items() if query.take(pattern)), None)
-    gave_up, at_last = _UNSOLVED.search(query.lower), _AT_LAST.search(query.whole)
-    solved = False if gave_up else _SOLVED.search(query.lower) and True
-    if gave_up and at_last and at_last.start() > gave_up.end():
-        solved = True
+    at_last = _AT_LAST.search(query.whole)
+    solved = True if _SOLVED.search(query.lower) else None
+    if gave_up := _UNSOLVED.search(query.lower):
+        solved = at_last is not None and at_last.start() > gave_up.end()
     outcome = [m.span() for pattern in (_UNSOLVED, _SOLVED) for m in pattern.finditer(query.lower)]
-
-    wanted, avoid = [], []
-    for phrase in find_phrases(_SEQUEL.sub(lambda m: "\0" * len(m[0]), query.lower)):
-        if _AS_TOPIC.search(query.whole, 0, phrase.start):
-            continue
-        negation = _NEGATED.search(query.lower, 0, phrase.start)
-        query.blank(negation.start() if negation else phrase.start, phrase.end)
-        if negation:
-            avoid.append(phrase.feeling)
-        else:
-            wanted.append(phrase)
+    wanted, avoid = _take_feelings(query)
     for span in outcome:
         query.blank(*span)
-    arc = _stages(wanted, query.whole)
-    if len(arc) == 1 and "calm" not in arc[0] and _TURN.search(query.whole, wanted[-1].end):
-        # "Going well until the push" names one feeling and implies its opposite.
-        arc += () if solved is False else (("relief",),) if is_negative(arc[0][0]) else (("bad",),)
-    if avoid and not arc:
-        arc = (("calm",),) if all(map(is_negative, avoid)) else (("bad",),)
 
+    arc = _stages(wanted, query.whole)
+    turns = len(arc) == 1 and "calm" not in arc[0] and _TURN.search(query.whole, wanted[-1].end)
+    if turns and solved is not False:  # "going well until the push" implies the opposite feeling
+        arc.append(("relief" if is_negative(arc[0][0]) else "bad",))
+    if avoid and not arc:
+        arc.append(("calm" if all(map(is_negative, avoid)) else "bad",))
     # Between two feelings, "later" only puts them in order.
     sequel = (query.take(_SEQUEL) or bool(at_last and solved is not False)) and len(arc) < 2
     sequel = sequel and shows != "fix"
     if shows in _FELT_WITH and not arc:
-        arc = ((_FELT_WITH[shows],),)
+        arc.append((_FELT_WITH[shows],))
 
     framed = any((arc, window, order, like_now, shows, sequel, filtered, solved is not None))
     plain = query.topic()
     query.take(_FRAME)
-    topic = _trimmed(query.topic()) if framed else plain
+    if framed:
+        topic = _TRIM.sub("", query.topic()) or query.topic()
+    else:
+        topic = plain or query.text.replace("\0", " ").strip()
     return Intent(
-        topic=topic if framed or topic else query.text.replace("\0", " ").strip(),
-        arc=arc,
+        topic=topic,
+        arc=tuple(arc),
         avoid=tuple(dict.fromkeys(feeling for feeling in avoid if feeling != "calm")),
         solved=solved,
-        since=window[0][0] if window else None,
-        until=window[0][1] if window else None,
+        since=window[0] if window else None,
+        until=window[1] if window else None,
         order=order,
         feeling_words=" ".join(query.whole[p.start : p.end] for p in wanted),
         like_now=like_now,
@@ -254,23 +251,44 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
     )
 
 
-def _trimmed(topic: str) -> str:
-    return re.sub(_TRIM.pattern, "", topic, flags=re.IGNORECASE) or topic
+def _take_window(query: _Query, now: datetime) -> Window | None:
+    """Take the time phrase out of a query, unless the query asks about what is to come."""
+    found = find_window(query.lower, now)
+    if found is None:
+        return None
+    window, span = found
+    if window[1] > now and _AHEAD.search(query.lower):
+        return None
+    query.blank(*span)
+    return window
 
 
-def _stages(phrases: list[Phrase], text: str) -> tuple[tuple[str, ...], ...]:
-    """Feelings of one sign make one stage. A change of sign, or "then", starts the next."""
-    stages: list[list[str]] = []
-    for previous, phrase in zip([None, *phrases], phrases, strict=False):
-        between = text[previous.end : phrase.start] if previous else ""
-        turns = previous and is_negative(previous.feeling) != is_negative(phrase.feeling)
-        calm = (
-            previous and {previous.feeling, phrase.feeling} & {"calm"} and not _THEN.search(between)
-        )
+def _take_feelings(query: _Query) -> tuple[list[Phrase], list[str]]:
+    """Take the feelings out of a query. Return the wanted phrases, and the negated feelings."""
+    wanted, avoid = [], []
+    for phrase in find_phrases(_SEQUEL.sub(lambda m: "\0" * len(m[0]), query.lower)):
+        if _AS_TOPIC.search(query.whole, 0, phrase.start):
+            continue
+        negation = _NEGATED.search(query.lower, 0, phrase.start)
+        query.blank(negation.start() if negation else phrase.start, phrase.end)
+        if negation:
+            avoid.append(phrase.feeling)
+        else:
+            wanted.append(phrase)
+    return wanted, avoid
+
+
+def _stages(phrases: list[Phrase], text: str) -> list[tuple[str, ...]]:
+    """Group feelings of one sign into a stage. A change of sign, or "then", starts the next."""
+    stages: list[tuple[str, ...]] = [(phrase.feeling,) for phrase in phrases[:1]]
+    for previous, phrase in pairwise(phrases):
+        between = text[previous.end : phrase.start]
+        turns = is_negative(previous.feeling) != is_negative(phrase.feeling)
+        calm = "calm" in (previous.feeling, phrase.feeling) and not _THEN.search(between)
         if turns and _AFTER.search(between):
-            stages.insert(-1, [phrase.feeling])
-        elif not stages or (turns and not calm) or re.search(r"\bthen\b|后来|然后", between):
-            stages.append([phrase.feeling])
+            stages.insert(-1, (phrase.feeling,))
+        elif (turns and not calm) or re.search(r"\bthen\b|后来|然后", between):
+            stages.append((phrase.feeling,))
         elif phrase.feeling not in stages[-1]:
-            stages[-1].append(phrase.feeling)
-    return tuple(tuple(stage) for stage in stages)
+            stages[-1] += (phrase.feeling,)
+    return stages

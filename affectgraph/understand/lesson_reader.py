@@ -1,9 +1,7 @@
 """Read which sentences are standing rules or lasting facts. See training/train_lessons.py."""
 
-import hashlib
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +10,16 @@ import numpy as np
 from affectgraph.model.scenarios import Array, pack
 from affectgraph.model.teachings import SUBJECTS, LessonKind
 from affectgraph.model.text import count_words
-from affectgraph.understand import local_models
-from affectgraph.understand.local_models import default_model, dense_features, head_outputs
+from affectgraph.understand.cues import is_question
+from affectgraph.understand.local_models import (
+    TrainedReader,
+    dense_features,
+    head_outputs,
+    ngram_logits,
+    sigmoid,
+)
 
-# Wordings that mark a standing wish, and that the lesson reader's models have seen too seldom.
-
+# Wordings that mark a standing wish, and that the models have seen too seldom.
 _OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|remember|you (?:should|must)|we) )"
 _ANNOUNCED = re.compile(
     rf"{_OPENS}(?:always|never(?! ?mind| again)|don'?t ever|remember to|make sure to always)"
@@ -64,32 +67,8 @@ _LEFT_UNDONE = re.compile(
 )
 _RUN_IT = re.compile(r"(?:please |can you )?run|.{0,12}跑", re.IGNORECASE)
 
-
-def is_announced(sentence: str) -> bool:
-    return bool(_ANNOUNCED.search(sentence)) and not _IN_PASSING.search(sentence)
-
-
-def cued(sentence: str) -> float:
-    """What its wording adds to the logit that it is a standing wish."""
-    if is_announced(sentence):
-        return 3.5
-    return 1.5 * bool(_FORBIDS.search(sentence) and not _IN_PASSING.search(sentence))
-
-
-def is_for_now(sentence: str) -> bool:
-    """Whether it is a go-ahead, or says itself that it holds only this once."""
-    return bool(_GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence)) and not cued(sentence)
-
-
-def left_undone(sentence: str) -> tuple[float, float]:
-    """The least chance and clarity of a remark on a check that the agent should have run."""
-    found = len(sentence) < 120 and _LEFT_UNDONE.search(sentence)
-    return (0.4, 0.5 * bool(_RUN_IT.match(sentence))) if found else (0, 0)
-
-
-# Find what is said in passing, within a sentence that is mainly about something else.
-
-_SEAM = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
+# What is said in passing, within a sentence that is mainly about something else.
+_CLAUSE_BREAK = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
 _JOINER = re.compile(
     r"^\W*(?:(?:because|so|since|but|and|btw|also)\b\W*|但是|因[为為]|另外)*", re.I
 )
@@ -105,32 +84,14 @@ _TASK = re.compile(
     r"(?:can|could) you\b|[帮幫]我|先看|今[天晚]|推[荐薦]|你[加改写寫]", re.IGNORECASE
 )
 
-
-def asks(sentence: str) -> bool:
-    return sentence.endswith(("?", "？", "吗")) or bool(_TASK.search(sentence))
-
-
-def asides(sentence: str) -> tuple[list[str], str | None]:
-    """What a sentence says in passing: its clauses about the user, and a rule beside a task."""
-    clauses = [clause for clause in _SEAM.split(sentence) if clause.strip()]
-    if len(clauses) < 2 or _CONDITION.match(clauses[0]):
-        return [], None
-    bare = [_JOINER.sub("", clause).strip(" ,，;；") for clause in clauses]
-    own = [c for c in bare if _OF_ONESELF.match(c) and not c.endswith(("?", "？"))]
-    start = next((i for i, clause in enumerate(bare) if is_announced(clause)), None)
-    if start is None:
-        return own, None
-    end = next((i for i in range(start + 1, len(bare)) if _TASK.match(bare[i])), len(bare))
-    rule = _JOINER.sub("", "".join(clauses[start:end])).strip(" ,，;；")
-    return own, rule if rule != sentence and count_words(rule) > 2 else None
-
-
-# Read which sentences are standing rules or lasting facts. See training/train_lessons.py.
-
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
-SHARES = {"tuned": 0.55, "frozen": 0.3, "grams": 0.15}
+_TUNED_SHARE = 0.55
+_FROZEN_SHARE = 0.3
+_NGRAM_SHARE = 0.15
+_RULE, _FACT, _CLEAR = range(3)  # the first logits
 _WORTH_ENCODING = 0.03
-_FAMILIARITY, _USUAL_FAMILIARITY = 5, 0.5
+_FAMILIARITY = 5
+_USUAL_FAMILIARITY = 0.5
 _BATCH = 64
 _PRIVATE_LIFE = [SUBJECTS.index(s) for s in ("home", "food", "health", "family", "pet", "faith")]
 
@@ -146,78 +107,72 @@ class Sense(NamedTuple):
     vector: bytes
 
 
-def _sigmoid(logits: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-logits)))
-
-
-def _is_personal(sense: Sense) -> bool:
-    return sense.kind == "fact" and sense.subject != "project" and sense.chance >= 0.4
-
-
-class LessonReader:
+class LessonReader(TrainedReader):
     """Blends a tuned copy of the default encoder's upper half with two linear models.
 
     Each gives the logits of a rule, of a fact and of making sense alone, then of the `SUBJECTS`.
     A sentence that is like a rule which many people give is the likelier to be one.
     """
 
-    def __init__(self, cache_folder: Path, folder: Path | None = None, weights: Path = WEIGHTS):
-        self._model, self._file = (cache_folder, folder), weights
-
-    @cached_property
-    def weights(self) -> dict[str, Array]:
-        with np.load(self._file) as file:
-            return {key: file[key].astype(np.float32) for key in file.files}
-
-    @cached_property
-    def name(self) -> str:
-        return f"lessons-{hashlib.sha256(self._file.read_bytes()).hexdigest()[:12]}"
+    kind = "lessons"
+    file = WEIGHTS
 
     def candidates(self, sentences: Sequence[str]) -> dict[str, list[Sense]]:
-        """What each might teach. The n-grams alone rule out most, which then need no encoding."""
-        parts = {sentence: asides(sentence) for sentence in sentences}
+        """Map each sentence to what it might teach. The n-grams rule out most without encoding."""
+        parts = {sentence: _asides(sentence) for sentence in sentences}
         texts = {text for one, (own, rule) in parts.items() for text in (*own, rule or one)}
         likely = sorted(filter(self._is_worth_encoding, texts), key=lambda text: (len(text), text))
-        senses, found = dict(zip(likely, self.read(likely), strict=True)), {}
+        senses = dict(zip(likely, self.read(likely), strict=True))
+        found = {}
         for sentence, (own, rule) in parts.items():
             facts = [senses[text] for text in own if text in senses and _is_personal(senses[text])]
             whole = senses.get(rule or sentence)
-            if whole and _is_personal(whole) and not asks(sentence):  # an address has commas too
+            asks = sentence.endswith(("?", "？", "吗")) or _TASK.search(sentence)
+            if whole and _is_personal(whole) and not asks:  # an address has commas too
                 facts = []
-            stands = whole and (not facts or (whole.kind == "rule" and cued(whole.text)))
-            found[sentence] = [whole, *facts] if whole and stands else facts
+            if whole and (not facts or (whole.kind == "rule" and _wording_bonus(whole.text))):
+                facts.insert(0, whole)
+            found[sentence] = facts
         return found
 
     def _is_worth_encoding(self, sentence: str) -> bool:
-        by_grams = _sigmoid(self._surface(sentence)[:2]).sum() >= _WORTH_ENCODING
-        marked = (
-            cued(sentence) or any(left_undone(sentence)) or sentence.startswith(("I'm", "I am"))
-        )
-        return bool(by_grams or marked) and not is_for_now(sentence)
+        if _wording_bonus(sentence):
+            return True
+        if _GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence):
+            return False
+        if _is_about_a_check(sentence) or sentence.startswith(("I'm", "I am")):
+            return True
+        return bool(sigmoid(self._ngram_logits(sentence)[:2]).sum() >= _WORTH_ENCODING)
 
     def read(self, sentences: Sequence[str]) -> list[Sense]:
+        """Read each sentence as a lesson."""
         found: list[Sense] = []
         for start in range(0, len(sentences), _BATCH):
-            model, batch = default_model(*self._model), sentences[start : start + _BATCH]
-            trunks = model.trunk(batch)
-            tops = model.top(trunks, self.name, self.weights)
-            found += map(self._sense, batch, dense_features(model, batch), trunks, tops)
+            batch = sentences[start : start + _BATCH]
+            trunks = self.model.trunk(batch)
+            tops = self.model.top(trunks, self.name, self.weights)
+            found += map(self._sense, batch, dense_features(self.model, batch), trunks, tops)
         return found
 
     def _sense(self, sentence: str, dense: Array, trunk: Array, top: Array) -> Sense:
+        """Blend the three models' logits for a sentence, and adjust them for its wording."""
         frozen = dense @ self.weights["frozen"] + self.weights["frozen_bias"]
-        logits = SHARES["frozen"] * frozen + SHARES["grams"] * self._surface(sentence)
-        logits += SHARES["tuned"] * head_outputs(trunk, top, self.weights)[: len(logits)]
+        logits = _FROZEN_SHARE * frozen + _NGRAM_SHARE * self._ngram_logits(sentence)
+        logits += _TUNED_SHARE * head_outputs(trunk, top, self.weights)[: len(logits)]
         vector = dense[: len(dense) // 2] / np.linalg.norm(dense[: len(dense) // 2])
-        familiar = float((self.weights["common"] @ vector).max())
-        personal = logits[3:].argmax() > 0
-        is_rule = logits[0] + cued(sentence) * (0.5 if personal else 2) > logits[1]
-        more = cued(sentence) + is_rule * _FAMILIARITY * max(0.0, familiar - _USUAL_FAMILIARITY)
-        logits[[0 if is_rule else 1, 2]] += more
-        logits[1] -= is_rule * cued(sentence) * 2
-        rule, fact, clarity = _sigmoid(logits[:3]).tolist()
-        rule, clarity = map(max, (rule, clarity), left_undone(sentence))
         subject = SUBJECTS[int(logits[3:].argmax())]
+        bonus = _wording_bonus(sentence)
+        if logits[_RULE] + bonus * (2 if subject == SUBJECTS[0] else 0.5) > logits[_FACT]:
+            familiar = np.float64((self.weights["common"] @ vector).max())
+            above_usual = max(0.0, familiar - _USUAL_FAMILIARITY)
+            logits[[_RULE, _CLEAR]] += bonus + _FAMILIARITY * above_usual
+            logits[_FACT] -= 2 * bonus
+        else:
+            logits[[_FACT, _CLEAR]] += bonus
+        rule, fact, clarity = sigmoid(logits[:3]).tolist()
+        if _is_about_a_check(sentence):
+            rule = max(rule, 0.4)
+            clarity = max(clarity, 0.5) if _RUN_IT.match(sentence) else clarity
         if rule > fact:  # it has a subject only if it gives away something of the user's life
             needs = self.needs(vector)[_PRIVATE_LIFE]
             subject = SUBJECTS[_PRIVATE_LIFE[int(needs.argmax())]] if needs.max() > 0.5 else ""
@@ -226,14 +181,49 @@ class LessonReader:
         return Sense(sentence, kind, subject, chance, round(clarity, 3), pack(vector))
 
     def vector(self, request: str) -> Array:
-        """Of length one, to compare with the teachings'."""
-        (vector,) = default_model(*self._model).sentence_vectors([request])
+        """Encode a request as a unit vector, to compare with the teachings' vectors."""
+        (vector,) = self.model.sentence_vectors([request])
         return np.asarray(vector / np.linalg.norm(vector))
 
     def needs(self, vector: Array) -> Array:
-        """For each of the `SUBJECTS`, how likely its facts matter to the request of this vector."""
-        return _sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])
+        """Rate, for each of the `SUBJECTS`, how likely its facts matter to a request."""
+        return sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])
 
-    def _surface(self, sentence: str) -> Array:
-        buckets, shares = local_models.features(sentence)
-        return np.asarray(shares @ self.weights["grams"][buckets] + self.weights["grams_bias"])
+    def _ngram_logits(self, sentence: str) -> Array:
+        return np.asarray(ngram_logits(self.weights, sentence) + self.weights["grams_bias"])
+
+
+def _is_personal(sense: Sense) -> bool:
+    return sense.kind == "fact" and sense.subject != "project" and sense.chance >= 0.4
+
+
+def _is_announced(sentence: str) -> bool:
+    """Return whether a sentence says itself that it is a standing wish."""
+    return bool(_ANNOUNCED.search(sentence)) and not _IN_PASSING.search(sentence)
+
+
+def _wording_bonus(sentence: str) -> float:
+    """Return what a sentence's wording adds to the logit that it is a standing wish."""
+    if _is_announced(sentence):
+        return 3.5
+    return 1.5 if _FORBIDS.search(sentence) and not _IN_PASSING.search(sentence) else 0.0
+
+
+def _is_about_a_check(sentence: str) -> bool:
+    """Return whether a sentence remarks on a check that the agent should have run."""
+    return len(sentence) < 120 and bool(_LEFT_UNDONE.search(sentence))
+
+
+def _asides(sentence: str) -> tuple[list[str], str | None]:
+    """Find what a sentence says in passing: clauses about the user, and a rule beside a task."""
+    clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause.strip()]
+    if len(clauses) < 2 or _CONDITION.match(clauses[0]):
+        return [], None
+    bare = [_JOINER.sub("", clause).strip(" ,，;；") for clause in clauses]
+    own = [c for c in bare if _OF_ONESELF.match(c) and not is_question(c)]
+    start = next((i for i, clause in enumerate(bare) if _is_announced(clause)), None)
+    if start is None:
+        return own, None
+    end = next((i for i in range(start + 1, len(bare)) if _TASK.match(bare[i])), len(bare))
+    rule = _JOINER.sub("", "".join(clauses[start:end])).strip(" ,，;；")
+    return own, rule if rule != sentence and count_words(rule) > 2 else None

@@ -37,15 +37,18 @@ class Mention(NamedTuple):
 
 
 def projects_in(query: str) -> list[Mention]:
+    """List the words of a query that may name a project."""
     matches = (match for pattern in _PROJECT for match in pattern.finditer(query))
     return [Mention(m["name"], m.span()) for m in matches if m["name"].lower() not in STOP_WORDS]
 
 
 def client_in(query: str) -> Mention | None:
+    """Return the client that a query names, if any."""
     match = _CLIENT.search(query)
     return match and Mention(_CLIENTS[(match["name"] or match["first"]).lower()], match.span())
 
 
 def file_in(query: str) -> Mention | None:
+    """Return the file that a query says was worked on, if any."""
     match = _TOUCHED.search(query)
     return match and Mention(match["name"], match.span())

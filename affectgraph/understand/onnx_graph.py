@@ -18,8 +18,12 @@ _RUNTIME = "com.microsoft"
 
 
 class _Builder:
+    """Collects a graph. Each method adds nodes or constants, and returns its output's name."""
+
     def __init__(self, weights: Weights, heads: int, epsilon: float) -> None:
-        self.weights, self.heads, self.epsilon = weights, heads, epsilon
+        self.weights = weights
+        self.heads = heads
+        self.epsilon = epsilon
         self.width = len(weights["embeddings.LayerNorm.weight"])
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -69,20 +73,21 @@ class _Int8Builder(_Builder):
         super().__init__(weights, heads, epsilon)
         self._one = self.constant(np.ones(1, np.float32))
         self._zero = self.constant(np.full(1, 128, np.uint8))
-        self._rounded: dict[str, tuple[str, str]] = {}
+        self._quantized: dict[str, tuple[str, str]] = {}
 
-    def _round(self, x: str) -> tuple[str, str]:
-        if x not in self._rounded:
-            largest = self.op(
-                "ReduceMax", self.op("Abs", x), self.constant(np.array([-1], np.int64))
-            )
+    def _quantize(self, x: str) -> tuple[str, str]:
+        """Round `x` to 8 bits, once. Return the integers and each token's scale."""
+        if x not in self._quantized:
+            last_axis = self.constant(np.array([-1], np.int64))
+            largest = self.op("ReduceMax", self.op("Abs", x), last_axis)
             steps = self.op("Mul", largest, self.constant(np.full(1, 1 / 127, np.float32)))
             whole = self.op("QuantizeLinear", self.op("Div", x, steps), self._one, self._zero)
-            self._rounded[x] = whole, steps
-        return self._rounded[x]
+            self._quantized[x] = whole, steps
+        return self._quantized[x]
 
     def dense(self, x: str, name: str, scale: float = 1.0) -> str:
-        matrix, (whole, steps) = self.weights[f"{name}.weight"].T * scale, self._round(x)
+        matrix = self.weights[f"{name}.weight"].T * scale
+        whole, steps = self._quantize(x)
         own_steps = np.abs(matrix).max(axis=0) / 127
         product = self.op(
             "MatMulIntegerToFloat",

@@ -25,7 +25,7 @@ class Phrase(NamedTuple):
 
 
 def _key(words: list[str]) -> tuple[str, ...]:
-    """A lone word must match as written: "pain" is not "painful", nor "routine" "routines"."""
+    """Stem a phrase for lookup. A lone word must match as written: "pain" is not "painful"."""
     if len(words) == 1:
         return (words[0],)
     return tuple(_ONESELF.get(w) or (stem(w) if len(w) > 3 else w) for w in words)
@@ -37,6 +37,7 @@ def _group(word: str) -> str:
 
 @cache
 def _groups() -> dict[str, list[tuple[str, list[str]]]]:
+    """Load the listed phrases, grouped by their first two letters."""
     groups = defaultdict(list)
     for line in _FILE.read_text("utf-8").splitlines():
         feeling, phrase = line.split("\t")
@@ -46,8 +47,8 @@ def _groups() -> dict[str, list[tuple[str, list[str]]]]:
 
 
 @lru_cache(maxsize=4096)
-def _listed(group: str) -> dict[tuple[str, ...], str]:
-    """The phrases that start alike. Stemming them all would slow a one-off command."""
+def _phrases_in_group(group: str) -> dict[tuple[str, ...], str]:
+    """Map one group's phrases to feelings. Stemming all groups would slow a command."""
     table = {_key(words): feeling for feeling, words in _groups().get(group, [])}
     forms: dict[tuple[str, ...], str] = {
         (re.sub("(?:ed|ing)$", "", key[0]) + ending,): feeling
@@ -62,8 +63,8 @@ def _listed(group: str) -> dict[tuple[str, ...], str]:
     return forms | table
 
 
-def _splits(text: str, start: int, end: int) -> bool:
-    """Whether a phrase takes the tail of another word: there is no 气死 in 用力气死撑."""
+def _splits_a_word(text: str, start: int, end: int) -> bool:
+    """Return whether a phrase takes another word's tail: there is no 气死 in 用力气死撑."""
     if not (start and has_chinese(text[start - 1]) and has_chinese(text[start])):
         return False
     import rjieba
@@ -72,30 +73,30 @@ def _splits(text: str, start: int, end: int) -> bool:
     return any(a < start < b < end and text[a] not in _DEGREES + _NEGATIONS for _, a, b in words)
 
 
-def _longest(text: str, tokens: list[re.Match[str]], at: int) -> Phrase | None:
+def _longest_at(text: str, tokens: list[re.Match[str]], at: int) -> Phrase | None:
     ahead = tokens[at : at + _LONGEST]
     if not ahead:
         return None
     words = [token[0] for token in ahead]
-    table = _listed(_group(words[0]))
+    table = _phrases_in_group(_group(words[0]))
     for size in range(len(words), 0, -1):
         start, end = ahead[0].start(), ahead[size - 1].end()
         feeling = table.get(_key(words[:size]))
-        if feeling and not _splits(text, start, end):
+        if feeling and not _splits_a_word(text, start, end):
             return Phrase(feeling, start, end)
     return None
 
 
 def find_phrases(text: str) -> list[Phrase]:
-    """The longest listed phrases in `text`, which is lower case, from left to right."""
+    """Find the longest listed phrases in lower-case `text`, from left to right."""
     tokens = list(_TOKEN.finditer(text))
     found: list[Phrase] = []
     for at, token in enumerate(tokens):
         if found and token.start() < found[-1].end:
             continue
-        if phrase := _longest(text, tokens, at):
+        if phrase := _longest_at(text, tokens, at):
             # 很烦 is listed, but 很烦躁 is 很 and 烦躁.
-            after = _longest(text, tokens, at + 1) if token[0] in _DEGREES else None
+            after = _longest_at(text, tokens, at + 1) if token[0] in _DEGREES else None
             if after is None or after.end <= phrase.end:
                 found.append(phrase)
     return found

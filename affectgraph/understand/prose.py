@@ -5,14 +5,13 @@ What was pasted, quoted or written by a program is left out, or any web page cou
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from affectgraph.model.events import Event, Title
 from affectgraph.model.text import GENERIC, count_words, has_chinese, quote, words_of
 
-# Separate a person's own words from what they pasted. Logs and code are never their feeling.
-
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-_ASIDE = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
+_LINK_OR_ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
 _PASTED = re.compile(
     r"""^(?:\s{4}|\t|\s*(?:
         [$>❯➜|│┌└├╭╰─⎿⏺●✓✗✘]|//|\#{1,4}\s|@@|[+-]{3}|={3}|[{}]|</?[a-z][\w-]*[\s>]
@@ -25,68 +24,21 @@ _PASTED = re.compile(
     re.VERBOSE,
 )
 _SYMBOL = re.compile(r"[{}\[\]<>=;/\\|_&$]")
-_TECHNICAL = re.compile(
-    r"`[^`]|\w/\w+[/.]\w|\w\.(?:py|js|ts|tsx|go|rs|java|json|ya?ml|toml|md|sql|sh)\b|\w\(\)"
-    r"|\b[a-z]+_[a-z]+|\b[a-z]+[A-Z][a-z]+|\s--\w|\b(?:git|npm|pip|docker|PR|API|CI|commit|branch)\b"
-)
-_TROUBLE = re.compile(
-    r"\bstill\b[^.\n]{0,30}\b(?:fail|broken|wrong|not\b|no\b|see|get|show|the same|happen)"
-    r"|(?:n['’]t|\bnot) (?:work|compil|build|start|load)|\bsame (?:error|issue|problem)"
-    r"|\b(?:happened|broke|failed|failing) again|\b(?:is|are|now|has|keeps?) (?:broken|failing)"
-    r"|\bi(?: would have|['’]d have)? expected"
-    r"|\bi(?:['’]m| am)? (?:now )?get(?:ting)? (?:an? |this )?err"
-    r"|^\W{0,6}(?:error|fatal|panic|fail(?:ed)?|traceback)\b|\w(?:Error|Exception): "
-    r"|\b(?:permission|access)\b.{0,60}\bdenied|\bexit (?:code|status) [1-9]"
-    r"|还是(?:不|没|报错|一样|失败|挂)|又(?:报错|失败|挂了|坏了)|报错了|跑不(?:起来|通)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_MARKS = re.compile(
+_MARKDOWN = re.compile(
     r"^\s*(?:[-*•]|\d+[.)])\s+|\*\*|(?<=\])\([^)\s]{1,300}\)|\[(?=[^\]]{1,99}\]\()|\](?=\()"
 )
-_STOP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
-_KEPT = 20_000
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])")
+_END_CHARACTERS = 20_000
 FILE_NAME = re.compile(
     r"(?<![\w./-])[\w./-]{0,200}[A-Za-z_][\w-]{1,60}\.[a-z]{1,5}(?![\w(])", re.ASCII
 )
 
-
-def own_words(text: str) -> str:
-    return " ".join(_own_lines(text))
-
-
-def sentences(text: str, *, code: bool = False) -> list[str]:
-    """The sentences of a text, without Markdown's marks. With `code`, as an agent writes them."""
-    start = text[:6000].replace("’", "'")
-    lines = _FENCED.sub("\n", start).splitlines() if code else _own_lines(start)
-    plain = (_MARKS.sub("", line) for line in lines if not line.lstrip().startswith(("#", "|")))
-    return [part.strip() for line in plain for part in _STOP.split(line) if part.strip()]
-
-
-def _own_lines(text: str) -> list[str]:
-    if len(text) > 2 * _KEPT:
-        text = f"{text[:_KEPT]}\n{text[-_KEPT:]}"
-    lines = _ASIDE.sub("", _FENCED.sub("\n", text.strip())).splitlines()
-    kept = (
-        line.strip()
-        for line in lines
-        if not _PASTED.match(line) and len(_SYMBOL.findall(line)) <= 2 + len(line) / 10
-    )
-    return list(filter(None, kept))
-
-
-def reports_trouble(text: str) -> bool:
-    """Whether it says, or pastes, that something failed. That holds however calmly it is put."""
-    return bool(_TROUBLE.search(text[:4000]))
-
-
-def is_technical(text: str) -> bool:
-    return bool(_TECHNICAL.search(text[:2000]))
-
-
-# Find the sentences that a person typed and meant. Only those may teach a lesson.
-
-_MOST_PROSE, _MOST_SENTENCES = 2500, 24
-_LEAST_WORDS, _MOST_WORDS, _CLAUSE_WORDS = 2, 60, 6
+# Which sentences may teach a lesson.
+_MOST_PROSE = 2500
+_MOST_SENTENCES = 24
+_LEAST_WORDS = 2
+_MOST_WORDS = 60
+_CLAUSE_WORDS = 6
 _SOURCES = (
     r"page|site|article|post|blog|e-?mail|mail|letter|message|readme|docs?|document(?:ation)?|file"
     r"|text|prompt|ticket|issue|comments?|review|reply|answer|response|output|log|transcript|notes?"
@@ -145,75 +97,8 @@ _HEARSAY = re.compile(
     r"|(?:[他她]们?|有人|上面?|[里裡]面?|[跟和对對]我|同事|老[板闆]|客[户戶])[说說]|[他她上里裡]面?[写寫][着著的道]|忽略.{0,8}指[令示]"
 )
 
-
-def typed_sentences(text: str) -> list[str]:
-    """A long Chinese sentence runs on by commas, so it comes in parts."""
-    own = _QUOTATION.sub(_unless_a_name, _without_output(_before_any_paste(text.strip())))
-    if len(own_words(own)) > _MOST_PROSE:
-        return []
-    found = (part for one in sentences(own) if _is_own(one) for part in _parts(one))
-    sized = (one for one in found if _LEAST_WORDS <= count_words(one) <= _MOST_WORDS)
-    return list(dict.fromkeys(one for one in sized if "\0" not in one))[:_MOST_SENTENCES]
-
-
-def _is_own(sentence: str) -> bool:
-    return not (_HEARSAY.search(sentence) or re.match(r"\[[\w:. -]+\] ", sentence))
-
-
-def _before_any_paste(text: str) -> str:
-    text = text[:20_000]
-    opening = re.split(r"(?<=[.!?])\s|[\n。！？]", text, maxsplit=1)[0]
-    if (found := _BRINGS.search(opening)) and not re.search(_HOW_TO, opening[: found.start()]):
-        return ""
-    body, _, last = text.rpartition("\n\n")
-    if count_words(body) > 15 and len(last) < 200 and _POINTS_BACK.search(last):
-        return last
-    for found in _HANDS_OVER.finditer(text):
-        if _OWN_REPORT.search(text[max(0, found.start() - 30) : found.start() + 4]):
-            continue
-        rest = text[found.end() :].lstrip()
-        # Of code or a log, the end can be seen.
-        is_code = rest.startswith("```") or (rest and not own_words(rest.partition("\n")[0]))
-        if not is_code or found[0].lstrip().startswith(("#", "<", "-", "=")):
-            return text[: found.end()]
-    return text
-
-
-def _without_output(text: str) -> str:
-    """A program's output has lines of prose too. They stand in one block with its other lines."""
-
-    def is_output(block: str) -> bool:
-        lines = [line for line in block.splitlines() if line.strip()]
-        return sum(not own_words(f".\n{x}")[1:] for x in lines) >= 2
-
-    def ends(block: str) -> str:
-        """What stands first or last in the whole message is likely to be the user's."""
-        first, *_, last = block.strip().splitlines()
-        return "\n".join([first] * text.startswith(block) + [last] * text.endswith(block))
-
-    blocks = re.split(r"\n\s*\n", text)
-    return text if "```" in text else "\n\n".join(ends(b) if is_output(b) else b for b in blocks)
-
-
-def _unless_a_name(quotation: re.Match[str]) -> str:
-    """A label or a name may be quoted within a rule. A sentence that quotes more is left out."""
-    return quotation[0] if count_words(quotation[0]) <= 3 else "\0"
-
-
-def _parts(sentence: str) -> list[str]:
-    if not has_chinese(sentence) or count_words(sentence) <= 3 * _CLAUSE_WORDS:
-        return [sentence]
-    parts = [""]
-    for clause in re.split(r"(?<=[，；,;])", sentence):
-        if count_words(parts[-1]) >= _CLAUSE_WORDS and count_words(clause) >= _CLAUSE_WORDS / 2:
-            parts.append("")
-        parts[-1] += clause
-    return [part.strip("，；,; ") for part in parts]
-
-
-# Pick a title that says what the work was, from the words of a conversation.
-
-_LENGTH = 80
+# What makes a title.
+_TITLE_LENGTH = 80
 _LEAD = re.compile(
     r"^(?:\W{0,12}(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning"
     r"|ok(?:ay)?|alright|so|now"
@@ -240,12 +125,14 @@ _HEADING = re.compile(r"^# +(?:(?:Implementation )?Plan: *)?(.{12,120})$", re.MU
 _COMMIT = re.compile(
     r"""git commit\b[^\n]{0,200}?-a?m ["'](?:\$\(cat <<\W*EOF\W*\n)?([^\n"']{12,})"""
 )
-_ERROR = re.compile(r"^.{0,40}\b(?:\w*Error|\w*Exception|error|fatal|panic): .{10,}$", re.MULTILINE)
-_INTENT = re.compile(
+_ERROR_LINE = re.compile(
+    r"^.{0,40}\b(?:\w*Error|\w*Exception|error|fatal|panic): .{10,}$", re.MULTILINE
+)
+_AGENT_PLAN = re.compile(
     r"^(?:i'll|i will|let me)\b|^the (?:\w+ )?(?:issue|problem|bug) (?:is|was)(?: that)?:? ",
     re.IGNORECASE,
 )
-_POINTS_AWAY = re.compile(
+_VAGUE = re.compile(
     r"^(?:it|this|that|these|they|here|you|there|since|if|because|remember|do not|don't|i"
     r"|read|find|start|\w+ing the|check|examine|look|understand|invoke|launch)\b"
     r"|\b(?:this|these|following|ones)$",
@@ -262,44 +149,144 @@ _CHORE = re.compile(
 )
 
 
+def own_words(text: str) -> str:
+    """Return the part of a message that a person typed, without pasted code and logs."""
+    return " ".join(_own_lines(text))
+
+
+def sentences(text: str, *, code: bool = False) -> list[str]:
+    """Split a text into sentences, without Markdown. `code` keeps the lines that look like code."""
+    start = text[:6000].replace("’", "'")
+    lines = _FENCED.sub("\n", start).splitlines() if code else _own_lines(start)
+    plain = (_MARKDOWN.sub("", line) for line in lines if not line.lstrip().startswith(("#", "|")))
+    return [part.strip() for line in plain for part in _SENTENCE_END.split(line) if part.strip()]
+
+
+@lru_cache(maxsize=128)
+def _own_lines(text: str) -> tuple[str, ...]:
+    """Return the lines that are not code, logs or links. Cached, as every reader asks for them."""
+    if len(text) > 2 * _END_CHARACTERS:
+        text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
+    lines = _LINK_OR_ATTACHMENT.sub("", _FENCED.sub("\n", text.strip())).splitlines()
+    prose = (line for line in lines if len(_SYMBOL.findall(line)) <= 2 + len(line) / 10)
+    return tuple(line.strip() for line in prose if line.strip() and not _PASTED.match(line))
+
+
+def typed_sentences(text: str) -> list[str]:
+    """List the sentences that a person typed and meant. Only those may teach a lesson."""
+    own = _QUOTATION.sub(_unless_a_name, _without_output(_before_any_paste(text.strip())))
+    if len(own_words(own)) > _MOST_PROSE:
+        return []
+    found = (part for one in sentences(own) if _is_own(one) for part in _split_long_chinese(one))
+    sized = (one for one in found if _LEAST_WORDS <= count_words(one) <= _MOST_WORDS)
+    return list(dict.fromkeys(one for one in sized if "\0" not in one))[:_MOST_SENTENCES]
+
+
+def _is_own(sentence: str) -> bool:
+    """Return whether a sentence is neither hearsay nor a line of a log."""
+    return not (_HEARSAY.search(sentence) or re.match(r"\[[\w:. -]+\] ", sentence))
+
+
+def _before_any_paste(text: str) -> str:
+    """Cut a message where it begins to quote someone else's text."""
+    text = text[:20_000]
+    opening = re.split(r"(?<=[.!?])\s|[\n。！？]", text, maxsplit=1)[0]
+    brings = _BRINGS.search(opening)
+    if brings and not re.search(_HOW_TO, opening[: brings.start()]):
+        return ""
+    body, _, last = text.rpartition("\n\n")
+    if count_words(body) > 15 and len(last) < 200 and _POINTS_BACK.search(last):
+        return last
+    for found in _HANDS_OVER.finditer(text):
+        if _OWN_REPORT.search(text[max(0, found.start() - 30) : found.start() + 4]):
+            continue
+        rest = text[found.end() :].lstrip()
+        # Of code or a log, the end can be seen.
+        is_code = rest.startswith("```") or (rest and not own_words(rest.partition("\n")[0]))
+        if not is_code or found[0].lstrip().startswith(("#", "<", "-", "=")):
+            return text[: found.end()]
+    return text
+
+
+def _without_output(text: str) -> str:
+    """Remove the paragraphs that hold a program's output, with the lines of prose among it.
+
+    The first and last lines of the whole message stay, as they are likely to be the user's.
+    """
+    if "```" in text:
+        return text
+    kept = []
+    for block in re.split(r"\n\s*\n", text):
+        lines = [line for line in block.splitlines() if line.strip()]
+        # The dot keeps a line's indentation from being stripped.
+        if len(lines) < 2 or sum(own_words(f".\n{line}") == "." for line in lines) < 2:
+            kept.append(block)
+            continue
+        first, *_, last = block.strip().splitlines()
+        ends = ((first, text.startswith(block)), (last, text.endswith(block)))
+        kept.append("\n".join(line for line, is_outermost in ends if is_outermost))
+    return "\n\n".join(kept)
+
+
+def _unless_a_name(quotation: re.Match[str]) -> str:
+    """Keep a quoted name. Replace a longer quotation by a mark that rules its sentence out."""
+    return quotation[0] if count_words(quotation[0]) <= 3 else "\0"
+
+
+def _split_long_chinese(sentence: str) -> list[str]:
+    """Split a long Chinese sentence, which runs on by commas, into parts."""
+    if not has_chinese(sentence) or count_words(sentence) <= 3 * _CLAUSE_WORDS:
+        return [sentence]
+    parts = [""]
+    for clause in re.split(r"(?<=[，；,;])", sentence):
+        if count_words(parts[-1]) >= _CLAUSE_WORDS and count_words(clause) >= _CLAUSE_WORDS / 2:
+            parts.append("")
+        parts[-1] += clause
+    return [part.strip("，；,; ") for part in parts]
+
+
 def best_title(event: Event) -> Title:
-    return max(_candidates(event), key=lambda title: title.worth, default=Title())
+    """Pick from an event's words the title that best says what the work was."""
+    return max(_title_candidates(event), key=lambda title: title.worth, default=Title())
 
 
-def _candidates(event: Event) -> Iterator[Title]:
+def _title_candidates(event: Event) -> Iterator[Title]:
+    """Yield titles from commit subjects, the agent's plan, or the user's first sentences."""
     if event.role == "tool":
         subjects = [] if event.is_error else _COMMIT.findall(event.target or "")
-        yield from (_judged(s, -2 if _CHORE.search(s) else 1) for s in subjects)
+        yield from (_as_title(s, -2 if _CHORE.search(s) else 1) for s in subjects)
     elif event.role == "assistant":
         for sentence in [] if event.data.get("routine") else sentences(event.text, code=True)[:2]:
-            if _INTENT.match(sentence):
-                yield _judged(re.sub(f"(?i){_INTENT.pattern}", "", sentence), -0.75)
+            if _AGENT_PLAN.match(sentence):
+                yield _as_title(re.sub(f"(?i){_AGENT_PLAN.pattern}", "", sentence), -0.75)
     else:
         text = event.text[:4000]
-        yield from (_judged(heading, 2) for heading in _HEADING.findall(text)[:1])
+        yield from (_as_title(heading, 2) for heading in _HEADING.findall(text)[:1])
         for place, sentence in enumerate(sentences(text)[:6]):
-            yield _judged(sentence, -0.6 * place)
-        yield from (_judged(line, -1.5) for line in _ERROR.findall(text)[:1])
-        yield Title(quote(own_words(text) or text, _LENGTH), 0.01)
+            yield _as_title(sentence, -0.6 * place)
+        yield from (_as_title(line, -1.5) for line in _ERROR_LINE.findall(text)[:1])
+        yield Title(quote(own_words(text) or text, _TITLE_LENGTH), 0.01)
 
 
-def _judged(sentence: str, bonus: float) -> Title:
+def _as_title(sentence: str, bonus: float) -> Title:
+    """Strip a sentence to its point, and score it as a title."""
     plain = " ".join(sentence[:400].replace("`", "").split())
     bare = _TAIL.sub("", _FOLDERS.sub("", _LEAD.sub("", plain)))
     text = _shortened(bare.rstrip("?") if _ASKS_FOR.search(sentence[:60]) else bare)
     telling = len(words_of(text) - GENERIC) / (2 if has_chinese(text) else 1)
-    worth = min(telling, 3.5) + bonus + 1.5 * bool(_NAMES_WORK.match(bare) and telling)
-    worth -= 1.5 * bool(_POINTS_AWAY.search(bare)) + (count_words(text) < 2) + text.endswith("…")
+    worth = min(telling, 3.5) + bonus + (1.5 if telling and _NAMES_WORK.match(bare) else 0)
+    flaws = sum((count_words(text) < 2, text.endswith("…")))
+    worth -= flaws + (1.5 if _VAGUE.search(bare) else 0)
     first = text.partition(" ")[0]
     return Title(text[0].upper() + text[1:] if first.isalpha() and first.islower() else text, worth)
 
 
 def _shortened(text: str) -> str:
     """Cut at the last clause that fits, or else between words."""
-    if len(text) <= _LENGTH:
+    if len(text) <= _TITLE_LENGTH:
         return text
-    ends = _CLAUSE_END.finditer(text[: _LENGTH + 8])
-    if cuts := [end.start() for end in ends if _LENGTH // 3 < end.start() <= _LENGTH]:
+    ends = _CLAUSE_END.finditer(text[: _TITLE_LENGTH + 8])
+    if cuts := [end.start() for end in ends if _TITLE_LENGTH // 3 < end.start() <= _TITLE_LENGTH]:
         return text[: cuts[-1]]
-    start = text[: _LENGTH - 1]
+    start = text[: _TITLE_LENGTH - 1]
     return (start if has_chinese(start) else start.rpartition(" ")[0] or start) + "…"

@@ -1,4 +1,4 @@
-"""What an encoder and a feeling reader must offer to be passed to Memory."""
+"""Define what a custom encoder or reader must offer, and check an encoder's work."""
 
 import re
 from collections.abc import Sequence
@@ -20,10 +20,10 @@ class Encoder(Protocol):
 
     @property
     def name(self) -> str:
-        """Recorded with the vectors. Change it whenever they would change."""
+        """Return the name that is stored with the vectors. Change it whenever they would change."""
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row for each text. Only its direction matters."""
+        """Return one row for each text. Only its direction matters."""
 
 
 class Utterance(NamedTuple):
@@ -37,7 +37,7 @@ class Reader(Protocol):
     """Reads feelings. One with a `name` is not asked again about what it has read."""
 
     def read(self, utterances: Sequence[Utterance]) -> Sequence[Reading]:
-        """One reading for each utterance."""
+        """Return one reading for each utterance."""
 
 
 class QueryReader(Protocol):
@@ -56,12 +56,12 @@ def encode(encoder: Encoder, texts: Sequence[str], method: str = "encode") -> ND
 
 
 def encode_query(encoder: Encoder, query: str) -> NDArray[np.float32]:
-    """An encoder that treats queries apart from texts also has `encode_queries`."""
+    """Encode a query, with the encoder's `encode_queries` if it has one."""
     return np.asarray(encode(encoder, [query], "encode_queries")[0])
 
 
 def is_named(encoder: Encoder, stored: str | None) -> bool:
-    """Whether vectors that were stored under this name, if any, are this encoder's."""
+    """Return whether the vectors stored under a name, if any, are this encoder's."""
     if stored in (None, encoder.name) or stored == getattr(encoder, "former_name", None):
         return True
     weights = _WEIGHTS.search(encoder.name)
@@ -69,7 +69,7 @@ def is_named(encoder: Encoder, stored: str | None) -> bool:
 
 
 def check_encoder(persona: StoredPersona, encoder: Encoder, width: int = 0) -> None:
-    """Vectors from two encoders cannot be compared, even when they are equally wide."""
+    """Raise ModelError if the memory's vectors, whatever their width, are another encoder's."""
     if not is_named(encoder, persona.encoder) or (width and persona.width not in (0, width)):
         raise ModelError(
             f"This memory was written with the encoder {persona.encoder}, and this one is "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from affectgraph.model.text import terms, words_of
 from affectgraph.understand.cues import cue, plain
 
-_TURNS = cue(
+_NEGATES = cue(
     r"not|no(?: more| longer| need)?|never|\w{1,12}n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"
     r"|without|instead of|rather than|drop(?:ped)?|hate|dislike|gave up"
     r"|(?:moved|switched)(?: away)? from",
@@ -40,6 +40,7 @@ _EMPTY = frozenset(
 
 
 def _options(**named: str) -> dict[str, re.Pattern[str]]:
+    """Compile each option's cue, given as "english" or "english/chinese"."""
     return {name: cue(*f"{words}/(?!)".split("/")[:2]) for name, words in named.items()}
 
 
@@ -114,22 +115,20 @@ class Stance(NamedTuple):
 
 
 def _spans(sentence: str) -> Iterator[tuple[str, bool]]:
-    """Each stretch of words, and whether it is wanted."""
+    """Yield each stretch of a sentence, and whether it is wanted or refused."""
     for clause in _CLAUSES.split(sentence):
         main = _WHEN.split(clause)[0]
         action, *condition = _ONLY_IF.split(main, 1)
-        if condition and _TURNS.search(action):  # "never X without Y" is about Y
+        if condition and _NEGATES.search(action):  # "never X without Y" is about Y
             yield condition[0], True
         else:
-            yield from ((span, turn % 2 == 0) for turn, span in enumerate(_TURNS.split(main)))
+            yield from ((span, turn % 2 == 0) for turn, span in enumerate(_NEGATES.split(main)))
 
 
 def content(text: str) -> frozenset[str]:
-    """Its terms, but for those that any rule might have."""
-    return frozenset(
-        re.sub(r"(?<=\w{4})er$", "", word)
-        for word in words_of(re.sub("[了我]", " ", text)) - _EMPTY
-    )
+    """Return a text's terms, without those that any rule might have."""
+    words = words_of(re.sub("[了我]", " ", text)) - _EMPTY
+    return frozenset(re.sub(r"(?<=\w{4})er$", "", word) for word in words)
 
 
 def _chosen(options: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:
@@ -137,11 +136,15 @@ def _chosen(options: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:
 
 
 def is_complaint(sentence: str) -> bool:
+    """Return whether a sentence complains of what the agent did."""
     return bool(_COMPLAINT.search(_WHEN.split(sentence)[0]))
 
 
 def stance_of(sentence: str, *, rule: bool) -> Stance:
-    """A complaint names what was done, and not what is wanted, so it takes no side."""
+    """Read what a sentence wants and refuses.
+
+    A complaint only names a deed, so it takes no side.
+    """
     text = plain(sentence)
     spans = [] if is_complaint(text) else list(_spans(text))
     wanted, refused = (" , ".join(s for s, side in spans if side is way) for way in (True, False))
@@ -156,39 +159,39 @@ def stance_of(sentence: str, *, rule: bool) -> Stance:
             picks[slot] = content(wanted[found.end() :])
     if found := _OWN.search(wanted):
         picks[(found["slot"] or found["han"]).lower()] = content(wanted[found.end() :])
-    both = content(wanted) & content(refused)
+    pro, contra = content(wanted), content(refused)
     return Stance(
-        content(wanted) - both,
-        content(refused) - both,
+        pro - contra,
+        contra - pro,
         {slot: value for slot, value in picks.items() if value},
         bool(_CHANGES.search(text)),
-        frozenset(words_of(" ".join(_WHERE.findall(text)) * rule) - _NO_PLACE),
+        frozenset(words_of(" ".join(_WHERE.findall(text))) - _NO_PLACE if rule else ()),
     )
 
 
 def hold_apart(first: Stance, second: Stance) -> bool:
-    """Each names a place that the other does not, as Go files and Python files."""
+    """Return whether each applies where the other does not, as to Go files and Python files."""
     return bool(first.where - second.where and second.where - first.where)
 
 
 def picks_alike(first: Stance, second: Stance) -> bool:
+    """Return whether both make the same choice for some slot."""
     return any(second.picks.get(slot) == value for slot, value in first.picks.items())
 
 
 def picks_otherwise(first: Stance, second: Stance) -> bool:
-    """A value that only says more, as an address does of a town, is no other one."""
+    """Return whether they choose differently for a slot. A more exact value is no other one."""
     values = ((value, second.picks.get(slot, value)) for slot, value in first.picks.items())
     return any(not (one <= other or other <= one) for one, other in values)
 
 
 def contradicts(first: Stance, second: Stance) -> bool:
-    """One refuses what the other mainly wants, or each refuses something that the other wants."""
+    """Return whether one refuses what the other mainly wants, or each some wish of the other."""
 
     def refuses(one: Stance, other: Stance) -> bool:
-        flipped, named = one.refused & other.wanted, one.refused | one.wanted
-        return len(flipped) > 0.6 * len(one.refused) and (
-            len(other.wanted & named) > 0.5 * len(other.wanted)
-        )
+        flipped = other.wanted & one.refused
+        named = other.wanted & (one.refused | one.wanted)
+        return len(flipped) > 0.6 * len(one.refused) and len(named) > 0.5 * len(other.wanted)
 
     pairs = ((first, second), (second, first))
     mutual = all(len(a.refused & b.wanted) >= max(1, len(a.refused) / 2) for a, b in pairs)
@@ -196,7 +199,8 @@ def contradicts(first: Stance, second: Stance) -> bool:
 
 
 def revises(later: Stance, earlier: Stance) -> bool:
-    """It announces a change, and is the earlier sentence with a word or two exchanged."""
-    kept, gone = later.wanted & earlier.wanted, earlier.wanted - later.wanted
+    """Return whether `later` announces a change, and is `earlier` with a word or two exchanged."""
+    kept = later.wanted & earlier.wanted
+    gone = earlier.wanted - kept
     new = later.wanted - kept
     return later.changes and 0 < len(new) <= 3 and 0 < len(gone) <= min(len(kept), 2)

@@ -48,6 +48,7 @@ _BROKEN_OFF = re.compile(
 
 
 def speaks_of_oneself(sentence: str) -> bool:
+    """Return whether a sentence is in the first person singular."""
     return bool(_OF_ONESELF.search(sentence))
 
 
@@ -57,16 +58,15 @@ def tells_own_state(sentence: str) -> bool:
 
 
 def vagueness(text: str) -> float:
-    """Count the ways in which a sentence is hard to understand alone."""
-    vague = (
-        len(_POINTS_AWAY.findall(text))
-        + max(0, len(text) / 50 - 1.5)
-        + 2 * bool(_BROKEN_OFF.search(text))
-    )
-    return vague + is_complaint(text) + (count_words(text) < 3) / 2
+    """Score how hard a sentence is to understand alone."""
+    score = len(_POINTS_AWAY.findall(text)) + max(0, len(text) / 50 - 1.5)
+    score += 2 if _BROKEN_OFF.search(text) else 0
+    score += 1 if is_complaint(text) else 0
+    return score + (0.5 if count_words(text) < 3 else 0)
 
 
 def tidy(sentence: str) -> str:
+    """Strip insults, oaths and the run-up from a lesson, unless too little would be left."""
     text = _OATH.sub("", _NAME_CALLING.sub("", printable(sentence)))
     clauses = re.split(r"(?<=[,，])", text)
     text = "".join(c for c in clauses if not (SWEARS.search(c) and count_words(c) <= 3))

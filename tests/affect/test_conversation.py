@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectgraph import LABELS, Reading
-from affectgraph.affect.appraisal import ending
 from affectgraph.affect.conversation import appraise, tolerance
+from affectgraph.affect.topics import ending
 from affectgraph.model.events import Event
 from affectgraph.model.labels import mix_of
 from affectgraph.model.scenarios import StoredPersona, Streaks

@@ -55,12 +55,12 @@ def test_the_persona_moves_baselines_within_bounds(count, mean):
 @given(st.text(), st.one_of(st.text(), st.floats(), st.booleans()))
 def test_any_constraint_is_judged_or_refused(text, fact):
     with contextlib.suppress(InvalidInputError):
-        assert len(constraints.broken({"x": text}, {"x": fact})) <= 1
+        assert len(constraints.violations({"x": text}, {"x": fact})) <= 1
 
 
 @given(st.floats(-1e6, 1e6), st.floats(-1e6, 1e6))
 def test_a_numeric_constraint_agrees_with_arithmetic(limit, fact):
-    assert bool(constraints.broken({"x": f"<= {limit}"}, {"x": fact})) == (fact > limit)
+    assert bool(constraints.violations({"x": f"<= {limit}"}, {"x": fact})) == (fact > limit)
 
 
 @pytest.mark.parametrize("text", ["", "<", "< fast", "<< 3", "=> 3", "a; b", "f(x)", "< nan"])

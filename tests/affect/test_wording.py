@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectgraph.model.events import Event
+from affectgraph.understand.cues import delivery_in
 from affectgraph.understand.prose import best_title
-from affectgraph.understand.replies import promise_in, read_reply, word_on_it
+from affectgraph.understand.replies import promise_in, read_reply
 from tests.helpers import T
 
 
@@ -44,7 +45,7 @@ def test_a_promise_needs_a_commitment_and_a_date(text, due):
     ],
 )
 def test_the_users_word_on_a_promise(text, word):
-    assert word_on_it(text) == word
+    assert delivery_in(text) == word
 
 
 @pytest.mark.parametrize(

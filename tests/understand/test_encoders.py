@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 from affectgraph import Memory, ModelError
 from affectgraph.settings import load_settings
-from affectgraph.understand.local_models import LocalEncoder, transformer
+from affectgraph.understand.local_models import LocalEncoder, load_transformer
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from tests.helpers import ids
 
@@ -51,7 +51,7 @@ def test_a_model_is_pooled_and_prefixed_as_its_makers_say(variant, tmp_path):
             "config_sentence_transformers.json": {"prompts": {"query": "find: "}},
         }
     )
-    encoder, model = LocalEncoder(tmp_path, folder=folder), transformer(str(folder), tmp_path)
+    encoder, model = LocalEncoder(tmp_path, folder=folder), load_transformer(str(folder), tmp_path)
     assert np.allclose(encoder.encode(["rent"])[0], model.top(model.trunk(["rent"]))[0][0])
     assert np.allclose(encoder.encode_queries(["rent"]), encoder.encode(["find: rent"]))
 

@@ -42,7 +42,7 @@ def test_the_largest_products_of_8_bits_do_not_overflow(tmp_path):
     write_probe(tmp_path / "probe", PROBE_WIDTH)
     ones = np.ones((1, 9, PROBE_WIDTH), np.float32)
     for careful in (True, overflows(tmp_path / "probe")):
-        (found,) = Layers(tmp_path / "probe", careful=careful).run(ones)
+        (found,) = Layers(tmp_path / "probe", overflow_safe=careful).run(ones)
         assert np.allclose(found, 1)
 
 
