@@ -2,7 +2,7 @@
 
     python training/train_dials.py DATA OUT
 
-Run it last. Each person's weights in OUT get the dials that did best on the other people.
+Run it last. Each person's weights in OUT get the thresholds that did best on the other people.
 """
 
 import argparse
@@ -17,9 +17,8 @@ from lesson_marks import Labelled, Marks
 from platformdirs import user_cache_path
 from store import filled
 
-from affectgraph.briefing import choosing, composer
-from affectgraph.lessons.book import Book, Dials
-from affectgraph.model.text import words_of
+from affectgraph.briefing.service import Material, compose
+from affectgraph.lessons.index import LessonIndex, Thresholds
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
 from affectgraph.understand.prose import own_words
 from affectgraph.write.teaching import Finder, placed
@@ -33,33 +32,36 @@ TARGETS = {
     "repeated lesson joined": 0.55,
 }
 # Joining more loosely raises the figures, but only by giving lessons evidence that is not theirs.
-GRID = [Dials(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.15, 0.2), (0.3, 0.36, 0.45), (3, 8))]
+GRID = [
+    Thresholds(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.15, 0.2), (0.3, 0.36, 0.45), (3, 8))
+]
 
 
-def try_dials(person: Path, memory, weights: Path, grid: list[Dials]) -> list[Marks]:
+def try_thresholds(person: Path, memory, weights: Path, grid: list[Thresholds]) -> list[Marks]:
     """Replay a history, with no store but for its feelings."""
     reader, tried = LessonReader(CACHE, weights=weights), [Labelled(person) for _ in grid]
     teachings, direction = [], functools.cache(reader.vector)
 
-    def brief(book: Book, message: dict) -> list:
+    def brief(index: LessonIndex, message: dict) -> list:
         text = own_words(message["content"]) or message["content"]
-        now, held = datetime.fromisoformat(message["timestamp"]), book.in_force(None)
-        near = book.nearness(direction(text), frozenset(words_of(text[:2000])))
-        rules = choosing.rules_for(book, near, held, now)
-        facts = choosing.facts_for(near, held, reader.needs(direction(text)))
-        return composer.compose(composer.Material(rules, facts), 1500, (), now).lessons
+        now = datetime.fromisoformat(message["timestamp"])
+        vector = direction(text)
+        chosen = index.relevant(index.in_force(None), text, vector, reader.needs(vector), now)
+        return compose(Material(*chosen), 1500, (), now).lessons
 
-    def books() -> list[Book]:
+    def indexes() -> list[LessonIndex]:
         made = functools.cache(
-            lambda *joining: Book(teachings, [], reader.weights["common"], Dials(*joining, 0, 0))
+            lambda *joining: LessonIndex(
+                teachings, [], reader.weights["common"], Thresholds(*joining, 0, 0)
+            )
         )
-        return [made(dials.alike, dials.listed) for dials in grid]
+        return [made(thresholds.alike, thresholds.listed) for thresholds in grid]
 
     for episode in tried[0].episodes:
         section = memory.scenario(episode["id"])
-        for labelled, book, dials in zip(tried, books(), grid, strict=True):
-            book.dials = dials
-            labelled.mark_briefings(episode, functools.partial(brief, book))
+        for labelled, index, thresholds in zip(tried, indexes(), grid, strict=True):
+            index.thresholds = thresholds
+            labelled.mark_briefings(episode, functools.partial(brief, index))
             labelled.learn_ids(episode, section.events)
         for event, found in zip(
             section.events, Finder(reader).in_events(section.events), strict=True
@@ -67,8 +69,8 @@ def try_dials(person: Path, memory, weights: Path, grid: list[Dials]) -> list[Ma
             teachings += placed(
                 event, [m for m in section.emotions if m.event_id == event.id], found
             )
-    for labelled, book in zip(tried, books(), strict=True):
-        listed = [entry.lesson(datetime.now().astimezone()) for entry in book.standing()]
+    for labelled, index in zip(tried, indexes(), strict=True):
+        listed = [entry.lesson(datetime.now().astimezone()) for entry in index.current()]
         labelled.mark_list(sorted(listed, key=lambda lesson: -lesson.weight))
     return [labelled.marks for labelled in tried]
 
@@ -77,7 +79,7 @@ def shares(marks: list[Marks]) -> dict[str, float]:
     return {name: float(np.mean([m for own in marks for m in own[name]] or 0)) for name in TARGETS}
 
 
-def best_dials(tried: list[list[Marks]]) -> Dials:
+def best_thresholds(tried: list[list[Marks]]) -> Thresholds:
     """Reaching a target counts, and going past it counts little."""
 
     def worth(place: int) -> float:
@@ -87,8 +89,8 @@ def best_dials(tried: list[list[Marks]]) -> Dials:
     return GRID[max(range(len(GRID)), key=worth)]
 
 
-def put_dials(path: Path, dials: Dials) -> None:
-    np.savez_compressed(path, **dict(np.load(path)) | {"dials": np.array(dials)})
+def put_thresholds(path: Path, thresholds: Thresholds) -> None:
+    np.savez_compressed(path, **dict(np.load(path)) | {"dials": np.array(thresholds)})
 
 
 def main() -> None:
@@ -99,14 +101,17 @@ def main() -> None:
     files = {person: out / f"{person}-lessons.npz" for person in real.people(data)}
     with filled(data, out) as store:
         tried = {
-            person: try_dials(data / "histories" / person, store.for_user(person), path, GRID)
+            person: try_thresholds(data / "histories" / person, store.for_user(person), path, GRID)
             for person, path in files.items()
         }
     for person, path in files.items():
-        put_dials(path, dials := best_dials([m for other, m in tried.items() if other != person]))
-        print(person, dials)
-    put_dials(WEIGHTS, dials := best_dials(list(tried.values())))
-    print("all", dials)
+        put_thresholds(
+            path,
+            thresholds := best_thresholds([m for other, m in tried.items() if other != person]),
+        )
+        print(person, thresholds)
+    put_thresholds(WEIGHTS, thresholds := best_thresholds(list(tried.values())))
+    print("all", thresholds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Learn recall's ranking and how far to believe a hit, and write recall/weights.py.
+"""Learn recall's ranking and its confidence in a hit, and write recall/weights.py.
 
     python training/train_recall.py DATA OUT
 
@@ -20,13 +20,13 @@ from sklearn.linear_model import LogisticRegression
 from train_context import write_module
 
 from affectgraph import Memory
+from affectgraph.graph.reads import View
 from affectgraph.graph.search import Candidate
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.recall import Intent
-from affectgraph.model.scenarios import StoredPersona
-from affectgraph.recall import search, weights
-from affectgraph.recall.candidates import fetch, pool_of
-from affectgraph.recall.ranking import Ranking, Walked
+from affectgraph.recall import weights
+from affectgraph.recall.candidates import Candidates, Walked, fetch, walk
+from affectgraph.recall.ranking import Ranking
 from affectgraph.recall.scorer import Scorer
 
 # These may count against a candidate. Every other feature may only count for it.
@@ -38,7 +38,7 @@ _LEAST |= {"path.feeling": 0.3, "path.sequel_gain": 0.8, "path.sequel_reached": 
 _LEAST |= {"feeling.fit": 0.6, "topic.scenario_keywords": 9.0, "topic.segment_keywords": 8.0}
 _LEAST |= {"topic.felt_scenario_keywords": 6.0, "topic.felt_nearest": 5.0, "feeling.calm_work": 0.6}
 _PULL = 0.02
-# Belief is set for a caller who asks for what never happened as often as for what did.
+# Confidence is set for a caller who asks for what never happened as often as for what did.
 _UNANSWERABLE = 3.5
 
 
@@ -49,37 +49,41 @@ class Asked(NamedTuple):
     row: dict
     intent: Intent
     vector: np.ndarray | None
-    persona: StoredPersona
+    stored_segments: int
     candidates: list[Candidate]
     walked: Walked
 
     def ranking(self, scorer: Scorer) -> Ranking:
-        pool = pool_of(self.candidates, self.intent, self.vector, self.persona)
-        return Ranking(pool, self.intent, self.walked, scorer)
+        candidates = Candidates(self.candidates, self.intent, self.vector, self.stored_segments)
+        return Ranking(candidates, self.intent, self.walked, scorer)
 
 
 def ask(memory: Memory, row: dict, now: datetime) -> Asked:
-    reads, intent = parts_of(memory).store.reads, memory.understand(row["query"], now=now)
-    persona = reads.persona()
-    vector = parts_of(memory).search.vector(intent, persona)
-    found = fetch(reads, intent, vector, persona, 10, (), cold=False)
-    walked, ids = Walked(), [candidate.id for candidate in found]
-    if search.follows_edges(intent):
-        walked = search.walk(reads, intent, ids, len(ids), edges=True)
-    return Asked(memory.user, row, intent, vector, persona, found, walked)
+    """Fetch all that the store gives for a query."""
+    parts = parts_of(memory)
+    intent = memory.understand(row["query"], now=now)
+
+    def read(view: View) -> Asked:
+        vector = parts.search.vector(view, intent.topic)
+        found = fetch(view, intent, vector, 10, cold=False)
+        walked = walk(view.reads, intent, [one.id for one in found], len(found), edges=True)
+        return Asked(memory.user, row, intent, vector, view.persona.segments, found, walked)
+
+    return parts.views.as_of(now, read)
 
 
 def in_smaller_memories(asked: list[Asked]) -> list[Asked]:
-    """Each query in a memory of a few scenarios, so that belief holds at any size."""
-    sampler, found = random.Random(0), []
+    """Repeat each query in a memory of a few scenarios, so that confidence holds at any size."""
+    sampler = random.Random(0)
+    found = []
     for one in asked:
         right = [c for c in one.candidates if c.id in one.row["relevant"]]
         wrong = [c for c in one.candidates if c.id not in one.row["relevant"]]
         kept = sampler.sample(wrong, min(len(wrong), sampler.choice([0, 1, 2, 4, 8])))
         kept += right[: sampler.choice([0, 1, 1, 2])]
         segments = sum(len(candidate.segments) for candidate in kept)
-        persona = one.persona.model_copy(update={"segments": segments})
-        found += [one._replace(candidates=kept, persona=persona)] * bool(kept)
+        if kept:
+            found.append(one._replace(candidates=kept, stored_segments=segments))
     return found
 
 
@@ -95,7 +99,8 @@ def fit_ranking(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
         ]
         right = np.isin(ranking.ids, one.row["relevant"])
         fixed = sum((ranking.parts[name] for name in ranking.conditions), np.zeros(len(rows)))
-        tables += [(rows, right, fixed)] * bool(right.any() and not one.intent.order)
+        if right.any() and not one.intent.order:
+            tables.append((rows, right, fixed))
     names = sorted({name for rows, _, _ in tables for row in rows for name in row} | {*_LEAST})
     x = np.array([[row.get(name, 0) for name in names] for rows, _, _ in tables for row in rows])
     right, fixed = (np.concatenate([table[i] for table in tables]) for i in (1, 2))
@@ -117,12 +122,13 @@ def fit_ranking(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
     return {name: round(float(w), 3) for name, w in zip(names, best, strict=True) if abs(w) > 1e-3}
 
 
-def fit_belief(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
+def fit_confidence(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
+    """Fit the probability that each of a query's first hits is right."""
     rows, truth, counts = [], [], []
     for one in asked + in_smaller_memories(asked):
         ranking = one.ranking(scorer)
         for place in ranking.order[:3]:
-            rows.append(ranking.signs(place))
+            rows.append(ranking.confidence_features(place))
             truth.append(ranking.ids[place] in one.row["relevant"])
             answerable = {*ranking.ids} & {*one.row["relevant"]}
             counts.append(1 if answerable or len(ranking.ids) < 12 else _UNANSWERABLE)
@@ -137,7 +143,7 @@ def fit(asked: list[Asked]) -> dict[str, dict[str, float]]:
     scorer = Scorer({"topic.nearest": 5, "topic.felt_nearest": 5, "feeling.fit": 1}, {})
     for _ in range(3):
         scorer = scorer._replace(ranking=fit_ranking(asked, scorer))
-    return {"RANKING": dict(scorer.ranking), "BELIEF": fit_belief(asked, scorer)}
+    return {"RANKING": dict(scorer.ranking), "BELIEF": fit_confidence(asked, scorer)}
 
 
 def main() -> None:

@@ -6,16 +6,16 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from affectgraph.affect.appraisal import went_badly
-from affectgraph.affect.boundaries import touches
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.entry import Entry
-from affectgraph.lessons.service import Lessons
-from affectgraph.loaders.known_projects import KnownProjects, project_named
+from affectgraph.lessons.index import Entry
+from affectgraph.lessons.service import Lessons, resolved
+from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.model.lessons import Digest, Repeats, Trend, Work
 from affectgraph.model.text import quote
 from affectgraph.model.topics import StoredTopic
+from affectgraph.recall.boundaries import within_boundaries
 
 _WEEK = timedelta(days=7)
 _LISTED = 10
@@ -30,23 +30,23 @@ def digest(
     until: datetime | None,
     project: str | None,
 ) -> Digest:
-    known = KnownProjects(view.persona.projects)
-    project, until = known.resolve(project_named(project)), until or view.now
+    """Sum up a period, which by default is the last week, or all of a project's time."""
+    project = resolved(view, project)
+    until = until or view.now
     since = since or (None if project else until - _WEEK)
     if since and since >= until:
         raise InvalidInputError("since must come before until.")
     span = (since.timestamp() if since else 0, until.timestamp())
-    found = lessons.period(view.reads, span, known.names_of(project) or None, _LIKELY_THREAD)
-    works = {one.scenario.id: _work(one) for one in found}
-    closed = view.persona.boundaries
-    works = {i: w for i, w in works.items() if not touches(closed, w.title, w.trouble, w.fix)}
+    names = KnownProjects(view.persona.projects).names_of(project)
+    found = lessons.period(view.reads, span, names or None, _LIKELY_THREAD)
+    works = {work.scenario_id: work for work in within_boundaries(view, map(_work, found))}
     found = [one for one in found if one.scenario.id in works and one.scenario.tally.events]
     by_pain = sorted(found, key=lambda one: -one.scenario.tally.negative)
     hanging = [_work(one, left_open=True) for one in found if _is_left_open(one)]
     lists: dict[str, list[Any]] = {
         "worked_on": sorted(works.values(), key=lambda work: -work.turns),
         "went_badly": [works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)],
-        "left_hanging": [w for w in hanging if not touches(closed, w.title, w.trouble)],
+        "left_hanging": within_boundaries(view, hanging),
         "recurring": [[works[name] for name in thread] for thread in _troubled_threads(found)],
         "lessons": _repeats(view, service.held(view, project), span, project),
     }
@@ -72,7 +72,7 @@ def _is_left_open(one: lessons.Worked) -> bool:
 
 
 def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
-    """With `left_open`, it is named after the topic that was."""
+    """Sum up one scenario. With `left_open`, name it after its worst unresolved topic."""
     scenario = one.scenario
     topics = [topic for topic in one.topics if topic.ending == "unresolved" or not left_open]
     worst = max(topics, key=StoredTopic.pain, default=None)
@@ -90,7 +90,7 @@ def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
 
 
 def _troubled_threads(found: Sequence[lessons.Worked]) -> list[list[str]]:
-    """Each holds the scenarios in which one problem gave trouble. The longest comes first."""
+    """Group the scenarios in which one problem gave trouble, the longest thread first."""
     roots: dict[str, str] = {}
     threads = defaultdict(list)
     for one in sorted(found, key=lambda one: one.scenario.opened_at):
@@ -104,17 +104,19 @@ def _troubled_threads(found: Sequence[lessons.Worked]) -> list[list[str]]:
 def _repeats(
     view: View, entries: Sequence[Entry], span: tuple[float, float], project: str | None
 ) -> list[Repeats]:
-    """The rules that were given in the period, or that had been briefed by its end."""
+    """Count the repeats of each rule that was given in the period, or briefed by its end."""
     until = datetime.fromtimestamp(span[1], UTC)
-    opened = lessons.openings(view.reads, datetime.fromtimestamp(0, UTC), until) if entries else {}
-    found, known = [], KnownProjects(view.persona.projects)
+    opened = lessons.openings(view.reads, until) if entries else {}
+    known = KnownProjects(view.persona.projects)
+    found = []
     for entry in entries:
         given = {t.scenario_id: t.at for t in entry.teachings if t.scenario_id and t.at <= until}
         briefed = entry.briefed_at if entry.briefed_at and entry.briefed_at <= until else None
         in_period = sum(at.timestamp() >= span[0] for at in given.values())
-        if entry.face.kind != "rule" or not (briefed or (in_period and len(given) > 1)):
+        if entry.kind != "rule" or not (briefed or (in_period and len(given) > 1)):
             continue
-        first, scope = entry.teachings[0], project or entry.project
+        first = entry.teachings[0]
+        scope = project or entry.project
         again = [at.timestamp() for name, at in given.items() if name != first.scenario_id]
         chances = [
             at
@@ -126,21 +128,18 @@ def _repeats(
         turn = briefed.timestamp() if briefed else span[1] + 1
         repeated, could = (sum(at < turn for at in times) for times in (again, chances))
         later = len(again) - repeated
-        before, after = (repeated, max(could, repeated)), (later, max(len(chances) - could, later))
+        before = (repeated, max(could, repeated))
+        after = (later, max(len(chances) - could, later))
+        trend = _trend(before, after) if briefed else "not briefed"
+        lesson = entry.lesson(view.now)
         found.append(
-            Repeats(
-                lesson=entry.lesson(view.now),
-                in_period=in_period,
-                before=before,
-                after=after,
-                trend=_trend(before, after) if briefed else "not briefed",
-            )
+            Repeats(lesson=lesson, in_period=in_period, before=before, after=after, trend=trend)
         )
     return sorted(found, key=lambda one: -one.in_period)
 
 
 def _trend(before: tuple[int, int], after: tuple[int, int]) -> Trend:
-    """The conversation that first gave the lesson counts as one in which it had to be given."""
+    """Compare the rates of repeats. The conversation that first gave the lesson counts as one."""
     if after[1] < _ENOUGH_CONVERSATIONS:
         return "too early"
     return "less" if after[0] / after[1] < (before[0] + 1) / (before[1] + 1) else "no less"

@@ -18,7 +18,7 @@ from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.prose import sentences
 
 BEGIN, END = "<!-- affectgraph:lessons:begin -->", "<!-- affectgraph:lessons:end -->"
-LARGEST_FILE = 1_000_000
+_LARGEST_FILE = 1_000_000
 _HEADING = "## Lessons from earlier conversations"
 _MOST_SENTENCES, _SAME_MEANING, _SAME_WORDS = 1000, 0.75, 0.8
 _MARKS = re.compile(rf"^({re.escape(BEGIN)}|{re.escape(END)})[ \t]*(?=\r?$)", re.MULTILINE)
@@ -29,7 +29,7 @@ _ACTIVE = re.compile(
 )
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A file's bytes as they are and as they would be, with the lessons that it would hold."""
 
     path: Path
@@ -39,12 +39,13 @@ class Change(NamedTuple):
     said_already: int
 
     def diff(self) -> list[str]:
+        """Return the lines of a unified diff."""
         old, new = (data.decode("utf-8-sig").splitlines() for data in (self.old, self.new))
-        return list(
-            difflib.unified_diff(old, new, str(self.path), str(self.path), lineterm="", n=1)
-        )
+        name = str(self.path)
+        return list(difflib.unified_diff(old, new, name, name, lineterm="", n=1))
 
     def write(self) -> None:
+        """Write the new bytes, unless the file has changed since it was read."""
         if _read(self.path.resolve()) != self.old:
             raise InvalidInputError(f"{self.path} changed meanwhile. Run the command again.")
         self.path.resolve().touch()
@@ -56,13 +57,13 @@ def _read(path: Path) -> bytes:
         raise InvalidInputError(f"There is no folder {path.parent}.")
     if not path.exists():
         return b""
-    if not path.is_file() or path.stat().st_size > LARGEST_FILE:
-        raise InvalidInputError(f"{path} must be a text file of at most {LARGEST_FILE:,} bytes.")
+    if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+        raise InvalidInputError(f"{path} must be a text file of at most {_LARGEST_FILE:,} bytes.")
     return path.read_bytes()
 
 
 def _around_block(path: Path, data: bytes) -> tuple[str, str | None]:
-    """The text before the block, and that after it if there is one."""
+    """Return the text before the block, and that after it if there is a block."""
     try:
         text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8")
     except UnicodeDecodeError:
@@ -79,6 +80,7 @@ def _around_block(path: Path, data: bytes) -> tuple[str, str | None]:
 
 
 def _not_yet_said(lessons: Sequence[Lesson], text: str, reader: LessonReader) -> list[Lesson]:
+    """Leave out the lessons that the file says already, in any words."""
     parts = (part for line in text.splitlines() for part in sentences(line.lstrip("# "), code=True))
     found = list(dict.fromkeys(parts))[:_MOST_SENTENCES]
     if not (found and lessons):
@@ -86,7 +88,8 @@ def _not_yet_said(lessons: Sequence[Lesson], text: str, reader: LessonReader) ->
     vectors = np.stack([reader.vector(sentence) for sentence in found])
 
     def is_said(lesson: Lesson) -> bool:
-        words, own = words_of(lesson.text), stance.stance_of(lesson.text, rule=True)
+        words = words_of(lesson.text)
+        own = stance.stance_of(lesson.text, rule=True)
         for sentence, alike in zip(found, vectors @ reader.vector(lesson.text), strict=True):
             share = len(words & words_of(sentence)) / max(len(words), 1)
             if share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING:
@@ -113,18 +116,20 @@ def _as_code(active: re.Match[str]) -> str:
     return f" `{active[0]}`" if is_escaped else f"`{active[0]}`"
 
 
-def plan(path: Path, lessons: Sequence[Lesson], reader: LessonReader, limit: int) -> Change:
-    """Such a file is often committed, so nothing personal goes there."""
+def plan(path: Path, lessons: Sequence[Lesson], reader: LessonReader, limit: int) -> FileChange:
+    """Plan a file's block. It is often committed, so it gets nothing personal or of a model's."""
     old = _read(path)
     before, after = _around_block(path, old)
-    public = [x for x in lessons if not (x.personal or _CONTACT.search(x.text))][: 5 * limit]
+    public = [x for x in lessons if not (x.by_model or x.personal or _CONTACT.search(x.text))]
+    public = public[: 5 * limit]
     unsaid = _not_yet_said(public, before + (after or ""), reader)
-    kept, newline = unsaid[:limit], "\r\n" if b"\r\n" in old else "\n"
+    kept = unsaid[:limit]
+    newline = "\r\n" if b"\r\n" in old else "\n"
     lines = [_HEADING, "", *(f"- {_inert(lesson.text)}" for lesson in kept)] if kept else []
     block = newline.join([BEGIN, *lines, END])
     if after is None:
-        ended = before.endswith("\n")
-        block = newline * (2 - ended) * bool(before) + block + newline if kept else ""
-    mark = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8)
+        gap = "" if not before else newline if before.endswith("\n") else newline * 2
+        block = gap + block + newline if kept else ""
+    mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     new = mark + (before + block + (after or "")).encode()
-    return Change(path, old, new, kept, len(public) - len(unsaid))
+    return FileChange(path, old, new, kept, len(public) - len(unsaid))

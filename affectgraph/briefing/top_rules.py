@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from affectgraph import hook_files
-from affectgraph.briefing.composer import item_of
+from affectgraph.briefing.service import item_of
 from affectgraph.graph.reads import Reads, View
 from affectgraph.hook_files import HookFiles, Json
 from affectgraph.lessons.service import Lessons
@@ -40,14 +40,16 @@ class TopRules:
         return stamp != self._written or not self._files.has_rules()
 
     def _gather(self, view: View) -> tuple[str, Json]:
-        book = self._lessons.book(view)
-        rules, projects = dict[str, str](), {}
-        for project in {"", *(p or "" for entry in book.entries for p in entry.projects)}:
-            founded = self._lessons.founded(view, project or None)
-            top = [entry for entry in founded if entry.face.kind == "rule"][:_MOST_RULES]
-            items = [item_of(entry.lesson(view.now)) for entry in top]
-            rules |= {item.id: item.text for item in items}
-            projects[project] = [item.id for item in items]
+        """Return the stamp of the lessons, and what the file should hold."""
+        rules: dict[str, str] = {}
+        projects = {}
+        entries = self._lessons.index(view).entries
+        for project in {"", *(p or "" for entry in entries for p in entry.projects)}:
+            top = [
+                one for one in self._lessons.founded(view, project or None) if one.kind == "rule"
+            ]
+            rules |= {rule.id: item_of(rule).text for rule in top[:_MOST_RULES]}
+            projects[project] = [rule.id for rule in top[:_MOST_RULES]]
         stamp = digest(view.persona.taught, view.persona.boundaries)
         known = {name: one.model_dump() for name, one in view.persona.projects.items()}
         return stamp, {"store": self._store, "rules": rules, "projects": projects, "known": known}

@@ -32,7 +32,7 @@ class Worked(NamedTuple):
 
 
 def taught(reads: Reads) -> tuple[list[Teaching], list[LessonNote]]:
-    """The teachings come oldest first, each with its scenario's project."""
+    """Load the teachings, oldest first and each with its scenario's project, and their notes."""
     (row,) = reads.run("lessons/taught")
     return (
         [inflate(Teaching, teaching) for teaching in row["teachings"]],
@@ -41,6 +41,7 @@ def taught(reads: Reads) -> tuple[list[Teaching], list[LessonNote]]:
 
 
 def present(reads: Reads, scenario_id: str) -> Present | None:
+    """Load the scenario that a briefing is for, if it exists."""
     for row in reads.run("lessons/present", id=scenario_id):
         return Present(
             inflate(StoredScenario, row["scenario"]),
@@ -55,7 +56,7 @@ def present(reads: Reads, scenario_id: str) -> Present | None:
 def owed(
     reads: Reads, since: datetime, until: datetime
 ) -> list[tuple[Expectation, StoredScenario]]:
-    """What falls due in this time and has not been met, the latest first."""
+    """Load what falls due in this time and has not been met, the latest first."""
     return [
         (inflate(Expectation, row["expectation"]), inflate(StoredScenario, row["scenario"]))
         for row in reads.run("lessons/owed", since=since.timestamp(), until=until.timestamp())
@@ -65,6 +66,7 @@ def owed(
 def period(
     reads: Reads, span: tuple[float, float], projects: list[str] | None, least_weight: float
 ) -> list[Worked]:
+    """Load the scenarios of a period. Edges below `least_weight` join no thread."""
     asked = {"since": span[0], "until": span[1], "projects": projects}
     return [
         Worked(
@@ -77,11 +79,13 @@ def period(
     ]
 
 
-def openings(reads: Reads, since: datetime, until: datetime) -> dict[str | None, list[float]]:
-    rows = reads.run("lessons/openings", since=since.timestamp(), until=until.timestamp())
+def openings(reads: Reads, until: datetime) -> dict[str | None, list[float]]:
+    """Return when each scenario was opened, by project."""
+    rows = reads.run("lessons/openings", since=0.0, until=until.timestamp())
     return {row["project"]: row["opened"] for row in rows}
 
 
 def taught_in(reads: Reads, scenario_id: str) -> list[Teaching]:
+    """Load the teachings that one scenario gave."""
     rows = reads.run("lessons/taught_in", id=scenario_id)
     return [inflate(Teaching, row["teaching"]) for row in rows]

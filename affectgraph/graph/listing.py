@@ -9,7 +9,7 @@ from affectgraph.model.scenarios import StoredScenario, Tally
 
 
 def listing(reads: Reads, **filters: Any) -> tuple[int, list[StoredScenario]]:
-    """How many match, and one page of them."""
+    """Return how many scenarios match, and one page of them."""
     (row,) = reads.run("listing/listing", **filters)
     return row["total"], [inflate(StoredScenario, found) for found in row["scenarios"]]
 
@@ -17,11 +17,11 @@ def listing(reads: Reads, **filters: Any) -> tuple[int, list[StoredScenario]]:
 def tallies(
     reads: Reads, since: float, project: str | None
 ) -> Iterator[tuple[str | None, float, Tally]]:
-    """Each scenario's project, time and tally."""
+    """Yield each scenario's project, time and tally."""
     for row in reads.run("listing/tallies", since=since, project=project):
         yield row["project"], row["at"], Tally.model_validate_json(row["tally"])
 
 
 def joined(reads: Reads, project: str | None) -> list[tuple[str, str]]:
-    """The pairs of scenarios that are about one problem, the latest first."""
+    """List the pairs of scenarios that are about one problem, the latest first."""
     return [(row["source"], row["target"]) for row in reads.run("listing/joined", project=project)]

@@ -17,7 +17,7 @@ _CHAT_APPS = ["chatgpt", "claude.ai"]  # every other client is a coding agent
 def visits(
     reads: Reads, users: Sequence[str], since: datetime, now: datetime, projects: list[str] | None
 ) -> Iterator[tuple[str, list[Visit]]]:
-    """Each user's, in the order of their opening."""
+    """Yield each user with their scenarios, in the order of opening."""
     span = {"since": since.timestamp(), "now": now.timestamp(), "limit": _VISITS}
     asked: dict[str, Any] = span | {"projects": projects, "chat_apps": _CHAT_APPS}
     for start in range(0, len(users), _USERS):

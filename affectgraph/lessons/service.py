@@ -6,14 +6,11 @@ from functools import cache
 
 from cachetools import LRUCache
 
-from affectgraph.affect.boundaries import touches
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.book import Book, Dials
-from affectgraph.lessons.entry import Entry
+from affectgraph.lessons.index import Entry, LessonIndex, Thresholds
 from affectgraph.loaders.known_projects import KnownProjects, project_named
-from affectgraph.model.beliefs import Boundary
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
@@ -21,27 +18,26 @@ from affectgraph.model.redaction import redact
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.text import printable
 from affectgraph.recall.as_of import Views
-from affectgraph.understand.cues import is_personal, sets_boundary
+from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
-_KEPT_BOOKS = 64
+_KEPT_INDEXES = 64
 
 
 class Books:
-    """The books of the users that a process has served lately, each until its lessons change."""
+    """Caches the lesson index of each user served lately, until their lessons change."""
 
     def __init__(self) -> None:
-        self._kept: LRUCache[str, tuple[str, Book]] = LRUCache(_KEPT_BOOKS)
+        self._kept: LRUCache[str, tuple[str, LessonIndex]] = LRUCache(_KEPT_INDEXES)
         self._lock = threading.Lock()
 
-    def of(self, view: View, reader: LessonReader) -> Book:
-        user, stamp = view.reads.user, view.persona.taught
+    def of(self, view: View, reader: LessonReader) -> LessonIndex:
+        """Return a user's index, built anew if it is stale."""
         with self._lock:
-            kept = self._kept.get(user)
-        if kept is None or kept[0] != stamp:
-            dials = Dials(*reader.weights["dials"].tolist())
+            stamp, index = self._kept.get(view.reads.user, ("", None))
+        if index is None or stamp != view.persona.taught:
             teachings, notes = lessons.taught(view.reads)
             canonical = cache(KnownProjects(view.persona.projects).canonical)
             teachings = [
@@ -50,56 +46,68 @@ class Books:
                 else t
                 for t in teachings
             ]
-            kept = stamp, Book(teachings, notes, reader.weights["common"], dials)
-        with self._lock:
-            self._kept[user] = kept
-        return kept[1]
+            thresholds = Thresholds(*reader.weights["dials"].tolist())
+            index = LessonIndex(teachings, notes, reader.weights["common"], thresholds)
+            with self._lock:
+                self._kept[view.reads.user] = view.persona.taught, index
+        return index
 
 
 class Lessons:
     """One user's `lessons`, `teach`, `edit_lesson` and `drop_lesson`."""
 
-    def __init__(self, writes: Writes, views: Views, books: Books, *, shared: bool) -> None:
+    def __init__(self, writes: Writes, views: Views, indexes: Books, *, shared: bool) -> None:
         self._writes = writes
         self._views = views
-        self._books = books
+        self._indexes = indexes
         self._shared = shared
 
     @property
     def reader(self) -> LessonReader:
+        """Return the model that reads and encodes lessons."""
         return self._writes.preparer.finder.reader
 
-    def book(self, view: View) -> Book:
-        return self._books.of(view, self.reader)
+    def index(self, view: View) -> LessonIndex:
+        """Return all the user's lessons, clustered."""
+        return self._indexes.of(view, self.reader)
+
+    def _in_force(self, view: View, project: str | None) -> list[Entry]:
+        """List the lessons that hold in a project, or in none, and that no boundary hides."""
+        return _allowed(view, self.index(view).in_force(project, shared=self._shared))
 
     def held(self, view: View, project: str | None) -> list[Entry]:
-        """A project's lessons with the general ones, or with no project all. Best first."""
-        book = self.book(view)
-        entries = (
-            book.standing() if project is None else book.in_force(project, shared=self._shared)
-        )
-        return sorted(_allowed(view, entries), key=lambda entry: -entry.weight(view.now))
+        """List a project's lessons with the general ones, or with no project all. Best first."""
+        index = self.index(view)
+        held = self._in_force(view, project) if project else _allowed(view, index.current())
+        return sorted(held, key=lambda entry: -entry.weight(view.now))
 
     def listed(self, view: View, project: str | None, limit: int) -> list[Lesson]:
+        """Return the first of `held`, for the project that a caller names."""
         limit = check_count(limit, "limit", 1, 100_000)
-        return [
-            entry.lesson(view.now) for entry in self.held(view, resolved(view, project))[:limit]
-        ]
+        return [e.lesson(view.now) for e in self.held(view, resolved(view, project))[:limit]]
 
-    def in_force(self, view: View, project: str | None) -> list[Entry]:
-        """Return the lessons that hold in a project, or in none, and that no boundary hides."""
-        return _allowed(view, self.book(view).in_force(project, shared=self._shared))
+    def founded(self, view: View, project: str | None) -> list[Lesson]:
+        """List the lessons in force that are sure enough to give with any request, best first."""
+        least = self.index(view).thresholds.briefed
+        sure = (e for e in self._in_force(view, project) if e.is_sure or e.strength >= least)
+        return [e.lesson(view.now) for e in sorted(sure, key=lambda e: -e.weight(view.now))]
 
-    def founded(self, view: View, project: str | None) -> list[Entry]:
-        """Return the lessons in force that are sure enough to give with any request, best first."""
-        book = self.book(view)
-        held = self.in_force(view, project)
-        sure = (entry for entry in held if entry.is_sure or entry.strength >= book.dials.briefed)
-        return sorted(sure, key=lambda entry: -entry.weight(view.now))
+    def relevant(
+        self, view: View, text: str, project: str | None
+    ) -> tuple[list[Entry], list[Entry]]:
+        """Return the rules and the facts that matter to a request, best first."""
+        # A call of `teach` has no time of its own but the clock's, so it holds at any time.
+        in_force = self._in_force(view, project)
+        held = [e for e in in_force if e.is_outright or e.teachings[0].at <= view.now]
+        if not held:
+            return [], []
+        vector = self.reader.vector(text)
+        return self.index(view).relevant(held, text, vector, self.reader.needs(vector), view.now)
 
     def _find(self, lesson_id: str, now: datetime) -> Entry:
-        """By the id of any of its teachings, as it takes that of the first."""
-        for entry in self._views.as_of(now, self.book).entries:
+        """Find a lesson by the id of any of its teachings, since its own id may change."""
+        lesson_id = check_name(lesson_id, "The lesson id")
+        for entry in self._views.as_of(now, self.index).entries:
             if any(teaching.id == lesson_id for teaching in entry.teachings):
                 return entry
         raise NotFoundError(
@@ -108,13 +116,13 @@ class Lessons:
 
     def teachings_of(self, lesson_id: str, now: datetime) -> list[Teaching]:
         """List each time that a lesson was given. One that was dropped is found too."""
-        check_name(lesson_id, "The lesson id")
         stored = self._views.as_of(now, lambda view: lessons.taught(view.reads)[0])
         try:
             ids = {teaching.id for teaching in self._find(lesson_id, now).teachings}
         except NotFoundError:
-            if lesson_id not in (ids := {t.id for t in stored if t.id == lesson_id}):
+            if all(teaching.id != lesson_id for teaching in stored):
                 raise
+            ids = {lesson_id}
         sentences = {wording(teaching.text) for teaching in stored if teaching.id in ids}
         return [
             t for t in stored if t.id in ids or (t.scenario_id and wording(t.text) in sentences)
@@ -154,17 +162,19 @@ class Lessons:
         return self._find(self._writes.transact([], work), at).lesson(at)
 
     def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
+        """Store a lesson that a call gives outright, and return it."""
         return self._store_outright(text, project_named(project), at, by)
 
     def edit(self, lesson_id: str, text: str | None, project: str | None, at: datetime) -> Lesson:
-        """An empty `project` makes it general."""
-        old = self._find(check_name(lesson_id, "The lesson id"), at)
+        """Reword or move a lesson, and keep its evidence. An empty `project` makes it general."""
+        old = self._find(lesson_id, at)
         scope = old.project if project is None else project_named(project or None)
         at = max(at, old.teachings[-1].at)
         return self._store_outright(old.text if text is None else text, scope, at, "call", old)
 
     def drop(self, lesson_id: str, at: datetime) -> Lesson:
-        entry = self._find(check_name(lesson_id, "The lesson id"), at)
+        """Withdraw a lesson until the user gives it again, and return it."""
+        entry = self._find(lesson_id, at)
         notes = [LessonNote(id=wording(t.text), dropped_at=max(at, t.at)) for t in entry.teachings]
 
         def work(writer: Writer) -> None:
@@ -181,18 +191,8 @@ def resolved(view: View, project: str | None) -> str | None:
 
 
 def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
-    closed = view.persona.boundaries
-    if not closed:
+    """Leave out the lessons that a boundary hides."""
+    if not view.persona.boundaries:
         return entries
-    return [e for e in entries if not any(_hides(one, e.lesson(view.now)) for one in closed)]
-
-
-def _hides(boundary: Boundary, lesson: Lesson) -> bool:
-    """Return whether a boundary keeps a lesson out of prompts.
-
-    "Stop asking about tests" takes no rule about the work away. A boundary that a call set does.
-    """
-    if not touches([boundary], lesson.text):
-        return False
-    is_of_the_work = lesson.kind == "rule" and not (lesson.personal or sets_boundary(lesson.text))
-    return not is_of_the_work or boundary.scenario_id is None or is_personal(boundary)
+    shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
+    return [entry for entry in entries if entry.teachings[0].id in shown]

@@ -45,7 +45,7 @@ class BriefingItem(Record):
 
 
 class Briefing(Record):
-    """`prompt` is the block to give a model, or is empty. The rest is what it holds."""
+    """What an agent is told. `prompt` is the block for a model, or empty; the rest is its parts."""
 
     prompt: str = ""
     items: list[BriefingItem] = []

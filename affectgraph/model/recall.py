@@ -16,8 +16,9 @@ FEELINGS: tuple[str, ...] = (*LABELS[:-1], "bad", "good", "calm")
 
 
 class Intent(Record):
-    """`arc` has one stage for a plain feeling, and several for feelings in order.
+    """A query, as it was understood.
 
+    `arc` has one stage for a plain feeling, and several for feelings in order.
     A stage lists its feelings. What was passed as an argument is named in `strict`, and filters;
     what was read from words is a preference. `feeling_words` may turn out to be the topic.
     `eventful` says that it asks how something went, and so means one in which much was felt.
@@ -50,6 +51,7 @@ class Intent(Record):
     within: tuple[str, ...] | None = None
 
     def describe(self) -> str:
+        """Say in one line what is searched for."""
         parts = {
             "feeling": " → ".join("/".join(stage) for stage in self.arc),
             "not": ", ".join(self.avoid),
@@ -59,7 +61,7 @@ class Intent(Record):
             "before": f"{self.until:%Y-%m-%d}" if self.until else "",
             "order": self.order or "",
             "shows": (self.shows or "").replace("_", " "),
-            "part": "the sequel" * self.sequel,
+            "part": "the sequel" if self.sequel else "",
             **{name: getattr(self, name) for name in ("domain", "project", "client", "file")},
         }
         return "; ".join(f"{k}: {v}" for k, v in parts.items() if v) or "the most recent"
@@ -102,7 +104,7 @@ class Neighbour(Record):
 
 
 class Hit(Record):
-    """`score` is the probability that this is the scenario you meant.
+    """A scenario that recall found. `score` is the probability that it is the one you meant.
 
     `parts` shows what lowered it: each is 1 for the candidate that does best on it. `via` holds the
     edges that led here from a scenario that matched, and `topic` the title of the matching topic.

@@ -31,7 +31,7 @@ class Family(Record):
 
 
 class State(Values):
-    """`falling` says that the last signal to move satisfaction lowered it."""
+    """A mood at one time. `falling` says that the last signal to move satisfaction lowered it."""
 
     at: datetime
     scenario_id: str | None = None
@@ -50,7 +50,7 @@ class Reach(Record):
 
 
 def reaches(reached: Sequence[Reached]) -> list[Reach]:
-    """The nodes that a signal changed, each with its path."""
+    """List the nodes that a signal changed, each with its path."""
     routes = paths(reached)
     return [
         Reach(
@@ -160,7 +160,7 @@ class Revivable(Record):
 
 
 class ImportReport(Record):
-    """Each count is of what was new. `notes` says what was assumed.
+    """What an import added. Each count is of what was new. `notes` says what was assumed.
 
     A dry run counts all that the files hold, without asking the store, and fills `found`.
     `lessons` counts the taught ones of an export, and `users` each user's new scenarios.
@@ -232,7 +232,7 @@ class Precedent(Record):
 
 
 class Advice(Record):
-    """`prompt` is the block to give a model. It is empty when there is nothing to say."""
+    """How to go on. `prompt` is the block to give a model, or is empty."""
 
     scenario_id: str
     state: State
@@ -314,7 +314,7 @@ class Check(Record):
 
 
 class ArchiveReport(Record):
-    """`reasons` says why each scenario was archived, and `kept` why each other one was not."""
+    """What was archived, with the `reasons`. `kept` says why each other scenario was not."""
 
     archived: list[str]
     reasons: dict[str, str]

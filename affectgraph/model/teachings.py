@@ -17,7 +17,7 @@ SUBJECTS = (
 
 
 def wording(text: str) -> str:
-    """The same for one sentence however it is spaced or capitalised. It gives none of it away."""
+    """Hash a sentence, ignoring its spacing, punctuation and case."""
     letters = "".join(filter(str.isalnum, text.casefold())) or text
     return hashlib.sha256(letters.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
@@ -50,6 +50,7 @@ class Teaching(Record):
 
     @property
     def is_outright(self) -> bool:
+        """Return whether a call gave it, and not a conversation."""
         return self.by in ("call", "model")
 
 

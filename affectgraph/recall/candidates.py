@@ -1,169 +1,172 @@
-"""Fetch a bounded pool of segments that might answer a query, as arrays."""
+"""Fetch the segments that might answer a query, and the paths from them, as arrays."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from affectgraph.errors import ModelError
 from affectgraph.graph import search
-from affectgraph.graph.reads import Reads
+from affectgraph.graph.reads import Reads, View
+from affectgraph.model.labels import LABELS, PLACES
 from affectgraph.model.recall import Intent
-from affectgraph.model.scenarios import POINT, SAID, Array, StoredPersona, Tally, unpack
+from affectgraph.model.scenarios import POINT, SAID, Array, unpack
 from affectgraph.model.text import has_chinese, terms
-from affectgraph.recall.labels import label_weights, labels_of
+from affectgraph.recall.labels import AGENTS_SHARE, arc_weights, label_weights, labels_of
 
 # Up to this many segments are all read, so a small memory's answer is exact.
 SCAN_ALL = 400
 _BY_KEYWORD, _BY_VECTOR, _BY_FEELING, _BY_TIME = 60, 30, 15, 60
 _MOST_TERMS = 64
-
-Indexes = NDArray[np.intp]
-
-
-@dataclass(frozen=True)
-class Pool:
-    """Scenarios, their candidate segments, and those segments' points, each in a row."""
-
-    scenarios: list[search.Candidate]
-    tallies: list[Tally]
-    terms: list[str]
-    topic_terms: int
-    """The first so many terms are the topic's. The rest are the feeling's words."""
-
-    persona: StoredPersona
-
-    scenario_of: Indexes
-    numbers: Indexes
-    lengths: Array
-    counts: Array
-
-    segment_of: Indexes
-    points: NDArray[Any]
-    cosines: Array
-    segment_cosines: Array
+_ARC_STARTS = 30
+_ACROSS = {"continues": 1.0, "link": 1.0, "transition": 0.25}
 
 
-def is_small(persona: StoredPersona, *, cold: bool) -> bool:
-    return persona.segments + cold * persona.cold <= SCAN_ALL
+class Candidates:
+    """Candidate scenarios as arrays. A scenario has segments, and a segment has rows.
+
+    A row is one text or emotion. `scenario_of` gives each segment's scenario, and `segment_of`
+    each row's segment. The first `topic_terms` of the `terms` are the topic's, and the rest the
+    feeling's. `stored_segments` counts all that the user has.
+    """
+
+    def __init__(
+        self,
+        found: list[search.Candidate],
+        intent: Intent,
+        vector: Array | None,
+        stored_segments: int,
+    ) -> None:
+        self.scenarios = sorted(found, key=lambda scenario: scenario.id)
+        self.tallies = [scenario.tally for scenario in self.scenarios]
+        self.stored_segments = stored_segments
+        self.terms, self.topic_terms = _query_terms(intent)
+        self.topic_words = self.topic_terms / (3 if has_chinese(intent.topic) else 1)
+        segments = [(i, *s) for i, scenario in enumerate(self.scenarios) for s in scenario.segments]
+        scenario_of, _, lengths, counts, rows, vectors = zip(*segments, strict=True)
+        self.scenario_of = np.array(scenario_of, np.intp)
+        self.lengths = np.array(lengths, np.float32)
+        self.counts = np.array(counts, np.float32).reshape(len(segments), len(self.terms))
+        self.rows = np.frombuffer(b"".join(rows), POINT)
+        sizes = [len(packed) // POINT.itemsize for packed in rows]
+        self.segment_of = np.repeat(np.arange(len(segments)), sizes)
+        self.cosines = np.zeros(len(self.rows), np.float32)
+        self.segment_cosines = np.zeros(len(segments), np.float32)
+        if vector is not None:
+            self._fill_cosines(b"".join(vectors), vector)
+
+    def _fill_cosines(self, packed: bytes, vector: Array) -> None:
+        texts = np.flatnonzero(self.rows["kind"] <= SAID)
+        if len(packed) != len(texts) * len(vector):
+            raise ModelError(
+                f"Some stored vectors are not {len(vector)} wide, as this encoder's are. "
+                "Run `affectgraph reindex`."
+            )
+        if packed:
+            directions = unpack(packed, len(vector))
+            self.cosines[texts] = directions @ vector
+            filled, starts = np.unique(self.segment_of[texts], return_index=True)
+            sums = np.add.reduceat(directions, starts)
+            norms = np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
+            self.segment_cosines[filled] = sums @ vector / norms
+
+    def per_segment(self, of_scenarios: Sequence[float]) -> Array:
+        """Give each segment the value of its scenario."""
+        return np.array(of_scenarios, np.float32)[self.scenario_of]
+
+    def segment_max(self, of_rows: Array) -> Array:
+        """Return the largest value among each segment's rows, or 0."""
+        return _reduce(np.maximum, of_rows, self.segment_of, len(self.lengths))
+
+    def segment_sum(self, of_rows: Array) -> Array:
+        """Add up the values of each segment's rows."""
+        return _reduce(np.add, of_rows, self.segment_of, len(self.lengths))
+
+    def scenario_max(self, of_segments: Array) -> Array:
+        """Give each segment the largest value in its scenario."""
+        largest = _reduce(np.maximum, of_segments, self.scenario_of, len(self.scenarios))
+        return largest[self.scenario_of]
+
+    def scenario_sum(self, of_segments: Array) -> Array:
+        """Add up the values of each scenario's segments."""
+        return _reduce(np.add, of_segments, self.scenario_of, len(self.scenarios))
+
+
+def _reduce(operation: np.ufunc, values: Array, groups: NDArray[np.intp], size: int) -> Array:
+    result = np.zeros((size, *values.shape[1:]), np.float32)
+    operation.at(result, groups, values)
+    return result
 
 
 def _query_terms(intent: Intent) -> tuple[list[str], int]:
+    """Return the topic's terms followed by the feeling's, and how many are the topic's."""
     topic = list(dict.fromkeys(terms(intent.topic)))[:_MOST_TERMS]
     words = [t for t in terms(intent.feeling_words) if len(t) > 1 or not has_chinese(t)]
     return list(dict.fromkeys(topic + words)), len(topic)
 
 
 def fetch(
-    reads: Reads,
+    view: View,
     intent: Intent,
     vector: Array | None,
-    persona: StoredPersona,
     limit: int,
-    leave_out: Collection[str],
     *,
     cold: bool,
     ids: list[str] | None = None,
 ) -> list[search.Candidate]:
-    """With `ids`, only those scenarios."""
-    wanted, _ = _query_terms(intent)
-    labels = labels_of(label_weights([name for stage in intent.arc for name in stage]), 0.6)[:3]
+    """Fetch enough candidates for `limit` hits. With `ids`, only those scenarios."""
     window = (
-        intent.since.timestamp() if intent.since else 0.0,
+        intent.since.timestamp() if intent.since else search.ALL_TIME[0],
         intent.until.timestamp() if intent.until else search.ALL_TIME[1],
     )
-    small = is_small(persona, cold=cold)
-    scale = max(limit / 10, 5 if intent.strict else 1)
-    dated = not small and (intent.since or intent.until)
-    sources = search.Sources(
-        terms=wanted,
-        by_keyword=0 if small else int(_BY_KEYWORD * scale),
+    query = search.SegmentQuery(
+        terms=_query_terms(intent)[0],
+        labels=labels_of(arc_weights(intent), 0.6)[:3],
         vector=None if vector is None else vector.tolist(),
-        by_vector=0 if small else int(_BY_VECTOR * scale),
-        labels=labels,
-        by_feeling=0 if small else int(_BY_FEELING * scale * (1 if intent.topic else 3)),
-        recent=2 * SCAN_ALL if small else int(_BY_TIME * scale) * bool(dated or not intent.topic),
-        recent_in=window if dated else search.ALL_TIME,
         within=window if "window" in intent.strict else search.ALL_TIME,
     )
-    endings = (
-        None if "solved" not in intent.strict else ["resolved" if intent.solved else "unresolved"]
-    )
-    filters = search.Filters(
-        intent.domain, intent.within, intent.client, intent.file, endings, ids=ids
-    )
+    is_small = view.persona.segments + (view.persona.cold if cold else 0) <= SCAN_ALL
+    filters = (intent.domain, intent.within, intent.client, intent.file, "solved" in intent.strict)
     asks_of_all = intent.order or (not intent.topic and (intent.solved is not None or intent.shows))
-    if any(filters) or (asks_of_all and not small):
-        return search.narrowed(
-            reads,
-            sources._replace(recent=max(2 * SCAN_ALL if small else SCAN_ALL, 3 * limit, 1)),
-            filters._replace(exclude=sorted(leave_out)),
-            persona.width,
-            cold=cold,
-            oldest=intent.order == "first" if intent.order else None,
-        )
-    more = len(leave_out) * 4 * (not small)  # so that leaving them out costs no other its place
-    limits = ("by_keyword", "by_vector", "by_feeling", "recent")
-    sources = sources._replace(
-        **{n: getattr(sources, n) + more for n in limits if getattr(sources, n)}
+    if ids or any(filters) or (asks_of_all and not is_small):
+        most = max(2 * SCAN_ALL if is_small else SCAN_ALL, 3 * limit, 1)
+        return search.narrowed(view, query, intent, most, ids, cold=cold)
+    scale = max(limit / 10, 5 if intent.strict else 1)
+    spare = 4 * len(intent.exclude)  # so that leaving those out costs no other its place
+    is_dated = intent.since or intent.until
+    limits = search.SourceLimits(
+        by_keyword=int(_BY_KEYWORD * scale) + spare,
+        by_vector=int(_BY_VECTOR * scale) + spare,
+        by_feeling=int(_BY_FEELING * scale * (1 if intent.topic else 3)) + spare,
+        recent=int(_BY_TIME * scale) + spare if is_dated or not intent.topic else 0,
+        recent_in=window,
     )
-    found = search.candidates(reads, sources, persona, cold=cold)
-    return [row for row in found if row.id not in leave_out]
+    if is_small:
+        limits = search.SourceLimits(recent=2 * SCAN_ALL)
+    found = search.candidates(view, query, limits, cold=cold)
+    return [scenario for scenario in found if scenario.id not in intent.exclude]
 
 
-def pool_of(
-    found: list[search.Candidate], intent: Intent, vector: Array | None, persona: StoredPersona
-) -> Pool:
-    rows, (wanted, topic_terms) = sorted(found, key=lambda row: row.id), _query_terms(intent)
-    segments = [(i, *s) for i, row in enumerate(rows) for s in row.segments]
-    scenario_of, numbers, lengths, counts, points, vectors = (
-        list(zip(*segments, strict=True)) or [()] * 6
-    )
-    sizes = [len(packed) // POINT.itemsize for packed in points]
-    segment_of = np.repeat(np.arange(len(sizes)), sizes)
-    cosines = np.zeros(len(segment_of), dtype=np.float32)
-    segment_cosines = np.zeros(len(sizes), dtype=np.float32)
-    rows_of_points = np.frombuffer(b"".join(points), POINT)
-    texts = np.flatnonzero(rows_of_points["kind"] <= SAID)
-    packed = b"".join(vectors)
-    if vector is not None and len(packed) != len(texts) * len(vector):
-        raise ModelError(
-            f"Some stored vectors are not {len(vector)} wide, as this encoder's are. "
-            "Run `affectgraph reindex`."
-        )
-    if vector is not None and packed:
-        directions = unpack(packed, len(vector))
-        cosines[texts] = directions @ vector
-        filled, starts = np.unique(segment_of[texts], return_index=True)
-        sums = np.add.reduceat(directions, starts)
-        segment_cosines[filled] = sums @ vector / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
-    return Pool(
-        scenarios=rows,
-        tallies=[row.tally for row in rows],
-        terms=wanted,
-        topic_terms=topic_terms,
-        persona=persona,
-        scenario_of=np.array(scenario_of, dtype=np.intp),
-        numbers=np.array(numbers, dtype=np.intp),
-        lengths=np.array(lengths, dtype=np.float32),
-        counts=np.array(counts, dtype=np.float32).reshape(len(sizes), len(wanted)),
-        segment_of=segment_of,
-        points=rows_of_points,
-        cosines=cosines,
-        segment_cosines=segment_cosines,
-    )
+class Walked(NamedTuple):
+    """What was found along the chains of emotions, and along the edges."""
+
+    arcs: Mapping[str, search.Arc] = {}
+    paths: Sequence[search.EdgePath] = ()
 
 
-def largest(values: Array, groups: Indexes, size: int) -> Array:
-    """The largest value in each group, or 0."""
-    result = np.zeros(size, dtype=np.float32)
-    np.maximum.at(result, groups, values)
-    return result
-
-
-def total(values: Array, groups: Indexes, size: int) -> Array:
-    result = np.zeros((size, *values.shape[1:]), dtype=np.float32)
-    np.add.at(result, groups, values)
-    return result
+def walk(reads: Reads, intent: Intent, ids: list[str], starts: int, *, edges: bool) -> Walked:
+    """Follow the chains of emotions and the edges from these scenarios, the likeliest first."""
+    if not (intent.arc or intent.sequel or intent.shows or intent.solved):
+        return Walked()  # a query for a plain topic has no use for them
+    asked = label_weights(intent.arc[0] if intent.arc else ()) ** 2
+    feeling = asked @ np.array([PLACES[name] for name in LABELS]) / max(asked.sum(), 1e-9)
+    place = feeling[:2].tolist() if asked.any() else None
+    paths = search.walk(reads, ids[:starts], place) if edges else []
+    if len(intent.arc) <= 1:
+        return Walked(paths=paths)
+    weights = label_weights(intent.arc[0]), label_weights(intent.arc[-1])
+    first, last = ((labels_of(end, 0.2), end.tolist()) for end in weights)
+    ids = list(dict.fromkeys([*ids[: max(starts, _ARC_STARTS)], *(path.end for path in paths)]))
+    across = _ACROSS if edges else dict.fromkeys(_ACROSS, 0.0)
+    return Walked(search.arcs(reads, ids, first, last, AGENTS_SHARE, across), paths)

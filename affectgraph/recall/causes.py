@@ -16,15 +16,16 @@ _NEGLIGIBLE = 0.0005
 
 
 def causes(view: View, state: State, opened_at: float, limit: int) -> list[Cause]:
-    """A scenario began as its domain stood, so what moved the domain before then counts too."""
-    rules, domain, seconds = view.rules, domain_node(state.domain), view.now.timestamp()
-    memory = _HALF_LIVES * 3600 * max(d.half_life_hours for d in rules.dynamics)
-    entries = view.reads.signals_to(_node(state), domain, opened_at, seconds - memory, seconds)
-    return _strongest(view, contributions(rules, entries, [_node(state), domain], seconds), limit)
+    """List the events behind a state. What moved the domain before a scenario opened counts too."""
+    domain = domain_node(state.domain)
+    now = view.now.timestamp()
+    since = now - _HALF_LIVES * 3600 * max(d.half_life_hours for d in view.rules.dynamics)
+    entries = view.reads.signals_to(_node(state), domain, opened_at, since, now)
+    return _strongest(view, contributions(view.rules, entries, [_node(state), domain], now), limit)
 
 
 def earlier_causes(view: View, state: State, limit: int) -> list[Cause]:
-    """Of the latest signals that changed it, those that moved it most at the time."""
+    """List the events, among the latest, that moved a state most at the time."""
     node = _node(state)
     entries = view.reads.signals_to(node, node, 0, 0, view.now.timestamp())
     return _strongest(view, changes(view.rules, entries, node), limit)
@@ -35,17 +36,14 @@ def _node(state: State) -> str:
 
 
 def _strongest(view: View, found: Iterable[Contribution], limit: int) -> list[Cause]:
+    """Add up the contributions by event, and describe the events that moved most."""
     by_event: dict[str, list[Contribution]] = defaultdict(list)
     for part in found:
         by_event[part.entry.event_id].insert(0, part)
-    moved = {
-        event_id: {
-            name: amount
-            for name in DIMENSIONS
-            if abs(amount := sum(p.remaining.get(name, 0) for p in parts)) >= _NEGLIGIBLE
-        }
-        for event_id, parts in by_event.items()
-    }
+    moved = {}
+    for event_id, parts in by_event.items():
+        sums = {name: sum(p.remaining.get(name, 0) for p in parts) for name in DIMENSIONS}
+        moved[event_id] = {name: value for name, value in sums.items() if abs(value) >= _NEGLIGIBLE}
     strongest = sorted(filter(moved.get, moved), key=lambda i: -sum(map(abs, moved[i].values())))
     events = view.reads.events(strongest[:limit])
     listed = []
@@ -67,5 +65,6 @@ def _strongest(view: View, found: Iterable[Contribution], limit: int) -> list[Ca
 
 
 def _said(event: Event) -> str:
+    """Quote an event, or name its kind if it has no words."""
     text = (own_words(event.text) if event.role == "user" else "") or event.text
     return quote(text) or " ".join(filter(None, (event.kind, event.data.get("state"))))

@@ -8,7 +8,7 @@ from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Event
 from affectgraph.model.recall import Evidence, Hit, Intent, PathStep
 from affectgraph.model.text import quote
-from affectgraph.recall.labels import label_weights, labels_of
+from affectgraph.recall.labels import arc_weights, labels_of
 from affectgraph.recall.ranking import Ranked
 from affectgraph.understand.cues import SWEARS
 from affectgraph.understand.prose import own_words, sentences
@@ -18,15 +18,18 @@ _QUOTE = 200
 
 
 def explain(reads: Reads, ranked: list[Ranked], intent: Intent) -> list[Hit]:
+    """Return a hit for each ranked scenario that still exists."""
     if not ranked:
         return []
-    shown = search.shown(reads, [(r.scenario_id, r.positions, r.ends) for r in ranked])
-    wanted = labels_of(label_weights([name for stage in intent.arc for name in stage]), 0.4)
+    shown = search.details(reads, {r.scenario_id: (r.positions, r.ends) for r in ranked})
+    wanted = labels_of(arc_weights(intent), 0.4)
     return [_hit(r, shown[r.scenario_id], wanted, intent) for r in ranked if r.scenario_id in shown]
 
 
-def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent) -> Hit:
-    scenario, first = shown.scenario, ranked.positions[0]
+def _hit(ranked: Ranked, shown: search.HitDetails, wanted: list[str], intent: Intent) -> Hit:
+    """Build one hit. Of a scenario that moved between projects, show only the matching part."""
+    scenario = shown.scenario
+    first = ranked.positions[0]
     topic = next((t for t in shown.topics if t.first <= first <= t.last), None)
     moved_to = topic.project if topic else None
     elsewhere = [range(t.first, t.last + 1) for t in shown.topics if t.project != moved_to]
@@ -38,13 +41,11 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent)
     anchor = min(own, key=lambda emotion: abs(emotion.position - first), default=None)
     anchor = next((emotion for emotion in own if emotion.id in ranked.ends[:1]), anchor)
     reasons = {emotion.position: emotion.gap.reality for emotion in own}
-    events = [
-        event for event in shown.events if event.kind != "observation" and is_here(event.position)
-    ]
+    events = [e for e in shown.events if e.kind != "observation" and is_here(e.position)]
     if intent.shows or intent.arc:  # what answers the question comes first
         events.sort(key=lambda event: event.position != first)
     evidence = [
-        _evidence(e, reasons.get(e.position, ""), shown.befores.get(e.position), intent)
+        _evidence(e, reasons.get(e.position, ""), shown.previous.get(e.position), intent)
         for e in events
     ]
     topics = [t for t in shown.topics if t.project == moved_to]
@@ -58,9 +59,7 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent)
     return Hit(
         scenario_id=scenario.id,
         title=(topic.title if topic and moved_to else scenario.title) or scenario.id,
-        at=next(
-            (event.at for event in shown.events if event.position == first), scenario.opened_at
-        ),
+        at=next((e.at for e in shown.events if e.position == first), scenario.opened_at),
         domain=scenario.domain,
         source=scenario.source,
         score=ranked.score,
@@ -83,26 +82,25 @@ def _hit(ranked: Ranked, shown: search.Shown, wanted: list[str], intent: Intent)
     )
 
 
-def _before(event: Event, intent: Intent) -> str:
-    """Of a false claim, the sentence that made it."""
+def _quote_of_previous(event: Event, intent: Intent) -> str:
+    """Quote the turn before the evidence. Of a false claim, quote the sentence that made it."""
     claims = (s for s in sentences(event.text, code=True) if read_reply(s).done)
     return quote(next(claims, event.text) if intent.shows == "false_claim" else event.text, _QUOTE)
 
 
 def _evidence(event: Event, reason: str, before: Event | None, intent: Intent) -> Evidence:
-    """An event with no words, such as an interruption, is described by its gap."""
+    """Quote an event. One with no words, such as an interruption, is described by its `reason`."""
     text = event.text
     if event.role == "user" and len(text) > _QUOTE:
         # Skip a pasted log to where the person speaks, and still quote the message as it stands.
         start = re.match(r"\S+(?: \S+)?", own_words(text))
         text = text[max(0, text.find(start[0])) :] if start else text
         oath = SWEARS.search(text) if intent.shows == "swearing" else None
-        text = (
-            text[text.rfind(" ", 0, oath.start() - 80) + 1 :] if oath and oath.end() > 160 else text
-        )
+        if oath and oath.end() > 160:
+            text = text[text.rfind(" ", 0, oath.start() - 80) + 1 :]
     return Evidence(
         scenario_id=event.scenario_id or "",
-        before=before and _before(before, intent),
+        before=before and _quote_of_previous(before, intent),
         event_id=event.id,
         at=event.at,
         role=event.role or event.kind,

@@ -6,50 +6,49 @@ import numpy as np
 
 from affectgraph.model.labels import LABELS
 from affectgraph.model.scenarios import APPRAISED, Array
-from affectgraph.recall.candidates import Pool, total
-from affectgraph.recall.labels import FELT, NEGATIVE, label_weights, same_sign
-
-AGENTS_SHARE = 0.15
-"""What an emotion of the agent's counts for, beside one of the user's."""
+from affectgraph.recall.candidates import Candidates
+from affectgraph.recall.labels import AGENTS_SHARE, FELT, NEGATIVE, label_weights, same_sign
 
 _FRUSTRATION = LABELS.index("frustration")
 _SAME_SEGMENT = 0.85
 
 
-def longness(pool: Pool) -> Array:
-    """How long each segment's scenario is: 0 for one segment, and toward 1 for many."""
-    segments = np.array([max(t.segments, t.events / 30, 1) for t in pool.tallies], dtype=np.float32)
-    return np.asarray((1 - 1 / segments)[pool.scenario_of], dtype=np.float32)
+def longness(candidates: Candidates) -> Array:
+    """Rate the length of each segment's scenario: 0 for one segment, and toward 1 for many."""
+    segments = [max(t.segments, t.events / 30, 1) for t in candidates.tallies]
+    return np.asarray(1 - 1 / candidates.per_segment(segments), np.float32)
 
 
-def point_fit(pool: Pool, wanted: Array) -> Array:
-    """The agent's own emotions count for less, unless they are all that a scenario has."""
-    points = pool.points
-    fit = points["mix"].astype(np.float32) @ wanted
-    fit *= 0.6 + 0.5 * np.abs(points["valence"].astype(np.float32))
-    spoke = np.array([t.user_messages > 0 for t in pool.tallies])[pool.scenario_of[pool.segment_of]]
-    return np.where((points["kind"] == APPRAISED) & spoke, AGENTS_SHARE * fit, fit)
+def row_fit(candidates: Candidates, wanted: Array) -> Array:
+    """Rate how well each row shows a feeling. The agent's count for less if the user spoke."""
+    rows = candidates.rows
+    fit = rows["mix"].astype(np.float32) @ wanted
+    fit *= 0.6 + 0.5 * np.abs(rows["valence"].astype(np.float32))
+    spoke = np.array([t.user_messages > 0 for t in candidates.tallies])[candidates.scenario_of]
+    is_agents = (rows["kind"] == APPRAISED) & spoke[candidates.segment_of]
+    return np.where(is_agents, AGENTS_SHARE * fit, fit)
 
 
-def throughout(pool: Pool, wanted: Array) -> Array:
-    """How much of the feeling each segment's scenario holds, given its length."""
-    said = np.array([t.felt for t in pool.tallies], dtype=np.float32) @ wanted
-    agents = np.array([t.agent_negative for t in pool.tallies]) * wanted[_FRUSTRATION]
-    length = np.array([max(t.user_messages, 3) / 3 for t in pool.tallies])
-    return np.asarray(((said + AGENTS_SHARE * agents) / length**0.35)[pool.scenario_of])
+def throughout(candidates: Candidates, wanted: Array) -> Array:
+    """Measure how much of a feeling each segment's scenario holds, given its length."""
+    said = np.array([t.felt for t in candidates.tallies], dtype=np.float32) @ wanted
+    agents = np.array([t.agent_negative for t in candidates.tallies]) * wanted[_FRUSTRATION]
+    length = np.array([max(t.user_messages, 3) / 3 for t in candidates.tallies])
+    return np.asarray(((said + AGENTS_SHARE * agents) / length**0.35)[candidates.scenario_of])
 
 
-def felt(pool: Pool, wanted: Array) -> Array:
-    """From 0 to 1 for each segment: felt there, and through its scenario."""
-    here = total(point_fit(pool, wanted) ** 2, pool.segment_of, len(pool.lengths))
-    both = _SAME_SEGMENT * here + (1 - _SAME_SEGMENT) * throughout(pool, wanted)
+def felt(candidates: Candidates, wanted: Array) -> Array:
+    """Rate each segment from 0 to 1 for a feeling, felt there and through its scenario."""
+    here = candidates.segment_sum(row_fit(candidates, wanted) ** 2)
+    both = _SAME_SEGMENT * here + (1 - _SAME_SEGMENT) * throughout(candidates, wanted)
     return np.asarray(1.0 - (1.0 + both) ** -1.5, dtype=np.float32)
 
 
-def stage_fit(pool: Pool, feelings: Sequence[str]) -> Array:
-    """A feeling of the same sign counts a little, as the reader may have taken it for this one."""
+def stage_fit(candidates: Candidates, feelings: Sequence[str]) -> Array:
+    """Rate each segment for one stage of an arc. Any feeling of the same sign counts a little."""
     if "calm" in feelings:
-        return (1 - felt(pool, np.maximum(NEGATIVE, 0.25 * FELT))) ** 2.6
+        return (1 - felt(candidates, np.maximum(NEGATIVE, 0.25 * FELT))) ** 2.6
     wanted = label_weights(feelings)
-    fit = felt(pool, wanted)
-    return fit + (0.04 + 0.1 * longness(pool)) * (1 - fit) * felt(pool, same_sign(wanted))
+    fit = felt(candidates, wanted)
+    misread = felt(candidates, same_sign(wanted))
+    return fit + (0.04 + 0.1 * longness(candidates)) * (1 - fit) * misread

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from affectgraph.model.labels import LABELS, PLACES
+from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import Array
 
 # People and readers both mix up kindred feelings, so each accepts some of its neighbours.
@@ -30,12 +31,14 @@ _KIN: dict[str, dict[str, float]] = {
     "calm": {},
 }
 
+AGENTS_SHARE = 0.15
+"""What an emotion of the agent's counts for, beside one of the user's."""
 NEGATIVE: Array = np.array([PLACES[label][0] < 0 for label in LABELS], dtype=np.float32)
 FELT: Array = np.array([abs(PLACES[label][0]) for label in LABELS], dtype=np.float32)
 
 
 def label_weights(feelings: Sequence[str]) -> Array:
-    """A weight for each label. A named feeling speaks louder than a vague one beside it."""
+    """Weigh each label for these feelings. A named feeling outweighs a vague one beside it."""
     named = any(feeling in LABELS for feeling in feelings)
     weights = np.zeros(len(LABELS), dtype=np.float32)
     for feeling in feelings:
@@ -44,11 +47,16 @@ def label_weights(feelings: Sequence[str]) -> Array:
     return weights.astype(np.float32)
 
 
+def arc_weights(intent: Intent) -> Array:
+    """Weigh each label for all the feelings of a query, in any stage."""
+    return label_weights([feeling for stage in intent.arc for feeling in stage])
+
+
 def same_sign(weights: Array) -> Array:
-    """All the labels on the side that `weights` lean to."""
+    """Return 1 for each label on the side, good or bad, that `weights` lean to."""
     return NEGATIVE if weights @ NEGATIVE >= weights.sum() / 2 else (FELT > 0) - NEGATIVE
 
 
 def labels_of(weights: Array, least: float) -> list[str]:
-    """The labels that count for at least `least`, the weightiest first."""
+    """List the labels that weigh at least `least`, the weightiest first."""
     return [LABELS[i] for i in np.argsort(-weights, kind="stable") if weights[i] >= least]

@@ -34,12 +34,10 @@ def _listed(scenario: StoredScenario) -> Listed:
 
 
 def list_scenarios(reads: Reads, filters: Filters) -> Listing:
-    since, until = filters.since, filters.until
-    span = {
-        "since": since.timestamp() if since else -inf,
-        "until": until.timestamp() if until else inf,
-    }
-    total, found = listing.listing(reads, **dict(filters) | span)
+    """Return one page of the scenarios that pass the filters, and the edges among them."""
+    since = filters.since.timestamp() if filters.since else -inf
+    until = filters.until.timestamp() if filters.until else inf
+    total, found = listing.listing(reads, **dict(filters, since=since, until=until))
     edges = reads.edges_among([scenario.id for scenario in found])
     return Listing(total=total, scenarios=list(map(_listed, found)), edges=edges)
 
@@ -47,52 +45,47 @@ def list_scenarios(reads: Reads, filters: Filters) -> Listing:
 def tones(
     reads: Reads, since: datetime | None, project: str | None
 ) -> list[tuple[str | None, float, Tone, int]]:
-    """Each scenario's project, time, tone and count of corrections."""
+    """List each scenario's project, time, tone and count of corrections."""
     found = listing.tallies(reads, since.timestamp() if since else -inf, project)
     return [(name, at, _tone(tally), tally.corrections) for name, at, tally in found]
 
 
 def threads(reads: Reads, project: str | None, offset: int, limit: int) -> Threads:
-    """The most recently active first."""
+    """Return one page of the threads, the most recently active first."""
     near: dict[str, list[str]] = defaultdict(list)
     for source, target in listing.joined(reads, project):
         near[target].append(source)
         near[source].append(target)
-    found, seen = [], set()
+    thread_of: dict[str, str] = {}
+    members = defaultdict(list)
     for start in near:
-        if start not in seen:
-            seen.add(start)
-            found.append(thread := [start])
-            for name in thread:  # it grows as it is read
-                thread += (new := set(near[name]) - seen)
-                seen |= new
-    page = found[offset : offset + limit]
-    place = {name: number for number, name in enumerate(near)}
-    shown = [sorted(thread, key=place.__getitem__)[:_SHOWN_PARTS] for thread in page]
-    nodes = {n.scenario.id: n.scenario for n in reads.nodes(i for ids in shown for i in ids)}
-    return Threads(
-        total=len(found),
-        threads=[
-            Listing(
-                total=len(thread),
-                scenarios=sorted(
-                    (_listed(nodes[i]) for i in ids if i in nodes), key=lambda s: s.opened_at
-                ),
-            )
-            for thread, ids in zip(page, shown, strict=True)
-        ],
-    )
+        frontier = set() if start in thread_of else {start}
+        while frontier:
+            thread_of |= dict.fromkeys(frontier, start)
+            frontier = {
+                other for name in frontier for other in near[name] if other not in thread_of
+            }
+        members[thread_of[start]].append(start)
+    page = list(members.values())[offset : offset + limit]
+    nodes = reads.nodes(name for thread in page for name in thread[:_SHOWN_PARTS])
+    shown = {node.scenario.id: _listed(node.scenario) for node in nodes}
+    listed = []
+    for thread in page:
+        scenarios = [shown[name] for name in thread if name in shown]
+        scenarios.sort(key=lambda scenario: scenario.opened_at)
+        listed.append(Listing(total=len(thread), scenarios=scenarios))
+    return Threads(total=len(members), threads=listed)
 
 
 def around(reads: Reads, scenario_id: str) -> Listing:
-    """A neighbourhood, with how each scenario went."""
+    """Return the scenarios near one, with how each went."""
     ids = _nearest(reads, scenario_id)
     found = [_listed(node.scenario) for node in reads.nodes(ids)]
     return Listing(total=len(found), scenarios=found, edges=reads.edges_among(ids))
 
 
 def spread(reads: Reads, scenario_id: str, event_id: str) -> list[Reach]:
-    """All that an event's signals changed, the strongest first."""
+    """List all that an event's signals changed, the strongest first."""
     entries = reads.log_of([check_name(scenario_id, "The scenario id")])[scenario_id]
     own = (entry for entry in entries if entry.event_id == event_id)
     found = {(one.kind, one.id): one for entry in own for one in reaches(entry.reached)}
@@ -100,7 +93,7 @@ def spread(reads: Reads, scenario_id: str, event_id: str) -> list[Reach]:
 
 
 def _nearest(reads: Reads, scenario_id: str) -> list[str]:
-    """The nearest scenarios along Emotion Edges, the strongest edges first."""
+    """List the nearest scenarios along Emotion Edges, the strongest edges first."""
     ids = frontier = [reads.node(check_name(scenario_id, "The scenario id")).scenario.id]
     while frontier and len(ids) < _NEAREST:
         frontier = reads.neighbours(frontier, ids, _NEAREST - len(ids))
@@ -109,6 +102,7 @@ def _nearest(reads: Reads, scenario_id: str) -> list[str]:
 
 
 def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
+    """Return the scenarios near one, oldest first, and the edges among them."""
     ids = _nearest(reads, scenario_id)
     found = (node.scenario.public() for node in reads.nodes(ids))
     return Neighbourhood(
@@ -117,7 +111,7 @@ def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
 
 
 def trust_history(view: View) -> dict[str, list[TrustPoint]]:
-    """A replay of the latest entries. The average forgets, so older ones hardly move the line."""
+    """Replay the latest log entries to chart each domain's trust. Older ones hardly move it."""
     reads, persona, rules, now = view
     entries = reads.latest_log(now, _LATEST_ENTRIES)
     felt = [entry.valence for entry in entries if entry.valence is not None]
@@ -125,15 +119,18 @@ def trust_history(view: View) -> dict[str, list[TrustPoint]]:
     lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def draw_to(node: str, at: float) -> None:
-        """Through a silence, the line follows the curve on which trust returns to rest."""
+        """Extend a line through a silence, along the curve on which trust returns to rest."""
         if line := lines[node]:
-            start, mood = line[-1][0], states.moods[node]
+            start = line[-1][0]
             times = [start + (at - start) * share for share in _IN_A_SILENCE]
-            line += [(t, values_at(rules, mood, t)[0]) for t in times if t - start > 3600]
+            line += [
+                (t, values_at(rules, states.moods[node], t)[0]) for t in times if t - start > 3600
+            ]
 
     for entry in entries:
         domains = tuple(step for step in entry.reached if step.node.startswith("d:"))
-        entry, at = entry.model_copy(update={"reached": domains}), entry.at.timestamp()
+        entry = entry.model_copy(update={"reached": domains})
+        at = entry.at.timestamp()
         moved = [node for node, _ in shares(rules, entry)][1:] if "trust" in entry.targets else []
         for node in moved:
             draw_to(node, at)
@@ -147,7 +144,7 @@ def trust_history(view: View) -> dict[str, list[TrustPoint]]:
 
 
 def _thinned(line: list[tuple[float, float]]) -> list[TrustPoint]:
-    """Each stretch of time keeps its ends and its lowest point, as a reader looks for the dips."""
+    """Thin a line. Each stretch of time keeps its ends and its lowest point, to show the dips."""
     step = (line[-1][0] - line[0][0]) / _STRETCHES + 1
     kept: list[tuple[float, float]] = []
     for _, stretch in groupby(line, lambda point: point[0] // step):

@@ -1,14 +1,14 @@
 """Recall for one user: understand the query, search, and note the use."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.reads import View
-from affectgraph.graph.search import last_felt
+from affectgraph.graph.search import known_names, last_felt
 from affectgraph.graph.store import Store
+from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.model.limits import (
     MAX_HITS,
     MAX_QUERY,
@@ -21,12 +21,26 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.recall.names import take_names
 from affectgraph.recall.search import Search
 from affectgraph.settings import Settings
 from affectgraph.understand.intent import READ, parse_query
+from affectgraph.understand.names import client_in, file_in, projects_in
 from affectgraph.understand.phrases import find_phrases
 from affectgraph.understand.protocols import QueryReader, Reader, Utterance
+
+_NAMES = ("domain", "project", "client", "file")
+_PARTS = {
+    "topic",
+    "feeling",
+    "arc",
+    "avoid",
+    "like",
+    "solved",
+    "since",
+    "until",
+    "order",
+    "exclude",
+}
 
 
 class Recall:
@@ -40,35 +54,49 @@ class Recall:
         reader: Reader,
         query_reader: QueryReader,
     ) -> None:
-        self._store, self._persona, self._search = store, persona, search
-        self._reader, self._query_reader = reader, query_reader
+        self._store = store
+        self._persona = persona
+        self._search = search
+        self._reader = reader
+        self._query_reader = query_reader
 
     def understand(
         self, query: str, parts: Mapping[str, Any], now: datetime, settings: Settings
     ) -> Intent:
-        """`parts` are given outright, and replace what the query's words say."""
-        query, given = check_text(query, "The query", MAX_QUERY), dict(parts)
-        for name in {"since", "until"} & {
-            name for name, value in given.items() if value is not None
-        }:
+        """Read a query. `parts` are given outright, and replace what its words say."""
+        query = check_text(query, "The query", MAX_QUERY)
+        if unknown := sorted(parts.keys() - {*_PARTS, *_NAMES}):
+            raise TypeError(f"A query has no part {unknown[0]!r}.")
+        given = {name: value for name, value in parts.items() if value is not None}
+        for name in given.keys() & {"since", "until"}:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
-        like = given.pop("like", None)
-        query, names = (
-            take_names(self._store.reads, self._persona, query)
-            if len(query) <= READ
-            else (query, {})
-        )
-        explicit, intent = (
-            Explicit(**given),
-            parse_query(query, now.astimezone(settings.zone), bool(names)),
-        )
+        query, names = self._take_names(query) if len(query) <= READ else (query, {})
+        intent = parse_query(query, now.astimezone(settings.zone), bool(names))
         intent = intent.model_copy(update=names)
-        if like is None and not (explicit.feeling or explicit.arc or explicit.topic):
+        if "like" in given:
+            (reading,) = self._reader.read(
+                [Utterance(check_text(given["like"], "like", MAX_QUERY))]
+            )
+            intent = _feeling_like(intent, reading.label)
+        elif not any(map(given.get, ("feeling", "arc", "topic"))):
             intent = self._query_reader.refine(query, intent)
-        if like is not None:
-            (reading,) = self._reader.read([Utterance(check_text(like, "like", MAX_QUERY))])
-            intent = _feeling_like(intent, reading.label).model_copy(update={"like_now": False})
-        return explicit.over(intent)
+        return intent.model_copy(update=_explicit_fields(given))
+
+    def _take_names(self, query: str) -> tuple[str, dict[str, str]]:
+        """Cut out a query's project, client and file, as filters. An unknown name stays in it."""
+        taken = {}
+        if projects := projects_in(query):
+            known = KnownProjects(self._persona().projects)
+            stored = [one for one in projects if known.canonical(one.name) in known.stored]
+            taken = {"project": stored[0]} if stored else {}
+        client = client_in(query)
+        file = file_in(query)
+        if client or file:
+            has = known_names(self._store.reads, client and client.name, file and file.name)
+            taken |= {k: one for k, one in (("client", client), ("file", file)) if one and has[k]}
+        for _, (start, end) in taken.values():
+            query = query[:start] + " " * (end - start) + query[end:]
+        return query, {kind: mention.name for kind, mention in taken.items()}
 
     def hits(
         self,
@@ -80,10 +108,9 @@ class Recall:
         cold: bool,
         boundaries: bool,
     ) -> list[Hit]:
-        limit, min_score = (
-            check_count(limit, "limit", 1, MAX_HITS),
-            check_number(min_score, "min_score"),
-        )
+        """Search, and note the best hit as recalled, which keeps it hot."""
+        limit = check_count(limit, "limit", 1, MAX_HITS)
+        min_score = check_number(min_score, "min_score")
         leave_out = set()
         if intent.like_now:  # the one case where the present mood counts, as it was asked for
             latest = last_felt(view.reads, view.now)
@@ -100,75 +127,49 @@ class Recall:
 
 
 def _feeling_like(intent: Intent, label: str) -> Intent:
-    return intent.model_copy(update={"arc": (("calm" if label == "neutral" else label,),)})
-
-
-def feeling_named(word: object, what: str) -> str:
-    """A label, or any listed word for one, such as "furious"."""
-    name = check_name(word, what).strip().lower()
-    found = [] if name in FEELINGS else find_phrases(name)
-    return check_choice(
-        found[0].feeling if found else name.replace("neutral", "calm"), what, FEELINGS
-    )
+    arc = (("calm" if label == "neutral" else label,),)
+    return intent.model_copy(update={"arc": arc, "like_now": False})
 
 
 def _feelings(words: str | Sequence[str], what: str) -> tuple[str, ...]:
+    """Check a caller's feelings. Each is a label, or any listed word for one, such as "furious"."""
     listed = [words] if isinstance(words, str) else words
     if not isinstance(listed, Sequence) or len(listed) > len(FEELINGS):
         raise InvalidInputError(f"{what} must be a feeling or a short list of them.")
-    return tuple(feeling_named(word, what) for word in listed)
+    labels = []
+    for word in listed:
+        name = check_name(word, what).strip().lower()
+        found = [] if name in FEELINGS else find_phrases(name)
+        labels.append(found[0].feeling if found else name.replace("neutral", "calm"))
+    return tuple(check_choice(label, what, FEELINGS) for label in labels)
 
 
-@dataclass(frozen=True)
-class Explicit:
-    """The parts of a query that a caller gives outright.
-
-    Each part that is given replaces what the query's words say about it.
-    """
-
-    topic: str | None = None
-    feeling: str | Sequence[str] | None = None
-    arc: Sequence[str] | None = None
-    avoid: str | Sequence[str] | None = None
-    solved: bool | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    order: str | None = None
-    domain: str | None = None
-    project: str | None = None
-    client: str | None = None
-    file: str | None = None
-    exclude: str | Sequence[str] | None = None
-
-    def over(self, intent: Intent) -> Intent:
-        changes: dict[str, Any] = {}
-        strict = []
-        if self.feeling and self.arc:
-            raise InvalidInputError("Give a feeling or an arc, not both.")
-        if self.topic is not None:
-            changes["topic"] = self.topic
-        if self.feeling or self.arc:
-            stages = [(name,) for name in _feelings(self.arc or (), "arc")]
-            arc = tuple(stages or [_feelings(self.feeling or (), "feeling")])
-            changes |= {"arc": arc, "certainty": 1.0, "like_now": False, "feeling_words": ""}
-        if self.avoid:
-            changes["avoid"] = _feelings(self.avoid, "avoid")
-        if self.solved is not None:
-            changes["solved"] = bool(self.solved)
-            strict.append("solved")
-        if self.since or self.until:
-            if self.since and self.until and self.since >= self.until:
-                raise InvalidInputError("since must come before until.")
-            changes |= {"since": self.since, "until": self.until}
-            strict.append("window")
-        if self.order is not None:
-            changes["order"] = check_choice(self.order, "order", ORDERS)
-        for name in ("domain", "project", "client", "file"):
-            if (value := getattr(self, name)) is not None:
-                changes[name] = check_name(value, f"The {name}")
-        if self.exclude:
-            ids = [self.exclude] if isinstance(self.exclude, str) else self.exclude
-            if not isinstance(ids, Collection) or len(ids) > MAX_HITS:
-                raise InvalidInputError(f"exclude must be a list of at most {MAX_HITS} ids.")
-            changes["exclude"] = tuple(check_name(one, "A scenario id") for one in ids)
-        return intent.model_copy(update=changes | {"strict": tuple(strict)})
+def _explicit_fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the parts of a query that were given outright, and return the fields that they set."""
+    fields: dict[str, Any] = {"strict": ()}
+    feeling, arc, since, until = map(given.get, ("feeling", "arc", "since", "until"))
+    if feeling and arc:
+        raise InvalidInputError("Give a feeling or an arc, not both.")
+    if since and until and since >= until:
+        raise InvalidInputError("since must come before until.")
+    if "topic" in given:
+        fields["topic"] = given["topic"]
+    if feeling or arc:
+        stages = [(name,) for name in _feelings(arc or (), "arc")]
+        fields["arc"] = tuple(stages or [_feelings(feeling or (), "feeling")])
+        fields |= {"certainty": 1.0, "like_now": False, "feeling_words": ""}
+    if given.get("avoid"):
+        fields["avoid"] = _feelings(given["avoid"], "avoid")
+    if "solved" in given:
+        fields |= {"solved": bool(given["solved"]), "strict": ("solved",)}
+    if since or until:
+        fields |= {"since": since, "until": until, "strict": (*fields["strict"], "window")}
+    if "order" in given:
+        fields["order"] = check_choice(given["order"], "order", ORDERS)
+    fields |= {name: check_name(given[name], f"The {name}") for name in _NAMES if name in given}
+    if exclude := given.get("exclude"):
+        ids = [exclude] if isinstance(exclude, str) else exclude
+        if not isinstance(ids, Collection) or len(ids) > MAX_HITS:
+            raise InvalidInputError(f"exclude must be a list of at most {MAX_HITS} ids.")
+        fields["exclude"] = tuple(check_name(one, "A scenario id") for one in ids)
+    return fields

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
 
 from affectgraph.affect import standing as rules
 from affectgraph.affect.standing import Found
@@ -13,30 +12,26 @@ from affectgraph.graph import standings
 from affectgraph.graph.reads import Reads, View
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.limits import check_choice, check_count, check_number
-from affectgraph.model.standings import SIGNS, Sign, Standing
+from affectgraph.model.standings import SIGNS, Standing
 from affectgraph.model.text import quote
 
 _ORDERS = ("standing", "recent", "name")
 _MOST_SIGNS = 20
 
 
-class _Unquoted(NamedTuple):
-    standing: Standing
-    found: list[Found]
-
-
 def _weighed(
     reads: Reads, users: Sequence[str], now: datetime, projects: list[str] | None = None
-) -> Iterator[_Unquoted]:
+) -> Iterator[tuple[Standing, list[Found]]]:
+    """Yield each user's standing, and apart from it the signs, which have no quotes yet."""
     for user, visits in standings.visits(reads, users, now - rules.SPAN, now, projects):
         found = rules.signs_of(visits, now)
-        score, last = rules.score([one.sign for one in found]), (v.last_at for v in visits)
-        yield _Unquoted(
-            Standing(user=user, score=score, last_at=max(last, default=None), signs=[]), found
-        )
+        score = rules.score([one.sign for one in found])
+        last_at = max((visit.last_at for visit in visits), default=None)
+        yield Standing(user=user, score=score, last_at=last_at, signs=[]), found
 
 
 def _words(bundle: Bundle, position: int | None) -> str:
+    """Quote the user at a position, or else at the scenario's worst."""
     if position is None:
         worst = min(bundle.emotions, key=lambda e: (e.whose != "user", e.valence), default=None)
         last = (e.text for e in reversed(bundle.events) if e.role == "user")
@@ -45,23 +40,24 @@ def _words(bundle: Bundle, position: int | None) -> str:
     return quote(next(said, ""), 300)
 
 
-def _quoted(reads: Reads, found: Sequence[Found]) -> list[Sign]:
-    """A scenario that was forgotten meanwhile, or whose cold file is out of reach, gives none."""
-    bundle_of, signs = cache(reads.bundle), []
+def _with_signs(reads: Reads, own: Standing, found: Sequence[Found]) -> Standing:
+    """Add the signs with their quotes. A forgotten or unreachable scenario gives no quote."""
+    bundle_of = cache(reads.bundle)
+    signs = []
     for sign, position in found[:_MOST_SIGNS]:
         words = sign.quote
         with suppress(NotFoundError, StorageError):
             words = words or _words(bundle_of(sign.scenario_id), position)
         signs.append(sign.model_copy(update={"quote": words}))
-    return signs
+    return own.model_copy(update={"signs": signs})
 
 
 def standing(
     view: View, kinds: Sequence[str] = SIGNS, projects: list[str] | None = None
 ) -> Standing:
+    """Return one user's standing, with the signs of these kinds."""
     ((own, found),) = _weighed(view.reads, [view.reads.user], view.now, projects)
-    signs = _quoted(view.reads, [one for one in found if one.sign.kind in kinds])
-    return own.model_copy(update={"signs": signs})
+    return _with_signs(view.reads, own, [one for one in found if one.sign.kind in kinds])
 
 
 def listed(
@@ -76,9 +72,11 @@ def listed(
     limit: int,
     offset: int,
 ) -> list[Standing]:
+    """Return one page of all users' standings, the signs that were asked for first."""
     asked = [signs] if isinstance(signs, str) else signs
     kinds = {check_choice(kind, "A sign", SIGNS) for kind in asked}
-    order, limit = check_choice(order, "order", _ORDERS), check_count(limit, "limit", 1, 10_000)
+    order = check_choice(order, "order", _ORDERS)
+    limit = check_count(limit, "limit", 1, 10_000)
     offset = check_count(offset, "offset", 0, 10**9)
     ceiling = 2 if below is None else check_number(below, "below")
 
@@ -86,17 +84,15 @@ def listed(
         return (not kinds or one.sign.kind in kinds) and not (since and one.sign.at < since)
 
     kept = [
-        one
-        for one in _weighed(reads, reads.users(), now)
-        if one.standing.score < ceiling and (not (kinds or since) or any(map(fits, one.found)))
+        (own, found)
+        for own, found in _weighed(reads, reads.users(), now)
+        if own.score < ceiling and (not (kinds or since) or any(map(fits, found)))
     ]
     if order == "standing":
-        kept.sort(key=lambda one: one.standing.score)
+        kept.sort(key=lambda pair: pair[0].score)
     elif order == "recent":
-        kept.sort(key=lambda one: one.standing.last_at or now - rules.SPAN, reverse=True)
+        kept.sort(key=lambda pair: pair[0].last_at or now - rules.SPAN, reverse=True)
     return [
-        own.model_copy(
-            update={"signs": _quoted(reads_of(own.user), sorted(found, key=fits, reverse=True))}
-        )
+        _with_signs(reads_of(own.user), own, sorted(found, key=fits, reverse=True))
         for own, found in kept[offset : offset + limit]
     ]

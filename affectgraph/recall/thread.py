@@ -10,22 +10,23 @@ _MOST_PARTS = 50
 
 
 def thread(view: View, scenario_id: str) -> list[ThreadPart]:
+    """List the scenarios of one problem, each with its topics on that problem."""
     start = view.reads.node(check_name(scenario_id, "The scenario id")).scenario.id
-    found, frontier = [start], [start]
+    found = [start]
+    frontier = [start]
     edges: list[Edge] = []
     while frontier and len(found) < _MOST_PARTS:
-        edges += (step := view.reads.thread_edges(frontier))
+        step = view.reads.thread_edges(frontier)
+        edges += step
         ends = dict.fromkeys(end for edge in step for end in (edge.source, edge.target))
         frontier = [end for end in ends if end not in found][: _MOST_PARTS - len(found)]
         found += frontier
     parts = []
     for bundle in view.reads.bundles(found, segments=False):
-        name, topics = bundle.scenario.id, topics_of(bundle)
-        joined = {
-            e.source_topic if e.source == name else e.target_topic
-            for e in edges
-            if name in (e.source, e.target)
-        }
+        name = bundle.scenario.id
+        topics = topics_of(bundle)
+        joined = {e.source_topic for e in edges if e.source == name}
+        joined |= {e.target_topic for e in edges if e.target == name}
         topics = [topic for topic in topics if topic.number in joined] or topics
         parts.append(
             ThreadPart(

@@ -19,7 +19,7 @@ from affectgraph.recall.causes import causes, earlier_causes
 
 
 def full_id(reads: Reads, prefix: str) -> str:
-    """The id that is `prefix`, or the only one that starts with it."""
+    """Return the id that is `prefix`, or the only one that starts with it."""
     ids = reads.ids_starting(check_name(prefix, "The scenario id"))
     if not ids:
         raise no_scenario(prefix)
@@ -34,6 +34,7 @@ def _state(view: View, scenario: StoredScenario, mood: Mood) -> State:
 
 
 def cross_section(view: View, scenario_id: str) -> CrossSection:
+    """Load a scenario with all that belongs to it, its emotions as they are felt now."""
     bundle = view.reads.bundle(check_name(scenario_id, "The scenario id"))
     scenario = bundle.scenario
     solved = scenario.ending == "resolved" or view.reads.is_solved_later(scenario.id)
@@ -57,8 +58,9 @@ def cross_section(view: View, scenario_id: str) -> CrossSection:
 
 
 def topics_of(bundle: Bundle) -> list[Topic]:
-    """A title that the client or the user gave goes to a lone topic, and an ending to the last."""
-    scenario, topics = bundle.scenario, [topic.public() for topic in bundle.topics]
+    """List a scenario's topics. A given title goes to a lone one, a given ending to the last."""
+    scenario = bundle.scenario
+    topics = [topic.public() for topic in bundle.topics]
     if len(topics) == 1 and ("title" in scenario.fixed or not topics[0].title):
         topics[0] = topics[0].model_copy(update={"title": scenario.title})
     if topics and "ending" in scenario.corrected:
@@ -67,6 +69,7 @@ def topics_of(bundle: Bundle) -> list[Topic]:
 
 
 def recent(view: View, limit: int, domain: str | None, cold: bool | None) -> list[Scenario]:
+    """List the most recently active scenarios."""
     check_count(limit, "limit", 1, 100_000)
     domain = None if domain is None else check_name(domain, "The domain")
     return [scenario.public() for scenario in view.reads.recent(limit, domain, cold)]
@@ -80,15 +83,17 @@ def why(
     *,
     faded: bool = True,
 ) -> Why:
-    """With no `limit`, only the state. Looking for `faded` causes may read the whole log."""
+    """Return a state and, given a `limit`, its causes. `faded` ones may need the whole log."""
     if (scenario_id is None) == (domain is None):
         raise InvalidInputError("Give either a scenario or a domain.")
     name = check_name(domain if scenario_id is None else scenario_id, "The name")
     if scenario_id is None:
-        state, opened = _domain_state(view, name), 0.0
+        state = _domain_state(view, name)
+        opened = 0.0
     else:
         node = view.reads.node(name)
-        state, opened = _state(view, node.scenario, node.mood), node.scenario.opened_at.timestamp()
+        state = _state(view, node.scenario, node.mood)
+        opened = node.scenario.opened_at.timestamp()
     if limit is None:
         return Why(state=state, causes=[])
     found = causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
@@ -97,7 +102,7 @@ def why(
 
 
 def domains(view: View) -> list[DomainSummary]:
-    """Those in use, then the shipped ones that are not yet."""
+    """List the domains in use, then the shipped ones that are not."""
     stored = {found.domain.name: found for found in view.reads.domains()}
     resting = at_rest(moods.baselines(view.rules, view.persona.emotions, view.persona.valence))
     summaries = []
@@ -124,12 +129,13 @@ def _domain_state(view: View, name: str) -> State:
 
 
 def projects(view: View) -> list[Project]:
-    found, known = view.reads.projects(), view.persona.projects
-    folders = {name: one.folders[-1] for name, one in known.items() if one.folders}
-    return [project.model_copy(update={"folder": folders.get(project.name)}) for project in found]
+    """List the projects, each with the folder where it was last seen."""
+    folders = {name: one.folders[-1] for name, one in view.persona.projects.items() if one.folders}
+    return [p.model_copy(update={"folder": folders.get(p.name)}) for p in view.reads.projects()]
 
 
 def persona(view: View) -> Persona:
+    """Describe the user from all their scenarios."""
     scenarios = (node.scenario for node in view.reads.all_nodes())
     summaries = [moods.Summary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios]
     return moods.describe(view.rules, view.reads.user, summaries)

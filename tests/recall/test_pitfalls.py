@@ -62,9 +62,10 @@ def test_keywords_find_a_users_own_segments_among_better_ones(new_memory, monkey
     own.observe("a wombat dug under the fence by the shed", scenario="mine", at=T)
     for memory in (before, own, after):
         memory.observe("water the plants", scenario="growing", at=later(days=1))
-    reads, always = own._parts.store.reads, search.ALL_TIME
-    best_only = search.Sources(["wombat"], 1, None, 0, [], 0, 0, always, always)
-    found = search.candidates(reads, best_only, reads.persona(), cold=False)
+    query, best_only = search.SegmentQuery(["wombat"], [], None), search.SourceLimits(by_keyword=1)
+    found = own._parts.views.as_of(
+        T, lambda view: search.candidates(view, query, best_only, cold=False)
+    )
     assert {row.id for row in found} == {"mine", "growing"}
 
 
