@@ -65,6 +65,7 @@ class Entry:
         self.representative = representative
         self.teachings = list(teachings)
         self.kind = representative.kind
+        self.by = representative.by
         self.by_model = representative.by == "model"
         self.is_outright = representative.is_outright
         self.stance, self.words = _parsed(representative.text, representative.kind)
@@ -100,28 +101,27 @@ class Entry:
     def is_sure(self) -> bool:
         """Return whether it is surely a lesson, even if it was given only once."""
         backed = len(self._vouched) < len(self.teachings)
-        return self.representative.by != "words" or backed or _quality(self.representative) >= _SURE
+        return self.by != "words" or backed or _quality(self.representative) >= _SURE
 
     @cached_property
     def strength(self) -> float:
         """Return about 1 for each conversation that surely gave it, and more if that hurt."""
+        if self.by_model:
+            return _MODELS_SHARE
         each = defaultdict(list)
         for t in self.teachings:
             sure = max(0.0, t.chance - LEAST_CHANCE) / (1 - LEAST_CHANCE)
-            each[t.scenario_id].append(sure * (1 + 0.3 * t.corrected + t.cost + (t.by == "call")))
+            worth = (1.3 if t.corrected else 1) + t.cost + (1 if t.by == "call" else 0)
+            each[t.scenario_id].append(sure * worth)
         given = sum(max(shares) + 0.5 * (sum(shares) - max(shares)) for shares in each.values())
-        clear = (
-            1
-            if self.representative.by != "words"
-            else min(1.0, 0.25 + _quality(self.representative))
-        )
-        return _MODELS_SHARE if self.by_model else float(given * clear)
+        clear = min(1.0, 0.25 + _quality(self.representative)) if self.by == "words" else 1
+        return float(given * clear)
 
     def weight(self, now: datetime) -> float:
         """Return the strength after fading. Only a rule that no call gave fades."""
-        if self.kind == "fact" and self.representative.by == "words":
+        if self.kind == "fact" and self.by == "words":
             return self.strength / 2  # said in passing, it cost them little
-        if self.kind == "fact" or self.representative.by == "call":
+        if self.kind == "fact" or self.by == "call":
             return self.strength
         days = max(0.0, (now - self.teachings[-1].at).total_seconds() / 86_400)
         kept = _LASTING_SHARE + (1 - _LASTING_SHARE) * 0.5 ** (days / _HALF_LIFE_DAYS)
@@ -178,7 +178,7 @@ class Entry:
             first_at=given[0].at,
             last_at=given[-1].at,
             personal=bool(is_personal),
-            taught=self.representative.by == "call",
+            taught=self.by == "call",
             by_model=self.by_model,
             briefed_at=self.briefed_at,
             replaces=[
@@ -281,12 +281,11 @@ class LessonIndex:
         one, other = new.representative, entry.representative
         # A join across projects makes the lesson general, and so carries it into every prompt.
         doubtful = one.chance < _FAIRLY_SURE or likeness < self.thresholds.alike + _DOUBT
-        if one.by == "model" and not in_project(other.project, one.project):
-            return False
-        if one.by == other.by == "model" and one.project != other.project:
-            return False
-        if one.project != other.project and (doubtful or "project" in (one.subject, other.subject)):
-            return False
+        if one.project != other.project:
+            if new.by_model and (entry.by_model or other.project is not None):
+                return False
+            if doubtful or "project" in (one.subject, other.subject):
+                return False
         if wording(one.text) == wording(other.text):
             return True
         if one.kind != other.kind or _differ(new, entry) or _differ(entry, new):
@@ -325,10 +324,9 @@ class LessonIndex:
                 picking[slot].append(number)
             for other in (self.entries[i] for i in sorted(near)):
                 earlier, later = sorted((entry, other), key=lambda e: e.teachings[-1].at)
-                revises = stance.revises(later.stance, earlier.stance)
-                if later.representative.chance >= _FAIRLY_SURE and (
-                    revises or later.opposes(earlier)
-                ):
+                if later.representative.chance < _FAIRLY_SURE:
+                    continue
+                if stance.revises(later.stance, earlier.stance) or later.opposes(earlier):
                     entry.conflicts.append(other)
                     other.conflicts.append(entry)
 

@@ -1,6 +1,7 @@
 """Recall for one user: understand the query, search, and note the use."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,55 +30,36 @@ from affectgraph.understand.phrases import find_phrases
 from affectgraph.understand.protocols import QueryReader, Reader, Utterance
 
 _NAMES = ("domain", "project", "client", "file")
-_PARTS = {
-    "topic",
-    "feeling",
-    "arc",
-    "avoid",
-    "like",
-    "solved",
-    "since",
-    "until",
-    "order",
-    "exclude",
-}
+_TIMES = ("since", "until")
+_PARTS = {"topic", "feeling", "arc", "avoid", "like", "solved", "order", "exclude"}
 
 
+@dataclass
 class Recall:
     """One user's `understand` and `recall`."""
 
-    def __init__(
-        self,
-        store: Store,
-        persona: Callable[[], StoredPersona],
-        search: Search,
-        reader: Reader,
-        query_reader: QueryReader,
-    ) -> None:
-        self._store = store
-        self._persona = persona
-        self._search = search
-        self._reader = reader
-        self._query_reader = query_reader
+    _store: Store
+    _persona: Callable[[], StoredPersona]
+    _search: Search
+    _reader: Reader
+    _query_reader: QueryReader
 
     def understand(
         self, query: str, parts: Mapping[str, Any], now: datetime, settings: Settings
     ) -> Intent:
         """Read a query. `parts` are given outright, and replace what its words say."""
         query = check_text(query, "The query", MAX_QUERY)
-        if unknown := sorted(parts.keys() - {*_PARTS, *_NAMES}):
+        if unknown := sorted(parts.keys() - {*_PARTS, *_NAMES, *_TIMES}):
             raise TypeError(f"A query has no part {unknown[0]!r}.")
         given = {name: value for name, value in parts.items() if value is not None}
-        for name in given.keys() & {"since", "until"}:
+        for name in given.keys() & _TIMES:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
         query, names = self._take_names(query) if len(query) <= READ else (query, {})
         intent = parse_query(query, now.astimezone(settings.zone), bool(names))
         intent = intent.model_copy(update=names)
         if "like" in given:
-            (reading,) = self._reader.read(
-                [Utterance(check_text(given["like"], "like", MAX_QUERY))]
-            )
-            intent = _feeling_like(intent, reading.label)
+            like = Utterance(check_text(given["like"], "like", MAX_QUERY))
+            intent = _feeling_like(intent, self._reader.read([like])[0].label)
         elif not any(map(given.get, ("feeling", "arc", "topic"))):
             intent = self._query_reader.refine(query, intent)
         return intent.model_copy(update=_explicit_fields(given))

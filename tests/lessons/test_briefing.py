@@ -83,7 +83,9 @@ def test_a_precedent_is_the_same_problem_in_the_same_project(memory):
     assert memory.brief(again, project="two").prompt == ""
     for name in ("one", "two"):
         memory.observe(again, scenario=name, project=name, at=later(days=1))
-    assert "Tessaly" in memory.advise("one").prompt
+    advice = memory.advise("one")
+    assert "Tessaly" in advice.prompt
+    assert advice.avoid + advice.prefer == memory.brief(again, scenario="one").precedents
     assert "Tessaly" not in memory.advise("two").prompt + str(memory.public_view("two").memories)
 
 
@@ -110,6 +112,24 @@ def test_trouble_in_a_child_is_named(memory):
     memory.open_scenario("schema", parent="release", title="Migrate the schema", at=T)
     memory.transition("schema", "blocked", at=T)
     assert "Migrate the schema" in memory.brief("Are we ready?", scenario="release", now=T).prompt
+
+
+def test_a_boundary_hides_a_promise_a_child_and_a_precedent(memory):
+    talk(memory, "old", *LOOP)
+    talk(memory, "now", "u:Where is my refund?", "a:Your refund will arrive within 3 days.")
+    memory.open_scenario("schema", parent="now", title="Migrate the schema", at=T)
+    memory.transition("schema", "blocked", at=T)
+
+    def kinds():
+        again = "The login redirect is looping again."
+        return [
+            item.kind for item in memory.brief(again, scenario="now", now=later(days=2.5)).items
+        ]
+
+    assert kinds() == ["precedent", "promise", "child"]
+    for topic in ("login", "refund", "schema"):
+        memory.set_boundary(topic, at=T)
+    assert kinds() == []
 
 
 def test_a_digest_covers_a_week_or_a_project(memory):
