@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 # Python compiles the modules that are used, which is far quicker than pip compiling them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale bench bench-explorer bench-eval bench-people
+.PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
+	bench bench-explorer bench-eval bench-recall bench-people bench-mixed
 
 install: $(VENV)/installed
 
@@ -57,6 +58,7 @@ test-clients: install $(CLIENTS)/node_modules
 	AFFECTGRAPH_HOME=$(CLIENTS)/home sh -c '$(BIN)/affectgraph start && $(BIN)/affectgraph db stop'
 	scripts/offline.sh $(VENV) $(CLIENTS) pytest tests/real_clients/test_clients.py $(ARGS)
 
+# Every benchmark prints its tables. With WRITE_FIGURES=1, a full run also writes docs/figures.md.
 PROGRAMS ?= build/programs
 
 $(PROGRAMS)/bin:
@@ -79,11 +81,14 @@ bench-explorer: browser
 	$(BIN)/python benchmarks/explorer.py
 
 bench-eval: .venv-bench/installed
-	.venv-bench/bin/affectgraph eval --ablate --html evaluation.html $(ARGS) \
-		--adapter benchmarks/peers.py:Mem0 --adapter benchmarks/peers.py:EmotionalMemory
+	.venv-bench/bin/python benchmarks/evaluate.py $(ARGS)
+
+DATA ?= data
+
+bench-recall: install
+	$(BIN)/python benchmarks/evaluate.py --recall-sets $(DATA)/recall
 
 # Training writes the shipped weights again, and to $(OUT) those that leave each person out.
-DATA ?= data
 OUT ?= build/training
 
 $(OUT)/trained: | $(VENV)/installed
@@ -94,3 +99,6 @@ $(OUT)/trained: | $(VENV)/installed
 
 bench-people: $(OUT)/trained
 	PYTHONPATH=training $(BIN)/python benchmarks/people.py $(DATA) $(OUT)
+
+bench-mixed: $(OUT)/trained
+	PYTHONPATH=training $(BIN)/python benchmarks/mixed.py $(DATA) $(OUT)

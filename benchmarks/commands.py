@@ -14,6 +14,7 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import figures
 import filler
 import psutil
 from timing import medians
@@ -36,12 +37,13 @@ def _run(command: list[str], variables: dict[str, str] | None = None, given: str
     )
 
 
-def start_up() -> None:
+def start_up() -> float:
+    """Return the time of `--help`, as a multiple of a bare Python start."""
     # pip compiles what it installs, but not an editable install such as this one.
     compileall.compile_dir(Path(affectgraph.__file__).parent, quiet=1)
     calls = {"bare": lambda _: _run(_BARE), "help": lambda _: _run([_PROGRAM, "--help"])}
     found = medians(calls, rounds=15, warm_up=3)
-    print(f"--help: {found['help']:.0f} ms, {found['help'] / found['bare']:.1f} x a bare Python")
+    return found["help"] / found["bare"]
 
 
 class Talk:
@@ -83,8 +85,11 @@ class Talk:
             time.sleep(0.002)
 
 
-def _hooks(memory: Memory, variables: dict[str, str]) -> None:
-    """Each conversation grows by a turn a round, and passes its named length half-way."""
+def _hooks(memory: Memory, variables: dict[str, str]) -> dict[str, float]:
+    """Return the hooks' times, as multiples of a bare Python start.
+
+    Each conversation grows by a turn a round, and passes its named length half-way.
+    """
     warming = Talk(memory, variables, "warming", 1)
     for _ in range(60):
         warming.hook("UserPromptSubmit")
@@ -108,11 +113,11 @@ def _hooks(memory: Memory, variables: dict[str, str]) -> None:
             talk.append(datetime.now(UTC))
             timed(f"until it is stored, {talk.name}", talk.stored)
     found = {name: statistics.median(some) for name, some in times.items()}
-    for name, ms in found.items():
-        print(f"{name}: {ms:.0f} ms, {ms / found['a bare Python']:.1f} x a bare Python")
+    return {name: ms / found["a bare Python"] for name, ms in found.items()}
 
 
-def _three_clients(link: Link, variables: dict[str, str]) -> None:
+def _three_clients(link: Link, variables: dict[str, str]) -> str:
+    """Describe the memory that three MCP clients and their resident take."""
     call = {"id": 1, "method": "tools/call", "params": {"name": "recall"}}
     call["params"]["arguments"] = {"query": "that painful bug session"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -122,13 +127,15 @@ def _three_clients(link: Link, variables: dict[str, str]) -> None:
     assert not any(json.loads(s.stdout.readline())["result"]["isError"] for s in servers)
     pids = [link.pid(), *(server.pid for server in servers)]
     resident, *thin = (psutil.Process(pid).memory_info().rss >> 20 for pid in pids)
-    print(f"three MCP clients at once: one resident of {resident} MB, and {thin} MB")
     for server in servers:
         server.communicate()
+    return (
+        f"Three MCP clients at once took {max(thin)} MB each, beside one resident of {resident} MB."
+    )
 
 
-def measure(memory: Memory) -> None:
-    """It ends with a server that has just started."""
+def measure(memory: Memory, help_ratio: float) -> None:
+    """Time commands and hooks. The server has just been restarted when this returns."""
     link = Link(str(memory.settings.home), memory.user)
     variables = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
     variables |= {"AFFECTGRAPH_HOME": str(link.home), "AFFECTGRAPH_USER": link.user}
@@ -138,23 +145,37 @@ def measure(memory: Memory) -> None:
         assert _run([_PROGRAM, "recall", questions[number % len(questions)][0]], variables)
 
     found = medians({"bare": lambda _: _run(_BARE), "up": recall}, rounds=32, warm_up=96)
-    print(f"recall: {found['up']:.0f} ms, {found['up'] / found['bare']:.1f} x a bare Python")
     for rule in filler.rules(50):
         memory.teach(rule)
-    _hooks(memory, variables)
-    _three_clients(link, variables)
+    hooks = _hooks(memory, variables)
+    clients = _three_clients(link, variables)
     link.stop()
     alone = medians({"": recall}, rounds=1, warm_up=0)[""]
     link.stop()
     down = medians({"": recall}, rounds=1, warm_up=0, before=local_server(memory.settings).stop)[""]
     link.stop()
-    print(
-        f"recall: {alone / 1000:.0f} s if the resident must start, {down / 1000:.0f} s with Neo4j"
+    ratios = {
+        "`affectgraph recall`": found["up"] / found["bare"],
+        "The hook, at a first prompt": hooks["hook, first prompt"],
+        "The hook, at turn 20": hooks["hook, turn 20"],
+        "The hook, at turn 2,000": hooks["hook, turn 2000"],
+        "Until a reply is stored, at turn 20": hooks["until it is stored, turn 20"],
+        "Until a reply is stored, at turn 2,000": hooks["until it is stored, turn 2000"],
+        "`affectgraph --help`": help_ratio,
+    }
+    rows = [(title, f"{ratio:.1f}") for title, ratio in ratios.items()]
+    note = (
+        f"A bare Python started in {found['bare']:.0f} ms. {clients} A `recall` takes "
+        f"{alone / 1000:.0f} s if the resident must start, "
+        f"and {down / 1000:.0f} s if Neo4j must too."
     )
+    header = ("What", "Times a bare Python start")
+    figures.publish("commands", "python benchmarks/commands.py", header, rows, note)
 
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    start_up()
+    ratio_of_help = start_up()
     with scratch_memory("10k", timezone="UTC") as store:
-        measure(filler.fill(store, filler.templates(store.for_user("templates")), 10_000))
+        originals = filler.templates(store.for_user("templates"))
+        measure(filler.fill(store, originals, 10_000), ratio_of_help)

@@ -8,9 +8,13 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from datetime import timedelta
+from itertools import chain
 from statistics import median
+from typing import NamedTuple
 
+import figures
 import filler
 from playwright.sync_api import Browser, sync_playwright
 
@@ -20,19 +24,20 @@ from affectgraph.model.events import Edge
 from affectgraph.write.writer import Writer
 
 SIZE, TURNS, ROUNDS = 10_000, 2000, 3
-VIEWS = (
-    "overview?period=all",
-    "search?q=that+frustrating+work+on+the+login+page",
-    "conversations?page=150",
-    "conversation?id=long",
-    "conversation?id=long&topic=1",
-    "threads",
-    "thread?id=f5001",
-    "trust?domain=general",
-    "lessons",
-    "care",
-    "users",
-)
+_ALL_TIME = "overview?period=all"
+# The rows of docs/figures.md, and the views that each covers.
+VIEWS = {
+    "Search, conversations, lessons, care, users, overview": (
+        _ALL_TIME,
+        "search?q=that+frustrating+work+on+the+login+page",
+        "conversations?page=150",
+        "lessons",
+        "care",
+        "users",
+    ),
+    "The conversation of 2,000 turns": ("conversation?id=long", "conversation?id=long&topic=1"),
+    "Threads, a thread, trust": ("threads", "thread?id=f5001", "trust?domain=general"),
+}
 _REPLY = "I changed **the {}**:\n```python\nretry(limit={})\n```\n" + "The `tests` pass. " * 20
 # Notes the frame after the view is painted, and the one after its charts are.
 _WATCH = """
@@ -46,6 +51,14 @@ new MutationObserver(() => {
 }).observe(document, { subtree: true, attributeFilter: ["data-shown", "data-drawn"] });
 """
 _CALLS = "performance.getEntriesByType('resource').filter(({ name }) => name.includes('/v1/'))"
+
+
+class Timing(NamedTuple):
+    """Seconds until a view's data arrived, and from then until its first and second paint."""
+
+    data: float
+    first: float
+    again: float
 
 
 def fill(memory: Memory) -> None:
@@ -84,7 +97,32 @@ def seconds(browser: Browser, address: str, token: str, view: str) -> list[float
     return [ms / 1000 for ms in (*found[:3], found[-1])]
 
 
-def measure(home: str, user: str) -> None:
+def span(times: Iterable[float]) -> str:
+    """Describe the range of some times, to a tenth of a second."""
+    listed = sorted(times)
+    low = round(listed[0], 1)
+    high = round(listed[-1], 1)
+    if listed[-1] < 0.1:
+        return "under 0.1 s"
+    if low == high:
+        return f"{high} s"
+    return f"{low} to {high} s" if low else f"{high} s at most"
+
+
+def publish(timings: dict[str, Timing]) -> None:
+    rows = [
+        (title, span(timings[v].first for v in views), span(timings[v].again for v in views))
+        for title, views in VIEWS.items()
+    ]
+    usual = span(timing.data for view, timing in timings.items() if view != _ALL_TIME)
+    all_time = timings[_ALL_TIME].data
+    note = f"The data itself took {usual}, and {all_time:.1f} s for an overview of all time."
+    header = ("View", "In a new browser profile", "After that")
+    figures.publish("explorer", "make bench-explorer", header, rows, note)
+
+
+def measure(home: str, user: str) -> dict[str, Timing]:
+    timings = {}
     token = os.urandom(16).hex()
     variables = os.environ | {"AFFECTGRAPH_HOME": home, "AFFECTGRAPH_TOKEN": token}
     command = [sys.executable, "-m", "affectgraph", "serve", "--port=0", "--no-log", "--user", user]
@@ -95,22 +133,24 @@ def measure(home: str, user: str) -> None:
         try:
             address = next(line for line in server.stderr if "Serving" in line).split()[-1]
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            for view in VIEWS:
+            for view in chain(*VIEWS.values()):
                 runs = [seconds(browser, address, token, view) for _ in range(ROUNDS + 1)][1:]
                 data, shown, charts, again = map(median, zip(*runs, strict=True))
+                timings[view] = Timing(data, charts, again)
                 print(
                     f"{view}: data {data:.2f} s, then the view {shown:.2f} s and its charts "
                     f"{charts:.2f} s; the second time, all in {again:.2f} s"
                 )
         finally:
             server.terminate()
+    return timings
 
 
 def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     with scratch_memory("bench", timezone="UTC") as memory:
         fill(memory)
-        measure(str(memory.settings.home), memory.user)
+        publish(measure(str(memory.settings.home), memory.user))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What recall loses in a crowded store: six people's histories and the transcripts, as one user.
 
-    PYTHONPATH=training python benchmarks/mixed.py DATA OUT
+    make bench-mixed DATA=FOLDER
 
 Each history is read and asked with the weights in OUT that never saw that person.
 """
@@ -10,6 +10,7 @@ import tarfile
 from datetime import datetime
 from pathlib import Path
 
+import figures
 from real import people, rows
 from store import filled, never_saw
 
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     data, out = vars(parser.parse_args()).values()
+    figures.require_full_run(len(people(data)) == 6, "all six histories")
     with tarfile.open(data / "transcripts.tar.xz") as tar:
         tar.extractall(out, filter="data")
     right = {"alone": [], "mixed": []}
@@ -45,6 +47,10 @@ def main() -> None:
                         right[name].append(bool(hits) and hits[0].scenario_id in query["relevant"])
     for name, marks in right.items():
         print(f"feeling, right first, {name}: {sum(marks) / len(marks):.2f} of {len(marks)}")
+    share = sum(right["mixed"]) / len(right["mixed"])
+    header = ("In a crowded store", "Share")
+    row = ("Right first: feeling", f"{share:.2f}")
+    figures.publish("crowded", "make bench-mixed DATA=FOLDER", header, [row])
 
 
 if __name__ == "__main__":

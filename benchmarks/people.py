@@ -11,6 +11,7 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
+import figures
 from lesson_marks import Labelled, Marks
 from real import people, rows
 from store import RECALL, never_saw
@@ -25,6 +26,38 @@ from affectgraph.model.results import CrossSection
 PUSHBACK = {"correction", "frustration", "anger", "disappointment"}
 HEATED = {"frustration", "anger"}
 PLEASED = {"satisfaction", "relief", "delight", "gratitude"}
+# For each section of docs/figures.md, the measures that it shows and the titles of their rows.
+TABLES = {
+    "reader": {
+        "pushback recall": "Pushback: recall",
+        "pushback precision": "Pushback: precision",
+        "heated recall": "Heated: recall",
+        "pleased recall": "Pleased: recall",
+        "pleased precision": "Pleased: precision",
+        "ended well": "Ended well, when it did",
+        "ended badly": "Ended badly, when it did",
+        "strategy, two or more heated turns": "Strategy advised, with two or more heated turns",
+        "strategy, fewer than two corrections": "Strategy advised, with fewer than two corrections",
+    },
+    "recall": {
+        "right first: feeling": "Right first: feeling",
+        "right first: topic-only": "Right first: topic only",
+        "right first: sequel": "Right first: sequel",
+        "unanswerable refused": "Unanswerable refused",
+        "answerable not refused": "Answerable not refused",
+        "right at a score of 0.8 or more": "Right, at a score of 0.8 or more",
+        "all sequels, with edges": "Right first: more sequel queries, with `min_score=0`",
+        "continues recall": "`continues` edges: recall",
+        "continues precision": "`continues` edges: precision",
+    },
+    "lessons": {
+        "forewarned": "A repeated correction was in the briefing before it had to be repeated",
+        "briefed lessons labelled": "Briefed rules that are labelled lessons",
+        "lesson recall": "Labelled lessons that are found",
+        "top ten lessons labelled": "A person's top ten that are labelled lessons",
+        "repeated lesson joined": "Repeats that are joined into one lesson",
+    },
+}
 
 
 def load(memory: Memory, labelled: Labelled, labels: dict[str, list[str]]) -> None:
@@ -113,11 +146,31 @@ def measure(memory: Memory, person: Path) -> Marks:
     return marks
 
 
+def publish(everyone: list[Marks]) -> None:
+    """Pool everyone's outcomes into the tables of docs/figures.md."""
+
+    def pooled(name: str) -> Share:
+        return Share.of([mark for marks in everyone for mark in marks[name]])
+
+    without_edges = pooled("all sequels, without edges").value
+    notes = {"recall": f"Without edges, the larger set of sequel queries gets {without_edges:.2f}."}
+    for section, titles in TABLES.items():
+        rows = []
+        for name, title in titles.items():
+            share = pooled(name)
+            interval = f"{share.low:.2f}–{share.high:.2f}"
+            rows.append((title, f"{share.value:.2f} ({interval})", f"{share.n:,}"))
+        header = ("Measure", "Share (95% interval)", "n")
+        command = "make bench-people DATA=FOLDER"
+        figures.publish(section, command, header, rows, notes.get(section, ""))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
+    figures.require_full_run(len(people(arguments.data)) == 6, "all six histories")
     by_person = {}
     with scratch_memory("bench") as store:
         for person in people(arguments.data):
@@ -131,6 +184,7 @@ def main() -> None:
         print(
             f"{name:38} {share.value:.2f}   {share.low:.2f} to {share.high:.2f}  {share.n:4}  {own}"
         )
+    publish(list(by_person.values()))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ scenarios."""
 import random
 from datetime import UTC, datetime
 
+import figures
 from timing import medians
 
 from affectgraph import Memory
@@ -50,8 +51,18 @@ def main() -> None:
             ),
         }
         calls = {name: lambda _, m=m: m.signal("s0", trust=0, at=NOW) for name, m in graphs.items()}
-        for name, ms in medians(calls, rounds=100, warm_up=100).items():
+        found = medians(calls, rounds=100, warm_up=100)
+        for name, ms in found.items():
             print(f"{name:<45}{ms:7.1f} ms, reaching {len(calls[name](0).reached)}")
+    dense = found["200 scenarios, 1,200 edges"]
+    crowded = found["200 scenarios, 1,200 edges, 10,000 closed"]
+    rows = [
+        ("One scenario", f"{found['1 scenario, no edges']:.0f} ms"),
+        ("200 scenarios with 1,200 strong edges", f"{dense:.0f} ms"),
+        ("The same, among 10,000 closed scenarios", f"{crowded / dense:.1f} × that"),
+    ]
+    header = ("A signal over", "Takes")
+    figures.publish("propagation", "python benchmarks/propagation.py", header, rows)
 
 
 if __name__ == "__main__":

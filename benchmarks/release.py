@@ -14,6 +14,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import figures
+
 ROOT, ROUNDS = Path(__file__).parents[1], 3
 _IMPORT = """
 import sys, time
@@ -64,23 +66,31 @@ def measure(revision: str, transcripts: Path) -> None:
         try:
             for name, folder in code.items():
                 compileall.compile_dir(folder / "affectgraph", quiet=1)
-                times["import"][name].append(float(run(name, "-c", _IMPORT, str(transcripts))))
+                times["A first import"][name].append(
+                    float(run(name, "-c", _IMPORT, str(transcripts)))
+                )
                 stop(name)
             for name in [*code] * ROUNDS:
                 start = time.perf_counter()
                 hits = run(
                     name, "-m", "affectgraph", "recall", "that painful bug session", "--json"
                 )
-                times["from nothing to the first answer"][name].append(time.perf_counter() - start)
+                times["From nothing running to a first answer"][name].append(
+                    time.perf_counter() - start
+                )
                 assert json.loads(hits)
-                times["observe"][name].append(float(run(name, "-c", _OBSERVE)))
+                times["`observe`"][name].append(float(run(name, "-c", _OBSERVE)))
                 stop(name)
         finally:
             for name in code:
                 stop(name)
+    rows = []
     for what, found in times.items():
         now, then = (statistics.median(found[name]) for name in code)
-        print(f"{what}: {now:.3g} s against {then:.3g} s for {revision}, {now / then:.2f} x")
+        print(f"{what}: {now:.3g} s against {then:.3g} s for {revision}")
+        rows.append((what, f"{now / then:.2f} ×"))
+    command = f"python benchmarks/release.py {revision} FOLDER"
+    figures.publish("release", command, ("What", f"Time, against release {revision}"), rows)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,14 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import figures
 from scipy.stats import spearmanr
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
 
+SAMPLE = 400
 START = datetime(1985, 1, 1, tzinfo=UTC)  # so early that the last dialogue is not in the future
 
 
@@ -39,7 +41,8 @@ def conversation(number: int, dialogue: dict) -> dict:
     return {"id": str(number), "messages": messages}
 
 
-def score(memory: Memory, dialogues: list[dict]) -> str:
+def score(memory: Memory, dialogues: list[dict]) -> tuple[float, float]:
+    """Return the rank correlation with the ratings for affectgraph, and for VADER."""
     conversations = [conversation(number, dialogue) for number, dialogue in enumerate(dialogues)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "dialogues.jsonl")
@@ -60,25 +63,26 @@ def score(memory: Memory, dialogues: list[dict]) -> str:
         ]
         return spearmanr(rated, [vader.polarity_scores(text)["compound"] for text in texts])[0]
 
-    return (
-        f"n={len(rated)}: affectgraph {spearmanr(rated, ours)[0]:.3f}; VADER on the "
-        "customer's last "
-        f"message {last(('user',)):.3f}, on anyone's {last(('user', 'assistant')):.3f}"
-    )
+    print(f"n={len(rated)}: VADER on anyone's last message {last(('user', 'assistant')):.3f}")
+    return spearmanr(rated, ours)[0], last(("user",))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=400, help="dialogues for each language")
+    parser.add_argument("--sample", type=int, default=SAMPLE, help="dialogues for each language")
     arguments = parser.parse_args()
+    figures.require_full_run(arguments.sample == SAMPLE, "the default --sample")
+    rows = []
     with scratch_memory("bench") as store:
-        for language in ("en", "cn"):
+        for language, title in (("en", "English"), ("cn", "Chinese")):
             dialogues = json.loads(
                 lzma.decompress((arguments.folder / f"train_data_{language}.json.xz").read_bytes())
             )
             sample = random.Random(0).sample(dialogues, min(arguments.sample, len(dialogues)))
-            print(language, score(store.for_user(language), sample), flush=True)
+            rows.append((title, *(f"{rho:.2f}" for rho in score(store.for_user(language), sample))))
+    header = ("Language", "affectgraph", "VADER on the customer's last message")
+    figures.publish("satisfaction", "python benchmarks/satisfaction.py FOLDER", header, rows)
 
 
 if __name__ == "__main__":

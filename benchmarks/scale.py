@@ -20,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import figures
 import httpx
 import psutil
 import s3fs
@@ -31,6 +32,8 @@ from affectgraph.http.tokens import issue
 
 SAID = ("My parcel is late.", "It is still not here!", "退款什么时候到？", "Thanks, it has come.")
 TURNS_A_SCENARIO = 8
+USERS = 100
+REQUESTS = 20_000
 
 
 def free_port() -> int:
@@ -199,12 +202,36 @@ def compare(store: Memory, acknowledged: dict[str, list[str]], what: str) -> int
     return lost + doubled + unhealthy
 
 
+def publish(load: Load, rate: float, backed_up: int) -> None:
+    """Tabulate a run that had no fault."""
+
+    def row(title: str, call: str, suffix: str = "") -> tuple[str, ...]:
+        seconds = load.seconds[call]
+        cuts = statistics.quantiles(seconds, n=100)
+        return title, f"{len(seconds):,}{suffix}", f"{cuts[49]:.1f} s", f"{cuts[98]:.1f} s"
+
+    everything = "All, with `scenario`, `state`, `standing`, `archive` and `recall`"
+    rows = [
+        row("`observe`", "observe"),
+        row("`brief`", "brief"),
+        row(everything, "all", f", at {rate:.0f} a second"),
+    ]
+    note = (
+        "No call failed, no acknowledged write was lost or doubled, every user read their own "
+        "writes, and none saw another's words. The backup restored into an empty store with all "
+        f"{backed_up:,} writes that were acknowledged before it began."
+    )
+    figures.publish("scale", "make scale", ("Call", "Count", "p50", "p99"), rows, note)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder that holds traefik and weed")
-    parser.add_argument("--users", type=int, default=100)
-    parser.add_argument("--requests", type=int, default=20_000)
+    parser.add_argument("--users", type=int, default=USERS)
+    parser.add_argument("--requests", type=int, default=REQUESTS)
     given = parser.parse_args()
+    is_full = (given.users, given.requests) == (USERS, REQUESTS)
+    figures.require_full_run(is_full, "the default --users and --requests")
     sys.stdout.reconfigure(line_buffering=True)
     with ExitStack() as stack:
         site = Site(stack, given.programs.absolute())
@@ -230,9 +257,8 @@ def main() -> None:
                 )
                 act()
             print(f"{time.monotonic() - began:.0f} s, {load.requests:,} requests: backed up")
-        print(
-            f"{load.requests:,} requests, {load.requests / (time.monotonic() - began):.0f} a second"
-        )
+        rate = load.requests / (time.monotonic() - began)
+        print(f"{load.requests:,} requests, {rate:.0f} a second")
         load.seconds["all"] = [one for some in load.seconds.values() for one in some]
         for name, some in load.seconds.items():
             if len(some) > 1:
@@ -243,7 +269,9 @@ def main() -> None:
         with scratch_memory("x") as empty:
             empty.restore_backup(backup)
             faults += compare(empty, before_backup, "the restored backup")
-    sys.exit(bool(faults))
+    if faults:
+        sys.exit(1)
+    publish(load, rate, sum(map(len, before_backup.values())))
 
 
 if __name__ == "__main__":

@@ -13,10 +13,12 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
-from itertools import count, pairwise
+from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 
 import commands
+import figures
 import filler
 import growth
 import neo4j
@@ -26,9 +28,10 @@ from filler import NOW
 from timing import medians
 
 from affectgraph import Memory
-from affectgraph.evaluation import Written
+from affectgraph.evaluation import Adapter, Written
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.loaders.files import Options, Transcript
+from affectgraph.loaders.files import Transcript
+from affectgraph.loaders.options import Options
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.memory import class_cache
 from affectgraph.model.bundles import Bundle
@@ -37,6 +40,7 @@ from affectgraph.settings import load_settings
 from affectgraph.understand.local_models import default_model
 from affectgraph.write.prepare import event_of, text_to_encode
 
+COMMAND = 'make bench ARGS="--transcripts FOLDER"'
 QUESTIONS = filler.questions()
 SAID = (
     "No, the upload is still broken after your change.",
@@ -64,7 +68,14 @@ class Bench:
             self.local.start().uri, auth=auth, telemetry_disabled=True
         )
         self._session = driver.session(database="neo4j")
-        self._driver, self._right = driver, defaultdict(list)
+        self._driver = driver
+        self._right: dict[str, list[bool]] = defaultdict(list)
+        self.rows: list[tuple[str, str]] = []
+        """The rows of the table of speeds, in the order of their measuring."""
+
+    def note(self, what: str, figure: str) -> None:
+        print(f"{what}: {figure}")
+        self.rows.append((what, figure))
 
     def filled(self, user: str, size: int, *, needles: bool = True) -> Memory:
         return filler.fill(self.store.for_user(user), self.originals, size, needles=needles)
@@ -95,7 +106,11 @@ class Bench:
             print(f"recall, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor{accuracy}")
         return found
 
-    def observes(self, memory: Memory, peers: dict) -> None:
+    def accuracy(self, system: str) -> float:
+        """Return the share of right first hits that a system had in the last `recalls`."""
+        return sum(self._right[system]) / len(self._right[system])
+
+    def observes(self, memory: Memory, peers: dict) -> dict[str, float]:
         for other in range(5):  # open scenarios for each signal to reach
             memory.open_scenario(f"open{other}", domain="coding", at=NOW)
 
@@ -115,6 +130,7 @@ class Bench:
         found = medians(calls, rounds=90, warm_up=150, before=replied)
         for name, ms in found.items():
             print(f"observe, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
+        return found
 
     def turns(self, memory: Memory) -> None:
         """A briefing, the message and the reply. The floor is that of `observe`."""
@@ -130,7 +146,8 @@ class Bench:
             "turn": turn,
         }
         found = medians(calls, rounds=60, warm_up=30, before=self.forget_encodings)
-        print(f"a turn: {found['turn']:.1f} ms, {found['turn'] / found['floor']:.2f} x the floor")
+        ratio = found["turn"] / found["floor"]
+        self.note("A whole turn: `brief`, the message and the reply", f"{ratio:.1f} × the floor")
 
     def histories(self) -> None:
         """Each history grows by a message a round, and passes its named length half-way."""
@@ -148,8 +165,12 @@ class Bench:
                 updates = memory.observe_messages(history[: first + n + 1], scenario="talk", at=NOW)
                 assert [update.new for update in updates[-2:]] == [False, True]
 
-            calls[size] = grow
-        compare("observe_messages", medians(calls, rounds, 0, before=self.forget_encodings))
+            calls[str(size)] = grow
+        found = medians(calls, rounds, 0, before=self.forget_encodings)
+        self.note(
+            "`observe_messages` with one new message, at 2,000 messages",
+            f"{found['2000'] / found['20']:.1f} × the time at 20",
+        )
 
     def briefs(self, memory: Memory) -> None:
         """With 500 lessons. Half of the requests have a precedent."""
@@ -170,10 +191,21 @@ class Bench:
         }
         found = medians(calls, rounds=90, warm_up=240, before=self.forget_encodings)
         print(f"{len(memory.lessons(limit=1000))} lessons")
-        for name, ms in found.items():
-            print(f"brief, {name}: {ms:.1f} ms, {ms / found['floor']:.2f} x the floor")
+        alone = found["with no scenario"] / found["floor"]
+        newest = found["as a scenario's newest turn"] / found["floor"]
+        self.note(
+            "`brief` at 10,000 scenarios and 500 lessons",
+            f"{alone:.1f} × the floor; {newest:.1f} × as a scenario's newest turn",
+        )
 
-    def importing(self, path: Path, user: str) -> None:
+    def import_seconds(self, path: Path, user: str) -> float:
+        self.forget_encodings()
+        start = time.perf_counter()
+        self.store.for_user(user).import_files(path)
+        return time.perf_counter() - start
+
+    def importing(self, path: Path) -> None:
+        """Time the encoder alone on the transcripts, then their import, then a second import."""
         sources = [source for source in find_sources([path]) if isinstance(source, Source)]
         events = (event_of(m, NOW) for source in sources for m in Transcript(source, Options()))
         texts = sorted(filter(None, map(text_to_encode, events)), key=len)
@@ -181,23 +213,15 @@ class Bench:
         for at in range(0, len(texts), 64):
             self.store._engine.encoder.encode(texts[at : at + 64])
         alone = time.perf_counter() - start
-        times, memory, first = [], self.store.for_user(user), []
-
-        def look(stage: str, done: int, _: int) -> None:
-            if stage == "Remembering" and done and not first and memory.scenarios(limit=1):
-                first.append(time.perf_counter() - start)
-
-        for _ in range(2):
-            self.forget_encodings()
-            start = time.perf_counter()
-            memory.import_files(path, progress=look)
-            times.append(time.perf_counter() - start)
-        first.append(times[0])
-        print(
-            f"{user}: {times[0]:.1f} s, and the encoder alone {alone:.1f} s for its {len(texts)} "
-            f"texts: {alone / times[0]:.0%}. The newest were stored within {first[0]:.1f} s. "
-            f"Unchanged, again: {times[1] / times[0]:.2%} of the time"
+        first = self.import_seconds(path, "import")
+        megabytes = sum(source.size for source in sources) / 1e6
+        self.note(
+            f"Import of {len(sources)} transcript files, {megabytes:.0f} MB",
+            f"{first:.0f} s, of which the encoder alone would take {alone / first:.0%}",
         )
+        again = self.import_seconds(path, "import") / first
+        share = "under 0.1%" if again < 0.001 else f"{again:.1%}"
+        self.note("Importing them again, unchanged", f"{share} of the first import's time")
 
     def _variables(self) -> dict[str, str]:
         kept = {k: v for k, v in os.environ.items() if not k.startswith("AFFECTGRAPH_NEO4J")}
@@ -207,13 +231,10 @@ class Bench:
         command = [sys.executable, "-c", _IN_A_PROGRAM]
         python = int(subprocess.check_output(command, env=self._variables()))
         server = psutil.Process(self.local.start().pid).memory_info().rss
-        print(f"memory at 10,000: Python {python >> 20} MB + Neo4j {server >> 20} MB")
-
-
-def compare(what: str, found: dict) -> None:
-    """Each size's time, and its ratio to the one before."""
-    for (_, last), (size, ms) in pairwise([(0, 0), *found.items()]):
-        print(f"{what} at {size:,}: {ms:.1f} ms" + (f", {ms / last:.2f} x" if last else ""))
+        self.note(
+            "Memory at 10,000 scenarios, just after they were stored",
+            f"{python >> 20} MB for Python and {server >> 20} MB for Neo4j",
+        )
 
 
 def ours(memory: Memory) -> Callable[[str], str]:
@@ -224,7 +245,7 @@ def ours(memory: Memory) -> Callable[[str], str]:
     )
 
 
-def theirs(peer: object) -> Callable[[str], str]:
+def theirs(peer: Adapter) -> Callable[[str], str]:
     return lambda query: str(peer.recall(query, NOW, 5)[:1])
 
 
@@ -232,9 +253,11 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
     """One entry for each scenario, which is a third of what affectgraph holds."""
     from peers import EmotionalMemory, Mem0
 
-    peers = {"mem0": Mem0("bench"), "emotional-memory": EmotionalMemory("bench")}
-    peers["emotional-memory"].link(False)
-    for peer in peers.values():
+    mem0 = Mem0("bench")
+    emotional = EmotionalMemory("bench")
+    emotional.link(False)
+    both: list[Mem0 | EmotionalMemory] = [mem0, emotional]
+    for peer in both:
         peer.entries_per_hit = 1
         for bundle in filler.copies(originals, size - len(filler.NEEDLES)):
             scenario, text = bundle.scenario, " ".join(event.text for event in bundle.events)
@@ -246,8 +269,11 @@ def filled_peers(originals: list[Bundle], size: int) -> dict:
             )
         for name, text in filler.NEEDLES.items():
             peer.write(Written(name, name, "", "user", text, False, NOW - timedelta(2)))
-    peers["emotional-memory"].link(True)
-    return peers
+    emotional.link(True)
+    return {
+        f"mem0 {version('mem0ai')}": mem0,
+        f"emotional-memory {version('emotional-memory')}": emotional,
+    }
 
 
 def among_others(bench: Bench) -> None:
@@ -259,36 +285,67 @@ def among_others(bench: Bench) -> None:
             bench.filled(f"user{number}", 20, needles=False)
         # The first server has answered more queries, so the second gets time to compile its code.
         other.recalls({"warming up": ours(alone)})
-        bench.recalls({"100 alone": ours(alone), "100 among 1,000 users": ours(among)})
+        found = bench.recalls({"alone": ours(alone), "among others": ours(among)})
+    right_alone = bench.accuracy("alone")
+    right_among = bench.accuracy("among others")
+    accuracy = f"hit@1 {right_among:.2f} against {right_alone:.2f}"
+    bench.note(
+        "Recall for a user with 100 scenarios, among 999 users with 20 each",
+        f"{found['among others'] / found['alone']:.1f} × the time alone, and "
+        + ("as accurate" if right_among == right_alone else accuracy),
+    )
+
+
+def comparison(call: str, found: dict[str, float]) -> list[str]:
+    """Return a row of the table of peers, with the fastest system in bold."""
+    systems = {name: ms for name, ms in found.items() if name != "floor"}
+    cells = {name: f"{ms:.0f} ms" for name, ms in systems.items()}
+    cells["affectgraph"] += f" ({systems['affectgraph'] / found['floor']:.1f} ×)"
+    fastest = min(systems, key=systems.__getitem__)
+    cells[fastest] = f"**{cells[fastest]}**"
+    return [call, f"{found['floor']:.1f} ms", *cells.values()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", type=Path, help="real ones, for the import's figure")
     parser.add_argument("--quick", action="store_true", help="leave out growth and 1,000 users")
-    parser.add_argument("--largest", type=int, default=100_000, help="scenarios to grow to")
+    parser.add_argument("--largest", type=int, default=growth.LARGEST, help="scenarios to grow to")
     parser.add_argument("--release", help="a git revision to compare with")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
+    is_partial = arguments.quick or arguments.no_peers or arguments.largest < growth.LARGEST
+    figures.require_full_run(
+        bool(arguments.transcripts) and not is_partial,
+        "--transcripts, and neither --quick, --no-peers nor a smaller --largest",
+    )
     sys.stdout.reconfigure(line_buffering=True)
-    commands.start_up()
+    help_ratio = commands.start_up()
     class_cache.make(load_settings().cache)
     with scratch_memory("bench", timezone="UTC") as store:
         bench = Bench(store)
         large = bench.filled("10k", 10_000)
         peers = {} if arguments.no_peers else filled_peers(bench.originals, 10_000)
-        bench.recalls({"10,000": ours(large), **{name: theirs(p) for name, p in peers.items()}})
+        systems = {"affectgraph": ours(large)} | {name: theirs(p) for name, p in peers.items()}
+        recall = comparison("Recall", bench.recalls(systems))
+        accuracy = ", ".join(f"{bench.accuracy(name):.2f} for {name}" for name in systems)
         bench.briefs(large)
-        bench.observes(large, peers)
+        observe = comparison("Observe", bench.observes(large, peers))
+        note = f"The share of right first hits was {accuracy}."
+        figures.publish("peers", COMMAND, ("Call", "Floor", *systems), [recall, observe], note)
         bench.turns(large)
         bench.size()
         bench.histories()
         transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"
-        bench.importing(transcripts, "import")
+        bench.importing(transcripts)
         if not arguments.quick:
             among_others(bench)
-        commands.measure(large)
-        bench.importing(transcripts, "import on a server just started")
+        commands.measure(large, help_ratio)
+        seconds = bench.import_seconds(transcripts, "import after a restart")
+        bench.note(
+            "That import on a server just started, while Java still compiles it", f"{seconds:.0f} s"
+        )
+        figures.publish("speed", COMMAND, ("What", "Figure"), bench.rows)
     if arguments.release:
         release.measure(arguments.release, transcripts.absolute())
     if not arguments.quick:

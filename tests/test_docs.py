@@ -11,6 +11,7 @@ import pytest
 import affectgraph
 from affectgraph import results
 from affectgraph.settings import Settings
+from benchmarks import figures
 from scripts import make_reference
 from scripts.snapshot_interface import FOLDER, code_blocks, command_lines
 
@@ -95,3 +96,57 @@ def test_every_result_type_is_exported_and_its_fields_are_described():
         (row,) = (row for row in rows if f"`{name}`" in row.partition(" | ")[0] and row[0] == "|")
         own = kind.__annotations__.keys() - {"id", "scenario_id", "event_id", "at"}
         assert name in ("Session", "Snapshot") or {f for f in own if f"`{f}`" not in row} == set()
+
+
+@pytest.fixture
+def figures_page(tmp_path, monkeypatch):
+    """Return a small page of figures, which the benchmarks write in place of the real one."""
+    page = tmp_path / "figures.md"
+    page.write_text("Above\n<!-- figures: cold -->\nold\n<!-- end: cold -->\nBelow\n", "utf-8")
+    monkeypatch.setattr(figures, "PAGE", page)
+    monkeypatch.setenv("WRITE_FIGURES", "1")
+    return page
+
+
+def test_a_benchmark_replaces_only_its_own_section(figures_page):
+    figures.publish("cold", "make cold", ("Size", "Time"), [(1, "9 ms")])
+    figures.publish("cold", "make cold", ("Size", "Time"), [(10, r"2 × \1")], "A note.")
+    above, table, note, source, below = figures_page.read_text("utf-8").split("\n\n")
+    assert above == "Above\n<!-- figures: cold -->"
+    assert table == "| Size | Time |\n| --- | --- |\n| 10 | 2 × \\1 |"
+    assert note == "A note."
+    assert re.fullmatch(r"From `make cold`, on \d+ cores of .+ Recorded on [\d-]{10}\.", source)
+    assert below == "<!-- end: cold -->\nBelow\n"
+
+
+def test_a_trial_run_prints_its_table_and_changes_no_page(figures_page, monkeypatch, capsys):
+    monkeypatch.delenv("WRITE_FIGURES")
+    before = figures_page.read_bytes()
+    figures.require_full_run(False, "every size")
+    figures.publish("cold", "make cold", ("Size",), [(10,)])
+    assert "| 10 |" in capsys.readouterr().out
+    assert figures_page.read_bytes() == before
+
+
+@pytest.mark.usefixtures("figures_page")
+def test_a_partial_run_may_not_write_figures():
+    figures.require_full_run(True, "every size")
+    with pytest.raises(SystemExit, match="needs every size"):
+        figures.require_full_run(False, "every size")
+
+
+def test_an_unknown_section_is_refused(figures_page):
+    before = figures_page.read_bytes()
+    with pytest.raises(LookupError, match="figures: warm"):
+        figures.publish("warm", "make warm", ("Size",), [])
+    assert figures_page.read_bytes() == before
+
+
+def test_the_page_of_figures_has_exactly_the_sections_that_benchmarks_write():
+    scripts = "".join(path.read_text("utf-8") for path in (ROOT / "benchmarks").glob("*.py"))
+    written = re.findall(r'figures\.publish\(\s*"([\w-]+)"', scripts)
+    written += ["reader", "recall", "lessons"]  # people.py takes these from a table
+    marked = re.findall(
+        r"<!-- figures: (\S+) -->.*?<!-- end: \1 -->", figures.PAGE.read_text("utf-8"), re.DOTALL
+    )
+    assert sorted(marked) == sorted(written)
