@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from affectgraph.loaders.base import as_text
+from affectgraph.loaders.base import as_text, blocks_of
 
 INTERRUPTED = "[Request interrupted by user"
 
@@ -77,10 +77,10 @@ _OWN_TOOL = re.compile(
 _OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
 
 
-def typed(blocks: list[dict[str, Any]], *, human: bool = False) -> str:
-    """What the person typed, of the text blocks of a coding agent's user message."""
+def typed(content: Any, *, human: bool = False) -> str:
+    """Return what the person typed, of the content of a coding agent's user message."""
     wrappers = _FROM_THE_CLIENT + (() if human else _LIKELY_FROM_THE_CLIENT)
-    texts = (_INSERTED.sub("", as_text(block.get("text"))).strip() for block in blocks)
+    texts = (_INSERTED.sub("", as_text(block.get("text"))).strip() for block in blocks_of(content))
     return "\n".join(
         text
         for text in texts
@@ -108,24 +108,25 @@ def is_a_scripts_brief(entrypoint: str, first_prompt: str) -> bool:
 
 
 def is_from_an_agent(text: str) -> bool:
+    """Return whether a prompt is a message that another agent sent."""
     return bool(_FROM_AN_AGENT.match(text.lstrip()))
 
 
 def is_helper_session(folder: str, entrypoint: str, first_prompt: str) -> bool:
-    """Whether a program started this session to watch another, whose words it retells."""
+    """Return whether a program started this session to watch another, whose words it retells."""
     by_a_program = entrypoint in ("sdk-ts", "sdk-py")
     return bool(
         _HELPER_FOLDER.search(folder) or (by_a_program and _HELPER_BRIEF.match(first_prompt))
     )
 
 
-def runs_us(command: str) -> bool:
-    """Whether a shell command reads the memory, so that its output is what is stored already."""
+def reads_memory(command: str) -> bool:
+    """Return whether a shell command runs affectgraph, so that its output is stored already."""
     return "affectgraph" in command and bool(_OWN_COMMAND.search(command[:2000]))
 
 
 def is_own_result(tool: str | None, output: str) -> bool:
-    """Whether one of our MCP tools gave this. Storing it would bring back what was forgotten.
+    """Return whether one of our MCP tools gave an output, which could bring back what was erased.
 
     People choose the server's name, so a tool of ours is also known by what it returns.
     """

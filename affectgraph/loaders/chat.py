@@ -1,6 +1,7 @@
-"""One chat message, in the many spellings of model APIs, help desks and people's own files."""
+"""Read one chat message, in the many spellings of model APIs, help desks and people's files."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -47,19 +48,8 @@ ID_KEYS = ("messageid", "commentid", "消息id", "id")
 
 _USERS = (
     *("user", "human", "customer", "enduser", "requester", "client", "contact", "visitor"),
-    *(
-        "lead",
-        "guest",
-        "inbound",
-        "incoming",
-        "用户",
-        "客户",
-        "顾客",
-        "访客",
-        "买家",
-        "用戶",
-        "客戶",
-    ),
+    *("lead", "guest", "inbound", "incoming"),
+    *("用户", "客户", "顾客", "访客", "买家", "用戶", "客戶"),
 )
 _AGENTS = (
     *("assistant", "ai", "agent", "bot", "model", "gpt", "admin", "operator", "support", "staff"),
@@ -73,7 +63,8 @@ ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("system", "developer", "automation", "trigger", "系统", "系统消息")),
 }
 _NOBODY = Speakers()
-_YES, _NO = ("true", "1", "1.0", "yes", "y", "是"), ("", "false", "0", "0.0", "no", "n", "否")
+_YES = ("true", "1", "1.0", "yes", "y", "是")
+_NO = ("", "false", "0", "0.0", "no", "n", "否")
 
 
 class Turn(NamedTuple):
@@ -85,32 +76,25 @@ class Turn(NamedTuple):
     is_error: bool = False
 
     def as_message(self, id: str, scenario_id: str, at: datetime | None, **about: Any) -> Message:
+        """Make a message of this turn, with `about` as its further fields."""
         return Message(id, scenario_id, at, **self._asdict(), **about)
 
 
 def is_message(value: Any, *, in_part: bool = False) -> bool:
-    """Whether it has a role and a content; with `in_part`, either."""
+    """Return whether a value has a role and a content; with `in_part`, either."""
     keys = folded(as_dict(value)).keys()
     has = (bool(keys & ROLE_KEYS), bool(keys & CONTENT_KEYS))
     return (any if in_part else all)(has) or as_chat_messages(value) is not None
 
 
 def plain_messages(value: Any) -> list[dict[str, Any]]:
-    """The message itself, or those that a framework's message stands for."""
+    """Return the message itself, or those that a framework's message stands for."""
     found = as_chat_messages(value)
     return [require_dict(value, "a message")] if found is None else found
 
 
-def is_role(said: str, speakers: Speakers) -> bool:
-    try:
-        role_of(said, speakers)
-    except BadRecordError:
-        return False
-    return True
-
-
 def role_of(said: str, speakers: Speakers) -> Role | None:
-    """The role that a word or a name stands for. None is for what nobody said, such as a prompt."""
+    """Return the role that a word or a name stands for, or None for a system prompt."""
     word = as_word(said)
     if word in map(as_word, speakers.users):
         return "user"
@@ -123,16 +107,16 @@ def role_of(said: str, speakers: Speakers) -> Role | None:
     raise BadRecordError(f"the role {word!r:.40} is not user, assistant, tool or system")
 
 
-def time_of(message: dict[str, Any]) -> Any:
-    """`message` is folded. A spreadsheet may keep the date and the time apart."""
+def time_of(message: dict[str, Any], keys: Sequence[str] = TIME_KEYS) -> Any:
+    """Return a folded message's time as written. A spreadsheet may keep date and time apart."""
     parts = [message[key] for key in ("date", "time") if message.get(key) not in (None, "")]
     apart = " ".join(map(str, parts)) if len(parts) == 2 else next(iter(parts), None)
-    found = first(message, *TIME_KEYS)
+    found = first(message, *keys)
     return apart if found is None else found
 
 
 def _failed(flag: Any, text: str) -> bool:
-    """With no flag, an error is known by its first word."""
+    """Return whether a tool failed: by its flag, or else by its output's first word."""
     if flag is None:
         return text.lstrip()[:5].lower() == "error"
     word = str(flag).strip().lower()
@@ -142,31 +126,28 @@ def _failed(flag: Any, text: str) -> bool:
 
 
 def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) -> list[Turn]:
-    """None for a system prompt; several when it holds tool results. `tools` learns calls' names."""
+    """Split a message into its tool results and its words. `tools` learns the names of calls."""
     message = folded(require_dict(value, "a message"))
     role = role_of(as_text(first(message, *ROLE_KEYS, "type")), speakers)
     calls = [*blocks_of(message.get("toolcalls")), *blocks_of(message.get("functioncall"))]
     if not (calls or message.keys() & CONTENT_KEYS):
         raise BadRecordError('a message has no "content"')
-    content, turns = first(message, *CONTENT_KEYS), []
+    content = first(message, *CONTENT_KEYS)
     blocks = [folded(block) for block in blocks_of(content)]
+    turns = []
     for block in [*blocks, *calls]:
         if block.get("type") in ("tool_use", "function"):
-            tools[as_text(block.get("id"))] = as_text(
-                as_dict(block.get("function", block)).get("name")
-            )
+            function = as_dict(block.get("function", block))
+            tools[as_text(block.get("id"))] = as_text(function.get("name"))
         elif block.get("type") == "tool_result":
-            text, name = (
-                text_of(block.get("content")),
-                tools.pop(as_text(block.get("tooluseid")), None),
-            )
+            text = text_of(block.get("content"))
+            name = tools.pop(as_text(block.get("tooluseid")), None)
             turns.append(Turn("tool", text, name, _failed(block.get("iserror"), text)))
     text = text_of(blocks)
     if blocks and not text and not any("type" in block or "text" in block for block in blocks):
         text = json.dumps(content, ensure_ascii=False)  # structured output, kept as it came
-    name = as_text(message.get("name")).strip() or tools.pop(
-        as_text(message.get("toolcallid")), None
-    )
+    call = as_text(message.get("toolcallid"))
+    name = as_text(message.get("name")).strip() or tools.pop(call, None)
     if role and (text.strip() or (role == "tool" and not turns)):
         flag = message.get("status") == "error" or first(message, "iserror")
         turns.append(Turn(role, text, name, role == "tool" and _failed(flag, text)))

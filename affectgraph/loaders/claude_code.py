@@ -1,25 +1,12 @@
-"""Claude Code's session files: `projects/<folder>/<session id>.jsonl`."""
+"""Load Claude Code's session files: `projects/<folder>/<session id>.jsonl`."""
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
-from functools import partial
 from typing import Any
 
 from affectgraph.loaders import authors
-from affectgraph.loaders.authors import INTERRUPTED, typed
-from affectgraph.loaders.base import (
-    CodingAgent,
-    Context,
-    Item,
-    as_dict,
-    as_text,
-    as_word,
-    blocks_of,
-    require_dict,
-    target_of,
-    text_of,
-)
+from affectgraph.loaders.base import as_dict, as_text, as_word, blocks_of, require_dict, text_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
 from affectgraph.model.messages import Message, digest
 
 _REJECTED = "The user doesn't want to"
@@ -35,241 +22,242 @@ _SETTINGS = re.compile(
 )
 _WITHOUT_SESSION = ("summary", "file-history-snapshot", "queue-operation")
 _TITLES = ("custom-title", "ai-title")
-_NO_TALK = re.compile(
+_BOOKKEEPING = re.compile(
     r"system|progress|attachment|file-history-.*|api-request.*|.*mode|.*-latch|last-prompt|pr-link"
     r"|cost-state|tools-used|tag|agent-.*|queue-operation"
 )
 
 
 class ClaudeCode(CodingAgent):
-    """Reads one session, a record at a time."""
+    """Reads one session.
 
-    name, client = "Claude Code", "claude-code"
+    Text that is typed while the agent works is recorded when it is queued, and again when it is
+    delivered. The first record counts, and the second can only amend it.
+    """
 
-    def __init__(self, context: Context) -> None:
+    name = "Claude Code"
+    client = "claude-code"
+
+    def __init__(self, context: FileContext) -> None:
         super().__init__(context)
         self.folder = ""  # its records say, and a hook may have run in another
         self._uuids: set[str] = set()
-        self._titles: dict[str, str] = {}
-        self._tools: dict[str, tuple[str, str | None]] = {}
-        self._queued: list[Message] = []
-        self._waiting: list[str] = []
+        self._titles_by_last_record: dict[str, str] = {}
+        self._calls: dict[str, tuple[str, str | None]] = {}
+        self._queue: list[str] = []  # as the client has it
+        self._undelivered: list[Message] = []
         self._absorbed: list[Message] = []
         # `-p` queues a fork's prompt before it copies the parent's turns, so that prompt waits.
         self._opening: list[Message] = []
-        self._prompted = self._helper = self._agents_only = False
+        self._prompted = self._is_helper = self._agents_only = False
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        """Look for a record with a type and a session."""
         record = as_dict(value)
         return "type" in record and ("sessionId" in record or record["type"] in _WITHOUT_SESSION)
 
     def feed(self, item: Item) -> Iterator[Message]:
+        """Read a turn, a change of the queue or a title."""
         record = require_dict(item.value, "a record")
         if record.get("isSidechain") is True:
-            self.leave_out("a sub-agent's turns, with no person in them")
+            self.findings.leave_out(SUB_AGENT)
             return
         self.session = as_text(record.get("sessionId")) or self.session
         self.version = as_text(record.get("version")) or self.version
         self.folder = as_text(record.get("cwd")) or self.folder
         self.branch = as_text(record.get("gitBranch")).removeprefix("HEAD") or self.branch
-        kind, uuid = as_word(record.get("type")), as_text(record.get("uuid"))
-        if uuid in self._uuids or self._helper:
+        kind = as_word(record.get("type"))
+        uuid = as_text(record.get("uuid"))
+        if uuid in self._uuids or self._is_helper:
             return
-        self.count(
-            kind,
-            known=kind in ("user", "assistant", "summary", *_TITLES) or _NO_TALK.fullmatch(kind),
-        )
+        is_read = kind in ("user", "assistant", "summary", *_TITLES)
+        self.count(kind, known=is_read or _BOOKKEEPING.fullmatch(kind))
         if kind in ("user", "assistant", "attachment"):
-            yield from self._in_order(record, uuid, item.line)
+            yield from self._turn(record, uuid)
         elif kind == "queue-operation" and record.get("operation") == "enqueue":
-            yield from self._enqueued(record, item.line)
+            yield from self._enqueue(record)
         elif kind == "queue-operation":
-            self._left_the_queue(record)
+            self._dequeue(record)
         elif kind in _TITLES:
-            yield from self._title(as_text(record.get("customTitle") or record.get("aiTitle")))
+            yield from self._titled(as_text(record.get("customTitle") or record.get("aiTitle")))
         elif kind == "summary":
             # A summary may be of another session: it is ours only if its last record is here.
-            leaf, title = as_text(record.get("leafUuid")), as_text(record.get("summary"))
-            if not leaf or leaf in self._uuids:
-                yield from self._title(title)
+            last = as_text(record.get("leafUuid"))
+            if not last or last in self._uuids:
+                yield from self._titled(as_text(record.get("summary")))
             else:
-                self._titles[leaf] = title
+                self._titles_by_last_record[last] = as_text(record.get("summary"))
         if uuid:
             self._uuids.add(uuid)
-            yield from self._title(self._titles.pop(uuid, ""))
+            yield from self._titled(self._titles_by_last_record.pop(uuid, ""))
 
     def finish(self) -> Iterator[Message]:
-        waiting, self._opening = self._opening, []
-        yield from () if self._helper else waiting
-        if self._helper or self._agents_only:
-            self.leave_out("another program's session, in which no person typed")
+        """Yield a prompt that still waits, and report a session in which no person typed."""
+        yield from self._release_opening()
+        if self._is_helper or self._agents_only:
+            self.findings.leave_out("another program's session, in which no person typed")
 
-    def _title(self, title: str) -> Iterator[Message]:
-        if title and not self._agents_only:
-            yield Message(digest(self.session, title), self.session, None, None, title, "title")
+    def _release_opening(self) -> list[Message]:
+        opening = self._opening
+        self._opening = []
+        return [] if self._is_helper else opening
 
-    def _enqueued(self, record: dict[str, Any], line: int) -> Iterator[Message]:
-        """Text typed while the agent works counts now, and not again in a later record."""
-        text = typed(blocks_of(record.get("content")))
-        self._waiting.append(text)
+    def _titled(self, title: str) -> list[Message]:
+        return [self.title(title)] if title and not self._agents_only else []
+
+    def _enqueue(self, record: dict[str, Any]) -> Iterator[Message]:
+        """Yield the text that was typed while the agent worked."""
+        text = authors.typed(record.get("content"))
+        self._queue.append(text)
         if text and not _SLASH_COMMAND.fullmatch(text):
-            at = self.time(record.get("timestamp"), line)
-            message = Message(digest(at, text), self.session, at, "user", text, line=line)
-            self._queued.append(message)
+            self.at = self.time(record.get("timestamp"))
+            message = self.message(digest(self.at, text), "user", text)
+            self._undelivered.append(message)
             self.saw_prompt = True
             if self._prompted:
                 yield message
             else:
                 self._opening.append(message)
 
-    def _left_the_queue(self, record: dict[str, Any]) -> None:
-        """Text that is removed went into the running turn, and gets no user record."""
-        text = typed(blocks_of(record.get("content"))) or next(iter(self._waiting), "")
+    def _dequeue(self, record: dict[str, Any]) -> None:
+        """Take text off the queue. If "removed", it joined the running turn, with no new record."""
+        text = authors.typed(record.get("content")) or next(iter(self._queue), "")
         if record.get("operation") == "popAll":
-            self._waiting.clear()
-        elif text in self._waiting:
-            self._waiting.remove(text)
+            self._queue.clear()
+        elif text in self._queue:
+            self._queue.remove(text)
             if record.get("operation") == "remove":
-                self._absorbed += [m for m in self._queued if m.text == text][:1]
+                self._absorbed += [m for m in self._undelivered if m.text == text][:1]
 
-    def _in_order(self, record: dict[str, Any], uuid: str, line: int) -> Iterator[Message]:
-        """A record's messages. A fork's copies of its parent's are marked as such."""
-        at = self.time(record.get("timestamp"), line)
+    def _turn(self, record: dict[str, Any], uuid: str) -> Iterator[Message]:
+        """Yield a record's messages, and mark those that a fork copied from its parent."""
+        self.at = self.time(record.get("timestamp"))
         begun = self._opening[0].at if self._opening else None
-        copied = bool(at and begun and at < begun)
+        precedes_opening = bool(self.at and begun and self.at < begun)
         source = as_dict(record.get("forkedFrom"))
-        own = uuid or self.derived_id(self.session, record)
-        original = as_text(source.get("messageUuid")) or own
-        found = list(self._read(record, original, at, line))
-        if self._prompted and not copied:
-            waiting, self._opening = self._opening, []
-            yield from () if self._helper else waiting
-        for message in () if self._helper or self._agents_only else found:
-            message.copied = copied or bool(source)
-            if original != own:  # the SDK's fork gives its copies new ids
+        original = as_text(source.get("messageUuid"))  # the SDK's fork gives its copies new ids
+        event_id = original or uuid or self.derived_id(self.session, record)
+        found = list(self._record_messages(record, event_id))
+        if self._prompted and not precedes_opening:
+            yield from self._release_opening()
+        if self._is_helper or self._agents_only:
+            return
+        for message in found:
+            message.copied = precedes_opening or bool(source)
+            if original and original != uuid:
                 message.parent = as_text(source.get("sessionId")) or None
-                message.former_ids = (message.id.replace(original, own),)
             yield message
 
-    def _read(
-        self, record: dict[str, Any], uuid: str, at: datetime | None, line: int
-    ) -> Iterator[Message]:
-        message = partial(Message, scenario_id=self.session, at=at, line=line)
+    def _record_messages(self, record: dict[str, Any], uuid: str) -> Iterator[Message]:
         kind = as_word(record["type"])
         if kind == "attachment":
             attached = as_dict(record.get("attachment"))
             if attached.get("type") == "queued_command":
                 spoken = attached.get("commandMode", "prompt") == "prompt"
-                blocks = blocks_of(attached.get("prompt"))
-                if text := self._prompt(record | attached, blocks, at, spoken=spoken):
-                    yield message(digest(at, text), role="user", text=text)  # its queue record's id
+                if text := self._prompt(record | attached, attached.get("prompt"), spoken):
+                    yield self.message(digest(self.at, text), "user", text)  # as in `_enqueue`
             return
         blocks = blocks_of(require_dict(record.get("message"), "its message").get("content"))
         if kind == "assistant":
             self._note_calls(blocks)
-            if (text := text_of(blocks)) and not record.get("isApiErrorMessage"):
-                yield message(uuid, role="assistant", text=text)
+            text = text_of(blocks)
+            if text and not record.get("isApiErrorMessage"):
+                yield self.message(uuid, "assistant", text)
             return
         spoken = not (record.get("isMeta") or record.get("isCompactSummary"))
         for number, block in enumerate(blocks if spoken else ()):
             if block.get("type") == "tool_result":
-                yield from self._result(record, block, f"{uuid}:{number}", message)
-            elif as_text(block.get("text")).startswith(INTERRUPTED):
-                yield message(f"{uuid}:{number}", kind="interrupt")
+                yield from self._result(record, block, f"{uuid}:{number}")
+            elif as_text(block.get("text")).startswith(authors.INTERRUPTED):
+                yield self.message(f"{uuid}:{number}", kind="interrupt")
         results = [part for block in blocks for part in blocks_of(block.get("content"))]
         if any(part.get("type") == "tool_reference" for part in results):
             blocks = [block for block in blocks if block.get("text") != _TOOL_LOADED]
-        if text := self._prompt(record, blocks, at, spoken=spoken):
-            yield message(uuid, role="user", text=text)
+        if text := self._prompt(record, blocks, spoken):
+            yield self.message(uuid, "user", text)
 
     def _note_calls(self, blocks: list[dict[str, Any]]) -> None:
+        """Remember each tool call's name and target, for its result."""
         for block in blocks:
             if block.get("type") == "tool_use":
-                ours = authors.runs_us(as_text(as_dict(block.get("input")).get("command")))
+                ours = authors.reads_memory(as_text(as_dict(block.get("input")).get("command")))
                 name = "affectgraph" if ours else as_text(block.get("name"))
-                self._tools[as_text(block.get("id"))] = name, target_of(block.get("input"))
+                self._calls[as_text(block.get("id"))] = name, target_of(block.get("input"))
 
-    def _prompt(
-        self,
-        record: dict[str, Any],
-        blocks: list[dict[str, Any]],
-        at: datetime | None,
-        *,
-        spoken: bool,
-    ) -> str:
-        """The person's words in a record, but for those that a queue record has given already."""
-        whole = text_of(blocks).strip()
+    def _prompt(self, record: dict[str, Any], content: Any, spoken: bool) -> str:
+        """Return the person's words in a record, less those that a queue record has given."""
+        whole = text_of(content).strip()
         if not whole:
-            self.saw_prompt |= any(block.get("type") == "image" for block in blocks)
+            self.saw_prompt |= any(block.get("type") == "image" for block in blocks_of(content))
             return ""
         self.saw_prompt = True
         origin = as_dict(record.get("origin")).get("kind")
         relayed = origin not in (None, "human") or authors.is_from_an_agent(whole)
         if not self._prompted and (spoken or relayed):
-            where = as_text(record.get("cwd")), as_text(record.get("entrypoint"))
-            self._helper = origin != "human" and authors.is_helper_session(*where, whole)
-            self._prompted, self._agents_only = True, relayed
-            if self._opening and origin != "human" and authors.is_a_scripts_brief(where[1], whole):
-                spoken, self._opening[0].text = False, ""
+            self._prompted = True
+            self._agents_only = relayed
+            if origin != "human":
+                entry = as_text(record.get("entrypoint"))
+                folder = as_text(record.get("cwd"))
+                self._is_helper = authors.is_helper_session(folder, entry, whole)
+                if self._opening and authors.is_a_scripts_brief(entry, whole):
+                    self._opening[0].text = ""
+                    spoken = False
         if relayed or not spoken:
-            for queued in self._take_queued(whole, at)[1]:
+            for queued in self._deliver(whole)[1]:
                 queued.text = ""  # a queue record does not say who wrote it
             return ""
         if whole.startswith("<command-"):
             self._agents_only = False
-            return self._command(whole, at)
-        text = typed(blocks, human=origin == "human")
+            return self._command_arguments(whole)
+        text = authors.typed(content, human=origin == "human")
         if text and record["type"] != "queued_command":
-            self._queued = [m for m in self._queued if m not in self._absorbed]
+            self._undelivered = [m for m in self._undelivered if m not in self._absorbed]
             self._absorbed.clear()
         self._agents_only &= not text
-        return self._take_queued(text, at)[0]
+        return self._deliver(text)[0]
 
-    def _command(self, record: str, at: datetime | None) -> str:
-        """What was typed after a slash command's name."""
-        name, arguments = _COMMAND_NAME.search(record), _COMMAND_ARGUMENTS.search(record)
+    def _command_arguments(self, text: str) -> str:
+        """Return what was typed after a slash command's name, unless a queue record has it."""
+        name = _COMMAND_NAME.search(text)
+        arguments = _COMMAND_ARGUMENTS.search(text)
         if not (name and arguments):
             return ""
         words = arguments[1].strip()
         said = "" if _SETTINGS.fullmatch(name[1]) or words.isdigit() else words
-        for queued in self._take_queued(f"/{name[1]} {words}", at)[1]:
-            queued.text, said = said, ""
+        for queued in self._deliver(f"/{name[1]} {words}")[1]:
+            queued.text = said
+            said = ""
         return said
 
-    def _take_queued(self, text: str, at: datetime | None) -> tuple[str, list[Message]]:
-        """The rest of `text`, and the queued messages that it delivers, each as some lines."""
-        rest, taken = f"\n{text}\n", []
-        for queued in self._queued:
-            too_early = queued in self._opening and at and queued.at and at < queued.at
+    def _deliver(self, text: str) -> tuple[str, list[Message]]:
+        """Take the queued messages that are whole lines of `text`. Return the rest, and those."""
+        rest = f"\n{text}\n"
+        taken = []
+        for queued in self._undelivered:
+            too_early = queued in self._opening and self.at and queued.at and self.at < queued.at
             if f"\n{queued.text}\n" in rest and not too_early:
                 rest = rest.replace(f"\n{queued.text}\n", "\n", 1)
                 taken.append(queued)
-        self._queued = [queued for queued in self._queued if queued not in taken]
+        self._undelivered = [queued for queued in self._undelivered if queued not in taken]
         return rest.strip(), taken
 
-    def _result(
-        self,
-        record: dict[str, Any],
-        block: dict[str, Any],
-        event_id: str,
-        message: "partial[Message]",
-    ) -> Iterator[Message]:
-        text, failed = text_of(block.get("content")), block.get("is_error") is True
-        tool, target = self._tools.pop(as_text(block.get("tool_use_id")), (None, None))
-        message = partial(message, target=target)
+    def _result(self, record: dict[str, Any], block: dict[str, Any], id: str) -> Iterator[Message]:
+        """Read a `tool_result` block, which may also be the person's answer or rejection."""
+        text = text_of(block.get("content"))
+        failed = block.get("is_error") is True
+        tool, target = self._calls.pop(as_text(block.get("tool_use_id")), (None, None))
         answers = as_dict(as_dict(record.get("toolUseResult")).get("answers"))
         if tool in ("AskUserQuestion", None) and answers and not failed:
-            chosen = "\n".join(text_of(answer) for answer in answers.values())
-            yield message(event_id, role="user", text=chosen)
+            yield self.message(id, "user", "\n".join(map(text_of, answers.values())), target=target)
         elif failed and text.startswith(_REJECTED):
             if record.get("toolCallEnded") != "stopped_during_run":  # an interruption follows
-                yield message(event_id, kind="rejection", name=tool)
+                yield self.message(id, kind="rejection", name=tool, target=target)
             words = _WORDS_OF_REJECTION.search(text)
-            if words and (said := typed(blocks_of(words[1]))):
-                yield message(f"{event_id}:said", role="user", text=said, target=None)
-        elif not (failed and INTERRUPTED in text[:80]):
-            knock_on = failed and "Sibling tool call errored" in text[:80]
-            yield message(
-                event_id, role="tool", text=text, name=tool, is_error=failed, knock_on=knock_on
-            )
+            if words and (said := authors.typed(words[1])):
+                yield self.message(f"{id}:said", "user", said)
+        elif not (failed and authors.INTERRUPTED in text[:80]):
+            result = self.message(id, "tool", text, name=tool, is_error=failed, target=target)
+            result.knock_on = failed and "Sibling tool call errored" in text[:80]
+            yield result

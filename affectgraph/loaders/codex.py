@@ -1,4 +1,4 @@
-"""Codex's session files: lines of `{timestamp, type, payload}`.
+"""Load Codex's session files: lines of `{timestamp, type, payload}`.
 
 Messages come from `event_msg` alone, as `response_item` has injected text too. Since about 0.147
 they are `item_completed` events, and before that each kind had an event of its own.
@@ -6,23 +6,16 @@ they are `item_completed` events, and before that each kind had an event of its 
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from affectgraph.loaders import authors
-from affectgraph.loaders.base import (
-    CodingAgent,
-    Context,
-    Item,
-    as_dict,
-    as_text,
-    blocks_of,
-    require_dict,
-    target_of,
-    text_of,
-)
+from affectgraph.loaders.authors import reads_memory, typed
+from affectgraph.loaders.base import Json, as_dict, as_text, blocks_of, require_dict, text_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
 from affectgraph.loaders.projects import hash_of_remote, lies_in
-from affectgraph.model.messages import Message, digest
+from affectgraph.model.events import Role
+from affectgraph.model.messages import Message
 
 _EXIT = re.compile(
     r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(-?\d+)', re.MULTILINE
@@ -37,7 +30,7 @@ _FAILED = (
 _STREAMS = re.compile(
     r"session_meta|event_msg|response_item|turn_context|compacted|world_state|token_usage_record"
 )
-_ROLES = {
+_ROLES: dict[str, Role] = {
     "user_message": "user",
     "UserMessage": "user",
     "agent_message": "assistant",
@@ -47,178 +40,190 @@ _NO_PERSON = re.compile(r"subagent|memory|guardian|internal")
 # An older fork rewrites its parent's records in one burst, stamped with its own start.
 _REPLAY_PAUSE = timedelta(seconds=0.5)
 
-Fields = dict[str, Any]
+
+@dataclass
+class CodexReport:
+    """A message as one record gives it. Other reports of a result share its call or process."""
+
+    message: Message
+    call: str = ""
+    process: str = ""
+    is_item: bool = False
 
 
 class Codex(CodingAgent):
-    """Reads one session, a record at a time."""
+    """Reads one session."""
 
-    name, client = "Codex", "codex"
+    name = "Codex"
+    client = "codex"
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: FileContext) -> None:
         super().__init__(context)
-        self._begun = self._sub_agent = False
+        self._begun = self._is_sub_agent = False
         self._first_folder = self._first_remote = ""
         self._replayed_until: datetime | None = None
-        self._calls: dict[str, tuple[str, str]] = {}
-        self._reported: dict[str, tuple[Message, bool]] = {}
+        self._tools: dict[str, str] = {}
+        self._processes: dict[str, str] = {}
+        self._results: dict[str, CodexReport] = {}
+        self._last_said: CodexReport | None = None
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        """Look for a session's header or an event."""
         record = as_dict(value)
         return "payload" in record and record.get("type") in ("session_meta", "event_msg")
 
     def feed(self, item: Item) -> Iterator[Message]:
+        """Read one record, unless a fork replays it or it repeats an earlier one."""
         record = require_dict(item.value, "a record")
-        payload, at = as_dict(record.get("payload")), self.time(record.get("timestamp"), item.line)
-        stream, kind = as_text(record.get("type")), as_text(payload.get("type"))
+        payload = as_dict(record.get("payload"))
+        stream = as_text(record.get("type"))
+        self.at = self.time(record.get("timestamp"))
         self.count(stream, known=_STREAMS.fullmatch(stream))
         if stream == "session_meta" and not self._begun:
-            self._begin(payload, at)
+            self._read_header(payload)
         if stream == "turn_context" and (folder := as_text(payload.get("cwd"))):
             self.remote = self._first_remote if lies_in(folder, self._first_folder) else ""
             self.folder = folder
-        if self._replayed_until and at:
-            replaying = at - self._replayed_until < _REPLAY_PAUSE
-            self._replayed_until = max(at, self._replayed_until) if replaying else None
-        if self._sub_agent or self._replayed_until:
+        if self._replayed_until and self.at:
+            replaying = self.at - self._replayed_until < _REPLAY_PAUSE
+            self._replayed_until = max(self.at, self._replayed_until) if replaying else None
+        if self._is_sub_agent or self._replayed_until:
             return
         self.saw_work |= stream == "response_item" and payload.get("role") == "assistant"
-        as_item = kind == "item_completed"
-        if found := self._item(as_dict(payload.get("item"))) if as_item else self._event(payload):
-            names, raw = found.pop("names", ()), found.pop("raw", found.get("text", ""))
-            event_id = self.derived_id(self.session, at, kind, raw[:2000])
-            yield from self._once(
-                Message(event_id, self.session, at, line=item.line, **found), names, as_item
-            )
+        kind = as_text(payload.get("type"))
+        is_item = kind == "item_completed"
+        report = self._item(as_dict(payload.get("item"))) if is_item else self._event(payload)
+        if report:
+            report.is_item = is_item
+            message = report.message
+            message.id = self.derived_id(self.session, self.at, kind, message.text[:2000])
+            if message.role == "user":
+                message.text = typed(message.text)
+            if not self._earlier_report(report):
+                yield message
 
-    def _begin(self, meta: dict[str, Any], at: datetime | None) -> None:
-        self._begun, self.session = True, as_text(meta.get("id")) or self.session
+    def _read_header(self, meta: Json) -> None:
+        self._begun = True
+        self.session = as_text(meta.get("id")) or self.session
         self.version = as_text(meta.get("cli_version"))
         git = as_dict(meta.get("git"))
         self.folder = self._first_folder = as_text(meta.get("cwd"))
         self.remote = self._first_remote = hash_of_remote(as_text(git.get("repository_url")))
         self.branch = as_text(git.get("branch"))
         source = [*as_dict(meta.get("source")), as_text(meta.get("thread_source"))]
-        self._sub_agent = any(map(_NO_PERSON.match, source))
-        if self._sub_agent:
-            self.leave_out("a sub-agent's turns, with no person in them")
-        elif (parent := as_text(meta.get("forked_from_id"))) and not meta.get("history_base"):
-            self._replayed_until = at
+        self._is_sub_agent = any(map(_NO_PERSON.match, source))
+        parent = as_text(meta.get("forked_from_id"))
+        if self._is_sub_agent:
+            self.findings.leave_out(SUB_AGENT)
+        elif parent and not meta.get("history_base"):
+            self._replayed_until = self.at
             self.findings.note(f"a fork; the turns that it replays belong to {parent[:80]}")
 
-    def _once(self, message: Message, names: tuple[str, ...], as_item: bool) -> Iterator[Message]:
-        """A result is reported up to three times, and a message in both forms. The first counts."""
-        said = message.role in ("user", "assistant")
-        keys = ["said"] if said else [digest(name) for name in names if name]
-        for first, first_as_item in (self._reported[k] for k in keys if k in self._reported):
-            reused = (
-                as_item and first_as_item and digest(names[:1] and names[0]) not in self._reported
-            )
-            if (not said and not reused) or (
-                first_as_item != as_item and _words(first) == _words(message)
-            ):
-                if first_as_item and not first.former_ids:  # items were not always read
-                    first.former_ids = (message.id,)
-                self._reported |= dict.fromkeys(keys, (first, first_as_item))
-                if said:
-                    del self._reported["said"]
-                return
-        self._reported |= dict.fromkeys(keys, (message, as_item))
-        yield message
+    def _earlier_report(self, report: CodexReport) -> CodexReport | None:
+        """Remember a report, and return the earlier one that it repeats, if any.
 
-    def _said(self, role: str, text: str) -> Fields:
-        # An editor puts the open files before the person's words.
-        raw = text.rpartition("## My request for Codex:\n")[2]
-        if role == "user":
-            self.saw_prompt |= bool(text)
-        return {
-            "role": role,
-            "raw": raw,
-            "text": authors.typed(blocks_of(raw)) if role == "user" else raw,
-        }
+        A result is reported up to three times, and a message both as an item and as an event.
+        """
+        if report.message.role in ("user", "assistant"):
+            last = self._last_said
+            repeats = last and last.is_item != report.is_item and _words(last) == _words(report)
+            self._last_said = None if repeats else report
+            return last if repeats else None
+        names = [name for name in (report.call, report.process) if name]
+        earlier = [self._results[name] for name in names if name in self._results]
+        if report.is_item and report.call not in self._results:  # a process's id can be reused
+            earlier = [one for one in earlier if not one.is_item]
+        self._results |= dict.fromkeys(names, earlier[0] if earlier else report)
+        return earlier[0] if earlier else None
 
-    def _item(self, item: dict[str, Any]) -> Fields | None:
-        kind, call, status = as_text(item.get("type")), as_text(item.get("id")), item.get("status")
+    def _item(self, item: Json) -> CodexReport | None:
+        """Read the item of an `item_completed` event."""
+        kind = as_text(item.get("type"))
+        call = as_text(item.get("id"))
+        failed = item.get("status") == "failed"
         if kind in _ROLES:
-            self.saw_prompt |= kind == "UserMessage" and any(
-                "image" in as_text(block.get("type")) for block in blocks_of(item.get("content"))
-            )
+            types = (as_text(block.get("type")) for block in blocks_of(item.get("content")))
+            self.saw_prompt |= kind == "UserMessage" and any("image" in name for name in types)
             return self._said(_ROLES[kind], text_of(item.get("content")))
-        if status == "declined":
-            return {"kind": "rejection", "name": self._tool(call) or None, "names": (call,)}
+        if item.get("status") == "declined":
+            rejection = self.message("", kind="rejection", name=self._tools.get(call) or None)
+            return CodexReport(rejection, call)
         if kind == "CommandExecution":
-            return self._command(call, item, as_text(item.get("source")))
+            return self._command(call, item)
         if kind == "FileChange":
-            text = as_text(item.get("stdout")) + as_text(item.get("stderr"))
-            return _result(
-                self._tool(call) or "apply_patch", text, status == "failed", call
-            ) | _files(item)
+            return self._patch(call, item, self._tools.get(call) or "apply_patch", failed)
         if kind == "McpToolCall":
-            result, error = as_dict(item.get("result")), as_dict(item.get("error"))
-            name = f"mcp__{as_text(item.get('server'))}__{as_text(item.get('tool'))}"
-            text = as_text(error.get("message")) or text_of(result.get("content"))
-            return _result(name, text, status == "failed" or result.get("isError") is True, call)
+            result = as_dict(item.get("result"))
+            tool = f"mcp__{as_text(item.get('server'))}__{as_text(item.get('tool'))}"
+            error = as_text(as_dict(item.get("error")).get("message"))
+            text = error or text_of(result.get("content"))
+            failed |= result.get("isError") is True
+            return CodexReport(self._result(tool, text, failed), call)
         return None
 
-    def _event(self, payload: dict[str, Any]) -> Fields | None:
-        kind, call = as_text(payload.get("type")), as_text(payload.get("call_id"))
+    def _event(self, payload: Json) -> CodexReport | None:
+        """Read any payload but an `item_completed` event."""
+        kind = as_text(payload.get("type"))
+        call = as_text(payload.get("call_id"))
         if kind in _ROLES:
             return self._said(_ROLES[kind], as_text(payload.get("message")))
         if kind == "turn_aborted" and payload.get("reason") != "replaced":
-            return {"kind": "interrupt"}
+            return CodexReport(self.message("", kind="interrupt"))
         if kind == "thread_name_updated":
-            return {"kind": "title", "text": as_text(payload.get("thread_name"))}
+            title = as_text(payload.get("thread_name"))
+            return CodexReport(self.message("", text=title, kind="title"))
+        if kind == "exec_command_end":
+            return self._command(call, payload)
+        if kind == "patch_apply_end":
+            failed = payload.get("success") is False
+            return self._patch(call, payload, self._tools.get(call), failed)
+        if kind in ("function_call_output", "custom_tool_call_output"):
+            return self._output(call, text_of(payload.get("output")))
         if kind in ("function_call", "custom_tool_call"):
             arguments = as_text(payload.get("arguments"))
+            parts = (as_text(payload.get(key)) for key in ("namespace", "name"))
+            tool = "__".join(filter(None, parts)).replace("write_stdin", "exec_command")
+            self._tools[call] = "affectgraph" if reads_memory(arguments) else tool
             process = _PROCESS.search(arguments[:200])
-            name = "__".join(filter(None, map(as_text, map(payload.get, ("namespace", "name")))))
-            name = "affectgraph" if authors.runs_us(arguments) else name
-            self._calls[call] = name, process[1] if process else ""
-        elif kind == "exec_command_end":
-            return self._command(call, payload, as_text(payload.get("source")))
-        elif kind == "patch_apply_end":
-            text = as_text(payload.get("stdout")) + as_text(payload.get("stderr"))
-            return _result(self._tool(call), text, payload.get("success") is False, call) | _files(
-                payload
-            )
-        elif kind in ("function_call_output", "custom_tool_call_output"):
-            return self._output(call, text_of(payload.get("output")))
+            self._processes[call] = process[1] if process else ""
         return None
 
-    def _tool(self, call: str) -> str:
-        return self._calls.get(call, ("", ""))[0].replace("write_stdin", "exec_command")
+    def _said(self, role: Role, text: str) -> CodexReport:
+        """Read a prompt or a reply, less the open files that an editor puts before the words."""
+        self.saw_prompt |= role == "user" and bool(text)
+        return CodexReport(self.message("", role, text.rpartition("## My request for Codex:\n")[2]))
 
-    def _command(self, call: str, end: dict[str, Any], source: str) -> Fields:
-        """The failure of the person's own command is not the agent's."""
-        own, process = source == "user_shell", as_text(end.get("process_id"))
-        name = "user's shell" if own else self._tool(call) or "exec_command"
-        if authors.runs_us(text_of(end.get("command"))):
-            name = "affectgraph"
+    def _command(self, call: str, end: Json) -> CodexReport:
+        """Read the end of a shell command. A failure of the person's own is not the agent's."""
+        own = end.get("source") == "user_shell"
+        tool = "user's shell" if own else self._tools.get(call) or "exec_command"
+        if reads_memory(text_of(end.get("command"))):
+            tool = "affectgraph"
         failed = end.get("exit_code") not in (0, None) or end.get("status") == "failed"
         text = as_text(end.get("aggregated_output"))
-        return _result(name, text, failed and not own, call, process) | {"target": target_of(end)}
+        result = self._result(tool, text, failed and not own, target_of(end))
+        return CodexReport(result, call, as_text(end.get("process_id")))
 
-    def _output(self, call: str, text: str) -> Fields | None:
+    def _patch(self, call: str, end: Json, tool: str | None, failed: bool) -> CodexReport:
+        """Read the end of a change to files."""
+        text = as_text(end.get("stdout")) + as_text(end.get("stderr"))
+        files = " ".join(as_dict(end.get("changes")))
+        return CodexReport(self._result(tool, text, failed, files or None), call)
+
+    def _output(self, call: str, text: str) -> CodexReport | None:
+        """Read a tool's output as the model was given it, unless its process is still running."""
         if "Process running with session ID" in text[:200]:
             return None
         code = _EXIT.search(text[:300]) or (text.startswith("{") and _EXIT.search(text[-120:]))
         failed = code[1] != "0" if code else text.startswith(_FAILED)
-        output, process = (
-            text.partition("\nOutput:\n")[2] or text,
-            self._calls.get(call, ("", ""))[1],
-        )
-        return _result(self._tool(call), output, failed, call, process)
+        output = text.partition("\nOutput:\n")[2] or text
+        result = self._result(self._tools.get(call), output, failed)
+        return CodexReport(result, call, self._processes.get(call, ""))
+
+    def _result(self, tool: str | None, text: str, failed: bool, on: str | None = None) -> Message:
+        return self.message("", "tool", text, name=tool or None, is_error=failed, target=on)
 
 
-def _result(tool: str, text: str, failed: bool, *names: str) -> Fields:
-    """`names` are the ids of its call and its process, by which another report of it is known."""
-    return {"role": "tool", "text": text, "name": tool or None, "is_error": failed, "names": names}
-
-
-def _files(change: dict[str, Any]) -> Fields:
-    return {"target": " ".join(as_dict(change.get("changes"))) or None}
-
-
-def _words(message: Message) -> tuple[str | None, str]:
-    return message.role, message.text.strip()
+def _words(report: CodexReport) -> tuple[str | None, str]:
+    return report.message.role, report.message.text.strip()

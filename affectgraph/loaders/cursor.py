@@ -1,4 +1,4 @@
-"""Cursor's transcripts: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`.
+"""Load Cursor's transcripts: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`.
 
 They hold no ids and no tool results. Only a prompt may have a time.
 """
@@ -9,17 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from affectgraph.loaders import authors
-from affectgraph.loaders.base import (
-    CodingAgent,
-    Context,
-    Item,
-    as_dict,
-    as_text,
-    blocks_of,
-    require_dict,
-    text_of,
-)
+from affectgraph.loaders.authors import typed
+from affectgraph.loaders.base import as_dict, as_text, require_dict, text_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item
 from affectgraph.model.messages import Message
 
 _QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|\Z)", re.DOTALL)
@@ -32,43 +24,44 @@ _HIDDEN_THOUGHT = re.compile(r"^\[REDACTED\]$", re.MULTILINE)
 
 
 class Cursor(CodingAgent):
-    """Reads one conversation, a record at a time."""
+    """Reads one conversation."""
 
-    name, client = "Cursor", "cursor"
+    name = "Cursor"
+    client = "cursor"
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: FileContext) -> None:
         super().__init__(context)
-        above = context.path.parts[:-1] if context.path else ()
-        self._sub_agent = above[-1:] == ("subagents",)
+        above = context.source.location.parts[:-1]
+        self._is_sub_agent = above[-1:] == ("subagents",)
         if not self.folder and "agent-transcripts" in above[1:]:
             slug = above[above.index("agent-transcripts", 1) - 1]
             self.folder = _folder_of(Path(above[0]), _slug(slug)) or slug
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        """Look for a record that has only a role and a message."""
         record = as_dict(value)
         return record.keys() == {"role", "message"} and "content" in as_dict(record["message"])
 
     def feed(self, item: Item) -> Iterator[Message]:
+        """Read a prompt, a reply or an interruption."""
         record = require_dict(item.value, "a record")
         role = as_text(record.get("role") or record.get("type"))
         self.count(role, known=role in ("user", "assistant", "turn_ended"))
-        text = text_of(as_dict(record.get("message")).get("content"))
-        message = Message("", self.session, None, line=item.line)
-        if self._sub_agent:
-            self.leave_out("a sub-agent's turns, with no person in them")
+        if self._is_sub_agent:
+            self.findings.leave_out(SUB_AGENT)
             return
-        if role == "user":
-            self.saw_prompt |= bool(text)
-            if _NOT_TYPED.search(text):
-                return
+        text = text_of(as_dict(record.get("message")).get("content"))
+        self.saw_prompt |= role == "user" and bool(text)
+        if role == "user" and not _NOT_TYPED.search(text):
             words = "\n".join(_QUERY.findall(text)) or _CONTEXT.sub("", text)
-            message.role, message.text = "user", authors.typed(blocks_of(words))
-            message.at = self.time(stamp[1], item.line) if (stamp := _TIME.search(text)) else None
+            message = self.message("", "user", typed(words))
+            if stamp := _TIME.search(text):
+                message.at = self.time(stamp[1])
         elif role == "assistant":
-            message.role, message.text = "assistant", _HIDDEN_THOUGHT.sub("", text).strip()
+            message = self.message("", "assistant", _HIDDEN_THOUGHT.sub("", text).strip())
         elif role == "turn_ended" and "abort" in f"{record.get('status')} {record.get('error')}":
-            message.kind = "interrupt"
+            message = self.message("", kind="interrupt")
         else:
             return
         message.id = self.derived_id(self.session, role, message.text[:2000])
@@ -80,7 +73,7 @@ def _slug(name: str) -> str:
 
 
 def _folder_of(above: Path, slug: str) -> str | None:
-    """A slug has a dash for every slash, dot or space, so it is matched against what is there."""
+    """Find the folder below `above` that a slug, with dashes for slashes and dots, stands for."""
     with suppress(OSError):
         for folder in sorted(above.iterdir()):
             name = _slug(folder.name)

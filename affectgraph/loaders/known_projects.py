@@ -7,20 +7,31 @@ identifies it after a rename or a move, and in another clone.
 import re
 from collections.abc import Iterable, Mapping
 from itertools import count
+from typing import TYPE_CHECKING
 
 from affectgraph import caller
 from affectgraph.errors import InvalidInputError
-from affectgraph.loaders.projects import Repository, is_folder, lies_in, project_of, repository_in
-from affectgraph.model.limits import check_name
-from affectgraph.model.scenarios import KnownProject
+from affectgraph.loaders.projects import (
+    MOST_ROOTS,
+    Repository,
+    is_folder,
+    lies_in,
+    project_of,
+    repository_in,
+)
 
-_MOST_FOLDERS = _MOST_ROOTS = 8
+if TYPE_CHECKING:
+    from affectgraph.model.scenarios import KnownProject
+
+_MOST_FOLDERS = 8
 
 
 def project_named(given: object) -> str | None:
     """Check a caller's project. A path such as `.` starts at the working folder."""
     if given is None:
         return None
+    from affectgraph.model.limits import check_name  # too heavy for the thin client
+
     name = check_name(given, "The project")
     is_relative = re.match(r"(?:\.\.?|~)(?:[/\\]|$)", name)
     return project_of(str(caller.path(name).resolve()) if is_relative else name)
@@ -29,28 +40,31 @@ def project_named(given: object) -> str | None:
 class KnownProjects:
     """A user's projects, by the names that they are stored under."""
 
-    def __init__(self, stored: Mapping[str, KnownProject]) -> None:
+    def __init__(self, stored: Mapping[str, "KnownProject"]) -> None:
         self.stored = dict(stored)
 
     def add(self, given: str, remote: str = "") -> str:
         """Note that a project is in use, and return the name to store it under."""
         if not is_folder(given):
-            self.stored.setdefault(given, KnownProject())
+            if given not in self.stored:
+                self.keep(given, None, Repository())
             return given
         found = repository_in(given) or Repository(remote)
         name = self._find(given, found) or self._free_name(given)
         self.keep(name, given, found)
         return name
 
-    def keep(self, name: str, folder: str, found: Repository) -> None:
-        """Note that the project `name` is, or was, in this folder."""
+    def keep(self, name: str, folder: str | None, found: Repository) -> None:
+        """Note that the project `name` is, or was, in this folder, or with None in none."""
+        from affectgraph.model.scenarios import KnownProject  # too heavy for the thin client
+
         old = self.stored.get(name, KnownProject())
         others = [one for one in old.folders if one != folder]
         folders = [*others, folder] if found else [folder, *others]
         self.stored[name] = KnownProject(
-            folders=tuple(folders[-_MOST_FOLDERS:]),
+            folders=tuple(filter(None, folders))[-_MOST_FOLDERS:],
             remote=found.remote or old.remote,
-            roots=tuple(dict.fromkeys([*old.roots, *found.roots]))[-_MOST_ROOTS:],
+            roots=tuple(dict.fromkeys([*old.roots, *found.roots]))[-MOST_ROOTS:],
         )
 
     def resolve(self, given: str | None) -> str | None:
@@ -80,7 +94,7 @@ class KnownProjects:
         if project is None:
             return []
         own = self.canonical(project)
-        paths = [f"/{own}", *self.stored.get(own, KnownProject()).folders]
+        paths = [f"/{own}", *(self.stored[own].folders if own in self.stored else ())]
         alike = (name for name in self.stored if any(_ends_with(path, name) for path in paths))
         aliases = (name for name in alike if self.canonical(name) == own)
         return list(dict.fromkeys([own, *aliases]))
@@ -94,9 +108,11 @@ class KnownProjects:
         ]
 
     def folders(self) -> list[str]:
+        """List the folders of all projects."""
         return [folder for known in self.stored.values() for folder in known.folders]
 
     def _find(self, folder: str, found: Repository) -> str | None:
+        """Return the name of the known project that a folder with this repository belongs to."""
         known = {
             name: (one.folders, Repository(one.remote, one.roots))
             for name, one in reversed(self.stored.items())
@@ -128,9 +144,8 @@ class KnownProjects:
 
 
 def _ends_with(folder: str, name: str) -> bool:
-    return (
-        folder.replace("\\", "/").lower().endswith("/" + name.replace("\\", "/").strip("/").lower())
-    )
+    ending = name.replace("\\", "/").strip("/").lower()
+    return folder.replace("\\", "/").lower().endswith(f"/{ending}")
 
 
 def _may_be(known: Repository, found: Repository) -> bool:

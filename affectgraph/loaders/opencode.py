@@ -1,4 +1,4 @@
-"""OpenCode's sessions: its database, `opencode.db`, or what `opencode export` prints."""
+"""Load OpenCode's sessions: its database, `opencode.db`, or what `opencode export` prints."""
 
 import json
 import sqlite3
@@ -10,17 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders import authors
-from affectgraph.loaders.base import (
-    CodingAgent,
-    Context,
-    Item,
-    as_dict,
-    as_list,
-    as_text,
-    require_dict,
-    target_of,
-)
+from affectgraph.loaders.authors import typed
+from affectgraph.loaders.base import Json, as_dict, as_dicts, as_text, require_dict
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, Item, target_of
 from affectgraph.model.messages import Message, digest
 
 _ROWS = """
@@ -30,18 +22,19 @@ FROM session s JOIN message m ON m.session_id = s.id LEFT JOIN part p ON p.messa
 WHERE {} ORDER BY s.time_created, s.id, m.time_created, m.id, p.id
 """
 _SESSION = ("id", "parentID", "directory", "title", "version")
-_REJECTED, _FEEDBACK = "The user rejected permission", "with the following feedback:"
+_REJECTED = "The user rejected permission"
+_FEEDBACK = "with the following feedback:"
 
 
-def rows(path: Path, session: str | None = None, since: int = 0) -> Iterator[Item]:
-    """Each message in the shape of an export: of all sessions, or of one from a time on."""
+def database_items(path: Path, session: str | None = None, since: int = 0) -> Iterator[Item]:
+    """Yield each message in the shape of an export: of all sessions, or of one from a time on."""
     query = _ROWS.format("s.id = :session AND m.time_created >= :since" if session else "1")
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
             found = database.execute(query, {"session": session, "since": since})
             for number, (row, own) in enumerate(groupby(found, lambda row: row[:8]), 1):
-                parts = [_json(data) | {"id": name} for *_, name, data in own if name]
-                info = {"time": {"created": row[6]}} | _json(row[7]) | {"id": row[5]}
+                parts = [_parsed(data) | {"id": name} for *_, name, data in own if name]
+                info = {"time": {"created": row[6]}} | _parsed(row[7]) | {"id": row[5]}
                 about = dict(zip(_SESSION, row, strict=False))
                 yield Item(number, {"info": about, "messages": [{"info": info, "parts": parts}]})
     except sqlite3.Error as error:
@@ -49,16 +42,13 @@ def rows(path: Path, session: str | None = None, since: int = 0) -> Iterator[Ite
 
 
 def latest_session(path: Path) -> str | None:
+    """Return the id of the session, other than a sub-agent's, that changed last."""
     query = "SELECT id FROM session WHERE parent_id IS NULL ORDER BY time_updated DESC LIMIT 1"
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
         return next((name for (name,) in database.execute(query)), None)
 
 
-def begun_at(item: Item) -> int:
-    return int(item.value["messages"][0]["info"]["time"]["created"])
-
-
-def _json(data: str) -> dict[str, Any]:
+def _parsed(data: str) -> Json:
     try:
         return as_dict(json.loads(data))
     except (ValueError, TypeError, RecursionError):
@@ -68,68 +58,68 @@ def _json(data: str) -> dict[str, Any]:
 class OpenCode(CodingAgent):
     """Reads sessions. A fork gives its copies new ids but keeps their times, so times make ids."""
 
-    name, client = "OpenCode", "opencode"
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._given: set[tuple[str, str]] = set()
+    name = "OpenCode"
+    client = "opencode"
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        """Look for an exported session."""
         record = as_dict(value)
         return "directory" in as_dict(record.get("info")) and "messages" in record
 
     def feed(self, item: Item) -> Iterator[Message]:
+        """Read a session, or some of its turns."""
         about = require_dict(require_dict(item.value, "a session").get("info"), "its info")
         if about.get("parentID"):
-            self.leave_out("a sub-agent's turns, with no person in them")
+            self.findings.leave_out(SUB_AGENT)
             return
-        self.session, self.folder = as_text(about.get("id")), as_text(about.get("directory"))
-        self.version, title = as_text(about.get("version")), as_text(about.get("title"))
-        turns = map(as_dict, as_list(item.value.get("messages")))
-        found = [message for turn in turns for message in self._turn(turn, item.line)]
+        self.session = as_text(about.get("id"))
+        self.folder = as_text(about.get("directory"))
+        self.version = as_text(about.get("version"))
+        found = [m for turn in as_dicts(item.value.get("messages")) for m in self._messages(turn)]
+        title = as_text(about.get("title"))
         if title and not title.startswith("New session - "):
-            name = digest(self.session, title)
-            found.append(Message(name, self.session, None, None, title, "title"))
-        for message in found:
-            if (self.session, message.id) not in self._given:
-                self._given.add((self.session, message.id))
-                yield message
+            found.append(self.title(title))
+        yield from self.unseen(found, self.session)
 
-    def _turn(self, turn: dict[str, Any], line: int) -> Iterator[Message]:
-        info, parts = as_dict(turn.get("info")), list(map(as_dict, as_list(turn.get("parts"))))
-        role, times = as_text(info.get("role")), as_dict(info.get("time"))
+    def _messages(self, turn: Json) -> Iterator[Message]:
+        """Yield the messages in the finished parts of a turn."""
+        info = as_dict(turn.get("info"))
+        parts = as_dicts(turn.get("parts"))
+        role = as_text(info.get("role"))
+        times = as_dict(info.get("time"))
         if any("damaged" in record for record in (info, *parts)):
-            self.findings.skip(line, f"the message {info.get('id')} is not valid JSON, in part")
+            fault = f"the message {info.get('id')} is not valid JSON, in part"
+            self.findings.skip(self.line, fault)
         self.count(role, known=role in ("user", "assistant"))
-        at = self.time(times.get("created"), line)
-        name = partial(digest, "opencode", times.get("created") or info.get("id"), role)
-        message = partial(Message, scenario_id=self.session, at=at, line=line)
+        self.at = self.time(times.get("created"))
+        id_for = partial(digest, "opencode", times.get("created") or info.get("id"), role)
         texts = [p for p in parts if p.get("type") == "text" and not p.get("synthetic")]
         if role == "user":
             self.saw_prompt = True
-            if words := authors.typed([part for part in texts if not part.get("ignored")]):
-                yield message(name(words), role="user", text=words)
+            if words := typed([part for part in texts if not part.get("ignored")]):
+                yield self.message(id_for(words), "user", words)
         elif role == "assistant" and info.get("summary") is not True:
-            over = "completed" in times or "error" in info
+            is_over = "completed" in times or "error" in info
             for number, part in enumerate(parts):
-                if part in texts and (over or "end" in as_dict(part.get("time", {"end": 0}))):
+                if part in texts and (is_over or "end" in as_dict(part.get("time", {"end": 0}))):
                     text = as_text(part.get("text"))
-                    yield message(name(number, text), role="assistant", text=text)
+                    yield self.message(id_for(number, text), "assistant", text)
                 elif part.get("type") == "tool":
-                    yield from _result(part, name(number, part.get("callID")), message)
+                    yield from self._call_messages(part, id_for(number, part.get("callID")))
             if as_dict(info.get("error")).get("name") == "MessageAbortedError":
-                yield message(name("stop"), kind="interrupt")
+                yield self.message(id_for("stop"), kind="interrupt")
 
-
-def _result(part: dict[str, Any], name: str, message: "partial[Message]") -> Iterator[Message]:
-    state, tool = as_dict(part.get("state")), as_text(part.get("tool")) or None
-    target, text = target_of(state.get("input")), as_text(state.get("error") or state.get("output"))
-    if text.startswith(_REJECTED) and state.get("status") == "error":
-        yield message(name, kind="rejection", name=tool, target=target)
-        if words := text.partition(_FEEDBACK)[2].strip():
-            yield message(f"{name}:said", role="user", text=words)
-    elif state.get("status") in ("completed", "error") and not authors.runs_us(target or ""):
-        failed = state["status"] == "error" or bool(as_dict(state.get("metadata")).get("exit"))
-        if text != "Tool execution aborted":
-            yield message(name, role="tool", text=text, name=tool, is_error=failed, target=target)
+    def _call_messages(self, part: Json, event_id: str) -> Iterator[Message]:
+        """Yield a tool call's result, or its rejection and the person's reason."""
+        state = as_dict(part.get("state"))
+        tool = as_text(part.get("tool"))
+        target = target_of(state.get("input"))
+        text = as_text(state.get("error") or state.get("output"))
+        if text.startswith(_REJECTED) and state.get("status") == "error":
+            yield self.message(event_id, kind="rejection", name=tool or None, target=target)
+            if words := text.partition(_FEEDBACK)[2].strip():
+                yield self.message(f"{event_id}:said", "user", words)
+        elif state.get("status") in ("completed", "error") and text != "Tool execution aborted":
+            failed = state["status"] == "error" or bool(as_dict(state.get("metadata")).get("exit"))
+            yield from self.tool_result(event_id, tool, text, failed, target)

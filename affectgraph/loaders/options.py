@@ -11,16 +11,8 @@ from affectgraph.loaders.times import DateOrder
 from affectgraph.model.limits import MAX_NAME, check_choice, check_name, check_text
 
 MEANINGS = (
-    "conversation",
-    "role",
-    "text",
-    "time",
-    "id",
-    "name",
-    "title",
-    "domain",
-    "project",
-    "user",
+    *("conversation", "role", "text", "time"),
+    *("id", "name", "title", "domain", "project", "user"),
 )
 
 
@@ -33,7 +25,7 @@ class Speakers(NamedTuple):
 
 @dataclass(frozen=True)
 class Options:
-    """`columns` pairs a meaning with a column's name. An empty name says that there is none."""
+    """How to read files. `columns` pairs a meaning with a column's name, or with "" for none."""
 
     zone: tzinfo = UTC
     date_order: DateOrder | None = None
@@ -52,15 +44,14 @@ class Options:
         user_is: str | Sequence[str],
         agent_is: str | Sequence[str],
     ) -> "Options":
+        """Make options of a caller's arguments, or raise InvalidInputError."""
         try:
             "".encode(encoding or "utf-8")
         except (LookupError, ValueError):
             raise InvalidInputError(f"There is no text encoding called {encoding!r}.") from None
-        order = (
-            None
-            if date_order is None
-            else check_choice(date_order, "The date order", get_args(DateOrder))
-        )
+        order = None
+        if date_order is not None:
+            order = check_choice(date_order, "The date order", get_args(DateOrder))
         if not isinstance(columns, Mapping | None):
             raise InvalidInputError('columns must map meanings to names, as in {"text": "Body"}.')
         named = sorted(
@@ -70,7 +61,13 @@ class Options:
             )
             for meaning, name in (columns or {}).items()
         )
-        return cls(zone, order, encoding, tuple(named), Speakers(_names(user_is), _names(agent_is)))
+        return cls(
+            zone,
+            order,
+            encoding,
+            tuple(named),
+            Speakers(_speaker_names(user_is), _speaker_names(agent_is)),
+        )
 
 
 def columns_from(pairs: Sequence[str]) -> dict[str, str]:
@@ -81,6 +78,6 @@ def columns_from(pairs: Sequence[str]) -> dict[str, str]:
     return {pair.partition("=")[0].strip().lower(): pair.partition("=")[2] for pair in pairs}
 
 
-def _names(given: str | Sequence[str]) -> tuple[str, ...]:
+def _speaker_names(given: str | Sequence[str]) -> tuple[str, ...]:
     listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     return tuple(sorted(check_name(name, "A speaker's name") for name in listed))

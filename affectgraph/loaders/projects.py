@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 # Where clients and people keep a repository's worktrees, for when the folder is gone.
 _WORKTREES = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees|\.git[/\\]worktrees)[/\\].*")
-
-
 _HOLDS_WORKTREES = re.compile(r"worktrees?$|^workspaces$")
 _REMOTE = re.compile(r'^\[remote "([^"\n]*)"\][^\[]{0,2000}?^[ \t]*url ?= ?(.+)', re.MULTILINE)
 _SCHEME_AND_LOGIN = re.compile(r"^(?:[a-z+]+://)?(?:[^/@]*@)?")
 _TRUNKS = ("", "main", "master", "trunk", "develop", "development", "dev", "staging", "release")
-_GIT_SECONDS, _MOST_ROOTS, _LEVELS_SEARCHED = 2, 8, 3
+_GIT_SECONDS = 2
+_LEVELS_SEARCHED = 3
+MOST_ROOTS = 8
 
 
 class Repository(NamedTuple):
@@ -33,9 +33,11 @@ class Repository(NamedTuple):
         return bool(self.remote or self.roots)
 
     def shares_remote(self, other: "Repository") -> bool:
+        """Return whether both have the same, known remote."""
         return bool(self.remote) and self.remote == other.remote
 
     def shares_history(self, other: "Repository") -> bool:
+        """Return whether both have a first commit in common."""
         return not set(self.roots).isdisjoint(other.roots)
 
     def is_in(self, folder: str) -> bool:
@@ -55,9 +57,9 @@ class Repository(NamedTuple):
 
 
 def project_of(folder: str) -> str:
-    """The repository that it lies in, so that sub-folders and worktrees share one; else itself.
+    """Return the repository that a folder lies in, or else the folder itself.
 
-    A name that is no absolute path is a project as it stands.
+    So sub-folders and worktrees share a project. A name that is no absolute path is kept as it is.
     """
     name = _WORKTREES.sub("", folder).rstrip("/\\") or folder
     with suppress(OSError, ValueError):
@@ -68,9 +70,8 @@ def project_of(folder: str) -> str:
                 with git.open(encoding="utf-8", errors="replace") as file:
                     target = os.path.normpath(above / file.readline(4096).partition(":")[2].strip())
                 return _WORKTREES.sub("", target) if _WORKTREES.search(target) else str(above)
-            if git.is_dir() and (
-                above != Path.home() or above == path
-            ):  # not a dotfiles repository
+            # A repository of dotfiles at home does not hold the folders below it.
+            if git.is_dir() and (above != Path.home() or above == path):
                 return str(above)
     return name
 
@@ -107,13 +108,13 @@ def _git_folder(project: str) -> Path | None:
     with suppress(OSError, ValueError):
         git = Path(project, ".git")
         if git.is_file():
-            git = git.parent / _text(git).partition(":")[2].strip()
-            git /= _text(git / "commondir").strip()
+            git = git.parent / _read(git).partition(":")[2].strip()
+            git /= _read(git / "commondir").strip()
         return git if git.is_absolute() and git.is_dir() else None
     return None
 
 
-def _text(path: Path) -> str:
+def _read(path: Path) -> str:
     try:
         return path.read_text("utf-8", "replace")
     except (OSError, ValueError):
@@ -122,7 +123,8 @@ def _text(path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def _identify(project: str, git: Path, version: object) -> Repository:
-    remotes = dict(_REMOTE.findall(_text(git / "config")))
+    """Read a repository's remote and first commits. A new `version` makes the cache miss."""
+    remotes = dict(_REMOTE.findall(_read(git / "config")))
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     is_shallow = (git / "shallow").exists()
     return Repository(hash_of_remote(url), () if is_shallow else _first_commits(project))
@@ -145,10 +147,11 @@ def _first_commits(project: str) -> tuple[str, ...]:
         )
     except (OSError, subprocess.TimeoutExpired):
         return ()
-    return tuple(commit[:16].decode() for commit in done.stdout.split()[-_MOST_ROOTS:])
+    return tuple(commit[:16].decode() for commit in done.stdout.split()[-MOST_ROOTS:])
 
 
 def is_gone(project: str) -> bool:
+    """Return whether a project is a folder that no longer exists."""
     return is_folder(project) and not os.path.exists(project)  # noqa: PTH110 (Path's can raise)
 
 
@@ -158,33 +161,32 @@ def main_checkout(removed: str, branch: str, known: Iterable[str]) -> str | None
     Git keeps no note of a removed worktree. The repositories that are `known` or lie nearby are
     tried against the folder's name and its branch.
     """
-    fitting = [
-        repository
-        for repository in {*known, *_folders_near(removed)}
-        if was_worktree(removed, branch, repository)
-    ]
+    candidates = {*known, *_folders_near(removed)}
+    fitting = [one for one in candidates if was_worktree(removed, branch, one)]
     named = [repository for repository in fitting if _is_named_after(removed, repository)]
     return (named or fitting)[0] if len(named or fitting) == 1 else None
 
 
 def was_worktree(removed: str, branch: str, repository: str, *, in_doubt: bool = False) -> bool:
     """Return whether a removed folder was a worktree of a repository. `in_doubt` needs less."""
-    if not (git := _git_folder(repository)):
+    git = _git_folder(repository)
+    if not git:
         return False
     is_named = _is_named_after(removed, repository)
     if is_named and any(map(_HOLDS_WORKTREES.search, Path(removed).parts)):
         return True
     if branch in _TRUNKS:
         return False
-    packed, moves = _text(git / "packed-refs"), _text(git / "logs" / "HEAD")
-    is_local = bool(_text(git / "refs/heads" / branch)) or f" refs/heads/{branch}\n" in packed
-    is_pushed = bool(_text(git / "refs/remotes/origin" / branch)) or f"/origin/{branch}\n" in packed
+    packed = _read(git / "packed-refs")
+    moves = _read(git / "logs" / "HEAD")
+    is_local = bool(_read(git / "refs/heads" / branch)) or f" refs/heads/{branch}\n" in packed
+    is_pushed = bool(_read(git / "refs/remotes/origin" / branch)) or f"/origin/{branch}\n" in packed
     has_branch = is_local or is_pushed or f"\tmerge {branch}:" in moves
     names_branch = branch.rpartition("/")[2].lower() in removed.lower()
     if in_doubt:
         return is_named or has_branch
-    was_checked_out = f" to {branch}\n" in moves or f"/{branch}\n" in _text(git / "HEAD")
-    return is_named + has_branch + names_branch >= 2 or (is_local and not was_checked_out)
+    was_checked_out = f" to {branch}\n" in moves or f"/{branch}\n" in _read(git / "HEAD")
+    return sum((is_named, has_branch, names_branch)) >= 2 or (is_local and not was_checked_out)
 
 
 def _is_named_after(folder: str, repository: str) -> bool:

@@ -8,22 +8,22 @@ from contextlib import closing
 from itertools import groupby, pairwise
 
 from affectgraph.errors import StorageError
-from affectgraph.loaders.base import Findings
+from affectgraph.loaders.loader import Findings
 from affectgraph.model.messages import Message
 
 
-def _steps(conversation: Iterable[Message]) -> Counter[bool]:
-    """How often the time goes forward (True) and back (False)."""
+def _time_steps(conversation: Iterable[Message]) -> Counter[bool]:
+    """Count how often the time goes forward (True) and back (False)."""
     times = [message.at for message in conversation if message.at]
     return Counter(after > before for before, after in pairwise(times) if after != before)
 
 
 def in_time_order(conversation: list[Message], *, newest_first: bool = False) -> list[Message]:
-    """Turn round what runs backwards, and sort what is shuffled. One step back is a clock's fault.
+    """Reverse a conversation that runs backwards, and sort one that is shuffled.
 
-    `newest_first` decides when the conversation's own times do not.
+    One step back is a clock's fault. `newest_first` decides when the times do not.
     """
-    steps = _steps(conversation)
+    steps = _time_steps(conversation)
     if steps[False] > steps[True] or (newest_first and steps[False] == steps[True]):
         conversation = conversation[::-1]
     shuffled = min(steps[True], steps[False]) > max(1, steps.total() / 5)
@@ -41,6 +41,7 @@ class LooseMessages:
         self._numbers: dict[str | None, int] = {}
 
     def add(self, messages: Iterable[Message]) -> None:
+        """Write messages to the temporary file."""
         if self._db is None:
             self._db = sqlite3.connect("")  # a private temporary file
             self._db.execute("CREATE TABLE rows (conversation INTEGER, message BLOB)")
@@ -54,16 +55,17 @@ class LooseMessages:
             raise no_room(error) from error
 
     def conversations(self) -> Iterator[list[Message]]:
+        """Yield each conversation in time order, and delete the temporary file."""
         if self._db is None:
             return
         with closing(self._db) as db:
-            steps = sum(map(_steps, _grouped(db)), Counter[bool]())
+            steps = sum(map(_time_steps, _grouped(db)), Counter[bool]())
             for conversation in _grouped(db):
                 ordered = in_time_order(conversation, newest_first=steps[False] > steps[True])
                 yield self._with_one_user(ordered)
 
     def _with_one_user(self, conversation: list[Message]) -> list[Message]:
-        """A `user` column may name each row's speaker. The conversation is then the person's."""
+        """File a conversation under its person, where the `user` column names each speaker."""
         if len({message.user for message in conversation}) == 1:
             return conversation
         people = [m.user for m in conversation if m.role == "user" and m.user]
@@ -85,6 +87,7 @@ def _grouped(db: sqlite3.Connection) -> Iterator[list[Message]]:
 
 
 def no_room(error: Exception) -> StorageError:
+    """Return the error for a temporary file that cannot be written."""
     return StorageError(
         f"Cannot write the import's temporary file: {error}. Free some space, or set TMPDIR."
     )

@@ -1,108 +1,98 @@
-"""What every format's messages go through: times filled in and kept in order, context added."""
+"""Prepare the messages of any format for storing: clean them, date them and add their context."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from affectgraph.loaders.authors import is_own_result, without_added_context
-from affectgraph.loaders.base import Findings
+from affectgraph.loaders.loader import CodingAgent, Loader
 from affectgraph.model.limits import MAX_MESSAGE, MAX_NAME, well_formed
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.text import quote
 
-_QUESTION = 400
+_QUESTION_LENGTH = 400
+_MOST_UNDATED = 10_000
 
 
-@dataclass(slots=True)
-class _Conversation:
-    at: datetime
-    reply: str = ""
-    answered: bool = False
+class Sequencer:
+    """Prepares one loader's messages, and remembers how far each conversation has come."""
 
+    def __init__(self, loader: Loader) -> None:
+        self._findings = loader.findings
+        # Coding agents narrate and call tools all the time, which says little about the work.
+        self._is_coding = isinstance(loader, CodingAgent)
+        self._latest_time: dict[str | None, datetime] = {}
+        self._open_reply: dict[str | None, str] = {}
 
-Conversations = dict[str | None, _Conversation]
+    def prepare(self, messages: Iterable[Message], file_time: datetime) -> Iterator[Message]:
+        """Yield the messages that can be stored, with times that never go back."""
+        for message in self._dated(self._storable(messages), file_time):
+            scenario = message.scenario_id
+            latest = self._latest_time.get(scenario) or message.at or file_time
+            message.at = self._latest_time[scenario] = max(latest, message.at or latest)
+            if message.role == "assistant":
+                message.routine = self._is_coding and scenario in self._open_reply
+                self._open_reply[scenario] = quote(message.text)
+            elif message.role == "user":
+                message.before = self._open_reply.pop(scenario, "")
+            yield message
 
+    def _storable(self, messages: Iterable[Message]) -> Iterator[Message]:
+        """Clean the messages. Drop those that are empty or that our own tools returned."""
+        questions: dict[str | None, str] = {}
+        for message in messages:
+            is_ours = message.role == "tool" and is_own_result(message.name, message.text)
+            if is_ours or not self._fit_to_limits(message):
+                continue
+            message.source = self._findings.path
+            if self._is_coding:
+                message.usual_domain = "coding"
+                message.routine = message.role == "tool"
+                if message.role == "user":
+                    message.text = without_added_context(message.text)
+            message.cleaned(questions.get(message.scenario_id, ""))
+            if message.role == "assistant":
+                questions[message.scenario_id] = message.text[-_QUESTION_LENGTH:]
+            if message.text.strip() or message.role in (None, "tool"):
+                yield message
 
-def in_sequence(
-    messages: Iterable[Message],
-    fallback: datetime,
-    findings: Findings,
-    coding_agent: bool,
-    conversations: Conversations,
-) -> Iterator[Message]:
-    """`conversations` says how far each has come, and is updated."""
-    storable = _storable(messages, findings, coding_agent)
-    for message in _dated(storable, fallback, findings, set(conversations)):
-        known = conversations.setdefault(message.scenario_id, _Conversation(message.at or fallback))
-        message.at = known.at = max(known.at, message.at or known.at)
-        if message.role == "assistant":
-            message.routine = coding_agent and known.answered
-            known.reply, known.answered = quote(message.text), True
-        elif message.role == "user":
-            message.before = known.reply
-            known.reply, known.answered = "", False
-        yield message
-
-
-def _storable(messages: Iterable[Message], findings: Findings, coding: bool) -> Iterator[Message]:
-    questions: dict[str | None, str] = {}
-    for message in messages:
-        if message.role == "tool" and is_own_result(message.name, message.text):
-            continue
+    def _fit_to_limits(self, message: Message) -> bool:
+        """Shorten a message's fields. Return False if one that cannot be shortened is too long."""
+        skip = self._findings.skip
         names = (message.scenario_id, message.domain, message.user)
         if any(len(name or "") > MAX_NAME for name in names):
-            findings.skip(message.line, f"an id or name is longer than {MAX_NAME} characters")
-            continue
-        message.scenario_id, message.domain, message.user = (n and well_formed(n) for n in names)
+            skip(message.line, f"an id or name is longer than {MAX_NAME} characters")
+            return False
+        for field in ("scenario_id", "domain", "user", "parent", "project", "branch"):
+            if name := getattr(message, field):
+                setattr(message, field, well_formed(name[:MAX_NAME]))
         if len(message.id) > MAX_NAME or not message.id.isascii():
             message.id = digest(message.id)
         if message.role != "tool" and len(message.text) > MAX_MESSAGE:
-            findings.skip(
-                message.line, f"a message is cut at the limit of {MAX_MESSAGE:,} characters"
-            )
+            skip(message.line, f"a message is cut at the limit of {MAX_MESSAGE:,} characters")
             message.text = message.text[:MAX_MESSAGE]
-        others = (message.parent, message.project, message.branch)
-        message.parent, message.project, message.branch = (
-            n and well_formed(n[:MAX_NAME]) for n in others
-        )
-        if coding:
-            message.usual_domain, message.routine = "coding", message.role == "tool"
-        message.source = findings.path
-        if coding and message.role == "user":
-            message.text = without_added_context(message.text)
-        message.cleaned(questions.get(message.scenario_id, ""))
-        if message.role == "assistant":
-            questions[message.scenario_id] = message.text[-_QUESTION:]
-        if message.text.strip() or message.role in (None, "tool"):
-            yield message
+        return True
 
+    def _dated(self, messages: Iterable[Message], file_time: datetime) -> Iterator[Message]:
+        """Give the messages before a conversation's first time that time, or else the file's."""
+        waiting: list[Message] = []
 
-def _dated(
-    messages: Iterable[Message], fallback: datetime, findings: Findings, started: set[str | None]
-) -> Iterator[Message]:
-    """Messages before a conversation's first time take that time.
+        def release(at: datetime | None) -> Iterator[Message]:
+            if at or any(message.kind != "title" for message in waiting):
+                if at is None:
+                    self._findings.note("messages with no time were given the file's")
+                for message in waiting:
+                    message.at = message.at or at or file_time
+                    yield message
+            waiting.clear()
 
-    With none, they take the file's.
-    """
-    waiting: list[Message] = []
-
-    def release(at: datetime | None) -> Iterator[Message]:
-        if any(message.kind != "title" for message in waiting) or at:
-            if at is None:
-                findings.note("messages with no time were given the file's")
-            for message in waiting:
-                started.add(message.scenario_id)
-                message.at = message.at or at or fallback
+        for message in messages:
+            has_ended = waiting and waiting[0].scenario_id != message.scenario_id
+            if has_ended or len(waiting) > _MOST_UNDATED:
+                yield from release(None)
+            if message.scenario_id in self._latest_time:
                 yield message
-        waiting.clear()
-
-    for message in messages:
-        if waiting and (waiting[0].scenario_id != message.scenario_id or len(waiting) > 10_000):
-            yield from release(None)
-        if message.scenario_id in started:
-            yield message
-        else:
-            waiting.append(message)
-            if message.at:
-                yield from release(message.at)
-    yield from release(None)
+            else:
+                waiting.append(message)
+                if message.at:
+                    yield from release(message.at)
+        yield from release(None)

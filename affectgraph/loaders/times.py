@@ -1,8 +1,9 @@
-"""Times as people and programs write them."""
+"""Parse times as people and programs write them."""
 
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ _REWRITES = (
     (r"(?:GMT|UTC) ?(?=[+-]\d)", ""),  # dateutil reads GMT+8 the POSIX way, as eight hours west
 )
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_SPREADSHEET_1970 = 25_569
 
 
 class UnreadableTimeError(FormatError):
@@ -45,10 +47,13 @@ class Times:
         order: DateOrder | None = None,
         survey: Callable[["Times"], None] | None = None,
     ) -> None:
-        self._zone, self._order, self._survey = zone, order, survey
+        self._zone = zone
+        self._order = order
+        self._survey = survey
         self._orders_seen: set[DateOrder] = set()
 
     def parse(self, value: Any) -> datetime | None:
+        """Return a time in UTC, or None for a blank. Raise UnreadableTimeError for all else."""
         if value is None or (isinstance(value, str) and not value.strip()):
             return None
         try:
@@ -71,10 +76,8 @@ class Times:
             return _from_number(int(re.sub(r"\D", "", text)))
         if _NUMBER.fullmatch(text):
             return _from_number(float(text.replace(",", ".")))
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
         from dateutil import parser
 
         for pattern, replacement in _REWRITES:
@@ -82,24 +85,27 @@ class Times:
         text = _DAY_OR_MONTH_FIRST.sub(self._year_first, text)
         # Two defaults that differ show whether the text gave the whole date.
         one, other = (
-            parser.parse(text, default=datetime(year, month, month), tzinfos=_offset)  # noqa: DTZ001
-            for year, month in ((2000, 1), (2004, 3))
+            parser.parse(text, default=default, tzinfos=_zone_offset)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
         )
         if one != other:
             raise ValueError(text)
         return one
 
     def _year_first(self, match: re.Match[str]) -> str:
+        """Rewrite a date such as 03/04/2026 as year-month-day."""
         a, b, year = map(int, match.groups())
         if max(a, b) > 12:
             self._orders_seen.add("dmy" if a > 12 else "mdy")
         if self._order is None and a != b and max(a, b) <= 12:
-            self._order = self._settle(match[0])
+            self._order = self._find_order(match[0])
         day, month = (a, b) if self._order == "dmy" or (not self._order and a > 12) else (b, a)
-        return f"{year + 2000 * (year < 100)}-{month:02}-{day:02}" if month <= 12 else "?"
+        year += 2000 if year < 100 else 0
+        return f"{year}-{month:02}-{day:02}" if month <= 12 else "?"
 
-    def _settle(self, date: str) -> DateOrder:
-        scout = _Scout(self._zone)
+    def _find_order(self, date: str) -> DateOrder:
+        """Tell from the other dates in the file whether the day comes first, or raise."""
+        scout = Times(self._zone, "dmy")
         if self._survey:
             self._survey(scout)
         if len(scout._orders_seen) == 1:
@@ -110,12 +116,7 @@ class Times:
         )
 
 
-class _Scout(Times):
-    def _settle(self, date: str) -> DateOrder:
-        return "dmy"
-
-
-def _offset(name: str | None, seconds: int | None) -> int | None:
+def _zone_offset(name: str | None, seconds: int | None) -> int | None:
     if seconds is None and name is not None:
         if name not in _HOURS:  # CST, IST and BST each name several zones
             raise ValueError(name)
@@ -124,10 +125,11 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
 
 
 def _from_number(number: float) -> datetime:
+    """Read digits such as 20260302, a spreadsheet's serial day, or a Unix time."""
     digits = f"{number:.0f}"
     if len(digits) in (8, 14) and digits.startswith(("19", "20")):
         return datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}")
-    if 25_569 <= number < 100_000:
+    if _SPREADSHEET_1970 <= number < 100_000:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     if not 1e8 <= number < 1e20:
         raise ValueError(number)

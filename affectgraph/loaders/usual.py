@@ -1,4 +1,4 @@
-"""Where the coding agents keep their settings and their transcripts."""
+"""Find where the coding agents keep their settings and their transcripts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ def _folder(variable: str, default: str) -> Path:
 
 
 def own_folders() -> dict[str, Path]:
-    """Each client's folder of settings."""
+    """Return each client's folder of settings."""
     return {
         "claude-code": _folder("CLAUDE_CONFIG_DIR", "~/.claude"),
         "codex": _folder("CODEX_HOME", "~/.codex"),
@@ -36,12 +36,13 @@ def own_folders() -> dict[str, Path]:
 
 
 def usual_places() -> dict[str, list[tuple[Path, str]]]:
-    """By client: folders, each with the pattern of what to read in it.
+    """Return each client's folders of transcripts, each with the pattern of what to read in it.
 
     SpecStory and aider keep theirs inside a project. Only the present one is searched, as a clone
     may hold another person's.
     """
-    own, pi = own_folders(), _folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"
+    own = own_folders()
+    pi = _folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"
     here = list(dict.fromkeys([caller.folder(), Path(project_of(str(caller.folder())))]))
     return {
         "claude-code": [(own["claude-code"], "projects")],
@@ -56,14 +57,19 @@ def usual_places() -> dict[str, list[tuple[Path, str]]]:
 
 
 def found_in(folder: Path, pattern: str) -> list[Path]:
-    return sorted(folder.glob(pattern)) if pattern else [folder] * folder.is_dir()
+    """List what matches a pattern in a folder. The empty pattern matches the folder itself."""
+    if pattern:
+        return sorted(folder.glob(pattern))
+    return [folder] if folder.is_dir() else []
 
 
 def histories(places: Places) -> Iterator[History]:
+    """Yield the number and size of the transcripts in each place that has some."""
     from affectgraph.loaders.sources import Source, find_sources
 
     for client, own in places.items():
         for folder, pattern in own:
             paths = found_in(folder, pattern)
-            if sizes := [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]:
+            sizes = [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]
+            if sizes:
                 yield History(client, folder / pattern, paths, len(sizes), sum(sizes))

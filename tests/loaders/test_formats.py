@@ -276,3 +276,34 @@ def test_chatgpts_citation_markers_are_removed(tmp_path):
     text = 'See \ue200entity\ue202["city","Porto",0]\ue201.\ue200cite\ue202turn0search1\ue201'
     talk = {"id": "c", "current_node": "a", "mapping": {"a": node(None, "assistant", text)}}
     assert said(write(tmp_path / "c.json", [talk])) == [("assistant", "See Porto.")]
+
+
+def test_json_with_a_byte_order_mark_is_read(tmp_path):
+    (tmp_path / "t.jsonl").write_text(jsonl(conversation("a", f"u:{TEXT}")), "utf-8-sig")
+    assert said(tmp_path / "t.jsonl") == [("user", TEXT)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gb18030"])
+def test_json_that_is_not_utf8_is_refused_until_its_encoding_is_named(tmp_path, encoding):
+    path = tmp_path / "t.jsonl"
+    path.write_text(jsonl(conversation("a", f"u:{TEXT}")), encoding)
+    with pytest.raises(FormatError, match=r"UTF-8.*--encoding"):
+        load(path)
+    assert said(path, encoding=encoding) == [("user", TEXT)]
+
+
+def test_a_json_record_with_a_stray_byte_is_left_out_and_the_rest_is_kept(tmp_path):
+    stray = jsonl(conversation("a", "u:café")).encode("cp1252")
+    (tmp_path / "t.jsonl").write_bytes(stray + jsonl(conversation("b", "u:café")).encode())
+    messages, findings = load(tmp_path / "t.jsonl")
+    assert [(m.scenario_id, m.text) for m in messages] == [("b", "café")]
+    assert [(entry.line, "not UTF-8" in entry.reason) for entry in findings.skipped] == [(1, True)]
+
+
+@pytest.mark.parametrize("text", ["plain words", "😅 british spelling", "Größe für 5 €"])
+def test_a_utf8_table_is_not_taken_for_another_encoding(tmp_path, text):
+    rows = [text, *["Here is the plan for the next step."] * 50]
+    path = tmp_path / "t.csv"
+    path.write_text("role,text\n" + "".join(f"user,{row}\n" for row in rows), "utf-8")
+    assert said(path)[0] == ("user", text)
+    assert not any("--encoding" in note for note in load(path)[1].notes)

@@ -10,7 +10,7 @@ import pytest
 
 from affectgraph import FormatError, Memory
 from affectgraph.loaders.options import Speakers
-from affectgraph.loaders.packing import zstd
+from affectgraph.loaders.sources import zstd
 from tests.helpers import conversation, events, jsonl, later, load
 
 HEADER = ("conversation", "role", "content", "timestamp")
