@@ -1,4 +1,4 @@
-"""Layered configuration.
+"""Read the settings from their layers.
 
 Highest first: arguments, `AFFECTGRAPH_*` variables, the project's file, the user's, the
 organisation's, the defaults.

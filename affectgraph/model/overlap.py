@@ -194,6 +194,7 @@ class Overlap:
         return len({self._new[place] for place in pairs})
 
     def _times_agree(self, given: int, stored: int) -> bool:
+        """Return False if a message's own time is too far from the stored one's."""
         new, old = self.given[given], self.stored[stored]
         return not (new.own_time and new.at and old.at) or abs(new.at - old.at) <= _SAME_TIME
 

@@ -93,6 +93,7 @@ def is_export(path: Path) -> bool:
 
 
 def _raw_lines(path: Path) -> Iterator[bytes]:
+    """Yield the lines that are not blank, within the limits on size."""
     room = MAX_EXPANSION * path.stat().st_size + 2**24
     try:
         with _open(path) as file:

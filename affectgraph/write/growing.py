@@ -46,9 +46,7 @@ class Histories:
     """The histories that a process was last passed. The store still decides what is new."""
 
     def __init__(self) -> None:
-        self._passed: LRUCache[object, _StoredHistory] = LRUCache(
-            _KEPT_MESSAGES, lambda one: one.size
-        )
+        self._passed = LRUCache[object, _StoredHistory](_KEPT_MESSAGES, lambda one: one.size)
         self._lock = threading.Lock()
 
     def observe(
@@ -65,14 +63,16 @@ class Histories:
         key = writes.store.user, repr(scenario), _hash(messages[:_SHORT])
         with self._lock:
             last = self._passed.pop(key, None)
-        more = _what_follows(last, messages, read) if last else []
-        appended = _append(writes, last, more, at, findable=scenario is None) if last else None
+        appended = None
+        if last and (more := _what_follows(last, messages, read)):
+            appended = _append(writes, last, more, at, findable=scenario is None)
         updates, last_event = appended or observe_history(writes, read(messages), scenario, at)
         if last_event:
             self._keep(key, messages, updates, last_event)
         return updates
 
     def _keep(self, key: object, messages: Sequence[Any], updates: list[Update], last: str) -> None:
+        """Remember a stored history, with the updates that a repeat of it would get."""
         if hashed := _hash(messages):
             repeats = [
                 Update(event_id=u.event_id, scenario_id=u.scenario_id, new=False) if u.new else u

@@ -89,6 +89,7 @@ class Journal:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
+        """Yield the connection in a transaction, and turn its errors into `StorageError`."""
         try:
             with self._lock:
                 self._db = self._db or self._connect()

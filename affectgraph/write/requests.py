@@ -39,6 +39,7 @@ def _optional(
 
 
 def _plausible(at: datetime) -> datetime:
+    """Refuse a time that is too far ahead."""
     if limits.is_too_far_ahead(at):
         raise InvalidInputError(
             f"The time {at:%Y-%m-%d} is more than {limits.MAX_YEARS_AHEAD} years ahead. "
