@@ -1,7 +1,8 @@
 """What every release has stored must open whole, and so must a backup."""
 
+import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from itertools import count
 
 import psutil
@@ -26,6 +27,21 @@ each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.n
 def test_an_export(memory, folder):
     assert memory.import_files(folder / "export.jsonl").skipped == []
     check(memory, folder)
+
+
+@pytest.mark.parametrize("stored", [False, True], ids=["export", "store"])
+def test_format_1_has_its_lessons_and_topics_with_no_command(local, memory, stored, tmp_path):
+    said, rule = "Book a table for Friday", "From now on, always run the linter before you commit."
+    folder = shutil.copytree(FORMATS[0], tmp_path / "copy")
+    for file in (folder / "store.json", folder / "export.jsonl"):
+        file.write_text(file.read_text("utf-8").replace(said, rule), "utf-8")
+    if stored:
+        load_store(local, folder)
+    with Memory("fixture", home=local.home) if stored else nullcontext(memory) as opened:
+        if not stored:
+            assert opened.import_files(folder / "export.jsonl").skipped == []
+        assert any("run the linter" in lesson.text for lesson in opened.lessons())
+        assert opened.scenario("a").topics
 
 
 @each_format

@@ -194,12 +194,7 @@ def hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
     return hot(ledger, scenario_id)
 
 
-def spans(ledger: Ledger) -> list[tuple[float, float | None]]:
-    """When each scenario was opened and last touched."""
-    return [(row["opened_at"], row["touched_at"]) for row in ledger.run("bundles/spans")]
-
-
-def touched(ledger: Ledger, since: datetime | None, after: str, limit: int) -> list[str]:
+def touched_since(ledger: Ledger, since: datetime | None, after: str, limit: int) -> list[str]:
     """The next scenarios, by id, that have an event at or after `since`."""
     asked: dict[str, Any] = {
         "since": since.timestamp() if since else 0,
@@ -219,7 +214,7 @@ def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
         tally = scenario.tally
         ledger.count(cold=-scenario.cold, segments=0 if scenario.cold else -tally.segments)
         ledger.count(**tally.sums(-1))
-        ledger.scenarios[scenario.id] = None
+        ledger.note_deleted(scenario.id)
 
 
 def drop_domains(ledger: Ledger, names: Iterable[str], events: Iterable[Event] = ()) -> None:

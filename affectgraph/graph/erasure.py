@@ -133,7 +133,7 @@ def drop_unused(ledger: Ledger, scenario: StoredScenario) -> bool:
 
 def erase_some(ledger: Ledger) -> None:
     """One step of forgetting a user. A scenario goes whole, so that none is seen in part."""
-    ledger.erases = True
+    ledger.erases = ledger.discarded = True
     if nodes := list(islice(ledger.reads.all_nodes(_SCENARIOS), _SCENARIOS)):
         erase_scenarios(ledger, nodes)
         return

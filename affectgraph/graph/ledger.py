@@ -11,7 +11,14 @@ from affectgraph.graph.connection import Tx
 from affectgraph.graph.reads import Reads
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
-from affectgraph.model.scenarios import Domain, LastEmotion, Segment, StoredPersona, StoredScenario
+from affectgraph.model.scenarios import (
+    DERIVED,
+    Domain,
+    LastEmotion,
+    Segment,
+    StoredPersona,
+    StoredScenario,
+)
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
@@ -46,6 +53,8 @@ class Ledger:
         row = tx.lock(event_ids)
         self.persona = inflate(StoredPersona, row["persona"])
         self.is_new = "signals" not in row["persona"]
+        if self.is_new:
+            self.change_persona(derived=DERIVED)
         self.seen: set[str] = set(row["seen"])
         self.domains = {stored["name"]: inflate(Domain, stored) for stored in row["domains"]}
         self.moods = {domain_node(d["name"]): unpack_mood(d["mood"]) for d in row["domains"]}
@@ -128,6 +137,22 @@ class Ledger:
     def find(self, scenario_id: str) -> StoredScenario | None:
         self.load([scenario_id])
         return self.scenarios[scenario_id]
+
+    def note_deleted(self, scenario_id: str) -> None:
+        """Forget what was loaded of a scenario that has just been deleted."""
+        self.scenarios[scenario_id] = None
+        for loaded in (self.latest_segments, self.latest_topics, self.pending):
+            loaded.pop(scenario_id, None)
+        self.routes += 1
+
+    def save_and_unload(self) -> None:
+        """Save, and forget all that was loaded of scenarios, as a new transaction would."""
+        self.save()
+        for loaded in (self.scenarios, self.latest_segments, self.latest_topics, self.pending):
+            loaded.clear()
+        self.seen.clear()
+        self.moods = {node: self.moods[node] for node in map(domain_node, self.domains)}
+        self.routes += 1
 
     def change_persona(self, **changes: Any) -> None:
         self.persona = self.persona.model_copy(update=changes)

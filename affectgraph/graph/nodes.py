@@ -300,6 +300,8 @@ class Scenario(Owned):
     cites = ArrayProperty(StringProperty())
     traits = _json()
     by_turn = BooleanProperty()
+    derived = IntegerProperty()
+    awaits_links = BooleanProperty()
 
     edges = RelationshipTo("Scenario", "EMOTION_EDGE", model=EmotionEdge)
     part_of = RelationshipTo("Scenario", "PART_OF")
@@ -337,7 +339,7 @@ class Persona(Owned):
     cold_folder = StringProperty(db_property="shelf")
     files_to_delete = ArrayProperty(StringProperty(), db_property="litter")
     rederiving = _json()
-    upgrading = _json()
+    converted = IntegerProperty()
     early = _json()
     stale = BooleanProperty()
     erasing = BooleanProperty()

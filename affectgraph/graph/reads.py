@@ -13,11 +13,13 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.results import Project
 from affectgraph.model.scenarios import (
+    DERIVED,
     FINAL,
     Domain,
     Segment,
     StoredPersona,
     StoredScenario,
+    Tally,
     no_scenario,
 )
 from affectgraph.model.signals import Descendant, LogEntry, Mood, Rules
@@ -45,6 +47,18 @@ class Node(NamedTuple):
     cold_file: Saved | None
     fingerprints: bytes
     encoded_by: str | None
+
+
+class Span(NamedTuple):
+    """When a scenario was active, in epoch seconds; its counts; and how up to date it is."""
+
+    id: str
+    opened_at: float
+    last_at: float
+    touched_at: float
+    tally: Tally
+    is_outdated: bool
+    awaits_links: bool
 
 
 class DomainNode(NamedTuple):
@@ -93,7 +107,9 @@ class Reads:
 
     def persona(self) -> StoredPersona:
         found = self.run("reads/persona")
-        return inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona()
+        return (
+            inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona(derived=DERIVED)
+        )
 
     def users(self) -> list[str]:
         """Every user of the store, and not this one alone."""
@@ -124,6 +140,11 @@ class Reads:
         """Every scenario, in the order of their ids."""
         rows = self.pages("reads/scenarios_after", page)
         return (node_of(row["scenario"]) for row in rows)
+
+    def spans(self) -> list[Span]:
+        """Return the span of every scenario."""
+        rows = self.run("reads/spans", derived=DERIVED)
+        return [Span(tally=Tally.model_validate_json(row.pop("tally")), **row) for row in rows]
 
     def ids_starting(self, prefix: str) -> list[str]:
         return [row["id"] for row in self.run("reads/ids_starting", prefix=prefix)]

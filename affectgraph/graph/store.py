@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from affectgraph.errors import StorageError
-from affectgraph.graph import erasure, records
+from affectgraph.graph import records
 from affectgraph.graph.codec import Row, Rows, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database, Tx
@@ -98,12 +98,8 @@ class Store:
         waiting_notes = self._background.notes.get(self.user, {}) if event_ids else {}
         notes = list(waiting_notes.values())
 
-        def attempt(tx: Tx) -> tuple[list[T], bool, Carried | None]:
+        def attempt(tx: Tx) -> tuple[T, bool, Carried | None]:
             ledger = Ledger(tx, self.files, event_ids)
-            if ledger.persona.erasing:  # help to finish that, and then land whole
-                erasure.erase_some(ledger)
-                self._before_commit(ledger)
-                return [], False, None
             if last:
                 ledger.take_up(last)
             waiting = ledger.persona.files_to_delete
@@ -111,22 +107,19 @@ class Store:
             ledger.put_notes(notes)
             ledger.save()
             self._before_commit(ledger)
-            doomed = ledger.persona.files_to_delete
-            return [result], bool(doomed) and (not event_ids or doomed != waiting), ledger.carried()
+            unused = () if ledger.discarded else ledger.persona.files_to_delete
+            return result, bool(unused) and (not event_ids or unused != waiting), ledger.carried()
 
-        while True:
-            results, files_wait, carried = self.database.transact(
-                self._rows, attempt, write=True, atomic=True
-            )
-            if results:
-                break
+        result, files_wait, carried = self.database.transact(
+            self._rows, attempt, write=True, atomic=True
+        )
         self._background.carry(self.user, carried)
         for note in notes:
             waiting_notes.pop(note.id, None)
         if files_wait:
             with contextlib.suppress(*(() if insist else (StorageError,))):
                 self.database.transact(self._rows, self._delete_files, write=True, atomic=True)
-        return results[0]
+        return result
 
     def _before_commit(self, ledger: Ledger) -> None:
         """Ask for the purge first, so that no kill can leave an erasure without one."""
@@ -154,17 +147,15 @@ class Store:
             result: T = done.args[0]
         return result
 
-    def erase_user(self, scenarios: int) -> None:
+    def begin_erasing(self, scenarios: int) -> None:
+        """Mark the user to be erased, and record that with the number of their scenarios."""
+
         def begin(ledger: Ledger) -> None:
             ledger.change_persona(erasing=True)
             records.note_erasure(ledger, "user", None, scenarios)
 
         self._background.notes.pop(self.user, None)
         self.write(begin)
-        self.finish_erasing()
-
-    def finish_erasing(self) -> None:
-        self.write(erasure.drop_if_empty)
 
     def note_recall(self, scenario_id: str, at: datetime) -> None:
         """Note that it was a first hit, so that it stays hot. The answer does not wait for this."""

@@ -30,6 +30,7 @@ from affectgraph.understand.protocols import Encoder, QueryReader, Reader
 from affectgraph.understand.query_reader import LocalQueryReader
 from affectgraph.upkeep import erasure_record
 from affectgraph.write.growing import Histories
+from affectgraph.write.jobs import Upgrades
 from affectgraph.write.journal import Journal
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.queue import Queue
@@ -67,6 +68,7 @@ class Engine:
                 Chat(settings), self.reader, self.query_reader
             )
         self.background = Background()
+        self.upgrades = Upgrades()
         self.books = Books()
         finder = Finder(LessonReader(settings.cache, own_copy), optional=bool(encoder and reader))
         self.preparer = Preparer(self.encoder, self.reader, settings.cache, finder)
@@ -94,11 +96,12 @@ class Engine:
 
     def writes_for(self, user: str) -> Writes:
         store = Store(self.database, self.files, self.background, user)
-        return Writes(store, self.settings.affect, self.preparer)
+        return Writes(store, self.settings.affect, self.preparer, self.upgrades)
 
     def close(self) -> None:
         self.background.wait()
         self.queue.close()
+        self.upgrades.stop()
         self.database.close()
 
 
@@ -108,7 +111,7 @@ class Parts:
     def __init__(self, engine: Engine, user: str) -> None:
         self.engine, self.writes = engine, engine.writes_for(user)
         self.store = self.writes.store
-        self.views = Views(self.store, self.writes.rules, self.writes.jobs)
+        self.views = Views(self.writes)
         self.search = Search(engine.encoder, shared=engine.settings.share_projects)
         self.recall = Recall(
             self.store, self.writes.jobs.finish, self.search, engine.reader, engine.query_reader

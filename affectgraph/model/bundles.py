@@ -1,7 +1,7 @@
 """A scenario with all that belongs to it: the unit of cold files and of exports."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from affectgraph.model.signals import LogEntry
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import StoredTopic
 
+_T = TypeVar("_T")
 _R = TypeVar("_R", bound=Record)
 _STUB_TERMS, _STUB_REPEATS, _STUB_POINTS = 150, 3, 4
 
@@ -40,33 +41,6 @@ class Bundle(Record):
 
     def with_scenario(self, **changes: object) -> "Bundle":
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
-
-    def with_all_facts(self) -> "Bundle":
-        """Format 1 kept what a source said of a scenario on the scenario alone.
-
-        This puts it on the first event, as does a project that a later import filled in.
-        """
-        scenario, first = self.scenario, self.events[0]
-        facts: dict[str, str | None] = {}
-        if not any(event.project for event in self.events) and "project" not in scenario.fixed:
-            facts |= {
-                "project": scenario.project,
-                "branch": scenario.branch,
-                "client": scenario.client,
-            }
-        if scenario.touched_at is None:
-            opened_with = {key for e in self.events if e.kind == "open" for key in e.data}
-            titled = any(event.kind == "title" for event in self.events) or "title" in opened_with
-            if "title" in scenario.fixed and not titled:
-                facts["title"] = scenario.title
-            known = "domain" in scenario.fixed or scenario.domain != "general"
-            if known and not opened_with & {"domain", "type"}:
-                facts["domain" if "domain" in scenario.fixed else "usual_domain"] = scenario.domain
-        facts = {name: value for name, value in facts.items() if value}
-        events = [
-            event.model_copy(update=facts) if event is first else event for event in self.events
-        ]
-        return self.model_copy(update={"events": events})
 
     def avoiding(self, taken: Collection[str]) -> "Bundle":
         """Rename the events whose ids another scenario has taken, and what they caused."""
@@ -171,3 +145,20 @@ def stub_of(bundle: Bundle) -> Segment:
         points=points[kept].tobytes(),
         vectors=b"".join(packed[rows[i] * width :][:width] for i in kept if has_vector[i]),
     )
+
+
+def in_batches(
+    scenarios: Iterable[_T], events_of: Callable[[_T], int], most: int, most_events: int
+) -> Iterator[list[_T]]:
+    """Group scenarios in order, within both limits. One that has too many events goes alone."""
+    batch: list[_T] = []
+    events = 0
+    for scenario in scenarios:
+        if batch and (len(batch) == most or events + events_of(scenario) > most_events):
+            yield batch
+            batch = []
+            events = 0
+        batch.append(scenario)
+        events += events_of(scenario)
+    if batch:
+        yield batch

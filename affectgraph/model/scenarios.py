@@ -94,6 +94,12 @@ def unpack(packed: bytes, width: int) -> NDArray[np.float32]:
 
 # Scenarios and domains, and what is kept about them between events.
 
+DERIVED = 4
+"""The version of all that derives and redacts: the rules, the patterns and the built-in models.
+
+Raise it with any change to those. Every memory then brings itself up to date.
+"""
+
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
 Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
 WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person")
@@ -175,12 +181,10 @@ class Tally(Record):
         return any(kind in self.signs for kind in WARNINGS)
 
     def sums(self, sign: int = 1) -> dict[str, float]:
-        """What it adds to the persona's sums. Those have no messages that format 1 counted."""
-        names = ["emotions", "valence", "met", "missed"]
-        names += ["user_messages", "corrections"] if self.topics else []
-        return {name: sign * getattr(self, name) for name in names} | {
-            "warnings": sign * self.warns
-        }
+        """Return what the scenario adds to the persona's sums, or with `sign` -1 takes away."""
+        names = ["emotions", "valence", "met", "missed", "user_messages", "corrections"]
+        sums = {name: sign * getattr(self, name) for name in names}
+        return sums | {"warnings": sign * int(self.warns)}
 
 
 class Streaks(Record):
@@ -235,6 +239,8 @@ class StoredScenario(Scenario):
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
     that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
     `by_turn` says that its last chat messages came as one turn, with none of the history.
+    `derived` is the DERIVED that it was derived with, and 0 in formats 1 and 2. `awaits_links` is
+    set while it is up to date and its predecessors may not be.
     """
 
     tally: Tally = Tally()
@@ -251,6 +257,8 @@ class StoredScenario(Scenario):
     cites: tuple[str, ...] = ()
     traits: dict[str, list[str]] = {}
     by_turn: bool = False
+    derived: int = 0
+    awaits_links: bool = False
 
     def public(self) -> Scenario:
         return Scenario(**{name: getattr(self, name) for name in Scenario.model_fields})
@@ -286,33 +294,15 @@ class Rederiving(Record):
     after: str = ""
 
 
-class Upgrading(Record):
-    """How far the upgrade of a user's memory has got. `redacted` lists the scenarios it changed."""
-
-    after: str = ""
-    redacted: tuple[str, ...] = ()
-
-
-class Early(Record):
-    """An import stored the scenarios from `since` on first. The older ones must not see them.
-
-    Their `sums` are not in the persona's, and the `domains` that only they use have no relations.
-    """
-
-    since: datetime
-    sums: dict[str, int | float] = {}
-    domains: tuple[str, ...] = ()
-
-
 class StoredPersona(Record):
     """The user's node: the write lock, and the sums that every write needs.
 
-    `rules` are the rules in force, `derived` the version of the code that applied them, and
-    `reader` the reader that they were applied with. `files_to_delete` are cold files that nothing
-    points to any more. `stale` says that scenarios were merged in, and the moods are yet to be
-    rebuilt. `erasing`, `rederiving` and `upgrading` are set during those jobs, which take many
-    transactions. `taught` changes whenever the lessons may have, so that a process can keep them
-    until then.
+    `rules` are the rules in force, and `reader` the reader that they were applied with. `derived`
+    is the DERIVED that all scenarios have reached, and `converted` the one that the persona has.
+    `files_to_delete` are cold files that nothing points to any more. `stale` says that the moods
+    are yet to be replayed from the log. `erasing` and `rederiving` are set during those jobs.
+    `taught` changes whenever the lessons may have, so that a process can keep them until then.
+    `early` is only read by the upgrade from format 2.
     """
 
     signals: int = 0
@@ -331,17 +321,28 @@ class StoredPersona(Record):
     type_domains: dict[str, str] = {}
     rules: StoredRules | None = None
     derived: int = 1
+    converted: int = 0
     reader: str | None = None
     cold_folder: str = ""
     files_to_delete: tuple[str, ...] = ()
     stale: bool = False
     erasing: bool = False
     rederiving: Rederiving | None = None
-    upgrading: Upgrading | None = None
-    early: Early | None = None
+    early: dict[str, Any] | None = None
     boundaries: tuple[Boundary, ...] = ()
     taught: str = ""
     projects: dict[str, KnownProject] = {}
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an earlier release may have derived some of the memory."""
+        return self.derived < DERIVED
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether a job must be finished before any call can be answered."""
+        is_unconverted = self.is_outdated and self.converted < DERIVED
+        return self.erasing or self.rederiving is not None or is_unconverted
 
     def is_due(self, now: datetime) -> bool:
         """Whether a deadline has passed that no write has met yet."""

@@ -1,6 +1,7 @@
 """Give each read a view of the memory as it is at the read's time."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import TypeVar
 
@@ -8,22 +9,20 @@ from affectgraph.affect import lifetimes
 from affectgraph.errors import NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
-from affectgraph.graph.store import Store
-from affectgraph.model.signals import Rules
-from affectgraph.write import believing
-from affectgraph.write.jobs import Jobs, UnfinishedJobError, require_no_job
+from affectgraph.write.teaching import StartOver
 from affectgraph.write.writer import Writer
+from affectgraph.write.writes import Writes
 
 T = TypeVar("T")
 
 
 class Views:
-    """The way into one user's memory for every read. `rules` are those of the settings."""
+    """The way into one user's memory for every read."""
 
-    def __init__(self, store: Store, rules: Rules, jobs: Jobs) -> None:
-        self._store = store
-        self._rules = rules
-        self._jobs = jobs
+    def __init__(self, writes: Writes) -> None:
+        self._store = writes.store
+        self._rules = writes.rules
+        self._jobs = writes.jobs
 
     def as_of(self, now: datetime, read: Callable[[View], T], *, beliefs: bool = False) -> T:
         """Call `read` with the memory as it is at `now`, after the deadlines before then.
@@ -31,21 +30,21 @@ class Views:
         With `beliefs`, the temporary ones that have expired by then are over too.
         """
         while True:
-            try:
+            with suppress(StartOver):
                 return self._attempt(now, read, beliefs=beliefs)
-            except UnfinishedJobError:
-                continue
 
     def _attempt(self, now: datetime, read: Callable[[View], T], *, beliefs: bool) -> T:
-        persona = self._jobs.finish()
         reads = self._store.reads
+        persona = reads.persona()
+        if persona.is_incomplete or persona.is_outdated or not self._jobs.has_checked:
+            persona = self._jobs.finish(persona)
         silent = reads.silent_since(now - lifetimes.SILENCE) if beliefs else []
 
         def after_deadlines(ledger: Ledger) -> T:
-            require_no_job(ledger.persona)
+            if ledger.persona.is_incomplete:
+                raise StartOver
             writer = Writer(ledger, self._rules.in_force(ledger.persona.rules))
-            writer.pass_deadlines(now)
-            believing.end_lapsed(ledger, silent, now)
+            writer.pass_time(now, silent)
             ledger.save()
             return read(View(ledger.reads, ledger.persona, writer.rules, now))
 
@@ -54,5 +53,8 @@ class Views:
         try:
             return read(View(reads, persona, self._rules.in_force(persona.rules), now))
         except NotFoundError:
-            require_no_job(reads.persona())  # a rederive may have just taken the scenario out
+            # A rederive may have just taken the scenario out, or put a new one in its place.
+            latest = reads.persona()
+            if latest.is_incomplete or latest.taught != persona.taught:
+                raise StartOver from None
             raise

@@ -1,6 +1,6 @@
 """Archive cold scenarios, restore them and pin them; and the maintenance run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -8,6 +8,7 @@ from affectgraph.affect.coldness import Candidate, Plan, plan
 from affectgraph.affect.moods import values_at
 from affectgraph.graph import bundles
 from affectgraph.graph.reads import View
+from affectgraph.model.bundles import in_batches
 from affectgraph.model.limits import check_count, check_name
 from affectgraph.model.results import ArchiveReport
 from affectgraph.model.scenarios import no_scenario
@@ -73,7 +74,7 @@ def archive(
 
     if not dry_run:
         writes.catch_up_to(now)
-    views = Views(writes.store, writes.rules, writes.jobs)
+    views = Views(writes)
     wanted, kept = views.as_of(now, choose, beliefs=True)
     done = list(wanted) if dry_run else move(writes, {i: sizes[i] for i in wanted})
     kept |= dict.fromkeys(wanted.keys() - set(done), "changed while it was being archived")
@@ -86,7 +87,7 @@ def move(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
     """Archive each scenario that still has as many events as `sizes` says."""
     files, moved = writes.store.files, []
     folder = writes.transact([], lambda writer: bundles.cold_folder(writer.ledger)) if sizes else ""
-    for ids in _batches(sizes):
+    for ids in in_batches(sizes, sizes.__getitem__, _BATCH_SCENARIOS, _BATCH_EVENTS):
         filed = [
             (bundle, files.write(folder, bundle))
             for bundle in writes.store.reads.bundles(ids)
@@ -127,16 +128,3 @@ def restore(writes: Writes, scenario_id: str, *, pinned: bool | None = None) -> 
         return found.cold
 
     return writes.transact([], work)
-
-
-def _batches(sizes: Mapping[str, int]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    events = 0
-    for scenario_id, size in sizes.items():
-        if batch and (len(batch) == _BATCH_SCENARIOS or events + size > _BATCH_EVENTS):
-            yield batch
-            batch, events = [], 0
-        batch.append(scenario_id)
-        events += size
-    if batch:
-        yield batch

@@ -109,7 +109,7 @@ def replace_events(ledger: Ledger, events: Sequence[Event]) -> None:
         by_scenario[str(event.scenario_id)][event.id] = event
     for scenario_id, replacements in by_scenario.items():
         _replace_in(ledger, ledger.reads.bundle(scenario_id), replacements)
-    replay.begin_for(ledger, by_scenario)
+    replay.begin_for_erasure(ledger, by_scenario)
 
 
 def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) -> None:

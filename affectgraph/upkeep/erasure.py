@@ -56,7 +56,8 @@ def forget_user(writes: Writes, queue: Queue) -> int:
         HookFiles(queue.home, writes.store.user).clear()
         sizes = writes.store.reads.sizes()
         count = sizes["hot_scenarios"] + sizes["cold_scenarios"]
-        writes.store.erase_user(count)
+        writes.store.begin_erasing(count)
+        writes.jobs.finish()
     return count
 
 

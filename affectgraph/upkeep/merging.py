@@ -13,17 +13,17 @@ from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model import tombstones
-from affectgraph.model.bundles import Bundle
+from affectgraph.model.bundles import Bundle, in_batches
 from affectgraph.model.events import AnnotatedEvent, Event
-from affectgraph.model.scenarios import Domain, Upgrading
+from affectgraph.model.scenarios import DERIVED, Domain
 from affectgraph.model.signals import domain_node
 from affectgraph.understand.protocols import check_encoder, encode, is_named
 from affectgraph.upkeep import archiving
 from affectgraph.upkeep.erasing_messages import message_in, replace_events, without_text
-from affectgraph.upkeep.export_format import VERSION, Header, read_lines
+from affectgraph.upkeep.export_format import Header, read_lines
 from affectgraph.upkeep.rederiving import changes_the_past
 from affectgraph.upkeep.reindexing import reencoded
-from affectgraph.write import replay
+from affectgraph.write import replay, upgrade
 from affectgraph.write.importer import Progress, count_event
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
@@ -80,7 +80,8 @@ class Merge:
         for batch in self._batches():
             self.counts["events"] += writes.transact([], partial(self._settle_erased, batch))
         self.held_back["scenarios"] = len(set(self.forgotten))
-        writes.jobs.finish()
+        if writes.jobs.finish().is_outdated:
+            writes.jobs.upgrade(progress)
         while moved := archiving.move(writes, cold):  # again, for parents that came before a child
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
 
@@ -106,14 +107,9 @@ class Merge:
         return bool(gone or taught or closed)
 
     def _batches(self) -> Iterator[list[Bundle]]:
-        batch: list[Bundle] = []
-        for line in read_lines(self._path):
-            batch += [line.scenario] if line.scenario else []
-            if len(batch) >= _BATCH_SCENARIOS or sum(len(b.events) for b in batch) >= _BATCH_EVENTS:
-                yield batch
-                batch = []
-        if batch:
-            yield batch
+        """Read the export's scenarios again from its start, a few at a time."""
+        found = (line.scenario for line in read_lines(self._path) if line.scenario)
+        return in_batches(found, lambda b: len(b.events), _BATCH_SCENARIOS, _BATCH_EVENTS)
 
     def _begin(self, writer: Writer) -> Counter[str]:
         ledger, header = writer.ledger, self._header
@@ -123,7 +119,7 @@ class Merge:
                 encoder=ledger.persona.encoder or self._encoder.name, width=self._width
             )
         if not self._had_scenarios:  # its scenarios come in as these derived them
-            ledger.change_persona(rules=header.rules, derived=header.derived, reader=header.reader)
+            ledger.change_persona(rules=header.rules, reader=header.reader)
         ledger.change_persona(type_domains=header.type_domains | ledger.persona.type_domains)
         erased = self._erased(
             ledger.reads, filter(None, (b.scenario_id for b in header.boundaries))
@@ -186,8 +182,8 @@ class Merge:
     def _end(self, writer: Writer) -> None:
         """The export's markers come last: it may also hold a later scenario that reused an id."""
         erasure.leave_marks(writer.ledger, self._header.forgotten)
-        if self._header.version < VERSION:
-            writer.ledger.change_persona(upgrading=Upgrading())
+        if self._header.derived < DERIVED:
+            writer.ledger.change_persona(derived=self._header.derived, converted=0)
         if writer.ledger.persona.stale:
             replay.replay_moods(writer.ledger, writer.rules)
 
@@ -248,6 +244,8 @@ class Merge:
 
     def _add_events(self, events: Sequence[Event]) -> None:
         for event in events:
+            if self._header.derived < DERIVED:
+                event = upgrade.convert_event(event)
             (item,) = self._writes.preparer.events([event])
             try:
                 if self._writes.transact([item], partial(_apply_if_new, item)):
@@ -259,5 +257,5 @@ class Merge:
 def _apply_if_new(item: AnnotatedEvent, writer: Writer) -> bool:
     applied = writer.apply(item) if writer.is_new(item.event) else None
     if applied and changes_the_past(item.event):
-        replay.begin(writer.ledger, applied.step.scenario.opened_at)
+        replay.apply_correction(writer, applied.step.scenario.id, applied.step.scenario.opened_at)
     return applied is not None

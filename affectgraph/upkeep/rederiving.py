@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from affectgraph.affect import derive
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles
-from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
-from affectgraph.model.text import quote
+from affectgraph.model.scenarios import Rederiving
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write import replay
 from affectgraph.write.importer import Progress
+from affectgraph.write.prepare import with_replies
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -28,7 +27,7 @@ def rederive(writes: Writes, progress: Progress) -> int:
         asked = [
             (event, before)
             for bundle in reads.bundles(ids[start : start + _SCENARIOS], segments=False)
-            for event, before in _with_replies(bundle)
+            for event, before in with_replies(bundle.events)
             if not preparer.has_read(event)
         ]
         read = preparer.read([event for event, _ in asked], [before for _, before in asked])
@@ -37,29 +36,15 @@ def rederive(writes: Writes, progress: Progress) -> int:
             writes.transact([], partial(_store_readings, better))
 
     def begin(writer: Writer) -> None:
-        versions = {
-            "rules": writes.rules,
-            "derived": derive.VERSION,
-            "reader": preparer.reader_name,
-        }
-        writer.ledger.change_persona(**versions)
-        replay.begin(writer.ledger)
+        writer.ledger.change_persona(
+            rules=writes.rules, reader=preparer.reader_name, rederiving=Rederiving(since=None)
+        )
 
     if ids:
         progress("Deriving again", 0, len(ids))
         writes.transact([], begin)
         writes.jobs.finish()
     return len(ids)
-
-
-def _with_replies(bundle: Bundle) -> list[tuple[Event, str]]:
-    """The user's messages, each with the reply that it answers."""
-    found, before = [], ""
-    for event in sorted(bundle.events, key=lambda event: event.at):
-        if event.role == "user":
-            found.append((event, before))
-        before = {"user": "", "assistant": quote(event.text)}.get(event.role or "", before)
-    return found
 
 
 def _store_readings(read: Sequence[Event], writer: Writer) -> None:
@@ -105,10 +90,9 @@ def correct(writes: Writes, correction: Event) -> None:
             writer.apply(item.model_copy(update={"event": dated}))
         if changes_the_past(dated):
             check_encoder(ledger.persona, writes.preparer.encoder)
-            replay.begin(ledger, scenario.opened_at)
+            replay.apply_correction(writer, scenario_id, scenario.opened_at)
 
     writes.transact([item], work)
-    writes.jobs.finish()
 
 
 def changes_the_past(event: Event) -> bool:

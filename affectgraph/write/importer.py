@@ -1,11 +1,7 @@
-"""Import files: read them all, find what is new, and apply that in time order.
-
-A first import stores its newest scenarios before the rest, so that they can be asked for at once.
-At its end they are derived again, with all that came before them.
-"""
+"""Import files: read them all, find what is new, and apply that in time order."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import copy_context
@@ -26,21 +22,14 @@ from affectgraph.model import tombstones
 from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Revivable, Skipped
-from affectgraph.write import replay
 from affectgraph.write.arrivals import Arrivals, Remarks
+from affectgraph.write.jobs import Progress as Progress
+from affectgraph.write.jobs import quiet as quiet
 from affectgraph.write.spool import Spool
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
-Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, how much of it is done, and its total."""
-
-
 _release = cache(partial(version, "affectgraph"))
-
-
-def quiet(stage: str, done: int, total: int) -> None:
-    """The progress of a caller who asked for none."""
 
 
 class Importer:
@@ -85,10 +74,7 @@ class Importer:
                     whole.append(source.name)
             self.progress("Reading files", len(sources), len(sources))
             self._sift(spool)
-            is_first = spool.size and not store.reads.persona().signals
-            self._store(spool, spool.newest(self.user) if is_first else ())
-        if spool.conversations:
-            self._put_in_order()
+            self._store(spool)
         self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
         held_back = {path for path, _ in self.remarks.forgotten}
         if files := {digest(name) for name in whole if name not in held_back}:
@@ -152,38 +138,25 @@ class Importer:
                     spool.accept(user, new)
                     done += 1
 
-    def _store(self, spool: Spool, newest: Collection[str] = ()) -> None:
+    def _store(self, spool: Spool) -> None:
         """Neo4j commits one batch while the models read the next."""
         done = 0
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
             leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
-            for user, batch in spool.batches(self.user, newest):
+            for user, batch in spool.batches(self.user):
                 self.progress("Remembering", done, spool.size)
                 writes = self.writes_for(user)
                 items = writes.preparer.messages(batch, datetime.now(UTC))
                 self.counts += committing.result() if committing else Counter()
-                early = user == self.user and batch[0].scenario_id in newest
-                committing = committer.submit(
-                    copy_context().run, self._commit, writes, items, early=early
-                )
+                committing = committer.submit(copy_context().run, self._commit, writes, items)
                 done += len(batch)
             self.counts += committing.result() if committing else Counter()
         self.progress("Remembering", done, spool.size)
 
-    def _put_in_order(self) -> None:
-        """It is also done for a first import that was cut off."""
+    def _commit(self, writes: Writes, items: list[AnnotatedEvent]) -> Counter[str]:
+        """Apply one batch, but for what has been forgotten, and count what was stored."""
 
-        def begin(writer: Writer) -> None:
-            if early := writer.ledger.persona.early:
-                replay.begin(writer.ledger, early.since)
-
-        writes = self.writes_for(self.user)
-        if writes.store.reads.persona().early:
-            writes.transact([], begin)
-            writes.jobs.finish()
-
-    def _commit(self, writes: Writes, items: list[AnnotatedEvent], *, early: bool) -> Counter[str]:
         def work(writer: Writer) -> Counter[str]:
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
@@ -206,11 +179,7 @@ class Importer:
             counts["scenarios"] = writer.opened
             return counts
 
-        def ahead(writer: Writer) -> Counter[str]:
-            with replay.ahead_of_time(writer, items[0].event.at):
-                return work(writer)
-
-        counts = writes.transact(items, ahead if early else work)
+        counts = writes.transact(items, work)
         self.users[writes.store.user] += counts["scenarios"]
         return counts
 

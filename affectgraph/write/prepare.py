@@ -1,7 +1,7 @@
 """Read events before their transaction begins, so that no lock is held while a model runs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,10 +12,10 @@ from affectgraph.model.labels import mix_of
 from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
 from affectgraph.model.teachings import Teaching
+from affectgraph.model.text import quote
 from affectgraph.understand.annotate import VERSION, annotate, restored
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import (
-    FORMAT_1_READER,
     DomainGuesser,
     LocalReader,
     signs_in,
@@ -23,9 +23,10 @@ from affectgraph.understand.local_models import (
 from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.prose import own_words
 from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
-from affectgraph.write.teaching import Finder
+from affectgraph.write.teaching import Finder, Senses, StartOver
 
 _log = logging.getLogger("affectgraph")
+_BUILT_IN_READER = "feeling-"
 _ENCODED_REPLY = 240
 _SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
 _FACTS = (
@@ -48,6 +49,18 @@ def text_to_encode(event: Event) -> str:
     return event.text.strip()[:_ENCODED_REPLY]
 
 
+def with_replies(events: Iterable[Event]) -> list[tuple[Event, str]]:
+    """Return the user's messages, each with the reply of its scenario that it answers."""
+    found = []
+    replies: dict[str | None, str] = {}
+    for event in sorted(events, key=lambda event: event.at):
+        if event.role == "user":
+            found.append((event, replies.pop(event.scenario_id, "")))
+        elif event.role == "assistant":
+            replies[event.scenario_id] = quote(event.text)
+    return found
+
+
 class Preparer:
     """Gives events their vector, raw reading, annotation and guessed domain."""
 
@@ -62,11 +75,13 @@ class Preparer:
     def reader_name(self) -> str:
         return str(getattr(self._reader, "name", None) or type(self._reader).__qualname__)
 
-    def is_another_reader(self, stored: str | None) -> bool:
-        """Format 1 did not record its reader, so only the built-in one can be compared with it."""
-        if stored is None:
-            return isinstance(self._reader, LocalReader) and self.reader_name != FORMAT_1_READER
-        return stored != self.reader_name
+    def replaces_reader(self, stored: str | None) -> bool:
+        """Return whether the reader is the built-in one, and `stored` names an earlier such.
+
+        Only then are messages read again unasked: another reader may be slow or cost money.
+        """
+        was_built_in = stored is None or stored.startswith(_BUILT_IN_READER)
+        return isinstance(self._reader, LocalReader) and was_built_in and stored != self.reader_name
 
     def has_read(self, event: Event) -> bool:
         """Only a reader with a `name` promises to read the same text the same way again."""
@@ -92,14 +107,28 @@ class Preparer:
     def again(
         self, items: Sequence[AnnotatedEvent], persona: StoredPersona
     ) -> list[AnnotatedEvent]:
-        """Prepare stored events for a rederive. They keep their raw readings and vectors.
+        """Prepare stored events for a rederive. They keep their vectors.
 
+        A message that an earlier built-in reader read is read again.
         A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
         """
         with suppress(ModelError):
             check_encoder(persona, self.encoder)
+            items = self._read_anew(items)
             return self._with_domains(self._annotated([self._with_vector(i) for i in items]))
         return self._annotated(items)
+
+    def _read_anew(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
+        """Replace the readings that an earlier built-in reader made."""
+        asked = [
+            (event, before)
+            for event, before in with_replies([item.event for item in items])
+            if self.replaces_reader(event.reader) and text_to_encode(event)
+        ]
+        read = self.read([event for event, _ in asked], [before for _, before in asked])
+        better = {(event.scenario_id, event.id): event for event in read if not event.unread}
+        events = (better.get((i.event.scenario_id, i.event.id), i.event) for i in items)
+        return [i.model_copy(update={"event": e}) for i, e in zip(items, events, strict=True)]
 
     def _with_vector(self, item: AnnotatedEvent) -> AnnotatedEvent:
         """Give an event its vector if it has lost it, as when its text was erased or revived."""
@@ -196,3 +225,28 @@ class Preparer:
             return [None]
         readings = iter(found)
         return [next(readings) if u.text else Reading.of(mix_of("neutral")) for u in utterances]
+
+
+class ModelOutputs:
+    """What the models have made for one write between its attempts."""
+
+    def __init__(self) -> None:
+        self.senses: Senses = {}
+        self._items: dict[tuple[str | None, str], tuple[AnnotatedEvent, AnnotatedEvent]] = {}
+
+    def annotated(self, facts: Mapping[str, AnnotatedEvent]) -> dict[str, AnnotatedEvent]:
+        """Return stored events as `Preparer.again` prepared them, or raise StartOver to ask."""
+        found = {}
+        for key, item in facts.items():
+            given, prepared = self._items.get((item.event.scenario_id, item.event.id), (None, item))
+            if given == item:
+                found[key] = prepared
+        if missing := [facts[key] for key in sorted(facts.keys() - found.keys())]:
+            raise StartOver(items=missing)
+        return found
+
+    def add(self, needed: StartOver, preparer: Preparer, persona: StoredPersona) -> None:
+        """Run the models on what an attempt lacked. Call this with no lock held."""
+        self.senses = {**self.senses, **preparer.finder.read_facts(needed.sentences)}
+        for given, item in zip(needed.items, preparer.again(needed.items, persona), strict=True):
+            self._items[given.event.scenario_id, given.event.id] = given, item

@@ -1,38 +1,43 @@
-"""Work out again what was derived: the moods from the log, or everything from the facts.
+"""Derive again what was derived: the moods from the log, or scenarios from their facts.
 
-A rederive takes scenarios out of the graph into a queue, and then applies the queue in time order.
-The graph thus grows as it first did, and each signal meets what was open at its time. Each step is
-one transaction, and any writer can take the next, so a rederive that is cut off goes on by itself.
+A rederive takes scenarios out of the graph into a queue, and applies the queue in time order. The
+graph thus grows as it first did, and each signal meets what was open at its time. It may take many
+transactions, and the memory is incomplete until the last.
+
+`rederive_in_place` replaces a few scenarios within one transaction. It is quick and leaves the
+memory whole, but those scenarios meet the others as they are now, and not as they were then.
 """
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 from affectgraph.affect.moods import States, at_rest, baselines
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 from affectgraph.graph import bundles
+from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
-from affectgraph.graph.reads import Reads
+from affectgraph.graph.reads import Span
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import AnnotatedEvent, Event, StoredAnnotation
+from affectgraph.model.events import AnnotatedEvent, Edge, Event, StoredAnnotation
 from affectgraph.model.messages import digest
-from affectgraph.model.scenarios import Early, Rederiving, Tally
-from affectgraph.model.signals import Rules, domain_node
-from affectgraph.write.prepare import Preparer
+from affectgraph.model.scenarios import DERIVED, Rederiving
+from affectgraph.model.signals import Rules, domain_node, scenario_node
+from affectgraph.write import upgrade
 from affectgraph.write.teaching import teach_from_beliefs
 from affectgraph.write.writer import Writer
 
-_SCENARIOS, _FACTS = 25, 1000
+_SCENARIOS = 25
+_FACTS = 1000
+_EVENTS_AT_ONCE = 800
 _TALK = ("message", "interrupt", "rejection")
 # The start of a key: facts in time order, then calls that came too early, then what is kept.
-_IN_TIME, _POSTPONED, _KEPT = "a", "b", "c"
-_RELATED = "it takes up the same problem"
-_SUMS = tuple(Tally(topics=1).sums())
-_KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn")
+_IN_TIME, _POSTPONED, _KEPT = "abc"
+_KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn", "derived", "awaits_links")
+_DERIVED_PARTS = ("events", "emotions", "expectations", "segments", "topics", "teachings")
+_FEELING = {"label", "valence", "arousal"}
 
 
 class _Kept(Record):
@@ -42,221 +47,287 @@ class _Kept(Record):
     children: list[str]
 
 
-class Batch(NamedTuple):
-    """The head of the queue as it was read, and its facts as prepared events, by their keys."""
-
-    waiting: list[tuple[str, str]]
-    items: dict[str, AnnotatedEvent]
-
-
 def replay_moods(ledger: Ledger, rules: Rules) -> int:
-    """Returns how many entries were replayed. Each reaches whom it reached when it was written."""
-    states, count, numbered = States(rules), 0, 0
+    """Work out every mood again from the log, and return how many entries it has.
+
+    Each signal reaches whom it reached when it was written.
+    """
+    states = States(rules)
+    count = next_number = 0
     for page in ledger.reads.log():
         ledger.rewrite_entries(new for old in page if (new := states.apply(old)).moved != old.moved)
-        count, numbered = count + len(page), max(numbered, *(entry.number + 1 for entry in page))
+        count += len(page)
+        next_number = max(next_number, *(entry.number + 1 for entry in page))
     resting = at_rest(baselines(rules, 0, 0))
-    for node, mood in (
-        {domain_node(name): resting for name in ledger.domains} | states.moods
-    ).items():
+    moods = {domain_node(name): resting for name in ledger.domains} | states.moods
+    for node, mood in moods.items():
         ledger.put_mood(node, mood)
     ledger.change_persona(
-        stale=False, signals=numbered, emotions=states.emotions, valence=states.valence
+        stale=False, signals=next_number, emotions=states.emotions, valence=states.valence
     )
     return count
 
 
-@contextmanager
-def ahead_of_time(writer: Writer, since: datetime) -> Iterator[None]:
-    """For events that are applied before older ones. `begin` puts them in their place."""
-    ledger, before = writer.ledger, writer.ledger.persona
-    ledger.change_persona(early=before.early or Early(since=since))
-    writer.is_early = True
-    yield
-    early = ledger.persona.early
-    assert early is not None
-    added = {name: getattr(ledger.persona, name) - getattr(before, name) for name in _SUMS}
-    sums = {name: early.sums.get(name, 0) + more for name, more in added.items()}
-    kept = {name: getattr(before, name) for name in _SUMS}
-    ledger.change_persona(**kept, early=early.model_copy(update={"sums": sums}))
+def fits_at_once(spans: Collection[Span]) -> bool:
+    """Return whether these scenarios are small enough for a rederive in one transaction."""
+    return sum(span.tally.events for span in spans) <= _EVENTS_AT_ONCE
 
 
-def begin(ledger: Ledger, since: datetime | None = None) -> None:
-    """Mark all from `since` on to be derived again. A scenario is redone whole, or not at all."""
-    if early := ledger.persona.early:
-        ledger.count(**early.sums)
-        ledger.change_persona(early=None)
-        # Signals from that long before found the early scenarios open already.
-        reach = timedelta(hours=(ledger.persona.rules or Rules()).open_hours)
-        since = since and min(since, early.since - reach)
-    if since:
-        start = since.timestamp()
-        spans = [(opened, touched or float("inf")) for opened, touched in bundles.spans(ledger)]
-        for opened, touched in sorted(spans, key=lambda span: -span[1]):
-            start = min(start, opened) if touched >= start else start
-        since = datetime.fromtimestamp(start, UTC) - timedelta(microseconds=1)
-        if any(event.at >= since for event in ledger.reads.loose_events()):
-            since = None  # what a domain was before an edit is not kept
-    ledger.change_persona(rederiving=Rederiving(since=since))
+def rederive_at_once(writer: Writer, since: datetime | None = None) -> None:
+    """Run a whole rederive in this transaction, so that no read sees the memory in part."""
+    writer.ledger.change_persona(rederiving=Rederiving(since=since))
+    while writer.ledger.persona.rederiving:
+        writer.ledger.save_and_unload()
+        take_step(writer)
 
 
-def begin_for(ledger: Ledger, ids: Collection[str]) -> None:
-    """Mark just these scenarios to be derived again, as text was erased from them."""
-    if ids and ledger.persona.early:
-        begin(ledger)
-    elif ids:
+def apply_correction(writer: Writer, scenario_id: str, opened_at: datetime) -> None:
+    """Derive a corrected scenario again, and all that came after it if that is little."""
+    ledger = writer.ledger
+    ledger.save_and_unload()
+    spans = sorted(ledger.reads.spans(), key=lambda span: -span.touched_at)
+    start = opened_at.timestamp()
+    for span in spans:  # a scenario is derived whole, so those that overlap the start move it
+        if span.touched_at >= start:
+            start = min(start, span.opened_at)
+    since: datetime | None = datetime.fromtimestamp(start, UTC) - timedelta(microseconds=1)
+    if any(event.at.timestamp() >= start for event in ledger.reads.loose_events()):
+        since = None  # what a domain was before an edit is not kept
+    if fits_at_once([span for span in spans if since is None or span.touched_at >= start]):
+        rederive_at_once(writer, since)
+    else:
+        rederive_in_place(writer, [scenario_id])
+        replay_moods(ledger, writer.rules)
+
+
+def begin_for_erasure(ledger: Ledger, ids: Collection[str]) -> None:
+    """Have these scenarios derived again before the next call, as text was erased from them."""
+    if ids:
         ledger.change_persona(rederiving=Rederiving(since=None, only=tuple(sorted(ids))))
 
 
-def next_batch(reads: Reads, preparer: Preparer) -> Batch | None:
-    """Prepare the facts that a rederive will apply next. Call this with no lock held."""
-    persona = reads.persona()
-    if not (persona.rederiving and persona.rederiving.stage == "apply"):
-        return None
-    waiting = bundles.waiting(reads, _FACTS)
-    facts = {key: AnnotatedEvent.model_validate_json(text) for key, text in waiting if key < _KEPT}
-    items = preparer.again(list(facts.values()), persona)
-    return Batch(waiting, dict(zip(facts, items, strict=True)))
-
-
-def go_on(writer: Writer, batch: Batch | None) -> None:
+def take_step(writer: Writer) -> None:
     """Take the next step of the rederive that is under way."""
-    ledger, job = writer.ledger, writer.ledger.persona.rederiving
+    ledger = writer.ledger
+    job = ledger.persona.rederiving
     assert job is not None
-    if job.stage == "apply":
-        waiting = bundles.waiting(ledger.reads, _FACTS) if batch else []
-        if batch is None or batch.waiting != waiting:  # another writer has taken this step
-            return
-        _apply(writer, batch)
-        if not waiting:
-            ledger.change_persona(rederiving=None)
-        if job.only and not waiting:  # its signals went in after later ones
-            replay_moods(ledger, writer.rules)
-            ledger.erases = True
-    elif ids := _next_to_queue(ledger, job):
-        _queue(ledger, ids, alone=bool(job.only))
-        ledger.change_persona(rederiving=job.model_copy(update={"after": ids[-1]}))
-    else:
-        if not job.only:
-            _reset(writer, whole=job.since is None)
-        ledger.change_persona(rederiving=job.model_copy(update={"stage": "apply"}))
-
-
-def _next_to_queue(ledger: Ledger, job: Rederiving) -> list[str]:
+    following: Rederiving | None = job
     if job.only:
-        return [name for name in job.only if name > job.after][:_SCENARIOS]
-    return bundles.touched(ledger, job.since, job.after, _SCENARIOS)
+        ledger.erases = True
+        rederive_in_place(writer, job.only[:1])
+        following = job.model_copy(update={"only": job.only[1:]}) if job.only[1:] else None
+        if not following:
+            replay_moods(ledger, writer.rules)
+    elif job.stage == "apply":
+        following = job if _apply_queued(writer) else None
+    elif ids := bundles.touched_since(ledger, job.since, job.after, _SCENARIOS):
+        _queue(ledger, ids)
+        following = job.model_copy(update={"after": ids[-1]})
+    else:
+        _reset_domains(ledger, whole=job.since is None)
+        replay_moods(ledger, writer.rules)
+        following = job.model_copy(update={"stage": "apply"})
+    ledger.change_persona(rederiving=following)
 
 
-def _queue(ledger: Ledger, ids: Sequence[str], *, alone: bool) -> None:
-    """Take scenarios out into the queue. If `alone`, the later ones that they lead to stay."""
-    taken, logs, payloads = list(_readable(ledger, ids)), ledger.reads.log_of(ids), {}
-    for bundle in taken:
-        name = bundle.scenario.id
-        number = min((entry.number for entry in logs[name]), default=0)
-        annotations = bundles.annotations(ledger, name)
-        for place, (at, item) in enumerate(_facts_of(bundle, annotations)):
-            payloads[_key(at, number, digest(name)[:8], place)] = _payload(item)
-        by_hand = [edge for edge in bundle.edges if edge.gap_type == "manual"]
-        onward = [
-            edge.model_copy(update={"reason": _RELATED}) if edge.relation == "continues" else edge
-            for edge in bundle.edges
-            if alone and edge.source == name and edge not in by_hand
-        ]
-        emptied = {
-            "events": [],
-            "emotions": [],
-            "expectations": [],
-            "segments": [],
-            "topics": [],
-            "teachings": [],
-            "edges": by_hand + onward,
-        }
-        kept = _Kept(bundle=bundle.model_copy(update=emptied), children=ledger.reads.children(name))
-        payloads[f"{_KEPT}{digest(name)}"] = kept.model_dump_json()
-        if bundle.scenario.cold:
-            bundles.discard_files(ledger, name)
+def rederive_in_place(writer: Writer, ids: Sequence[str], *, awaits_links: bool = False) -> None:
+    """Derive these scenarios again, and leave the others and every mood as they are.
+
+    The moods are `stale` until `replay_moods` has run.
+    """
+    ledger = writer.ledger
+    old, facts = _read_facts(ledger, ids)
+    items = writer.outputs.annotated(facts)
+    taken = {bundle.scenario.id for bundle in old}
+    edges = {edge for bundle in old for edge in bundle.edges if _outlasts(ledger, edge, taken)}
+    kept = _take_out(ledger, [bundle.with_scenario(awaits_links=awaits_links) for bundle in old])
+    for bundle in old:
+        ledger.put_mood(scenario_node(bundle.scenario.id), unpack_mood(bundle.mood))
+    replayer = writer.for_replay(moves_moods=False)
+    postponed = _apply_facts(replayer, items)
+    _apply_facts(replayer, {_POSTPONED + key: items[key] for key in postponed})
+    ledger.save()
+    bundles.join(ledger, _refreshed(ledger, edges, taken), ())
+    _restore(writer, kept)
+    ledger.change_persona(stale=True)
+    ledger.save_and_unload()
+
+
+def _outlasts(ledger: Ledger, edge: Edge, taken: Collection[str]) -> bool:
+    """Return whether an inferred edge must be kept, since a rederive in place cannot infer it.
+
+    An edge is inferred when its target is derived, and only from a source that has ended by then.
+    """
+    if edge.gap_type == "manual":
+        return False
+    source = ledger.find(edge.source)
+    went_on = edge.source not in taken and source is not None and source.last_at > edge.at
+    return edge.target not in taken or went_on
+
+
+def _refreshed(ledger: Ledger, edges: Collection[Edge], taken: Collection[str]) -> Iterator[Edge]:
+    """Yield the kept edges, each with the feeling that its source now leaves behind."""
+    changed = {edge.source for edge in edges if edge.source in taken}
+    sources = {b.scenario.id: b for b in ledger.reads.bundles(changed, segments=False)}
+    for edge in edges:
+        changes = _feeling_left(sources[edge.source], edge) if edge.source in sources else {}
+        if edge.relation == "continues" and ledger.erases:  # its reason quotes both scenarios
+            changes["reason"] = "it takes up the same problem"
+        if edge.relation == "continues" or changes.get("gap_type") != "none":
+            yield edge.model_copy(update=changes)
+
+
+def _feeling_left(source: Bundle, edge: Edge) -> dict[str, object]:
+    """Return an edge's fields for the last emotion before it, in its topic if it names one."""
+    emotions = [emotion for emotion in source.emotions if emotion.at <= edge.at]
+    for topic in source.topics:
+        if topic.number == edge.source_topic:
+            emotions = [m for m in emotions if topic.first <= m.position <= topic.last]
+    if not emotions:
+        return {"label": "neutral", "valence": 0.0, "arousal": 0.2, "gap_type": "none"}
+    last = emotions[-1]
+    weight = abs(last.valence) if edge.relation == "transition" else edge.weight
+    return last.model_dump(include=_FEELING) | {"gap_type": last.gap.type, "weight": weight}
+
+
+def _queue(ledger: Ledger, ids: Sequence[str]) -> None:
+    """Take scenarios out of the graph, into the queue of a rederive."""
+    old, facts = _read_facts(ledger, ids)
+    payloads = {key: _payload(item) for key, item in facts.items()}
+    for kept in _take_out(ledger, [bundle.with_scenario(awaits_links=False) for bundle in old]):
+        payloads[_KEPT + digest(kept.bundle.scenario.id)] = kept.model_dump_json()
     bundles.put_waiting(ledger, payloads)
-    bundles.take_out(ledger, [bundle.scenario for bundle in taken])
 
 
-def _readable(ledger: Ledger, ids: Sequence[str]) -> Iterator[Bundle]:
-    """A scenario whose cold file is out of reach stays as it is, or no call could ever go on."""
+def _apply_queued(writer: Writer) -> bool:
+    """Apply the head of the queue, and return whether it had any."""
+    ledger = writer.ledger
+    head = dict(bundles.waiting(ledger.reads, _FACTS))
+    kept = {key: text for key, text in head.items() if key >= _KEPT}
+    facts = {key: AnnotatedEvent.model_validate_json(head[key]) for key in head.keys() - kept}
+    items = writer.outputs.annotated(facts)
+    bundles.remove_waiting(ledger, head)
+    if postponed := _apply_facts(writer.for_replay(), items):
+        bundles.put_waiting(ledger, {_POSTPONED + key: head[key] for key in postponed} | kept)
+    else:
+        _restore(writer, [_Kept.model_validate_json(text) for text in kept.values()])
+    return bool(head)
+
+
+def _read_facts(
+    ledger: Ledger, ids: Sequence[str]
+) -> tuple[list[Bundle], dict[str, AnnotatedEvent]]:
+    """Return these scenarios in today's shape, and their facts by keys that sort in time order.
+
+    A scenario whose cold file is out of reach is left out, or no job could ever get past it.
+    """
+    found, facts = [], {}
+    logs = ledger.reads.log_of(ids)
     for name in ids:
         try:
             (bundle,) = ledger.reads.bundles([name])
         except StorageError as error:
+            if not ledger.reads.node(name).scenario.cold:
+                raise
             logging.getLogger("affectgraph").warning("A scenario is not derived again. %s", error)
             continue
-        beliefs = ledger.reads.beliefs(name) if bundle.scenario.temporary_at else bundle.beliefs
-        yield bundle.model_copy(update={"beliefs": beliefs})
-
-
-def _payload(item: AnnotatedEvent) -> str:
-    return item.model_dump_json(exclude={"annotation"})
-
-
-def _key(at: datetime, number: int, scenario: str, place: int) -> str:
-    """Events of one time keep the order in which their scenarios were opened."""
-    return f"{_IN_TIME}{round(at.timestamp() * 1e6):018}{number:012}{scenario}{place:09}"
+        if bundle.scenario.temporary_at:  # a bundle lacks the beliefs that rest on a denial
+            bundle = bundle.model_copy(update={"beliefs": ledger.reads.beliefs(name)})
+        annotations = {}
+        if bundle.scenario.derived < DERIVED:
+            bundle = upgrade.convert_scenario(ledger, bundle)
+        else:
+            annotations = bundles.annotations(ledger, name)
+        found.append(bundle)
+        first_entry = min((entry.number for entry in logs[name]), default=0)
+        for place, (at, item) in enumerate(_facts_of(bundle, annotations)):
+            facts[_key(at, first_entry, digest(name)[:8], place)] = item
+    return found, facts
 
 
 def _facts_of(
     bundle: Bundle, annotations: Mapping[str, StoredAnnotation]
 ) -> Iterator[tuple[datetime, AnnotatedEvent]]:
-    """Its events, each with the time to apply it at. A call never moves before what it followed."""
-    scenario, events = bundle.scenario, bundle.with_all_facts().events
-    vectors = {
-        at: v for segment in bundle.segments for at, v in segment.vectors_by_position().items()
-    }
+    """Yield a scenario's events, each with the time to apply it at.
+
+    A call is never applied before the event that it followed.
+    """
+    scenario = bundle.scenario
+    events = list(bundle.events)
+    if "project" not in scenario.fixed and not any(event.project for event in events):
+        filled_in = scenario.model_dump(include={"project", "branch", "client"}, exclude_none=True)
+        events[0] = events[0].model_copy(update=filled_in)  # a later import found them
+    vectors: dict[int, bytes] = {}
+    for segment in bundle.segments:
+        vectors |= segment.vectors_by_position()
     corrections = [event.data for event in events if event.kind == "correction"]
     labels = {data["event"]: data["label"] for data in corrections if "label" in data}
     domain = next((data["domain"] for data in reversed(corrections) if "domain" in data), None)
     latest = events[0].at
     for event in events:
         latest = max(latest, event.at)
-        yield (
-            event.at if event.kind in _TALK else latest,
-            AnnotatedEvent(
-                event=event,
-                earlier_annotation=annotations.get(event.id),
-                vector=b"" if event.was_erased else vectors.get(event.position, b""),
-                guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
-                corrected_label=labels.get(event.id),
-                corrected_domain=domain,
-            ),
+        item = AnnotatedEvent(
+            event=event,
+            earlier_annotation=annotations.get(event.id),
+            vector=b"" if event.was_erased else vectors.get(event.position, b""),
+            guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
+            corrected_label=labels.get(event.id),
+            corrected_domain=domain,
         )
+        yield event.at if event.kind in _TALK else latest, item
 
 
-def _reset(writer: Writer, *, whole: bool) -> None:
-    """Put the domains and the persona back to where the queue begins."""
-    ledger, loose = writer.ledger, writer.ledger.reads.loose_events()
-    if whole:
-        bundles.drop_domains(
-            ledger, [d.domain.name for d in ledger.reads.domains() if not d.scenarios], loose
-        )
-        ledger.change_persona(type_domains={}, next_due=None)
-        payloads = {
-            _key(event.at, event.position, "-" * 8, place): _payload(AnnotatedEvent(event=event))
-            for place, event in enumerate(loose)
-        }
-        bundles.put_waiting(ledger, payloads)
-    else:
-        used = {event.data.get(key) for event in loose for key in ("name", "first", "second")}
+def _payload(item: AnnotatedEvent) -> str:
+    return item.model_dump_json(exclude={"annotation"})
+
+
+def _key(at: datetime, first_entry: int, scenario: str, place: int) -> str:
+    """Return a fact's key. Events of one time keep the order in which their scenarios opened."""
+    return f"{_IN_TIME}{round(at.timestamp() * 1e6):018}{first_entry:012}{scenario}{place:09}"
+
+
+def _take_out(ledger: Ledger, old: Sequence[Bundle]) -> list[_Kept]:
+    """Delete these scenarios, and return what of each cannot be derived from its events."""
+    kept = []
+    for bundle in old:
+        name = bundle.scenario.id
+        links = [edge for edge in bundle.edges if edge.gap_type == "manual"]
+        rest = bundle.model_copy(update={part: [] for part in _DERIVED_PARTS} | {"edges": links})
+        kept.append(_Kept(bundle=rest, children=ledger.reads.children(name)))
+        if bundle.scenario.cold:
+            bundles.discard_files(ledger, name)
+    bundles.take_out(ledger, [bundle.scenario for bundle in old])
+    return kept
+
+
+def _reset_domains(ledger: Ledger, *, whole: bool) -> None:
+    """Put the domains back to where the queue begins. If `whole`, their edits are queued too."""
+    edits = ledger.reads.loose_events()
+    if not whole:
+        used = {event.data.get(key) for event in edits for key in ("name", "first", "second")}
         used |= {entry.domain for page in ledger.reads.log() for entry in page}
         bundles.drop_domains(ledger, ledger.domains.keys() - used)
-    replay_moods(ledger, writer.rules)
+        return
+    unused = [found.domain.name for found in ledger.reads.domains() if not found.scenarios]
+    bundles.drop_domains(ledger, unused, edits)
+    ledger.change_persona(type_domains={}, next_due=None)
+    payloads = {
+        _key(event.at, event.position, "-" * 8, place): _payload(AnnotatedEvent(event=event))
+        for place, event in enumerate(edits)
+    }
+    bundles.put_waiting(ledger, payloads)
 
 
-def _apply(writer: Writer, batch: Batch) -> None:
+def _apply_facts(writer: Writer, items: Mapping[str, AnnotatedEvent]) -> list[str]:
+    """Apply facts in the order of their keys, and return the keys of those that must wait.
+
+    A call waits, once, if it names a scenario or an expectation that is dated later.
+    """
     ledger = writer.ledger
-    payloads = dict(batch.waiting)
-    bundles.remove_waiting(ledger, payloads)
-    items = batch.items.values()
-    ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
-    ledger.seen.update(ledger.reads.events(item.event.id for item in items))
-    postponed = {}
-    for key, item in batch.items.items():
+    ledger.load(item.event.scenario_id for item in items.values() if item.event.scenario_id)
+    ledger.seen.update(ledger.reads.events(item.event.id for item in items.values()))
+    postponed = []
+    for key, item in sorted(items.items()):
         event = item.event
         if event.kind == "deadline":  # it is derived, and only says how far the clock had come
             writer.pass_deadlines(event.at + timedelta(microseconds=1))
@@ -266,23 +337,15 @@ def _apply(writer: Writer, batch: Batch) -> None:
         try:
             writer.apply(item.model_copy(update={"event": event}))
         except (NotFoundError, InvalidInputError):
-            if key < _POSTPONED:  # it names a scenario or an expectation that is dated later
-                postponed[_POSTPONED + key] = payloads[key]
+            if key < _POSTPONED:
+                postponed.append(key)
             else:
-                _keep_without_effect(ledger, event)
-    kept = {key: text for key, text in batch.waiting if key >= _KEPT}
-    if postponed:
-        bundles.put_waiting(ledger, postponed | kept)
-        return
-    scenarios = [_Kept.model_validate_json(text) for text in kept.values()]
-    if beliefs := [belief for one in scenarios for belief in one.bundle.beliefs]:
-        ledger.save()
-        teach_from_beliefs(ledger, beliefs, writer.senses)
-    for one in scenarios:
-        _restore(ledger, one)
+                _store_without_effect(ledger, event)
+    return postponed
 
 
-def _keep_without_effect(ledger: Ledger, event: Event) -> None:
+def _store_without_effect(ledger: Ledger, event: Event) -> None:
+    """Keep a call in its scenario's history, although it can no longer be applied."""
     if scenario := ledger.find(str(event.scenario_id)):
         tally = scenario.tally
         ledger.add_event(event.model_copy(update={"position": tally.events}))
@@ -290,21 +353,28 @@ def _keep_without_effect(ledger: Ledger, event: Event) -> None:
         ledger.put_scenario(scenario.model_copy(update={"tally": counted}))
 
 
-def _restore(ledger: Ledger, kept: _Kept) -> None:
-    bundle, old = kept.bundle, kept.bundle.scenario
-    scenario = bundles.hot(ledger, old.id)
-    tally = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
-    facts = {name: getattr(old, name) for name in _KEPT_FIELDS}
-    parent = old.parent if old.parent and ledger.find(old.parent) else None
-    ledger.put_scenario(scenario.model_copy(update=facts | {"tally": tally, "parent": parent}))
-    ledger.put_beliefs(bundle.beliefs)
-    ledger.add_verdicts(bundle.verdicts)
-    if bundle.edges or kept.children:
-        bundles.join(ledger, bundle.edges, kept.children)
-    if bundle.recalled_at:
-        bundles.set_recalled(ledger, old.id, bundle.recalled_at)
-    if old.cold and not scenario.pending:
+def _restore(writer: Writer, scenarios: Sequence[_Kept]) -> None:
+    """Give scenarios back what was kept of them, and archive those that were cold."""
+    ledger = writer.ledger
+    if beliefs := [belief for kept in scenarios for belief in kept.bundle.beliefs]:
         ledger.save()
-        (whole,) = ledger.reads.bundles([old.id])
-        with suppress(StorageError):  # it then stays hot
-            bundles.freeze(ledger, [bundles.file_anew(ledger, whole)])
+        teach_from_beliefs(ledger, beliefs, writer.senses)
+    for kept in scenarios:
+        bundle = kept.bundle
+        old = bundle.scenario
+        scenario = bundles.hot(ledger, old.id)
+        fields = {name: getattr(old, name) for name in _KEPT_FIELDS}
+        fields["tally"] = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
+        fields["parent"] = old.parent if old.parent and ledger.find(old.parent) else None
+        ledger.put_scenario(scenario.model_copy(update=fields))
+        ledger.put_beliefs(bundle.beliefs)
+        ledger.add_verdicts(bundle.verdicts)
+        if bundle.edges or kept.children:
+            bundles.join(ledger, bundle.edges, kept.children)
+        if bundle.recalled_at:
+            bundles.set_recalled(ledger, old.id, bundle.recalled_at)
+        if old.cold and not scenario.pending:
+            ledger.save()
+            (whole,) = ledger.reads.bundles([old.id])
+            with suppress(StorageError):  # it then stays hot
+                bundles.freeze(ledger, [bundles.file_anew(ledger, whole)])

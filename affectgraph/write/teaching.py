@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.model.beliefs import Belief
-from affectgraph.model.events import Emotion, Event
+from affectgraph.model.events import AnnotatedEvent, Emotion, Event
 from affectgraph.model.messages import digest
 from affectgraph.model.teachings import LEAST_CHANCE, Teaching
 from affectgraph.model.text import substance
@@ -16,12 +16,16 @@ from affectgraph.understand.prose import typed_sentences
 Senses = Mapping[str, Sequence[Sense]]
 
 
-class UnreadSentencesError(Exception):
-    """The write must start over once the lesson reader has read these, outside the lock."""
+class StartOver(Exception):
+    """Rolls a write back, so that it is run again after work that must not hold the lock.
 
-    def __init__(self, sentences: Sequence[str]) -> None:
+    That is to run the models on `sentences` and `items`, or with neither to finish the user's jobs.
+    """
+
+    def __init__(self, sentences: Sequence[str] = (), items: Sequence[AnnotatedEvent] = ()) -> None:
         super().__init__()
         self.sentences = sentences
+        self.items = items
 
 
 def _typed(event: Event) -> list[str]:
@@ -32,22 +36,24 @@ class Finder:
     """Runs the lesson reader. An `optional` one finds nothing if its model is not available."""
 
     def __init__(self, reader: LessonReader, *, optional: bool = False) -> None:
-        self.reader, self._optional, self._missing = reader, optional, False
+        self.reader = reader
+        self._optional = optional
+        self.is_missing = False
 
     @property
     def name(self) -> str:
-        return "no lessons" if self._missing else self.reader.name
+        return "no lessons" if self.is_missing else self.reader.name
 
     def _senses(self, sentences: Sequence[str], *, sure: bool = False) -> dict[str, list[Sense]]:
         try:
-            if sentences and not self._missing:
+            if sentences and not self.is_missing:
                 if sure:
                     return {sense.text: [sense] for sense in self.reader.read(sentences)}
                 return self.reader.candidates(sentences)
         except ModelError as error:
             if not self._optional:
                 raise
-            self._missing = True
+            self.is_missing = True
             logging.getLogger("affectgraph").warning("No lessons are being found. %s", error)
         return {}
 
@@ -78,7 +84,7 @@ def teach_from_beliefs(ledger: Ledger, beliefs: Sequence[Belief], senses: Senses
     events = ledger.reads.events(i for b in standing for i in b.evidence) if standing else {}
     sources = {belief.id: source for belief in standing if (source := _source(belief, events))}
     if unread := [sentence for sentence, _ in sources.values() if sentence not in senses]:
-        raise UnreadSentencesError(unread)
+        raise StartOver(sentences=unread)
     teachings = [
         Teaching(
             **sense._asdict() | {"chance": 1},

@@ -1,5 +1,6 @@
 """Apply events in order, inside one transaction: derive each, then link and propagate."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -19,9 +20,10 @@ from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import AnnotatedEvent, Edge, Event, Opening
 from affectgraph.model.messages import digest, fingerprint
 from affectgraph.model.results import Update, reaches
-from affectgraph.model.scenarios import Domain, StoredScenario, no_scenario
+from affectgraph.model.scenarios import DERIVED, Domain, StoredScenario, no_scenario
 from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_node
 from affectgraph.write import believing, teaching
+from affectgraph.write.prepare import ModelOutputs
 
 
 class Applied(NamedTuple):
@@ -46,23 +48,27 @@ def scenario_to_join(
 class Writer:
     """Applies events to a ledger. Observe, import, merge and rederive all write through `apply`.
 
-    With `again`, the events were applied before, so the beliefs and boundaries that they led to
-    are stored already. `senses` are what the lesson reader made of sentences that facts rest on.
+    `outputs` holds what the models made for this write after an earlier attempt.
     """
 
-    def __init__(
-        self,
-        ledger: Ledger,
-        rules: Rules,
-        senses: teaching.Senses | None = None,
-        *,
-        again: bool = False,
-    ) -> None:
-        self.senses = senses or {}
-        self.ledger, self.rules, self._again = ledger, rules, again
+    def __init__(self, ledger: Ledger, rules: Rules, outputs: ModelOutputs | None = None) -> None:
+        self.ledger = ledger
+        self.rules = rules
+        self.outputs = outputs or ModelOutputs()
+        self.senses = self.outputs.senses
+        self.opened = 0
+        """How many scenarios it has opened."""
         self._propagator = Propagator(ledger, rules)
-        self.opened, self.is_early = 0, False
         self._projects: dict[tuple[str, str], str] = {}
+        self._is_replay = False
+        self._moves_moods = True
+
+    def for_replay(self, *, moves_moods: bool = True) -> "Writer":
+        """Return a writer for events that were applied before, whose beliefs are stored already."""
+        writer = Writer(self.ledger, self.rules, self.outputs)
+        writer._is_replay = True
+        writer._moves_moods = moves_moods
+        return writer
 
     def is_new(self, event: Event) -> bool:
         scenario = self.ledger.find(event.scenario_id) if event.scenario_id else None
@@ -76,7 +82,7 @@ class Writer:
 
     def apply(self, item: AnnotatedEvent) -> Applied | None:
         """Apply a new event. One about domains has no scenario, and so gives nothing."""
-        item = item if self._again else self._with_stored_project(item)
+        item = item if self._is_replay else self._with_stored_project(item)
         event = item.event
         self.pass_deadlines(event.at)
         if event.kind in ("relate", "domain"):
@@ -114,12 +120,14 @@ class Writer:
     def _apply_to(self, scenario_id: str, item: AnnotatedEvent) -> Applied:
         ledger, event = self.ledger, item.event
         scenario = bundles.hot(ledger, scenario_id) if ledger.find(scenario_id) else None
-        if scenario and not self._again:
+        if scenario and not self._is_replay:
             scenario = believing.before_event(ledger, scenario, event)
         pending = dict(ledger.pending.get(scenario_id, {}))
         latest = ledger.latest_segments.get(scenario_id), ledger.latest_topics.get(scenario_id)
         before = Before(self.rules, ledger.persona, ledger.domains, scenario, *latest, pending)
         step = derive(before, scenario_id, item)
+        if scenario is None:
+            step.change(derived=DERIVED)
         self._check_others(step)
 
         for name in dict.fromkeys([*(entry["domain"] for entry in step.log), step.scenario.domain]):
@@ -147,7 +155,7 @@ class Writer:
         for fields in (entry for entry in step.log if entry["kind"] == "signal"):
             spread = self._propagator.spread(scenario_id, event.at.timestamp())
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
-        if not self._again:
+        if not self._is_replay:
             step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
         ledger.add_event(step.event, step.annotation.stored())
         return Applied(step, spread)
@@ -161,7 +169,7 @@ class Writer:
         missing = parent and parent != own and ledger.find(parent) is None
         if not parent or not (missing or parent == own or ledger.reads.is_within(parent, own)):
             return
-        if self._again:  # the parent is dated later, or is forgotten; a rederive sets it last
+        if self._is_replay:  # the parent is dated later, or is forgotten; a rederive sets it last
             step.change(parent=step.before.scenario and step.before.scenario.parent)
         elif missing:
             raise NotFoundError(f"There is no scenario {parent!r} to be the parent. Open it first.")
@@ -197,11 +205,19 @@ class Writer:
 
     def _log(self, entry: LogEntry) -> None:
         ledger = self.ledger
-        states = States(self.rules, ledger.moods, ledger.persona.emotions, ledger.persona.valence)
-        ledger.add_entry(entry := states.apply(entry))
-        for node, _ in shares(self.rules, entry):
-            ledger.put_mood(node, states.moods[node])
+        moods = ledger.moods if self._moves_moods else dict(ledger.moods)
+        states = States(self.rules, moods, ledger.persona.emotions, ledger.persona.valence)
+        entry = states.apply(entry)
+        ledger.add_entry(entry)
+        if self._moves_moods:
+            for node, _ in shares(self.rules, entry):
+                ledger.put_mood(node, moods[node])
         ledger.change_persona(emotions=states.emotions, valence=states.valence)
+
+    def pass_time(self, now: datetime, silent: Iterable[str]) -> None:
+        """Pass the deadlines before `now`, and end the temporary beliefs of silent scenarios."""
+        self.pass_deadlines(now)
+        believing.end_lapsed(self.ledger, silent, now)
 
     def pass_deadlines(self, now: datetime) -> None:
         """Feel what fell due before `now`, in order, each at the time that it did."""
@@ -229,26 +245,16 @@ class Writer:
             self._apply_to(expectation.scenario_id, AnnotatedEvent(event=event))
 
     def need_domain(self, name: str) -> None:
-        """A domain exists from its first use, with the shipped relations to those that do."""
-        ledger, is_new, early = (
-            self.ledger,
-            name not in self.ledger.domains,
-            self.ledger.persona.early,
-        )
-        hidden = set(early.domains if early else ())
-        if is_new:
-            ledger.put_domain(Domain(name=name))
-            resting = baselines(self.rules, ledger.persona.emotions, ledger.persona.valence)
-            ledger.put_mood(domain_node(name), at_rest(resting))
-        if self.is_early:
-            hidden |= {name} if is_new else set()
-        elif is_new or name in hidden:
-            hidden.discard(name)
-            for other, weight in shipped_relations(name).items():
-                if other in ledger.domains.keys() - hidden:
-                    ledger.relate(name, other, weight)
-        if early and hidden != set(early.domains):
-            ledger.change_persona(early=early.model_copy(update={"domains": tuple(sorted(hidden))}))
+        """Create a domain at its first use, with the shipped relations to those that exist."""
+        ledger = self.ledger
+        if name in ledger.domains:
+            return
+        ledger.put_domain(Domain(name=name))
+        resting = baselines(self.rules, ledger.persona.emotions, ledger.persona.valence)
+        ledger.put_mood(domain_node(name), at_rest(resting))
+        for other, weight in shipped_relations(name).items():
+            if other in ledger.domains:
+                ledger.relate(name, other, weight)
 
     def _edit_domains(self, event: Event) -> None:
         ledger, data = self.ledger, event.data
@@ -262,8 +268,14 @@ class Writer:
         # Its place in the log orders it among the events of the same time.
         ledger.add_event(event.model_copy(update={"position": ledger.persona.signals}))
 
-    def update(self, applied: Applied) -> Update:
-        """What to tell the caller of an event that was just applied."""
+    def apply_if_new(self, item: AnnotatedEvent) -> Update:
+        """Apply an event unless it is stored already, and return what to tell the caller."""
+        event = item.event
+        if not self.is_new(event):
+            return Update(event_id=event.id, scenario_id=event.scenario_id, new=False)
+        applied = self.apply(item)
+        if applied is None:
+            return Update(event_id=event.id, scenario_id=None)
         step, spread = applied
         scenario = step.scenario
         mood = self.ledger.moods[scenario_node(scenario.id)]

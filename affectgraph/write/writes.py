@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from affectgraph.affect import derive, lifetimes
+from affectgraph.affect import lifetimes
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.store import Store
@@ -15,10 +15,9 @@ from affectgraph.model.results import Update
 from affectgraph.model.signals import Rules
 from affectgraph.understand.cues import opening_of
 from affectgraph.understand.protocols import check_encoder
-from affectgraph.write import believing
-from affectgraph.write.jobs import Jobs, UnfinishedJobError, require_no_job
-from affectgraph.write.prepare import Preparer
-from affectgraph.write.teaching import Senses, UnreadSentencesError
+from affectgraph.write.jobs import Jobs, Upgrades
+from affectgraph.write.prepare import ModelOutputs, Preparer
+from affectgraph.write.teaching import StartOver
 from affectgraph.write.writer import Writer, scenario_to_join
 
 T = TypeVar("T")
@@ -31,11 +30,14 @@ class _AnotherReply(Exception):
 class Writes:
     """One user's writes. `rules` are those of the settings, which apply to a new memory."""
 
-    def __init__(self, store: Store, rules: Rules, preparer: Preparer) -> None:
-        self.store, self.rules, self.preparer = store, rules, preparer
-        self.jobs = Jobs(store, rules, preparer)
+    def __init__(self, store: Store, rules: Rules, preparer: Preparer, upgrades: Upgrades) -> None:
+        self.store = store
+        self.rules = rules
+        self.preparer = preparer
+        self.jobs = Jobs(self, upgrades)
 
     def observe(self, message: Message, at: datetime) -> Update:
+        """Store one message. A user's is read together with the reply that it answers."""
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
             return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
         if message.role == "user" and (last := self.store.carried(message.scenario_id)):
@@ -57,8 +59,9 @@ class Writes:
         by_turn: bool | None = None,
         after: str | None = None,
     ) -> list[Update]:
-        """`by_turn` notes on their scenario whether they came as one turn, with no history.
+        """Store the new ones of these messages in one transaction.
 
+        `by_turn` notes on their scenario whether they came as one turn, with no history.
         With `after`, nothing is stored unless that event is the last of their scenario.
         """
         items = self.preparer.messages(messages, at)
@@ -66,7 +69,7 @@ class Writes:
         def work(writer: Writer) -> list[Update]:
             if after and not _is_last(writer.ledger, str(messages[0].scenario_id), after):
                 return []
-            updates = [_apply(writer, item) for item in items]
+            updates = [writer.apply_if_new(item) for item in items]
             scenario = writer.ledger.find(str(updates[-1].scenario_id))
             if scenario and by_turn is not None and any(update.new for update in updates):
                 writer.ledger.put_scenario(scenario.model_copy(update={"by_turn": by_turn}))
@@ -79,13 +82,15 @@ class Writes:
         return self._commit(self.preparer.events(events))
 
     def _commit(self, items: list[AnnotatedEvent], reply: str | None = None) -> Update:
+        """Apply the events unless the first is stored already, and report on the last."""
+
         def work(writer: Writer) -> Update:
             if reply is not None:
                 scenario = writer.ledger.find(str(items[0].event.scenario_id))
                 if reply != (scenario.last_reply if scenario else ""):
                     raise _AnotherReply
             if writer.is_new(items[0].event):
-                return [_apply(writer, item) for item in items][-1]
+                return [writer.apply_if_new(item) for item in items][-1]
             event = items[-1].event
             stored = writer.ledger.reads.events([event.id]).get(event.id, event)
             asked = event.scenario_id and writer.ledger.find(event.scenario_id)
@@ -98,70 +103,73 @@ class Writes:
         return self.transact(items, work)
 
     def transact(
-        self, items: Sequence[AnnotatedEvent], work: Callable[[Writer], T], *, insist: bool = False
+        self,
+        items: Sequence[AnnotatedEvent],
+        work: Callable[[Writer], T],
+        *,
+        insist: bool = False,
+        as_job: bool = False,
     ) -> T:
-        """Run `work` in one transaction, under the user's lock.
+        """Run `work` in one transaction under the user's lock. `items` are the events it applies.
 
-        No model runs under the lock. A write that needs one, or that meets an unfinished job,
-        raises to roll back, and starts over once that is dealt with.
+        No model runs under the lock. A write that needs one, or that meets an incomplete memory
+        and is no step of that job, raises StartOver: it is rolled back, and run again once that
+        is dealt with. With `insist`, failing to delete cold files afterwards is an error.
         """
-        senses: Senses = {}
-        encoder, width = self.preparer.encoder, next((len(i.vector) for i in items if i.vector), 0)
+        outputs = ModelOutputs()
+        width = next((len(item.vector) for item in items if item.vector), 0)
         if width:
             self.store.database.need_width(width)
-
-        def run(ledger: Ledger) -> T:
-            require_no_job(ledger.persona)
-            rules = self.rules.in_force(ledger.persona.rules)
-            if items:
-                self.jobs.warn_if_outdated(ledger.persona)
-                ledger.change_persona(rules=ledger.persona.rules or rules)
-            if width:
-                check_encoder(ledger.persona, encoder, width)
-                if ledger.persona.encoder is None:
-                    ledger.change_persona(derived=derive.VERSION, reader=self.preparer.reader_name)
-                ledger.change_persona(encoder=ledger.persona.encoder or encoder.name, width=width)
-            ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
-            ledger.may_carry = is_talk
-            return work(Writer(ledger, rules, senses))
-
-        ids = [item.event.id for item in items]
         is_talk = len({item.event.scenario_id for item in items}) == 1 and all(
             item.event.kind == "message" for item in items
         )
         last = self.store.carried(items[0].event.scenario_id) if is_talk else None
+
+        def attempt(ledger: Ledger) -> T:
+            if ledger.persona.is_incomplete and not as_job:
+                raise StartOver
+            if items:
+                self._admit(ledger, items, width)
+            ledger.may_carry = is_talk
+            return work(Writer(ledger, self.rules.in_force(ledger.persona.rules), outputs))
+
         while True:
             try:
-                return self.store.write(run, ids, insist=insist, last=last)
-            except UnfinishedJobError:
-                self.jobs.finish()
-            except UnreadSentencesError as unread:
-                senses = {**senses, **self.preparer.finder.read_facts(unread.sentences)}
+                ids = [item.event.id for item in items]
+                return self.store.write(attempt, ids, insist=insist, last=last)
+            except StartOver as needed:
+                if needed.sentences or needed.items:
+                    outputs.add(needed, self.preparer, self.store.reads.persona())
+                else:
+                    self.jobs.finish()
+
+    def _admit(self, ledger: Ledger, items: Sequence[AnnotatedEvent], width: int) -> None:
+        """Check that the memory can take these events. Its first ones fix its rules and models."""
+        persona = ledger.persona
+        if persona.is_outdated or not self.jobs.has_checked:
+            self.jobs.check(persona)
+        ledger.change_persona(rules=persona.rules or self.rules)
+        if width:
+            encoder = self.preparer.encoder
+            check_encoder(persona, encoder, width)
+            if persona.encoder is None:
+                ledger.change_persona(encoder=encoder.name, reader=self.preparer.reader_name)
+            ledger.change_persona(width=width)
+        ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
 
     def catch_up_to(self, now: datetime) -> None:
-        """Store the deadlines and lapses up to `now`, but none that the clock has yet to reach."""
+        """Store the deadlines and expiries up to `now`, as far as the clock has come."""
         now = min(now, datetime.now(UTC))
         due = self.jobs.finish().is_due(now)
-        lapsed = self.store.reads.silent_since(now - lifetimes.SILENCE)
-
-        def work(writer: Writer) -> None:
-            writer.pass_deadlines(now)
-            believing.end_lapsed(writer.ledger, lapsed, now)
-
-        if due or lapsed:
-            self.transact([], work)
+        silent = self.store.reads.silent_since(now - lifetimes.SILENCE)
+        if due or silent:
+            self.transact([], lambda writer: writer.pass_time(now, silent))
 
 
 def _is_last(ledger: Ledger, scenario_id: str, event_id: str) -> bool:
-    scenario, event = ledger.find(scenario_id), ledger.reads.events([event_id]).get(event_id)
+    """Return whether the event is the last one of the scenario."""
+    scenario = ledger.find(scenario_id)
+    event = ledger.reads.events([event_id]).get(event_id)
     if not (scenario and event):
         return False
-    return (event.scenario_id, event.position + 1) == (scenario_id, scenario.tally.events)
-
-
-def _apply(writer: Writer, item: AnnotatedEvent) -> Update:
-    event = item.event
-    if not writer.is_new(event):
-        return Update(event_id=event.id, scenario_id=event.scenario_id, new=False)
-    applied = writer.apply(item)
-    return writer.update(applied) if applied else Update(event_id=event.id, scenario_id=None)
+    return event.scenario_id == scenario_id and event.position + 1 == scenario.tally.events

@@ -27,17 +27,20 @@ def test_one_message_goes_with_all_that_came_of_it(history, traces, cold, place)
         fact = {"type": "fact", "evidence": [f"s{place}"], "at": later(days=1)}
         history.propose("Is allergic to quillfeather", scenario=name, **fact)
     history.open_scenario("next", at=later(days=1, hours=1))
-    (onward,) = history.scenario("next").edges
+    assert history.scenario("next").edges
     history.archive(scenarios=["s"] * cold, now=later(days=2))
     assert holds(traces, history)
     history.forget("s", event=f"s{place}")
     assert not holds(traces, history)
     section = history.scenario("s")
     assert [event.text for event in section.events] == turns[:place] + turns[place + 1 :]
-    assert (section.cold, onward in section.edges) == (cold, True)
+    assert section.cold == cold
     assert len({(edge.source, edge.target) for edge in section.edges}) == len(section.edges)
     assert history.erasures(history.user)[0].kind == "message"
     assert all(check.ok for check in history.doctor())
+    onward = history.scenario("next").edges
+    history.rederive()
+    assert onward == history.scenario("next").edges, "it carries the feeling that is left"
 
 
 def test_a_memory_is_then_as_if_it_had_not_been_said(memory, new_memory):

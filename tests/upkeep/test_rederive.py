@@ -6,6 +6,7 @@ import pytest
 
 from affectgraph import InvalidInputError, Memory, NotFoundError, Reading
 from affectgraph.model.labels import mix_of
+from affectgraph.model.scenarios import Rederiving
 from affectgraph.write import replay
 from tests.helpers import (
     CORRECTIONS,
@@ -128,7 +129,7 @@ def test_a_rederive_keeps_every_kind_of_fact(history):
 
 @pytest.mark.parametrize("steps", [1, 2, 4])
 def test_a_rederive_that_is_cut_off_goes_on_at_the_next_call(history, monkeypatch, steps):
-    before, go_on, left = facts(history), replay.go_on, iter(range(steps))
+    before, go_on, left = facts(history), replay.take_step, iter(range(steps))
 
     def cut_off(*arguments):
         if next(left, None) is None:
@@ -138,7 +139,7 @@ def test_a_rederive_that_is_cut_off_goes_on_at_the_next_call(history, monkeypatc
     monkeypatch.setattr(replay, "_SCENARIOS", 3)
     monkeypatch.setattr(replay, "_FACTS", 7)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(replay, "go_on", cut_off), history.rederive()
+        patch.setattr(replay, "take_step", cut_off), history.rederive()
     assert facts(history) == before
 
 
@@ -180,7 +181,8 @@ def test_a_lost_cold_file_holds_up_no_correction(memory):
 
 def test_a_process_with_another_encoder_can_finish_a_rederive(history, server):
     before = {s.id: s.domain for s in history.scenarios()}
-    history._parts.writes.transact([], lambda writer: replay.begin(writer.ledger))
+    job = Rederiving(since=None)
+    history._parts.writes.transact([], lambda writer: writer.ledger.change_persona(rederiving=job))
     with Memory(history.user, encoder=HashEncoder(width=8), settings=server) as other:
         assert {s.id: s.domain for s in other.scenarios()} == before
 
@@ -271,3 +273,43 @@ def test_a_rederive_that_is_cut_off_leaves_no_second_cold_file(memory, server, t
         own._engine.database.tracer = None
         assert own.scenario("s").cold
     assert len(list(tmp_path.rglob("*.gz"))) == 1
+
+
+def test_a_correction_is_one_transaction_so_that_reads_go_on(history, server):
+    said = next(e.id for e in history.scenario("a").events if e.text == CORRECTIONS[1])
+    before, seen = history.scenario("a", now=NOW), []
+    database = history._engine.database
+    with Memory(history.user, settings=server) as other:
+
+        def look(name, *_):
+            if name == "bundles/remove_waiting":
+                seen.append(other.scenario("a", now=before.last_at).events)
+
+        database.tracer = look
+        try:
+            history.correct("a", event=said, label="neutral")
+        finally:
+            database.tracer = None
+    assert seen
+    assert all(events == before.events for events in seen)
+
+
+@pytest.mark.parametrize("label", ["neutral", "anxiety"])
+def test_a_correction_with_much_after_it_changes_its_scenario_edges_and_moods(
+    new_memory, monkeypatch, label
+):
+    def corrected(memory):
+        memory.open_scenario("next door", domain="coding", at=T)
+        memory.open_scenario("s", domain="coding", at=T)
+        memory.observe("Done.", scenario="s", role="assistant", id="reply", at=T)
+        memory.observe(CORRECTIONS[1], scenario="s", id="said", at=later(minutes=1))
+        memory.observe("Add a PDF export.", scenario="after", id="next", at=later(minutes=9))
+        assert memory.scenario("after").edges
+        memory.correct("s", event="said", label=label)
+        now = later(minutes=10)
+        states = [round(memory.state(name, now=now).trust, 3) for name in ("s", "next door")]
+        return memory.scenario("s", now=now).emotions, memory.scenario("after").edges, states
+
+    exact = corrected(new_memory())
+    monkeypatch.setattr(replay, "_EVENTS_AT_ONCE", 0)
+    assert corrected(new_memory()) == exact

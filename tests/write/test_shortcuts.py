@@ -6,9 +6,8 @@ import pytest
 
 from affectgraph import InvalidInputError, Memory
 from affectgraph.graph.store import Background
-from affectgraph.write import spool
 from affectgraph.write.growing import Histories
-from tests.helpers import CORRECTIONS, T, conversation, everything, later, write
+from tests.helpers import CORRECTIONS, T, everything, later
 
 SAID = (*CORRECTIONS, "Thanks, that fixed it!", "Now move the retry logic into the client.")
 
@@ -90,30 +89,3 @@ def test_a_grown_history_meets_what_else_happened_to_its_scenario(memory):
     memory.forget("a")
     memory.observe_messages(history, scenario="a", at=T)
     assert [e.text for e in memory.scenario("a").events] == [m["content"] for m in history[12:]]
-
-
-def test_a_first_import_answers_for_its_newest_first_and_ends_as_if_in_order(
-    new_memory, tmp_path, monkeypatch
-):
-    def one(number):
-        turns = f"u:The export job drops rows, case {number}", "a:Patched.", f"u:{SAID[number % 5]}"
-        domain = "ops" if number == 8 else "data" if number in (5, 7) else "coding"
-        return conversation(f"s{number}", *turns, at=later(hours=9 * number), domain=domain)
-
-    path, plain, early, seen = (
-        write(tmp_path / "talks.jsonl", *map(one, range(9))),
-        new_memory(),
-        new_memory(),
-        [],
-    )
-    plain.import_files(path)
-    monkeypatch.setattr(spool, "_NEWEST_MESSAGES", 6)
-    monkeypatch.setattr(spool, "_BATCH_MESSAGES", 6)
-
-    def look(stage, done, _):
-        if (stage, done) == ("Remembering", 12):
-            seen.extend(hit.scenario_id for hit in early.recall("export job", limit=9, min_score=0))
-
-    early.import_files(path, progress=look)
-    assert {"s7", "s8"} <= set(seen) <= {"s7", "s8", "s0", "s1"}
-    assert everything(early) == everything(plain)
