@@ -1,5 +1,7 @@
 """What every release has stored must open whole, and so must a backup."""
 
+import hashlib
+import json
 import shutil
 import sqlite3
 from contextlib import closing, nullcontext, suppress
@@ -35,6 +37,9 @@ def test_format_1_has_its_lessons_and_topics_with_no_command(local, memory, stor
     folder = shutil.copytree(FORMATS[0], tmp_path / "copy")
     for file in (folder / "store.json", folder / "export.jsonl"):
         file.write_text(file.read_text("utf-8").replace(said, rule), "utf-8")
+    *lines, _ = (folder / "export.jsonl").read_bytes().splitlines()
+    checksum = json.dumps({"sha256": hashlib.sha256(b"".join(lines)).hexdigest()})
+    (folder / "export.jsonl").write_bytes(b"\n".join([*lines, checksum.encode()]))
     if stored:
         load_store(local, folder)
     with Memory("fixture", home=local.home) if stored else nullcontext(memory) as opened:

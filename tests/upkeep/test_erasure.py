@@ -133,11 +133,9 @@ def test_writes_during_forget_user_are_erased_or_kept_whole(memory):
             assert [check for check in memory.doctor() if not check.ok] == []
 
 
-def test_a_write_finishes_a_forget_user_that_was_cut_off(memory, monkeypatch):
+def test_a_write_finishes_a_forget_user_that_was_cut_off(memory):
     memory.observe_messages(SECRET, scenario="old")
-    with monkeypatch.context() as patch:
-        patch.setattr("affectgraph.graph.store.Store.finish_erasing", lambda _: None)
-        memory.forget_user()
+    memory._parts.store.begin_erasing(1)
     memory.observe("Hello again.", scenario="new")
     assert [event.text for event in events(memory)] == ["Hello again."]
 
