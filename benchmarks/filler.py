@@ -15,11 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from affectgraph import Memory
-from affectgraph.affect import derive
 from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge
-from affectgraph.model.scenarios import pack, unpack
+from affectgraph.model.scenarios import DERIVED, pack, unpack
 from affectgraph.model.signals import LogEntry
 from affectgraph.write.prepare import Preparer
 from affectgraph.write.writer import Writer
@@ -127,7 +126,7 @@ def copies(originals: list[Bundle], count: int, first: int = 0) -> Iterator[Bund
 def _store(batch: list[Bundle], preparer: Preparer, writer: Writer) -> None:
     ledger = writer.ledger
     ledger.change_persona(encoder=preparer.encoder.name, width=_WIDTH)
-    ledger.change_persona(derived=derive.VERSION, reader=preparer.reader_name)
+    ledger.change_persona(derived=DERIVED, reader=preparer.reader_name)
     for bundle in batch:
         writer.need_domain(bundle.scenario.domain)
     bundles.add(ledger, batch)
