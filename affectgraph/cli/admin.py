@@ -1,22 +1,13 @@
 """Commands that look after the installation."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from affectgraph.agents.thin.link import Link
 from affectgraph.cli import render
-from affectgraph.cli.common import (
-    AllUsers,
-    Now,
-    Project,
-    Run,
-    ScenarioId,
-    command,
-    print_json,
-    progress_bar,
-    warn,
-)
+from affectgraph.cli.common import Run, command, print_json, progress_bar, warn
+from affectgraph.cli.options import AllUsers, Now, Project, ScenarioId, option
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted
 
@@ -161,21 +152,16 @@ def decay(run: Run, all_users: AllUsers = False, now: Now = None) -> None:
 def correct(
     run: Run,
     scenario: ScenarioId,
-    event: Annotated[str | None, typer.Option(help="A message's id, from `show --all`.")] = None,
-    label: Annotated[
-        str | None, typer.Option(help="What was really felt in it, or neutral.")
-    ] = None,
-    ending: Annotated[
-        str | None, typer.Option(metavar="resolved|unresolved|moved_on|smooth")
-    ] = None,
+    event: str | None = option("A message's id, from `show --all`."),
+    label: str | None = option("What was really felt in it, or neutral."),
+    ending: str | None = typer.Option(None, metavar="resolved|unresolved|moved_on|smooth"),
     title: str | None = None,
     domain: str | None = None,
     project: Project = None,
 ) -> None:
     """Put right a message's feeling, or a scenario's ending, title, domain or project."""
-    fields = {"ending": ending, "title": title, "domain": domain, "project": project}
-    section = run.memory.correct(run.full_id(scenario), event=event, label=label, **fields)
-    run.show(section, render.scenario)
+    run.arguments["scenario"] = run.full_id(scenario)
+    run.show(run.memory.correct(**run.arguments), render.scenario)
 
 
 @command(app)

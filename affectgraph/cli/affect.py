@@ -1,4 +1,5 @@
 """Commands that drive the emotional life cycle by hand. They take a scenario's whole id."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 import json
 from typing import Annotated
@@ -6,7 +7,8 @@ from typing import Annotated
 import typer
 
 from affectgraph.cli import render
-from affectgraph.cli.common import At, EventId, Project, Run, Time, command, parse_pairs
+from affectgraph.cli.common import Run, command
+from affectgraph.cli.options import At, EventId, Project, Time, flag, option, parse_pairs
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -15,7 +17,6 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="The scenario's id.")]
 Unit = Annotated[float | None, typer.Option(metavar="0..1")]
 Valence = Annotated[float, typer.Option(metavar="-1..1")]
 Arousal = Annotated[float, typer.Option(metavar="0..1")]
-Pairs = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")]
 
 
 @command(app, "open")
@@ -27,16 +28,15 @@ def open_(
     parent: str | None = None,
     title: str | None = None,
     project: Project = None,
-    context: Annotated[str | None, typer.Option(metavar="JSON")] = None,
+    context: str | None = typer.Option(None, metavar="JSON"),
     at: At = None,
 ) -> None:
     """Open a scenario, or change one's type, domain, parent or title."""
     try:
-        parsed = None if context is None else json.loads(context)
+        run.arguments["context"] = None if context is None else json.loads(context)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"--context is not valid JSON: {error}.") from None
-    names = {"type": type, "domain": domain, "parent": parent, "title": title, "project": project}
-    run.show(run.memory.open_scenario(scenario, context=parsed, at=at, **names), render.update)
+    run.show(run.memory.open_scenario(**run.arguments), render.update)
 
 
 @command(app)
@@ -49,28 +49,18 @@ def close(run: Run, scenario: Id, at: At = None) -> None:
 def expect(
     run: Run,
     scenario: Id,
-    state: Annotated[str, typer.Option(help="The state to reach.")] = "completed",
+    state: str = option("The state to reach.", "completed"),
     by: Time = None,
     after: Time = None,
     confidence: Unit = None,
-    constraint: Pairs = None,
-    revises: Annotated[str | None, typer.Option(help="An expectation's id.")] = None,
+    constraints: list[str] | None = typer.Option(None, "--constraint", metavar="NAME=VALUE"),
+    revises: str | None = option("An expectation's id."),
     id: EventId = None,
     at: At = None,
 ) -> None:
     """State an expectation, or revise the pending one."""
-    update = run.memory.expect(
-        scenario,
-        state,
-        by=by,
-        after=after,
-        confidence=confidence,
-        constraints=parse_pairs(constraint, "--constraint"),
-        revises=revises,
-        id=id,
-        at=at,
-    )
-    run.show(update, render.update)
+    run.arguments["constraints"] = parse_pairs(constraints, "--constraint")
+    run.show(run.memory.expect(**run.arguments), render.update)
 
 
 @command(app)
@@ -78,7 +68,7 @@ def transition(
     run: Run,
     scenario: Id,
     state: Annotated[str, typer.Argument(help="Such as blocked, failed or completed.")],
-    fact: Pairs = None,
+    fact: list[str] | None = typer.Option(None, metavar="NAME=VALUE"),
     note: str | None = None,
     id: EventId = None,
     at: At = None,
@@ -101,16 +91,7 @@ def signal(
     at: At = None,
 ) -> None:
     """Push dimensions toward targets, and show whom it reaches."""
-    update = run.memory.signal(
-        scenario,
-        trust=trust,
-        satisfaction=satisfaction,
-        patience=patience,
-        expectation=expectation,
-        id=id,
-        at=at,
-    )
-    run.show(update, render.update)
+    run.show(run.memory.signal(**run.arguments), render.update)
 
 
 @command(app)
@@ -120,25 +101,14 @@ def feel(
     valence: Valence,
     arousal: Arousal = 0.5,
     label: str | None = None,
-    whose: Annotated[str, typer.Option(metavar="agent|user")] = "agent",
-    about_agent: Annotated[bool, typer.Option(help="Whether it moves trust.")] = True,
+    whose: str = typer.Option("agent", metavar="agent|user"),
+    about_agent: bool = option("Whether it moves trust.", True),
     note: str | None = None,
     id: EventId = None,
     at: At = None,
 ) -> None:
     """Inject an emotion."""
-    update = run.memory.feel(
-        scenario,
-        valence=valence,
-        arousal=arousal,
-        label=label,
-        whose=whose,
-        about_agent=about_agent,
-        note=note,
-        id=id,
-        at=at,
-    )
-    run.show(update, render.update)
+    run.show(run.memory.feel(**run.arguments), render.update)
 
 
 @command(app)
@@ -149,24 +119,13 @@ def link(
     valence: Valence,
     arousal: Arousal = 0.5,
     weight: Unit = None,
-    relation: Annotated[str, typer.Option(metavar="link|continues|transition")] = "link",
-    inject: Annotated[bool, typer.Option("--inject", help="The target feels it too.")] = False,
+    relation: str = typer.Option("link", metavar="link|continues|transition"),
+    inject: bool = flag("--inject", "The target feels it too."),
     id: EventId = None,
     at: At = None,
 ) -> None:
     """Join two scenarios with an Emotion Edge."""
-    update = run.memory.link(
-        source,
-        target,
-        valence=valence,
-        arousal=arousal,
-        weight=weight,
-        relation=relation,
-        inject=inject,
-        id=id,
-        at=at,
-    )
-    run.show(update, render.update)
+    run.show(run.memory.link(**run.arguments), render.update)
 
 
 @command(app)
@@ -177,9 +136,7 @@ def relate(run: Run, first: str, second: str, weight: float, at: At = None) -> N
 
 @command(app)
 def set_domain(
-    run: Run,
-    name: str,
-    keyword: Annotated[list[str] | None, typer.Option(help="Files new scenarios here.")] = None,
+    run: Run, name: str, keyword: list[str] | None = option("Files new scenarios here.")
 ) -> None:
     """Make a domain, or replace its keywords."""
     run.show(run.memory.set_domain(name, keywords=keyword or []), render.update)

@@ -1,4 +1,5 @@
 """Commands for the belief gate."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 import sys
 import uuid
@@ -8,7 +9,8 @@ from typing import Annotated
 import typer
 
 from affectgraph.cli import render
-from affectgraph.cli.common import At, Limit, Now, Run, ScenarioId, command, print_json, warn
+from affectgraph.cli.common import Run, command, print_json, warn
+from affectgraph.cli.options import At, Limit, Now, ScenarioId, option
 from affectgraph.errors import NotFoundError
 
 app = typer.Typer()
@@ -24,24 +26,16 @@ def propose(
     run: Run,
     proposition: str,
     scenario: Annotated[str, typer.Option()],
-    evidence: Annotated[list[str] | None, typer.Option(help="An event's id.")] = None,
+    evidence: list[str] | None = option("An event's id."),
     type: str = "transient_hypothesis",
-    confidence: Annotated[float, typer.Option(metavar="0..1")] = 0.5,
-    sensitivity: Annotated[str | None, typer.Option(metavar="low|medium|high")] = None,
-    resolves: Annotated[str | None, typer.Option(help="A belief that it replaces.")] = None,
+    confidence: float = typer.Option(0.5, metavar="0..1"),
+    sensitivity: str | None = typer.Option(None, metavar="low|medium|high"),
+    resolves: str | None = option("A belief that it replaces."),
     at: At = None,
 ) -> None:
     """Put a belief to the gate."""
-    verdict = run.memory.propose(
-        proposition,
-        scenario=scenario,
-        type=type,
-        evidence=evidence or [],
-        confidence=confidence,
-        sensitivity=sensitivity,
-        resolves=resolves,
-        at=at,
-    )
+    run.arguments["evidence"] = evidence or []
+    verdict = run.memory.propose(**run.arguments)
     run.say(verdict, f"{verdict.outcome} ({verdict.rule}): {verdict.reason}")
 
 
@@ -88,9 +82,7 @@ def lift(run: Run, topic: Topic = "", kind: Kind = "topic") -> None:
 
 
 @command(app, encodes=True)
-def chat(
-    run: Run, scenario: Annotated[str | None, typer.Option(help="[default: a new one]")] = None
-) -> None:
+def chat(run: Run, scenario: str | None = option("[default: a new one]")) -> None:
     """Talk through the gate. It needs AFFECTGRAPH_LLM_URL and AFFECTGRAPH_LLM_MODEL."""
     from affectgraph.understand.chat import Chat
 

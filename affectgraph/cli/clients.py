@@ -1,4 +1,5 @@
 """Commands that put the memory inside coding agents."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,8 @@ import typer
 
 from affectgraph.cli.admin import start_all
 from affectgraph.cli.agent_entry import run_hook, run_mcp
-from affectgraph.cli.common import Run, User, Yes, command, confirm, print_json, warn
+from affectgraph.cli.common import Run, command, confirm, print_json, warn
+from affectgraph.cli.options import User, Yes, flag, option
 from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.model.text import printable
 
@@ -31,8 +33,8 @@ Home = Annotated[str | None, typer.Option(help="The memory's folder.")]
 def connect(
     run: Run,
     clients: Clients = None,
-    project: Annotated[Path | None, typer.Option(help="Only opt this project back in.")] = None,
-    start: Annotated[bool, typer.Option(help="Start the memory afterwards.")] = True,
+    project: Path | None = option("Only opt this project back in."),
+    start: bool = option("Start the memory afterwards.", True),
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
@@ -51,7 +53,7 @@ def connect(
 def disconnect(
     run: Run,
     clients: Clients = None,
-    project: Annotated[Path | None, typer.Option(help="Only opt this project out.")] = None,
+    project: Path | None = option("Only opt this project out."),
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
@@ -143,12 +145,8 @@ def _opt_project(
 
 @app.command()
 def mcp(
-    beside_hook: Annotated[
-        bool, typer.Option("--beside-hook", help="List only the tools that add to a hook.")
-    ] = False,
-    workspace: Annotated[
-        str | None, typer.Option(help="The client's folder. [default: its first root, or this one]")
-    ] = None,
+    beside_hook: bool = flag("--beside-hook", "List only the tools that add to a hook."),
+    workspace: str | None = option("The client's folder. [default: its first root, or this one]"),
     home: Home = None,
     user: User = None,
 ) -> None:
@@ -158,10 +156,8 @@ def mcp(
 
 @app.command()
 def hook(
-    settings: Annotated[
-        bool, typer.Option("--print-settings", help="Print what to add to Claude Code's settings.")
-    ] = False,
-    client: Annotated[str | None, typer.Option(help="Which client runs it.")] = None,
+    settings: bool = flag("--print-settings", "Print what to add to Claude Code's settings."),
+    client: str | None = option("Which client runs it."),
     home: Home = None,
     user: User = None,
 ) -> None:

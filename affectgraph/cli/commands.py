@@ -13,11 +13,9 @@ from affectgraph.cli import (
     affect,
     beliefs,
     clients,
-    erasing,
     evaluate,
     history,
     lessons,
-    operating,
     reads,
     runtime,
     serve,
@@ -32,8 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_GROUPS = (history, reads, lessons, affect, beliefs, storage, erasing, clients, serve, operating)
-for group in (*_GROUPS, admin):
+for group in (history, reads, lessons, affect, beliefs, storage, clients, serve, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

@@ -1,4 +1,4 @@
-"""Options and helpers that the commands share."""
+"""Register and run a command: open its memory, print its result, and ask the user."""
 
 import inspect
 import json
@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import typer
 
 from affectgraph import caller
+from affectgraph.cli.options import Json, User
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.model.text import printable
 
@@ -29,31 +30,17 @@ open_memories: "Memories | None" = None
 """In the resident, the memories that stay open between commands."""
 
 
-def time_option(help: str | None = None) -> Any:
-    """Declare an option that takes a time. It stays text until `command` knows the time zone."""
-    return typer.Option(parser=str, metavar="TIME", help=help)
-
-
-User = Annotated[str | None, typer.Option("--user", help="Whose memory. [default: default]")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Time = Annotated[datetime | None, time_option()]
-Now = Annotated[datetime | None, time_option("Read as of this time.")]
-At = Annotated[datetime | None, time_option("When it happened.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
-AllUsers = Annotated[bool, typer.Option("--all-users", help="For every user.")]
-EventId = Annotated[str | None, typer.Option("--id", help="An event id, so a retry counts once.")]
-Project = Annotated[str | None, typer.Option(help="A folder, or any name.")]
-ScenarioId = Annotated[str, typer.Argument(metavar="ID", help="A scenario's id, or its start.")]
-
-
 class Run(ExitStack):
-    """One run of a command. Its settings, memory and screen are opened when first used."""
+    """One run of a command. Its settings, memory and screen are opened when first used.
+
+    `arguments` holds the command's own parameters, for one that hands them all to a call.
+    """
 
     def __init__(self, user: str | None, as_json: bool, *, encodes: bool = False) -> None:
         super().__init__()
         self.user = user
         self.as_json = as_json
+        self.arguments: dict[str, Any] = {}
         self._encodes = encodes
 
     @cached_property
@@ -165,7 +152,8 @@ def command(
         def invoke(user_name: str | None = None, as_json: bool = False, **given: Any) -> None:
             with Run(user_name, as_json, encodes=encodes) as run:
                 parsed = {t: run.parse_time(given[t]) for t in times if given[t] is not None}
-                function(run, **given | parsed)
+                run.arguments = given | parsed
+                function(run, **run.arguments)
 
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -220,12 +208,3 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     finally:
         if console.is_terminal:
             bar.stop()
-
-
-def parse_pairs(given: list[str] | None, flag: str) -> dict[str, str] | None:
-    """Parse the NAME=VALUE items of a repeated flag."""
-    if not given:
-        return None
-    if bad := next((item for item in given if "=" not in item), None):
-        raise InvalidInputError(f"{flag} takes NAME=VALUE, and got {bad!r}.")
-    return dict(item.split("=", 1) for item in given)

@@ -1,4 +1,5 @@
 """Commands that measure a memory. They never open the user's own."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from affectgraph.cli import render
-from affectgraph.cli.common import Json, Run, command, parse_pairs, progress_bar
+from affectgraph.cli.common import Run, command, progress_bar
+from affectgraph.cli.options import Json, flag, option, parse_pairs
 from affectgraph.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -18,15 +20,13 @@ app = typer.Typer()
 @app.callback(invoke_without_command=True)
 def suite(
     context: typer.Context,
-    path: Annotated[
-        Path | None, typer.Option("--suite", help="Your own scripts. [default: the shipped 40]")
-    ] = None,
-    adapter: Annotated[
-        list[str] | None, typer.Option(metavar="FILE.py:CLASS", help="Score another memory too.")
-    ] = None,
-    weight: Annotated[list[str] | None, typer.Option(metavar="PILLAR=NUMBER")] = None,
-    ablate: Annotated[bool, typer.Option("--ablate", help="Also score broken forms.")] = False,
-    html: Annotated[Path | None, typer.Option(help="Write the report, with plots, here.")] = None,
+    path: Path | None = typer.Option(
+        None, "--suite", help="Your own scripts. [default: the shipped 40]"
+    ),
+    adapter: list[str] | None = option("Score another memory too.", metavar="FILE.py:CLASS"),
+    weight: list[str] | None = typer.Option(None, metavar="PILLAR=NUMBER"),
+    ablate: bool = flag("--ablate", "Also score broken forms."),
+    html: Path | None = option("Write the report, with plots, here."),
     as_json: Json = False,
 ) -> None:
     """Score emotional memory on four pillars, in a scratch store."""
@@ -71,10 +71,8 @@ def _load_adapter(given: str) -> "tuple[str, Factory]":
 def recall(
     run: Run,
     folder: Annotated[Path, typer.Argument(help="Holds queries.jsonl and episodes.jsonl.")],
-    episodes: Annotated[
-        list[Path] | None, typer.Option(help="Transcripts to use in place of episodes.jsonl.")
-    ] = None,
-    ablate: Annotated[bool, typer.Option("--ablate", help="Also score without each part.")] = False,
+    episodes: list[Path] | None = option("Transcripts to use in place of episodes.jsonl."),
+    ablate: bool = flag("--ablate", "Also score without each part."),
 ) -> None:
     """Score a recall set by kind and language, beside the baselines."""
     from affectgraph.evaluation.recall import evaluate_recall

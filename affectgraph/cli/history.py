@@ -1,4 +1,5 @@
 """Commands that put history in."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 import io
 import sys
@@ -10,18 +11,8 @@ import typer
 
 from affectgraph import caller
 from affectgraph.cli import render
-from affectgraph.cli.common import (
-    At,
-    EventId,
-    Project,
-    Run,
-    Yes,
-    agrees,
-    command,
-    confirm,
-    progress_bar,
-    warn,
-)
+from affectgraph.cli.common import Run, agrees, command, confirm, progress_bar, warn
+from affectgraph.cli.options import At, EventId, Project, Yes, flag, option
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.text import counted
 
@@ -38,32 +29,21 @@ def import_(
         list[Path] | None,
         typer.Argument(metavar="[PATH]...", help="[default: the coding agents' usual folders]"),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be read.")] = False,
+    dry_run: bool = flag("--dry-run", "Show what would be read."),
     yes: Yes = False,
-    date_order: Annotated[
-        str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2026.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="The text encoding. [default: detect]")
-    ] = None,
-    revive: Annotated[
-        bool, typer.Option("--revive", help="Also import what was forgotten.")
-    ] = False,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="MEANING=NAME",
-            help="A table's column for the conversation, role, text or time, as in text=Body.",
-        ),
-    ] = None,
-    user_is: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A speaker who is the user. Others are the agent."),
-    ] = None,
-    agent_is: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A speaker who is the agent. Others are the user."),
-    ] = None,
+    date_order: str | None = option("How to read 03/04/2026.", metavar="dmy|mdy"),
+    encoding: str | None = option("The text encoding. [default: detect]"),
+    revive: bool = flag("--revive", "Also import what was forgotten."),
+    column: list[str] | None = option(
+        "A table's column for the conversation, role, text or time, as in text=Body.",
+        metavar="MEANING=NAME",
+    ),
+    user_is: list[str] | None = option(
+        "A speaker who is the user. Others are the agent.", metavar="NAME"
+    ),
+    agent_is: list[str] | None = option(
+        "A speaker who is the agent. Others are the user.", metavar="NAME"
+    ),
 ) -> None:
     """Import transcripts or an export. Running it again adds only what is new."""
     from affectgraph.loaders.options import columns_from
@@ -147,26 +127,16 @@ def standard_input() -> str:
 def observe(
     run: Run,
     text: Annotated[str, typer.Argument(help="What was said, or - to read standard input.")],
-    scenario: Annotated[str | None, typer.Option(help="[default: the one in progress]")] = None,
-    role: Annotated[str, typer.Option(metavar="user|assistant|tool|observation")] = "user",
-    name: Annotated[str | None, typer.Option(help="The speaker's or tool's name.")] = None,
-    error: Annotated[bool, typer.Option("--error", help="The tool call failed.")] = False,
-    domain: Annotated[str | None, typer.Option(help="[default: inferred]")] = None,
+    scenario: str | None = option("[default: the one in progress]"),
+    role: str = typer.Option("user", metavar="user|assistant|tool|observation"),
+    name: str | None = option("The speaker's or tool's name."),
+    is_error: bool = flag("--error", "The tool call failed."),
+    domain: str | None = option("[default: inferred]"),
     project: Project = None,
     id: EventId = None,
     at: At = None,
 ) -> None:
     """Remember one message or tool result."""
-    text = standard_input() if text == "-" else text
-    result = run.memory.observe(
-        text,
-        scenario=scenario,
-        role=role,
-        id=id,
-        name=name,
-        is_error=error,
-        domain=domain,
-        project=project,
-        at=at,
-    )
-    run.show(result, render.update)
+    if text == "-":
+        run.arguments["text"] = standard_input()
+    run.show(run.memory.observe(**run.arguments), render.update)

@@ -1,4 +1,5 @@
 """Commands for lessons, the briefing and the digest."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 from datetime import datetime
 from functools import partial
@@ -9,20 +10,9 @@ import typer
 
 from affectgraph import caller
 from affectgraph.cli import render
-from affectgraph.cli.common import (
-    Limit,
-    Now,
-    Project,
-    Run,
-    Time,
-    Yes,
-    command,
-    confirm,
-    print_json,
-    time_option,
-    warn,
-)
+from affectgraph.cli.common import Run, command, confirm, print_json, warn
 from affectgraph.cli.history import standard_input
+from affectgraph.cli.options import Limit, Now, Project, Time, Yes, flag, option, time_option
 from affectgraph.model.text import counted
 
 app = typer.Typer()
@@ -31,14 +21,10 @@ app = typer.Typer()
 @command(app)
 def lessons(
     run: Run,
-    project: Annotated[str | None, typer.Option(help="Only those that hold in it.")] = None,
+    project: str | None = option("Only those that hold in it."),
     limit: Limit = 20,
-    evidence: Annotated[
-        bool, typer.Option("--evidence", help="Show where each was given.")
-    ] = False,
-    write: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep them in a block of, say, AGENTS.md.")
-    ] = None,
+    evidence: bool = flag("--evidence", "Show where each was given."),
+    write: Path | None = option("Keep them in a block of, say, AGENTS.md.", metavar="FILE"),
     yes: Yes = False,
     now: Now = None,
 ) -> None:
@@ -83,9 +69,7 @@ def edit_lesson(
     run: Run,
     id: str,
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]")] = None,
-    project: Annotated[
-        str | None, typer.Option(help='Move it there, or with "" make it general.')
-    ] = None,
+    project: str | None = option('Move it there, or with "" make it general.'),
 ) -> None:
     """Reword a lesson or move it, and keep its evidence."""
     lesson = run.memory.edit_lesson(id, " ".join(words) if words else None, project)
@@ -103,12 +87,10 @@ def drop_lesson(run: Run, id: str) -> None:
 def brief(
     run: Run,
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="- reads standard input.")],
-    scenario: Annotated[str | None, typer.Option(help="The conversation that it is in.")] = None,
-    project: Annotated[
-        str | None, typer.Option(help="[default: the scenario's, or this folder's]")
-    ] = None,
-    max_chars: Annotated[int, typer.Option(help="The block's budget.")] = 1500,
-    skip: Annotated[list[str] | None, typer.Option(help="An item's id, to leave it out.")] = None,
+    scenario: str | None = option("The conversation that it is in."),
+    project: str | None = option("[default: the scenario's, or this folder's]"),
+    max_chars: int = option("The block's budget.", 1500),
+    skip: list[str] | None = option("An item's id, to leave it out."),
     now: Now = None,
 ) -> None:
     """Print what an agent should know before it answers this message."""
@@ -128,7 +110,7 @@ def digest(
     run: Run,
     since: Annotated[datetime | None, time_option("[default: a week ago]")] = None,
     until: Time = None,
-    project: Annotated[str | None, typer.Option(help="Alone, it covers all its time.")] = None,
+    project: str | None = option("Alone, it covers all its time."),
     now: Now = None,
 ) -> None:
     """Sum up a week or a project: the work, the trouble, and what you had to repeat."""

@@ -1,4 +1,5 @@
 """Commands that search and show the memory."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 from datetime import datetime
 from functools import partial
@@ -7,7 +8,8 @@ from typing import Annotated
 import typer
 
 from affectgraph.cli import render
-from affectgraph.cli.common import Limit, Now, Run, ScenarioId, Time, command, warn
+from affectgraph.cli.common import Run, command, warn
+from affectgraph.cli.options import Limit, Now, ScenarioId, Time, flag, option
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -21,24 +23,24 @@ SubjectFlag = Annotated[str | None, typer.Option("--scenario", help="The same as
 def recall(
     run: Run,
     words: Annotated[list[str] | None, typer.Argument(metavar="QUERY")] = None,
-    feeling: Annotated[list[str] | None, typer.Option(help="Such as anxiety, bad or calm.")] = None,
-    arc: Annotated[str | None, typer.Option(help="Feelings in order: frustration,relief.")] = None,
-    avoid: Annotated[list[str] | None, typer.Option(help="A feeling to avoid.")] = None,
-    like: Annotated[str | None, typer.Option(help="Words that show the feeling to find.")] = None,
-    topic: Annotated[str | None, typer.Option(help="A topic, taken literally.")] = None,
-    solved: Annotated[bool | None, typer.Option("--solved/--unsolved")] = None,
+    feeling: list[str] | None = option("Such as anxiety, bad or calm."),
+    arc: str | None = option("Feelings in order: frustration,relief."),
+    avoid: list[str] | None = option("A feeling to avoid."),
+    like: str | None = option("Words that show the feeling to find."),
+    topic: str | None = option("A topic, taken literally."),
+    solved: bool | None = typer.Option(None, "--solved/--unsolved"),
     since: Time = None,
     until: Time = None,
-    order: Annotated[str | None, typer.Option(metavar="first|latest")] = None,
+    order: str | None = typer.Option(None, metavar="first|latest"),
     domain: Domain = None,
-    project: Annotated[str | None, typer.Option(help="Its whole name, or the last part.")] = None,
-    client: Annotated[str | None, typer.Option(help="Such as claude-code or codex.")] = None,
-    file: Annotated[str | None, typer.Option(help="A file that a tool call touched.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(help="A scenario to leave out.")] = None,
-    cold: Annotated[bool, typer.Option("--cold", help="Search cold scenarios too.")] = False,
-    boundaries: Annotated[bool, typer.Option(help="Leave out topics that were closed.")] = True,
+    project: str | None = option("Its whole name, or the last part."),
+    client: str | None = option("Such as claude-code or codex."),
+    file: str | None = option("A file that a tool call touched."),
+    exclude: list[str] | None = option("A scenario to leave out."),
+    cold: bool = flag("--cold", "Search cold scenarios too."),
+    boundaries: bool = option("Leave out topics that were closed.", True),
     limit: Limit = 5,
-    min_score: Annotated[float | None, typer.Option(help="0 never refuses.")] = None,
+    min_score: float | None = option("0 never refuses."),
     now: Now = None,
 ) -> None:
     """Find scenarios by how they felt and what they were about."""
@@ -93,9 +95,7 @@ def thread(run: Run, scenario: ScenarioId, now: Now = None) -> None:
 def show(
     run: Run,
     scenario: ScenarioId,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Every event, in full, with its id.")
-    ] = False,
+    everything: bool = flag("--all", "Every event, in full, with its id."),
     now: Now = None,
 ) -> None:
     """Show a scenario's events, expectations, emotions and edges."""
@@ -157,9 +157,9 @@ def why(
 def advise(
     run: Run,
     id: Subject = None,
-    task: Annotated[str | None, typer.Option(help="What is to be done next.")] = None,
-    prompt: Annotated[bool, typer.Option("--prompt", help="Print only the prompt block.")] = False,
-    max_chars: Annotated[int, typer.Option(help="The prompt block's budget.")] = 1500,
+    task: str | None = option("What is to be done next."),
+    prompt: bool = flag("--prompt", "Print only the prompt block."),
+    max_chars: int = option("The prompt block's budget.", 1500),
     now: Now = None,
 ) -> None:
     """Say how to go on, and what went badly before."""

@@ -1,4 +1,5 @@
 """Commands for an agent's runtime state. Only `restore` treats a session as restarted."""
+# ruff: noqa: B008 (typer declares options as defaults)
 
 import json
 from datetime import datetime, timedelta
@@ -6,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from affectgraph.cli.common import Run, command, print_json, time_option
+from affectgraph.cli.common import Run, command, print_json
+from affectgraph.cli.options import option, time_option
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
@@ -53,9 +55,7 @@ def list_(run: Run) -> None:
 
 @command(app)
 def show(
-    run: Run,
-    name: Name,
-    version: Annotated[int | None, typer.Option(help="Replay the log to this point.")] = None,
+    run: Run, name: Name, version: int | None = option("Replay the log to this point.")
 ) -> None:
     """Print the state, as JSON."""
     print_json(_open_existing(run, name).replay(version).as_json())
@@ -71,9 +71,9 @@ def log(run: Run, name: Name) -> None:
 def restore(
     run: Run,
     name: Annotated[str | None, typer.Argument(help="[default: the last]")] = None,
-    slice: Annotated[list[str] | None, typer.Option(help="Keep only these slices.")] = None,
+    slice: list[str] | None = option("Keep only these slices."),
     keep_messages: bool = True,
-    max_days: Annotated[float, typer.Option(min=0, max=36_500)] = 7,
+    max_days: float = typer.Option(7, min=0, max=36_500),
 ) -> None:
     """Restore a session after a restart, and print what was found, as JSON."""
     from affectgraph.model.runtime import SLICES
@@ -115,7 +115,7 @@ def grant(
     name: Name,
     action: str,
     pattern: Pattern = "/",
-    risk: Annotated[str, typer.Option(metavar="low|medium|high")] = "low",
+    risk: str = typer.Option("low", metavar="low|medium|high"),
     until: Until = None,
 ) -> None:
     """Grant an action."""

@@ -266,19 +266,9 @@ class Session:
         """Queue a message for this session's scenario, as `Memory.submit` does."""
         return self._observe(text, role)
 
-    def _observe(
-        self,
-        text: str,
-        role: str,
-        *,
-        kind: Any = None,
-        name: str | None = None,
-        is_error: bool = False,
-    ) -> str:
+    def _observe(self, text: str, role: str, *, kind: Any = None, **fields: Any) -> str:
         """Queue an event for this session's scenario, and return its id."""
-        message = requests.message(
-            text, self.name, role, None, datetime.now(UTC), name=name, is_error=is_error
-        )
+        message = requests.message(text, self.name, role, None, datetime.now(UTC), **fields)
         if kind:
             message.kind = kind
             message.role = None
