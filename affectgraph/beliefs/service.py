@@ -89,8 +89,11 @@ class _UnreadWordsError(Exception):
 class _Findings(dict[Hashable, object]):
     """Keeps what patterns found in words, so that no pattern runs under the write lock."""
 
-    def read(self, pattern: Callable[..., object], *words: Any) -> None:
-        self[pattern, *words] = pattern(*words)
+    saw_goodbye = False
+
+    def read(self, pattern: Callable[..., T], *words: Any) -> T:
+        found = self[pattern, *words] = pattern(*words)
+        return found
 
     def look_up(self, pattern: Callable[..., T], *words: Any) -> T:
         if (pattern, *words) not in self:
@@ -138,7 +141,7 @@ class Beliefs:
         if elsewhere := {i for proposal in proposals for i in proposal.evidence} - events.keys():
             events |= reads.events(elsewhere)
         findings = _Findings()
-        findings.read(cues.is_farewell, _last_user_text(dialogue))
+        findings.saw_goodbye = findings.read(cues.is_farewell, _last_user_text(dialogue))
         for proposal in proposals:
             findings.read(assess, proposal, sources_of(proposal, events))
             findings.read(cues.is_negated, proposal.proposition)
@@ -250,9 +253,9 @@ def _is_over(reads: Reads, scenario: StoredScenario, findings: _Findings) -> boo
     """Return whether a conversation is closed, or the user's last message was a goodbye."""
     if scenario.closed_at:
         return True
+    if not scenario.streaks.parted:  # no goodbye has come since the words were read
+        return findings.saw_goodbye
     text = _last_user_text(reads.dialogue(scenario.id, _RECENT_EVENTS))
-    if (cues.is_farewell, text) not in findings and not scenario.streaks.parted:
-        return False  # to start over for every new message could go on for ever
     return findings.look_up(cues.is_farewell, text)
 
 
