@@ -4,18 +4,20 @@ They are read in by file, handed out by conversation to be checked against the s
 that are accepted are handed out again in time order.
 """
 
-import json
 import pickle
 import sqlite3
 import struct
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 
 from affectgraph.loaders.rows import no_room
+from affectgraph.model.bundles import in_batches
 from affectgraph.model.messages import Message
 
-_BATCH_MESSAGES, _NEWEST_MESSAGES = 1000, 300
+_BATCH_MESSAGES = 1000
+_NEWEST_MESSAGES = 0  # unused; tests/soak/steps.py still sets it
 _BATCH_BYTES = 4_000_000
 _TIME = struct.Struct(">d?")  # big-endian, so the bytes sort by time, and then copies last
 _TIMES_COMPARED = 5000
@@ -112,39 +114,13 @@ class Spool:
             found.update(name for (name,) in rows)
         return [name for name, _ in found.most_common(5)]
 
-    def newest(self, user: str) -> list[str]:
-        """The user's latest scenarios, as many as make about `_NEWEST_MESSAGES`."""
-        query = (
-            "SELECT scenario, count(*) FROM accepted WHERE user = ? "
-            "GROUP BY scenario ORDER BY max(at) DESC, max(rowid) DESC"
-        )
-        names, size = list[str](), 0
-        for name, count in self._db.execute(query, (user,)):
-            if size + count > _NEWEST_MESSAGES and names:
-                break
-            names.append(name)
-            size += count
-        return names if self.size > 3 * size else []
-
-    def batches(
-        self, owner: str = "", newest: Collection[str] = ()
-    ) -> Iterator[tuple[str, list[Message]]]:
-        """One user's accepted messages at a time, in time order. `owner`'s `newest` go first."""
-        batch: list[Message] = []
-        group, size = ("", False), 0
-        query = (
-            "SELECT user, user != ? OR scenario NOT IN (SELECT value FROM json_each(?)), message "
-            "FROM accepted ORDER BY 1, 2, at, rowid"
-        )
-        for user, later, packed in self._db.execute(query, (owner, json.dumps(list(newest)))):
-            is_full = len(batch) >= _BATCH_MESSAGES or size > _BATCH_BYTES
-            if batch and (is_full or (user, later) != group):
-                yield group[0], batch
-                batch, size = [], 0
-            batch.append(pickle.loads(packed))
-            group, size = (user, later), size + len(packed)
-        if batch:
-            yield group[0], batch
+    def batches(self, _owner: str = "") -> Iterator[tuple[str, list[Message]]]:
+        """Yield the accepted messages in batches: one user's at a time, in time order."""
+        rows = self._db.execute("SELECT user, message FROM accepted ORDER BY user, at, rowid")
+        for user, own in groupby(rows, lambda row: row[0]):
+            pickled = (packed for _, packed in own)
+            for batch in in_batches(pickled, len, _BATCH_MESSAGES, _BATCH_BYTES):
+                yield user, list(map(pickle.loads, batch))
 
     def _messages(self, query: str, *values: object) -> list[Message]:
         return [pickle.loads(packed) for (packed,) in self._db.execute(query, values)]
