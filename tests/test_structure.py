@@ -1,6 +1,7 @@
 """Rules of the layout that import-linter cannot see."""
 
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -53,12 +54,15 @@ def test_every_module_and_public_class_says_what_it_is_for():
     assert silent == []
 
 
-def test_every_field_of_a_record_is_stored():
-    not_stored = {
-        "Emotion": {"vividness", "present"},
-        "Edge": {"source", "target"},
-        "Verdict": {"belief"},
-    }
-    for record in codec._CLASSES:
-        declared = {field.name for field in codec._fields(record)[0]}
-        assert record.model_fields.keys() ^ declared == not_stored.get(record.__name__, set())
+def test_every_property_that_a_release_stored_keeps_its_name_and_type():
+    declared = {node.__label__: node.defined_properties() for node in codec.node_classes()}
+    by_cypher_or_rows = re.compile(r"ag_|growing_|cold_|last_(segment|topic)$")
+    beside_the_record = {"mood", "seen", "ends", "writes", "nodes", "strength", "due"}
+    dump = json.loads((Path(__file__).parent / "fixtures/format-2/store.json").read_text())
+    for node in dump["nodes"]:
+        properties = declared[node["label"]]
+        for name, value in node["values"].items() if len(properties) > 2 else ():
+            if name in properties and not isinstance(value, dict):  # a dict stands for bytes
+                assert properties[name].deflate(properties[name].inflate(value)) == value
+            elif name not in properties:
+                assert by_cypher_or_rows.match(name) or name in beside_the_record

@@ -1,13 +1,19 @@
-"""Records to stored properties and back."""
+"""Declare the graph's nodes from the records, and convert records to stored properties and back.
+
+neomodel's connection is never opened: its classes only convert properties and give the uniqueness
+constraints. docs/architecture.md lists the nodes and their relationships.
+"""
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
-from neomodel import JSONProperty
+import neomodel
+from neomodel.properties import Property
 
-from affectgraph.graph import nodes
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
@@ -20,54 +26,139 @@ from affectgraph.model.topics import StoredTopic
 Row = dict[str, Any]
 R = TypeVar("R", bound=Record)
 
-_CLASSES: dict[type[Record], Any] = {
-    StoredScenario: nodes.Scenario,
-    Event: nodes.Event,
-    Emotion: nodes.Emotion,
-    Expectation: nodes.Expectation,
-    Segment: nodes.Segment,
-    StoredTopic: nodes.Topic,
-    Domain: nodes.Domain,
-    StoredPersona: nodes.Persona,
-    LogEntry: nodes.Signal,
-    Belief: nodes.Belief,
-    Verdict: nodes.Verdict,
-    Teaching: nodes.Teaching,
-    LessonNote: nodes.LessonNote,
-    Edge: nodes.EmotionEdge,
+_LABELS: dict[type[Record], str] = {
+    StoredScenario: "Scenario",
+    StoredPersona: "Persona",
+    StoredTopic: "Topic",
+    LogEntry: "Signal",
+    **{r: r.__name__ for r in (Event, Emotion, Expectation, Segment, Domain, Belief, Verdict)},
+    **{r: r.__name__ for r in (Teaching, LessonNote)},
+}
+# These nodes have no record: only Cypher writes them. The lasting ones outlive their user.
+_LASTING_LABELS = ("Forgotten", "Erasure", "Revocation", "AffectGraphStore")
+_PLAIN_LABELS = ("Stub", "Waiting", "ImportedFile", *_LASTING_LABELS)
+_NOT_STORED: dict[type[Record], set[str]] = {
+    Emotion: {"vividness", "present"},
+    Edge: {"source", "target"},
+    Verdict: {"belief"},
+}
+# neomodel reserves `id`. The other properties keep the names that they were first stored under.
+_STORED_AS = {
+    "id": "uid",
+    "Segment.terms": "ag_terms",
+    "Segment.points": "moments",
+    "Scenario.last_emotion": "left",
+    "Scenario.fixed": "settled",
+    "Persona.cold_folder": "shelf",
+    "Persona.files_to_delete": "litter",
 }
 
 
-class _Field(NamedTuple):
-    name: str
-    stored_as: str
-    converter: Any
+class BytesProperty(Property[bytes]):
+    """A byte string, which neomodel has no property for."""
+
+    def inflate(self, value: Any, rethrow: bool = False) -> bytes:
+        return bytes(value)
+
+    def deflate(self, value: Any, rethrow: bool = False) -> bytes:
+        return bytes(value)
+
+
+_SCALARS: dict[object, Any] = {
+    str: neomodel.StringProperty,
+    bool: neomodel.BooleanProperty,
+    int: neomodel.IntegerProperty,
+    float: neomodel.FloatProperty,
+    datetime: neomodel.DateTimeProperty,
+    bytes: BytesProperty,
+}
+
+
+class Owned(neomodel.StructuredNode):
+    """A node of one user. Its `ag_key` starts with the hash of their name."""
+
+    __abstract_node__ = True
+    # Keeps these labels out of neomodel's main registry, where the host program may use them too.
+    __target_databases__: ClassVar = ["affectgraph"]
+
+    ag_key = neomodel.StringProperty(unique_index=True)
+    ag_user = neomodel.StringProperty()
+
+
+def _property_for(annotation: Any) -> Any:
+    """Return the neomodel property for a field's type. What Neo4j has no type for is JSON."""
+    origin = get_origin(annotation)
+    arguments = [argument for argument in get_args(annotation) if argument is not NoneType]
+    if origin is Literal:
+        return neomodel.StringProperty()
+    if origin in (Annotated, Union, UnionType):
+        return _property_for(arguments[0])
+    if origin is tuple and arguments[0] in _SCALARS and arguments[-1] is ...:
+        return neomodel.ArrayProperty(_property_for(arguments[0]))
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]()
+    return neomodel.JSONProperty(ensure_ascii=False)
 
 
 @cache
-def _fields(kind: type[Record]) -> tuple[list[_Field], set[str]]:
-    declared = _CLASSES[kind].defined_properties(aliases=False, rels=False)
-    fields = [
-        _Field("id" if name == "uid" else name, converter.get_db_property_name(name), converter)
-        for name, converter in declared.items()
-        if not name.startswith("ag_")
+def _properties(kind: type[Record]) -> list[tuple[str, str, Any]]:
+    """Return each stored field of a record: its name, its property's name, and that property."""
+    found = []
+    for name, field in kind.model_fields.items():
+        if name not in _NOT_STORED.get(kind, ()):
+            stored_as = _STORED_AS.get(f"{_LABELS.get(kind)}.{name}") or _STORED_AS.get(name, name)
+            found.append((name, stored_as, _property_for(field.annotation)))
+    return found
+
+
+@cache
+def _json_fields(kind: type[Record]) -> set[str]:
+    """Return the fields of a record that are stored as JSON."""
+    return {name for name, _, one in _properties(kind) if isinstance(one, neomodel.JSONProperty)}
+
+
+@cache
+def node_classes() -> list[Any]:
+    """Return a neomodel class for each label, with the properties of its record."""
+    declared = {
+        label: {stored_as: one for _, stored_as, one in _properties(kind)}
+        for kind, label in _LABELS.items()
+    }
+    labels = [*declared, *_PLAIN_LABELS]
+    return [type(label, (Owned,), declared.get(label, {})) for label in labels]
+
+
+def erasable_labels() -> list[str]:
+    """Return the labels of a user's own nodes, but for the scenarios and the persona."""
+    return sorted({*_LABELS.values(), *_PLAIN_LABELS} - {"Scenario", "Persona", *_LASTING_LABELS})
+
+
+def constraints() -> list[str]:
+    """Return the statements that create the uniqueness constraints."""
+    return [
+        f"CYPHER 25 CREATE CONSTRAINT ag_{node.__label__.lower()}_{name.removeprefix('ag_')} "
+        f"IF NOT EXISTS FOR (n:{node.__label__}) REQUIRE n.{name} IS UNIQUE"
+        for node in node_classes()
+        for name, field in node.defined_properties(aliases=False, rels=False).items()
+        if field.unique_index
     ]
-    return fields, {field.name for field in fields if isinstance(field.converter, JSONProperty)}
 
 
 def deflate(record: Record) -> Row:
-    fields, nested = _fields(type(record))
+    """Convert a record to the properties that store it."""
+    nested = _json_fields(type(record))
     values = record.__dict__ | (record.model_dump(mode="json", include=nested) if nested else {})
     return {
         stored_as: None if values[name] is None else converter.deflate(values[name])
-        for name, stored_as, converter in fields
+        for name, stored_as, converter in _properties(type(record))
     }
 
 
 def inflate(kind: type[R], stored: Mapping[str, Any], **extra: Any) -> R:
+    """Make a record from stored properties, and from the `extra` fields that are not stored."""
     values = {
         name: converter.inflate(stored[stored_as])
-        for name, stored_as, converter in _fields(kind)[0]
+        for name, stored_as, converter in _properties(kind)
         if stored.get(stored_as) is not None
     }
     return kind.model_validate(values | extra)

@@ -7,9 +7,8 @@ from typing import Any
 
 from affectgraph.errors import StorageError
 from affectgraph.graph import bundles, lessons
-from affectgraph.graph.codec import inflate
+from affectgraph.graph.codec import erasable_labels, inflate
 from affectgraph.graph.ledger import Ledger
-from affectgraph.graph.nodes import erasable_labels
 from affectgraph.graph.reads import Node, Reads
 from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle

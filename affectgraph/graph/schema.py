@@ -8,7 +8,7 @@ from neo4j.exceptions import ClientError
 
 from affectgraph import cypher
 from affectgraph.errors import StorageError
-from affectgraph.graph import nodes
+from affectgraph.graph import codec
 
 Execute = Callable[..., list[dict[str, Any]]]
 """Runs one statement, with parameters, in a transaction of its own."""
@@ -40,7 +40,7 @@ def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> tuple[str, set[
             f"{len(steps)}. It was written by a newer release: upgrade affectgraph."
         )
     for reached, step in enumerate(steps[version:], version + 1):
-        _apply(execute, [*nodes.constraints(), *step], reached, [])
+        _apply(execute, [*codec.constraints(), *step], reached, [])
     (store,) = found if version == len(steps) else execute(cypher.query("schema/version"))
     return store["identity"], set(store["widths"])
 

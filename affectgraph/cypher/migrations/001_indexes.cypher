@@ -1,4 +1,4 @@
-// Format 1: the indexes. Uniqueness constraints come from graph/nodes.py. No parameters.
+// Format 1: the indexes. Uniqueness constraints come from graph/codec.py. No parameters.
 CYPHER 25
 CREATE INDEX ag_scenario_recent IF NOT EXISTS FOR (n:Scenario) ON (n.ag_user, n.last_at);
 CYPHER 25
