@@ -101,10 +101,10 @@ class Tx:
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
 
-    def lock(self, event_ids: Collection[str] = ()) -> Row:
-        """Take the user's write lock. Returns the row of `ledger/lock`."""
+    def lock(self, event_ids: Collection[str], scenario_ids: Collection[str]) -> Row:
+        """Take the user's write lock, and return the row of `ledger/lock`."""
         while True:
-            (row,) = self.run("ledger/lock", ids=list(event_ids))
+            (row,) = self.run("ledger/lock", events=list(event_ids), scenarios=list(scenario_ids))
             if row["persona"]:  # else the user was forgotten while this waited for their node
                 return row
 

@@ -1,9 +1,9 @@
 """The working set of one write transaction: what it has loaded, and what it has yet to save."""
 
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
@@ -24,33 +24,19 @@ from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
 
 
-class Carried(NamedTuple):
-    """What a write knew of its one scenario. It spares the next write its queries.
-
-    It holds only if no other write has come between, which the lock's count of `writes` shows.
-    """
-
-    writes: int
-    persona: StoredPersona
-    scenario: StoredScenario
-    segment: Segment
-    topic: StoredTopic
-    pending: dict[str, Expectation]
-    moods: dict[str, Mood]
-    routes: int
-    spreads: dict[str, Any]
-
-
 class Ledger:
-    """Making one takes the user's lock. Many events can share it, and then share its queries.
+    """What one write transaction has loaded, and has yet to save. Making one takes the lock.
 
-    `reads` sees the scenarios, domains and edges that wait here, since it saves them first.
-    `routes` goes up whenever the routes that a signal can take may have changed.
+    `events` are those that the write may add: their scenarios are loaded, and `seen` has the ids
+    of those that are stored already. `reads` sees the scenarios, domains and edges that wait here,
+    since it saves them first. `routes` goes up whenever a signal's routes may have changed.
     """
 
-    def __init__(self, tx: Tx, files: ColdFiles, event_ids: Collection[str] = ()) -> None:
-        self.tx, self.reads = tx, Reads(self.run, tx.rows, files)
-        row = tx.lock(event_ids)
+    def __init__(self, tx: Tx, files: ColdFiles, events: Sequence[Event] = ()) -> None:
+        self.tx = tx
+        self.reads = Reads(self.run, tx.rows, files)
+        scenario_ids = sorted({event.scenario_id for event in events if event.scenario_id})
+        row = tx.lock([event.id for event in events], scenario_ids)
         self.persona = inflate(StoredPersona, row["persona"])
         self.is_new = "signals" not in row["persona"]
         if self.is_new:
@@ -64,13 +50,14 @@ class Ledger:
         self.latest_topics: dict[str, StoredTopic] = {}
         self.pending: dict[str, dict[str, Expectation]] = {}
         self.routes = 0
-        self.spreads: dict[str, Any] = {}
-        """The propagator's traversals, by their scenario."""
-        self.may_carry = False
-        """Set by a write that only adds messages."""
+        self._add_loaded(scenario_ids, row["scenarios"])
+        is_turn = len(scenario_ids) == 1 and all(event.kind == "message" for event in events)
+        self.turn_in = scenario_ids[0] if is_turn else None
+        """The scenario, if the write only adds messages to one."""
+        self.previous_write = self.persona.last_write
+        self.change_persona(last_write=uuid.uuid4().hex)
         self.erases = False
         """Set by a write that erases text, which must then leave the database's files too."""
-        self._writes = row["persona"]["writes"]
         self.discarded = False
         """Set when the user is gone, so that there is nothing to save."""
 
@@ -90,23 +77,6 @@ class Ledger:
         self._entries: list[LogEntry] = []
         self._teachings: list[Teaching] = []
 
-    def carried(self) -> Carried | None:
-        """For the next write, once this one is saved."""
-        (name, scenario), *others = self.scenarios.items() or [("", None)]
-        segment, topic = self.latest_segments.get(name), self.latest_topics.get(name)
-        if others or not (self.may_carry and scenario and segment and topic):
-            return None
-        known = self.pending.get(name, {}), self.moods, self.routes, self.spreads
-        return Carried(self._writes, self.persona, scenario, segment, topic, *known)
-
-    def take_up(self, last: Carried) -> None:
-        if (last.writes + 1, last.persona) == (self._writes, self.persona):
-            name = last.scenario.id
-            self.scenarios[name], self.pending[name] = last.scenario, dict(last.pending)
-            self.latest_segments[name], self.latest_topics[name] = last.segment, last.topic
-            self.moods = last.moods | self.moods
-            self.routes, self.spreads = last.routes, dict(last.spreads)
-
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
         """Run a query that must see the scenarios, domains and edges as they now are."""
         self._save_structure()
@@ -119,20 +89,22 @@ class Ledger:
         return self.tx.run(name, **parameters)
 
     def load(self, ids: Iterable[str]) -> None:
-        wanted = sorted(set(ids) - self.scenarios.keys())
+        """Load those of these scenarios that are not loaded yet, in one query."""
+        if wanted := sorted(set(ids) - self.scenarios.keys()):
+            self._add_loaded(wanted, self.tx.lock((), wanted)["scenarios"])
+
+    def _add_loaded(self, wanted: Iterable[str], rows: Iterable[Any]) -> None:
         self.scenarios |= dict.fromkeys(wanted)
-        for row in self.tx.run("ledger/load_scenarios", ids=wanted) if wanted else []:
-            scenario = inflate(StoredScenario, row["scenario"])
-            self.scenarios[scenario.id] = scenario
-            self.fingerprints[scenario.id] = row["scenario"].get("seen") or b""
-            self.moods.setdefault(scenario_node(scenario.id), unpack_mood(row["scenario"]["mood"]))
-            if row["segment"]:
-                self.latest_segments[scenario.id] = inflate(Segment, row["segment"])
-            if row["topic"]:
-                self.latest_topics[scenario.id] = inflate(StoredTopic, row["topic"])
-            self.pending[scenario.id] = {
-                x["uid"]: inflate(Expectation, x) for x in row["expectations"]
-            }
+        for stored, segment, topic, pending in rows:
+            name = stored["uid"]
+            self.scenarios[name] = inflate(StoredScenario, stored)
+            self.fingerprints[name] = stored.get("seen") or b""
+            self.moods.setdefault(scenario_node(name), unpack_mood(stored["mood"]))
+            self.pending[name] = {x["uid"]: inflate(Expectation, x) for x in pending}
+            if segment:
+                self.latest_segments[name] = inflate(Segment, segment)
+            if topic:
+                self.latest_topics[name] = inflate(StoredTopic, topic)
 
     def find(self, scenario_id: str) -> StoredScenario | None:
         self.load([scenario_id])
@@ -321,15 +293,14 @@ class Ledger:
         moods: dict[str, list[Any]] = {"s": [], "d": []}
         for node in sorted(self._moved):
             moods[node[0]].append([rows.owner + node, pack_mood(self.moods[node])])
-        growing = carried.segment if (carried := self.carried()) else None
+        segments = list(self._segments.values())
+        growing = segments[-1] if segments and self.turn_in else None
         self.tx.save_all(
             {
                 "ledger/save_scenarios": [rows.scenario(s) for s in self._scenarios.values()],
                 "ledger/add_events": [rows.event(*annotated) for annotated in self._events],
                 "ledger/add_emotions": [rows.emotion(emotion) for emotion in self._emotions],
-                "ledger/save_segments": [
-                    rows.segment(g, growing=g is growing) for g in self._segments.values()
-                ],
+                "ledger/save_segments": [rows.segment(g, growing=g is growing) for g in segments],
                 "ledger/save_topics": [rows.topic(topic) for topic in self._topics.values()],
                 "ledger/save_signals": [rows.entry(entry) for entry in self._entries],
                 "ledger/save_states": [],

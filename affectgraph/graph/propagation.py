@@ -4,13 +4,19 @@ Marking a node at its first visit would make the answer depend on the order of t
 enumerating paths meets millions of them in a graph of 200 nodes.
 """
 
+import threading
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.model.signals import Reached, Rules, scenario_node
 
 _LONGEST_REUSE = 3600
+_last_turns: "LRUCache[str, Propagator]" = LRUCache(256)
+"""The propagators of the latest writes that only added messages, by the id of each write."""
+_last_turns_lock = threading.Lock()
 
 
 class Spread(NamedTuple):
@@ -20,7 +26,9 @@ class Spread(NamedTuple):
     cut: bool = False
 
 
-class _Known(NamedTuple):
+class _Traversal(NamedTuple):
+    """A spread, which holds from `since` to `until` while the ledger's `routes` stay the same."""
+
     spread: Spread
     routes: int
     since: float
@@ -31,22 +39,41 @@ class Propagator:
     """Finds whom signals reach, reusing a traversal until a route changes or goes stale."""
 
     def __init__(self, ledger: Ledger, rules: Rules) -> None:
-        self._ledger, self._rules = ledger, rules
-        self._known: dict[str, _Known] = ledger.spreads
+        self._ledger = ledger
+        self._rules = rules
+        self._known: dict[str, _Traversal] = {}
+        if ledger.turn_in:
+            self._take_over(ledger.turn_in)
+
+    def _take_over(self, scenario_id: str) -> None:
+        """Reuse the traversal of the user's previous write, if that was a turn in this scenario."""
+        ledger = self._ledger
+        with _last_turns_lock:
+            last = _last_turns.pop(ledger.previous_write, None)
+            _last_turns[ledger.persona.last_write] = self
+        known = last._known.get(scenario_id) if last else None
+        if last and known and known.routes == last._ledger.routes:
+            self._known[scenario_id] = known._replace(routes=ledger.routes)
+            ledger.moods = last._ledger.moods | ledger.moods
 
     def spread(self, scenario_id: str, at: float) -> Spread:
+        """Return whom a signal reaches that the scenario sends at this time."""
         known = self._known.get(scenario_id)
         if not (known and known.routes == self._ledger.routes and known.since <= at <= known.until):
             known = self._known[scenario_id] = self._traverse(scenario_id, at)
         return known.spread
 
-    def _traverse(self, scenario_id: str, at: float) -> _Known:
-        ledger, rules = self._ledger, self._rules
-        owner, window = ledger.tx.rows.owner, rules.open_hours * 3600
+    def _traverse(self, scenario_id: str, at: float) -> _Traversal:
+        """Walk the graph outward from a scenario, one query for each level."""
+        ledger = self._ledger
+        rules = self._rules
+        owner = ledger.tx.rows.owner
+        window = rules.open_hours * 3600
         best = {owner + scenario_node(scenario_id): 1.0}
         frontier = list(best)
         found: dict[str, Reached] = {}
-        cut, until = False, at + _LONGEST_REUSE
+        cut = False
+        until = at + _LONGEST_REUSE
         for level in range(rules.max_levels + 1):
             frontier = [key for key in frontier if best[key] * rules.hop_decay > rules.reach_floor]
             if not frontier:
@@ -75,11 +102,11 @@ class Propagator:
                     ledger.moods[node] = unpack_mood(mood)
                 if changed and last_at is not None:
                     until = min(until, last_at + window)
-        return _Known(Spread(_needed(found), cut), ledger.routes, at, until)
+        return _Traversal(Spread(_needed(found), cut), ledger.routes, at, until)
 
 
 def _needed(found: dict[str, Reached]) -> tuple[Reached, ...]:
-    """The changed nodes, and the others that their paths go through, strongest first."""
+    """Return the changed nodes, and those that their paths go through, strongest first."""
     kept: dict[str, Reached] = {}
     for reached in found.values():
         step = reached if reached.changed else None

@@ -10,7 +10,7 @@ from affectgraph.graph.cold_files import ColdFiles, Saved
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.results import Project
 from affectgraph.model.scenarios import (
     DERIVED,
@@ -24,7 +24,7 @@ from affectgraph.model.scenarios import (
 )
 from affectgraph.model.signals import Descendant, LogEntry, Mood, Rules
 from affectgraph.model.teachings import Teaching
-from affectgraph.model.topics import Fix, StoredTopic
+from affectgraph.model.topics import StoredTopic
 
 _PAGE, _LOG_PAGE = 1000, 2000
 _IN_THE_FILE: dict[str, type[Record]] = {
@@ -68,15 +68,6 @@ class DomainNode(NamedTuple):
     mood: Mood
     related: dict[str, float]
     scenarios: int
-
-
-class Past(NamedTuple):
-    """A scenario as a precedent. `later_fix` is from a scenario that continues it."""
-
-    scenario: StoredScenario
-    topics: list[StoredTopic]
-    worst: Gap | None
-    later_fix: Fix | None
 
 
 def node_of(row: Row) -> Node:
@@ -302,17 +293,6 @@ class Reads:
         """Each hot scenario, with the vividness of its most vivid emotion."""
         rows = self.pages("reads/vividness", now=now.timestamp())
         return ((node_of(row["scenario"]), row["vividness"]) for row in rows)
-
-    def precedents(self, ids: Sequence[str]) -> list[Past]:
-        return [
-            Past(
-                inflate(StoredScenario, row["scenario"]),
-                [inflate(StoredTopic, topic) for topic in row["topics"]],
-                row["gap"] and Gap.model_validate_json(row["gap"]),
-                row["later_fix"] and Fix.model_validate_json(row["later_fix"]),
-            )
-            for row in self.run("reads/precedents", ids=ids)
-        ]
 
 
 def _entries(rows: Iterable[Row]) -> list[LogEntry]:

@@ -2,27 +2,25 @@
 
 import contextlib
 import logging
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, TypeVar
-
-from cachetools import LRUCache
 
 from affectgraph.errors import StorageError
 from affectgraph.graph import records
 from affectgraph.graph.codec import Row, Rows, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database, Tx
-from affectgraph.graph.ledger import Carried, Ledger
+from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
+from affectgraph.model.events import Event
 from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
-_SWEEP_BATCH, _CARRYING_USERS = 1000, 256
+_SWEEP_BATCH = 1000
 # A call begins with one of these. The leader's bookmark then makes a follower wait until it has
 # every earlier write, whichever server took that.
 _FROM_THE_LEADER = (
@@ -39,23 +37,12 @@ class _RollBack(Exception):
 
 
 class Background:
-    """What outlasts a call: writes that no answer waits for, and what the last write knew."""
+    """What outlasts a call: writes that no answer waits for."""
 
     def __init__(self) -> None:
         self.worker = ThreadPoolExecutor(1, "background")
         self.notes: dict[str, dict[str, LessonNote]] = defaultdict(dict)
         """By user: those that wait for that user's next event."""
-        self._carried: LRUCache[str, Carried | None] = LRUCache(_CARRYING_USERS)
-        self._lock = threading.Lock()
-
-    def carry(self, user: str, carried: Carried | None) -> None:
-        with self._lock:
-            self._carried[user] = carried
-
-    def carried(self, user: str, scenario_id: str | None) -> Carried | None:
-        with self._lock:
-            found = self._carried.get(user)
-        return found if found and found.scenario.id == scenario_id else None
 
     def wait(self) -> None:
         self.worker.submit(int).result()
@@ -79,41 +66,31 @@ class Store:
             self._rows, lambda tx: tx.run(name, **parameters), write=write, atomic=False
         )
 
-    def carried(self, scenario_id: str | None) -> Carried | None:
-        """What the last write from here knew, if it was to that scenario. It may be outdated."""
-        return self._background.carried(self.user, scenario_id)
-
     def write(
         self,
         work: Callable[[Ledger], T],
-        event_ids: Collection[str] = (),
+        events: Sequence[Event] = (),
         *,
         insist: bool = False,
-        last: Carried | None = None,
     ) -> T:
         """Run `work` and save its ledger. It may be run again, so it must have no side effects.
 
         With `insist`, failing to delete cold files afterwards is an error. Else they wait.
         """
-        waiting_notes = self._background.notes.get(self.user, {}) if event_ids else {}
+        waiting_notes = self._background.notes.get(self.user, {}) if events else {}
         notes = list(waiting_notes.values())
 
-        def attempt(tx: Tx) -> tuple[T, bool, Carried | None]:
-            ledger = Ledger(tx, self.files, event_ids)
-            if last:
-                ledger.take_up(last)
+        def attempt(tx: Tx) -> tuple[T, bool]:
+            ledger = Ledger(tx, self.files, events)
             waiting = ledger.persona.files_to_delete
             result = work(ledger)
             ledger.put_notes(notes)
             ledger.save()
             self._before_commit(ledger)
             unused = () if ledger.discarded else ledger.persona.files_to_delete
-            return result, bool(unused) and (not event_ids or unused != waiting), ledger.carried()
+            return result, bool(unused) and (not events or unused != waiting)
 
-        result, files_wait, carried = self.database.transact(
-            self._rows, attempt, write=True, atomic=True
-        )
-        self._background.carry(self.user, carried)
+        result, files_wait = self.database.transact(self._rows, attempt, write=True, atomic=True)
         for note in notes:
             waiting_notes.pop(note.id, None)
         if files_wait:

@@ -302,7 +302,7 @@ class StoredPersona(Record):
     `files_to_delete` are cold files that nothing points to any more. `stale` says that the moods
     are yet to be replayed from the log. `erasing` and `rederiving` are set during those jobs.
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
-    `early` is only read by the upgrade from format 2.
+    `last_write` changes with every write. `early` is only read by the upgrade from format 2.
     """
 
     signals: int = 0
@@ -331,6 +331,7 @@ class StoredPersona(Record):
     early: dict[str, Any] | None = None
     boundaries: tuple[Boundary, ...] = ()
     taught: str = ""
+    last_write: str = ""
     projects: dict[str, KnownProject] = {}
 
     @property

@@ -1,7 +1,6 @@
 """Commit events for one user."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -23,10 +22,6 @@ from affectgraph.write.writer import Writer, scenario_to_join
 T = TypeVar("T")
 
 
-class _AnotherReply(Exception):
-    """The message was read as the answer to a reply that is not the latest."""
-
-
 class Writes:
     """One user's writes. `rules` are those of the settings, which apply to a new memory."""
 
@@ -40,10 +35,6 @@ class Writes:
         """Store one message. A user's is read together with the reply that it answers."""
         if not message.text.strip() and message.role != "tool":  # it was only our own advice
             return Update(event_id=message.id, scenario_id=message.scenario_id, new=False)
-        if message.role == "user" and (last := self.store.carried(message.scenario_id)):
-            message.before = last.scenario.last_reply
-            with suppress(_AnotherReply):
-                return self._commit(self.preparer.messages([message], at), message.before)
         if message.role == "user" and message.scenario_id:
             message.before = self.store.reads.last_reply(message.scenario_id)
         elif message.role == "user":
@@ -81,14 +72,10 @@ class Writes:
         """Commit the events together, and report on the last."""
         return self._commit(self.preparer.events(events))
 
-    def _commit(self, items: list[AnnotatedEvent], reply: str | None = None) -> Update:
+    def _commit(self, items: list[AnnotatedEvent]) -> Update:
         """Apply the events unless the first is stored already, and report on the last."""
 
         def work(writer: Writer) -> Update:
-            if reply is not None:
-                scenario = writer.ledger.find(str(items[0].event.scenario_id))
-                if reply != (scenario.last_reply if scenario else ""):
-                    raise _AnotherReply
             if writer.is_new(items[0].event):
                 return [writer.apply_if_new(item) for item in items][-1]
             event = items[-1].event
@@ -120,31 +107,25 @@ class Writes:
         width = next((len(item.vector) for item in items if item.vector), 0)
         if width:
             self.store.database.need_width(width)
-        is_talk = len({item.event.scenario_id for item in items}) == 1 and all(
-            item.event.kind == "message" for item in items
-        )
-        last = self.store.carried(items[0].event.scenario_id) if is_talk else None
 
         def attempt(ledger: Ledger) -> T:
             if ledger.persona.is_incomplete and not as_job:
                 raise StartOver
             if items:
-                self._admit(ledger, items, width)
-            ledger.may_carry = is_talk
+                self._admit(ledger, width)
             return work(Writer(ledger, self.rules.in_force(ledger.persona.rules), outputs))
 
         while True:
             try:
-                ids = [item.event.id for item in items]
-                return self.store.write(attempt, ids, insist=insist, last=last)
+                return self.store.write(attempt, [item.event for item in items], insist=insist)
             except StartOver as needed:
                 if needed.sentences or needed.items:
                     outputs.add(needed, self.preparer, self.store.reads.persona())
                 else:
                     self.jobs.finish()
 
-    def _admit(self, ledger: Ledger, items: Sequence[AnnotatedEvent], width: int) -> None:
-        """Check that the memory can take these events. Its first ones fix its rules and models."""
+    def _admit(self, ledger: Ledger, width: int) -> None:
+        """Check that the memory can take new events. Its first ones fix its rules and models."""
         persona = ledger.persona
         if persona.is_outdated or not self.jobs.has_checked:
             self.jobs.check(persona)
@@ -155,7 +136,6 @@ class Writes:
             if persona.encoder is None:
                 ledger.change_persona(encoder=encoder.name, reader=self.preparer.reader_name)
             ledger.change_persona(width=width)
-        ledger.load(item.event.scenario_id for item in items if item.event.scenario_id)
 
     def catch_up_to(self, now: datetime) -> None:
         """Store the deadlines and expiries up to `now`, as far as the clock has come."""

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from affectgraph import InvalidInputError, Memory
-from affectgraph.graph.store import Background
+from affectgraph.graph.propagation import Propagator
 from affectgraph.write.growing import Histories
 from tests.helpers import CORRECTIONS, T, everything, later
 
@@ -25,15 +25,15 @@ def talk(size):
     return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(turns)]
 
 
-def test_a_turn_needs_only_the_lock_and_one_write(memory, queries):
-    for number, message in enumerate(talk(10)):
+def test_a_turn_needs_only_the_last_reply_the_lock_and_one_write(memory, queries):
+    for message in [*talk(8), *[{"role": "user", "content": CORRECTIONS[1]}] * 2]:
         queries.clear()
-        said = message["content"] if number < 8 else CORRECTIONS[1]
-        memory.observe(said, scenario="a", role="user" if number > 7 else message["role"], at=T)
-    assert [name.partition("+")[0] for name in queries] == ["ledger/lock", "ledger/save_scenarios"]
+        memory.observe(message["content"], scenario="a", role=message["role"], at=T)
+    names = [name.partition("+")[0] for name in queries]
+    assert names == ["reads/last_reply", "ledger/lock", "ledger/save_scenarios"]
 
 
-def test_what_a_write_carries_over_gives_way_to_any_other_write(new_memory, server, monkeypatch):
+def test_a_reused_traversal_gives_way_to_any_other_write(new_memory, server, monkeypatch):
     def live(memory):
         rng, minutes = random.Random(1), 0
         with Memory(memory.user, settings=server) as other:
@@ -50,7 +50,7 @@ def test_what_a_write_carries_over_gives_way_to_any_other_write(new_memory, serv
         return everything(memory, later(days=30))
 
     carrying = live(new_memory())
-    monkeypatch.setattr(Background, "carried", lambda *_: None)
+    monkeypatch.setattr(Propagator, "_take_over", lambda *_: None)
     assert live(new_memory()) == carrying
 
 
