@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from affectgraph.memory import Memory
     from affectgraph.memory.asynchronous import AsyncMemory
     from affectgraph.memory.remote import RemoteMemory
-    from affectgraph.model.events import Reading
-    from affectgraph.model.labels import LABELS
+    from affectgraph.model.events import LABELS, Reading
     from affectgraph.results import *  # noqa: F403
 
 __all__ = [
@@ -44,7 +43,7 @@ _LAZY = {
     "Memory": "memory",
     "Reading": "model.events",
     "RemoteMemory": "memory.remote",
-    "LABELS": "model.labels",
+    "LABELS": "model.events",
 }
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import time_machine
 
 from affectgraph.evaluation import Adapter, Felt, Recalled, Written
-from affectgraph.model.labels import PLACES
+from affectgraph.model.events import PLACES
 from affectgraph.settings import load_settings
 from affectgraph.understand.local_models import LocalEncoder
 

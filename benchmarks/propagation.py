@@ -33,7 +33,7 @@ def build(memory: Memory, scenarios: int, edges: int = 0, closed: int = 0) -> Me
     events += [requests.opening(f"s{i}", NOW, None, domain="coding") for i in range(scenarios)]
     pairs = [(a, b) for a in range(scenarios) for b in range(a)]
     for a, b in rng.sample(pairs, edges):
-        felt = requests.point(-0.9, 0.8, None)
+        felt = requests.checked_feeling(-0.9, 0.8, None)
         events.append(requests.link(f"s{a}", f"s{b}", felt, rng.uniform(0.9, 1), "link", NOW, None))
     commit(memory, events)
     return memory

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from affectgraph import Memory
-from affectgraph.agents.resident.mcp_calls import about
+from affectgraph.agents.resident.mcp_calls import describe_tools
 from affectgraph.agents.thin.mcp import ABOUT
 from affectgraph.cli.commands import app
 from affectgraph.sessions.session import Session
@@ -64,4 +64,4 @@ def reference() -> str:
 
 if __name__ == "__main__":
     PATH.write_text(reference(), "utf-8")
-    ABOUT.write_text(json.dumps(about(), indent=1) + "\n", "utf-8")
+    ABOUT.write_text(json.dumps(describe_tools(), indent=1) + "\n", "utf-8")

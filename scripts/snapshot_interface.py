@@ -16,7 +16,7 @@ import typer
 
 import affectgraph
 from affectgraph import AsyncMemory, Memory, RemoteMemory, evaluation, results
-from affectgraph.agents.resident.mcp_calls import about
+from affectgraph.agents.resident.mcp_calls import describe_tools
 from affectgraph.cli.commands import app
 from affectgraph.http.app import create_app
 from affectgraph.settings import Settings
@@ -100,7 +100,7 @@ def public_names() -> Iterator[Name]:
     yield from _fields(Settings)
     yield from _commands(typer.main.get_command(app), "affectgraph")
     yield from _routes()
-    for tool in about()["tools"]:
+    for tool in describe_tools()["tools"]:
         yield Name("MCP", tool["name"])
         yield from _properties(f"MCP {tool['name']}", tool["inputSchema"])
 

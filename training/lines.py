@@ -7,7 +7,7 @@ from pathlib import Path
 
 import real
 
-from affectgraph.model.labels import ACTS, LABELS, PLACES
+from affectgraph.model.events import ACTS, LABELS, PLACES
 from affectgraph.model.text import count_words, has_chinese
 from affectgraph.understand.prose import own_words
 

@@ -14,7 +14,7 @@ from affectgraph import Memory
 from affectgraph.affect import context_weights, thread_weights
 from affectgraph.graph.local import local_server
 from affectgraph.memory.wiring import parts_of
-from affectgraph.recall.scorer import Scorer
+from affectgraph.recall.ranking import Scorer
 from affectgraph.settings import load_settings
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import LocalReader
@@ -47,7 +47,7 @@ def never_saw(person: str, store: Memory, out: Path) -> Iterator[Memory]:
                 stack.enter_context(patch.object(module, name, tables[name]))
         memory = stack.enter_context(Memory(person, settings=store.settings, reader=reader))
         if "RANKING" in tables:
-            parts_of(memory).search.scorer = Scorer(tables["RANKING"], tables["BELIEF"])
+            parts_of(memory).search.scorer = Scorer(tables["RANKING"], tables["CONFIDENCE"])
         if (lessons := out / f"{person}-lessons.npz").exists():
             finder = parts_of(memory).writes.preparer.finder
             finder.reader = LessonReader(store.settings.cache, weights=lessons)

@@ -17,7 +17,7 @@ from lines import real_lines
 from sklearn.linear_model import LogisticRegression
 
 from affectgraph.affect import context_weights, conversation
-from affectgraph.model.labels import PLACES
+from affectgraph.model.events import PLACES
 from affectgraph.understand.local_models import LocalReader
 
 USED = {

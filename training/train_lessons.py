@@ -3,7 +3,7 @@
     python training/train_lessons.py DATA OUT
 
 As for the feeling reader, the network first learns from all but `histories`, and OUT gets weights
-that never saw each person. Run train_dials.py afterwards.
+that never saw each person. Run train_thresholds.py afterwards.
 
 The files of `lessons/` are model-written, and `labels/lessons.tsv` is model-labelled. R is a rule
 that is clear alone, r an indirect one, F and f likewise a fact, and P a personal fact. A real

@@ -20,7 +20,7 @@ from network import Network
 from torch import Tensor, nn
 from torch.nn import functional
 
-from affectgraph.model.labels import ACTS, LABELS
+from affectgraph.model.events import ACTS, LABELS
 from affectgraph.understand import local_models
 from affectgraph.understand.local_models import WEIGHTS, paired_states
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder

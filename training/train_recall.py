@@ -26,8 +26,7 @@ from affectgraph.memory.wiring import parts_of
 from affectgraph.model.recall import Intent
 from affectgraph.recall import weights
 from affectgraph.recall.candidates import Candidates, Walked, fetch, walk
-from affectgraph.recall.ranking import Ranking
-from affectgraph.recall.scorer import Scorer
+from affectgraph.recall.ranking import Ranking, Scorer
 
 # These may count against a candidate. Every other feature may only count for it.
 _EITHER_WAY = ("length", "foreign", "goes_on", "has_past")
@@ -143,7 +142,7 @@ def fit(asked: list[Asked]) -> dict[str, dict[str, float]]:
     scorer = Scorer({"topic.nearest": 5, "topic.felt_nearest": 5, "feeling.fit": 1}, {})
     for _ in range(3):
         scorer = scorer._replace(ranking=fit_ranking(asked, scorer))
-    return {"RANKING": dict(scorer.ranking), "BELIEF": fit_confidence(asked, scorer)}
+    return {"RANKING": dict(scorer.ranking), "CONFIDENCE": fit_confidence(asked, scorer)}
 
 
 def main() -> None:

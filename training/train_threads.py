@@ -51,7 +51,7 @@ def pairs_in(memory: Memory) -> list[Pair]:
         ):
             found.append(Pair(memory.user, one.scenario_id, *place, seen))
 
-    with patch.object(topics, "continuation", record):
+    with patch.object(topics, "continuation_edge", record):
         memory.rederive()
     return found
 

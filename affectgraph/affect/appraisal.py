@@ -1,6 +1,6 @@
 """Judge past feelings and work in hindsight."""
 
-from affectgraph.model.labels import Label
+from affectgraph.model.events import Label
 from affectgraph.model.scenarios import Tally
 
 _ADJECTIVES: dict[Label, str] = {

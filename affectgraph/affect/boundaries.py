@@ -39,7 +39,9 @@ def with_boundary(active: Sequence[Boundary], new: Boundary) -> tuple[Boundary, 
     return (*(b for b in active if (b.kind, b.terms) != (new.kind, new.terms)), new)
 
 
-def without(active: Sequence[Boundary], kind: BoundaryKind, topic: str) -> tuple[Boundary, ...]:
+def without_boundary(
+    active: Sequence[Boundary], kind: BoundaryKind, topic: str
+) -> tuple[Boundary, ...]:
     """Lift the boundaries that `topic` touches. With no topic, lift the latest of the kind."""
     same = [b for b in active if b.kind == kind]
     lifted = [b for b in same if b.topic == topic or touches([b], topic)] if topic else same[-1:]
@@ -57,7 +59,7 @@ def after_requests(
     kept = tuple(active)
     for kind, topic, lifts in requests:
         if lifts:
-            kept = without(kept, kind, topic)
+            kept = without_boundary(kept, kind, topic)
         elif kind == "topic" and not topic:
             kept = with_boundary(kept, _referred_to(recent(), scenario_id, at))
         else:

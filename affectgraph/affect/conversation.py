@@ -13,16 +13,20 @@ from typing import NamedTuple
 
 from affectgraph.affect import context_weights
 from affectgraph.model.events import (
+    LABELS,
+    PLACES,
+    Act,
     AnnotatedEvent,
     Annotation,
     Appraisal,
     Event,
     Gap,
+    Label,
     Reading,
     Reply,
     Speech,
+    mix_of,
 )
-from affectgraph.model.labels import LABELS, PLACES, Act, Label, mix_of
 from affectgraph.model.scenarios import StoredPersona, Streaks, unpack
 from affectgraph.model.signals import Rules
 from affectgraph.model.text import quote

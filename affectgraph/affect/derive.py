@@ -15,9 +15,6 @@ from affectgraph.model.events import AnnotatedEvent, Appraisal, Gap, Reading, Sp
 from affectgraph.model.scenarios import Highlight, Noted, StoredScenario, Streaks, no_scenario
 from affectgraph.model.text import has_chinese, quote
 
-VERSION = 3
-"""Raise it when the same events would give another result. Users are then offered `rederive`."""
-
 # Kinds of event.
 _TURNS = ("message", "interrupt", "rejection")
 _CAN_OPEN = (*_TURNS, "title", "observation", "erased", "state", "open")
@@ -169,13 +166,13 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     """Read a turn in its context, appraise it, and count it."""
     streaks = step.scenario.streaks
     annotation = step.annotation
-    raw = step.event.raw_reading or step.event.reading  # format 1 kept no raw reading
+    raw = step.event.raw_reading
     if item.corrected_label:
         corrected = as_corrected(raw, item.corrected_label, streaks)
         step.event = step.event.model_copy(update={"reading": corrected, "unread": False})
     elif raw:
         adjusted = in_context(raw, item, streaks, step.topic)
-        step.event = step.event.model_copy(update={"reading": adjusted, "raw_reading": raw})
+        step.event = step.event.model_copy(update={"reading": adjusted})
     event = step.event
     topics.begin_if_new(step)
     topics.begin_if_project_changed(step)
@@ -280,11 +277,9 @@ def _update_summaries(step: Step, item: AnnotatedEvent) -> None:
         step.change(corrected=tuple(name for name in scenario.corrected if name != "ending"))
     if event.kind in _CHANGE_TOPIC:
         topics.update(step, item.vector)
-    # A scenario of format 1 gets its first topic when something more happens in it.
-    if event.kind in _CHANGE_TOPIC or scenario.tally.topics or not scenario.tally.events:
-        ended_at = max(step.topic.ended_at, step.scenario.last_at)
-        step.change_topic(last=event.position, ended_at=ended_at)
-        step.count(topics=step.topic.number + 1 - scenario.tally.topics)
+    ended_at = max(step.topic.ended_at, step.scenario.last_at)
+    step.change_topic(last=event.position, ended_at=ended_at)
+    step.count(topics=step.topic.number + 1 - scenario.tally.topics)
     outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.expectations)}
     step.change(
         pending=sum(outcome == "pending" for outcome in outcomes.values()),

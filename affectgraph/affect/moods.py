@@ -1,4 +1,4 @@
-"""Work out moods, and the long-term profile that sets their baselines.
+"""Work out moods: their baselines, how signals move them, how they fade, and what they call for.
 
 Times are epoch seconds.
 """
@@ -11,7 +11,15 @@ from datetime import datetime
 from typing import NamedTuple
 
 from affectgraph.affect.appraisal import went_badly
-from affectgraph.model.results import Family, Generalisation, Persona, State, Trait, Values
+from affectgraph.model.results import (
+    Family,
+    Generalisation,
+    Persona,
+    State,
+    Strategy,
+    Trait,
+    Values,
+)
 from affectgraph.model.scenarios import Tally
 from affectgraph.model.signals import (
     DIMENSIONS,
@@ -23,6 +31,8 @@ from affectgraph.model.signals import (
     domain_node,
     scenario_node,
 )
+
+# Work out moods, and the long-term profile that sets their baselines.
 
 _PRIOR_WEIGHT = 4
 _LEAST_CASES = 3
@@ -182,7 +192,7 @@ def _as_values(values: Sequence[float]) -> Values:
     return Values(**dict(zip(DIMENSIONS, values, strict=True)))
 
 
-class Summary(NamedTuple):
+class ScenarioSummary(NamedTuple):
     """What the profile needs of one scenario."""
 
     id: str
@@ -197,7 +207,7 @@ def reliability(rules: Rules, met: int, missed: int) -> float:
     return (met + rules.prior_reliability * _PRIOR_WEIGHT) / (met + missed + _PRIOR_WEIGHT)
 
 
-def describe(rules: Rules, user: str, scenarios: Sequence[Summary]) -> Persona:
+def describe_persona(rules: Rules, user: str, scenarios: Sequence[ScenarioSummary]) -> Persona:
     """Build the user's long-term profile from the tallies of their scenarios."""
     total = _sum([s.tally for s in scenarios])
     count = max(total.emotions, 1)
@@ -247,7 +257,7 @@ def _traits(total: Tally) -> Iterator[Trait]:
     yield Trait(name="language", value=language, evidence=seen)
 
 
-def _believed_traits(scenarios: Sequence[Summary]) -> list[Trait]:
+def _believed_traits(scenarios: Sequence[ScenarioSummary]) -> list[Trait]:
     """List the trait candidates whose evidence comes from several scenarios."""
     sources: dict[str, set[str]] = defaultdict(set)
     spelt: dict[str, str] = {}
@@ -262,10 +272,10 @@ def _believed_traits(scenarios: Sequence[Summary]) -> list[Trait]:
     ]
 
 
-def _generalisations(scenarios: Sequence[Summary]) -> list[Generalisation]:
+def _generalisations(scenarios: Sequence[ScenarioSummary]) -> list[Generalisation]:
     """Count bad outcomes by type and by domain. A domain with just one type is left out."""
-    groups: dict[str, list[Summary]] = defaultdict(list)
-    domains: dict[str, list[Summary]] = defaultdict(list)
+    groups: dict[str, list[ScenarioSummary]] = defaultdict(list)
+    domains: dict[str, list[ScenarioSummary]] = defaultdict(list)
     # One that has only been opened has not gone well or badly yet.
     for scenario in (s for s in scenarios if s.tally.events > 1 or s.tally.user_messages):
         domains[scenario.domain].append(scenario)
@@ -276,7 +286,7 @@ def _generalisations(scenarios: Sequence[Summary]) -> list[Generalisation]:
     return sorted(found, key=lambda g: (-g.went_badly / g.total, g.subject))
 
 
-def _generalise(subject: str, group: Sequence[Summary]) -> Generalisation:
+def _generalise(subject: str, group: Sequence[ScenarioSummary]) -> Generalisation:
     bad = sorted((s for s in group if went_badly(s.tally)), key=lambda s: (-s.tally.negative, s.id))
     return Generalisation(
         subject=subject,
@@ -285,3 +295,34 @@ def _generalise(subject: str, group: Sequence[Summary]) -> Generalisation:
         statement=f"{subject}: {len(bad)} of {len(group)} went badly",
         examples=[s.id for s in bad[:3]],
     )
+
+
+# Choose the strategies that a low state calls for. They change behaviour; none is an apology.
+
+
+def strategies(rules: Rules, state: State) -> list[Strategy]:
+    """List a state's strategies in order of precedence. Of two that conflict, the first wins."""
+    found = []
+    if state.trust < rules.low_trust:
+        reason = f"trust is {state.trust:.2f}, under {rules.low_trust:g}"
+        actions = [
+            "Say plainly what has not worked, and change approach.",
+            "Take the conservative route.",
+            "Follow up to check that the result holds.",
+        ]
+        found.append(Strategy(name="acknowledge_limitation", reason=reason, actions=actions))
+    if state.patience < rules.low_patience:
+        reason = f"patience is {state.patience:.2f}, under {rules.low_patience:g}"
+        actions = ["Answer directly, within 100 words."]
+        if state.trust >= rules.low_trust:
+            actions += ["Skip needless confirmation, but never one that guards a destructive step."]
+        found.append(Strategy(name="shorten_response", reason=reason, actions=actions))
+    if state.satisfaction < rules.low_satisfaction and state.falling:
+        low = rules.low_satisfaction
+        reason = f"satisfaction is {state.satisfaction:.2f}, under {low:g} and falling"
+        actions = [
+            "Stop and restate the goal in one sentence.",
+            "Promise less, and deliver one result that you have checked.",
+        ]
+        found.append(Strategy(name="repair_outcome", reason=reason, actions=actions))
+    return found

@@ -27,7 +27,7 @@ _HINT_WEIGHT = 0.5
 _LET_DOWN = ("came_back", "promise_broken")
 
 
-class Found(NamedTuple):
+class LocatedSign(NamedTuple):
     """A sign, and the position of its words. With none, the scenario's worst moment is quoted."""
 
     sign: Sign
@@ -39,14 +39,14 @@ def score(signs: Sequence[Sign]) -> float:
     return round(math.exp(-sum(sign.weight for sign in signs)), 3)
 
 
-def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
+def signs_of(visits: Sequence[Visit], now: datetime) -> list[LocatedSign]:
     """List the signs that still count, heaviest first. `visits` are in order of opening."""
     found = [one for number in range(len(visits)) for one in _signs_in(visits, number, now)]
     found = [one for one in found if one.sign.at <= now or one.sign.kind == "promise_due"]
     contents = [at for visit in visits if (at := _content_at(visit)) and at <= now]
     troubles = [o.sign.at for o in found if o.sign.kind not in ("asked_for_person", "promise_due")]
 
-    def weighed(one: Found) -> Found:
+    def weighed(one: LocatedSign) -> LocatedSign:
         at = one.sign.at
         alone = one.sign.kind == "asked_for_person" and not any(
             abs(trouble - at) < _SAME_PROBLEM for trouble in troubles
@@ -59,7 +59,7 @@ def signs_of(visits: Sequence[Visit], now: datetime) -> list[Found]:
     return sorted(kept, key=lambda one: (-one.sign.weight, one.sign.at))
 
 
-def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[Found]:
+def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[LocatedSign]:
     """Yield the signs of one scenario, with their full weights."""
     visit = visits[number]
     said = visit.tally.signs
@@ -79,21 +79,21 @@ def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[F
     }
     for kind, counted in counts.items():
         if counted and (noted := said.get(kind)):
-            yield Found(sign(kind, noted.at), noted.position)
+            yield LocatedSign(sign(kind, noted.at), noted.position)
     let_down = returns and any(v.tally.signs.keys() & _LET_DOWN for v in (*before, visit))
     if let_down and "leaving" not in said and (hint := said.get("hint")):
-        yield Found(sign("leaving", hint.at, weight=_HINT_WEIGHT), hint.position)
+        yield LocatedSign(sign("leaving", hint.at, weight=_HINT_WEIGHT), hint.position)
     overdue = any(x.by and x.by < visit.opened_at for v in before[-1:] for x in v.promises)
     goes_on = "promise_broken" in said or (upset and (visit.continues or overdue))
     if returns and goes_on and "came_back" not in said:
-        yield Found(sign("came_back", visit.opened_at), 0)
+        yield LocatedSign(sign("came_back", visit.opened_at), 0)
     if upset:
-        yield Found(sign("unhappy", visit.last_at))
+        yield LocatedSign(sign("unhappy", visit.last_at))
     for promise in visit.promises:
         if promise.by and promise.outcome == "pending" and now <= promise.by < now + _DUE_SOON:
-            yield Found(sign("promise_due", promise.by, promise.promise or promise.state))
+            yield LocatedSign(sign("promise_due", promise.by, promise.promise or promise.state))
         elif promise.by and _was_broken(promise, visits[number + 1 :]):
-            yield Found(sign("promise_broken", promise.by, promise.promise or promise.state))
+            yield LocatedSign(sign("promise_broken", promise.by, promise.promise or promise.state))
 
 
 def _is_upset(visit: Visit) -> bool:

@@ -24,7 +24,7 @@ from affectgraph.model.scenarios import (
     unpack,
 )
 from affectgraph.model.text import GENERIC, quote, terms, words_of
-from affectgraph.model.topics import Earlier, EarlierTopics, Fix, StoredTopic, Trouble
+from affectgraph.model.topics import EarlierTopic, EarlierTopics, Fix, StoredTopic, Trouble
 
 _KEYWORDS = 120
 _LAST_WORDS = 40
@@ -100,9 +100,7 @@ def update(step: Step, vector: bytes) -> None:
     if "ending" not in scenario.corrected:
         overcame = topic.ending == "smooth" and topic.resolved_before
         step.change(ending="resolved" if overcame else topic.ending)
-    # A scenario of format 1 has turns from before its first topic, and a title from those.
-    earlier = topic.longest_before if topic.number else scenario.tally.user_messages - topic.turns
-    leads = topic.turns > earlier
+    leads = topic.turns > topic.longest_before
     may_name = topic.title and topic.project is None and "title" not in scenario.fixed
     if may_name and (leads or not scenario.title):
         step.change(title=topic.title)
@@ -302,7 +300,7 @@ def continuation_features(step: Step, found: EarlierTopics) -> list[Features]:
     ]
 
 
-def _on_same_branch(step: Step, earlier: Earlier) -> bool:
+def _on_same_branch(step: Step, earlier: EarlierTopic) -> bool:
     return step.scenario.branch == earlier.branch and earlier.branch not in _TRUNKS
 
 
@@ -313,7 +311,7 @@ def _rarity(topic: StoredTopic, found: EarlierTopics) -> dict[str, float]:
     return {word: math.log(total / (count + 1)) / math.log(total) for word, count in counts}
 
 
-def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
+def continuation_edge(step: Step, found: EarlierTopics, text: str) -> Edge | None:
     """Return the edge from the most related earlier topic, if any is related enough.
 
     `text` only supplies the spelling of the words in the edge's reason.
@@ -337,7 +335,7 @@ def continuation(step: Step, found: EarlierTopics, text: str) -> Edge | None:
     )
 
 
-def _reason(step: Step, earlier: Earlier, found: EarlierTopics, text: str) -> str:
+def _reason(step: Step, earlier: EarlierTopic, found: EarlierTopics, text: str) -> str:
     """Say in words why the topic continues `earlier`."""
     rarity = _rarity(step.topic, found)
     said = f"{earlier.title} {step.topic.title} {text[:2000]}"
@@ -352,7 +350,7 @@ def _reason(step: Step, earlier: Earlier, found: EarlierTopics, text: str) -> st
     return "; ".join(parts)
 
 
-def transition(step: Step, last: StoredScenario | None) -> Edge | None:
+def transition_edge(step: Step, last: StoredScenario | None) -> Edge | None:
     """Return the edge from the scenario just before, unless that is old or in another project."""
     scenario = step.scenario
     at = step.event.at

@@ -45,7 +45,7 @@ from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.understand import cues
 from affectgraph.write import believing
-from affectgraph.write.teaching import teach_from_beliefs
+from affectgraph.write.prepare import teach_from_beliefs
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -186,7 +186,7 @@ class Beliefs:
         def work(writer: Writer) -> list[Boundary]:
             active = writer.ledger.persona.boundaries
             if lift:
-                active = boundaries.without(active, which, topic)
+                active = boundaries.without_boundary(active, which, topic)
             elif len(active) >= _MOST_BOUNDARIES:
                 raise InvalidInputError(f"The limit is {_MOST_BOUNDARIES:,} boundaries.")
             else:
@@ -216,10 +216,10 @@ def _rule_on(
 ) -> Verdict:
     """Judge one proposal under the lock, and store its beliefs and its verdict."""
     ledger = writer.ledger
-    scenario = bundles.hot(ledger, scenario_id)
+    scenario = bundles.make_hot(ledger, scenario_id)
     if isinstance(proposal, str):
         refusal = {"outcome": "rejected", "rule": "malformed", "reason": proposal, "type": "?"}
-        return believing.record(ledger, scenario, at, id=verdict_id, **refusal)
+        return believing.add_verdict(ledger, scenario, at, id=verdict_id, **refusal)
     over = _is_over(ledger.reads, scenario, findings)
     scenario = believing.expire(ledger, scenario, over=over or lifetimes.has_lapsed(scenario, at))
     events = ledger.reads.events(proposal.evidence)
@@ -234,7 +234,7 @@ def _rule_on(
     if ruling.changed:
         scenario = believing.save_beliefs(ledger, scenario, held, ruling.changed)
         teach_from_beliefs(ledger, ruling.changed, writer.senses)
-    verdict = believing.record(
+    verdict = believing.add_verdict(
         ledger,
         scenario,
         at,

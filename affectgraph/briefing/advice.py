@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from affectgraph.affect.recovery import strategies
+from affectgraph.affect.moods import strategies
 from affectgraph.briefing.service import Material, compose
 from affectgraph.graph.reads import View
 from affectgraph.model.limits import MAX_QUERY, check_count, check_text

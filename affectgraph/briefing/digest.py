@@ -11,7 +11,7 @@ from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry
 from affectgraph.lessons.service import Lessons, resolved
-from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.loaders.projects import KnownProjects
 from affectgraph.model.lessons import Digest, Repeats, Trend, Work
 from affectgraph.model.text import quote
 from affectgraph.model.topics import StoredTopic

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affectgraph.affect.derive import derive
-from affectgraph.affect.moods import States, state_of
-from affectgraph.affect.recovery import strategies
+from affectgraph.affect.moods import States, state_of, strategies
 from affectgraph.affect.step import Before
 from affectgraph.briefing import rules_file
 from affectgraph.errors import InvalidInputError
@@ -18,7 +17,7 @@ from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry
 from affectgraph.lessons.service import Lessons, resolved
-from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.loaders.projects import KnownProjects
 from affectgraph.model.events import Event, Expectation
 from affectgraph.model.lessons import Briefing, BriefingItem, Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
@@ -113,7 +112,9 @@ class Briefings:
         ]
         return Material(rules, facts, others)
 
-    def _strategies_after(self, view: View, present: lessons.Present, text: str) -> list[Strategy]:
+    def _strategies_after(
+        self, view: View, present: lessons.CurrentScenario, text: str
+    ) -> list[Strategy]:
         """Return the strategies that would apply were `text` the newest turn. Nothing is stored."""
         scenario, topic, persona = present.scenario, present.topic, view.persona
         node = scenario_node(scenario.id)
@@ -140,7 +141,7 @@ class Briefings:
         return rules_file.plan(path, founded, self._lessons.reader, limit)
 
 
-def _project_of(view: View, present: lessons.Present | None) -> str | None:
+def _project_of(view: View, present: lessons.CurrentScenario | None) -> str | None:
     """Return the project that a conversation is in now."""
     name = present and ((present.topic and present.topic.project) or present.scenario.project)
     return KnownProjects(view.persona.projects).canonical(name) if name else None

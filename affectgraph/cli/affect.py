@@ -1,5 +1,4 @@
 """Commands that drive the emotional life cycle by hand. They take a scenario's whole id."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 import json
 from typing import Annotated

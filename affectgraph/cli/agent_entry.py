@@ -18,7 +18,7 @@ def run_mcp(*, beside_hook: bool, workspace: str | None = None, **whose: str | N
     """Serve MCP on standard input and output."""
     from affectgraph.agents.thin import link, mcp
 
-    mcp.Server(
+    mcp.McpServer(
         link.Link(**whose), _answer_alone, beside_hook=beside_hook, workspace=workspace
     ).run()
 

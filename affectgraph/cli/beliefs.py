@@ -1,5 +1,4 @@
 """Commands for the belief gate."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 import sys
 import uuid

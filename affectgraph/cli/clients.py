@@ -1,5 +1,4 @@
 """Commands that put the memory inside coding agents."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +13,7 @@ from affectgraph.errors import AffectGraphError, InvalidInputError
 from affectgraph.model.text import printable
 
 if TYPE_CHECKING:
-    from affectgraph.agents.clients.connecting import Plan
+    from affectgraph.agents.clients.connecting import ClientChanges
 
 app = typer.Typer()
 
@@ -66,11 +65,11 @@ def disconnect(
 
 def _change_clients(
     run: Run, names: list[str], *, connect: bool, ask: bool, dry_run: bool
-) -> "list[Plan]":
+) -> "list[ClientChanges]":
     """Show what connecting or disconnecting would change, then ask and make the changes."""
     from affectgraph.agents.clients import connecting
 
-    found = connecting.chosen(names)
+    found = connecting.chosen_clients(names)
     if not found and connect:
         raise InvalidInputError("No coding agent was found. Name one, as in `connect claude-code`.")
     plans = [connecting.plan(name, run.settings, run.user, connect=connect) for name in found]
@@ -83,12 +82,12 @@ def _change_clients(
         # Plan again, as a client that is running may have written meanwhile.
         plan = connecting.plan(name, run.settings, run.user, connect=connect)
         plans[found.index(name)] = plan
-        connecting.carry_out(plan, run.settings, connect=connect)
+        connecting.apply_changes(plan, run.settings, connect=connect)
         _show_plan(plan._replace(files=()), "is connected" if connect else "is disconnected")
     return plans
 
 
-def _show_plan(plan: "Plan", unchanged: str) -> None:
+def _show_plan(plan: "ClientChanges", unchanged: str) -> None:
     """Print the files that a plan changes, or why it changes none."""
     from affectgraph.agents.clients.setups import CLIENTS
 
@@ -124,20 +123,20 @@ def _opt_project(
     run: Run, folder: Path, clients: list[str] | None, *, out: bool, dry_run: bool
 ) -> None:
     """Opt a project out of the memory, or back in."""
-    from affectgraph.loaders import opt_outs
+    from affectgraph.loaders import projects
     from affectgraph.loaders.projects import project_of
 
     if clients or dry_run:
         raise InvalidInputError("--project holds for every client, and takes no other argument.")
     home = run.settings.home
     project = project_of(str(folder.expanduser().resolve()))
-    listed = [entry.folder for entry in opt_outs.opt_outs(home)]
+    listed = [entry.folder for entry in projects.opt_outs(home)]
     if not (Path(project).is_dir() or project in listed):
         raise InvalidInputError(f"There is no folder {project}.")
-    (opt_outs.opt_out if out else opt_outs.opt_in)(home, project)
+    (projects.opt_out if out else projects.opt_in)(home, project)
     if out:
         print(printable(f"Nothing in {project} is stored or briefed from now on."))
-    elif opt_outs.is_opted_out(home, project):
+    elif projects.is_opted_out(home, project):
         raise InvalidInputError(f"A folder above it is opted out: {', '.join(listed)}.")
     else:
         print(printable(f"{project} is opted in."))
@@ -163,9 +162,9 @@ def hook(
 ) -> None:
     """Handle one event of a coding agent's hook. It reads standard input, and always succeeds."""
     if settings:
-        from affectgraph.agents.clients.setups import Wish, handlers
+        from affectgraph.agents.clients.setups import ClientSetup, hook_entries
 
-        found = handlers(Wish("claude-code", Path(), ["--user", user] if user else []))
+        found = hook_entries(ClientSetup("claude-code", Path(), ["--user", user] if user else []))
         print_json({"hooks": {event: [{"hooks": [handler]}] for event, handler in found.items()}})
         warn("Merge this into ~/.claude/settings.json, or let `affectgraph connect` do it.")
     else:

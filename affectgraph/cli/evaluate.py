@@ -1,5 +1,4 @@
 """Commands that measure a memory. They never open the user's own."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,5 +1,4 @@
 """Commands that put history in."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 import io
 import sys

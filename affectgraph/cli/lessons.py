@@ -1,5 +1,4 @@
 """Commands for lessons, the briefing and the digest."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 from datetime import datetime
 from functools import partial

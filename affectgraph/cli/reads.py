@@ -1,5 +1,4 @@
 """Commands that search and show the memory."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 from datetime import datetime
 from functools import partial

@@ -14,5 +14,5 @@ if __name__ == "__main__":
     commands.log_to_stderr()
     resident = Resident(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])), commands.run)
     common.open_memories = resident.answers.memories
-    resident.answers.on_first_hook = connecting.make_safe
+    resident.answers.on_first_hook = connecting.upgrade_hooks
     resident.run()

@@ -1,5 +1,4 @@
 """Commands for an agent's runtime state. Only `restore` treats a session as restarted."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 import json
 from datetime import datetime, timedelta

@@ -1,5 +1,4 @@
 """Commands for whoever runs a server: the HTTP API, the explorer, tokens, users and backups."""
-# ruff: noqa: B008 (typer declares options as defaults)
 
 import logging
 import re
@@ -76,7 +75,7 @@ def ui(
         if browser:
             (served.browse if served and served.browse else webbrowser.open)(address)
 
-    port = launch.free_or_any(_PAGE_PORT) if port is None else port
+    port = launch.port_if_free(_PAGE_PORT) if port is None else port
     launch.run(run.memory, "127.0.0.1", port, [], ready, one_off=True)
 
 

@@ -14,8 +14,7 @@ from affectgraph.evaluation.baselines import Baselines
 from affectgraph.evaluation.protocol import Adapter, Factory, Felt, Plan, Recalled, Written
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
-from affectgraph.model.events import Reading
-from affectgraph.model.labels import LABELS, mix_of
+from affectgraph.model.events import LABELS, Reading, mix_of
 from affectgraph.model.recall import Hit
 from affectgraph.model.scenarios import Array
 from affectgraph.model.signals import DIMENSIONS

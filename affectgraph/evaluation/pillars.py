@@ -12,7 +12,7 @@ from affectgraph.evaluation.metrics import mean
 from affectgraph.evaluation.protocol import Felt
 from affectgraph.evaluation.suite import Played
 from affectgraph.model.base import Record
-from affectgraph.model.labels import PLACES
+from affectgraph.model.events import PLACES
 
 DEPTH = 10
 PROBE_DAYS = (0, 3, 7, 14, 30, 60, 120)

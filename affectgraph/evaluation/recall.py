@@ -13,7 +13,7 @@ from affectgraph.memory.wiring import parts_of
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Hit
 from affectgraph.recall.search import MIN_SCORE
-from affectgraph.write.importer import Progress
+from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import text_to_encode
 
 _DEPTH = 10

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from affectgraph.evaluation.runner import PILLARS, Evaluation
-from affectgraph.model.labels import LABELS
+from affectgraph.model.events import LABELS
 
 _COLOURS = ("#3b4fc4", "#c8501e", "#11846b", "#9a3fa8", "#8a6d00", "#5b6577")
 _DASHES = ("none", "8 4", "2 3", "10 3 2 3")

@@ -12,7 +12,7 @@ from affectgraph.evaluation.suite import Played, Script, Task, play
 from affectgraph.model.base import Record
 from affectgraph.model.limits import check_choice, check_number
 from affectgraph.understand.chat import Chat
-from affectgraph.write.importer import Progress
+from affectgraph.write.jobs import Progress
 
 PILLARS = ("binding", "retrieval", "behaviour", "trajectory")
 _PLANNING = f"""You are an assistant about to do a task. The input is JSON data: the task, and \

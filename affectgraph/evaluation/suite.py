@@ -9,8 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from affectgraph.errors import FormatError
 from affectgraph.evaluation.protocol import Adapter, Plan, Written
-from affectgraph.model.events import Role
-from affectgraph.model.labels import PLACES, Label
+from affectgraph.model.events import PLACES, Label, Role
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -8,19 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from affectgraph.graph.cold_files import Saved
+from affectgraph.graph.cold_files import ColdFileRef
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads, node_of
 from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle, stub_of
 from affectgraph.model.events import Edge, Event, StoredAnnotation
-from affectgraph.model.messages import fingerprint
+from affectgraph.model.messages import event_id_hash
 from affectgraph.model.scenarios import StoredScenario, no_scenario
 
 _ROWS = 2000
 _NOT_COLD = dict.fromkeys(("cold_file", "cold_sha256", "cold_bytes", "seen", "ends"))
 
-Filed = tuple[Bundle, Saved]
+BundleAndFile = tuple[Bundle, ColdFileRef]
 """A scenario, and the cold file that holds it."""
 
 
@@ -62,7 +62,7 @@ def with_free_ids(ledger: Ledger, bundle: Bundle) -> Bundle:
     return bundle.avoiding(ledger.reads.events(event.id for event in bundle.events))
 
 
-def join(ledger: Ledger, edges: Iterable[Edge], children: Iterable[str]) -> None:
+def add_relationships(ledger: Ledger, edges: Iterable[Edge], children: Iterable[str]) -> None:
     """Add those of the edges that are missing, and attach these scenarios to their parents."""
     ledger.run("bundles/add_edges", rows=[ledger.tx.rows.edge(edge) for edge in edges])
     ledger.run("bundles/add_parents", ids=list(children))
@@ -72,7 +72,7 @@ def set_recalled(ledger: Ledger, scenario_id: str, at: float) -> None:
     ledger.run("bundles/note_recall", id=scenario_id, now=at)
 
 
-def annotations(ledger: Ledger, scenario_id: str) -> dict[str, StoredAnnotation]:
+def stored_annotations(ledger: Ledger, scenario_id: str) -> dict[str, StoredAnnotation]:
     """Return the annotations that a hot scenario's events have, by event id."""
     rows = ledger.run("bundles/annotations", id=scenario_id)
     return {row["id"]: StoredAnnotation(*row["annotation"]) for row in rows}
@@ -90,7 +90,7 @@ def replace_segments(ledger: Ledger, bundle: Bundle, encoded_by: str) -> None:
         "ledger/save_scenarios", rows=[rows.scenario(bundle.scenario) | {"encoded_by": encoded_by}]
     )
     if bundle.scenario.cold:
-        refile(ledger, bundle)
+        rewrite_cold_file(ledger, bundle)
         return
     ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
     segments = [rows.segment(segment) for segment in bundle.segments]
@@ -112,20 +112,22 @@ def discard_files(ledger: Ledger, scenario_id: str) -> None:
         ledger.change_persona(files_to_delete=(*ledger.persona.files_to_delete, *names))
 
 
-def file_anew(ledger: Ledger, bundle: Bundle) -> Filed:
+def write_cold_file(ledger: Ledger, bundle: Bundle) -> BundleAndFile:
     """Write the cold file that will be the scenario's only one after the commit."""
     discard_files(ledger, bundle.scenario.id)
     return bundle, ledger.reads.files.write(cold_folder(ledger), bundle)
 
 
-def unchanged(ledger: Ledger, filed: Sequence[Filed]) -> tuple[list[Filed], list[str]]:
+def split_unchanged(
+    ledger: Ledger, filed: Sequence[BundleAndFile]
+) -> tuple[list[BundleAndFile], list[str]]:
     """Those that are as their files have them, and those that already point to these files.
 
     A parent counts only if its hot children come before it.
     """
     rows = ledger.run("bundles/standing", ids=[bundle.scenario.id for bundle, _ in filed])
     standing = {row["scenario"]["uid"]: (node_of(row["scenario"]), row) for row in rows}
-    going: dict[str, Filed] = {}
+    going: dict[str, BundleAndFile] = {}
     done = []
     for bundle, file in filed:
         if bundle.scenario.id not in standing:
@@ -142,25 +144,25 @@ def unchanged(ledger: Ledger, filed: Sequence[Filed]) -> tuple[list[Filed], list
     return list(going.values()), done
 
 
-def freeze(ledger: Ledger, filed: Sequence[Filed]) -> None:
+def make_cold(ledger: Ledger, filed: Sequence[BundleAndFile]) -> None:
     """Drop the hot data of these scenarios, and point them to their files."""
     ledger.run("bundles/empty", ids=[bundle.scenario.id for bundle, _ in filed])
     _point_to_files(ledger, filed)
     ledger.count(cold=len(filed), segments=-sum(len(bundle.segments) for bundle, _ in filed))
 
 
-def refile(ledger: Ledger, bundle: Bundle) -> None:
+def rewrite_cold_file(ledger: Ledger, bundle: Bundle) -> None:
     """Replace a cold scenario's file and stub."""
     ledger.run("bundles/drop_segments", ids=[bundle.scenario.id])
-    _point_to_files(ledger, [file_anew(ledger, bundle)])
+    _point_to_files(ledger, [write_cold_file(ledger, bundle)])
 
 
-def _point_to_files(ledger: Ledger, filed: Sequence[Filed]) -> None:
+def _point_to_files(ledger: Ledger, filed: Sequence[BundleAndFile]) -> None:
     tx, emptied = ledger.tx, {"cold": True, "context": None, "last_reply": ""}
     nodes = [
         tx.rows.scenario(bundle.scenario.model_copy(update=emptied))
         | {"cold_file": file.name, "cold_sha256": file.sha256, "cold_bytes": file.size}
-        | {"seen": b"".join(fingerprint(event.id) for event in bundle.events)}
+        | {"seen": b"".join(event_id_hash(event.id) for event in bundle.events)}
         | {
             "ends": tombstones.of_ends(
                 [event for event in bundle.events if event.kind == "message"]
@@ -175,7 +177,7 @@ def _point_to_files(ledger: Ledger, filed: Sequence[Filed]) -> None:
         ledger.scenarios.pop(bundle.scenario.id, None)
 
 
-def hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
+def make_hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
     """The scenario, brought back from its file first if it is cold."""
     scenario = ledger.find(scenario_id)
     if scenario is None:
@@ -191,7 +193,7 @@ def hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
     ledger.seen.update(event.id for event in bundle.events)
     del ledger.scenarios[scenario_id]
     ledger.routes += 1
-    return hot(ledger, scenario_id)
+    return make_hot(ledger, scenario_id)
 
 
 def touched_since(ledger: Ledger, since: datetime | None, after: str, limit: int) -> list[str]:

@@ -32,7 +32,7 @@ class _ColdFile(Record):
     bundle: Bundle
 
 
-class Saved(NamedTuple):
+class ColdFileRef(NamedTuple):
     """A cold file, as its scenario's node names it."""
 
     name: str
@@ -99,7 +99,7 @@ class ColdFiles:
                 f"Cannot {action} cold storage at {self.where}: {cause}.{hint}"
             ) from error
 
-    def write(self, user_folder: str, bundle: Bundle) -> Saved:
+    def write(self, user_folder: str, bundle: Bundle) -> ColdFileRef:
         """Write a scenario's file, read it back and compare. A failure leaves no file."""
         data = gzip.compress(_ColdFile(bundle=bundle).model_dump_json().encode(), 6, mtime=0)
         name = f"{user_folder}/{digest(bundle.scenario.id)}/{uuid.uuid4().hex}.json.gz"
@@ -117,9 +117,9 @@ class ColdFiles:
                 with contextlib.suppress(Exception):
                     system.rm_file(f"{root}/{name}")
                 raise
-        return Saved(name, hashlib.sha256(data).hexdigest(), len(data))
+        return ColdFileRef(name, hashlib.sha256(data).hexdigest(), len(data))
 
-    def read(self, scenario_id: str, file: Saved) -> Bundle:
+    def read(self, scenario_id: str, file: ColdFileRef) -> Bundle:
         """Read a scenario's file, and verify its checksum."""
 
         def damaged(problem: str) -> DamagedFileError:

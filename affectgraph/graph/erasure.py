@@ -22,29 +22,29 @@ _LEAST_MARGIN_HOURS = 30 * 24  # the log may have been written with a longer `op
 _RUN_UP, _PAGE = 150, 100
 
 
-def leave_marks(ledger: Ledger, left: Iterable[str]) -> None:
+def add_tombstones(ledger: Ledger, left: Iterable[str]) -> None:
     """Keep these from being imported again."""
     listed = sorted(left)
     for start in range(0, len(listed), _MARKS):
         ledger.run("erasure/leave_marks", marks=listed[start : start + _MARKS])
 
 
-def drop_marks(ledger: Ledger, left: Iterable[str]) -> None:
+def drop_tombstones(ledger: Ledger, left: Iterable[str]) -> None:
     ledger.run("erasure/drop_marks", marks=list(left))
 
 
-def all_marks(reads: Reads) -> list[str]:
+def all_tombstones(reads: Reads) -> list[str]:
     return [row["mark"] for row in reads.run("erasure/marks")]
 
 
-def withdraw(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
+def withdraw_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
     """Delete teachings that were edited or dropped, so that no older export brings them back."""
-    leave_marks(ledger, map(tombstones.of_withdrawn_teaching, teachings))
+    add_tombstones(ledger, map(tombstones.of_withdrawn_teaching, teachings))
     ledger.put_teachings([], [teaching.id for teaching in teachings])
 
 
 def erase_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
-    leave_marks(ledger, map(tombstones.of_erased_teaching, teachings))
+    add_tombstones(ledger, map(tombstones.of_erased_teaching, teachings))
     ledger.put_teachings([], [teaching.id for teaching in teachings])
     ledger.erases |= bool(teachings)
 
@@ -61,12 +61,12 @@ def erase_scenarios(ledger: Ledger, nodes: Sequence[Node]) -> None:
             logging.getLogger("affectgraph").warning(
                 "%s If the file is elsewhere, delete it by hand.", error
             )
-        cold = tombstones.of_fingerprints(node.fingerprints)
-        leave_marks(ledger, tombstones.left_by(scenario.id, events).union(cold))
+        cold = tombstones.of_event_hashes(node.fingerprints)
+        add_tombstones(ledger, tombstones.left_by(scenario.id, events).union(cold))
     bundles.take_out(ledger, [node.scenario for node in nodes])
 
 
-def naming(ledger: Ledger, scenario_id: str) -> list[str]:
+def scenarios_naming(ledger: Ledger, scenario_id: str) -> list[str]:
     """The scenarios that name it: by an edge, as their parent, or in a belief's evidence."""
     return [row["id"] for row in ledger.run("erasure/naming", id=scenario_id)]
 
@@ -95,11 +95,11 @@ def entries_around(
         asked |= {"at": rows[-1]["entry"]["at"], "number": rows[-1]["entry"]["number"], "before": 0}
 
 
-def rewrite(ledger: Ledger, old: Bundle, new: Bundle) -> None:
+def rewrite_scenario(ledger: Ledger, old: Bundle, new: Bundle) -> None:
     """Store a scenario again, now that something is erased from its events or its beliefs."""
     ledger.erases = True
     if old.scenario.cold:
-        bundles.refile(ledger, new)
+        bundles.rewrite_cold_file(ledger, new)
         return
     bundles.discard_files(ledger, old.scenario.id)  # a crash may have left a file of it
     bundles.rewrite_events(
@@ -115,13 +115,13 @@ def rewrite(ledger: Ledger, old: Bundle, new: Bundle) -> None:
         ledger.add_verdicts(new.verdicts)
 
 
-def orphan(ledger: Ledger, child: str, parent: str) -> None:
+def clear_parent(ledger: Ledger, child: str, parent: str) -> None:
     """Clear its parent if that is the forgotten one, even where its cold file cannot be read."""
     if (scenario := ledger.find(child)) and scenario.parent == parent:
         ledger.put_scenario(scenario.model_copy(update={"parent": None}))
 
 
-def drop_unused(ledger: Ledger, scenario: StoredScenario) -> bool:
+def drop_unused_domain(ledger: Ledger, scenario: StoredScenario) -> bool:
     """Delete its domain if nothing else uses that. Says whether another scenario has its type."""
     asked = scenario.type if scenario.type in ledger.persona.type_domains else None
     (row,) = ledger.run("erasure/unused", domain=scenario.domain, type=asked)

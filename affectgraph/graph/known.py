@@ -18,7 +18,7 @@ class KnownIds(NamedTuple):
 
     events: dict[str, str]
     """The scenario of each event id that is stored."""
-    marks: set[str]
+    tombstones: set[str]
     """Those of the tombstones asked for that exist."""
 
 
@@ -46,7 +46,7 @@ def look_up(
         scenarios=list(cold_in),
         during=cold_during and [moment.timestamp() for moment in cold_during],
     )
-    cold = {key: home for home, seen in row["cold"] for key in tombstones.of_fingerprints(seen)}
+    cold = {key: home for home, seen in row["cold"] for key in tombstones.of_event_hashes(seen)}
     keys = {tombstones.of_event(name): name for name in wanted} if cold else {}
     homes = {name: cold[key] for key, name in keys.items() if key in cold}
     return KnownIds(homes | dict(row["seen"]), set(row["forgotten"]))
@@ -55,7 +55,7 @@ def look_up(
 def forgotten(reads: Reads, scenarios: Iterable[str]) -> set[str]:
     """Return those of the scenarios that were forgotten."""
     names = {tombstones.of_scenario(name): name for name in scenarios}
-    return {names[mark] for mark in look_up(reads, (), names).marks}
+    return {names[mark] for mark in look_up(reads, (), names).tombstones}
 
 
 def messages_of(reads: Reads, scenarios: Iterable[str]) -> dict[str, StoredMessages]:

@@ -21,7 +21,7 @@ from affectgraph.model.scenarios import (
 )
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
-from affectgraph.model.topics import Earlier, EarlierTopics, StoredTopic
+from affectgraph.model.topics import EarlierTopic, EarlierTopics, StoredTopic
 
 
 class Ledger:
@@ -274,11 +274,11 @@ class Ledger:
         ) or [{"topics": [], "total": 0, "holding": [0] * len(words)}]
         topics = []
         for fields in row["topics"]:
-            stored = dict(zip(Earlier._fields, fields, strict=True))
+            stored = dict(zip(EarlierTopic._fields, fields, strict=True))
             stored["shared"] = [words[place] for place in stored["shared"]]
             felt = stored["last_emotion"]
             stored["last_emotion"] = felt and LastEmotion.model_validate_json(felt)
-            topics.append(Earlier(**stored))
+            topics.append(EarlierTopic(**stored))
         return EarlierTopics(topics, row["total"], row["holding"])
 
     def save(self) -> None:

@@ -12,7 +12,7 @@ from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import StoredTopic
 
 
-class Present(NamedTuple):
+class CurrentScenario(NamedTuple):
     """The scenario that a briefing is for. `children` are its descendants that are in trouble."""
 
     scenario: StoredScenario
@@ -40,10 +40,10 @@ def taught(reads: Reads) -> tuple[list[Teaching], list[LessonNote]]:
     )
 
 
-def present(reads: Reads, scenario_id: str) -> Present | None:
+def present(reads: Reads, scenario_id: str) -> CurrentScenario | None:
     """Load the scenario that a briefing is for, if it exists."""
     for row in reads.run("lessons/present", id=scenario_id):
-        return Present(
+        return CurrentScenario(
             inflate(StoredScenario, row["scenario"]),
             unpack_mood(row["scenario"]["mood"]),
             row["topic"] and inflate(StoredTopic, row["topic"]),

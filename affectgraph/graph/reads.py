@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from affectgraph.graph.codec import Row, Rows, inflate, inflate_edge, unpack_mood
-from affectgraph.graph.cold_files import ColdFiles, Saved
+from affectgraph.graph.cold_files import ColdFileRef, ColdFiles
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.bundles import Bundle
@@ -44,7 +44,7 @@ class Node(NamedTuple):
     scenario: StoredScenario
     mood: Mood
     recalled_at: float | None
-    cold_file: Saved | None
+    cold_file: ColdFileRef | None
     fingerprints: bytes
     encoded_by: str | None
 
@@ -71,7 +71,9 @@ class DomainNode(NamedTuple):
 
 
 def node_of(row: Row) -> Node:
-    cold = row.get("cold_file") and Saved(row["cold_file"], row["cold_sha256"], row["cold_bytes"])
+    cold = row.get("cold_file") and ColdFileRef(
+        row["cold_file"], row["cold_sha256"], row["cold_bytes"]
+    )
     return Node(
         inflate(StoredScenario, row),
         unpack_mood(row["mood"]),

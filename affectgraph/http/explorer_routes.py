@@ -11,7 +11,7 @@ from affectgraph.http.routes import Reading, Writing, needs_a_user, run_import
 from affectgraph.loaders.usual import histories
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.lessons import Briefing
-from affectgraph.model.listing import Filters, Listing, Threads
+from affectgraph.model.listing import Listing, ListingFilters, Threads
 from affectgraph.model.results import ImportReport, Reach, TrustPoint
 from affectgraph.recall import listing
 from affectgraph.upkeep.erasing_messages import edits_of
@@ -31,7 +31,7 @@ def access(request: Request) -> dict[str, Any]:
 
 
 @router.post("/listing")
-def list_scenarios(memory: Reading, filters: Filters) -> Listing:
+def list_scenarios(memory: Reading, filters: ListingFilters) -> Listing:
     """List the scenarios that pass the filters."""
     return listing.list_scenarios(parts_of(memory).store.reads, filters)
 

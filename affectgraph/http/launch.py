@@ -66,7 +66,7 @@ def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event
         stopped.wait(_MAINTENANCE_SECONDS)
 
 
-def free_or_any(port: int) -> int:
+def port_if_free(port: int) -> int:
     """Return the port if it is free on loopback, or else 0, which picks any."""
     try:
         socket.create_server(("127.0.0.1", port)).close()

@@ -32,7 +32,7 @@ _BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
 
 
 class Thresholds(NamedTuple):
-    """What `training/train_dials.py` tunes.
+    """What `training/train_thresholds.py` tunes.
 
     Teachings at least `alike` are one lesson. It is listed from the strength `listed`, and briefed
     from `briefed`, less `relevance` times how near it is to the request.
@@ -47,7 +47,7 @@ class Thresholds(NamedTuple):
 @lru_cache(maxsize=20_000)
 def _parsed(text: str, kind: str) -> tuple[stance.Stance, frozenset[str]]:
     """Return a sentence's stance and telling words. Cached, as each teaching rebuilds the index."""
-    return stance.stance_of(text, rule=kind == "rule"), stance.content(text)
+    return stance.stance_of(text, rule=kind == "rule"), stance.rule_terms(text)
 
 
 def _quality(teaching: Teaching) -> float:
@@ -130,7 +130,7 @@ class Entry:
     def opposes(self, other: "Entry") -> bool:
         """Return whether the two lessons cannot both be followed."""
         both = self.stance, other.stance
-        if stance.hold_apart(*both):
+        if stance.differ_in_scope(*both):
             return False
         return stance.picks_otherwise(*both) or stance.contradicts(*both)
 
@@ -396,7 +396,7 @@ def _apart_from_reworded(
 
 def _differ(one: Entry, other: Entry) -> bool:
     """Return whether the stances of two lessons keep them from being one."""
-    apart = one.is_sure and other.is_sure and stance.hold_apart(one.stance, other.stance)
+    apart = one.is_sure and other.is_sure and stance.differ_in_scope(one.stance, other.stance)
     if one.stance.picks and other.stance.picks and not stance.picks_alike(one.stance, other.stance):
         return True
     return apart or one.opposes(other) or stance.revises(one.stance, other.stance)

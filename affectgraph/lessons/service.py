@@ -10,7 +10,7 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry, LessonIndex, Thresholds
-from affectgraph.loaders.known_projects import KnownProjects, project_named
+from affectgraph.loaders.projects import KnownProjects, project_named
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
 from affectgraph.model.messages import digest
@@ -26,7 +26,7 @@ from affectgraph.write.writes import Writes
 _KEPT_INDEXES = 64
 
 
-class Books:
+class LessonIndexes:
     """Caches the lesson index of each user served lately, until their lessons change."""
 
     def __init__(self) -> None:
@@ -56,7 +56,9 @@ class Books:
 class Lessons:
     """One user's `lessons`, `teach`, `edit_lesson` and `drop_lesson`."""
 
-    def __init__(self, writes: Writes, views: Views, indexes: Books, *, shared: bool) -> None:
+    def __init__(
+        self, writes: Writes, views: Views, indexes: LessonIndexes, *, shared: bool
+    ) -> None:
         self._writes = writes
         self._views = views
         self._indexes = indexes
@@ -153,7 +155,7 @@ class Lessons:
                 at=at,
                 rewords=tuple(sorted({wording(t.text) for t in earlier if not t.is_outright})),
             )
-            erasure.withdraw(
+            erasure.withdraw_teachings(
                 writer.ledger, [t for t in earlier if t.is_outright and t.id != new.id]
             )
             writer.ledger.put_teachings([new])
@@ -179,7 +181,7 @@ class Lessons:
 
         def work(writer: Writer) -> None:
             writer.ledger.put_notes(notes)
-            erasure.withdraw(writer.ledger, [t for t in entry.teachings if t.is_outright])
+            erasure.withdraw_teachings(writer.ledger, [t for t in entry.teachings if t.is_outright])
 
         self._writes.transact([], work)
         return entry.lesson(at)

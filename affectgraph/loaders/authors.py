@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from affectgraph.loaders.base import as_text, blocks_of
+from affectgraph.loaders.json_values import as_text, blocks_of
 
 INTERRUPTED = "[Request interrupted by user"
 
@@ -77,7 +77,7 @@ _OWN_TOOL = re.compile(
 _OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
 
 
-def typed(content: Any, *, human: bool = False) -> str:
+def typed_text(content: Any, *, human: bool = False) -> str:
     """Return what the person typed, of the content of a coding agent's user message."""
     wrappers = _FROM_THE_CLIENT + (() if human else _LIKELY_FROM_THE_CLIENT)
     texts = (_INSERTED.sub("", as_text(block.get("text"))).strip() for block in blocks_of(content))

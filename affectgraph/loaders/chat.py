@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from affectgraph.loaders.base import (
+from affectgraph.loaders.frameworks import as_chat_messages
+from affectgraph.loaders.json_values import (
     BadRecordError,
     as_dict,
     as_text,
@@ -17,7 +18,6 @@ from affectgraph.loaders.base import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.frameworks import as_chat_messages
 from affectgraph.loaders.options import Speakers
 from affectgraph.model.events import Role
 from affectgraph.model.messages import Message
@@ -67,7 +67,7 @@ _YES = ("true", "1", "1.0", "yes", "y", "是")
 _NO = ("", "false", "0", "0.0", "no", "n", "否")
 
 
-class Turn(NamedTuple):
+class ChatTurn(NamedTuple):
     """What one chat message says, or one tool result inside it."""
 
     role: Role
@@ -125,7 +125,7 @@ def _failed(flag: Any, text: str) -> bool:
     return word in _YES
 
 
-def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) -> list[Turn]:
+def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) -> list[ChatTurn]:
     """Split a message into its tool results and its words. `tools` learns the names of calls."""
     message = folded(require_dict(value, "a message"))
     role = role_of(as_text(first(message, *ROLE_KEYS, "type")), speakers)
@@ -142,7 +142,7 @@ def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) ->
         elif block.get("type") == "tool_result":
             text = text_of(block.get("content"))
             name = tools.pop(as_text(block.get("tooluseid")), None)
-            turns.append(Turn("tool", text, name, _failed(block.get("iserror"), text)))
+            turns.append(ChatTurn("tool", text, name, _failed(block.get("iserror"), text)))
     text = text_of(blocks)
     if blocks and not text and not any("type" in block or "text" in block for block in blocks):
         text = json.dumps(content, ensure_ascii=False)  # structured output, kept as it came
@@ -150,5 +150,5 @@ def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) ->
     name = as_text(message.get("name")).strip() or tools.pop(call, None)
     if role and (text.strip() or (role == "tool" and not turns)):
         flag = message.get("status") == "error" or first(message, "iserror")
-        turns.append(Turn(role, text, name, role == "tool" and _failed(flag, text)))
+        turns.append(ChatTurn(role, text, name, role == "tool" and _failed(flag, text)))
     return turns

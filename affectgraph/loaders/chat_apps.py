@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from affectgraph.loaders.base import (
+from affectgraph.loaders.chat import turns_of
+from affectgraph.loaders.json_values import (
     BadRecordError,
     Json,
     as_dict,
@@ -18,7 +19,6 @@ from affectgraph.loaders.base import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.chat import turns_of
 from affectgraph.loaders.loader import Item, Loader
 from affectgraph.model.messages import Message, digest
 

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from affectgraph.loaders import authors
-from affectgraph.loaders.base import as_dict, as_text, as_word, blocks_of, require_dict, text_of
+from affectgraph.loaders.json_values import (
+    as_dict,
+    as_text,
+    as_word,
+    blocks_of,
+    require_dict,
+    text_of,
+)
 from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
 from affectgraph.model.messages import Message, digest
 
@@ -108,7 +115,7 @@ class ClaudeCode(CodingAgent):
 
     def _enqueue(self, record: dict[str, Any]) -> Iterator[Message]:
         """Yield the text that was typed while the agent worked."""
-        text = authors.typed(record.get("content"))
+        text = authors.typed_text(record.get("content"))
         self._queue.append(text)
         if text and not _SLASH_COMMAND.fullmatch(text):
             self.at = self.time(record.get("timestamp"))
@@ -122,7 +129,7 @@ class ClaudeCode(CodingAgent):
 
     def _dequeue(self, record: dict[str, Any]) -> None:
         """Take text off the queue. If "removed", it joined the running turn, with no new record."""
-        text = authors.typed(record.get("content")) or next(iter(self._queue), "")
+        text = authors.typed_text(record.get("content")) or next(iter(self._queue), "")
         if record.get("operation") == "popAll":
             self._queue.clear()
         elif text in self._queue:
@@ -211,7 +218,7 @@ class ClaudeCode(CodingAgent):
         if whole.startswith("<command-"):
             self._agents_only = False
             return self._command_arguments(whole)
-        text = authors.typed(content, human=origin == "human")
+        text = authors.typed_text(content, human=origin == "human")
         if text and record["type"] != "queued_command":
             self._undelivered = [m for m in self._undelivered if m not in self._absorbed]
             self._absorbed.clear()
@@ -255,7 +262,7 @@ class ClaudeCode(CodingAgent):
             if record.get("toolCallEnded") != "stopped_during_run":  # an interruption follows
                 yield self.message(id, kind="rejection", name=tool, target=target)
             words = _WORDS_OF_REJECTION.search(text)
-            if words and (said := authors.typed(words[1])):
+            if words and (said := authors.typed_text(words[1])):
                 yield self.message(f"{id}:said", "user", said)
         elif not (failed and authors.INTERRUPTED in text[:80]):
             result = self.message(id, "tool", text, name=tool, is_error=failed, target=target)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from affectgraph.loaders.authors import reads_memory, typed
-from affectgraph.loaders.base import Json, as_dict, as_text, blocks_of, require_dict, text_of
+from affectgraph.loaders.authors import reads_memory, typed_text
+from affectgraph.loaders.json_values import Json, as_dict, as_text, blocks_of, require_dict, text_of
 from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
 from affectgraph.loaders.projects import hash_of_remote, lies_in
 from affectgraph.model.events import Role
@@ -99,7 +99,7 @@ class Codex(CodingAgent):
             message = report.message
             message.id = self.derived_id(self.session, self.at, kind, message.text[:2000])
             if message.role == "user":
-                message.text = typed(message.text)
+                message.text = typed_text(message.text)
             if not self._earlier_report(report):
                 yield message
 

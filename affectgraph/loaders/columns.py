@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from affectgraph.errors import FormatError
 from affectgraph.loaders import chat
-from affectgraph.loaders.base import BadRecordError, as_word, fold
+from affectgraph.loaders.json_values import BadRecordError, as_word, fold
 from affectgraph.loaders.loader import Findings
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.times import Times, UnreadableTimeError

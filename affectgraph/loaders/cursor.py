@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from affectgraph.loaders.authors import typed
-from affectgraph.loaders.base import as_dict, as_text, require_dict, text_of
+from affectgraph.loaders.authors import typed_text
+from affectgraph.loaders.json_values import as_dict, as_text, require_dict, text_of
 from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item
 from affectgraph.model.messages import Message
 
@@ -55,7 +55,7 @@ class Cursor(CodingAgent):
         self.saw_prompt |= role == "user" and bool(text)
         if role == "user" and not _NOT_TYPED.search(text):
             words = "\n".join(_QUERY.findall(text)) or _CONTEXT.sub("", text)
-            message = self.message("", "user", typed(words))
+            message = self.message("", "user", typed_text(words))
             if stamp := _TIME.search(text):
                 message.at = self.time(stamp[1])
         elif role == "assistant":

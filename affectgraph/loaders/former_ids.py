@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import Any
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders.base import Json, as_dict, as_text, as_word, first, folded
 from affectgraph.loaders.chat import time_of
 from affectgraph.loaders.claude_code import ClaudeCode
 from affectgraph.loaders.codex import Codex, CodexReport
+from affectgraph.loaders.json_values import Json, as_dict, as_text, as_word, first, folded
 from affectgraph.loaders.loader import FileContext, Item
 from affectgraph.loaders.plain import Plain, listed_messages
 from affectgraph.model.messages import Message, digest

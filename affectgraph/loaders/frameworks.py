@@ -6,7 +6,7 @@ It knows LangChain, Pydantic AI, and the items of OpenAI's Responses API and Age
 import json
 from typing import Any
 
-from affectgraph.loaders.base import Json, as_dict, as_text, as_word, blocks_of
+from affectgraph.loaders.json_values import Json, as_dict, as_text, as_word, blocks_of
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "remove": "system"}
 _LANGCHAIN_TYPES = (*_LANGCHAIN_ROLES, "system", "tool", "function", "chat")

@@ -8,8 +8,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from affectgraph.loaders.authors import typed
-from affectgraph.loaders.base import as_dict, as_dicts, as_text, blocks_of, require_dict, text_of
+from affectgraph.loaders.authors import typed_text
+from affectgraph.loaders.json_values import (
+    as_dict,
+    as_dicts,
+    as_text,
+    blocks_of,
+    require_dict,
+    text_of,
+)
 from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
 from affectgraph.model.messages import Message, digest
 
@@ -99,7 +106,7 @@ class Gemini(CodingAgent):
             if self.folder == self._stand_in_folder and (named := _WORKSPACE.search(text)):
                 self.folder = named[1]
             self.saw_prompt |= bool(text)
-            words = typed(_ADDED.sub("", text))
+            words = typed_text(_ADDED.sub("", text))
             if words and not _NOT_TYPED.match(words):
                 self._held.append(self.message(event_id, "user", words))
         elif kind == "gemini":

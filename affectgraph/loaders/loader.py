@@ -7,10 +7,15 @@ from datetime import datetime
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.loaders.authors import reads_memory
-from affectgraph.loaders.base import BadRecordError, as_dict, as_text, first
-from affectgraph.loaders.opt_outs import opted_out_notice
+from affectgraph.loaders.json_values import BadRecordError, as_dict, as_text, first
 from affectgraph.loaders.options import Options
-from affectgraph.loaders.projects import is_folder, lies_in, project_of, repository_in
+from affectgraph.loaders.projects import (
+    is_folder,
+    lies_in,
+    opted_out_notice,
+    project_of,
+    repository_in,
+)
 from affectgraph.loaders.sources import Source
 from affectgraph.loaders.times import Times, UnreadableTimeError
 from affectgraph.model.events import Role

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders.authors import typed
-from affectgraph.loaders.base import Json, as_dict, as_dicts, as_text, require_dict
+from affectgraph.loaders.authors import typed_text
+from affectgraph.loaders.json_values import Json, as_dict, as_dicts, as_text, require_dict
 from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, Item, target_of
 from affectgraph.model.messages import Message, digest
 
@@ -97,7 +97,7 @@ class OpenCode(CodingAgent):
         texts = [p for p in parts if p.get("type") == "text" and not p.get("synthetic")]
         if role == "user":
             self.saw_prompt = True
-            if words := typed([part for part in texts if not part.get("ignored")]):
+            if words := typed_text([part for part in texts if not part.get("ignored")]):
                 yield self.message(id_for(words), "user", words)
         elif role == "assistant" and info.get("summary") is not True:
             is_over = "completed" in times or "error" in info

@@ -6,7 +6,7 @@ from datetime import UTC, tzinfo
 from typing import NamedTuple, get_args
 
 from affectgraph.errors import InvalidInputError
-from affectgraph.loaders.opt_outs import OptOut
+from affectgraph.loaders.projects import OptOut
 from affectgraph.loaders.times import DateOrder
 from affectgraph.model.limits import MAX_NAME, check_choice, check_name, check_text
 

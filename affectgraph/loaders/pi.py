@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from affectgraph.loaders.authors import reads_memory, typed
-from affectgraph.loaders.base import as_dict, as_text, as_word, blocks_of, require_dict, text_of
+from affectgraph.loaders.authors import reads_memory, typed_text
+from affectgraph.loaders.json_values import (
+    as_dict,
+    as_text,
+    as_word,
+    blocks_of,
+    require_dict,
+    text_of,
+)
 from affectgraph.loaders.loader import CodingAgent, FileContext, Item, target_of
 from affectgraph.model.messages import Message
 
@@ -53,7 +60,7 @@ class Pi(CodingAgent):
         event_id = self.derived_id("pi", self.at or self.session, role, text[:2000])
         if role == "user":
             self.saw_prompt |= bool(text)
-            yield self.message(event_id, "user", typed(blocks))
+            yield self.message(event_id, "user", typed_text(blocks))
         elif role == "assistant":
             self._targets |= {as_text(b.get("id")): target_of(b.get("arguments")) for b in blocks}
             yield self.message(event_id, "assistant", text)

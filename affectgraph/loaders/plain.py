@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from affectgraph.loaders import chat
-from affectgraph.loaders.base import BadRecordError, as_dict, as_text, first, folded
+from affectgraph.loaders.json_values import BadRecordError, as_dict, as_text, first, folded
 from affectgraph.loaders.loader import FileContext, Item, Loader
 from affectgraph.loaders.projects import project_of
 from affectgraph.loaders.rows import LooseMessages, in_time_order

@@ -52,7 +52,7 @@ class LooseMessages:
         try:
             self._db.executemany("INSERT INTO rows VALUES (?, ?)", rows)
         except sqlite3.OperationalError as error:
-            raise no_room(error) from error
+            raise temporary_file_error(error) from error
 
     def conversations(self) -> Iterator[list[Message]]:
         """Yield each conversation in time order, and delete the temporary file."""
@@ -86,7 +86,7 @@ def _grouped(db: sqlite3.Connection) -> Iterator[list[Message]]:
         yield [pickle.loads(packed) for _, packed in group]
 
 
-def no_room(error: Exception) -> StorageError:
+def temporary_file_error(error: Exception) -> StorageError:
     """Return the error for a temporary file that cannot be written."""
     return StorageError(
         f"Cannot write the import's temporary file: {error}. Free some space, or set TMPDIR."

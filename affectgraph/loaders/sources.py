@@ -186,7 +186,7 @@ def skipped(path: object, reason: str, *, error: bool = True) -> Skipped:
     return Skipped(path=well_formed(str(path)), reason=reason, error=error)
 
 
-def stamp_of(path: Path) -> tuple[int, int]:
+def size_and_mtime(path: Path) -> tuple[int, int]:
     """Return a file's size and time. A database's latest writes are in the log beside it."""
     found = [path.stat()]
     with suppress(OSError):
@@ -209,7 +209,7 @@ def _is_saved_chat(file: Path) -> bool:
 
 def _sources_in_file(path: Path, label: str | None = None) -> Iterator[Source | Skipped]:
     try:
-        stamp = stamp_of(path)
+        stamp = size_and_mtime(path)
         if not path.is_file():
             yield skipped(path, "not a regular file; save it to one first")
             return

@@ -87,7 +87,7 @@ class SpecStory(CodingAgent):
         title = _TITLE.search(head)
         if messages and title and not _TIME.fullmatch(title[1]) and title[1] != "Untitled":
             session = str(messages[0].scenario_id)
-            yield Message(saved_mark(session), session, None, None, title[1], "title")
+            yield Message(specstory_title_id(session), session, None, None, title[1], "title")
 
     def _times(self, turns: list[_Section], head: str) -> list[datetime | None]:
         """Return each turn's time. Some versions give all turns one time, which may be wrong."""
@@ -113,7 +113,7 @@ class SpecStory(CodingAgent):
         body = text[turn.start : turn.end].strip().removesuffix("---").strip()
         if body.startswith(authors.INTERRUPTED):
             yield self.message("", kind="interrupt")
-        words = authors.typed(_ADDED.sub("", body))
+        words = authors.typed_text(_ADDED.sub("", body))
         if words and not _NOT_TYPED.match(words):
             yield self.message("", "user", words)
 
@@ -142,7 +142,7 @@ class SpecStory(CodingAgent):
             yield self.message("", "tool", output.strip(), is_error=failed, **call)
 
 
-def saved_mark(session: str) -> str:
+def specstory_title_id(session: str) -> str:
     """Return the id of a session's title, which shows that SpecStory's copy is stored."""
     return digest("specstory", session)
 

@@ -10,8 +10,8 @@ from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from affectgraph.errors import FormatError
-from affectgraph.loaders.base import fold
 from affectgraph.loaders.columns import Columns, count_known_columns
+from affectgraph.loaders.json_values import fold
 from affectgraph.loaders.loader import Findings, Item
 from affectgraph.loaders.options import Options
 from affectgraph.model.limits import MAX_MESSAGE, MAX_RECORD

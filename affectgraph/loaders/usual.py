@@ -10,7 +10,7 @@ from affectgraph.loaders.projects import project_of
 Places = Mapping[str, Sequence[tuple[Path, str]]]
 
 
-class History(NamedTuple):
+class ClientHistory(NamedTuple):
     """What a client keeps in one place. `size` is in bytes."""
 
     client: str
@@ -63,7 +63,7 @@ def found_in(folder: Path, pattern: str) -> list[Path]:
     return [folder] if folder.is_dir() else []
 
 
-def histories(places: Places) -> Iterator[History]:
+def histories(places: Places) -> Iterator[ClientHistory]:
     """Yield the number and size of the transcripts in each place that has some."""
     from affectgraph.loaders.sources import Source, find_sources
 
@@ -72,4 +72,4 @@ def histories(places: Places) -> Iterator[History]:
             paths = found_in(folder, pattern)
             sizes = [entry.size for entry in find_sources(paths) if isinstance(entry, Source)]
             if sizes:
-                yield History(client, folder / pattern, paths, len(sizes), sum(sizes))
+                yield ClientHistory(client, folder / pattern, paths, len(sizes), sum(sizes))

@@ -17,9 +17,8 @@ from affectgraph.briefing.digest import digest
 from affectgraph.graph import records
 from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles
-from affectgraph.loaders.known_projects import project_named
-from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out, opt_outs
 from affectgraph.loaders.options import Options
+from affectgraph.loaders.projects import check_opted_in, is_opted_out, opt_outs, project_named
 from affectgraph.loaders.sources import as_paths, sources_of
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.wiring import Engine, Parts
@@ -67,7 +66,8 @@ from affectgraph.upkeep import (
 )
 from affectgraph.upkeep.importing import import_paths, preview
 from affectgraph.write import requests
-from affectgraph.write.importer import Importer, Progress, quiet
+from affectgraph.write.importer import Importer
+from affectgraph.write.jobs import Progress, quiet
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
@@ -359,7 +359,7 @@ class Memory:
         at: datetime | None = None,
     ) -> Update:
         """Inject an emotion. Unless it is `about_agent`, it leaves trust and patience alone."""
-        felt = requests.point(valence, arousal, label)
+        felt = requests.checked_feeling(valence, arousal, label)
         return self._parts.writes.call(
             requests.feeling(scenario, felt, self._time(at), id, whose, about_agent, note)
         )
@@ -379,7 +379,7 @@ class Memory:
         at: datetime | None = None,
     ) -> Update:
         """Make or replace an Emotion Edge. With `inject`, the target also feels its emotion."""
-        at, felt = self._time(at), requests.point(valence, arousal, label)
+        at, felt = self._time(at), requests.checked_feeling(valence, arousal, label)
         events = [requests.link(source, target, felt, weight, relation, at, id)]
         if inject:
             events.append(requests.feeling(target, felt, at, None))
@@ -705,7 +705,7 @@ class Memory:
                 erased = erasure.forget_older(self._parts.writes, self._engine.queue, before)
         self._parts.writes.catch_up_to(now)
         archived = self.archive(now=now).archived if self.settings.auto_archive else []
-        swept = archiving.sweep(self._parts.writes, now)
+        swept = archiving.materialise_states(self._parts.writes, now)
         return Maintenance(swept=swept, archived=archived, erased=erased)
 
     def correct(

@@ -20,8 +20,7 @@ from filelock import FileLock
 
 from affectgraph.graph.local import jars, launch
 from affectgraph.graph.local.server import LocalServer
-from affectgraph.model.events import Reading
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import Reading, mix_of
 from affectgraph.model.scenarios import Array
 from affectgraph.settings import Settings, load_settings
 from affectgraph.understand.protocols import Utterance
@@ -29,7 +28,7 @@ from affectgraph.understand.protocols import Utterance
 _SECONDS_BETWEEN_TRIES = 86_400
 
 
-def begin(server: LocalServer) -> None:
+def make_in_background(server: LocalServer) -> None:
     """Start making the class cache in the background, if it is missing and was not tried today."""
     path = launch.class_cache(jars.jar_folder(server.cache))
     tried = path.with_suffix(".tried")

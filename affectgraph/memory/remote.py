@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, get_type_hints
 from pydantic import TypeAdapter
 
 from affectgraph.errors import InvalidInputError
-from affectgraph.loaders.known_projects import project_named
+from affectgraph.loaders.projects import project_named
 from affectgraph.loaders.sources import Source, as_paths, sources_of
 from affectgraph.memory import Memory, StrPath
 from affectgraph.memory.wire import Wire
@@ -22,7 +22,7 @@ from affectgraph.model.recall import Intent
 from affectgraph.model.results import ImportReport
 from affectgraph.model.runtime import SLICES, Restored
 from affectgraph.sessions.session import Session
-from affectgraph.sessions.snapshots import Snapshot, frozen
+from affectgraph.sessions.snapshots import Snapshot, read_only_copy
 
 if TYPE_CHECKING:
     _Memory = Memory
@@ -142,7 +142,7 @@ class RemoteSession(_Session):
 def _result_parser(call: Callable[..., Any]) -> Callable[[Any], Any]:
     kind = get_type_hints(call)["return"]
     if kind is Snapshot:
-        return lambda found: Snapshot(**frozen(found))
+        return lambda found: Snapshot(**read_only_copy(found))
     return TypeAdapter(kind).validate_python
 
 

@@ -12,7 +12,7 @@ from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import unpack
-from affectgraph.recall.precedents import same_problems
+from affectgraph.recall.search import same_problems
 from affectgraph.write.writer import Writer
 
 

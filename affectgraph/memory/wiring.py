@@ -13,7 +13,7 @@ from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
 from affectgraph.hook_files import HookFiles
-from affectgraph.lessons.service import Books, Lessons
+from affectgraph.lessons.service import LessonIndexes, Lessons
 from affectgraph.model import redaction
 from affectgraph.model.runtime import Flushed
 from affectgraph.recall.as_of import Views
@@ -29,12 +29,11 @@ from affectgraph.understand.local_models import LocalEncoder, LocalReader
 from affectgraph.understand.protocols import Encoder, QueryReader, Reader
 from affectgraph.understand.query_reader import LocalQueryReader
 from affectgraph.upkeep import erasure_record
-from affectgraph.write.growing import Histories
+from affectgraph.write.growing import HistoryCache
 from affectgraph.write.jobs import Upgrades
 from affectgraph.write.journal import Journal
-from affectgraph.write.prepare import Preparer
+from affectgraph.write.prepare import Preparer, TeachingFinder
 from affectgraph.write.queue import Queue
-from affectgraph.write.teaching import Finder
 from affectgraph.write.writes import Writes
 
 if TYPE_CHECKING:
@@ -69,19 +68,21 @@ class Engine:
             )
         self.background = Background()
         self.upgrades = Upgrades()
-        self.books = Books()
-        finder = Finder(LessonReader(settings.cache, own_copy), optional=bool(encoder and reader))
+        self.lesson_indexes = LessonIndexes()
+        finder = TeachingFinder(
+            LessonReader(settings.cache, own_copy), optional=bool(encoder and reader)
+        )
         self.preparer = Preparer(self.encoder, self.reader, settings.cache, finder)
         self.queue = Queue(Journal(settings.home), self.database, self.writes_for)
         self.database.on_connect = self._on_connect
-        self.histories = Histories()
+        self.histories = HistoryCache()
 
     def _on_connect(self) -> None:
         self.queue.resume()
         if self.database.local:
             from affectgraph.memory import class_cache
 
-            class_cache.begin(self.database.local)
+            class_cache.make_in_background(self.database.local)
 
     def load_meanwhile(self) -> None:
         """Load the encoder while a command waits for Neo4j to start. It downloads nothing."""
@@ -118,7 +119,7 @@ class Parts:
         )
         self.beliefs = Beliefs(self.writes, self.views, self.search)
         self.lessons = Lessons(
-            self.writes, self.views, engine.books, shared=engine.settings.share_projects
+            self.writes, self.views, engine.lesson_indexes, shared=engine.settings.share_projects
         )
         self.briefings = Briefings(self.writes, self.views, self.search, self.lessons)
         self.sessions = SessionStore(self.writes, engine.queue)

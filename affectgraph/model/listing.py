@@ -20,7 +20,7 @@ class Listed(Scenario):
     tone: Tone
 
 
-class Filters(Record):
+class ListingFilters(Record):
     """Which scenarios to list. `words` are looked for in titles. The project "" is none."""
 
     since: AwareDatetime | None = None

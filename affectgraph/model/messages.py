@@ -101,6 +101,6 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(joined).hexdigest()[:24]
 
 
-def fingerprint(event_id: str) -> bytes:
+def event_id_hash(event_id: str) -> bytes:
     """Hash an event id into the eight bytes that a cold scenario keeps of it."""
     return hashlib.sha256(event_id.encode()).digest()[:8]

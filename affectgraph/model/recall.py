@@ -4,8 +4,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from affectgraph.model.base import Record
-from affectgraph.model.events import Edge, Gap, Whose
-from affectgraph.model.labels import LABELS, Label
+from affectgraph.model.events import LABELS, Edge, Gap, Label, Whose
 from affectgraph.model.scenarios import Ending, Highlight
 from affectgraph.model.topics import Fix
 

@@ -107,13 +107,6 @@ class Project(Record):
     folder: str | None = None
 
 
-class Neighbourhood(Record):
-    """The scenarios near one, and the edges among them."""
-
-    scenarios: list[Scenario]
-    edges: list[Edge]
-
-
 class TrustPoint(Record):
     """A domain's trust at one time."""
 

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, Field
 from affectgraph.errors import NotFoundError
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
-from affectgraph.model.labels import LABELS, Label, Spoken
+from affectgraph.model.events import LABELS, Label, Spoken
 from affectgraph.model.signals import StoredRules
 
 # A stretch of a scenario, kept for retrieval only.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from affectgraph.model.events import Event
-from affectgraph.model.messages import Message, digest, fingerprint
+from affectgraph.model.messages import Message, digest, event_id_hash
 from affectgraph.model.overlap import is_blanked, is_distinctive
 from affectgraph.model.teachings import Teaching
 
@@ -28,7 +28,7 @@ def of_events_in(scenario_id: str) -> str:
 
 def of_event(event_id: str) -> str:
     """Return the tombstone of an event of a forgotten scenario."""
-    return f"e{fingerprint(event_id).hex()}"
+    return f"e{event_id_hash(event_id).hex()}"
 
 
 def of_erased_message(event_id: str) -> str:
@@ -46,7 +46,7 @@ def of_withdrawn_teaching(teaching: Teaching) -> str:
     return digest("withdrawn teaching", teaching.id, round(teaching.at.timestamp(), 3))
 
 
-def of_fingerprints(packed: bytes) -> list[str]:
+def of_event_hashes(packed: bytes) -> list[str]:
     """Return the tombstones of a cold scenario's events, from their packed hashes."""
     return [f"e{packed[start : start + 8].hex()}" for start in range(0, len(packed), 8)]
 

@@ -4,8 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from affectgraph.model.base import Record
-from affectgraph.model.events import Gap
-from affectgraph.model.labels import Label
+from affectgraph.model.events import Gap, Label
 from affectgraph.model.scenarios import Ending, LastEmotion
 
 
@@ -85,7 +84,7 @@ class StoredTopic(Topic):
         return Topic(**{name: getattr(self, name) for name in Topic.model_fields})
 
 
-class Earlier(NamedTuple):
+class EarlierTopic(NamedTuple):
     """A topic that a new one might continue. `between` counts the topics that ended after it."""
 
     scenario_id: str
@@ -103,6 +102,6 @@ class Earlier(NamedTuple):
 class EarlierTopics(NamedTuple):
     """The likeliest of `total` earlier topics. `holding` counts those that hold each asked word."""
 
-    topics: list[Earlier]
+    topics: list[EarlierTopic]
     total: int
     holding: list[int]

@@ -9,7 +9,7 @@ from affectgraph.affect import lifetimes
 from affectgraph.errors import NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
-from affectgraph.write.teaching import StartOver
+from affectgraph.write.prepare import StartOver
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 

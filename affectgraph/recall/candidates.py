@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from affectgraph.errors import ModelError
 from affectgraph.graph import search
 from affectgraph.graph.reads import Reads, View
-from affectgraph.model.labels import LABELS, PLACES
+from affectgraph.model.events import LABELS, PLACES
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import POINT, SAID, Array, unpack
 from affectgraph.model.text import has_chinese, terms

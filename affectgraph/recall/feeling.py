@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from affectgraph.model.labels import LABELS
+from affectgraph.model.events import LABELS
 from affectgraph.model.scenarios import APPRAISED, Array
 from affectgraph.recall.candidates import Candidates
 from affectgraph.recall.labels import AGENTS_SHARE, FELT, NEGATIVE, label_weights, same_sign

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from affectgraph.model.labels import LABELS, PLACES
+from affectgraph.model.events import LABELS, PLACES
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import Array
 

@@ -10,8 +10,8 @@ from affectgraph.affect.moods import States, shares, values_at
 from affectgraph.graph import listing
 from affectgraph.graph.reads import Reads, View
 from affectgraph.model.limits import check_name
-from affectgraph.model.listing import Filters, Listed, Listing, Threads, Tone
-from affectgraph.model.results import Neighbourhood, Reach, TrustPoint, reaches
+from affectgraph.model.listing import Listed, Listing, ListingFilters, Threads, Tone
+from affectgraph.model.results import Reach, TrustPoint, reaches
 from affectgraph.model.scenarios import StoredScenario, Tally
 
 _NEAREST, _LATEST_ENTRIES, _STRETCHES = 12, 5000, 200
@@ -33,7 +33,7 @@ def _listed(scenario: StoredScenario) -> Listed:
     )
 
 
-def list_scenarios(reads: Reads, filters: Filters) -> Listing:
+def list_scenarios(reads: Reads, filters: ListingFilters) -> Listing:
     """Return one page of the scenarios that pass the filters, and the edges among them."""
     since = filters.since.timestamp() if filters.since else -inf
     until = filters.until.timestamp() if filters.until else inf
@@ -99,15 +99,6 @@ def _nearest(reads: Reads, scenario_id: str) -> list[str]:
         frontier = reads.neighbours(frontier, ids, _NEAREST - len(ids))
         ids = ids + frontier
     return ids
-
-
-def neighbourhood(reads: Reads, scenario_id: str) -> Neighbourhood:
-    """Return the scenarios near one, oldest first, and the edges among them."""
-    ids = _nearest(reads, scenario_id)
-    found = (node.scenario.public() for node in reads.nodes(ids))
-    return Neighbourhood(
-        scenarios=sorted(found, key=lambda s: s.opened_at), edges=reads.edges_among(ids)
-    )
 
 
 def trust_history(view: View) -> dict[str, list[TrustPoint]]:

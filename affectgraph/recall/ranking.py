@@ -1,18 +1,47 @@
-"""Put candidates in order: by their own features, the edges, and the query's conditions."""
+"""Score candidates and put them in order: by their features, the edges, and the query's conditions.
+
+Both are linear models. `training/train_recall.py` learns their weights.
+"""
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from affectgraph.graph.search import EdgePath
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import SAID, Array
+from affectgraph.recall import weights
 from affectgraph.recall.candidates import Candidates, Walked
 from affectgraph.recall.features import along_paths, asks_for_feeling, features
 from affectgraph.recall.feeling import felt, row_fit
 from affectgraph.recall.labels import FELT, arc_weights, label_weights
-from affectgraph.recall.scorer import Scorer
+
+# Score candidates, and say how likely each is to be the one that was meant. No I/O happens here.
+
+
+class Scorer(NamedTuple):
+    """The weights of the features for `ranking`, and of those for the `confidence` in a hit."""
+
+    ranking: Mapping[str, float] = weights.RANKING
+    confidence: Mapping[str, float] = weights.CONFIDENCE
+
+    def parts(self, features: Mapping[str, Any]) -> dict[str, Any]:
+        """Return each part's weighted sum. A score adds those, and only its differences matter."""
+        sums: dict[str, Any] = {}
+        for name, values in features.items():
+            part = name.partition(".")[0]
+            sums[part] = sums.get(part, 0) + self.ranking.get(name, 0) * values
+        return sums
+
+    def chance(self, features: Mapping[str, float]) -> float:
+        """Return the probability that a hit with these confidence features is right."""
+        odds = sum(self.confidence.get(name, 0) * value for name, value in features.items())
+        return 1 / (1 + math.exp(-max(odds, -30)))
+
+
+# Put candidates in order: by their own features, the edges, and the query's conditions.
 
 _DAY = 86_400
 _ABOUT_AS_WELL = 0.1

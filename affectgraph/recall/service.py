@@ -9,7 +9,7 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.graph.reads import View
 from affectgraph.graph.search import known_names, last_felt
 from affectgraph.graph.store import Store
-from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.loaders.projects import KnownProjects
 from affectgraph.model.limits import (
     MAX_HITS,
     MAX_QUERY,
@@ -24,7 +24,7 @@ from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.recall.search import Search
 from affectgraph.settings import Settings
-from affectgraph.understand.intent import READ, parse_query
+from affectgraph.understand.intent import MAX_PARSED_QUERY, parse_query
 from affectgraph.understand.names import client_in, file_in, projects_in
 from affectgraph.understand.phrases import find_phrases
 from affectgraph.understand.protocols import QueryReader, Reader, Utterance
@@ -54,7 +54,7 @@ class Recall:
         given = {name: value for name, value in parts.items() if value is not None}
         for name in given.keys() & _TIMES:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
-        query, names = self._take_names(query) if len(query) <= READ else (query, {})
+        query, names = self._take_names(query) if len(query) <= MAX_PARSED_QUERY else (query, {})
         intent = parse_query(query, now.astimezone(settings.zone), bool(names))
         intent = intent.model_copy(update=names)
         if "like" in given:

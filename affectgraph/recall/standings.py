@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from affectgraph.affect import standing as rules
-from affectgraph.affect.standing import Found
+from affectgraph.affect.standing import LocatedSign
 from affectgraph.errors import NotFoundError, StorageError
 from affectgraph.graph import standings
 from affectgraph.graph.reads import Reads, View
@@ -21,7 +21,7 @@ _MOST_SIGNS = 20
 
 def _weighed(
     reads: Reads, users: Sequence[str], now: datetime, projects: list[str] | None = None
-) -> Iterator[tuple[Standing, list[Found]]]:
+) -> Iterator[tuple[Standing, list[LocatedSign]]]:
     """Yield each user's standing, and apart from it the signs, which have no quotes yet."""
     for user, visits in standings.visits(reads, users, now - rules.SPAN, now, projects):
         found = rules.signs_of(visits, now)
@@ -40,7 +40,7 @@ def _words(bundle: Bundle, position: int | None) -> str:
     return quote(next(said, ""), 300)
 
 
-def _with_signs(reads: Reads, own: Standing, found: Sequence[Found]) -> Standing:
+def _with_signs(reads: Reads, own: Standing, found: Sequence[LocatedSign]) -> Standing:
     """Add the signs with their quotes. A forgotten or unreachable scenario gives no quote."""
     bundle_of = cache(reads.bundle)
     signs = []
@@ -80,7 +80,7 @@ def listed(
     offset = check_count(offset, "offset", 0, 10**9)
     ceiling = 2 if below is None else check_number(below, "below")
 
-    def fits(one: Found) -> bool:
+    def fits(one: LocatedSign) -> bool:
         return (not kinds or one.sign.kind in kinds) and not (since and one.sign.at < since)
 
     kept = [

@@ -2,8 +2,7 @@
 
 from affectgraph.affect import moods
 from affectgraph.affect.appraisal import present_reading
-from affectgraph.affect.moods import at_rest, state_of, vividness
-from affectgraph.affect.recovery import strategies
+from affectgraph.affect.moods import at_rest, state_of, strategies, vividness
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.reads import Reads, View
@@ -137,5 +136,7 @@ def projects(view: View) -> list[Project]:
 def persona(view: View) -> Persona:
     """Describe the user from all their scenarios."""
     scenarios = (node.scenario for node in view.reads.all_nodes())
-    summaries = [moods.Summary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios]
-    return moods.describe(view.rules, view.reads.user, summaries)
+    summaries = [
+        moods.ScenarioSummary(s.id, s.type, s.domain, s.tally, s.traits) for s in scenarios
+    ]
+    return moods.describe_persona(view.rules, view.reads.user, summaries)

@@ -43,7 +43,7 @@ RANKING = {
     "topic.segment_cosine": 3.859,
     "topic.segment_keywords": 8.0,
 }
-BELIEF = {
+CONFIDENCE = {
     "behind": -0.163,
     "bias": -0.867,
     "corrected": 0.026,

@@ -11,11 +11,11 @@ from affectgraph.model.runtime import SLICES, Change, Edit
 Values = Mapping[str, Any]
 
 
-def frozen(value: Any) -> Any:
+def read_only_copy(value: Any) -> Any:
     """Return a read-only copy of a JSON value."""
     if isinstance(value, Mapping):
-        return MappingProxyType({key: frozen(item) for key, item in value.items()})
-    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+        return MappingProxyType({key: read_only_copy(item) for key, item in value.items()})
+    return tuple(map(read_only_copy, value)) if isinstance(value, list | tuple) else value
 
 
 def thawed(value: Any) -> Any:
@@ -71,7 +71,7 @@ class History:
                 if edit.removed:
                     values.pop(edit.key, None)
                 else:
-                    values[edit.key] = frozen(edit.value)
+                    values[edit.key] = read_only_copy(edit.value)
             self._record(change, inverse[::-1])
         changed = {
             name: MappingProxyType(values)

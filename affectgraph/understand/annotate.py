@@ -7,11 +7,11 @@ from affectgraph.model.events import (
     Annotation,
     Event,
     Speech,
+    Spoken,
     StoredAnnotation,
     Title,
     ToolUse,
 )
-from affectgraph.model.labels import Spoken
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, takewhile
 
 from affectgraph.model.beliefs import Band, Boundary, BoundaryKind
-from affectgraph.model.events import BoundaryRequest, Delivery, Opening, Speech
-from affectgraph.model.labels import Spoken
+from affectgraph.model.events import BoundaryRequest, Delivery, Opening, Speech, Spoken
 from affectgraph.model.text import count_words, has_chinese, quote, words_of
 from affectgraph.understand.prose import own_words, sentences
 

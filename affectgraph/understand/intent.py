@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Literal
 
-from affectgraph.model.labels import PLACES
+from affectgraph.model.events import PLACES
 from affectgraph.model.recall import Intent, Order
 from affectgraph.model.scenarios import Highlight
 from affectgraph.model.text import HAN, terms
@@ -154,7 +154,7 @@ _EDGES = _words(
     "[的了我得就那很又]",
 ).pattern
 _TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$", re.IGNORECASE)
-READ = 600  # a long query is pasted text, whose feelings and dates are not instructions
+MAX_PARSED_QUERY = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 
 def is_negative(feeling: str) -> bool:
@@ -196,7 +196,7 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
     `now` is in the user's zone. `filtered` says that a name has been taken from the text.
     """
     query = _Query(text)
-    if len(query.text) > READ:
+    if len(query.text) > MAX_PARSED_QUERY:
         return Intent(topic=query.text)
     # No part of a file's name is a feeling or a date.
     query.lower = FILE_NAME.sub(lambda name: "x" * len(name[0]), query.lower)

@@ -96,7 +96,7 @@ _BATCH = 64
 _PRIVATE_LIFE = [SUBJECTS.index(s) for s in ("home", "food", "health", "family", "pet", "faith")]
 
 
-class Sense(NamedTuple):
+class SentenceReading(NamedTuple):
     """What a sentence would be as a lesson. The fields are a `Teaching`'s."""
 
     text: str
@@ -117,7 +117,7 @@ class LessonReader(TrainedReader):
     kind = "lessons"
     file = WEIGHTS
 
-    def candidates(self, sentences: Sequence[str]) -> dict[str, list[Sense]]:
+    def candidates(self, sentences: Sequence[str]) -> dict[str, list[SentenceReading]]:
         """Map each sentence to what it might teach. The n-grams rule out most without encoding."""
         parts = {sentence: _asides(sentence) for sentence in sentences}
         texts = {text for one, (own, rule) in parts.items() for text in (*own, rule or one)}
@@ -144,9 +144,9 @@ class LessonReader(TrainedReader):
             return True
         return bool(sigmoid(self._ngram_logits(sentence)[:2]).sum() >= _WORTH_ENCODING)
 
-    def read(self, sentences: Sequence[str]) -> list[Sense]:
+    def read(self, sentences: Sequence[str]) -> list[SentenceReading]:
         """Read each sentence as a lesson."""
-        found: list[Sense] = []
+        found: list[SentenceReading] = []
         for start in range(0, len(sentences), _BATCH):
             batch = sentences[start : start + _BATCH]
             trunks = self.model.trunk(batch)
@@ -154,7 +154,7 @@ class LessonReader(TrainedReader):
             found += map(self._sense, batch, dense_features(self.model, batch), trunks, tops)
         return found
 
-    def _sense(self, sentence: str, dense: Array, trunk: Array, top: Array) -> Sense:
+    def _sense(self, sentence: str, dense: Array, trunk: Array, top: Array) -> SentenceReading:
         """Blend the three models' logits for a sentence, and adjust them for its wording."""
         frozen = dense @ self.weights["frozen"] + self.weights["frozen_bias"]
         logits = _FROZEN_SHARE * frozen + _NGRAM_SHARE * self._ngram_logits(sentence)
@@ -178,7 +178,7 @@ class LessonReader(TrainedReader):
             subject = SUBJECTS[_PRIVATE_LIFE[int(needs.argmax())]] if needs.max() > 0.5 else ""
         kind: LessonKind = "rule" if rule > fact else "fact"
         chance = round(rule + fact - rule * fact, 3)
-        return Sense(sentence, kind, subject, chance, round(clarity, 3), pack(vector))
+        return SentenceReading(sentence, kind, subject, chance, round(clarity, 3), pack(vector))
 
     def vector(self, request: str) -> Array:
         """Encode a request as a unit vector, to compare with the teachings' vectors."""
@@ -193,7 +193,7 @@ class LessonReader(TrainedReader):
         return np.asarray(ngram_logits(self.weights, sentence) + self.weights["grams_bias"])
 
 
-def _is_personal(sense: Sense) -> bool:
+def _is_personal(sense: SentenceReading) -> bool:
     return sense.kind == "fact" and sense.subject != "project" and sense.chance >= 0.4
 
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from affectgraph.errors import ModelError
 from affectgraph.model.breaker import CircuitBreaker
-from affectgraph.model.events import Reading
-from affectgraph.model.labels import ACTS, LABELS, mix_of
+from affectgraph.model.events import ACTS, LABELS, Reading, mix_of
 from affectgraph.model.limits import well_formed
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.model.redaction import redact

@@ -17,9 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affectgraph.model.domains import FILE, keywords_in, shipped
-from affectgraph.model.events import Reading
+from affectgraph.model.events import ACTS, LABELS, Reading, Spoken
 from affectgraph.model.files import replacing
-from affectgraph.model.labels import ACTS, LABELS, Spoken
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Array, unpack
 from affectgraph.understand.model_files import (
@@ -37,7 +36,6 @@ BUCKETS = 2**16
 _TOKEN = re.compile(r"[a-z']+|\d+|[^\sa-z\d]")
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
-FORMAT_1_READER = "feeling-ca0698da232f"
 _DEEP_SHARE = 0.7
 _NGRAM_SHARE = 0.4
 _REPLY_CHARACTERS = 80

@@ -125,7 +125,7 @@ def _spans(sentence: str) -> Iterator[tuple[str, bool]]:
             yield from ((span, turn % 2 == 0) for turn, span in enumerate(_NEGATES.split(main)))
 
 
-def content(text: str) -> frozenset[str]:
+def rule_terms(text: str) -> frozenset[str]:
     """Return a text's terms, without those that any rule might have."""
     words = words_of(re.sub("[了我]", " ", text)) - _EMPTY
     return frozenset(re.sub(r"(?<=\w{4})er$", "", word) for word in words)
@@ -156,10 +156,10 @@ def stance_of(sentence: str, *, rule: bool) -> Stance:
         picks = {slot: names for slot, names in picks.items() if len(names) == 1}
     for slot, pattern in _HELD.items():
         if found := re.search(pattern, wanted, re.IGNORECASE):
-            picks[slot] = content(wanted[found.end() :])
+            picks[slot] = rule_terms(wanted[found.end() :])
     if found := _OWN.search(wanted):
-        picks[(found["slot"] or found["han"]).lower()] = content(wanted[found.end() :])
-    pro, contra = content(wanted), content(refused)
+        picks[(found["slot"] or found["han"]).lower()] = rule_terms(wanted[found.end() :])
+    pro, contra = rule_terms(wanted), rule_terms(refused)
     return Stance(
         pro - contra,
         contra - pro,
@@ -169,7 +169,7 @@ def stance_of(sentence: str, *, rule: bool) -> Stance:
     )
 
 
-def hold_apart(first: Stance, second: Stance) -> bool:
+def differ_in_scope(first: Stance, second: Stance) -> bool:
     """Return whether each applies where the other does not, as to Go files and Python files."""
     return bool(first.where - second.where and second.where - first.where)
 

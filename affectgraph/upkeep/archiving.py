@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
-from affectgraph.affect.coldness import Candidate, Plan, plan
+from affectgraph.affect.coldness import ArchiveCandidate, ArchivePlan, plan_archiving
 from affectgraph.affect.moods import values_at
 from affectgraph.graph import bundles
 from affectgraph.graph.reads import View
@@ -21,7 +21,7 @@ _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 5000
 _SWEEP_SECONDS = 3600
 
 
-def sweep(writes: Writes, now: datetime) -> int:
+def materialise_states(writes: Writes, now: datetime) -> int:
     """Store current values for plain Cypher and dashboards. No read of ours depends on them.
 
     Returns how many nodes were written: those not swept within the hour.
@@ -50,7 +50,7 @@ def archive(
     only = None if named is None else {check_name(name, "The scenario id") for name in named}
     sizes: dict[str, int] = {}
 
-    def choose(view: View) -> Plan:
+    def choose(view: View) -> ArchivePlan:
         for scenario_id in only or ():
             view.reads.node(scenario_id)
         hot = []
@@ -58,7 +58,7 @@ def archive(
             s = node.scenario
             sizes[s.id] = s.tally.events
             hot.append(
-                Candidate(
+                ArchiveCandidate(
                     s.id,
                     s.parent,
                     s.last_at.timestamp(),
@@ -70,20 +70,20 @@ def archive(
                     bool(s.temporary_at),
                 )
             )
-        return plan(view.rules, hot, now.timestamp(), budget, only)
+        return plan_archiving(view.rules, hot, now.timestamp(), budget, only)
 
     if not dry_run:
         writes.catch_up_to(now)
     views = Views(writes)
     wanted, kept = views.as_of(now, choose, beliefs=True)
-    done = list(wanted) if dry_run else move(writes, {i: sizes[i] for i in wanted})
+    done = list(wanted) if dry_run else move_to_cold(writes, {i: sizes[i] for i in wanted})
     kept |= dict.fromkeys(wanted.keys() - set(done), "changed while it was being archived")
     return ArchiveReport(
         archived=done, reasons={i: wanted[i] for i in done}, kept=kept, dry_run=dry_run
     )
 
 
-def move(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
+def move_to_cold(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
     """Archive each scenario that still has as many events as `sizes` says."""
     files, moved = writes.store.files, []
     folder = writes.transact([], lambda writer: bundles.cold_folder(writer.ledger)) if sizes else ""
@@ -102,16 +102,16 @@ def move(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
     return moved
 
 
-def _commit(folder: str, filed: Sequence[bundles.Filed], writer: Writer) -> list[str]:
+def _commit(folder: str, filed: Sequence[bundles.BundleAndFile], writer: Writer) -> list[str]:
     files = writer.ledger.reads.files
     names = {bundle.scenario.id: files.names(folder, bundle.scenario.id) for bundle, _ in filed}
     present = [(bundle, file) for bundle, file in filed if file.name in names[bundle.scenario.id]]
     # Some are done already if this is a retry of a commit whose answer was lost.
-    going, done = bundles.unchanged(writer.ledger, present)
+    going, done = bundles.split_unchanged(writer.ledger, present)
     for bundle, file in going:  # it is hot and we hold the lock, so no other file of it is in use
         for stale in set(names[bundle.scenario.id]) - {file.name}:
             files.delete(stale)
-    bundles.freeze(writer.ledger, going)
+    bundles.make_cold(writer.ledger, going)
     return done + [bundle.scenario.id for bundle, _ in going]
 
 
@@ -122,7 +122,7 @@ def restore(writes: Writes, scenario_id: str, *, pinned: bool | None = None) -> 
         found = writer.ledger.find(check_name(scenario_id, "The scenario id"))
         if found is None:
             raise no_scenario(scenario_id)
-        scenario = found if pinned is False else bundles.hot(writer.ledger, scenario_id)
+        scenario = found if pinned is False else bundles.make_hot(writer.ledger, scenario_id)
         if pinned is not None:
             writer.ledger.put_scenario(scenario.model_copy(update={"pinned": pinned}))
         return found.cold

@@ -22,7 +22,7 @@ from affectgraph.model.runtime import Flushed
 from affectgraph.upkeep import erasure_record, exporting
 from affectgraph.upkeep.export_format import read_header
 from affectgraph.upkeep.merging import Merge
-from affectgraph.write.importer import Progress, quiet
+from affectgraph.write.jobs import Progress, quiet
 from affectgraph.write.writes import Writes
 
 _MANIFEST = "manifest.json"

@@ -15,7 +15,7 @@ from affectgraph.graph.connection import Database
 from affectgraph.graph.local import jars, local_server
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.graph.reads import Reads
-from affectgraph.loaders.opt_outs import opt_outs
+from affectgraph.loaders.projects import opt_outs
 from affectgraph.model.results import Check
 from affectgraph.settings import Settings, without_login
 from affectgraph.understand.protocols import Reader, Utterance, check_encoder, encode
@@ -137,7 +137,7 @@ def checks(writes: Writes, reader: Reader, journal: Journal) -> list[Check]:
         return "the stored vectors are this encoder's"
 
     def derived() -> str:
-        return writes.jobs.outdated(writes.jobs.finish()) or "by today's reader and rules"
+        return writes.jobs.notice(writes.jobs.finish()) or "by today's reader and rules"
 
     server = check("server", _connection, database)
     of_local = {"jars": _jars, "disk": _disk, "network": _sockets, "purge": _purge}

@@ -122,13 +122,13 @@ def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) 
     denials = (belief for belief in ledger.reads.beliefs(scenario_id) if belief.denial)
     ledger.put_beliefs([], [b.id for b in denials if not erased.isdisjoint(b.sources)])
     new = old.model_copy(update={"events": events}).without_beliefs_citing(erased)
-    erasure.rewrite(ledger, old, _with_its_traits(new))
-    for name in sorted({*erasure.naming(ledger, scenario_id)} - {scenario_id}):
+    erasure.rewrite_scenario(ledger, old, _with_its_traits(new))
+    for name in sorted({*erasure.scenarios_naming(ledger, scenario_id)} - {scenario_id}):
         with suppress(DamagedFileError):
             other = ledger.reads.bundle(name)
             if (rest := other.without_beliefs_citing(erased)) != other:
-                erasure.rewrite(ledger, other, _with_its_traits(rest))
-    erasure.leave_marks(ledger, map(tombstones.of_erased_message, erased))
+                erasure.rewrite_scenario(ledger, other, _with_its_traits(rest))
+    erasure.add_tombstones(ledger, map(tombstones.of_erased_message, erased))
     said = set(terms(left))
     kept = (
         boundary

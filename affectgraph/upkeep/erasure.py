@@ -12,7 +12,7 @@ from affectgraph.graph import bundles, erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.hook_files import HookFiles
 from affectgraph.loaders.options import Options
-from affectgraph.loaders.sources import stamp_of
+from affectgraph.loaders.sources import size_and_mtime
 from affectgraph.loaders.tail import Tail
 from affectgraph.model import tombstones
 from affectgraph.model.limits import check_name
@@ -42,7 +42,7 @@ def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "
 
         def work(writer: Writer) -> None:
             _erase(writer, scenario_id, kind)
-            erasure.leave_marks(writer.ledger, unread)
+            erasure.add_tombstones(writer.ledger, unread)
 
         writes.transact([], work, insist=True)
 
@@ -52,7 +52,7 @@ def forget_user(writes: Writes, queue: Queue) -> int:
     with queue.erasing(writes.store.user, None):
         writes.jobs.finish()  # queued events must be back in their scenarios, to leave marks
         if unread := _unread_turns(queue, writes, None):
-            writes.store.write(lambda ledger: erasure.leave_marks(ledger, unread))
+            writes.store.write(lambda ledger: erasure.add_tombstones(ledger, unread))
         HookFiles(queue.home, writes.store.user).clear()
         sizes = writes.store.reads.sizes()
         count = sizes["hot_scenarios"] + sizes["cold_scenarios"]
@@ -71,7 +71,7 @@ def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[
         note, mark = hook_files.read(path), hook_files.read(path.with_suffix(".read"))
         with contextlib.suppress(FormatError, OSError, KeyError, TypeError):
             transcript, name = Path(note["transcript"]), note["id"]
-            if mark.get("stamp") != list(stamp_of(transcript)):
+            if mark.get("stamp") != list(size_and_mtime(transcript)):
                 batches = Tail(transcript, Options(), name, note["folder"]).new_messages()
                 left |= {tombstones.of_event(message.id) for batch in batches for message in batch}
                 left |= {tombstones.of_scenario(name), tombstones.of_events_in(name)}
@@ -103,11 +103,11 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
     sources = lessons.taught_in(ledger.reads, scenario_id)
     erasure.erase_teachings(ledger, edits_of(ledger.reads, sources)[0])
     bundles.discard_files(ledger, scenario_id)
-    for name in sorted({*erasure.naming(ledger, scenario_id)} - {scenario_id}):
+    for name in sorted({*erasure.scenarios_naming(ledger, scenario_id)} - {scenario_id}):
         with contextlib.suppress(DamagedFileError):
             old = ledger.reads.bundle(name)
-            erasure.rewrite(ledger, old, old.without_mention_of(scenario_id))
-        erasure.orphan(ledger, name, scenario_id)
+            erasure.rewrite_scenario(ledger, old, old.without_mention_of(scenario_id))
+        erasure.clear_parent(ledger, name, scenario_id)
     passed_through = erasure.entries_through(ledger, scenario, writer.rules.open_hours)
     sent = [e for e in ledger.reads.log_of([scenario_id])[scenario_id] if e.kind == "signal"]
     bypassing = [_bypassing(ledger, writer.rules, entry, node) for entry in passed_through]
@@ -121,7 +121,7 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
     erasure.erase_scenarios(ledger, found)
     records.note_erasure(ledger, kind, scenario_id, 1)
 
-    persona, type_in_use = ledger.persona, erasure.drop_unused(ledger, scenario)
+    persona, type_in_use = ledger.persona, erasure.drop_unused_domain(ledger, scenario)
     ledger.change_persona(
         boundaries=tuple(b for b in persona.boundaries if b.scenario_id != scenario_id),
         type_domains={

@@ -56,7 +56,7 @@ def _header(ledger: Ledger) -> Header:
         events=reads.loose_events(),
         teachings=tuple(teaching for teaching in teachings if teaching.is_outright),
         notes=tuple(notes),
-        forgotten=erasure.all_marks(reads),
+        forgotten=erasure.all_tombstones(reads),
         **{name: value for name, value in ledger.persona if name in Header.model_fields},
     )
 

@@ -12,7 +12,8 @@ from affectgraph.model.messages import Message
 from affectgraph.model.results import Found, ImportReport, Revivable, Skipped
 from affectgraph.upkeep.export_format import is_export, read_header, read_lines
 from affectgraph.upkeep.merging import Merge
-from affectgraph.write.importer import Importer, Progress, count_event
+from affectgraph.write.importer import Importer, count_event
+from affectgraph.write.jobs import Progress
 
 
 def import_paths(listed: Sequence[Source | Skipped], importer: Importer) -> ImportReport:

@@ -24,7 +24,8 @@ from affectgraph.upkeep.export_format import Header, read_lines
 from affectgraph.upkeep.rederiving import changes_the_past
 from affectgraph.upkeep.reindexing import reencoded
 from affectgraph.write import replay, upgrade
-from affectgraph.write.importer import Progress, count_event
+from affectgraph.write.importer import count_event
+from affectgraph.write.jobs import Progress
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -82,7 +83,9 @@ class Merge:
         self.held_back["scenarios"] = len(set(self.forgotten))
         if writes.jobs.finish().is_outdated:
             writes.jobs.upgrade(progress)
-        while moved := archiving.move(writes, cold):  # again, for parents that came before a child
+        while moved := archiving.move_to_cold(
+            writes, cold
+        ):  # again, for parents that came before a child
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
 
     def _was_erased_whole(self) -> bool:
@@ -145,9 +148,9 @@ class Merge:
         """Store and count what calls taught, unless it was edited, dropped or erased since."""
         given, own = self._header.teachings, lessons.taught(ledger.reads)[0]
         if self._revive:
-            erasure.drop_marks(ledger, map(tombstones.of_erased_teaching, given))
+            erasure.drop_tombstones(ledger, map(tombstones.of_erased_teaching, given))
         kinds = tombstones.of_erased_teaching, tombstones.of_withdrawn_teaching
-        found = known.look_up(ledger.reads, (), (of(t) for t in given for of in kinds)).marks
+        found = known.look_up(ledger.reads, (), (of(t) for t in given for of in kinds)).tombstones
         stored = {teaching.id: teaching.at for teaching in own}
         newer = [t for t in given if t.id not in stored or t.at > stored[t.id]]
         current = [t for t in newer if tombstones.of_withdrawn_teaching(t) not in found]
@@ -165,7 +168,7 @@ class Merge:
         ledger = writer.ledger
         given = {tombstones.of_erased_message(e.id): e for bundle in batch for e in bundle.events}
         changed, revived = [], []
-        for mark in sorted(known.look_up(ledger.reads, (), given).marks):
+        for mark in sorted(known.look_up(ledger.reads, (), given).tombstones):
             event = given[mark]
             with suppress(NotFoundError):
                 stored = message_in(ledger.reads, str(event.scenario_id), event.id)
@@ -175,13 +178,13 @@ class Merge:
                 elif not stored.was_erased:
                     changed.append(without_text(stored))
                 self.held_back["messages"] += not (self._revive or event.was_erased)
-        erasure.drop_marks(ledger, revived)
+        erasure.drop_tombstones(ledger, revived)
         replace_events(ledger, changed)
         return len(revived)
 
     def _end(self, writer: Writer) -> None:
         """The export's markers come last: it may also hold a later scenario that reused an id."""
-        erasure.leave_marks(writer.ledger, self._header.forgotten)
+        erasure.add_tombstones(writer.ledger, self._header.forgotten)
         if self._header.derived < DERIVED:
             writer.ledger.change_persona(derived=self._header.derived, converted=0)
         if writer.ledger.persona.stale:
@@ -199,7 +202,7 @@ class Merge:
             ledger.reads, (n for b in absent for n in (b.scenario.id, *b.scenario.cites))
         )
         if self._revive:
-            erasure.drop_marks(
+            erasure.drop_tombstones(
                 ledger, (m for b in absent for m in tombstones.left_by(b.scenario.id, b.events))
             )
         new = [
@@ -230,7 +233,7 @@ class Merge:
         """With every scenario in, add edges and parents, and find the events still missing."""
         ledger = writer.ledger
         edges = [e for b in batch for e in b.edges if e.source == b.scenario.id]
-        bundles.join(ledger, edges, (bundle.scenario.id for bundle in batch))
+        bundles.add_relationships(ledger, edges, (bundle.scenario.id for bundle in batch))
         if not self._had_scenarios:
             return []
         ledger.load(bundle.scenario.id for bundle in batch)

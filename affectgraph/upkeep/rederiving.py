@@ -9,7 +9,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Rederiving
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write import replay
-from affectgraph.write.importer import Progress
+from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import with_replies
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
@@ -60,7 +60,7 @@ def _store_readings(read: Sequence[Event], writer: Writer) -> None:
             for event in bundle.events
         ]
         if bundle.scenario.cold:
-            bundles.refile(writer.ledger, bundle.model_copy(update={"events": events}))
+            bundles.rewrite_cold_file(writer.ledger, bundle.model_copy(update={"events": events}))
         else:
             bundles.rewrite_events(
                 writer.ledger, (e for e in events if (e.scenario_id, e.id) in readings)
@@ -74,7 +74,7 @@ def correct(writes: Writes, correction: Event) -> None:
 
     def work(writer: Writer) -> None:
         ledger = writer.ledger
-        scenario = bundles.hot(ledger, scenario_id)
+        scenario = bundles.make_hot(ledger, scenario_id)
         if "event" in data:
             event = ledger.reads.events([data["event"]]).get(data["event"])
             if event is None or event.scenario_id != scenario_id:

@@ -8,7 +8,7 @@ from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import pack
 from affectgraph.understand.protocols import Encoder, encode
-from affectgraph.write.importer import Progress
+from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import text_to_encode
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes

@@ -25,7 +25,7 @@ def save_beliefs(
     return ledger.put_scenario(scenario.model_copy(update=summary))
 
 
-def record(ledger: Ledger, scenario: StoredScenario, at: datetime, **ruling: Any) -> Verdict:
+def add_verdict(ledger: Ledger, scenario: StoredScenario, at: datetime, **ruling: Any) -> Verdict:
     """Add a verdict to the audit."""
     number = scenario.tally.verdicts
     verdict = Verdict(scenario_id=scenario.id, at=at, number=number, **ruling)
@@ -45,7 +45,7 @@ def expire(ledger: Ledger, scenario: StoredScenario, *, over: bool) -> StoredSce
     return save_beliefs(ledger, scenario, held, ended) if ended or over else scenario
 
 
-def end_lapsed(ledger: Ledger, ids: Iterable[str], now: datetime) -> None:
+def expire_silent(ledger: Ledger, ids: Iterable[str], now: datetime) -> None:
     for scenario in filter(None, map(ledger.find, ids)):
         expire(ledger, scenario, over=lifetimes.has_lapsed(scenario, now))
 
@@ -98,6 +98,6 @@ def _hear_boundaries(
         rule = "boundary_set" if set(after) - set(before) else "boundary_lifted"
         ruling = {"outcome": "accepted", "type": "boundary", "reason": "the user said so"}
         sources = {event.id: scenario.id}
-        record(
+        add_verdict(
             ledger, scenario, event.at, id=uuid.uuid4().hex, rule=rule, sources=sources, **ruling
         )

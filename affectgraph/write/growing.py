@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.results import Update
-from affectgraph.write.arrivals import chained_id, observe_history, updates_for, worth_storing
+from affectgraph.write.deduplication import chained_id, observe_history, updates_for, worth_storing
 from affectgraph.write.requests import MOST_MESSAGES, HistoryTurn
 from affectgraph.write.writes import Writes
 
@@ -42,7 +42,7 @@ def _hash(messages: Sequence[Any]) -> bytes:
         return b""
 
 
-class Histories:
+class HistoryCache:
     """The histories that a process was last passed. The store still decides what is new."""
 
     def __init__(self) -> None:

@@ -14,17 +14,15 @@ from threading import Event as Flag
 from affectgraph.errors import FormatError
 from affectgraph.graph import known
 from affectgraph.loaders.files import LOADER_VERSION, Transcript
-from affectgraph.loaders.known_projects import KnownProjects
 from affectgraph.loaders.options import Options
-from affectgraph.loaders.projects import is_gone, main_checkout
+from affectgraph.loaders.projects import KnownProjects, is_gone, main_checkout
 from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model import tombstones
 from affectgraph.model.events import AnnotatedEvent, Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Revivable, Skipped
-from affectgraph.write.arrivals import Arrivals, Remarks
-from affectgraph.write.jobs import Progress as Progress
-from affectgraph.write.jobs import quiet as quiet
+from affectgraph.write.deduplication import ImportDeduplicator, ImportRemarks
+from affectgraph.write.jobs import Progress, quiet
 from affectgraph.write.spool import Spool
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
@@ -54,7 +52,7 @@ class Importer:
         self.users: Counter[str] = Counter()
         """The new scenarios of each user."""
         self.revivable: list[Revivable] = []
-        self.remarks, self._left = Remarks(), Flag()
+        self.remarks, self._left = ImportRemarks(), Flag()
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
         store = self.writes_for(self.user).store
@@ -119,7 +117,7 @@ class Importer:
         """Spare the models what is stored already. The transaction checks again, under the lock."""
         done = 0
         for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
-            arrivals = Arrivals(
+            arrivals = ImportDeduplicator(
                 self.writes_for(user), spool, self.remarks, revive=self.revive, live=live
             )
             stored = KnownProjects(self.writes_for(user).jobs.finish().projects)
@@ -144,7 +142,7 @@ class Importer:
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
             leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
-            for user, batch in spool.batches(self.user):
+            for user, batch in spool.batches():
                 self.progress("Remembering", done, spool.size)
                 writes = self.writes_for(user)
                 items = writes.preparer.messages(batch, datetime.now(UTC))
@@ -164,7 +162,7 @@ class Importer:
             reads, resumed = writer.ledger.reads, scenarios & self.remarks.resumed
             forgotten = known.forgotten(reads, scenarios - resumed)
             own = [tombstones.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
-            again = known.look_up(reads, (), own).marks if own else ()
+            again = known.look_up(reads, (), own).tombstones if own else ()
             for item in items:
                 if self._left.is_set():
                     raise CancelledError

@@ -100,9 +100,6 @@ class Jobs:
             "`affectgraph rederive` applies that to it."
         )
 
-    def outdated(self, persona: StoredPersona) -> str | None:
-        return self.notice(persona)
-
     def upgrade(self, progress: Progress = quiet) -> None:
         """Bring every outdated scenario up to date, and wait for that."""
         self._upgrades.run(self._writes.store.user, self._upgrade_steps(), progress)

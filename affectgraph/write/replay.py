@@ -26,7 +26,7 @@ from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import DERIVED, Rederiving
 from affectgraph.model.signals import Rules, domain_node, scenario_node
 from affectgraph.write import upgrade
-from affectgraph.write.teaching import teach_from_beliefs
+from affectgraph.write.prepare import teach_from_beliefs
 from affectgraph.write.writer import Writer
 
 _SCENARIOS = 25
@@ -147,7 +147,7 @@ def rederive_in_place(writer: Writer, ids: Sequence[str], *, awaits_links: bool 
     postponed = _apply_facts(replayer, items)
     _apply_facts(replayer, {_POSTPONED + key: items[key] for key in postponed})
     ledger.save()
-    bundles.join(ledger, _refreshed(ledger, edges, taken), ())
+    bundles.add_relationships(ledger, _refreshed(ledger, edges, taken), ())
     _restore(writer, kept)
     ledger.change_persona(stale=True)
     ledger.save_and_unload()
@@ -237,7 +237,7 @@ def _read_facts(
         if bundle.scenario.derived < DERIVED:
             bundle = upgrade.convert_scenario(ledger, bundle)
         else:
-            annotations = bundles.annotations(ledger, name)
+            annotations = bundles.stored_annotations(ledger, name)
         found.append(bundle)
         first_entry = min((entry.number for entry in logs[name]), default=0)
         for place, (at, item) in enumerate(_facts_of(bundle, annotations)):
@@ -362,7 +362,7 @@ def _restore(writer: Writer, scenarios: Sequence[_Kept]) -> None:
     for kept in scenarios:
         bundle = kept.bundle
         old = bundle.scenario
-        scenario = bundles.hot(ledger, old.id)
+        scenario = bundles.make_hot(ledger, old.id)
         fields = {name: getattr(old, name) for name in _KEPT_FIELDS}
         fields["tally"] = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
         fields["parent"] = old.parent if old.parent and ledger.find(old.parent) else None
@@ -370,11 +370,11 @@ def _restore(writer: Writer, scenarios: Sequence[_Kept]) -> None:
         ledger.put_beliefs(bundle.beliefs)
         ledger.add_verdicts(bundle.verdicts)
         if bundle.edges or kept.children:
-            bundles.join(ledger, bundle.edges, kept.children)
+            bundles.add_relationships(ledger, bundle.edges, kept.children)
         if bundle.recalled_at:
             bundles.set_recalled(ledger, old.id, bundle.recalled_at)
         if old.cold and not scenario.pending:
             ledger.save()
             (whole,) = ledger.reads.bundles([old.id])
             with suppress(StorageError):  # it then stays hot
-                bundles.freeze(ledger, [bundles.file_anew(ledger, whole)])
+                bundles.make_cold(ledger, [bundles.write_cold_file(ledger, whole)])

@@ -11,12 +11,20 @@ from pydantic_core import to_jsonable_python
 from affectgraph.affect import constraints as constraint_rules
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders import chat
-from affectgraph.loaders.base import as_text, folded
-from affectgraph.loaders.known_projects import project_named
+from affectgraph.loaders.json_values import as_text, folded
+from affectgraph.loaders.projects import project_named
 from affectgraph.loaders.times import Times
 from affectgraph.model import limits
-from affectgraph.model.events import Event, Kind, Relation, Role, Whose
-from affectgraph.model.labels import LABELS, PLACES, nearest_label
+from affectgraph.model.events import (
+    LABELS,
+    PLACES,
+    Event,
+    Kind,
+    Relation,
+    Role,
+    Whose,
+    nearest_label,
+)
 from affectgraph.model.limits import check_choice, check_name, check_number
 from affectgraph.model.messages import Message
 from affectgraph.model.redaction import has_long_number, redact, redact_json
@@ -107,7 +115,7 @@ def message(
 class HistoryTurn(NamedTuple):
     """A turn of a chat history: as it came, with its source's id if any, and fit to store."""
 
-    original: chat.Turn
+    original: chat.ChatTurn
     own_id: str
     message: Message
 
@@ -151,7 +159,7 @@ def history(
 
 def _turns(
     messages: Sequence[Any], times: Times
-) -> Iterator[tuple[chat.Turn, datetime | None, str]]:
+) -> Iterator[tuple[chat.ChatTurn, datetime | None, str]]:
     """Yield each turn, with the time and the id that its source gave it."""
     tools: dict[str, str] = {}
     for number, given in enumerate(messages, 1):
@@ -273,7 +281,7 @@ def signal(scenario: str, at: datetime, id: str | None, **targets: float | None)
     return call("signal", scenario, at, id, targets=given)
 
 
-def point(valence: float, arousal: float, label: str | None) -> dict[str, Any]:
+def checked_feeling(valence: float, arousal: float, label: str | None) -> dict[str, Any]:
     """Check a feeling's valence, arousal and label. The label defaults to the nearest one."""
     valence, arousal = check_number(valence, "valence", -1), check_number(arousal, "arousal")
     name = _optional(label, "label", check_choice, LABELS) or nearest_label(valence, arousal)

@@ -12,12 +12,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 
-from affectgraph.loaders.rows import no_room
+from affectgraph.loaders.rows import temporary_file_error
 from affectgraph.model.bundles import in_batches
 from affectgraph.model.messages import Message
 
 _BATCH_MESSAGES = 1000
-_NEWEST_MESSAGES = 0  # unused; tests/soak/steps.py still sets it
 _BATCH_BYTES = 4_000_000
 _TIME = struct.Struct(">d?")  # big-endian, so the bytes sort by time, and then copies last
 _TIMES_COMPARED = 5000
@@ -114,7 +113,7 @@ class Spool:
             found.update(name for (name,) in rows)
         return [name for name, _ in found.most_common(5)]
 
-    def batches(self, _owner: str = "") -> Iterator[tuple[str, list[Message]]]:
+    def batches(self) -> Iterator[tuple[str, list[Message]]]:
         """Yield the accepted messages in batches: one user's at a time, in time order."""
         rows = self._db.execute("SELECT user, message FROM accepted ORDER BY user, at, rowid")
         for user, own in groupby(rows, lambda row: row[0]):
@@ -131,4 +130,4 @@ class Spool:
             with self._db:
                 yield
         except sqlite3.OperationalError as error:
-            raise no_room(error) from error
+            raise temporary_file_error(error) from error

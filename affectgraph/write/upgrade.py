@@ -13,8 +13,7 @@ from affectgraph.affect.boundaries import with_boundary
 from affectgraph.graph import lessons
 from affectgraph.graph.ledger import Ledger
 from affectgraph.hook_files import HookFiles
-from affectgraph.loaders.known_projects import KnownProjects
-from affectgraph.loaders.projects import is_folder, repository_in
+from affectgraph.loaders.projects import KnownProjects, is_folder, repository_in
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle

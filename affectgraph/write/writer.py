@@ -15,14 +15,14 @@ from affectgraph.graph import bundles
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
-from affectgraph.loaders.known_projects import KnownProjects
+from affectgraph.loaders.projects import KnownProjects
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import AnnotatedEvent, Edge, Event, Opening
-from affectgraph.model.messages import digest, fingerprint
+from affectgraph.model.messages import digest, event_id_hash
 from affectgraph.model.results import Update, reaches
 from affectgraph.model.scenarios import DERIVED, Domain, StoredScenario, no_scenario
 from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_node
-from affectgraph.write import believing, teaching
+from affectgraph.write import believing, prepare
 from affectgraph.write.prepare import ModelOutputs
 
 
@@ -75,7 +75,7 @@ class Writer:
         if (
             scenario
             and scenario.cold
-            and fingerprint(event.id) in self.ledger.fingerprints[scenario.id]
+            and event_id_hash(event.id) in self.ledger.fingerprints[scenario.id]
         ):
             return False
         return event.id not in self.ledger.seen
@@ -119,8 +119,10 @@ class Writer:
 
     def _apply_to(self, scenario_id: str, item: AnnotatedEvent) -> Applied:
         ledger, event = self.ledger, item.event
-        scenario = bundles.hot(ledger, scenario_id) if ledger.find(scenario_id) else None
-        if scenario and not self._is_replay:
+        scenario = ledger.find(scenario_id)
+        if scenario and scenario.cold:
+            scenario = bundles.make_hot(ledger, scenario_id)
+        if scenario and scenario.temporary_at and not self._is_replay:
             scenario = believing.before_event(ledger, scenario, event)
         pending = dict(ledger.pending.get(scenario_id, {}))
         latest = ledger.latest_segments.get(scenario_id), ledger.latest_topics.get(scenario_id)
@@ -141,7 +143,7 @@ class Writer:
         for topic in step.changed_topics():
             ledger.put_topic(topic)
         if found := step.annotation.teachings:
-            placed = teaching.placed(step.event, step.emotions, found, step.topic.project)
+            placed = prepare.placed_teachings(step.event, step.emotions, found, step.topic.project)
             ledger.put_teachings(placed)
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
@@ -155,7 +157,7 @@ class Writer:
         for fields in (entry for entry in step.log if entry["kind"] == "signal"):
             spread = self._propagator.spread(scenario_id, event.at.timestamp())
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
-        if not self._is_replay:
+        if (step.scenario.temporary_at or step.speech.boundaries) and not self._is_replay:
             step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
         ledger.add_event(step.event, step.annotation.stored())
         return Applied(step, spread)
@@ -183,13 +185,15 @@ class Writer:
         ledger = self.ledger
         if old is None:
             since = event.at - timedelta(hours=self.rules.transition_hours)
-            if edge := topics.transition(step, ledger.last_scenario(scenario, since, event.at)):
+            if edge := topics.transition_edge(
+                step, ledger.last_scenario(scenario, since, event.at)
+            ):
                 ledger.add_edge(edge)
         if topics.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
             words = step.topic.words.split()[: topics.MOST_WORDS]
             found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
-            if edge := topics.continuation(step, found, event.text):
+            if edge := topics.continuation_edge(step, found, event.text):
                 ledger.add_edge(edge)
                 ledger.put_topic(step.topic.model_copy(update={"continues": True}))
         if event.kind == "link" and "target" in event.data:  # else its target was forgotten
@@ -217,7 +221,7 @@ class Writer:
     def pass_time(self, now: datetime, silent: Iterable[str]) -> None:
         """Pass the deadlines before `now`, and end the temporary beliefs of silent scenarios."""
         self.pass_deadlines(now)
-        believing.end_lapsed(self.ledger, silent, now)
+        believing.expire_silent(self.ledger, silent, now)
 
     def pass_deadlines(self, now: datetime) -> None:
         """Feel what fell due before `now`, in order, each at the time that it did."""

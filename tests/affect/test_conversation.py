@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from affectgraph import LABELS, Reading
 from affectgraph.affect.conversation import appraise, tolerance
 from affectgraph.affect.topics import ending
-from affectgraph.model.events import Event
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import Event, mix_of
 from affectgraph.model.scenarios import StoredPersona, Streaks
 from affectgraph.model.signals import Rules
 from affectgraph.understand.annotate import annotate

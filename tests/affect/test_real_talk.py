@@ -2,7 +2,7 @@
 
 import pytest
 
-from affectgraph.model.labels import PLACES
+from affectgraph.model.events import PLACES
 from tests.helpers import T, conversation, later
 
 

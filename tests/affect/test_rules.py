@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from affectgraph import InvalidInputError
 from affectgraph.affect import constraints
-from affectgraph.affect.moods import at_rest, baselines, update, values_at
-from affectgraph.affect.recovery import strategies
+from affectgraph.affect.moods import at_rest, baselines, strategies, update, values_at
 from affectgraph.model.results import State
 from affectgraph.model.signals import DIMENSIONS, Mood, Rules
 from tests.helpers import T

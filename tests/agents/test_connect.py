@@ -179,7 +179,7 @@ def test_the_entries_of_an_earlier_release_are_made_safe(home, monkeypatch):
     table = "[mcp_servers.affectgraph]\n"
     config.write_text(config.read_text().replace(table, f"{table}required = true\n"))
     for client in setups.CLIENTS:
-        connecting.make_safe(client)
+        connecting.upgrade_hooks(client)
     assert "required" not in config.read_text()
     assert connect(input="").stdout.count("is connected") == 5
 

@@ -109,7 +109,9 @@ def test_every_line_of_stdout_is_protocol(environment):
 
 
 def test_the_tools_are_listed_as_they_are_written():
-    assert json.loads(ABOUT.read_bytes()) == mcp_calls.about(), "Run scripts/make_reference.py"
+    assert json.loads(ABOUT.read_bytes()) == mcp_calls.describe_tools(), (
+        "Run scripts/make_reference.py"
+    )
 
 
 def test_mistakes_are_refused_and_leave_nothing_behind(environment, memory):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from affectgraph.agents.resident.mcp_tools import Tools
-from affectgraph.loaders import opt_outs
+from affectgraph.loaders import projects
 from tests.helpers import claude, write
 
 CALL = {"id": 7, "method": "tools/call", "params": {"name": "lessons"}}
@@ -75,9 +75,9 @@ def test_it_starts_in_a_folder_that_was_deleted(exchange, tmp_path):
 
 @contextmanager
 def opted_out(home, folder):
-    opt_outs.opt_out(home, str(folder))
+    projects.opt_out(home, str(folder))
     yield
-    opt_outs.opt_in(home, str(folder))
+    projects.opt_in(home, str(folder))
 
 
 @pytest.mark.parametrize("named_by", ["roots", "flag", "variable", None])

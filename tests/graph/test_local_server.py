@@ -96,10 +96,10 @@ def test_a_compaction_that_is_cut_off_leaves_one_whole_store(own_home, left, kep
 def test_the_class_cache_is_begun_once_and_not_for_a_short_lived_server(tmp_path, monkeypatch):
     begun = []
     monkeypatch.setattr(launch, "spawn", lambda command, **_: begun.append(command))
-    class_cache.begin(LocalServer(tmp_path, tmp_path, short_lived=True))
+    class_cache.make_in_background(LocalServer(tmp_path, tmp_path, short_lived=True))
     assert begun == []
     for _ in range(2):
-        class_cache.begin(LocalServer(tmp_path, tmp_path))
+        class_cache.make_in_background(LocalServer(tmp_path, tmp_path))
     assert [command[-2:] for command in begun] == [[class_cache.__name__, str(tmp_path)]]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from affectgraph import Memory, cypher
 from affectgraph.graph.codec import Rows
-from affectgraph.recall.listing import neighbourhood
+from affectgraph.recall.listing import around
 from tests.helpers import conversation, correct_three_times, later, small_history, write
 
 # These run on every call, and must stop at their LIMIT instead of sorting all that a user has.
@@ -59,7 +59,7 @@ def plans(new_memory, server, tmp_path_factory):
         memory.brief("The export job drops rows again", scenario="a", now=now)
         memory.digest(now=now)
         memory.scenarios(now=now)
-        neighbourhood(memory._parts.store.reads, "a")
+        around(memory._parts.store.reads, "a")
         memory.sessions()
         memory.restore("b")
         patch.setattr("affectgraph.upkeep.erasure._SHORT_LOG", 0)

@@ -8,7 +8,7 @@ import pytest
 from affectgraph import InvalidInputError, Memory, StorageError
 from affectgraph.agents.resident.mcp_tools import Tools
 from affectgraph.agents.thin.link import Link
-from affectgraph.loaders import opt_outs
+from affectgraph.loaders import projects
 from tests.agents.test_hook import Talk
 from tests.helpers import claude, conversation, events, write
 from tests.repositories import git, repository, transcript
@@ -31,7 +31,7 @@ def own(memory, server, home):
 @pytest.fixture
 def private(tmp_path, home):
     folder = repository(tmp_path / "client")
-    opt_outs.opt_out(home, str(folder))
+    projects.opt_out(home, str(folder))
     return folder
 
 
@@ -68,13 +68,13 @@ def test_what_a_tool_reads_from_it_is_left_out(own, private, tmp_path):
 
 def test_it_stays_out_after_a_move_and_in_another_clone(private, home, tmp_path):
     (home / "opted-out.json").write_text(json.dumps({"folders": [str(private)]}))  # as in format 2
-    assert opt_outs.is_opted_out(home, str(private))
+    assert projects.is_opted_out(home, str(private))
     clone, moved = shutil.copytree(private, tmp_path / "copy"), private.rename(tmp_path / "moved")
-    assert opt_outs.is_opted_out(home, str(moved / "src"))
-    assert opt_outs.is_opted_out(home, str(clone))
-    assert not opt_outs.is_opted_out(home, str(repository(tmp_path / "other")))
-    opt_outs.opt_in(home, str(moved))
-    assert opt_outs.opt_outs(home) == ()
+    assert projects.is_opted_out(home, str(moved / "src"))
+    assert projects.is_opted_out(home, str(clone))
+    assert not projects.is_opted_out(home, str(repository(tmp_path / "other")))
+    projects.opt_in(home, str(moved))
+    assert projects.opt_outs(home) == ()
 
 
 def test_calls_and_plain_files_obey_it(own, private, tmp_path):
@@ -89,7 +89,7 @@ def test_calls_and_plain_files_obey_it(own, private, tmp_path):
 def test_what_was_stored_before_reaches_no_agent(own, home):
     own.observe(SECRET[0], scenario="before", project="/src/client")
     assert Tools(own).recall("the salary table", project="*")["hits"]
-    opt_outs.opt_out(home, "/src/client")
+    projects.opt_out(home, "/src/client")
     assert Tools(own).recall("the salary table", project="*")["hits"] == []
     with pytest.raises(InvalidInputError, match="opted out"):
         Tools(own).scenario("before")

@@ -13,7 +13,7 @@ import pytest
 from affectgraph import Memory, NotFoundError, Reading
 from affectgraph.graph.local import local_server
 from affectgraph.graph.local.compaction import compact
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import mix_of
 from affectgraph.write import spool
 from tests.helpers import HashEncoder, conversation, later, write
 
@@ -51,7 +51,6 @@ def write_talks(home):
 def import_in_small_batches(memory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(spool, "_BATCH_MESSAGES", 8)
-        patch.setattr(spool, "_NEWEST_MESSAGES", 5)
         memory.import_files(memory.settings.home / "talks.jsonl")
 
 

@@ -8,8 +8,15 @@ from affectgraph import Reading
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before
 from affectgraph.graph.store import Store
-from affectgraph.model.events import AnnotatedEvent, Annotation, Attempt, Event, Reply, Speech
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import (
+    AnnotatedEvent,
+    Annotation,
+    Attempt,
+    Event,
+    Reply,
+    Speech,
+    mix_of,
+)
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.signals import Rules
 from affectgraph.model.teachings import Teaching

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from affectgraph import InvalidInputError, Memory, NotFoundError, Reading
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import mix_of
 from affectgraph.model.scenarios import Rederiving
 from affectgraph.write import replay
 from tests.helpers import (

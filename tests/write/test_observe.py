@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from affectgraph import InvalidInputError, Memory, ModelError, Reading
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import mix_of
 from tests.helpers import CORRECTIONS, HashEncoder, T, correct_three_times, ids, later, values
 
 

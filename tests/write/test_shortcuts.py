@@ -6,7 +6,7 @@ import pytest
 
 from affectgraph import InvalidInputError, Memory
 from affectgraph.graph.propagation import Propagator
-from affectgraph.write.growing import Histories
+from affectgraph.write.growing import HistoryCache
 from tests.helpers import CORRECTIONS, T, everything, later
 
 SAID = (*CORRECTIONS, "Thanks, that fixed it!", "Now move the retry logic into the client.")
@@ -70,7 +70,7 @@ def test_a_history_that_has_only_grown_is_not_read_again(
 
     quick = grow(new_memory())
     assert "known/talks" not in queries
-    monkeypatch.setattr(Histories, "_keep", lambda *_: None)
+    monkeypatch.setattr(HistoryCache, "_keep", lambda *_: None)
     assert grow(new_memory()) == quick
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from affectgraph import Memory, Reading, understand
-from affectgraph.model.labels import mix_of
+from affectgraph.model.events import mix_of
 from affectgraph.model.scenarios import DERIVED
 from affectgraph.understand import annotate
 from affectgraph.write import jobs, replay

@@ -15,8 +15,8 @@ from affectgraph.errors import FormatError, NotFoundError
 from affectgraph.graph import known
 from affectgraph.hook_files import HookFiles
 from affectgraph.loaders import opencode
-from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.loaders.options import Options
+from affectgraph.loaders.projects import opt_outs
 from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.loaders.tail import Tail
 from affectgraph.loaders.usual import found_in, usual_places
@@ -34,7 +34,7 @@ def checks(memory: Memory) -> list[Check]:
     """Return one check for each client on this machine."""
     return [
         check(CLIENTS[client].title, partial(_check_client, memory, client))
-        for client in connecting.chosen(())
+        for client in connecting.chosen_clients(())
     ]
 
 
@@ -67,7 +67,7 @@ def _check_client(memory: Memory, client: str) -> str:
         [tombstones.of_scenario(scenario)],
         cold_in=[scenario],
     )
-    if last.id in found.events or found.marks:
+    if last.id in found.events or found.tombstones:
         return f"its last turn, of {when}, arrived"
     cause = (
         f"Its hook ran; see {memory.settings.home / 'resident' / LOG}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from affectgraph import caller, hook_files
 from affectgraph.agents.clients.settings_files import ClientFile, SettingsFile
-from affectgraph.agents.clients.setups import CLIENTS, Wish, made_safe, our_hooks, words_of
+from affectgraph.agents.clients.setups import CLIENTS, ClientSetup, made_safe, our_hooks, words_of
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.loaders.usual import own_folders
 from affectgraph.settings import Settings
@@ -18,7 +18,7 @@ from affectgraph.settings import Settings
 _RECORD = "connected.json"
 
 
-class Plan(NamedTuple):
+class ClientChanges(NamedTuple):
     """One client's changes. With a `fault`, there are none: it is set up whole or not at all."""
 
     client: str
@@ -31,7 +31,7 @@ class Plan(NamedTuple):
         return [file for file in self.files if file.text != file.old]
 
 
-def chosen(names: Sequence[str]) -> list[str]:
+def chosen_clients(names: Sequence[str]) -> list[str]:
     """Return the clients of these names, or else all that have a folder or a program here."""
     known = {alias: name for name, one in CLIENTS.items() for alias in (name, *one.programs)}
     if unknown := [name for name in names if name.lower() not in known]:
@@ -46,7 +46,7 @@ def chosen(names: Sequence[str]) -> list[str]:
 
 def present_hook(client: str) -> tuple[ClientFile, list[str]] | None:
     """Return the file with the client's hook and its command, if any. Raises FormatError."""
-    wish = Wish(client, own_folders()[client], None)
+    wish = ClientSetup(client, own_folders()[client], None)
     path = CLIENTS[client].plan(wish)[0].path
     if path.suffix == ".js":
         file = ClientFile(path)
@@ -64,7 +64,7 @@ def flag_of(words: Sequence[str], flag: str) -> str | None:
     return dict(pairwise(words)).get(flag)
 
 
-def plan(client: str, settings: Settings, user: str | None, *, connect: bool) -> Plan:
+def plan(client: str, settings: Settings, user: str | None, *, connect: bool) -> ClientChanges:
     """Plan a client's changes. It keeps the user that its hook names, unless another is given."""
     try:
         present = present_hook(client)
@@ -74,29 +74,29 @@ def plan(client: str, settings: Settings, user: str | None, *, connect: bool) ->
         if caller.variables().get("AFFECTGRAPH_HOME"):  # a client may be started without it
             flags += ["--home", str(settings.home)]
         kept = hook_files.read(settings.home / _RECORD).get(client, ())
-        wish = Wish(client, own_folders()[client], flags if connect else None, kept)
+        wish = ClientSetup(client, own_folders()[client], flags if connect else None, kept)
         files = CLIENTS[client].plan(wish)
         for file in files:
             file.check_writable()
-        return Plan(client, files)
+        return ClientChanges(client, files)
     except FormatError as error:
-        return Plan(client, fault=str(error))
+        return ClientChanges(client, fault=str(error))
 
 
-def make_safe(client: str) -> None:
+def upgrade_hooks(client: str) -> None:
     """Update the entries that an earlier `connect` wrote for this Python, and touch no others."""
     with suppress(FormatError, OSError, ValueError):
         present = present_hook(client) if client in CLIENTS else None
         if present and isinstance(present[0], SettingsFile):
-            files = made_safe(Wish(client, own_folders()[client], ()), present[0])
-            changed = Plan(client, files).changed
+            files = made_safe(ClientSetup(client, own_folders()[client], ()), present[0])
+            changed = ClientChanges(client, files).changed
             for file in changed:
                 file.check_writable()
             for file in changed:
                 file.write()
 
 
-def carry_out(planned: Plan, settings: Settings, *, connect: bool) -> None:
+def apply_changes(planned: ClientChanges, settings: Settings, *, connect: bool) -> None:
     """Write the planned files, and record what was there but empty, for disconnecting to keep."""
     record = hook_files.read(settings.home / _RECORD)
     empty = [name for f in planned.files if isinstance(f, SettingsFile) for name in f.found_empty]

@@ -31,7 +31,7 @@ _PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
 _PLUGIN = Path(__file__).with_name("opencode.js")
 
 
-class Wish(NamedTuple):
+class ClientSetup(NamedTuple):
     """What to make of one client. With `flags` None, it is disconnected."""
 
     client: str
@@ -88,7 +88,7 @@ def words_of(handler: Json) -> list[str]:
     )
 
 
-def made_safe(wish: Wish, hooks: SettingsFile) -> list[ClientFile]:
+def made_safe(wish: ClientSetup, hooks: SettingsFile) -> list[ClientFile]:
     """Change what an earlier release wrote, so that the client works on without affectgraph."""
     before = _codex_hooks(hooks) if wish.client == "codex" else {}
     for place in our_hooks(hooks):
@@ -128,7 +128,7 @@ def our_hooks(file: SettingsFile) -> list[tuple[str | int, ...]]:
 
 
 def _set_hooks(
-    wish: Wish, file: SettingsFile, handlers: Json, *, grouped: bool = True
+    wish: ClientSetup, file: SettingsFile, handlers: Json, *, grouped: bool = True
 ) -> SettingsFile:
     """Plan one hook of ours for each event. One that is there is replaced in its place."""
     wanted = {} if wish.flags is None else dict(handlers)
@@ -145,13 +145,15 @@ def _set_hooks(
     return file
 
 
-def handlers(wish: Wish, events: Sequence[str] = _EVENTS, timeout: int = _HOOK_TIMEOUT) -> Json:
+def hook_entries(
+    wish: ClientSetup, events: Sequence[str] = _EVENTS, timeout: int = _HOOK_TIMEOUT
+) -> Json:
     """Return our hook's entry for each event."""
     handler = {"type": "command", **hook_fields(wish.client, wish.hook), "timeout": timeout}
     return dict.fromkeys(events, handler)
 
 
-def _claude_code(wish: Wish) -> list[ClientFile]:
+def _claude_code(wish: ClientSetup) -> list[ClientFile]:
     settings = wish.json(wish.folder / "settings.json")
     plugins = settings.get("enabledPlugins")
     on = [name for name, on in plugins.items() if on] if isinstance(plugins, dict) else []
@@ -160,16 +162,16 @@ def _claude_code(wish: Wish) -> list[ClientFile]:
     moved = caller.variables().get("CLAUDE_CONFIG_DIR")
     state = wish.json((wish.folder if moved else wish.folder.parent) / ".claude.json")
     return [
-        _set_hooks(wish, settings, handlers(wish)),
+        _set_hooks(wish, settings, hook_entries(wish)),
         wish.set(state, ("mcpServers", NAME), {"type": "stdio", **wish.server}),
     ]
 
 
-def _codex(wish: Wish) -> list[ClientFile]:
+def _codex(wish: ClientSetup) -> list[ClientFile]:
     """Plan Codex's files. Its server gets only the variables named, and must not be `required`."""
     hooks = wish.json(wish.folder / "hooks.json")
     config = TomlSettings(wish.folder / "config.toml", wish.kept)
-    wanted = handlers(wish)
+    wanted = hook_entries(wish)
     before = _codex_hooks(hooks)
     wanted["SessionEnd"] = wanted["SessionEnd"] | {"timeout": _CODEX_END_TIMEOUT}
     _set_hooks(wish, hooks, wanted)
@@ -214,13 +216,13 @@ def _update_codex_trust(config: SettingsFile, before: Json, after: Json) -> None
         config.put(path, states[key]) if states.get(key) else config.drop(path)
 
 
-def _gemini(wish: Wish) -> list[ClientFile]:
+def _gemini(wish: ClientSetup) -> list[ClientFile]:
     settings = wish.json(wish.folder / "settings.json")
-    _set_hooks(wish, settings, handlers(wish, _GEMINI_EVENTS, 1000 * _HOOK_TIMEOUT))
+    _set_hooks(wish, settings, hook_entries(wish, _GEMINI_EVENTS, 1000 * _HOOK_TIMEOUT))
     return [wish.set(settings, ("mcpServers", NAME), wish.server)]
 
 
-def _cursor(wish: Wish) -> list[ClientFile]:
+def _cursor(wish: ClientSetup) -> list[ClientFile]:
     hooks = wish.json(wish.folder / "hooks.json")
     if wish.flags is not None and hooks.get("version") is None:
         hooks.put(["version"], 1)
@@ -231,7 +233,7 @@ def _cursor(wish: Wish) -> list[ClientFile]:
     return [hooks, wish.set(wish.json(wish.folder / "mcp.json"), ("mcpServers", NAME), wish.server)]
 
 
-def _opencode(wish: Wish) -> list[ClientFile]:
+def _opencode(wish: ClientSetup) -> list[ClientFile]:
     """Plan OpenCode's files. It has no hooks that run commands, so a plugin runs ours."""
     plugin = ClientFile(wish.folder / "plugins" / f"{NAME}.js")
     source = _PLUGIN.read_text("utf-8")
@@ -254,7 +256,7 @@ class Client(NamedTuple):
 
     title: str
     programs: tuple[str, ...]
-    plan: Callable[[Wish], list[ClientFile]]
+    plan: Callable[[ClientSetup], list[ClientFile]]
 
 
 CLIENTS = {

@@ -14,7 +14,7 @@ from affectgraph.agents.resident.memories import Memories
 from affectgraph.caller import Caller, Json
 from affectgraph.errors import AffectGraphError
 from affectgraph.loaders import authors
-from affectgraph.loaders.base import blocks_of
+from affectgraph.loaders.json_values import blocks_of
 from affectgraph.memory.warming import warm_up
 from affectgraph.settings import load_settings
 
@@ -78,7 +78,7 @@ class Responder:
         watch.follow(note["id"], urgent=request["kind"] != "prompt")
         if "prompt" not in request:
             return {}
-        if request["prompt"] and not authors.typed(blocks_of(request["prompt"])):
+        if request["prompt"] and not authors.typed_text(blocks_of(request["prompt"])):
             return {"block": ""}  # a program wrote it
         first = not request["has_rules"]
         if not watch.is_ready(_FIRST_HOOK_WAIT if first else _HOOK_WAIT, may_connect=first):

@@ -18,9 +18,9 @@ from affectgraph.caller import Caller
 from affectgraph.errors import AffectGraphError, FormatError, InvalidInputError
 from affectgraph.graph.local.server import LocalServer
 from affectgraph.hook_files import HookFiles, store_of
-from affectgraph.loaders.opt_outs import opt_outs
 from affectgraph.loaders.options import Options
-from affectgraph.loaders.sources import stamp_of
+from affectgraph.loaders.projects import opt_outs
+from affectgraph.loaders.sources import size_and_mtime
 from affectgraph.loaders.tail import Tail
 from affectgraph.memory import Memory
 from affectgraph.memory.warming import load_all
@@ -149,7 +149,7 @@ class TranscriptWatch:
         if noted.get("store") != self._store or not noted.get("transcript"):
             return None
         try:
-            stamp = list(stamp_of(Path(noted["transcript"])))
+            stamp = list(size_and_mtime(Path(noted["transcript"])))
         except (OSError, ValueError):
             return None
         mark = note.with_suffix(".read")

@@ -33,7 +33,7 @@ def _arguments_model(name: str) -> type[BaseModel]:
     return create_model(name, __config__=config, **fields)
 
 
-def about() -> Json:
+def describe_tools() -> Json:
     """Return the version and the tools' descriptions, which are saved for the thin server."""
     tools = []
     for name in _NAMES:

@@ -14,8 +14,7 @@ from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.caller import Json
 from affectgraph.errors import NotFoundError
 from affectgraph.lessons.service import resolved
-from affectgraph.loaders.known_projects import project_named
-from affectgraph.loaders.opt_outs import check_opted_in, is_opted_out
+from affectgraph.loaders.projects import check_opted_in, is_opted_out, project_named
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.beliefs import Band, BeliefType, Boundary

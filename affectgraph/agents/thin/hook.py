@@ -15,8 +15,7 @@ from affectgraph import caller, hook_files
 from affectgraph.agents.thin.link import Link, locked
 from affectgraph.caller import Json
 from affectgraph.hook_files import HookFiles, short_hash, store_of
-from affectgraph.loaders.opt_outs import is_opted_out
-from affectgraph.loaders.projects import local_path, project_of
+from affectgraph.loaders.projects import is_opted_out, local_path, project_of
 
 _KINDS = {
     **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), "prompt"),
@@ -174,7 +173,7 @@ def _ask_resident(link: Link, request: Json, files: HookFiles) -> Json:
 
 def _top_rules(files: HookFiles, note: Json, folder: str) -> Json:
     """Build a briefing from the saved top rules of the project, for when no answer came."""
-    from affectgraph.loaders.known_projects import KnownProjects
+    from affectgraph.loaders.projects import KnownProjects
     from affectgraph.model.scenarios import KnownProject
     from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN
 

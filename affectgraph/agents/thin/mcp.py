@@ -16,8 +16,7 @@ from urllib.parse import unquote, urlsplit
 from affectgraph.agents.thin.link import LOG, Link
 from affectgraph.caller import Json
 from affectgraph.errors import StorageError
-from affectgraph.loaders.opt_outs import is_opted_out
-from affectgraph.loaders.projects import lies_in, local_path
+from affectgraph.loaders.projects import is_opted_out, lies_in, local_path
 
 _SECONDS_FOR_ROOTS = 2
 
@@ -68,7 +67,7 @@ def _as_dict(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-class Server:
+class McpServer:
     """One client's connection. `alone` answers where there is no resident."""
 
     def __init__(

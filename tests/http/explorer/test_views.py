@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from affectgraph.http.tokens import issue
-from affectgraph.model.labels import LABELS
+from affectgraph.model.events import LABELS
 from tests.helpers import CORRECTIONS, conversation, later, write
 
 HOSTILE = "<img src=x onerror='window.hacked=1'><a href='x'>y"

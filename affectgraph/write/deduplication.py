@@ -16,11 +16,11 @@ from functools import cached_property
 from itertools import count, takewhile
 
 from affectgraph.graph import known
-from affectgraph.graph.erasure import leave_marks
+from affectgraph.graph.erasure import add_tombstones
 from affectgraph.graph.known import KnownIds, StoredMessages, look_up
 from affectgraph.graph.reads import Reads
 from affectgraph.loaders.authors import is_own_result
-from affectgraph.loaders.specstory import saved_mark
+from affectgraph.loaders.specstory import specstory_title_id
 from affectgraph.model import tombstones
 from affectgraph.model.limits import check_name
 from affectgraph.model.messages import Message, digest
@@ -184,13 +184,13 @@ def _forgotten_start(reads: Reads, scenario: str, overlap: Overlap) -> int:
     if not prompts:
         return 0
     whole = tombstones.of_scenario(scenario)
-    found = look_up(reads, (), [whole, *prompts.values()]).marks
+    found = look_up(reads, (), [whole, *prompts.values()]).tombstones
     end = next((g for g, words in prompts.items() if words not in found), len(unknown))
     was_forgotten = whole in found or is_distinctive(given[:end])
     return end if was_forgotten and min(prompts) < end < len(given) else 0
 
 
-class Remarks:
+class ImportRemarks:
     """What an import has to say about the conversations that it did not store as given."""
 
     def __init__(self) -> None:
@@ -223,7 +223,7 @@ class Remarks:
         ]
 
 
-class Arrivals:
+class ImportDeduplicator:
     """Finds what is new in one user's imported conversations.
 
     What earlier files of the same import brought counts as stored. `live` says that a hook reports
@@ -231,7 +231,13 @@ class Arrivals:
     """
 
     def __init__(
-        self, writes: Writes, spool: Spool, remarks: Remarks, *, revive: bool, live: bool = False
+        self,
+        writes: Writes,
+        spool: Spool,
+        remarks: ImportRemarks,
+        *,
+        revive: bool,
+        live: bool = False,
     ) -> None:
         self._writes, self._spool, self._remarks = writes, spool, remarks
         self._store, self._reads, self._user = writes.store, writes.store.reads, writes.store.user
@@ -248,7 +254,7 @@ class Arrivals:
         if conversation[0].unnamed:
             return self._new_in_unnamed(conversation, last_try)
         scenario, found = str(conversation[0].scenario_id), self._look_up(conversation)
-        if tombstones.of_scenario(scenario) in found.marks:
+        if tombstones.of_scenario(scenario) in found.tombstones:
             conversation = self._since_forgotten(conversation, scenario, found)
             if not conversation:
                 return []
@@ -256,7 +262,9 @@ class Arrivals:
         if conversation[0].by_content:
             return self._new_by_content(conversation, scenario, found)
         new = self._new_by_id(conversation, found)
-        saved = saved_mark(scenario) in found.events or any(m.client == "specstory" for m in new)
+        saved = specstory_title_id(scenario) in found.events or any(
+            m.client == "specstory" for m in new
+        )
         return _without_retold(new, self._stored(scenario)) if new and saved else new
 
     def _stored(self, scenario: str) -> list[Message]:
@@ -271,13 +279,13 @@ class Arrivals:
         wanted.update(map(tombstones.of_scenario, names), map(tombstones.of_events_in, names))
         times = [message.at for message in conversation if message.at]
         during = None if conversation[0].by_content else (min(times), max(times))
-        ids.append(saved_mark(str(conversation[0].scenario_id)))
+        ids.append(specstory_title_id(str(conversation[0].scenario_id)))
         found = look_up(self._reads, ids, wanted, cold_in=names, cold_during=during)
-        if found.marks and self._revive:
+        if found.tombstones and self._revive:
             said = [m for m in conversation if m.role]
             words = (tombstones.of_words(m, at) for m in said for at in (None, m.at))
-            self._store.revive([*found.marks, *words, *tombstones.to_look_for(said)])
-            found.marks.clear()
+            self._store.revive([*found.tombstones, *words, *tombstones.to_look_for(said)])
+            found.tombstones.clear()
         found.events.update(self._spool.homes(self._user, ids))
         return found
 
@@ -290,14 +298,18 @@ class Arrivals:
         """
         first = conversation[0]
         goes_on = self._live or scenario in found.events.values()
-        if goes_on and not first.by_content and tombstones.of_events_in(scenario) in found.marks:
+        if (
+            goes_on
+            and not first.by_content
+            and tombstones.of_events_in(scenario) in found.tombstones
+        ):
             self._remarks.resumed.add(scenario)
             turns = [m for m in conversation if m.kind != "title"]  # a title may quote the rest
             return turns[_end_of_forgotten(turns, found) :]
         self._remarks.leave_out(first.source, f"the scenario {scenario}")
         own = (m for m in conversation if not (m.copied or m.by_content or m.id in found.events))
-        if missing := {tombstones.of_event(message.id) for message in own} - found.marks:
-            self._store.write(lambda ledger: leave_marks(ledger, missing))
+        if missing := {tombstones.of_event(message.id) for message in own} - found.tombstones:
+            self._store.write(lambda ledger: add_tombstones(ledger, missing))
         return []
 
     def _fill_in_project(self, conversation: list[Message], scenario: str, found: KnownIds) -> None:
@@ -345,7 +357,7 @@ class Arrivals:
             prompt = fork[end]
             queued_at = prompt.at and prompt.at - timedelta(seconds=_QUEUE_SECONDS)
             words = [tombstones.of_words(prompt, at) for at in (prompt.at, queued_at)]
-            if look_up(self._reads, (), words).marks:
+            if look_up(self._reads, (), words).tombstones:
                 end += 1
         inherited = {message.id for message in fork[:end]}
         return [m for m in new if not (m.id in inherited or m.copied or m.kind == "title")]
@@ -394,7 +406,7 @@ class Arrivals:
         else:
             found = self._look_up(conversation, tombstones.to_look_for(conversation))
             erased = _was_erased_as_misfiled(first, found)
-            if erased or tombstones.is_forgotten(conversation, found.marks):
+            if erased or tombstones.is_forgotten(conversation, found.tombstones):
                 self._remarks.leave_out(first.source, f"the conversation on line {first.line}")
                 return []
             scenario = next(filter(self._is_free, _scenario_ids(conversation)))
@@ -487,11 +499,11 @@ def _home(message: Message, found: KnownIds) -> str | None:
 def _end_of_forgotten(messages: Sequence[Message], found: KnownIds) -> int:
     """Return the index after the last message that was forgotten, alone or with its parent."""
     end = 0
-    for number, message in enumerate(messages if found.marks else (), 1):
+    for number, message in enumerate(messages if found.tombstones else (), 1):
         own = set(map(tombstones.of_event, _ids_of(message)))
         if message.parent:
             own.add(tombstones.of_scenario(message.parent))
-        if own & found.marks and not _home(message, found):
+        if own & found.tombstones and not _home(message, found):
             end = number
     return end
 
@@ -499,10 +511,10 @@ def _end_of_forgotten(messages: Sequence[Message], found: KnownIds) -> int:
 def _was_erased_as_misfiled(message: Message, found: KnownIds) -> bool:
     """Return whether the user forgot a message under the scenario that format 1 gave it."""
     former = message.former_scenario or ""
-    if tombstones.of_scenario(former) not in found.marks:
+    if tombstones.of_scenario(former) not in found.tombstones:
         return False
-    by_event = any(tombstones.of_event(name) in found.marks for name in message.former_ids)
-    return by_event or tombstones.of_events_in(former) not in found.marks
+    by_event = any(tombstones.of_event(name) in found.tombstones for name in message.former_ids)
+    return by_event or tombstones.of_events_in(former) not in found.tombstones
 
 
 def _without_queued(

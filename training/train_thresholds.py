@@ -1,6 +1,6 @@
 """Tune how teachings are joined and briefed, and add that to the lesson reader's weights.
 
-    python training/train_dials.py DATA OUT
+    python training/train_thresholds.py DATA OUT
 
 Run it last. Each person's weights in OUT get the thresholds that did best on the other people.
 """
@@ -21,7 +21,7 @@ from affectgraph.briefing.service import Material, compose
 from affectgraph.lessons.index import LessonIndex, Thresholds
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
 from affectgraph.understand.prose import own_words
-from affectgraph.write.teaching import Finder, placed
+from affectgraph.write.prepare import TeachingFinder, placed_teachings
 
 CACHE = user_cache_path("affectgraph")
 TARGETS = {
@@ -64,9 +64,9 @@ def try_thresholds(person: Path, memory, weights: Path, grid: list[Thresholds]) 
             labelled.mark_briefings(episode, functools.partial(brief, index))
             labelled.learn_ids(episode, section.events)
         for event, found in zip(
-            section.events, Finder(reader).in_events(section.events), strict=True
+            section.events, TeachingFinder(reader).in_events(section.events), strict=True
         ):
-            teachings += placed(
+            teachings += placed_teachings(
                 event, [m for m in section.emotions if m.event_id == event.id], found
             )
     for labelled, index in zip(tried, indexes(), strict=True):
