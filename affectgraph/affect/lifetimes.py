@@ -49,7 +49,7 @@ def ended(beliefs: Iterable[Belief], turn: int, *, over: bool) -> list[Belief]:
     ]
 
 
-def has_lapsed(scenario: StoredScenario, now: datetime) -> bool:
+def has_expired(scenario: StoredScenario, now: datetime) -> bool:
     """Return whether a scenario holds a temporary belief and has fallen silent."""
     believed = scenario.temporary_at
     return believed is not None and now - max(believed, scenario.last_at) >= SILENCE

@@ -32,8 +32,6 @@ from affectgraph.model.signals import (
     scenario_node,
 )
 
-# Work out moods, and the long-term profile that sets their baselines.
-
 _PRIOR_WEIGHT = 4
 _LEAST_CASES = 3
 _LEAST_MESSAGES = 5
@@ -295,9 +293,6 @@ def _generalise(subject: str, group: Sequence[ScenarioSummary]) -> Generalisatio
         statement=f"{subject}: {len(bad)} of {len(group)} went badly",
         examples=[s.id for s in bad[:3]],
     )
-
-
-# Choose the strategies that a low state calls for. They change behaviour; none is an apology.
 
 
 def strategies(rules: Rules, state: State) -> list[Strategy]:

@@ -221,7 +221,7 @@ def _rule_on(
         refusal = {"outcome": "rejected", "rule": "malformed", "reason": proposal, "type": "?"}
         return believing.add_verdict(ledger, scenario, at, id=verdict_id, **refusal)
     over = _is_over(ledger.reads, scenario, findings)
-    scenario = believing.expire(ledger, scenario, over=over or lifetimes.has_lapsed(scenario, at))
+    scenario = believing.expire(ledger, scenario, over=over or lifetimes.has_expired(scenario, at))
     events = ledger.reads.events(proposal.evidence)
     words = findings.look_up(assess, proposal, sources_of(proposal, events))
     held = ledger.reads.beliefs(scenario_id)

@@ -21,7 +21,7 @@ FOLDER = Path(__file__).parent
 
 @cache
 def query(name: str, width: int = 0) -> str:
-    """`a+b` runs the writes `a` and `b` in one round trip, over `$rows0` and `$rows1`."""
+    """Load a named query. `a+b` joins two writes in one round trip, over `$rows0` and `$rows1`."""
     if "+" in name:
         bodies = (query(part, width).partition("CYPHER 25")[2] for part in name.split("+"))
         steps = (body.replace("$rows", f"$rows{i}") for i, body in enumerate(bodies))
@@ -30,10 +30,11 @@ def query(name: str, width: int = 0) -> str:
 
 
 def migrations() -> list[list[str]]:
-    """The statements that take a store to format 1, then to format 2, and so on."""
+    """Return the statements that take a store to format 1, then to format 2, and so on."""
     files = sorted((FOLDER / "migrations").glob("*.cypher"))
     return [statements(file.read_text("utf-8")) for file in files]
 
 
 def statements(script: str) -> list[str]:
+    """Split a script into its statements."""
     return [part.strip() for part in script.split(";\n") if part.strip()]

@@ -6,7 +6,6 @@ A cold scenario keeps its node, with its mood, edges and domain, so no path brea
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
 
 from affectgraph.graph.cold_files import ColdFileRef
 from affectgraph.graph.ledger import Ledger
@@ -25,7 +24,7 @@ BundleAndFile = tuple[Bundle, ColdFileRef]
 
 
 def add(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
-    """Add new scenarios as they are, hot. Their domains must exist."""
+    """Insert new scenarios into the hot graph as they are. Their domains must exist."""
     rows = ledger.tx.rows
     own = [
         rows.scenario(b.scenario) | {"mood": b.mood, "recalled_at": b.recalled_at} for b in bundles
@@ -58,8 +57,8 @@ def _add_contents(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
 
 
 def with_free_ids(ledger: Ledger, bundle: Bundle) -> Bundle:
-    """The same scenario, with new ids for the events whose ids a hot scenario has taken."""
-    return bundle.avoiding(ledger.reads.events(event.id for event in bundle.events))
+    """Return the bundle with new ids for the events whose ids a hot scenario has taken."""
+    return bundle.with_taken_ids_renamed(ledger.reads.events(event.id for event in bundle.events))
 
 
 def add_relationships(ledger: Ledger, edges: Iterable[Edge], children: Iterable[str]) -> None:
@@ -69,6 +68,7 @@ def add_relationships(ledger: Ledger, edges: Iterable[Edge], children: Iterable[
 
 
 def set_recalled(ledger: Ledger, scenario_id: str, at: float) -> None:
+    """Store when a scenario was last the first hit of a recall."""
     ledger.run("bundles/note_recall", id=scenario_id, now=at)
 
 
@@ -79,7 +79,7 @@ def stored_annotations(ledger: Ledger, scenario_id: str) -> dict[str, StoredAnno
 
 
 def rewrite_events(ledger: Ledger, events: Iterable[Event]) -> None:
-    """Replace hot events by these, which have their ids."""
+    """Replace the hot events that have these events' ids."""
     ledger.tx.save("bundles/rewrite_events", [ledger.tx.rows.event(event) for event in events])
 
 
@@ -99,14 +99,14 @@ def replace_segments(ledger: Ledger, bundle: Bundle, encoded_by: str) -> None:
 
 
 def cold_folder(ledger: Ledger) -> str:
-    """The user's folder. It is random, so two stores can share one bucket."""
+    """Return the user's cold folder. Its name is random, so two stores can share a bucket."""
     if not ledger.persona.cold_folder:
         ledger.change_persona(cold_folder=uuid.uuid4().hex)
     return ledger.persona.cold_folder
 
 
 def discard_files(ledger: Ledger, scenario_id: str) -> None:
-    """Have all of its files deleted after the commit, any that a crash left behind included."""
+    """Queue all of a scenario's cold files, strays too, for deletion after the commit."""
     if folder := ledger.persona.cold_folder:
         names = ledger.reads.files.names(folder, scenario_id)
         ledger.change_persona(files_to_delete=(*ledger.persona.files_to_delete, *names))
@@ -121,27 +121,27 @@ def write_cold_file(ledger: Ledger, bundle: Bundle) -> BundleAndFile:
 def split_unchanged(
     ledger: Ledger, filed: Sequence[BundleAndFile]
 ) -> tuple[list[BundleAndFile], list[str]]:
-    """Those that are as their files have them, and those that already point to these files.
+    """Return the hot scenarios that still match their files, and the ids of those archived.
 
     A parent counts only if its hot children come before it.
     """
     rows = ledger.run("bundles/standing", ids=[bundle.scenario.id for bundle, _ in filed])
-    standing = {row["scenario"]["uid"]: (node_of(row["scenario"]), row) for row in rows}
-    going: dict[str, BundleAndFile] = {}
+    current = {row["scenario"]["uid"]: (node_of(row["scenario"]), row) for row in rows}
+    unchanged: dict[str, BundleAndFile] = {}
     done = []
     for bundle, file in filed:
-        if bundle.scenario.id not in standing:
+        if bundle.scenario.id not in current:
             continue
-        node, row = standing[bundle.scenario.id]
+        node, row = current[bundle.scenario.id]
         if node.cold_file == file:
             done.append(bundle.scenario.id)
         elif (
             (node.scenario, node.recalled_at) == (bundle.scenario, bundle.recalled_at)
             and row["edges"] == len(bundle.edges)
-            and going.keys() >= set(row["hot_children"])
+            and unchanged.keys() >= set(row["hot_children"])
         ):
-            going[bundle.scenario.id] = bundle, file
-    return list(going.values()), done
+            unchanged[bundle.scenario.id] = bundle, file
+    return list(unchanged.values()), done
 
 
 def make_cold(ledger: Ledger, filed: Sequence[BundleAndFile]) -> None:
@@ -158,16 +158,13 @@ def rewrite_cold_file(ledger: Ledger, bundle: Bundle) -> None:
 
 
 def _point_to_files(ledger: Ledger, filed: Sequence[BundleAndFile]) -> None:
-    tx, emptied = ledger.tx, {"cold": True, "context": None, "last_reply": ""}
+    tx = ledger.tx
+    emptied = {"cold": True, "context": None, "last_reply": ""}
     nodes = [
         tx.rows.scenario(bundle.scenario.model_copy(update=emptied))
         | {"cold_file": file.name, "cold_sha256": file.sha256, "cold_bytes": file.size}
         | {"seen": b"".join(event_id_hash(event.id) for event in bundle.events)}
-        | {
-            "ends": tombstones.of_ends(
-                [event for event in bundle.events if event.kind == "message"]
-            )
-        }
+        | {"ends": tombstones.of_ends([e for e in bundle.events if e.kind == "message"])}
         for bundle, file in filed
     ]
     tx.save("ledger/save_scenarios", nodes)
@@ -178,7 +175,7 @@ def _point_to_files(ledger: Ledger, filed: Sequence[BundleAndFile]) -> None:
 
 
 def make_hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
-    """The scenario, brought back from its file first if it is cold."""
+    """Return a scenario, first restoring it from its file if it is cold."""
     scenario = ledger.find(scenario_id)
     if scenario is None:
         raise no_scenario(scenario_id)
@@ -197,13 +194,10 @@ def make_hot(ledger: Ledger, scenario_id: str) -> StoredScenario:
 
 
 def touched_since(ledger: Ledger, since: datetime | None, after: str, limit: int) -> list[str]:
-    """The next scenarios, by id, that have an event at or after `since`."""
-    asked: dict[str, Any] = {
-        "since": since.timestamp() if since else 0,
-        "after": after,
-        "limit": limit,
-    }
-    return [row["id"] for row in ledger.run("bundles/touched", **asked)]
+    """Return the next ids after `after` of the scenarios with an event at or after `since`."""
+    start = since.timestamp() if since else 0
+    rows = ledger.run("bundles/touched", since=start, after=after, limit=limit)
+    return [row["id"] for row in rows]
 
 
 def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
@@ -214,7 +208,10 @@ def take_out(ledger: Ledger, scenarios: Sequence[StoredScenario]) -> None:
     ledger.lessons_changed()
     for scenario in scenarios:
         tally = scenario.tally
-        ledger.count(cold=-scenario.cold, segments=0 if scenario.cold else -tally.segments)
+        if scenario.cold:
+            ledger.count(cold=-1)
+        else:
+            ledger.count(segments=-tally.segments)
         ledger.count(**tally.sums(-1))
         ledger.note_deleted(scenario.id)
 
@@ -240,4 +237,5 @@ def waiting(reads: Reads, limit: int) -> list[tuple[str, str]]:
 
 
 def remove_waiting(ledger: Ledger, keys: Iterable[str]) -> None:
+    """Remove these entries from the rederive's queue."""
     ledger.run("bundles/remove_waiting", keys=list(keys))

@@ -58,9 +58,11 @@ class BytesProperty(Property[bytes]):
     """A byte string, which neomodel has no property for."""
 
     def inflate(self, value: Any, rethrow: bool = False) -> bytes:
+        """Convert a stored value to bytes."""
         return bytes(value)
 
     def deflate(self, value: Any, rethrow: bool = False) -> bytes:
+        """Convert bytes to the value to store."""
         return bytes(value)
 
 
@@ -165,11 +167,12 @@ def inflate(kind: type[R], stored: Mapping[str, Any], **extra: Any) -> R:
 
 
 def inflate_edge(stored: Mapping[str, Any]) -> Edge:
+    """Make an edge from its stored properties and its ends."""
     return inflate(Edge, stored, source=stored["source"], target=stored["target"])
 
 
 def pack_mood(mood: Mood) -> list[float]:
-    """Four values, four baselines, the time (-1 before any signal) and `falling`."""
+    """Pack a mood as four values, four baselines, the time (-1 for none) and `falling`."""
     return [
         *mood.values,
         *mood.baselines,
@@ -179,12 +182,13 @@ def pack_mood(mood: Mood) -> list[float]:
 
 
 def unpack_mood(packed: Sequence[float]) -> Mood:
+    """Reverse `pack_mood`."""
     at = None if packed[8] < 0 else packed[8]
     return Mood(tuple(packed[:4]), tuple(packed[4:8]), at, bool(packed[9]))
 
 
 class Rows:
-    """Whole rows for one user: a record's properties, with its key and what the indexes need."""
+    """Makes one user's rows: a record's properties, with its key and what the indexes need."""
 
     def __init__(self, user: str) -> None:
         self.user = user
@@ -192,12 +196,14 @@ class Rows:
 
     @staticmethod
     def log_prefix(scenario_id: str) -> str:
+        """Return the key prefix of a scenario's log entries."""
         return f"{digest(scenario_id)}:"
 
     def _row(self, record: Record, key: str, **extra: Any) -> Row:
         return deflate(record) | extra | {"ag_key": self.owner + key, "ag_user": self.user}
 
     def scenario(self, scenario: StoredScenario) -> Row:
+        """Make a scenario's row."""
         shut = scenario.closed_at or scenario.cold
         open_in = None if shut else self.owner + domain_node(scenario.domain)
         return self._row(
@@ -212,40 +218,49 @@ class Rows:
         )
 
     def belief(self, belief: Belief) -> Row:
+        """Make a belief's row."""
         return self._row(belief, belief.id)
 
     def verdict(self, verdict: Verdict) -> Row:
+        """Make a verdict's row."""
         return self._row(verdict, verdict.id)
 
     def teaching(self, teaching: Teaching) -> Row:
+        """Make a teaching's row."""
         return self._row(teaching, teaching.id)
 
     def note(self, note: LessonNote) -> Row:
+        """Make a lesson note's row."""
         return self._row(note, note.id)
 
     def place(self, scenario: StoredScenario) -> Row:
+        """Make the row that attaches a scenario to its domain and parent."""
         key = self.owner + scenario_node(scenario.id)
         return {"key": key, "domain": scenario.domain, "parent": scenario.parent}
 
     def persona(self, persona: StoredPersona) -> Row:
+        """Make the persona's row."""
         return self._row(persona, "")
 
     def domain(self, domain: Domain) -> Row:
+        """Make a domain's row."""
         return self._row(domain, domain_node(domain.name))
 
     def event(self, event: Event, annotation: StoredAnnotation | None = None) -> Row:
-        """Storing an event again without its annotation deletes that, and the words it quotes."""
+        """Make an event's row. With no annotation, saving it deletes the stored one."""
         return self._row(event, event.id, ag_annotation=annotation and list(annotation))
 
     def emotion(self, emotion: Emotion) -> Row:
+        """Make an emotion's row."""
         label = self.owner + emotion.label
         return self._row(emotion, emotion.id, ag_label=label, strength=abs(emotion.valence))
 
     def expectation(self, expectation: Expectation, due: float | None = None) -> Row:
+        """Make an expectation's row."""
         return self._row(expectation, expectation.id, due=due)
 
     def segment(self, segment: Segment, *, growing: bool = False) -> Row:
-        """A `growing` one has none of the properties that the search indexes take."""
+        """Make a segment's row. A `growing` one is kept out of the search indexes."""
         key, vector = f"{scenario_node(segment.scenario_id)}#{segment.number}", segment.vector()
         if not growing:
             return {"segment": self._row(segment, key, ag_owner=self.owner), "vector": vector}
@@ -253,9 +268,11 @@ class Rows:
         return {"segment": self._row(segment, key, ag_owner=None, ag_terms=None, **own)}
 
     def topic(self, topic: StoredTopic) -> Row:
+        """Make a topic's row."""
         return self._row(topic, f"{scenario_node(topic.scenario_id)}#{topic.number}")
 
     def entry(self, entry: LogEntry) -> Row:
+        """Make a log entry's row."""
         touched = [scenario_node(entry.scenario_id), *(r.node for r in entry.reached)]
         passes = self.owner if any(not r.changed for r in entry.reached) else None
         key = f"{self.log_prefix(entry.scenario_id)}{entry.number}"
@@ -263,4 +280,5 @@ class Rows:
 
     @staticmethod
     def edge(edge: Edge) -> Row:
+        """Make an edge's row."""
         return {"source": edge.source, "target": edge.target, "edge": deflate(edge)}

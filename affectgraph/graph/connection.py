@@ -1,16 +1,14 @@
-"""The connection to Neo4j, and transactions bound to one user. No driver type leaves here.
-
-It plans a query for each request that arrives before the plan is cached. After a restart under
-load, that took all of its time for most of a minute.
-"""
+"""The connection to Neo4j, and transactions bound to one user. No driver type leaves here."""
 
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
+import tenacity
 from neo4j import exceptions
 
 from affectgraph import caller, cypher
@@ -20,41 +18,6 @@ from affectgraph.graph.codec import Row, Rows
 from affectgraph.graph.local import local_server
 from affectgraph.settings import Settings, without_login
 
-# Keep threads from having Neo4j plan one query many times over.
-
-# After such a silence it may have been restarted. A first run may be waiting for a user's lock.
-_SILENCE, _LONGEST_WAIT = 4, 8
-
-
-def _shape(value: Any) -> object:
-    """Neo4j keeps a plan for each type of a parameter, and each order of magnitude of its size."""
-    size = len(value) if isinstance(value, list | tuple | str) else 0
-    return type(value), size and len(str(size - 1)) + (size > 1)
-
-
-class Planning:
-    """A query's first run goes alone."""
-
-    def __init__(self) -> None:
-        self._first: dict[object, threading.Event] = {}
-        self._heard_at = 0.0
-
-    @contextmanager
-    def turn_of(self, name: str, parameters: Mapping[str, Any]) -> Iterator[None]:
-        if time.monotonic() - self._heard_at > _SILENCE:
-            self._first, self._heard_at = {}, time.monotonic()
-        key, own = (name, *map(_shape, parameters.values())), threading.Event()
-        if (first := self._first.setdefault(key, own)) is not own:
-            first.wait(_LONGEST_WAIT)
-        try:
-            yield
-            self._heard_at = time.monotonic()
-        finally:
-            first.set()
-
-
-# The connection to Neo4j, and transactions bound to one user. No driver type leaves here.
-
 T = TypeVar("T")
 Tracer = Callable[[str, str, dict[str, Any]], None]
 """Called with each query's name, text and parameters."""
@@ -63,25 +26,79 @@ _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.In
 _HALTED = ("TransactionStartFailed", "TransactionLogError", "DatabaseUnavailable")
 _ATTEMPTS = 4
 _SMALL_WRITE = 30
-_USUAL = "neo4j"
-_planning = Planning()
+_DEFAULT_DATABASE = "neo4j"
+_SILENCE = 4  # seconds without an answer, after which Neo4j may have been restarted
+_LONGEST_WAIT = 8  # seconds; a query's first run may itself be waiting for a user's lock
 
 
-def _may_pass(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
-    """A write that waited for a user's lock finds its node gone if the user was forgotten."""
-    return error.is_retryable() or (getattr(error, "code", None) or "").endswith("EntityNotFound")
+def _shape(value: Any) -> object:
+    """Return a parameter's type and order of magnitude of size, by which Neo4j caches plans."""
+    size = len(value) if isinstance(value, list | tuple | str) else 0
+    return type(value), size and len(str(size - 1)) + (size > 1)
+
+
+class PlanningGate:
+    """Lets a query's first run go alone, while other threads wait for its plan to be cached.
+
+    Neo4j plans a query for each request that arrives before then. After a restart under load, that
+    can take all of its time for most of a minute.
+    """
+
+    def __init__(self) -> None:
+        self._first: dict[object, threading.Event] = {}
+        self._heard_at = 0.0
+
+    @contextmanager
+    def turn_of(self, name: str, parameters: Mapping[str, Any]) -> Iterator[None]:
+        """Wait for the query's first run, unless this is that run."""
+        if time.monotonic() - self._heard_at > _SILENCE:
+            self._first = {}
+            self._heard_at = time.monotonic()
+        own = threading.Event()
+        first = self._first.setdefault((name, *map(_shape, parameters.values())), own)
+        if first is not own:
+            first.wait(_LONGEST_WAIT)
+        try:
+            yield
+            self._heard_at = time.monotonic()
+        finally:
+            first.set()
+
+
+_planning = PlanningGate()
+
+
+def _code(error: BaseException) -> str:
+    return str(getattr(error, "code", None) or "")
+
+
+def _is_schema_race(error: BaseException) -> bool:
+    """Return whether another process that started at the same time was making the same index."""
+    return "Schema" in _code(error) or "Deadlock" in _code(error)
+
+
+def _is_transient(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
+    """Return whether the work may succeed if it is run again.
+
+    A write that waited for a user's lock finds its node gone if the user was forgotten.
+    """
+    return error.is_retryable() or _code(error).endswith("EntityNotFound")
 
 
 def _database_to_use(driver: neo4j.Driver) -> str:
-    """The login's home database, unless the store is in `neo4j`, where format 1 put it."""
+    """Return the login's home database, or `neo4j` if format 1 put the store there."""
     with suppress(exceptions.ClientError):
-        if driver.execute_query(cypher.query("schema/version"), database_=_USUAL).records:
-            return _USUAL
-    return driver.execute_query(cypher.query("schema/version")).summary.database or _USUAL
+        if driver.execute_query(
+            cypher.query("schema/version"), database_=_DEFAULT_DATABASE
+        ).records:
+            return _DEFAULT_DATABASE
+    return (
+        driver.execute_query(cypher.query("schema/version")).summary.database or _DEFAULT_DATABASE
+    )
 
 
 class Tx:
-    """A transaction. Every query gets the user, so that none can forget it."""
+    """A transaction. It passes the user to every query, so that none can omit it."""
 
     def __init__(
         self,
@@ -89,10 +106,12 @@ class Tx:
         rows: Rows,
         tracer: Tracer,
     ) -> None:
-        self._transaction, self._tracer = transaction, tracer
+        self._transaction = transaction
+        self._tracer = tracer
         self.rows = rows
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
+        """Run a named query, and return its rows."""
         text = cypher.query(name, width)
         parameters |= {"user": self.rows.user, "owner": self.rows.owner}
         self._tracer(name, text, parameters)
@@ -114,7 +133,7 @@ class Tx:
             self.run(name, width, rows=rows)
 
     def save_all(self, steps: Mapping[str, list[Row]], width: int, **parameters: Any) -> None:
-        """Several writes in order.
+        """Run several writes in order.
 
         Small ones share a round trip, the empty included, so that one plan serves every call.
         """
@@ -127,7 +146,7 @@ class Tx:
 
 
 class Database:
-    """Connects on first use, and again when the local server has stopped. Safe across threads."""
+    """The connection. It opens on first use and after a server restart. Safe across threads."""
 
     def __init__(self, settings: Settings) -> None:
         self.local = None if settings.neo4j_uri else local_server(settings)
@@ -144,16 +163,17 @@ class Database:
         self.uri = settings.neo4j_uri or ""
         self.routes = self.uri.startswith("neo4j")
         """Whether it may be a cluster."""
-        self._name = settings.neo4j_database if settings.neo4j_uri else _USUAL
-        self.address = f"{settings.neo4j_uri or 'local'}/{self._name or _USUAL}"
+        self._name = settings.neo4j_database if settings.neo4j_uri else _DEFAULT_DATABASE
+        self.address = f"{settings.neo4j_uri or 'local'}/{self._name or _DEFAULT_DATABASE}"
         self.agent = self.identity = ""
 
     def connect(self) -> None:
+        """Connect now, starting the local server if need be."""
         with self._explained():
             self._connected()
 
     def answers(self) -> bool:
-        """One try, with none of the retries."""
+        """Return whether Neo4j answers a query at the first try."""
         with suppress(StorageError), self._explained():
             with self._session(self._connected(), write=True) as session:
                 session.run(cypher.query("schema/version")).consume()
@@ -161,11 +181,12 @@ class Database:
         return False
 
     def is_connected(self) -> bool:
-        """Whether a query could run without a wait for a server to start."""
+        """Return whether a query could run without waiting for a server to start."""
         running = self.local.running() if self.local and self._driver else None
         return bool(running.pid == self._pid if running else self._driver and not self.local)
 
     def close(self) -> None:
+        """Close the driver. The next query opens another."""
         with self._lock:
             driver, self._driver = self._driver, None
             if driver:
@@ -176,11 +197,11 @@ class Database:
         with self._explained(), self._lock:
             driver = self._connected()
             if width not in self._widths:
-                schema.add_width(self._executor(driver), width)
+                schema.add_width(partial(self._execute, driver), width)
                 self._widths.add(width)
 
     def transact(self, rows: Rows, work: Callable[[Tx], T], *, write: bool, atomic: bool) -> T:
-        """`work` may be run again, so it must have no side effects.
+        """Run `work` in a transaction. It is retried on failure, so it must have no side effects.
 
         Unless it is `atomic`, each query commits by itself, which saves two round trips.
         With a cluster the driver manages every transaction, and retries for 30 s to outlast an
@@ -206,7 +227,7 @@ class Database:
                     if self.routes and error.is_retryable():  # the driver has given up
                         raise
                     lost = isinstance(error, _LOST) or self._end_if_halted(error)
-                    if attempt >= (2 if lost else _ATTEMPTS) or not (lost or _may_pass(error)):
+                    if attempt >= (2 if lost else _ATTEMPTS) or not (lost or _is_transient(error)):
                         raise
                     time.sleep(0.1 * 2**attempt)
                     self._checked = 0
@@ -227,6 +248,7 @@ class Database:
         )
 
     def _connected(self) -> neo4j.Driver:
+        """Return the driver, opening a new one if there is none or the local server has changed."""
         with self._lock:
             if self.local and time.monotonic() - self._checked > 1:
                 self.local.touch()
@@ -245,13 +267,17 @@ class Database:
             return self._driver
 
     def _end_if_halted(self, error: Exception) -> bool:
-        """After one failed write to its log, as on a full disk, Neo4j needs a restart."""
-        if not self.local or not (getattr(error, "code", None) or "").endswith(_HALTED):
+        """Stop the local server if the error shows it to be halted, and return whether it was.
+
+        After one failed write to its log, as on a full disk, Neo4j needs a restart.
+        """
+        if not self.local or not _code(error).endswith(_HALTED):
             return False
         self.local.end(self._pid, halted=True)
         return True
 
     def _open(self) -> neo4j.Driver:
+        """Open a driver, check the server's version, and migrate the store."""
         settings = self._settings
         auth = None
         if self.local:
@@ -275,32 +301,28 @@ class Database:
             schema.check_server(self.agent)
             self._name = self._name or _database_to_use(driver)
             self.identity, self._widths = schema.migrate(
-                self._executor(driver), cypher.migrations()
+                partial(self._execute, driver), cypher.migrations()
             )
         except BaseException:
             driver.close()
             raise
         return driver
 
-    def _executor(self, driver: neo4j.Driver) -> schema.Execute:
-        def execute(statement: str, **parameters: Any) -> list[Row]:
-            self._before_query("schema", statement, parameters)
-            for attempt in range(1, 9):
-                try:
-                    with self._session(driver, write=True) as session:
-                        return session.run(statement, parameters).data()
-                except exceptions.Neo4jError as error:
-                    # Processes that start together race to make the same index.
-                    raced = "Schema" in (error.code or "") or "Deadlock" in (error.code or "")
-                    if attempt == 8 or not raced:
-                        raise
-                    time.sleep(0.15 * attempt)
-            raise AssertionError("unreachable")
-
-        return execute
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_is_schema_race),
+        stop=tenacity.stop_after_attempt(8),
+        wait=tenacity.wait_incrementing(0.15, 0.15),
+        reraise=True,
+    )
+    def _execute(self, driver: neo4j.Driver, statement: str, /, **parameters: Any) -> list[Row]:
+        """Run one schema statement in a transaction of its own."""
+        self._before_query("schema", statement, parameters)
+        with self._session(driver, write=True) as session:
+            return session.run(statement, parameters).data()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn the driver's errors into a StorageError that says what to do."""
         try:
             yield
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
@@ -313,7 +335,7 @@ class Database:
     def _explain(self, error: Exception) -> str:
         where = without_login(self.uri)
         detail = " ".join(str(getattr(error, "message", None) or error).split())[:300]
-        code = getattr(error, "code", None) or ""
+        code = _code(error)
         if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
             fix = (
                 f"Restore {self.local.folder / 'password'} from a backup."

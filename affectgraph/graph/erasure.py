@@ -1,4 +1,4 @@
-"""Delete what is forgotten, and leave the marks that keep imports from restoring it."""
+"""Delete what is forgotten, and leave the tombstones that keep imports from restoring it."""
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -17,24 +17,29 @@ from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import LogEntry, scenario_node
 from affectgraph.model.teachings import Teaching
 
-_SCENARIOS, _NODES, _MARKS = 25, 2000, 20_000
+_BATCH_SCENARIOS = 25
+_BATCH_NODES = 2000
+_BATCH_TOMBSTONES = 20_000
 _LEAST_MARGIN_HOURS = 30 * 24  # the log may have been written with a longer `open_hours`
-_RUN_UP, _PAGE = 150, 100
+_RUN_UP = 150
+_PAGE = 100
 
 
-def add_tombstones(ledger: Ledger, left: Iterable[str]) -> None:
-    """Keep these from being imported again."""
-    listed = sorted(left)
-    for start in range(0, len(listed), _MARKS):
-        ledger.run("erasure/leave_marks", marks=listed[start : start + _MARKS])
+def add_tombstones(ledger: Ledger, hashes: Iterable[str]) -> None:
+    """Store tombstones, which keep erased things from being imported again."""
+    listed = sorted(hashes)
+    for start in range(0, len(listed), _BATCH_TOMBSTONES):
+        ledger.run("erasure/add_tombstones", marks=listed[start : start + _BATCH_TOMBSTONES])
 
 
-def drop_tombstones(ledger: Ledger, left: Iterable[str]) -> None:
-    ledger.run("erasure/drop_marks", marks=list(left))
+def drop_tombstones(ledger: Ledger, hashes: Iterable[str]) -> None:
+    """Delete tombstones, so that what they stand for can be imported again."""
+    ledger.run("erasure/drop_tombstones", marks=list(hashes))
 
 
 def all_tombstones(reads: Reads) -> list[str]:
-    return [row["mark"] for row in reads.run("erasure/marks")]
+    """Return all of the user's tombstones."""
+    return [row["tombstone"] for row in reads.run("erasure/tombstones")]
 
 
 def withdraw_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
@@ -44,15 +49,18 @@ def withdraw_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
 
 
 def erase_teachings(ledger: Ledger, teachings: Sequence[Teaching]) -> None:
+    """Erase teachings, and leave their tombstones."""
     add_tombstones(ledger, map(tombstones.of_erased_teaching, teachings))
     ledger.put_teachings([], [teaching.id for teaching in teachings])
     ledger.erases |= bool(teachings)
 
 
 def erase_scenarios(ledger: Ledger, nodes: Sequence[Node]) -> None:
+    """Erase whole scenarios, and leave tombstones for them and their events."""
     ledger.erases = True
     for node in nodes:
-        scenario, events = node.scenario, list[Event]()
+        scenario = node.scenario
+        events: list[Event] = []
         try:
             events = ledger.reads.bundle(scenario.id).events
         except StorageError as error:
@@ -61,18 +69,18 @@ def erase_scenarios(ledger: Ledger, nodes: Sequence[Node]) -> None:
             logging.getLogger("affectgraph").warning(
                 "%s If the file is elsewhere, delete it by hand.", error
             )
-        cold = tombstones.of_event_hashes(node.fingerprints)
+        cold = tombstones.of_event_hashes(node.event_hashes)
         add_tombstones(ledger, tombstones.left_by(scenario.id, events).union(cold))
     bundles.take_out(ledger, [node.scenario for node in nodes])
 
 
 def scenarios_naming(ledger: Ledger, scenario_id: str) -> list[str]:
-    """The scenarios that name it: by an edge, as their parent, or in a belief's evidence."""
+    """List the scenarios that name this one: by an edge, as parent, or in a belief's evidence."""
     return [row["id"] for row in ledger.run("erasure/naming", id=scenario_id)]
 
 
 def entries_through(ledger: Ledger, scenario: StoredScenario, open_hours: float) -> list[LogEntry]:
-    """Other scenarios' log entries that touched it."""
+    """Return the log entries of other scenarios that touched this one."""
     margin = 3600 * max(open_hours, _LEAST_MARGIN_HOURS)
     rows = ledger.run(
         "erasure/entries_through",
@@ -87,7 +95,7 @@ def entries_through(ledger: Ledger, scenario: StoredScenario, open_hours: float)
 def entries_around(
     ledger: Ledger, first: LogEntry, nodes: Collection[str]
 ) -> Iterator[list[LogEntry]]:
-    """Pages of the log entries that concern these nodes, from a little before `first` onward."""
+    """Yield pages of the log entries about these nodes, starting a little before `first`."""
     asked: dict[str, Any] = {"nodes": list(nodes), "domains": [n[2:] for n in nodes if n[0] == "d"]}
     asked |= {"at": first.at.timestamp(), "number": first.number, "before": _RUN_UP, "after": _PAGE}
     while rows := ledger.run("erasure/entries_near", **asked):
@@ -101,28 +109,26 @@ def rewrite_scenario(ledger: Ledger, old: Bundle, new: Bundle) -> None:
     if old.scenario.cold:
         bundles.rewrite_cold_file(ledger, new)
         return
-    bundles.discard_files(ledger, old.scenario.id)  # a crash may have left a file of it
+    bundles.discard_files(ledger, old.scenario.id)  # a crash may have hashes a file of it
     bundles.rewrite_events(
         ledger, (b for a, b in zip(old.events, new.events, strict=True) if a != b)
     )
     ledger.run("ledger/save_scenarios", rows=[ledger.tx.rows.scenario(new.scenario)])
-    if (old.beliefs, old.verdicts) != (
-        new.beliefs,
-        new.verdicts,
-    ) or old.scenario.cites != new.scenario.cites:
+    same_beliefs = (old.beliefs, old.verdicts) == (new.beliefs, new.verdicts)
+    if not same_beliefs or old.scenario.cites != new.scenario.cites:
         ledger.run("erasure/clear_beliefs", id=old.scenario.id)
         ledger.put_beliefs(new.beliefs)
         ledger.add_verdicts(new.verdicts)
 
 
 def clear_parent(ledger: Ledger, child: str, parent: str) -> None:
-    """Clear its parent if that is the forgotten one, even where its cold file cannot be read."""
+    """Unset a child's parent if it is `parent`. This needs no readable cold file."""
     if (scenario := ledger.find(child)) and scenario.parent == parent:
         ledger.put_scenario(scenario.model_copy(update={"parent": None}))
 
 
 def drop_unused_domain(ledger: Ledger, scenario: StoredScenario) -> bool:
-    """Delete its domain if nothing else uses that. Says whether another scenario has its type."""
+    """Delete an erased scenario's domain if unused. Returns whether its type is still in use."""
     asked = scenario.type if scenario.type in ledger.persona.type_domains else None
     (row,) = ledger.run("erasure/unused", domain=scenario.domain, type=asked)
     if row["unused"]:
@@ -131,14 +137,17 @@ def drop_unused_domain(ledger: Ledger, scenario: StoredScenario) -> bool:
 
 
 def erase_some(ledger: Ledger) -> None:
-    """One step of forgetting a user. A scenario goes whole, so that none is seen in part."""
+    """Do one step of erasing a user. Scenarios go whole, so that none is ever seen in part."""
     ledger.erases = ledger.discarded = True
-    if nodes := list(islice(ledger.reads.all_nodes(_SCENARIOS), _SCENARIOS)):
+    if nodes := list(islice(ledger.reads.all_nodes(_BATCH_SCENARIOS), _BATCH_SCENARIOS)):
         erase_scenarios(ledger, nodes)
         return
     erase_teachings(ledger, [t for t in lessons.taught(ledger.reads)[0] if t.is_outright])
     for label in erasable_labels():
-        if ledger.run("erasure/delete_some", label=label, limit=_NODES)[0]["deleted"] == _NODES:
+        if (
+            ledger.run("erasure/delete_some", label=label, limit=_BATCH_NODES)[0]["deleted"]
+            == _BATCH_NODES
+        ):
             return
     files, folder = ledger.reads.files, ledger.persona.cold_folder
     for name in files.names(folder) if folder else ():
@@ -147,7 +156,7 @@ def erase_some(ledger: Ledger) -> None:
 
 
 def drop_if_empty(ledger: Ledger) -> None:
-    """Taking the lock makes a persona. One that was made only for that goes again."""
+    """Delete the persona if it was made only to take this transaction's lock."""
     if ledger.is_new:
         ledger.run("erasure/delete_some", label="Persona", limit=1)
         ledger.discarded = True

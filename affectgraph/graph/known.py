@@ -61,7 +61,7 @@ def forgotten(reads: Reads, scenarios: Iterable[str]) -> set[str]:
 def messages_of(reads: Reads, scenarios: Iterable[str]) -> dict[str, StoredMessages]:
     """Return the messages of those scenarios that exist, hot or cold."""
     found, wanted = {}, list(scenarios)
-    for row in reads.run("known/talks", ids=wanted) if wanted else ():
+    for row in reads.run("known/messages", ids=wanted) if wanted else ():
         name = row["id"]
         stored = [
             (uid, datetime.fromtimestamp(at, UTC), role, text, source, json.loads(data))

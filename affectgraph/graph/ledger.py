@@ -45,7 +45,7 @@ class Ledger:
         self.domains = {stored["name"]: inflate(Domain, stored) for stored in row["domains"]}
         self.moods = {domain_node(d["name"]): unpack_mood(d["mood"]) for d in row["domains"]}
         self.scenarios: dict[str, StoredScenario | None] = {}
-        self.fingerprints: dict[str, bytes] = {}
+        self.event_hashes: dict[str, bytes] = {}
         self.latest_segments: dict[str, Segment] = {}
         self.latest_topics: dict[str, StoredTopic] = {}
         self.pending: dict[str, dict[str, Expectation]] = {}
@@ -78,12 +78,12 @@ class Ledger:
         self._teachings: list[Teaching] = []
 
     def run(self, name: str, /, width: int = 0, **parameters: Any) -> list[Row]:
-        """Run a query that must see the scenarios, domains and edges as they now are."""
+        """Run a query, after saving the changed scenarios, domains and edges that it must see."""
         self._save_structure()
         return self.tx.run(name, width, **parameters)
 
     def traverse(self, name: str, source: str, /, **parameters: Any) -> list[Row]:
-        """As `run`, for a query that starts at `source` and does not read its counts."""
+        """Run a traversal as `run` would, but leave the counts of its `source` unsaved."""
         if self._restructured() or self._scenarios.keys() - {source}:
             self._save_structure()
         return self.tx.run(name, **parameters)
@@ -98,7 +98,7 @@ class Ledger:
         for stored, segment, topic, pending in rows:
             name = stored["uid"]
             self.scenarios[name] = inflate(StoredScenario, stored)
-            self.fingerprints[name] = stored.get("seen") or b""
+            self.event_hashes[name] = stored.get("seen") or b""
             self.moods.setdefault(scenario_node(name), unpack_mood(stored["mood"]))
             self.pending[name] = {x["uid"]: inflate(Expectation, x) for x in pending}
             if segment:
@@ -107,6 +107,7 @@ class Ledger:
                 self.latest_topics[name] = inflate(StoredTopic, topic)
 
     def find(self, scenario_id: str) -> StoredScenario | None:
+        """Return a scenario, loading it if need be, or None if there is none."""
         self.load([scenario_id])
         return self.scenarios[scenario_id]
 
@@ -127,6 +128,7 @@ class Ledger:
         self.routes += 1
 
     def change_persona(self, **changes: Any) -> None:
+        """Set fields of the persona."""
         self.persona = self.persona.model_copy(update=changes)
 
     def count(self, **additions: float) -> None:
@@ -134,7 +136,7 @@ class Ledger:
         self.change_persona(**{n: getattr(self.persona, n) + more for n, more in additions.items()})
 
     def put_scenario(self, scenario: StoredScenario) -> StoredScenario:
-        """Its domain must exist."""
+        """Queue a new or changed scenario for saving, and return it. Its domain must exist."""
         old = self.scenarios.get(scenario.id)
         if old is None or (old.domain, old.parent) != (scenario.domain, scenario.parent):
             self._placed.add(scenario.id)
@@ -147,44 +149,50 @@ class Ledger:
         return scenario
 
     def put_domain(self, domain: Domain) -> None:
+        """Queue a new or changed domain for saving."""
         self.domains[domain.name] = domain
         self._domains.add(domain.name)
 
     def put_mood(self, node: str, mood: Mood) -> None:
+        """Queue the mood of a scenario or a domain for saving."""
         self.moods[node] = mood
         self._moved.add(node)
 
     def relate(self, first: str, second: str, weight: float) -> None:
+        """Queue the affinity of two domains for saving."""
         self._relations.append({"first": first, "second": second, "weight": weight})
         self.routes += 1
 
     def add_edge(self, edge: Edge) -> None:
+        """Queue an Emotion Edge for saving."""
         self._edges.append(edge)
         self.routes += 1
 
     def add_event(self, event: Event, annotation: StoredAnnotation | None = None) -> None:
+        """Queue a new event for saving."""
         self._events.append((event, annotation))
         self.seen.add(event.id)
 
     def dialogue(self, scenario_id: str, limit: int) -> list[Event]:
-        """A scenario's latest events, those of this transaction included."""
+        """Return a scenario's latest events, those of this transaction included."""
         unsaved = [event for event, _ in self._events if event.scenario_id == scenario_id]
         return self.reads.dialogue(scenario_id, limit) + unsaved
 
     def add_emotions(
         self, emotions: Iterable[Emotion], after: LastEmotion | Emotion | None
     ) -> None:
-        """Chain them on to `after`, their scenario's latest until now."""
+        """Queue new emotions, chained on to `after`, which was their scenario's latest."""
         for emotion in emotions:
             self._emotions.append(emotion)
             if after and emotion.at < after.at:
                 self._rechain.add(emotion.scenario_id)
                 continue
-            self._chain += [[after.id, emotion.id]] if after else []
+            if after:
+                self._chain.append([after.id, emotion.id])
             after = emotion
 
     def put_expectation(self, expectation: Expectation, due: datetime | None) -> None:
-        """`due` is when the clock next has something to say about it."""
+        """Queue an expectation for saving. `due` is when it must next be checked."""
         self._expectations[expectation.id] = expectation, due
         pending = self.pending.setdefault(expectation.scenario_id, {})
         pending[expectation.id] = expectation
@@ -194,36 +202,42 @@ class Ledger:
             self.change_persona(next_due=min(due, self.persona.next_due or due))
 
     def put_segment(self, segment: Segment) -> None:
+        """Queue a scenario's latest segment for saving."""
         self.latest_segments[segment.scenario_id] = segment
         self._segments[segment.scenario_id, segment.number] = segment
 
     def put_topic(self, topic: StoredTopic) -> None:
+        """Queue a scenario's latest topic for saving."""
         self.latest_topics[topic.scenario_id] = topic
         self._topics[topic.scenario_id, topic.number] = topic
 
     def add_entry(self, entry: LogEntry) -> None:
+        """Queue a new log entry for saving."""
         self._entries.append(entry)
         self.count(signals=1)
 
     def rewrite_entries(self, entries: Iterable[LogEntry]) -> None:
+        """Create or replace log entries at once."""
         self.tx.save("ledger/save_signals", [self.tx.rows.entry(entry) for entry in entries])
 
     def put_beliefs(self, beliefs: Sequence[Belief], deleted: Sequence[str] = ()) -> None:
+        """Save and delete beliefs at once."""
         if beliefs:
-            self.run(
-                "ledger/save_beliefs", rows=[self.tx.rows.belief(belief) for belief in beliefs]
-            )
+            self.run("ledger/save_beliefs", rows=list(map(self.tx.rows.belief, beliefs)))
         if deleted:
             self.run("ledger/delete_beliefs", ids=deleted)
 
     def add_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        """Add verdicts to the audit at once."""
         if verdicts:
             self.run("ledger/add_verdicts", rows=[self.tx.rows.verdict(v) for v in verdicts])
 
     def lessons_changed(self) -> None:
+        """Invalidate the lesson index that any process has cached for this user."""
         self.change_persona(taught=uuid.uuid4().hex)
 
     def put_teachings(self, teachings: Sequence[Teaching], deleted: Sequence[str] = ()) -> None:
+        """Queue teachings for saving, and delete those with the `deleted` ids at once."""
         self._teachings += teachings
         if deleted:
             self.run("lessons/delete_teachings", ids=deleted)
@@ -231,12 +245,13 @@ class Ledger:
             self.lessons_changed()
 
     def put_notes(self, notes: Sequence[LessonNote]) -> None:
+        """Save lesson notes at once."""
         if notes:
             self.tx.save("lessons/save_notes", list(map(self.tx.rows.note, notes)))
             self.lessons_changed()
 
     def due_scenarios(self, until: datetime) -> list[str]:
-        """The scenarios with a deadline by then. The persona's `next_due` moves past them."""
+        """Return the scenarios with a deadline by `until`, and move `next_due` past them."""
         self._save_expectations()
         (row,) = self.tx.run("ledger/due", until=until.timestamp())
         later = None if row["later"] is None else datetime.fromtimestamp(row["later"], UTC)
@@ -246,7 +261,7 @@ class Ledger:
     def last_scenario(
         self, scenario: StoredScenario, since: datetime, at: datetime
     ) -> StoredScenario | None:
-        """The other scenario that was last active."""
+        """Return the other scenario that was last active between `since` and `at`."""
         span = {"since": since.timestamp(), "at": at.timestamp()}
         rows = self.run("ledger/last_scenario", 0, id=scenario.id, **span)
         return inflate(StoredScenario, rows[0]["scenario"]) if rows else None
@@ -259,7 +274,7 @@ class Ledger:
         since: datetime,
         at: datetime,
     ) -> EarlierTopics:
-        """The topics of other scenarios that share the most of these words."""
+        """Find the topics of other scenarios that share the most of these words."""
         if {*self._scenarios, *(name for name, _ in self._topics)} - {scenario.id}:
             self._save_structure()
             self.tx.save("ledger/save_topics", list(map(self.tx.rows.topic, self._topics.values())))
@@ -282,7 +297,7 @@ class Ledger:
         return EarlierTopics(topics, row["total"], row["holding"])
 
     def save(self) -> None:
-        """Write all that waits. The ledger can be used on."""
+        """Write all queued changes. The ledger stays usable."""
         if self.discarded:
             return
         rows = self.tx.rows
@@ -319,9 +334,11 @@ class Ledger:
         self._topics, self._teachings = {}, []
 
     def _restructured(self) -> bool:
+        """Return whether a queued change alters the paths of the graph."""
         return bool(self._domains or self._relations or self._placed or self._edges)
 
     def _save_structure(self) -> None:
+        """Write the queued domains, relations, scenarios and edges."""
         tx, rows = self.tx, self.tx.rows
 
         def with_mood(row: Row, node: str) -> Row:

@@ -1,6 +1,6 @@
 """Find whom a signal reaches: a Cypher traversal, a level at a time, keeping each node's best.
 
-Marking a node at its first visit would make the answer depend on the order of the edges, and
+Settling a node at its first visit would make the answer depend on the order of the edges, and
 enumerating paths meets millions of them in a graph of 200 nodes.
 """
 

@@ -26,7 +26,8 @@ from affectgraph.model.signals import Descendant, LogEntry, Mood, Rules
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import StoredTopic
 
-_PAGE, _LOG_PAGE = 1000, 2000
+_PAGE = 1000
+_LOG_PAGE = 2000
 _IN_THE_FILE: dict[str, type[Record]] = {
     "events": Event,
     "emotions": Emotion,
@@ -39,13 +40,13 @@ _IN_THE_FILE: dict[str, type[Record]] = {
 
 
 class Node(NamedTuple):
-    """A scenario's own node. `fingerprints` are those of a cold one's events."""
+    """A scenario's own node. `event_hashes` are those of a cold scenario's event ids."""
 
     scenario: StoredScenario
     mood: Mood
     recalled_at: float | None
     cold_file: ColdFileRef | None
-    fingerprints: bytes
+    event_hashes: bytes
     encoded_by: str | None
 
 
@@ -71,6 +72,7 @@ class DomainNode(NamedTuple):
 
 
 def node_of(row: Row) -> Node:
+    """Make a Node from a scenario's stored properties."""
     cold = row.get("cold_file") and ColdFileRef(
         row["cold_file"], row["cold_sha256"], row["cold_bytes"]
     )
@@ -85,52 +87,57 @@ def node_of(row: Row) -> Node:
 
 
 class Reads:
-    """`run` runs a named query, by itself or in a transaction. Only `graph/` may call it."""
+    """One user's read queries. `run` runs a named query, and only `graph/` may call it."""
 
     def __init__(self, run: Callable[..., list[Row]], rows: Rows, files: ColdFiles) -> None:
-        self.run, self.rows, self.files = run, rows, files
+        self.run = run
+        self.rows = rows
+        self.files = files
         self.user = rows.user
 
     def pages(self, name: str, /, limit: int = _PAGE, **parameters: Any) -> Iterator[Row]:
-        """The rows of a query that takes `$after` and `$limit`, and returns each row's `key`."""
+        """Yield all rows of a query that takes `$after` and `$limit` and returns a `key`."""
         after = self.rows.owner
         while rows := self.run(name, after=after, limit=limit, **parameters):
             after = rows[-1]["key"]
             yield from rows
 
     def persona(self) -> StoredPersona:
+        """Return the user's persona, or a blank one for a new user."""
         found = self.run("reads/persona")
-        return (
-            inflate(StoredPersona, found[0]["persona"]) if found else StoredPersona(derived=DERIVED)
-        )
+        if not found:
+            return StoredPersona(derived=DERIVED)
+        return inflate(StoredPersona, found[0]["persona"])
 
     def users(self) -> list[str]:
-        """Every user of the store, and not this one alone."""
+        """List every user of the store."""
         return [row["user"] for row in self.run("reads/users")]
 
     def has_other_users(self) -> bool:
+        """Return whether the store has a user besides this one."""
         return bool(self.run("reads/other_users")[0]["found"])
 
     def sizes(self) -> dict[str, int]:
-        """The counts of `Stats`."""
+        """Return the counts for `Stats`."""
         return self.run("reads/sizes")[0]
 
-    def breaches(self) -> list[str]:
-        """A sentence for each invariant of the graph that does not hold."""
+    def violations(self) -> list[str]:
+        """Describe each invariant of the graph that does not hold."""
         found = self.run("reads/invariants")
-        return [f"{b['breach']} ({b['count']}, such as {b['example']!r})" for b in found]
+        return [f"{b['violation']} ({b['count']}, such as {b['example']!r})" for b in found]
 
     def nodes(self, ids: Iterable[str]) -> list[Node]:
-        """Those of these scenarios that exist."""
+        """Return the nodes of those of these scenarios that exist."""
         return [node_of(row["scenario"]) for row in self.run("reads/scenarios", ids=list(ids))]
 
     def node(self, scenario_id: str) -> Node:
+        """Return a scenario's node, or raise NotFoundError."""
         for node in self.nodes([scenario_id]):
             return node
         raise no_scenario(scenario_id)
 
     def all_nodes(self, page: int = _PAGE) -> Iterator[Node]:
-        """Every scenario, in the order of their ids."""
+        """Yield every scenario's node, in the order of their ids."""
         rows = self.pages("reads/scenarios_after", page)
         return (node_of(row["scenario"]) for row in rows)
 
@@ -140,34 +147,38 @@ class Reads:
         return [Span(tally=Tally.model_validate_json(row.pop("tally")), **row) for row in rows]
 
     def ids_starting(self, prefix: str) -> list[str]:
+        """Return up to five scenario ids that start with `prefix`."""
         return [row["id"] for row in self.run("reads/ids_starting", prefix=prefix)]
 
     def recent(self, limit: int, domain: str | None, cold: bool | None) -> list[StoredScenario]:
+        """Return the most recently active scenarios."""
         rows = self.run("reads/recent", limit=limit, domain=domain, cold=cold)
         return [inflate(StoredScenario, row["scenario"]) for row in rows]
 
     def in_progress(self, rules: Rules, at: datetime) -> StoredScenario | None:
-        """The unfinished scenario that an event with no scenario would join."""
+        """Return the unfinished scenario that an event with no scenario would join."""
         window = timedelta(hours=rules.transition_hours)
         since, until = (at - window).timestamp(), (at + window).timestamp()
         rows = self.run("reads/in_progress", since=since, until=until, final=sorted(FINAL))
         return inflate(StoredScenario, rows[0]["scenario"]) if rows else None
 
     def last_reply(self, scenario_id: str) -> str:
+        """Return the agent's last reply in a scenario, or an empty string."""
         return next((row["last_reply"] for row in self.run("reads/last_reply", id=scenario_id)), "")
 
     def bundles(self, ids: Iterable[str], *, segments: bool = True) -> list[Bundle]:
-        """Those of these scenarios that exist, each whole."""
+        """Return, whole, those of these scenarios that exist."""
         rows = self.run("reads/contents", ids=list(ids), segments=segments)
         return [self._whole(row) for row in rows]
 
     def bundle(self, scenario_id: str) -> Bundle:
-        """A whole scenario. A hot one comes without its segments."""
+        """Return a whole scenario, or raise NotFoundError. A hot one comes without segments."""
         for bundle in self.bundles([scenario_id], segments=False):
             return bundle
         raise no_scenario(scenario_id)
 
     def _whole(self, contents: Row) -> Bundle:
+        """Make a bundle from a scenario's row, and from its file if it is cold."""
         node = node_of(contents["scenario"])
         scenario = node.scenario
         parts: dict[str, Any] = {
@@ -189,40 +200,46 @@ class Reads:
         )
 
     def events(self, ids: Iterable[str]) -> dict[str, Event]:
-        """Those of these events that are hot."""
+        """Return those of these events that are hot, by id."""
         found = (inflate(Event, row["event"]) for row in self.run("reads/events", ids=list(ids)))
         return {event.id: event for event in found}
 
     def loose_events(self) -> list[Event]:
-        """The events that belong to no scenario, as those about domains do."""
+        """Return the events that belong to no scenario, such as those about domains."""
         return [inflate(Event, row["event"]) for row in self.run("reads/loose_events")]
 
     def children(self, scenario_id: str) -> list[str]:
+        """Return the ids of a scenario's children."""
         return [row["id"] for row in self.run("reads/children", id=scenario_id)]
 
     def descendants(self, scenario_id: str) -> list[Descendant]:
+        """Return the mood and last activity of each of a scenario's descendants."""
         rows = self.run("reads/descendants", id=scenario_id)
         return [Descendant(row["id"], unpack_mood(row["mood"]), row["last_at"]) for row in rows]
 
     def is_within(self, inner: str, outer: str) -> bool:
-        """Whether the scenario `inner` is `outer`, or one of its descendants."""
+        """Return whether the scenario `inner` is `outer`, or one of its descendants."""
         return bool(self.run("reads/is_within", inner=inner, outer=outer)[0]["within"])
 
     def is_solved_later(self, scenario_id: str) -> bool:
+        """Return whether a scenario that continues this one, directly or not, was resolved."""
         return bool(self.run("reads/solved_since", id=scenario_id)[0]["solved"])
 
     def neighbours(self, frontier: Sequence[str], known: Sequence[str], limit: int) -> list[str]:
-        """Scenarios one edge from `frontier`, by the strongest edge."""
+        """Return the scenarios one edge from `frontier` and not `known`, strongest edge first."""
         rows = self.run("reads/neighbours", frontier=frontier, known=known, limit=limit)
         return [row["id"] for row in rows]
 
     def thread_edges(self, ids: Sequence[str]) -> list[Edge]:
+        """Return the edges that join these scenarios to others about the same problem."""
         return [inflate_edge(row["edge"]) for row in self.run("reads/thread_step", ids=ids)]
 
     def edges_among(self, ids: Sequence[str]) -> list[Edge]:
+        """Return the edges that have both ends among these scenarios."""
         return [inflate_edge(row["edge"]) for row in self.run("reads/edges_among", ids=ids)]
 
     def domains(self) -> list[DomainNode]:
+        """Return all of the user's domains."""
         return [
             DomainNode(
                 inflate(Domain, row["domain"]),
@@ -234,26 +251,29 @@ class Reads:
         ]
 
     def projects(self) -> list[Project]:
+        """Return all of the user's projects, the most recently active first."""
         return [
             Project(**row | {"last_at": datetime.fromtimestamp(row["last_at"], UTC)})
             for row in self.run("reads/projects")
         ]
 
     def sessions(self) -> list[str]:
+        """Return the ids of the scenarios that hold a session's state, latest first."""
         return [row["id"] for row in self.run("reads/sessions")]
 
     def log(self) -> Iterator[list[LogEntry]]:
-        """The whole log in time order, a page at a time."""
+        """Yield the whole signal log in time order, a page at a time."""
         at, number = -1.0, -1
         while rows := self.run("reads/log_page", at=at, number=number, limit=_LOG_PAGE):
             yield _entries(rows)
             at, number = rows[-1]["entry"]["at"], rows[-1]["entry"]["number"]
 
     def latest_log(self, now: datetime, limit: int) -> list[LogEntry]:
+        """Return the latest log entries up to `now`, oldest first."""
         return _entries(self.run("reads/latest_log", now=now.timestamp(), limit=limit))
 
     def log_of(self, ids: Iterable[str]) -> dict[str, list[LogEntry]]:
-        """The entries that each of these scenarios made."""
+        """Return the log entries that each of these scenarios made."""
         found = defaultdict(list)
         for entry in _entries(self.run("reads/log_of", prefixes=list(map(Rows.log_prefix, ids)))):
             found[entry.scenario_id].append(entry)
@@ -262,37 +282,39 @@ class Reads:
     def signals_to(
         self, node: str, domain: str, opened: float, since: float, now: float
     ) -> list[LogEntry]:
-        """The latest signals that touched `node`, or `domain` before `opened`, newest first."""
+        """Return the signals that touched `node`, or `domain` before `opened`, newest first."""
         times = {"opened": opened, "since": since, "now": now}
         return _entries(self.run("reads/signals_to", node=node, domain=domain, **times))
 
     def beliefs(self, scenario_id: str) -> list[Belief]:
-        """A hot scenario's, those that rest on a denial included."""
+        """Return a hot scenario's beliefs, those that rest on a denial included."""
         return [inflate(Belief, row["belief"]) for row in self.run("reads/beliefs", id=scenario_id)]
 
     def dialogue(self, scenario_id: str, limit: int) -> list[Event]:
-        """The latest messages and observations, oldest first."""
+        """Return a scenario's latest messages and observations, oldest first."""
         rows = self.run("reads/dialogue", id=scenario_id, limit=limit)
         return [inflate(Event, row["event"]) for row in reversed(rows)]
 
     def audit(self, limit: int) -> list[Verdict]:
-        """The latest verdicts of hot scenarios, oldest first."""
+        """Return the latest verdicts of hot scenarios, oldest first."""
         rows = self.run("reads/audit", limit=limit)
         return [inflate(Verdict, row["verdict"]) for row in reversed(rows)]
 
     def verdict(self, verdict_id: str) -> Verdict | None:
+        """Return the verdict with this id, if there is one."""
         rows = self.run("reads/verdict", id=verdict_id)
         return inflate(Verdict, rows[0]["verdict"]) if rows else None
 
     def silent_since(self, before: datetime) -> list[str]:
-        """The scenarios that hold a temporary belief, and were last active by then."""
-        return [row["id"] for row in self.run("reads/lapsed", before=before.timestamp())]
+        """List the scenarios that hold a temporary belief and were last active by `before`."""
+        return [row["id"] for row in self.run("reads/silent_since", before=before.timestamp())]
 
     def idle_since(self, before: datetime) -> list[str]:
+        """List the scenarios that were last active before `before`, oldest first."""
         return [row["id"] for row in self.run("reads/idle_since", before=before.timestamp())]
 
     def vividness(self, now: datetime) -> Iterator[tuple[Node, float]]:
-        """Each hot scenario, with the vividness of its most vivid emotion."""
+        """Yield each hot scenario, with the vividness of its most vivid emotion."""
         rows = self.pages("reads/vividness", now=now.timestamp())
         return ((node_of(row["scenario"]), row["vividness"]) for row in rows)
 

@@ -18,7 +18,7 @@ FORMAT = len(cypher.migrations())
 
 
 def check_server(agent: str) -> None:
-    """Aura always runs the current release, under a version number of its own."""
+    """Raise if Neo4j is too old. Aura has version numbers of its own, and is always current."""
     found = re.search(r"(\d{1,4})\.(\d{1,4})", agent)
     if "aura" not in agent.lower() and found and (int(found[1]), int(found[2])) < OLDEST_NEO4J:
         raise StorageError(
@@ -46,10 +46,12 @@ def migrate(execute: Execute, steps: Sequence[Sequence[str]]) -> tuple[str, set[
 
 
 def add_width(execute: Execute, width: int) -> None:
+    """Create the vector indexes for one width."""
     _apply(execute, cypher.statements(cypher.query("schema/vector_indexes", width)), 0, [width])
 
 
 def _apply(execute: Execute, statements: Sequence[str], version: int, widths: list[int]) -> None:
+    """Run schema statements, wait for the indexes, and record the format and widths reached."""
     for statement in statements:
         try:
             execute(statement)

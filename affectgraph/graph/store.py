@@ -20,7 +20,7 @@ from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
-_SWEEP_BATCH = 1000
+_MATERIALISE_BATCH = 1000
 # A call begins with one of these. The leader's bookmark then makes a follower wait until it has
 # every earlier write, whichever server took that.
 _FROM_THE_LEADER = (
@@ -37,7 +37,7 @@ class _RollBack(Exception):
 
 
 class Background:
-    """What outlasts a call: writes that no answer waits for."""
+    """The writes that no answer waits for, and the thread that runs them."""
 
     def __init__(self) -> None:
         self.worker = ThreadPoolExecutor(1, "background")
@@ -45,17 +45,21 @@ class Background:
         """By user: those that wait for that user's next event."""
 
     def wait(self) -> None:
+        """Wait until the queued work is done."""
         self.worker.submit(int).result()
 
 
 class Store:
-    """The user is bound once, here, so that no query can forget it."""
+    """One user's reads and writes. The user is bound once, here, so that no query can omit it."""
 
     def __init__(
         self, database: Database, files: ColdFiles, background: Background, user: str
     ) -> None:
-        self.database, self.files, self.user = database, files, user
-        self._rows, self._background = Rows(user), background
+        self.database = database
+        self.files = files
+        self.user = user
+        self._rows = Rows(user)
+        self._background = background
         self.has_erased = False
         # Neo4j reads what is committed, so one transaction would isolate these no better.
         self.reads = Reads(self._run, self._rows, files)
@@ -99,13 +103,13 @@ class Store:
         return result
 
     def _before_commit(self, ledger: Ledger) -> None:
-        """Ask for the purge first, so that no kill can leave an erasure without one."""
+        """Request the purge before an erasure commits, so that no crash can come between them."""
         self.has_erased |= ledger.erases
         if ledger.erases and self.database.local:
             self.database.local.request_purge()
 
     def _delete_files(self, tx: Tx) -> None:
-        """A cold file goes only after the commit that stopped pointing to it."""
+        """Delete the cold files that an earlier commit stopped pointing to."""
         ledger = Ledger(tx, self.files)
         for name in ledger.persona.files_to_delete:
             self.files.delete(name)
@@ -113,7 +117,7 @@ class Store:
         ledger.save()
 
     def try_out(self, work: Callable[[Ledger], T]) -> T:
-        """Run `work` as a write, and store nothing of it."""
+        """Run `work` as a write, roll it back, and return its result."""
 
         def then_roll_back(ledger: Ledger) -> None:
             raise _RollBack(work(ledger))
@@ -135,7 +139,7 @@ class Store:
         self.write(begin)
 
     def note_recall(self, scenario_id: str, at: datetime) -> None:
-        """Note that it was a first hit, so that it stays hot. The answer does not wait for this."""
+        """Note in the background that a scenario was a first hit, so that it stays hot."""
 
         def note() -> None:
             try:
@@ -146,30 +150,32 @@ class Store:
         self._background.worker.submit(note)
 
     def note_later(self, notes: Iterable[LessonNote]) -> None:
-        """Store them with the next event. A briefing that no turn follows was only looked at."""
+        """Store notes with the user's next event. A briefing with no turn after it was unused."""
         for note in notes:
             self._background.notes[self.user].setdefault(note.id, note)
 
     def note_files(self, files: Mapping[str, str]) -> None:
-        """Note that these files were imported whole: each one's hashed path and fingerprint."""
+        """Record that these files were imported whole: a hash of each one's path and state."""
         self._run("store/note_files", write=True, files=list(map(list, files.items())))
 
-    def revive(self, marks: Iterable[str]) -> None:
-        """Drop what forgetting left, so that it can be imported again."""
-        self._run("erasure/drop_marks", write=True, marks=list(marks))
+    def revive(self, tombstones: Iterable[str]) -> None:
+        """Delete tombstones, so that what was erased can be imported again."""
+        self._run("erasure/drop_tombstones", write=True, marks=list(tombstones))
 
-    def sweep(self, values_of: Callable[[Mood], Mapping[str, float]], stale: float) -> int:
-        """Store plain values on the nodes that were last swept by `stale`. Returns how many."""
+    def materialise(self, values_of: Callable[[Mood], Mapping[str, float]], stale: float) -> int:
+        """Store plain mood values on the nodes not written since `stale`. Returns how many."""
 
         def batch(ledger: Ledger) -> tuple[int, str | None]:
-            found = ledger.run("store/unswept", after=after, limit=_SWEEP_BATCH, stale=stale)
+            found = ledger.run(
+                "store/to_materialise", after=after, limit=_MATERIALISE_BATCH, stale=stale
+            )
             rows = [
                 {"key": row["key"], "values": values_of(unpack_mood(row["mood"]))}
                 for row in found
                 if row["due"]
             ]
-            ledger.tx.save("store/sweep", rows)
-            return len(rows), found[-1]["key"] if len(found) >= _SWEEP_BATCH else None
+            ledger.tx.save("store/materialise", rows)
+            return len(rows), found[-1]["key"] if len(found) >= _MATERIALISE_BATCH else None
 
         after: str | None = self._rows.owner
         written = 0

@@ -1,11 +1,9 @@
-"""Tell which project a folder or a name belongs to, and whether the user has opted it out.
+"""Tell which project a folder or a name belongs to, and which projects a home has opted out.
 
 The thin client imports this, so it stays light.
 
 A project is stored under the first folder that it was seen in, and keeps that name. Its repository
 identifies it after a rename or a move, and in another clone.
-
-The thin client imports this, so it stays light.
 """
 
 import hashlib
@@ -23,8 +21,11 @@ from affectgraph import caller
 from affectgraph.errors import InvalidInputError, StorageError
 from affectgraph.model.files import replacing
 
-# Find the repository that a folder belongs to, and what identifies that repository.
+if TYPE_CHECKING:
+    from affectgraph.model.scenarios import KnownProject
 
+_MOST_FOLDERS = 8
+_OPT_OUTS_FILE = "opted-out.json"
 # Where clients and people keep a repository's worktrees, for when the folder is gone.
 _WORKTREES = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees|\.git[/\\]worktrees)[/\\].*")
 _HOLDS_WORKTREES = re.compile(r"worktrees?$|^workspaces$")
@@ -223,14 +224,6 @@ def local_path(given: str) -> str:
     return os.path.normpath(given) if is_folder(given) else str(Path(given).absolute())
 
 
-# Match folders and names to the projects that a user's memory knows.
-
-if TYPE_CHECKING:
-    from affectgraph.model.scenarios import KnownProject
-
-_MOST_FOLDERS = 8
-
-
 def project_named(given: object) -> str | None:
     """Check a caller's project. A path such as `.` starts at the working folder."""
     if given is None:
@@ -364,11 +357,6 @@ def _has_forked(known: Repository, found: Repository, other_clones: Iterable[str
     """Return whether one clone got a remote of its own, while another keeps the old one."""
     differs = known.remote and found.remote and known.remote != found.remote
     return bool(differs) and any(map(known.is_in, other_clones))
-
-
-# Keep the list of the projects in which nothing is stored or briefed, for any user of a home.
-
-_OPT_OUTS_FILE = "opted-out.json"
 
 
 class OptOut(NamedTuple):

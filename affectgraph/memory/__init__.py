@@ -15,7 +15,6 @@ from affectgraph.beliefs.turn import TurnRunner
 from affectgraph.briefing import advice
 from affectgraph.briefing.digest import digest
 from affectgraph.graph import records
-from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import check_opted_in, is_opted_out, opt_outs, project_named
@@ -25,6 +24,7 @@ from affectgraph.memory.wiring import Engine, Parts
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
 from affectgraph.model.lessons import Briefing, Digest, Lesson
 from affectgraph.model.limits import check_count, check_name, check_time
+from affectgraph.model.messages import Message
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
     Advice,
@@ -93,7 +93,7 @@ class QueryParts(TypedDict, total=False):
 
 
 class Memory:
-    """One user's memory. Safe across threads.
+    """One user's memory: store conversations in it, and recall from it. Safe across threads.
 
     It starts or joins the local Neo4j on entering `with`, or else at the first call. `at` and
     `now` default to the clock. `settings` outrank variables and files.
@@ -119,10 +119,11 @@ class Memory:
         self._owns_engine = True
 
     def for_user(self, user: str) -> Self:
-        """Another user's memory, sharing this one's connection and models."""
+        """Return another user's memory, which shares this one's connection and models."""
         other = copy.copy(self)
         other.user = check_name(user, "The user")
-        other._parts, other._owns_engine = Parts(self._engine, other.user), False
+        other._parts = Parts(self._engine, other.user)
+        other._owns_engine = False
         return other
 
     def __enter__(self) -> Self:
@@ -153,16 +154,32 @@ class Memory:
         }
 
     def _opted_in(self, project: str | None) -> str | None:
+        """Return the project, or raise if it has been opted out."""
         check_opted_in(self.settings.home, project_named(project))
         return project
 
+    def _message(
+        self,
+        text: str,
+        scenario: str | None,
+        role: str,
+        id: str | None,
+        at: datetime,
+        project: str | None,
+        **more: Any,
+    ) -> Message:
+        """Check the arguments of `observe` or `submit`, and make their message."""
+        project = self._opted_in(project)
+        question = partial(self._parts.last_question, scenario, at)
+        return requests.message(
+            text, scenario, role, id, at, project=project, question=question, **more
+        )
+
     def _read(self, now: datetime | None, read: Callable[..., T], *more: Any, **named: Any) -> T:
         """Call `read` with the memory as it is at `now`."""
-
-        def with_view(view: View) -> T:
-            return read(view, *more, **named)
-
-        return self._parts.views.as_of(self._time(now, "now"), with_view)
+        return self._parts.views.as_of(
+            self._time(now, "now"), lambda view: read(view, *more, **named)
+        )
 
     def import_files(
         self,
@@ -219,17 +236,8 @@ class Memory:
     ) -> Update:
         """Remember one message or tool result. With no scenario, it joins the one in progress."""
         at = self._time(at)
-        message = requests.message(
-            text,
-            scenario,
-            role,
-            id,
-            at,
-            name=name,
-            is_error=is_error,
-            domain=domain,
-            project=self._opted_in(project),
-            question=partial(self._parts.last_question, scenario, at),
+        message = self._message(
+            text, scenario, role, id, at, project, name=name, is_error=is_error, domain=domain
         )
         return self._parts.writes.observe(message, at)
 
@@ -246,7 +254,8 @@ class Memory:
 
         Pass the whole history, its last turns or only the new one: each message is stored once.
         """
-        at, times = self._time(at), Times(self.settings.zone_of_bare_times)
+        at = self._time(at)
+        times = Times(self.settings.zone_of_bare_times)
         question = partial(self._parts.last_question, scenario, at)
         read = partial(
             requests.history,
@@ -270,14 +279,14 @@ class Memory:
         project: str | None = None,
         at: datetime | None = None,
     ) -> Update:
-        """Open a scenario. For one that exists, take it up again and change what is given."""
+        """Open a scenario. If it exists, reopen it and change the fields that are given."""
         names = {"type": type, "domain": domain, "parent": parent, "title": title}
         return self._parts.writes.call(
             requests.opening(scenario, self._time(at), context, self._opted_in(project), **names)
         )
 
     def close_scenario(self, scenario: str, *, at: datetime | None = None) -> Update:
-        """Close it: signals no longer change it, and its pending expectations are withdrawn."""
+        """Close a scenario to further signals, and withdraw its pending expectations."""
         return self._parts.writes.call(requests.call("close", scenario, self._time(at), None))
 
     def expect(
@@ -293,7 +302,9 @@ class Memory:
         id: str | None = None,
         at: datetime | None = None,
     ) -> Update:
-        """Expect a state. `confidence` defaults to the persona's reliability.
+        """Record that a scenario should reach a state.
+
+        `confidence` defaults to the persona's reliability.
 
         This revises the pending expectation for the same state, or the one whose id is `revises`,
         and keeps what is not given.
@@ -336,7 +347,7 @@ class Memory:
         id: str | None = None,
         at: datetime | None = None,
     ) -> Update:
-        """Push dimensions toward targets in 0..1. `.reached` lists whom it spread to."""
+        """Push a scenario's dimensions toward targets in 0..1. `.reached` lists where it spread."""
         targets = {
             "trust": trust,
             "satisfaction": satisfaction,
@@ -379,7 +390,8 @@ class Memory:
         at: datetime | None = None,
     ) -> Update:
         """Make or replace an Emotion Edge. With `inject`, the target also feels its emotion."""
-        at, felt = self._time(at), requests.checked_feeling(valence, arousal, label)
+        at = self._time(at)
+        felt = requests.checked_feeling(valence, arousal, label)
         events = [requests.link(source, target, felt, weight, relation, at, id)]
         if inject:
             events.append(requests.feeling(target, felt, at, None))
@@ -388,7 +400,7 @@ class Memory:
     def relate(
         self, first: str, second: str, weight: float, *, at: datetime | None = None
     ) -> Update:
-        """Set how far signals carry between two domains. 0 parts them."""
+        """Set how strongly signals spread between two domains. A weight of 0 separates them."""
         return self._parts.writes.call(requests.relation(first, second, weight, self._time(at)))
 
     def set_domain(
@@ -400,7 +412,7 @@ class Memory:
     def understand(
         self, query: str = "", *, now: datetime | None = None, **parts: Unpack[QueryParts]
     ) -> Intent:
-        """How `recall` reads a query."""
+        """Parse a query as `recall` would, and return the intent without searching."""
         return self._parts.recall.understand(query, parts, self._time(now, "now"), self.settings)
 
     def recall(
@@ -425,11 +437,11 @@ class Memory:
         )
 
     def scenario(self, scenario: str, *, now: datetime | None = None) -> CrossSection:
-        """A scenario with its events, expectations, emotions and edges."""
+        """Return a scenario with its events, expectations, emotions and edges."""
         return self._read(now, views.cross_section, scenario)
 
     def thread(self, scenario: str, *, now: datetime | None = None) -> list[ThreadPart]:
-        """The scenarios of one problem, oldest first, each with its ending and any fix."""
+        """List the scenarios about one problem, oldest first, each with its ending and any fix."""
         return self._read(now, thread, scenario)
 
     def scenarios(
@@ -440,13 +452,13 @@ class Memory:
         cold: bool | None = None,
         now: datetime | None = None,
     ) -> list[Scenario]:
-        """The most recently active scenarios."""
+        """List the most recently active scenarios."""
         return self._read(now, views.recent, limit, domain, cold)
 
     def state(
         self, scenario: str | None = None, *, domain: str | None = None, now: datetime | None = None
     ) -> State:
-        """Trust, satisfaction, patience and expectation of a scenario or a domain."""
+        """Return the trust, satisfaction, patience and expectation of a scenario or a domain."""
         return self._read(now, views.why, scenario, domain, None).state
 
     def why(
@@ -457,7 +469,7 @@ class Memory:
         limit: int = 5,
         now: datetime | None = None,
     ) -> Why:
-        """A state, and the events that account for most of it."""
+        """Explain a scenario's or a domain's state by the events that account for most of it."""
         return self._read(now, views.why, scenario, domain, limit)
 
     def advise(
@@ -468,7 +480,7 @@ class Memory:
         max_chars: int = 1500,
         now: datetime | None = None,
     ) -> Advice:
-        """How to go on. Precedents are those like `task`, or else like the scenario's title."""
+        """Advise how to continue a scenario, from precedents like `task` or else like its title."""
         return self._read(now, advice.advise, self._parts.search, scenario, task, max_chars)
 
     def brief(
@@ -480,7 +492,7 @@ class Memory:
         skip: Sequence[str] = (),
         now: datetime | None = None,
     ) -> Briefing:
-        """What an agent should know before it answers `text`. Put `.prompt` in its context.
+        """Compose what an agent should know before it answers `text`. Give the agent `.prompt`.
 
         It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
         the agent has been given already.
@@ -494,11 +506,11 @@ class Memory:
     def lessons(
         self, project: str | None = None, limit: int = 20, *, now: datetime | None = None
     ) -> list[Lesson]:
-        """The standing rules and lasting facts, best first: all, or those of a project."""
+        """List the standing rules and lasting facts, best first: all, or those of a project."""
         return self._read(now, self._parts.lessons.listed, project, limit)
 
     def teach(self, text: str, project: str | None = None) -> Lesson:
-        """Give a rule or a fact outright. With no project it holds everywhere."""
+        """Store a rule or a fact as a lesson. With no project it holds everywhere."""
         return self._parts.lessons.teach(text, self._opted_in(project), self._time(None))
 
     def edit_lesson(self, id: str, text: str | None = None, project: str | None = None) -> Lesson:
@@ -519,26 +531,26 @@ class Memory:
         *,
         now: datetime | None = None,
     ) -> Digest:
-        """How the work went: by default in the last seven days, or in all of a project's time."""
+        """Summarise how the work went: by default in the last seven days, or in a whole project."""
         span = self._times(since=since, until=until)
         return self._read(
             now, digest, self._parts.lessons, span.get("since"), span.get("until"), project
         )
 
     def domains(self, *, now: datetime | None = None) -> list[DomainSummary]:
-        """Every domain, with its state and relations."""
+        """List every domain, with its state and relations."""
         return self._read(now, views.domains)
 
     def projects(self) -> list[Project]:
-        """Every project, the most recently active first."""
+        """List every project, the most recently active first."""
         return self._read(None, views.projects)
 
     def persona(self, *, now: datetime | None = None) -> Persona:
-        """The user's long-term profile."""
+        """Return the user's long-term profile."""
         return self._read(now, views.persona)
 
     def standing(self, *, now: datetime | None = None) -> Standing:
-        """How our service has gone for this user over the last months, and the signs of it."""
+        """Score how well this user has been served in the last months, with the signs of that."""
         return self._read(now, standings.standing)
 
     def standings(
@@ -552,7 +564,7 @@ class Memory:
         offset: int = 0,
         now: datetime | None = None,
     ) -> list[Standing]:
-        """Every user's standing: the worst first, or in the order `recent` or `name`.
+        """List every user's standing: the worst first, or in the order `recent` or `name`.
 
         `signs` and `since` keep those who have such a sign, and `below` those with a lower score.
         """
@@ -580,20 +592,23 @@ class Memory:
         resolves: str | None = None,
         at: datetime | None = None,
     ) -> Verdict:
-        """Put a belief to the gate. `evidence` names events; `resolves`, a belief it replaces."""
+        """Propose a belief, and return the gate's verdict.
+
+        `evidence` holds event ids, and `resolves` names a belief that this one replaces.
+        """
         proposal = checked_proposal(proposition, type, evidence, confidence, sensitivity, resolves)
         return self._parts.beliefs.propose(scenario, [proposal], self._time(at))[0]
 
     def beliefs(self, scenario: str, *, now: datetime | None = None) -> list[Belief]:
-        """A scenario's beliefs, the private ones included. Not for a responding model."""
+        """List a scenario's beliefs, the private ones included. Not for a responding model."""
         return self._parts.beliefs.held(scenario, self._time(now, "now"))
 
     def audit(self, scenario: str | None = None, *, limit: int = 100) -> list[Verdict]:
-        """The latest verdicts, oldest first: a scenario's, or those of all hot scenarios."""
+        """List the gate's latest verdicts, oldest first: a scenario's, or all hot scenarios'."""
         return self._parts.beliefs.audit(scenario, limit)
 
     def boundaries(self) -> list[Boundary]:
-        """The boundaries that the user has set and not lifted."""
+        """List the boundaries that the user has set and not lifted."""
         return list(self._parts.writes.jobs.finish().boundaries)
 
     def set_boundary(
@@ -608,7 +623,7 @@ class Memory:
         return self._parts.beliefs.change_boundary(topic, kind, self._time(None), lift=True)
 
     def public_view(self, scenario: str, *, now: datetime | None = None) -> PublicView:
-        """All that a responding model may see."""
+        """Return the part of a scenario's memory that a responding model may see."""
         return self._parts.beliefs.public_view(scenario, self._time(now, "now"))
 
     def turn(
@@ -641,19 +656,10 @@ class Memory:
         project: str | None = None,
         at: datetime | None = None,
     ) -> str:
-        """`observe` without waiting. Returns the event's id."""
+        """Queue a message as `observe` would store it, and return its event id without waiting."""
         at = self._time(at)
-        message = requests.message(
-            text,
-            scenario,
-            role,
-            id,
-            at,
-            name=name,
-            is_error=is_error,
-            domain=domain,
-            project=self._opted_in(project),
-            question=partial(self._parts.last_question, scenario, at),
+        message = self._message(
+            text, scenario, role, id, at, project, name=name, is_error=is_error, domain=domain
         )
         self._parts.sessions.put(message.scenario_id, message)
         return message.id
@@ -663,7 +669,7 @@ class Memory:
         return self._parts.sessions.flush(timeout)
 
     def sessions(self) -> list[str]:
-        """The sessions' names, latest first."""
+        """List the sessions' names, latest first."""
         return self._parts.sessions.names()
 
     def session(
@@ -681,10 +687,8 @@ class Memory:
 
         With `restore` false it is taken as it stands, for a look at one that is still running.
         """
-        folder, now = (
-            caller.folder() if root is None else as_paths([root])[0].absolute(),
-            self._time(now, "now"),
-        )
+        folder = caller.folder() if root is None else as_paths([root])[0].absolute()
+        now = self._time(now, "now")
         return open_session(
             self._parts.sessions,
             name,
@@ -697,8 +701,12 @@ class Memory:
         )
 
     def decay(self, *, now: datetime | None = None) -> Maintenance:
-        """The maintenance run. But for `retention_days`, it changes no answer."""
-        now, erased = self._time(now, "now"), 0
+        """Run maintenance: erase, archive, pass deadlines and materialise the current states.
+
+        It changes no answer, except by erasing what is older than `retention_days`.
+        """
+        now = self._time(now, "now")
+        erased = 0
         if days := self.settings.retention_days:
             with self._parts.erasing():
                 before = min(now, self._time(None)) - timedelta(days)
@@ -719,7 +727,7 @@ class Memory:
         domain: str | None = None,
         project: str | None = None,
     ) -> CrossSection:
-        """Put right a message's feeling, or a scenario's ending, title, domain or project.
+        """Correct a message's feeling, or a scenario's ending, title, domain or project.
 
         A correction outranks every reader and rule. Returns the scenario as it then is.
         """
@@ -728,7 +736,7 @@ class Memory:
         return self.scenario(scenario)
 
     def rederive(self, *, progress: Progress | None = None) -> int:
-        """Work out everything again from the events, with today's reader and rules.
+        """Derive everything again from the events, with the current reader and rules.
 
         Corrections hold. Returns how many scenarios there are.
         """
@@ -736,11 +744,11 @@ class Memory:
         return rederiving.rederive(self._parts.writes, progress or quiet)
 
     def rebuild(self) -> int:
-        """Work out all states again from the log, in time order. Returns the entries replayed."""
+        """Recompute all states from the signal log. Returns how many entries were replayed."""
         return rederiving.rebuild(self._parts.writes)
 
     def users(self) -> list[str]:
-        """Every user of the store."""
+        """List every user of the store."""
         return self._parts.store.reads.users()
 
     def doctor(self) -> list[Check]:
@@ -748,15 +756,13 @@ class Memory:
         return doctor.checks(self._parts.writes, self._engine.reader, self._engine.queue.journal)
 
     def stats(self) -> Stats:
-        """How much is hot, and how much is cold."""
-        sizes, local = (
-            self._read(None, lambda view: view.reads.sizes()),
-            self._engine.database.local,
-        )
+        """Count what is hot and what is archived, and measure the size of each."""
+        sizes = self._read(None, lambda view: view.reads.sizes())
+        local = self._engine.database.local
         return Stats(**sizes, database_bytes=local.size() if local else None)
 
     def reindex(self, *, progress: Progress | None = None) -> int:
-        """Encode everything with this Memory's encoder. Returns how many scenarios it did."""
+        """Encode everything with this Memory's encoder. Returns how many scenarios it encoded."""
         return reindexing.reindex(self._parts.writes, progress or quiet)
 
     def archive(
@@ -767,7 +773,7 @@ class Memory:
         dry_run: bool = False,
         now: datetime | None = None,
     ) -> ArchiveReport:
-        """Archive what is cold, then the least vivid beyond `budget`; or just `scenarios`."""
+        """Archive the scenarios gone cold and the least vivid beyond `budget`, or `scenarios`."""
         self._parts.catch_up()
         budget = self.settings.hot_budget if budget is None else budget
         return archiving.archive(
@@ -775,15 +781,15 @@ class Memory:
         )
 
     def restore(self, scenario: str) -> bool:
-        """Bring a scenario back whole. Says whether it was cold."""
+        """Restore an archived scenario to the graph. Returns whether it was archived."""
         return archiving.restore(self._parts.writes, scenario)
 
     def pin(self, scenario: str, *, pinned: bool = True) -> None:
-        """Keep a scenario hot, restoring it if need be."""
+        """Keep a scenario from being archived, and restore it if it is. `pinned=False` unpins."""
         archiving.restore(self._parts.writes, scenario, pinned=bool(pinned))
 
     def export(self, path: StrPath) -> int:
-        """Write this user, hot and cold, for `import_files`. Returns how many scenarios."""
+        """Export this user's whole memory for `import_files`. Returns the number of scenarios."""
         return exporting.export(
             self._parts.writes, self._parts.catch_up(), as_paths([path])[0].absolute()
         )
@@ -801,13 +807,13 @@ class Memory:
 
     def restore_backup(self, path: StrPath, *, progress: Progress | None = None) -> BackupReport:
         """Read a backup into this store. What was erased since stays erased."""
-        writes_for, file = self._engine.writes_for, as_paths([path])[0]
+        file = as_paths([path])[0]
         return backup.restore(
-            self._parts.writes, writes_for, file, self.settings.home, progress or quiet
+            self._parts.writes, self._engine.writes_for, file, self.settings.home, progress or quiet
         )
 
     def erasures(self, of: str | None = None, *, limit: int = 100) -> list[Erasure]:
-        """The record of what was erased, the latest first: of one user, or of all."""
+        """List the recorded erasures, latest first: those of the user `of`, or of all users."""
         reads = (self if of is None else self.for_user(of))._parts.store.reads
         return records.erasures(reads, check_count(limit, "limit", 1, 10**6), everyone=of is None)
 

@@ -17,11 +17,13 @@ from affectgraph.write.writer import Writer
 
 
 def load_all(memory: Memory) -> None:
-    """Do once, on made-up words, what a turn does, as Neo4j takes seconds to plan a first one.
+    """Load the models, and run one write as a dummy user so that Neo4j caches the query plans.
 
-    The write is rolled back, and its lock is nobody's.
+    The write is rolled back. Without it, a first turn would take seconds.
     """
-    nobody, words, now = memory.for_user("warming up"), "Always run the tests.", datetime.now(UTC)
+    nobody = memory.for_user("warming up")
+    words = "Always run the tests."
+    now = datetime.now(UTC)
     writes = parts_of(nobody).writes
     nobody.boundaries()
     nobody.understand(words)
@@ -41,6 +43,8 @@ def load_all(memory: Memory) -> None:
 
 
 def warm_up(memory: Memory) -> None:
+    """Run `load_all` in a background thread, and only log a failure."""
+
     def work() -> None:
         try:
             load_all(memory)

@@ -39,12 +39,13 @@ from affectgraph.write.writes import Writes
 if TYPE_CHECKING:
     from affectgraph.memory import Memory
 
-_PATIENCE, _SECONDS_TO_FLUSH = 600, 2
+_SECONDS_TO_CATCH_UP = 600
+_SECONDS_TO_FLUSH = 2
 _RECENT_EVENTS = 4
 
 
 def has_its_model(settings: Settings) -> bool:
-    """Whether the encoder needs no download."""
+    """Return whether the encoder can be loaded without a download."""
     name = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
     return model_files.folder_at_hand(name, settings.cache) is not None
 
@@ -55,7 +56,8 @@ class Engine:
     def __init__(self, settings: Settings, encoder: Encoder | None, reader: Reader | None) -> None:
         self.settings = settings
         redaction.compiled_rules = settings.cache / "secret-rules"
-        self.database, self.files = Database(settings), ColdFiles(settings)
+        self.database = Database(settings)
+        self.files = ColdFiles(settings)
         self.encoder = encoder or LocalEncoder(
             settings.cache, settings.encoder, settings.encoder_path
         )
@@ -96,10 +98,12 @@ class Engine:
             self.background.worker.submit(load)
 
     def writes_for(self, user: str) -> Writes:
+        """Make the write service of one user."""
         store = Store(self.database, self.files, self.background, user)
         return Writes(store, self.settings.affect, self.preparer, self.upgrades)
 
     def close(self) -> None:
+        """Finish the background work, and close the connection."""
         self.background.wait()
         self.queue.close()
         self.upgrades.stop()
@@ -110,7 +114,8 @@ class Parts:
     """One user's services."""
 
     def __init__(self, engine: Engine, user: str) -> None:
-        self.engine, self.writes = engine, engine.writes_for(user)
+        self.engine = engine
+        self.writes = engine.writes_for(user)
         self.store = self.writes.store
         self.views = Views(self.writes)
         self.search = Search(engine.encoder, shared=engine.settings.share_projects)
@@ -151,16 +156,16 @@ class Parts:
     def catch_up(self) -> Flushed:
         """Wait for the writes that earlier calls did not wait for."""
         self.engine.background.wait()
-        return self.sessions.flush(_PATIENCE)
+        return self.sessions.flush(_SECONDS_TO_CATCH_UP)
 
 
 def parts_of(memory: "Memory") -> Parts:
-    """For the command line, the server and evaluations, which need more than the public calls."""
+    """Return a memory's services, for code that needs more than the public calls."""
     return memory._parts
 
 
 def with_settings(memory: "Memory", settings: Settings) -> "Memory":
-    """The same connection and models, under another user, time zone and rules."""
+    """Return a memory with the same connection and models, but another user, zone and rules."""
     other = copy.copy(memory)
     other._engine = copy.copy(memory._engine)
     other.settings = other._engine.settings = settings

@@ -40,28 +40,29 @@ class Bundle(Record):
     teachings: list[Teaching] = []
 
     def with_scenario(self, **changes: object) -> "Bundle":
+        """Return a copy with these fields of the scenario changed."""
         return self.model_copy(update={"scenario": self.scenario.model_copy(update=changes)})
 
-    def avoiding(self, taken: Collection[str]) -> "Bundle":
+    def with_taken_ids_renamed(self, taken: Collection[str]) -> "Bundle":
         """Rename the events whose ids another scenario has taken, and what they caused."""
         if not taken:
             return self
 
-        def moved(record: _R, event_id: str, *fields: str) -> _R:
+        def with_new_ids(record: _R, event_id: str, *fields: str) -> _R:
             if event_id not in taken:
                 return record
             return record.model_copy(
                 update={f: f"{getattr(record, f)}@{self.scenario.id}" for f in fields}
             )
 
-        def renamed(event: Event) -> Event:
+        def with_new_references(event: Event) -> Event:
             names = [
                 key for key in ("event", "revises", "expectation") if event.data.get(key) in taken
             ]
             data = event.data | {key: f"{event.data[key]}@{self.scenario.id}" for key in names}
             return event.model_copy(update={"data": data})
 
-        def cited_anew(belief: Belief) -> Belief:
+        def with_new_sources(belief: Belief) -> Belief:
             own = self.scenario.id
             sources = {
                 f"{i}@{own}" if i in taken and home == own else i: home
@@ -71,20 +72,23 @@ class Bundle(Record):
 
         last = self.scenario.last_emotion
         return self.with_scenario(
-            last_emotion=last and moved(last, last.id.rpartition("#")[0], "id")
+            last_emotion=last and with_new_ids(last, last.id.rpartition("#")[0], "id")
         ).model_copy(
             update={
-                "events": [renamed(moved(e, e.id, "id")) for e in self.events],
-                "emotions": [moved(m, m.event_id, "id", "event_id") for m in self.emotions],
-                "expectations": [moved(x, x.id, "id") for x in self.expectations],
-                "beliefs": [cited_anew(belief) for belief in self.beliefs],
-                "log": [moved(entry, entry.event_id, "event_id") for entry in self.log],
-                "teachings": [moved(t, t.event_id, "event_id") for t in self.teachings],
+                "events": [with_new_references(with_new_ids(e, e.id, "id")) for e in self.events],
+                "emotions": [with_new_ids(m, m.event_id, "id", "event_id") for m in self.emotions],
+                "expectations": [with_new_ids(x, x.id, "id") for x in self.expectations],
+                "beliefs": [with_new_sources(belief) for belief in self.beliefs],
+                "log": [with_new_ids(entry, entry.event_id, "event_id") for entry in self.log],
+                "teachings": [with_new_ids(t, t.event_id, "event_id") for t in self.teachings],
             }
         )
 
     def without_mention_of(self, other: str) -> "Bundle":
-        """A belief that drew on the other scenario goes whole, as its words may come from there."""
+        """Return a copy that does not name the scenario `other`.
+
+        A belief that drew on that scenario goes whole, as its words may come from there.
+        """
         scenario = self.scenario
         return self.with_scenario(
             parent=None if scenario.parent == other else scenario.parent,
@@ -94,10 +98,7 @@ class Bundle(Record):
             update={
                 "beliefs": [b for b in self.beliefs if other not in b.sources.values()],
                 "verdicts": [
-                    v.model_copy(update={"proposition": None, "sources": {}})
-                    if other in v.sources.values()
-                    else v
-                    for v in self.verdicts
+                    _redacted(v) if other in v.sources.values() else v for v in self.verdicts
                 ],
                 "edges": [edge for edge in self.edges if other not in (edge.source, edge.target)],
                 "events": [event_without(event, other) for event in self.events],
@@ -111,26 +112,28 @@ class Bundle(Record):
             return any(event_id in event_ids for event_id in sources)
 
         beliefs = [belief for belief in self.beliefs if not cites(belief.sources)]
-        verdicts = [
-            v.model_copy(update={"proposition": None, "sources": {}}) if cites(v.sources) else v
-            for v in self.verdicts
-        ]
+        verdicts = [_redacted(v) if cites(v.sources) else v for v in self.verdicts]
         return self.model_copy(update={"beliefs": beliefs, "verdicts": verdicts})
 
 
+def _redacted(verdict: Verdict) -> Verdict:
+    return verdict.model_copy(update={"proposition": None, "sources": {}})
+
+
 def event_without(event: Event, other: str) -> Event:
-    """A call that named a forgotten scenario stays in the history, without the name."""
+    """Return an event without the scenario `other` as its target or parent."""
     data = {k: v for k, v in event.data.items() if not (k in ("target", "parent") and v == other)}
     return event if data == event.data else event.model_copy(update={"data": data})
 
 
 def stub_of(bundle: Bundle) -> Segment:
-    """The one segment of a cold scenario: its commonest terms, opening and strongest feelings."""
+    """Make a cold scenario's one segment: its commonest terms, opening and strongest feelings."""
     counts = Counter(term for segment in bundle.segments for term in segment.terms.split())
     points = np.frombuffer(b"".join(segment.points for segment in bundle.segments), POINT)
     packed = b"".join(segment.vectors for segment in bundle.segments)
     has_vector = points["kind"] <= SAID
-    width, rows = len(packed) // max(int(has_vector.sum()), 1), np.cumsum(has_vector) - 1
+    width = len(packed) // max(int(has_vector.sum()), 1)
+    rows = np.cumsum(has_vector) - 1
     worth = np.abs(points["valence"].astype(float)) + 0.2 * (points["kind"] == SAID)
     worth[:2] += 2
     kept = np.sort(np.argsort(-worth, kind="stable")[:_STUB_POINTS])

@@ -10,8 +10,6 @@ from affectgraph.model.base import Record, Signed, Unit
 from affectgraph.model.beliefs import BoundaryKind
 from affectgraph.model.teachings import Teaching
 
-# The labels of a message: its feeling, its acts and its signs.
-
 Label = Literal[
     "frustration",
     "anger",
@@ -67,28 +65,6 @@ PLACES: dict[Label, tuple[float, float]] = {
 }
 
 
-def nearest_label(valence: float, arousal: float) -> Label:
-    """Return the label nearest to a point. Those that need a cause, as guilt does, are left out."""
-    if abs(valence) < 0.1:
-        return "neutral"
-    options: tuple[Label, ...] = (
-        ("frustration", "anger", "disappointment", "sadness")
-        if valence < 0
-        else ("anticipation", "satisfaction", "relief", "delight")
-    )
-    return min(options, key=lambda o: (PLACES[o][0] - valence) ** 2 + (PLACES[o][1] - arousal) ** 2)
-
-
-def mix_of(label: Label, share: float = 1.0) -> tuple[float, ...]:
-    """Return the distribution that gives `share` to one label and the rest to neutral."""
-    mix = dict.fromkeys(LABELS, 0.0)
-    mix[label] = share
-    mix["neutral"] += 1 - share
-    return tuple(mix.values())
-
-
-# Events, their annotations, and the emotions, edges and expectations that come of them.
-
 EXCERPT_LENGTH = 240
 Delivery = Literal["came", "not yet"]
 
@@ -119,6 +95,26 @@ Kind = Literal[
 ]
 
 Relation = Literal["transition", "continues", "link"]
+
+
+def nearest_label(valence: float, arousal: float) -> Label:
+    """Return the label nearest to a point. Those that need a cause, as guilt does, are left out."""
+    if abs(valence) < 0.1:
+        return "neutral"
+    options: tuple[Label, ...] = (
+        ("frustration", "anger", "disappointment", "sadness")
+        if valence < 0
+        else ("anticipation", "satisfaction", "relief", "delight")
+    )
+    return min(options, key=lambda o: (PLACES[o][0] - valence) ** 2 + (PLACES[o][1] - arousal) ** 2)
+
+
+def mix_of(label: Label, share: float = 1.0) -> tuple[float, ...]:
+    """Return the distribution that gives `share` to one label and the rest to neutral."""
+    mix = dict.fromkeys(LABELS, 0.0)
+    mix[label] = share
+    mix["neutral"] += 1 - share
+    return tuple(mix.values())
 
 
 class Title(NamedTuple):

@@ -14,7 +14,20 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import LABELS, Label, Spoken
 from affectgraph.model.signals import StoredRules
 
-# A stretch of a scenario, kept for retrieval only.
+DERIVED = 4
+"""The version of all that derives and redacts: the rules, the patterns and the built-in models.
+
+Raise it with any change to those. Every memory then brings itself up to date.
+"""
+
+Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
+Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
+WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person")
+
+SUCCEEDED = frozenset({"completed", "done", "resolved", "succeeded", "fixed"})
+FAILED = frozenset({"failed", "abandoned"})
+BLOCKED = frozenset({"blocked", "stuck", "error"})
+FINAL = SUCCEEDED | FAILED | {"cancelled"}
 
 Array = NDArray[np.float32]
 
@@ -38,10 +51,8 @@ POINT = np.dtype(
 class Segment(Record):
     """A few turns of a scenario, as recall searches them.
 
-    `points` packs a POINT row for each text or emotion,
-    and `vectors` an int8 vector for each that has one.
-
-    `terms` holds each term between spaces, repeated by its weight. `project` is its topic's.
+    `points` packs a POINT row for each text or emotion, and `vectors` an int8 vector for each text.
+    `terms` holds each term between spaces, repeated by its weight. `project` is the topic's.
     """
 
     scenario_id: str
@@ -55,14 +66,14 @@ class Segment(Record):
     project: str | None = None
 
     def vectors_by_position(self) -> dict[int, bytes]:
-        """The packed vector of each event that has one."""
+        """Return the packed vector of each event that has one."""
         points = np.frombuffer(self.points, POINT)
         positions = points["position"][points["kind"] <= SAID].tolist()
         width = len(self.vectors) // max(len(positions), 1)
         return {at: self.vectors[i * width : (i + 1) * width] for i, at in enumerate(positions)}
 
     def vector(self) -> list[float] | None:
-        """The mean direction of its texts, for the vector index."""
+        """Return the mean direction of the segment's texts, for the vector index."""
         count = int((np.frombuffer(self.points, POINT)["kind"] <= SAID).sum())
         if not count:
             return None
@@ -71,52 +82,35 @@ class Segment(Record):
 
 
 def join_terms(counts: Counter[str]) -> str:
+    """Write each term between spaces, as many times as its count."""
     return "".join(f" {term} " * count for term, count in counts.items())
 
 
 def felt_term(label: str) -> str:
-    """Kept among the terms, so that one index lookup can ask for a topic and a feeling."""
+    """Return the search term for a feeling, so that one lookup covers a topic and a feeling."""
     return f"felt_{label}"
 
 
-def pack(vector: NDArray[np.float32]) -> bytes:
-    """Only a vector's direction matters, and a byte a number keeps that to a cosine of 0.9999."""
+def pack(vector: Array) -> bytes:
+    """Quantise a vector to a byte a number, which keeps its direction to a cosine of 0.9999."""
     scale = 127 / max(float(np.abs(vector).max()), 1e-9)
     return np.round(vector * scale).astype(np.int8).tobytes()
 
 
-def unpack(packed: bytes, width: int) -> NDArray[np.float32]:
-    """Rows of length one."""
+def unpack(packed: bytes, width: int) -> Array:
+    """Unpack vectors into rows of length one."""
     rows = np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32)
     rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
     return rows
 
 
-# Scenarios and domains, and what is kept about them between events.
-
-DERIVED = 4
-"""The version of all that derives and redacts: the rules, the patterns and the built-in models.
-
-Raise it with any change to those. Every memory then brings itself up to date.
-"""
-
-Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
-Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
-WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person")
-
-SUCCEEDED = frozenset({"completed", "done", "resolved", "succeeded", "fixed"})
-FAILED = frozenset({"failed", "abandoned"})
-BLOCKED = frozenset({"blocked", "stuck", "error"})
-FINAL = SUCCEEDED | FAILED | {"cancelled"}
-
-
 def _was(name: str, stored_as: str) -> AliasChoices:
-    """For a field that cold files and exports of format 1 hold under another name."""
+    """Accept a field under the other name that cold files and exports of format 1 give it."""
     return AliasChoices(name, stored_as)
 
 
 class Scenario(Record):
-    """A stretch of work or talk."""
+    """A stretch of work or conversation."""
 
     id: str
     title: str = ""
@@ -138,7 +132,7 @@ class Scenario(Record):
 
 
 class Noted(NamedTuple):
-    """The latest message of a scenario to show something."""
+    """The time and position of a scenario's latest message to show a sign."""
 
     at: datetime
     position: int
@@ -177,7 +171,7 @@ class Tally(Record):
 
     @property
     def warns(self) -> bool:
-        """Whether it has a sign that an agent is briefed about."""
+        """Return whether the scenario has a sign that an agent is briefed about."""
         return any(kind in self.signs for kind in WARNINGS)
 
     def sums(self, sign: int = 1) -> dict[str, float]:
@@ -261,6 +255,7 @@ class StoredScenario(Scenario):
     awaits_links: bool = False
 
     def public(self) -> Scenario:
+        """Return the scenario without its internal fields."""
         return Scenario(**{name: getattr(self, name) for name in Scenario.model_fields})
 
 
@@ -336,22 +331,31 @@ class StoredPersona(Record):
 
     @property
     def is_outdated(self) -> bool:
-        """Whether an earlier release may have derived some of the memory."""
+        """Return whether an earlier release may have derived some of the memory."""
         return self.derived < DERIVED
 
     @property
     def is_incomplete(self) -> bool:
-        """Whether a job must be finished before any call can be answered."""
+        """Return whether a job must be finished before any call can be answered."""
         is_unconverted = self.is_outdated and self.converted < DERIVED
         return self.erasing or self.rederiving is not None or is_unconverted
 
     def is_due(self, now: datetime) -> bool:
-        """Whether a deadline has passed that no write has met yet."""
+        """Return whether a deadline has passed that no write has applied yet."""
         return self.next_due is not None and self.next_due < now
 
 
 def no_scenario(scenario_id: str) -> NotFoundError:
+    """Make the error for an unknown scenario id."""
     return NotFoundError(f"There is no scenario {scenario_id!r}. `affectgraph list` shows the ids.")
+
+
+def no_event(scenario_id: str, event_id: str) -> NotFoundError:
+    """Make the error for an event id that a scenario does not have."""
+    return NotFoundError(
+        f"The scenario {scenario_id!r} has no event {event_id!r}. "
+        "`affectgraph show --all` lists the ids."
+    )
 
 
 def in_project(own: str | None, asked: str | None) -> bool:

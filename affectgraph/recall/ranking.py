@@ -1,6 +1,7 @@
 """Score candidates and put them in order: by their features, the edges, and the query's conditions.
 
-Both are linear models. `training/train_recall.py` learns their weights.
+The ranking and the confidence are linear models, and do no I/O.
+`training/train_recall.py` learns their weights.
 """
 
 import math
@@ -18,7 +19,12 @@ from affectgraph.recall.features import along_paths, asks_for_feeling, features
 from affectgraph.recall.feeling import felt, row_fit
 from affectgraph.recall.labels import FELT, arc_weights, label_weights
 
-# Score candidates, and say how likely each is to be the one that was meant. No I/O happens here.
+_DAY = 86_400
+_ABOUT_AS_WELL = 0.1
+_OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
+_ECHO = 0.985  # a scenario this near the query holds the query itself
+_FAR = 4.0
+_TOPIC_MEASURES = ("nearest", "held", "held_anywhere", "foreign", "known", "segment_cosine")
 
 
 class Scorer(NamedTuple):
@@ -39,16 +45,6 @@ class Scorer(NamedTuple):
         """Return the probability that a hit with these confidence features is right."""
         odds = sum(self.confidence.get(name, 0) * value for name, value in features.items())
         return 1 / (1 + math.exp(-max(odds, -30)))
-
-
-# Put candidates in order: by their own features, the edges, and the query's conditions.
-
-_DAY = 86_400
-_ABOUT_AS_WELL = 0.1
-_OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
-_ECHO = 0.985  # a scenario this near the query holds the query itself
-_FAR = 4.0
-_TOPIC_MEASURES = ("nearest", "held", "held_anywhere", "foreign", "known", "segment_cosine")
 
 
 class Ranked(NamedTuple):

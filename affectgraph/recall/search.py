@@ -18,13 +18,16 @@ from affectgraph.recall.explain import explain
 from affectgraph.recall.ranking import Ranked, Ranking, Scorer
 from affectgraph.understand.protocols import Encoder, check_encoder, encode_query
 
-# Search one user's scenarios: for the hits of a query, or for the precedents of a problem.
-
 MIN_SCORE = 0.1
 # A best hot hit with less confidence than this sends the search to the cold scenarios too.
 _FITS = 0.5
 _WALK_STARTS = 10
 _SPARE_HITS = 10  # to take the place of those that a boundary hides
+_SAME_PROBLEM = 0.45
+_FIX_BONUS = 0.1
+_PAINFUL = 0.5
+_MOST_WORDS = 30
+_MOST_CHARACTERS = 1500
 
 
 def is_within(project: str | None, scope: Collection[str] | None) -> bool:
@@ -115,12 +118,6 @@ class Search:
         if walked.arcs or walked.paths:
             ranking = Ranking(candidates, intent, walked, self.scorer)
         return ranking.best(limit)
-
-
-# Find where the same problem came up before, how that ended, and what fixed it.
-
-_SAME_PROBLEM, _FIX_BONUS, _PAINFUL = 0.45, 0.1, 0.5
-_MOST_WORDS, _MOST_CHARACTERS = 30, 1500
 
 
 def same_problems(

@@ -18,23 +18,21 @@ from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
 _BATCH_SCENARIOS, _BATCH_EVENTS = 100, 5000
-_SWEEP_SECONDS = 3600
+_MATERIALISE_SECONDS = 3600
 
 
 def materialise_states(writes: Writes, now: datetime) -> int:
     """Store current values for plain Cypher and dashboards. No read of ours depends on them.
 
-    Returns how many nodes were written: those not swept within the hour.
+    Returns how many nodes were written. Those written within the hour are skipped.
     """
-    rules, seconds = writes.rules.in_force(writes.jobs.finish().rules), now.timestamp()
+    rules = writes.rules.in_force(writes.jobs.finish().rules)
+    seconds = now.timestamp()
 
     def values(mood: Mood) -> dict[str, float]:
-        plain: dict[str, float] = dict(
-            zip(DIMENSIONS, values_at(rules, mood, seconds), strict=True)
-        )
-        return plain | {"swept_at": seconds}
+        return dict(zip(DIMENSIONS, values_at(rules, mood, seconds), strict=True), swept_at=seconds)
 
-    return writes.store.sweep(values, seconds - _SWEEP_SECONDS)
+    return writes.store.materialise(values, seconds - _MATERIALISE_SECONDS)
 
 
 def archive(
@@ -45,6 +43,7 @@ def archive(
     *,
     dry_run: bool,
 ) -> ArchiveReport:
+    """Choose the scenarios to archive, and archive them unless this is a dry run."""
     budget = None if budget is None else check_count(budget, "budget", 0, 10**9)
     named = [scenarios] if isinstance(scenarios, str) else scenarios
     only = None if named is None else {check_name(name, "The scenario id") for name in named}
@@ -74,8 +73,7 @@ def archive(
 
     if not dry_run:
         writes.catch_up_to(now)
-    views = Views(writes)
-    wanted, kept = views.as_of(now, choose, beliefs=True)
+    wanted, kept = Views(writes).as_of(now, choose, beliefs=True)
     done = list(wanted) if dry_run else move_to_cold(writes, {i: sizes[i] for i in wanted})
     kept |= dict.fromkeys(wanted.keys() - set(done), "changed while it was being archived")
     return ArchiveReport(
@@ -85,7 +83,8 @@ def archive(
 
 def move_to_cold(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
     """Archive each scenario that still has as many events as `sizes` says."""
-    files, moved = writes.store.files, []
+    files = writes.store.files
+    moved = []
     folder = writes.transact([], lambda writer: bundles.cold_folder(writer.ledger)) if sizes else ""
     for ids in in_batches(sizes, sizes.__getitem__, _BATCH_SCENARIOS, _BATCH_EVENTS):
         filed = [
@@ -103,20 +102,24 @@ def move_to_cold(writes: Writes, sizes: Mapping[str, int]) -> list[str]:
 
 
 def _commit(folder: str, filed: Sequence[bundles.BundleAndFile], writer: Writer) -> list[str]:
+    """Point the unchanged scenarios to their new files, and return the ids of those now cold."""
     files = writer.ledger.reads.files
     names = {bundle.scenario.id: files.names(folder, bundle.scenario.id) for bundle, _ in filed}
     present = [(bundle, file) for bundle, file in filed if file.name in names[bundle.scenario.id]]
     # Some are done already if this is a retry of a commit whose answer was lost.
-    going, done = bundles.split_unchanged(writer.ledger, present)
-    for bundle, file in going:  # it is hot and we hold the lock, so no other file of it is in use
+    unchanged, done = bundles.split_unchanged(writer.ledger, present)
+    for (
+        bundle,
+        file,
+    ) in unchanged:  # it is hot and we hold the lock, so no other file of it is in use
         for stale in set(names[bundle.scenario.id]) - {file.name}:
             files.delete(stale)
-    bundles.make_cold(writer.ledger, going)
-    return done + [bundle.scenario.id for bundle, _ in going]
+    bundles.make_cold(writer.ledger, unchanged)
+    return done + [bundle.scenario.id for bundle, _ in unchanged]
 
 
 def restore(writes: Writes, scenario_id: str, *, pinned: bool | None = None) -> bool:
-    """Says whether it was cold. Unpinning leaves a cold scenario as it is."""
+    """Restore, pin or unpin a scenario. Returns whether it was cold. Unpinning restores nothing."""
 
     def work(writer: Writer) -> bool:
         found = writer.ledger.find(check_name(scenario_id, "The scenario id"))

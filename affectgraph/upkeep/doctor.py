@@ -85,7 +85,7 @@ def _sockets(server: LocalServer) -> str:
 
 
 def _invariants(reads: Reads) -> str:
-    if violations := reads.breaches():
+    if violations := reads.violations():
         raise StorageError("; ".join(violations))
     return "every invariant holds"
 

@@ -14,6 +14,7 @@ from affectgraph.model import tombstones
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Event
 from affectgraph.model.limits import check_name
+from affectgraph.model.scenarios import no_event
 from affectgraph.model.teachings import Teaching, wording
 from affectgraph.model.text import terms
 from affectgraph.understand.wording import tidy
@@ -32,6 +33,7 @@ _KEPT = (
 
 
 def forget_message(writes: Writes, scenario_id: str, event_id: str) -> None:
+    """Erase one message, and derive its scenario again without it."""
     check_name(scenario_id, "The scenario id")
     check_name(event_id, "The event id")
 
@@ -47,7 +49,8 @@ def forget_teachings(writes: Writes, teachings: Sequence[Teaching]) -> None:
     """Erase a lesson's teachings, and cut each one's sentence out of its message."""
 
     def work(writer: Writer) -> None:
-        ledger, edited = writer.ledger, dict[str, Event]()
+        ledger = writer.ledger
+        edited: dict[str, Event] = {}
         for teaching in teachings:
             with suppress(NotFoundError):
                 if teaching.scenario_id:
@@ -63,12 +66,14 @@ def forget_teachings(writes: Writes, teachings: Sequence[Teaching]) -> None:
 
 
 def _commit(writes: Writes, work: Callable[[Writer], None]) -> None:
+    """Commit an erasure, and finish the work that it leaves."""
     writes.transact([], work, insist=True)
     writes.jobs.finish()  # which derives the scenarios again
     writes.transact([], lambda _: None, insist=True)  # which deletes their old cold files
 
 
 def message_in(reads: Reads, scenario_id: str, event_id: str) -> Event:
+    """Return a scenario's event, or raise if it is missing or has no text to erase."""
     for event in reads.bundle(scenario_id).events:
         if event.id == event_id and event.kind in (*_SAID, *_WITH_A_NOTE):
             return event
@@ -77,10 +82,7 @@ def message_in(reads: Reads, scenario_id: str, event_id: str) -> Event:
                 f"{event_id!r} is a call of the kind {event.kind!r}, and no message. Forget its "
                 "scenario to erase it."
             )
-    raise NotFoundError(
-        f"The scenario {scenario_id!r} has no event {event_id!r}. "
-        "`affectgraph show --all` lists the ids."
-    )
+    raise no_event(scenario_id, event_id)
 
 
 def without_text(event: Event) -> Event:
@@ -113,6 +115,7 @@ def replace_events(ledger: Ledger, events: Sequence[Event]) -> None:
 
 
 def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) -> None:
+    """Replace events in one scenario, and erase the edits, beliefs and boundaries they gave."""
     scenario_id = old.scenario.id
     erased = {name for name, event in replacements.items() if event.was_erased}
     events = [replacements.get(event.id, event) for event in old.events]

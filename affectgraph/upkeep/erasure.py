@@ -33,10 +33,11 @@ from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
 _SHORT_LOG = 1000
-_AGREE = 3e-4
+_CONVERGED = 3e-4
 
 
 def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "scenario") -> None:
+    """Erase a scenario and all that was derived from it."""
     with queue.erasing(writes.store.user, check_name(scenario_id, "The scenario id")):
         unread = _unread_turns(queue, writes, scenario_id)
 
@@ -48,9 +49,9 @@ def forget(writes: Writes, queue: Queue, scenario_id: str, kind: ErasureKind = "
 
 
 def forget_user(writes: Writes, queue: Queue) -> int:
-    """Returns how many scenarios there were."""
+    """Erase all of a user, and return how many scenarios there were."""
     with queue.erasing(writes.store.user, None):
-        writes.jobs.finish()  # queued events must be back in their scenarios, to leave marks
+        writes.jobs.finish()  # queued events must be back in their scenarios, to leave tombstones
         if unread := _unread_turns(queue, writes, None):
             writes.store.write(lambda ledger: erasure.add_tombstones(ledger, unread))
         HookFiles(queue.home, writes.store.user).clear()
@@ -62,16 +63,17 @@ def forget_user(writes: Writes, queue: Queue) -> int:
 
 
 def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[str]:
-    """Return marks for the turns that wait in a conversation's transcript, or with None in any.
+    """Return tombstones for the unread turns of a conversation's transcript, or with None of all.
 
-    A hook goes on storing a forgotten conversation, from the turn after the last marked one.
+    A hook goes on storing a forgotten conversation, from the turn after the last tombstone.
     """
-    files, left = HookFiles(queue.home, writes.store.user), set[str]()
+    files = HookFiles(queue.home, writes.store.user)
+    left: set[str] = set()
     for path in [files.note(scenario_id)] if scenario_id else files.notes.glob("*.json"):
-        note, mark = hook_files.read(path), hook_files.read(path.with_suffix(".read"))
+        note, cursor = hook_files.read(path), hook_files.read(path.with_suffix(".read"))
         with contextlib.suppress(FormatError, OSError, KeyError, TypeError):
             transcript, name = Path(note["transcript"]), note["id"]
-            if mark.get("stamp") != list(size_and_mtime(transcript)):
+            if cursor.get("stamp") != list(size_and_mtime(transcript)):
                 batches = Tail(transcript, Options(), name, note["folder"]).new_messages()
                 left |= {tombstones.of_event(message.id) for batch in batches for message in batch}
                 left |= {tombstones.of_scenario(name), tombstones.of_events_in(name)}
@@ -79,9 +81,10 @@ def _unread_turns(queue: Queue, writes: Writes, scenario_id: str | None) -> set[
 
 
 def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
-    """The scenarios last active before then, and what was taught outright. Returns how many."""
+    """Erase the scenarios and taught lessons older than `before`. Returns how many scenarios."""
     writes.jobs.finish()
-    reads, erased = writes.store.reads, 0
+    reads = writes.store.reads
+    erased = 0
     for scenario_id in reads.idle_since(before):
         with contextlib.suppress(NotFoundError):  # another server was first
             if reads.node(scenario_id).scenario.last_at < before:
@@ -93,7 +96,9 @@ def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
 
 
 def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
-    ledger, node = writer.ledger, scenario_node(scenario_id)
+    """Erase a scenario under the lock, with every mention of it and its effect on the moods."""
+    ledger = writer.ledger
+    node = scenario_node(scenario_id)
     found = ledger.reads.nodes([scenario_id])
     if not found:
         if ledger.persona.files_to_delete:
@@ -112,16 +117,17 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
     sent = [e for e in ledger.reads.log_of([scenario_id])[scenario_id] if e.kind == "signal"]
     bypassing = [_bypassing(ledger, writer.rules, entry, node) for entry in passed_through]
     rerouted = [
-        new for old, new in zip(passed_through, bypassing, strict=True) if _went_on_from(old, node)
+        new for old, new in zip(passed_through, bypassing, strict=True) if _spread_from(old, node)
     ]
     whole_log = ledger.persona.signals <= _SHORT_LOG
     if not whole_log and (rerouted or any(entry.reached for entry in sent)):
-        _take_back(writer, scenario_id, sent, rerouted)
+        _undo_mood_changes(writer, scenario_id, sent, rerouted)
     ledger.rewrite_entries(bypassing)
     erasure.erase_scenarios(ledger, found)
     records.note_erasure(ledger, kind, scenario_id, 1)
 
-    persona, type_in_use = ledger.persona, erasure.drop_unused_domain(ledger, scenario)
+    persona = ledger.persona
+    type_in_use = erasure.drop_unused_domain(ledger, scenario)
     ledger.change_persona(
         boundaries=tuple(b for b in persona.boundaries if b.scenario_id != scenario_id),
         type_domains={
@@ -132,11 +138,11 @@ def _erase(writer: Writer, scenario_id: str, kind: ErasureKind) -> None:
         replay_moods(ledger, writer.rules)
 
 
-def _went_on_from(entry: LogEntry, node: str) -> bool:
+def _spread_from(entry: LogEntry, node: str) -> bool:
     return any(reached.via == node for reached in entry.reached)
 
 
-def _take_back(
+def _undo_mood_changes(
     writer: Writer, gone: str, sent: Sequence[LogEntry], rerouted: Sequence[LogEntry]
 ) -> None:
     """Remove a scenario's effect from the moods, at a cost that does not grow with the log.
@@ -144,12 +150,14 @@ def _take_back(
     The stretch that it touched is replayed with it and without, until the two agree, and each mood
     moves by the difference.
     """
-    ledger, rules, changed = writer.ledger, writer.rules, [*sent, *rerouted]
+    ledger, rules = writer.ledger, writer.rules
+    changed = [*sent, *rerouted]
     nodes = {reached.node for entry in changed for reached in entry.reached}
     instead = {(entry.scenario_id, entry.number): entry for entry in rerouted}
     sums = ledger.persona.emotions, ledger.persona.valence
     was, now = States(rules, {}, *sums), States(rules, {}, *sums)
-    first, last = min(changed, key=lambda e: (e.at, e.number)), max(entry.at for entry in changed)
+    first = min(changed, key=lambda e: (e.at, e.number))
+    last = max(entry.at for entry in changed)
 
     def difference(node: str, at: float) -> list[float]:
         resting = at_rest(was.moods[node].baselines)
@@ -161,9 +169,10 @@ def _take_back(
             was.apply(entry)
             if entry.scenario_id != gone:
                 now.apply(instead.get((entry.scenario_id, entry.number), entry))
-        domains, at = [node for node in was.moods if node[0] == "d"], page[-1].at
+        domains = [node for node in was.moods if node[0] == "d"]
+        at = page[-1].at
         if at >= last and all(
-            abs(d) < _AGREE for n in domains for d in difference(n, at.timestamp())
+            abs(d) < _CONVERGED for n in domains for d in difference(n, at.timestamp())
         ):
             break
     differing = [
@@ -183,8 +192,12 @@ def _take_back(
 
 
 def _bypassing(ledger: Ledger, rules: Rules, entry: LogEntry, gone: str) -> LogEntry:
-    """A scenario that a signal reached through the forgotten one keeps what came by its domain."""
-    lost, kept = {gone}, {}
+    """Return a log entry without the node `gone`.
+
+    A scenario that the signal reached through that node keeps what would have come by its domain.
+    """
+    lost = {gone}
+    kept = {}
     for reached in entry.reached:
         if reached.node in lost or reached.via in lost:
             lost.add(reached.node)
@@ -197,7 +210,8 @@ def _bypassing(ledger: Ledger, rules: Rules, entry: LogEntry, gone: str) -> LogE
             if home and (reach := home.reach * rules.hop_decay) > rules.reach_floor:
                 kept[reached.node] = Reached(reached.node, reach, home.node, True)
     # `moved` has a row for the source, and one for each node that was changed.
-    size, changed = len(DIMENSIONS), [r.node for r in entry.reached if r.changed]
+    size = len(DIMENSIONS)
+    changed = [r.node for r in entry.reached if r.changed]
     rows = {node: entry.moved[i * size : (i + 1) * size] for i, node in enumerate(["", *changed])}
     moved = [x for node in ["", *(r.node for r in kept.values() if r.changed)] for x in rows[node]]
     return entry.model_copy(update={"reached": tuple(kept.values()), "moved": tuple(moved)})

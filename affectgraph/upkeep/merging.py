@@ -34,14 +34,17 @@ _ALL_ERASURES = 2**31
 
 
 class Merge:
-    """Merges one export.
+    """Merges one export into a user's memory.
 
     A new scenario comes in exactly as it was. One that exists gains the events it lacks.
     """
 
     def __init__(self, writes: Writes, header: Header, path: Path, *, revive: bool) -> None:
-        self._writes, self._header, self._path = writes, header, path
-        self._revive, self._encoder = revive, writes.preparer.encoder
+        self._writes = writes
+        self._header = header
+        self._path = path
+        self._revive = revive
+        self._encoder = writes.preparer.encoder
         self._foreign = not is_named(self._encoder, header.encoder)
         self._width = (
             encode(self._encoder, ["how wide?"]).shape[1] if self._foreign else header.width
@@ -54,6 +57,7 @@ class Merge:
         """What was erased here and is left out, by the fields of `Revivable`."""
 
     def run(self, progress: Progress) -> None:
+        """Insert the new scenarios, add missing edges and events, then archive what was cold."""
         writes = self._writes
         writes.jobs.finish()
         if not self._revive and self._was_erased_whole():
@@ -65,33 +69,32 @@ class Merge:
         total = 0
         for batch in self._batches():
             progress("Restoring scenarios", total, total + len(batch))
-            batch = (
-                [reencoded(bundle, self._encoder) for bundle in batch] if self._foreign else batch
-            )
+            if self._foreign:
+                batch = [reencoded(bundle, self._encoder) for bundle in batch]
             counts, forgotten = writes.transact([], partial(self._insert, batch))
             self.counts += counts
             self.forgotten += forgotten
             total += len(batch)
-        cold, missing = dict[str, int](), list[Event]()
+        cold: dict[str, int] = {}
+        missing: list[Event] = []
         for batch in self._batches():
-            missing += writes.transact([], partial(self._join, batch))
+            missing += writes.transact([], partial(self._link_and_find_missing, batch))
             cold |= {b.scenario.id: len(b.events) for b in batch if b.scenario.cold}
         self._add_events(sorted(missing, key=lambda event: (event.at, event.position)))
         writes.transact([], self._end)
         for batch in self._batches():
-            self.counts["events"] += writes.transact([], partial(self._settle_erased, batch))
+            self.counts["events"] += writes.transact([], partial(self._reconcile_erased, batch))
         self.held_back["scenarios"] = len(set(self.forgotten))
         if writes.jobs.finish().is_outdated:
             writes.jobs.upgrade(progress)
-        while moved := archiving.move_to_cold(
-            writes, cold
-        ):  # again, for parents that came before a child
+        # Repeated for the parents that came before a child.
+        while moved := archiving.move_to_cold(writes, cold):
             cold = {name: size for name, size in cold.items() if name not in set(moved)}
 
     def _was_erased_whole(self) -> bool:
         """Return whether the user was erased here after the export, and count what it holds.
 
-        Only a part of a memory leaves marks, so none of it may come back by itself.
+        Only a part of a memory leaves tombstones, so none of it may come back by itself.
         """
         reads, header = self._writes.store.reads, self._header
         erasures = records.erasures(reads, _ALL_ERASURES, everyone=False)
@@ -115,6 +118,7 @@ class Merge:
         return in_batches(found, lambda b: len(b.events), _BATCH_SCENARIOS, _BATCH_EVENTS)
 
     def _begin(self, writer: Writer) -> Counter[str]:
+        """Merge the export's header: its models, rules, boundaries, domains and teachings."""
         ledger, header = writer.ledger, self._header
         if self._width:
             check_encoder(ledger.persona, self._encoder, self._width)
@@ -146,7 +150,8 @@ class Merge:
 
     def _merge_teachings(self, ledger: Ledger) -> int:
         """Store and count what calls taught, unless it was edited, dropped or erased since."""
-        given, own = self._header.teachings, lessons.taught(ledger.reads)[0]
+        given = self._header.teachings
+        own = lessons.taught(ledger.reads)[0]
         if self._revive:
             erasure.drop_tombstones(ledger, map(tombstones.of_erased_teaching, given))
         kinds = tombstones.of_erased_teaching, tombstones.of_withdrawn_teaching
@@ -163,27 +168,27 @@ class Merge:
         )
         return len(new)
 
-    def _settle_erased(self, batch: Sequence[Bundle], writer: Writer) -> int:
+    def _reconcile_erased(self, batch: Sequence[Bundle], writer: Writer) -> int:
         """Erase the messages that either side has erased, or revive and count them."""
         ledger = writer.ledger
         given = {tombstones.of_erased_message(e.id): e for bundle in batch for e in bundle.events}
         changed, revived = [], []
-        for mark in sorted(known.look_up(ledger.reads, (), given).tombstones):
-            event = given[mark]
+        for tombstone in sorted(known.look_up(ledger.reads, (), given).tombstones):
+            event = given[tombstone]
             with suppress(NotFoundError):
                 stored = message_in(ledger.reads, str(event.scenario_id), event.id)
                 if self._revive and not event.was_erased:
-                    revived.append(mark)
+                    revived.append(tombstone)
                     changed.append(event.model_copy(update={"position": stored.position}))
                 elif not stored.was_erased:
                     changed.append(without_text(stored))
-                self.held_back["messages"] += not (self._revive or event.was_erased)
+                self.held_back["messages"] += int(not (self._revive or event.was_erased))
         erasure.drop_tombstones(ledger, revived)
         replace_events(ledger, changed)
         return len(revived)
 
     def _end(self, writer: Writer) -> None:
-        """The export's markers come last: it may also hold a later scenario that reused an id."""
+        """Add the export's tombstones. They come last, as a later scenario may reuse an id."""
         erasure.add_tombstones(writer.ledger, self._header.forgotten)
         if self._header.derived < DERIVED:
             writer.ledger.change_persona(derived=self._header.derived, converted=0)
@@ -191,10 +196,11 @@ class Merge:
             replay.replay_moods(writer.ledger, writer.rules)
 
     def _erased(self, reads: Reads, ids: Iterable[str]) -> set[str]:
-        """Those of `ids` that were forgotten here, and are to stay so."""
+        """Return those of `ids` that were erased here, and are not being revived."""
         return set() if self._revive else known.forgotten(reads, ids)
 
     def _insert(self, batch: Sequence[Bundle], writer: Writer) -> tuple[Counter[str], list[str]]:
+        """Insert the absent scenarios. Returns the counts, and the ids left out as erased."""
         ledger = writer.ledger
         ledger.load(bundle.scenario.id for bundle in batch)
         absent = [bundle for bundle in batch if ledger.find(bundle.scenario.id) is None]
@@ -229,8 +235,8 @@ class Merge:
                 count_event(counts, event)
         return counts, [bundle.scenario.id for bundle in absent if bundle.scenario.id in erased]
 
-    def _join(self, batch: Sequence[Bundle], writer: Writer) -> list[Event]:
-        """With every scenario in, add edges and parents, and find the events still missing."""
+    def _link_and_find_missing(self, batch: Sequence[Bundle], writer: Writer) -> list[Event]:
+        """Add edges and parents, once all scenarios are in, and return the missing events."""
         ledger = writer.ledger
         edges = [e for b in batch for e in b.edges if e.source == b.scenario.id]
         bundles.add_relationships(ledger, edges, (bundle.scenario.id for bundle in batch))
@@ -246,6 +252,7 @@ class Merge:
         return [event for event in missing if event.scenario_id not in erased]
 
     def _add_events(self, events: Sequence[Event]) -> None:
+        """Apply events one by one, and note those that do not fit."""
         for event in events:
             if self._header.derived < DERIVED:
                 event = upgrade.convert_event(event)

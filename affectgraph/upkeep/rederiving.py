@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.errors import InvalidInputError
 from affectgraph.graph import bundles
 from affectgraph.model.events import Event
-from affectgraph.model.scenarios import Rederiving
+from affectgraph.model.scenarios import Rederiving, no_event
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write import replay
 from affectgraph.write.jobs import Progress
@@ -14,19 +14,19 @@ from affectgraph.write.prepare import with_replies
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
-_SCENARIOS = 25
+_BATCH = 25
 
 
 def rederive(writes: Writes, progress: Progress) -> int:
-    """Returns how many scenarios there are. Reading holds no lock, and is not done twice."""
+    """Read the messages again with no lock held, then derive all. Returns how many scenarios."""
     reads, preparer = writes.store.reads, writes.preparer
     check_encoder(writes.jobs.finish(), preparer.encoder)
     ids = [node.scenario.id for node in reads.all_nodes()]
-    for start in range(0, len(ids), _SCENARIOS):
+    for start in range(0, len(ids), _BATCH):
         progress("Reading again", start, len(ids))
         asked = [
             (event, before)
-            for bundle in reads.bundles(ids[start : start + _SCENARIOS], segments=False)
+            for bundle in reads.bundles(ids[start : start + _BATCH], segments=False)
             for event, before in with_replies(bundle.events)
             if not preparer.has_read(event)
         ]
@@ -69,7 +69,8 @@ def _store_readings(read: Sequence[Event], writer: Writer) -> None:
 
 def correct(writes: Writes, correction: Event) -> None:
     """Store a correction. One of a feeling or a domain changes all that came after it."""
-    scenario_id, data = str(correction.scenario_id), correction.data
+    scenario_id = str(correction.scenario_id)
+    data = correction.data
     (item,) = writes.preparer.events([correction])
 
     def work(writer: Writer) -> None:
@@ -78,10 +79,7 @@ def correct(writes: Writes, correction: Event) -> None:
         if "event" in data:
             event = ledger.reads.events([data["event"]]).get(data["event"])
             if event is None or event.scenario_id != scenario_id:
-                raise NotFoundError(
-                    f"The scenario {scenario_id!r} has no event {data['event']!r}. "
-                    "`affectgraph show --all` lists the ids."
-                )
+                raise no_event(scenario_id, data["event"])
             if event.role != "user":
                 raise InvalidInputError("Only a message of the user's has a feeling to correct.")
         # It is dated at the scenario's end, so that it makes no deadline pass.
@@ -96,11 +94,12 @@ def correct(writes: Writes, correction: Event) -> None:
 
 
 def changes_the_past(event: Event) -> bool:
+    """Return whether an event corrects a feeling or a domain, and so calls for a replay."""
     return event.kind == "correction" and not event.data.keys().isdisjoint(("label", "domain"))
 
 
 def rebuild(writes: Writes) -> int:
-    """Take up the rules of the settings, and replay the log by them."""
+    """Adopt the settings' rules, and recompute the moods from the log."""
 
     def work(writer: Writer) -> int:
         writer.ledger.change_persona(rules=writes.rules)

@@ -1,6 +1,6 @@
 """Change a user's vectors over to another encoder. It can be cut off and run again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from affectgraph.affect.topics import blended
@@ -17,9 +17,10 @@ _BATCH = 20
 
 
 def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
-    """Only the vectors change. What was read and felt stays as it was."""
+    """Return a bundle with new vectors for its segments and topics, and all else as it was."""
     by_position = {event.position: event for event in bundle.events}
-    segments, said = [], dict[int, bytes]()
+    segments = []
+    said: dict[int, bytes] = {}
     for segment in bundle.segments:
         old = segment.vectors_by_position()
         texts = [text_to_encode(by_position[position]) for position in old]
@@ -30,7 +31,8 @@ def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
         segments.append(segment.model_copy(update={"vectors": b"".join(vectors)}))
     topics = []
     for topic in bundle.topics:
-        vector, own = b"", (v for at, v in sorted(said.items()) if topic.first <= at <= topic.last)
+        vector = b""
+        own = (v for at, v in sorted(said.items()) if topic.first <= at <= topic.last)
         for turns, new in enumerate(own):
             vector = blended(vector, turns, new)
         topics.append(topic.model_copy(update={"vector": vector}))
@@ -38,8 +40,9 @@ def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
 
 
 def reindex(writes: Writes, progress: Progress) -> int:
-    """Returns how many scenarios were encoded. Until it ends, every encoder is refused."""
-    encoder, store = writes.preparer.encoder, writes.store
+    """Encode every scenario anew, and return how many. Until it ends, all encoders are refused."""
+    encoder = writes.preparer.encoder
+    store = writes.store
     width = encode(encoder, ["how wide?"]).shape[1]
     tag = f"{encoder.name}:{width}"
     store.database.need_width(width)
@@ -47,17 +50,42 @@ def reindex(writes: Writes, progress: Progress) -> int:
     def name_encoder(name: str, writer: Writer) -> None:
         writer.ledger.change_persona(encoder=name, width=width)
 
-    def redo(ids: Sequence[str], writer: Writer) -> None:
-        for bundle in writer.ledger.reads.bundles(ids):
-            bundles.replace_segments(writer.ledger, reencoded(bundle, encoder), tag)
+    def read(ids: Sequence[str]) -> list[Bundle]:
+        # Under the lock, as another write could delete a cold file in mid-read.
+        return writes.transact([], lambda writer: writer.ledger.reads.bundles(ids))
 
     for node in store.reads.all_nodes():  # a bad file must stop us before anything changes
         if node.cold_file and node.encoded_by != tag:
             store.files.read(node.scenario.id, node.cold_file)
     writes.transact([], partial(name_encoder, f"{encoder.name} (in part: the reindex was cut off)"))
     ids = [node.scenario.id for node in store.reads.all_nodes() if node.encoded_by != tag]
-    for start in range(0, len(ids), _BATCH):
-        progress("Encoding", start, len(ids))
-        writes.transact([], partial(redo, ids[start : start + _BATCH]))
+    waiting = ids
+    while waiting:
+        progress("Encoding", len(ids) - len(waiting), len(ids))
+        encoded = {b.scenario.id: (b, reencoded(b, encoder)) for b in read(waiting[:_BATCH])}
+        changed = writes.transact([], partial(_store_unchanged, encoded, tag))
+        waiting = waiting[_BATCH:] + changed
     writes.transact([], partial(name_encoder, encoder.name))
     return len(ids)
+
+
+def _store_unchanged(
+    encoded: Mapping[str, tuple[Bundle, Bundle]], tag: str, writer: Writer
+) -> list[str]:
+    """Store the new vectors, and return the ids of the scenarios skipped for having changed.
+
+    `encoded` holds each scenario before and after it was encoded, which was with no lock held.
+    """
+    changed = []
+    for current in writer.ledger.reads.bundles(encoded):
+        old, new = encoded[current.scenario.id]
+        if (current.events, current.segments, current.topics) == (
+            old.events,
+            old.segments,
+            old.topics,
+        ):
+            vectors = {"segments": new.segments, "topics": new.topics}
+            bundles.replace_segments(writer.ledger, current.model_copy(update=vectors), tag)
+        else:
+            changed.append(current.scenario.id)
+    return changed

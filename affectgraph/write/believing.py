@@ -16,7 +16,7 @@ from affectgraph.understand.cues import is_personal
 def save_beliefs(
     ledger: Ledger, scenario: StoredScenario, held: Sequence[Belief], changed: Sequence[Belief]
 ) -> StoredScenario:
-    """A belief that rested on a denial is deleted when it ends, where others are kept."""
+    """Save changed beliefs. One that rests on a denial is deleted when it ends, not kept."""
     gone = [belief.id for belief in changed if belief.denial and belief.status != "active"]
     ledger.put_beliefs([belief for belief in changed if belief.id not in gone], gone)
     now = list({belief.id: belief for belief in (*held, *changed)}.values())
@@ -46,26 +46,26 @@ def expire(ledger: Ledger, scenario: StoredScenario, *, over: bool) -> StoredSce
 
 
 def expire_silent(ledger: Ledger, ids: Iterable[str], now: datetime) -> None:
+    """Expire the temporary beliefs of those scenarios that have been silent too long."""
     for scenario in filter(None, map(ledger.find, ids)):
-        expire(ledger, scenario, over=lifetimes.has_lapsed(scenario, now))
+        expire(ledger, scenario, over=lifetimes.has_expired(scenario, now))
 
 
 def before_event(ledger: Ledger, scenario: StoredScenario, event: Event) -> StoredScenario:
-    return (
-        expire(ledger, scenario, over=True)
-        if lifetimes.has_lapsed(scenario, event.at)
-        else scenario
-    )
+    """Expire a scenario's temporary beliefs if the event comes after a long silence."""
+    expired = lifetimes.has_expired(scenario, event.at)
+    return expire(ledger, scenario, over=True) if expired else scenario
 
 
 def after_event(
     ledger: Ledger, scenario: StoredScenario, event: Event, speech: Speech
 ) -> StoredScenario:
+    """Expire the beliefs that an event ends, and apply its requests about boundaries."""
     if event.role == "user" or event.kind == "close":
         scenario = expire(ledger, scenario, over=event.kind == "close" or speech.is_farewell)
     # An imported chat was with another program. A coding agent is one that we brief.
     if speech.boundaries and (event.source is None or event.usual_domain == "coding"):
-        _hear_boundaries(ledger, scenario, event, speech.boundaries)
+        _apply_boundary_requests(ledger, scenario, event, speech.boundaries)
     return ledger.find(scenario.id) or scenario
 
 
@@ -83,7 +83,7 @@ def boundaries_after(
     return tuple(b for b in after if not event.source or b in before or is_personal(b))
 
 
-def _hear_boundaries(
+def _apply_boundary_requests(
     ledger: Ledger, scenario: StoredScenario, event: Event, requests: Sequence[BoundaryRequest]
 ) -> None:
     before = ledger.persona.boundaries

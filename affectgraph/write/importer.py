@@ -43,8 +43,11 @@ class Importer:
         revive: bool = False,
         progress: Progress = quiet,
     ) -> None:
-        self.writes_for, self.user, self._options = writes_for, user, options
-        self.keep_users, self.revive = keep_users, revive
+        self.writes_for = writes_for
+        self.user = user
+        self._options = options
+        self.keep_users = keep_users
+        self.revive = revive
         self.progress = progress
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
@@ -52,13 +55,15 @@ class Importer:
         self.users: Counter[str] = Counter()
         """The new scenarios of each user."""
         self.revivable: list[Revivable] = []
-        self.remarks, self._left = ImportRemarks(), Flag()
+        self.remarks = ImportRemarks()
+        self._cancelled = Flag()
 
     def run(self, sources: Sequence[Source]) -> ImportReport:
+        """Import these files, skipping those unchanged since their last import."""
         store = self.writes_for(self.user).store
-        marks = {digest(source.name): self._fingerprint(source) for source in sources}
+        hashes = {digest(source.name): self._hash(source) for source in sources}
         unchanged = (
-            known.unchanged_files(store.reads, marks) if marks and not self.revive else set()
+            known.unchanged_files(store.reads, hashes) if hashes and not self.revive else set()
         )
         whole = []
         with closing(Spool()) as spool:
@@ -71,12 +76,12 @@ class Importer:
                 elif self._spool(spool, source):
                     whole.append(source.name)
             self.progress("Reading files", len(sources), len(sources))
-            self._sift(spool)
+            self._keep_new(spool)
             self._store(spool)
         self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
         held_back = {path for path, _ in self.remarks.forgotten}
         if files := {digest(name) for name in whole if name not in held_back}:
-            store.note_files({path: marks[path] for path in files})
+            store.note_files({path: hashes[path] for path in files})
         notes = self.notes + self.remarks.notes()
         return ImportReport(
             **self.counts,
@@ -87,19 +92,21 @@ class Importer:
         )
 
     def add(self, messages: Sequence[Message]) -> None:
-        """Store what is new of a transcript's end."""
+        """Store the new ones of the messages at the end of a live transcript."""
         with closing(Spool()) as spool:
             spool.add(messages, self.user, self.user)
-            self._sift(spool, live=True)
+            self._keep_new(spool, live=True)
             self._store(spool)
 
-    def _fingerprint(self, source: Source) -> str:
+    def _hash(self, source: Source) -> str:
+        """Hash a file's size and time together with all that decides how it is read."""
         how = (self._options, self.keep_users, _release(), LOADER_VERSION)
         return digest(source.size, source.modified_ns, how)
 
     def _spool(self, spool: Spool, source: Source) -> bool:
-        """Says whether the file was read without a fault."""
-        transcript, before = Transcript(source, self._options), spool.conversations
+        """Read a file into the spool, and return whether it had no error."""
+        transcript = Transcript(source, self._options)
+        before = spool.conversations
         try:
             spool.add(transcript, None if self.keep_users else self.user, self.user)
         except FormatError as error:
@@ -113,11 +120,11 @@ class Importer:
         self.notes += findings.notes
         return not any(entry.error for entry in findings.skipped)
 
-    def _sift(self, spool: Spool, *, live: bool = False) -> None:
-        """Spare the models what is stored already. The transaction checks again, under the lock."""
+    def _keep_new(self, spool: Spool, *, live: bool = False) -> None:
+        """Accept only new messages, to spare the models. The write checks again, under the lock."""
         done = 0
         for user, listed in groupby(spool.in_order(), lambda entry: entry[0]):
-            arrivals = ImportDeduplicator(
+            deduplicator = ImportDeduplicator(
                 self.writes_for(user), spool, self.remarks, revive=self.revive, live=live
             )
             stored = KnownProjects(self.writes_for(user).jobs.finish().projects)
@@ -128,8 +135,8 @@ class Importer:
                 self.progress("Finding what is new", done, spool.conversations)
                 number, last_try = waiting.popleft()
                 conversation = spool.conversation(number)
-                _refile_removed_worktrees(conversation, checkout_of)
-                new = arrivals.new_in(conversation, last_try=last_try)
+                _reassign_removed_worktrees(conversation, checkout_of)
+                new = deduplicator.new_in(conversation, last_try=last_try)
                 if new is None:
                     waiting.append((number, True))
                 else:
@@ -137,11 +144,11 @@ class Importer:
                     done += 1
 
     def _store(self, spool: Spool) -> None:
-        """Neo4j commits one batch while the models read the next."""
+        """Annotate and commit in batches. Neo4j commits one while the models read the next."""
         done = 0
         committing: Future[Counter[str]] | None = None
         with ThreadPoolExecutor(1) as committer, ExitStack() as leaving:
-            leaving.callback(self._left.set)  # so that Ctrl-C need not wait for a whole batch
+            leaving.callback(self._cancelled.set)  # so that Ctrl-C need not wait for a whole batch
             for user, batch in spool.batches():
                 self.progress("Remembering", done, spool.size)
                 writes = self.writes_for(user)
@@ -159,16 +166,17 @@ class Importer:
             counts: Counter[str] = Counter()
             scenarios = {str(item.event.scenario_id) for item in items}
             # A scenario may have been forgotten since the import began.
-            reads, resumed = writer.ledger.reads, scenarios & self.remarks.resumed
+            reads = writer.ledger.reads
+            resumed = scenarios & self.remarks.resumed
             forgotten = known.forgotten(reads, scenarios - resumed)
             own = [tombstones.of_event(i.event.id) for i in items if i.event.scenario_id in resumed]
-            again = known.look_up(reads, (), own).tombstones if own else ()
+            erased_events = known.look_up(reads, (), own).tombstones if own else ()
             for item in items:
-                if self._left.is_set():
+                if self._cancelled.is_set():
                     raise CancelledError
                 event = item.event
                 if event.scenario_id in forgotten or (
-                    again and tombstones.of_event(event.id) in again
+                    erased_events and tombstones.of_event(event.id) in erased_events
                 ):
                     self.remarks.leave_out(event.source, f"the scenario {event.scenario_id}")
                 elif writer.is_new(event) and (applied := writer.apply(item)):
@@ -182,7 +190,7 @@ class Importer:
         return counts
 
 
-def _refile_removed_worktrees(
+def _reassign_removed_worktrees(
     conversation: Sequence[Message], checkout_of: Callable[[str, str], str | None]
 ) -> None:
     """Give the turns that were taken in a worktree which is gone to its main checkout."""
@@ -197,6 +205,7 @@ def _refile_removed_worktrees(
 
 
 def count_event(counts: Counter[str], event: Event | Message) -> None:
+    """Add an event to the counts of an import report."""
     counts.update(
         events=1,
         user_messages=int(event.role == "user"),

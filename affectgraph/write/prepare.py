@@ -21,8 +21,14 @@ from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.prose import own_words, typed_sentences
 from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
 
-# Find what the user's messages teach, and what the gate has accepted of them.
-
+_log = logging.getLogger("affectgraph")
+_BUILT_IN_READER = "feeling-"
+_ENCODED_REPLY = 240
+_SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
+_FACTS = (
+    *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
+    *("domain", "usual_domain", "project", "branch", "client", "target"),
+)
 SentenceReadings = Mapping[str, Sequence[SentenceReading]]
 
 
@@ -38,7 +44,8 @@ class StartOver(Exception):
         self.items = items
 
 
-def _typed(event: Event) -> list[str]:
+def _user_sentences(event: Event) -> list[str]:
+    """Return the sentences that the user typed, if the event is a message of theirs."""
     return typed_sentences(event.text) if (event.role, event.kind) == ("user", "message") else []
 
 
@@ -52,9 +59,10 @@ class TeachingFinder:
 
     @property
     def name(self) -> str:
+        """Name the lesson reader, for an annotation's producer."""
         return "no lessons" if self.is_missing else self.reader.name
 
-    def _senses(
+    def _read_sentences(
         self, sentences: Sequence[str], *, sure: bool = False
     ) -> dict[str, list[SentenceReading]]:
         try:
@@ -66,13 +74,13 @@ class TeachingFinder:
             if not self._optional:
                 raise
             self.is_missing = True
-            logging.getLogger("affectgraph").warning("No lessons are being found. %s", error)
+            _log.warning("No lessons are being found. %s", error)
         return {}
 
     def in_events(self, events: Sequence[Event]) -> list[list[Teaching]]:
-        """For each event, its teachings as far as its text alone shows them."""
-        said = [_typed(event) for event in events]
-        senses = self._senses([sentence for sentences in said for sentence in sentences])
+        """Return each event's teachings, as far as its text alone shows them."""
+        said = [_user_sentences(event) for event in events]
+        senses = self._read_sentences([sentence for sentences in said for sentence in sentences])
         return [
             [
                 Teaching(**sense._asdict(), at=event.at)
@@ -85,7 +93,7 @@ class TeachingFinder:
 
     def read_facts(self, sentences: Sequence[str]) -> SentenceReadings:
         """Read sentences that are known to state facts."""
-        senses = self._senses(sentences, sure=True)
+        senses = self._read_sentences(sentences, sure=True)
         return {sentence: senses.get(sentence, ()) for sentence in sentences}
 
 
@@ -94,7 +102,9 @@ def teach_from_beliefs(ledger: Ledger, beliefs: Sequence[Belief], senses: Senten
     facts = [belief for belief in beliefs if belief.type == "fact"]
     standing = [b for b in facts if b.status == "active" and b.sensitivity == "low"]
     events = ledger.reads.events(i for b in standing for i in b.evidence) if standing else {}
-    sources = {belief.id: source for belief in standing if (source := _source(belief, events))}
+    sources = {
+        belief.id: source for belief in standing if (source := _source_sentence(belief, events))
+    }
     if unread := [sentence for sentence, _ in sources.values() if sentence not in senses]:
         raise StartOver(sentences=unread)
     teachings = [
@@ -112,7 +122,7 @@ def teach_from_beliefs(ledger: Ledger, beliefs: Sequence[Belief], senses: Senten
     ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
 
 
-def _source(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | None:
+def _source_sentence(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | None:
     """Return the sentence of the evidence that has most of a belief's words, if it has half."""
     claimed = substance(belief.proposition)
     evidence = (events[name] for name in belief.evidence if name in events)
@@ -120,7 +130,7 @@ def _source(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | 
         (len(claimed & substance(sentence)), sentence, event)
         for event in evidence
         if event.scenario_id == belief.scenario_id
-        for sentence in _typed(event)
+        for sentence in _user_sentences(event)
     ]
     shared, sentence, event = max(said, key=lambda one: one[0], default=(0, "", None))
     return (sentence, event) if event and 2 * shared >= len(claimed) else None
@@ -146,25 +156,15 @@ def placed_teachings(
     ]
 
 
-# Read events before their transaction begins, so that no lock is held while a model runs.
-
-_log = logging.getLogger("affectgraph")
-_BUILT_IN_READER = "feeling-"
-_ENCODED_REPLY = 240
-_SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
-_FACTS = (
-    *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
-    *("domain", "usual_domain", "project", "branch", "client", "target"),
-)
-
-
 def event_of(message: Message, at: datetime) -> Event:
+    """Make the event that stores a message."""
     data = {"line": message.line, "knock_on": message.knock_on, "routine": message.routine}
     facts = {name: getattr(message, name) for name in _FACTS}
     return Event(at=at, data={key: value for key, value in data.items() if value}, **facts)
 
 
 def text_to_encode(event: Event) -> str:
+    """Return the part of an event's text that gets a vector, which may be nothing."""
     if event.role == "tool" or event.kind == "observation" or event.data.get("routine"):
         return ""
     if event.role == "user":
@@ -196,6 +196,7 @@ class Preparer:
 
     @property
     def reader_name(self) -> str:
+        """Return the name that the feeling reader's readings are stored under."""
         return str(getattr(self._reader, "name", None) or type(self._reader).__qualname__)
 
     def replaces_reader(self, stored: str | None) -> bool:
@@ -207,10 +208,11 @@ class Preparer:
         return isinstance(self._reader, LocalReader) and was_built_in and stored != self.reader_name
 
     def has_read(self, event: Event) -> bool:
-        """Only a reader with a `name` promises to read the same text the same way again."""
+        """Return whether this reader read the event. Only one with a `name` is taken as stable."""
         return hasattr(self._reader, "name") and event.reader == self.reader_name
 
     def messages(self, messages: Sequence[Message], now: datetime) -> list[AnnotatedEvent]:
+        """Turn messages into annotated events. Those with no time are dated `now`."""
         events = [event_of(message, message.at or now) for message in messages]
         items = self.events(events, [message.before for message in messages])
         return [
@@ -220,14 +222,14 @@ class Preparer:
 
     def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[AnnotatedEvent]:
         """Prepare events. The user's messages are read if `befores` gives the replies before."""
-        return self._with_domains(self._annotated(self._encoded(events, befores)))
+        return [self._with_domain(item) for item in self._annotated(self._encoded(events, befores))]
 
     def turn(self, event: Event, before: str) -> AnnotatedEvent:
         """Prepare a user's message just enough to appraise it: with no teachings or domain."""
         (item,) = self._encoded([event], [before])
         return self._with_annotation(item)
 
-    def again(
+    def for_rederive(
         self, items: Sequence[AnnotatedEvent], persona: StoredPersona
     ) -> list[AnnotatedEvent]:
         """Prepare stored events for a rederive. They keep their vectors.
@@ -238,7 +240,8 @@ class Preparer:
         with suppress(ModelError):
             check_encoder(persona, self.encoder)
             items = self._read_anew(items)
-            return self._with_domains(self._annotated([self._with_vector(i) for i in items]))
+            annotated = self._annotated([self._with_vector(item) for item in items])
+            return [self._with_domain(item) for item in annotated]
         return self._annotated(items)
 
     def _read_anew(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
@@ -290,10 +293,8 @@ class Preparer:
         signs = signs_in(text_to_encode(event), item.vector) if self._reads_signs(item) else ()
         return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
 
-    def _with_domains(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
-        return [self._with_domain(item) for item in items]
-
     def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:
+        """Guess an event's domain, unless it has one, has no vector or is the agent's."""
         event = item.event
         if not item.vector or event.role == "assistant" or event.domain:
             return item
@@ -302,15 +303,16 @@ class Preparer:
         return item.model_copy(update={"guessed_domain": domain})
 
     def _encoded(self, events: Sequence[Event], befores: Sequence[str]) -> list[AnnotatedEvent]:
-        events, texts = list(events), [text_to_encode(event) for event in events]
+        """Encode the events, and read the user's messages if `befores` is given."""
+        events = list(events)
+        texts = [text_to_encode(event) for event in events]
         vectors = [b""] * len(events)
         # Texts of one length run as one batch.
         wanted = sorted((i for i, text in enumerate(texts) if text), key=lambda i: len(texts[i]))
         for start in range(0, len(wanted), _SHARED_TEXTS):
             chunk = wanted[start : start + _SHARED_TEXTS]
-            for i, vector in zip(
-                chunk, encode(self.encoder, [texts[i] for i in chunk]), strict=True
-            ):
+            encoded = encode(self.encoder, [texts[i] for i in chunk])
+            for i, vector in zip(chunk, encoded, strict=True):
                 vectors[i] = pack(vector)
             said = [i for i in chunk if befores and events[i].role == "user"]
             read = self.read([events[i] for i in said], [befores[i] for i in said])
@@ -319,7 +321,7 @@ class Preparer:
         return [AnnotatedEvent(event=e, vector=v) for e, v in zip(events, vectors, strict=True)]
 
     def read(self, events: Sequence[Event], befores: Sequence[str]) -> list[Event]:
-        """These messages of the user's, each with its raw reading, or else marked unread."""
+        """Return the user's messages with their raw readings, or flagged `unread` on failure."""
         utterances = [Utterance(own_words(e.text), b) for e, b in zip(events, befores, strict=True)]
         return [
             event.model_copy(
@@ -333,7 +335,7 @@ class Preparer:
         ]
 
     def _read(self, utterances: Sequence[Utterance]) -> list[Reading | None]:
-        """None for a message that the reader fails on."""
+        """Run the feeling reader. A message that it fails on gives None."""
         spoken = [utterance for utterance in utterances if utterance.text]
         try:
             found = list(self._reader.read(spoken)) if spoken else []
@@ -358,7 +360,7 @@ class ModelOutputs:
         self._items: dict[tuple[str | None, str], tuple[AnnotatedEvent, AnnotatedEvent]] = {}
 
     def annotated(self, facts: Mapping[str, AnnotatedEvent]) -> dict[str, AnnotatedEvent]:
-        """Return stored events as `Preparer.again` prepared them, or raise StartOver to ask."""
+        """Return stored events as prepared for a rederive, or raise StartOver to ask for that."""
         found = {}
         for key, item in facts.items():
             given, prepared = self._items.get((item.event.scenario_id, item.event.id), (None, item))
@@ -371,5 +373,7 @@ class ModelOutputs:
     def add(self, needed: StartOver, preparer: Preparer, persona: StoredPersona) -> None:
         """Run the models on what an attempt lacked. Call this with no lock held."""
         self.senses = {**self.senses, **preparer.finder.read_facts(needed.sentences)}
-        for given, item in zip(needed.items, preparer.again(needed.items, persona), strict=True):
+        for given, item in zip(
+            needed.items, preparer.for_rederive(needed.items, persona), strict=True
+        ):
             self._items[given.event.scenario_id, given.event.id] = given, item

@@ -32,7 +32,7 @@ from affectgraph.write.writer import Writer
 _SCENARIOS = 25
 _FACTS = 1000
 _EVENTS_AT_ONCE = 800
-_TALK = ("message", "interrupt", "rejection")
+_MESSAGE_KINDS = ("message", "interrupt", "rejection")
 # The start of a key: facts in time order, then calls that came too early, then what is kept.
 _IN_TIME, _POSTPONED, _KEPT = "abc"
 _KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn", "derived", "awaits_links")
@@ -274,7 +274,7 @@ def _facts_of(
             corrected_label=labels.get(event.id),
             corrected_domain=domain,
         )
-        yield event.at if event.kind in _TALK else latest, item
+        yield event.at if event.kind in _MESSAGE_KINDS else latest, item
 
 
 def _payload(item: AnnotatedEvent) -> str:

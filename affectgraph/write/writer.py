@@ -34,6 +34,7 @@ class Applied(NamedTuple):
 
 
 def new_scenario_id(at: datetime, event_id: str) -> str:
+    """Make the id of a scenario that an event opens without naming one."""
     return f"{at:%Y%m%d}-{digest(event_id)[:8]}"
 
 
@@ -71,17 +72,15 @@ class Writer:
         return writer
 
     def is_new(self, event: Event) -> bool:
+        """Return whether an event is not stored yet, hot or in its scenario's cold file."""
         scenario = self.ledger.find(event.scenario_id) if event.scenario_id else None
-        if (
-            scenario
-            and scenario.cold
-            and event_id_hash(event.id) in self.ledger.fingerprints[scenario.id]
-        ):
+        hashes = self.ledger.event_hashes[scenario.id] if scenario and scenario.cold else b""
+        if hashes and event_id_hash(event.id) in hashes:
             return False
         return event.id not in self.ledger.seen
 
     def apply(self, item: AnnotatedEvent) -> Applied | None:
-        """Apply a new event. One about domains has no scenario, and so gives nothing."""
+        """Apply a new event. Returns None for one about domains, which has no scenario."""
         item = item if self._is_replay else self._with_stored_project(item)
         event = item.event
         self.pass_deadlines(event.at)
@@ -108,6 +107,7 @@ class Writer:
         return self._projects[given, remote]
 
     def _with_stored_project(self, item: AnnotatedEvent) -> AnnotatedEvent:
+        """Replace an event's project by the name that the project is stored under."""
         event = item.event
         if event.kind == "correction" and "project" in event.data:
             data = event.data | {"project": self.add_project(event.data["project"])}
@@ -118,6 +118,7 @@ class Writer:
         return item if event is item.event else item.model_copy(update={"event": event})
 
     def _apply_to(self, scenario_id: str, item: AnnotatedEvent) -> Applied:
+        """Derive an event in a scenario, queue all that comes of it, and spread its signals."""
         ledger, event = self.ledger, item.event
         scenario = ledger.find(scenario_id)
         if scenario and scenario.cold:
@@ -163,7 +164,7 @@ class Writer:
         return Applied(step, spread)
 
     def _check_others(self, step: Step) -> None:
-        """The scenarios that a call names must exist, and parents must form no cycle."""
+        """Check that the scenarios which a call names exist, and that parents form no cycle."""
         ledger, own, data = self.ledger, step.scenario.id, step.event.data
         if step.event.kind == "link" and "target" in data and not ledger.find(data["target"]):
             raise no_scenario(data["target"])
@@ -181,13 +182,13 @@ class Writer:
             )
 
     def _link(self, step: Step) -> None:
+        """Add an event's edges: from the previous scenario, from an earlier topic, or by hand."""
         scenario, old, event = step.scenario, step.before.scenario, step.event
         ledger = self.ledger
         if old is None:
             since = event.at - timedelta(hours=self.rules.transition_hours)
-            if edge := topics.transition_edge(
-                step, ledger.last_scenario(scenario, since, event.at)
-            ):
+            previous = ledger.last_scenario(scenario, since, event.at)
+            if edge := topics.transition_edge(step, previous):
                 ledger.add_edge(edge)
         if topics.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
@@ -208,6 +209,7 @@ class Writer:
             )
 
     def _log(self, entry: LogEntry) -> None:
+        """Append an entry to the signal log, and move the moods that it reaches."""
         ledger = self.ledger
         moods = ledger.moods if self._moves_moods else dict(ledger.moods)
         states = States(self.rules, moods, ledger.persona.emotions, ledger.persona.valence)
@@ -224,7 +226,7 @@ class Writer:
         believing.expire_silent(self.ledger, silent, now)
 
     def pass_deadlines(self, now: datetime) -> None:
-        """Feel what fell due before `now`, in order, each at the time that it did."""
+        """Apply an event for each deadline before `now`, in order and dated when it fell due."""
         ledger = self.ledger
         if not ledger.persona.is_due(now):
             return

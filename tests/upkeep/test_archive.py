@@ -5,6 +5,7 @@ import pytest
 
 from affectgraph import Memory, ModelError, StorageError
 from affectgraph.graph.cold_files import ColdFiles
+from affectgraph.memory.wiring import parts_of
 from tests.helpers import HashEncoder, T, everything, ids, later
 
 QUERIES = ("that frustrating export", "数据库迁移", "book a table")
@@ -158,3 +159,25 @@ def test_a_reindex_that_is_cut_off_resumes(history, monkeypatch):
         assert everything(new) == before
         assert new.restore("b")
         assert ids(new.recall("迁移数据库"))[0] == "b"
+
+
+def test_a_reindex_holds_no_lock_while_it_encodes_and_keeps_what_changed_meanwhile(history):
+    def points():
+        (bundle,) = parts_of(history).store.reads.bundles(["a"])
+        return [segment.points for segment in bundle.segments]
+
+    class Interrupted(HashEncoder):
+        def encode(self, texts):
+            if not changed and any("export job" in text for text in texts):
+                history.feel("a", valence=-0.9, at=later(days=30))  # this takes the lock
+                changed.extend(points())
+            return super().encode(texts)
+
+    before = points()
+    changed = []
+    with Memory(history.user, encoder=Interrupted("new", 32), settings=history.settings) as new:
+        assert new.reindex() == 4
+        assert changed != before
+        assert points() == changed
+        assert ids(new.recall("export job"))[0] == "a"
+        assert problems(new) == []

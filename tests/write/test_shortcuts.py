@@ -69,7 +69,7 @@ def test_a_history_that_has_only_grown_is_not_read_again(
         return news, [(e.text, e.reading, scenario and e.id) for e in events]
 
     quick = grow(new_memory())
-    assert "known/talks" not in queries
+    assert "known/messages" not in queries
     monkeypatch.setattr(HistoryCache, "_keep", lambda *_: None)
     assert grow(new_memory()) == quick
 

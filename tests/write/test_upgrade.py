@@ -70,7 +70,7 @@ def test_a_small_memory_is_up_to_date_for_its_first_answer(outdated, current):
 def test_calls_go_on_while_the_models_run_and_the_newest_comes_first(
     outdated, current, in_steps, monkeypatch
 ):
-    go_on, again, read = threading.Event(), Preparer.again, []
+    go_on, again, read = threading.Event(), Preparer.for_rederive, []
 
     def held_up(self, items, persona):
         read.append(items[0].event.scenario_id)
@@ -78,7 +78,7 @@ def test_calls_go_on_while_the_models_run_and_the_newest_comes_first(
             assert go_on.wait(60)
         return again(self, items, persona)
 
-    monkeypatch.setattr(Preparer, "again", held_up)
+    monkeypatch.setattr(Preparer, "for_rederive", held_up)
     before = outdated.state(domain="coding", now=later(days=1))
     until(lambda: len(read) == 2)
     try:
@@ -108,14 +108,14 @@ def test_calls_go_on_while_the_models_run_and_the_newest_comes_first(
 def test_a_message_that_is_erased_while_the_models_read_it_stays_erased(
     outdated, in_steps, monkeypatch
 ):
-    again, erasing = Preparer.again, iter([True])
+    again, erasing = Preparer.for_rederive, iter([True])
 
     def erase_meanwhile(self, items, persona):
         if next(erasing, False):
             outdated.forget("c", items[0].event.id)
         return again(self, items, persona)
 
-    monkeypatch.setattr(Preparer, "again", erase_meanwhile)
+    monkeypatch.setattr(Preparer, "for_rederive", erase_meanwhile)
     outdated.scenarios()
     until(lambda: is_current(outdated))
     assert "linter" not in str(everything(outdated))

@@ -1,5 +1,5 @@
 // Up to $limit hot scenarios that hold the most of the words in $marks. The id of a message that
-// came with no scenario starts with the mark of its words. A mark that many hold says little.
+// came with no scenario starts with the hash of its words. A hash that many hold says little.
 CYPHER 25
 UNWIND $marks AS mark
 LET holders = COLLECT {

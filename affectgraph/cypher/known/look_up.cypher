@@ -1,5 +1,5 @@
-// Which of the event ids in $ids are stored, and where; the event fingerprints of the cold scenarios
-// that are in $scenarios or were active $during two times; and which $marks forgetting has left.
+// Which of the event ids in $ids are stored, and where; the event hashs of the cold scenarios
+// that are in $scenarios or were active $during two times; and which tombstones in $marks exist.
 CYPHER 25
 RETURN
   COLLECT {

@@ -1,4 +1,4 @@
-// Count the breaches of each of the graph's invariants. No parameters.
+// Count the violations of each of the graph's invariants. No parameters.
 CYPHER 25
 CALL () {
   MATCH (s:Scenario) WHERE s.ag_key STARTS WITH $owner
@@ -19,10 +19,10 @@ CALL () {
       EXISTS { (s)-[:EMOTION_EDGE|PART_OF]-(other) WHERE other.ag_user <> $user }]
   ] AS test
   FILTER test[1]
-  RETURN test[0] AS breach, s.uid AS id
+  RETURN test[0] AS violation, s.uid AS id
   UNION ALL
   MATCH (e:Event) WHERE e.ag_key STARTS WITH $owner AND e.scenario_id IS NOT NULL
     AND NOT EXISTS { ()-[:HAS_EVENT]->(e) }
-  RETURN 'an event has no scenario' AS breach, e.uid AS id
+  RETURN 'an event has no scenario' AS violation, e.uid AS id
 }
-RETURN breach, count(*) AS count, min(id) AS example
+RETURN violation, count(*) AS count, min(id) AS example

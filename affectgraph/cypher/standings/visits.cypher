@@ -1,5 +1,5 @@
 // For each of $users, their $limit latest scenarios between $since and $now, each with its open or
-// missed deadlines. Coding work, which includes all work in a folder, is no visit. Unless $projects
+// missed deadlines. Coding work, which includes all work in a folder, is left out. Unless $projects
 // is null, they are from those, where '' is none. It is not about a single user.
 CYPHER 25
 UNWIND $users AS user

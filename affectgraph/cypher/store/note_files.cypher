@@ -1,4 +1,4 @@
-// Note that $files were imported whole. Each is a hashed path and a fingerprint.
+// Note that $files were imported whole. Each is a hashed path and a hash.
 CYPHER 25
 UNWIND $files AS file
 MERGE (f:ImportedFile {ag_key: $owner + file[0]})
