@@ -144,7 +144,8 @@ class Reads:
     def spans(self) -> list[Span]:
         """Return the span of every scenario."""
         rows = self.run("reads/spans", derived=DERIVED)
-        return [Span(tally=Tally.model_validate_json(row.pop("tally")), **row) for row in rows]
+        whole = (row for row in rows if None not in row.values())  # others are being deleted
+        return [Span(tally=Tally.model_validate_json(row.pop("tally")), **row) for row in whole]
 
     def ids_starting(self, prefix: str) -> list[str]:
         """Return up to five scenario ids that start with `prefix`."""

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import TypeVar
 
 from affectgraph.affect import lifetimes
-from affectgraph.errors import NotFoundError
+from affectgraph.errors import AffectGraphError, NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
+from affectgraph.model.scenarios import StoredPersona
 from affectgraph.write.prepare import StartOver
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
@@ -40,7 +41,7 @@ class Views:
             persona = self._jobs.finish(persona)
         silent = reads.silent_since(now - lifetimes.SILENCE) if beliefs else []
 
-        def after_deadlines(ledger: Ledger) -> T:
+        def under_the_lock(ledger: Ledger) -> T:
             if ledger.persona.is_incomplete:
                 raise StartOver
             writer = Writer(ledger, self._rules.in_force(ledger.persona.rules))
@@ -48,13 +49,19 @@ class Views:
             ledger.save()
             return read(View(ledger.reads, ledger.persona, writer.rules, now))
 
-        if persona.is_due(now) or silent:
-            return self._store.try_out(after_deadlines)
-        try:
-            return read(View(reads, persona, self._rules.in_force(persona.rules), now))
-        except NotFoundError:
-            # A rederive may have just taken the scenario out, or put a new one in its place.
-            latest = reads.persona()
-            if latest.is_incomplete or latest.taught != persona.taught:
-                raise StartOver from None
-            raise
+        if not (persona.is_due(now) or silent):
+            try:
+                return read(View(reads, persona, self._rules.in_force(persona.rules), now))
+            except Exception as error:
+                if not self._may_have_raced(error, persona):
+                    raise
+        return self._store.try_out(under_the_lock)
+
+    def _may_have_raced(self, error: Exception, before: StoredPersona) -> bool:
+        """Return whether a read may have failed because a write replaced what it was reading.
+
+        Neo4j gives a read no snapshot, so it can meet a node that has just lost its properties.
+        """
+        if not isinstance(error, NotFoundError):
+            return not isinstance(error, AffectGraphError)
+        return before.is_outdated or self._store.reads.persona().last_write != before.last_write

@@ -85,8 +85,10 @@ class Jobs:
         """Say what keeps the memory from being as this process would derive it, if anything."""
         if persona.is_outdated:
             spans = self._reads.spans()
-            left = sum(span.is_outdated or span.awaits_links for span in spans)
-            return f"{left:,} of {len(spans):,} scenarios are still being brought up to date."
+            if left := sum(span.is_outdated for span in spans):
+                return f"{left:,} of {len(spans):,} scenarios are still being brought up to date."
+            left = sum(span.awaits_links for span in spans)
+            return f"The edges of {left:,} scenarios are still being brought up to date."
         rules = self._writes.rules
         changed = []
         if rules.in_force(persona.rules) != rules:

@@ -86,7 +86,7 @@ def test_calls_go_on_while_the_models_run_and_the_newest_comes_first(
         assert "linter" in outdated.brief("Commit this.", now=later(days=1)).prompt
         assert [len(outdated.scenario(name).events) for name in "abc"] == [3, 3, 2]
         assert outdated.state(domain="coding", now=later(days=1)) == before
-        assert "3 of 3 scenarios" in str(outdated.doctor())
+        assert "2 of 3 scenarios" in str(outdated.doctor())
         assert outdated.observe("Done.", role="assistant", scenario="a", at=later(minutes=3)).new
     finally:
         go_on.set()
@@ -190,3 +190,14 @@ def test_new_weights_come_with_a_new_version_so_that_memories_follow():
     files = sorted(Path(understand.__file__).with_name("data").glob("*.npz"))
     weights = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
     assert (weights, annotate.VERSION, DERIVED) == ("942bf1ba1c64", 1, 4), "Raise DERIVED."
+
+
+def test_a_read_that_meets_a_half_replaced_scenario_is_run_again_under_the_lock(current):
+    memory, tries = current(), []
+
+    def read(view):
+        tries.append(view.reads)
+        return view.reads.node("a").scenario.id if len(tries) > 1 else None + 1
+
+    assert memory._parts.views.as_of(later(), read) == "a"
+    assert tries[1] is not memory._parts.store.reads

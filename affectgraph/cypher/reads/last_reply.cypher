@@ -1,4 +1,4 @@
 // What the assistant last said in the scenario $id.
 CYPHER 25
 MATCH (s:Scenario {ag_key: $owner + 's:' + $id})
-RETURN s.last_reply AS last_reply
+RETURN coalesce(s.last_reply, '') AS last_reply
