@@ -152,7 +152,7 @@ def test_a_backup_restores_the_whole_store_and_nothing_that_was_erased(local, tm
 
         assert (ada.restore_backup(path).scenarios, ada.restore_backup(path).scenarios) == (7, 0)
         assert ({n: everything(ada.for_user(n)) for n in ada.users()}, ada.erasures()) == before
-        assert (ada.stats().cold_scenarios, len(ada.lessons())) == (1, 1)
+        assert (ada.stats().cold_scenarios, len(ada.lessons(status="active"))) == (1, 1)
         assert records.has_ended(reads, "token", None)
         ada.forget_user()
         assert (ada.restore_backup(path).erased_since, "ada" in ada.users()) == (1, False)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import lzma
 import tarfile
 import tempfile
 from collections import defaultdict
@@ -16,6 +17,10 @@ from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.model.messages import Message, digest
 
 CACHE = user_cache_path("affectgraph")
+TEST_PEOPLE = ("q03", "q06", "q15", "q17", "q31", "q32", "q34", "q35")
+"""Of `people`. Nothing is trained or tuned on them."""
+TUNING_PEOPLE = ("q07", "q16", "q20", "q28")
+"""Of `people`. With those of `histories`, they tune the lesson reader and do not train it."""
 Conversations = dict[tuple[str, str], list[Message]]
 """By group and scenario id. A group is one person of `histories`, or another source."""
 
@@ -23,7 +28,9 @@ Conversations = dict[tuple[str, str], list[Message]]
 def folders(description: str | None) -> tuple[Path, Path]:
     """Read a training script's DATA and OUT folders from the command line."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="holds histories, unlabelled, emotion, transcripts")
+    parser.add_argument(
+        "data", type=Path, help="holds histories, people, unlabelled, emotion, transcripts"
+    )
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     return arguments.data, arguments.out
@@ -42,6 +49,21 @@ def rows(path: Path) -> list[dict]:
 def people(data: Path) -> list[str]:
     """List the people whose histories are labelled."""
     return sorted(path.parent.name for path in data.glob("histories/*/turns.jsonl"))
+
+
+def episodes(data: Path, person: str) -> list[dict]:
+    """Read the conversations of one person of `histories` or of `people`, oldest first."""
+    plain = data / "histories" / person / "episodes.jsonl"
+    packed = data / "people" / person / "episodes.jsonl.xz"
+    content = plain.read_bytes() if plain.exists() else lzma.decompress(packed.read_bytes())
+    found = map(json.loads, content.splitlines())
+    return sorted(found, key=lambda episode: episode["messages"][0]["timestamp"])
+
+
+def lesson_labels(person: str) -> dict[str, list[str]]:
+    """Read the label and the slug of each of a person's labelled sentences, by its wording."""
+    found = tsv(Path(__file__).parent / "labels/people_lessons.tsv")
+    return {key: fields for whose, key, *fields in found if whose == person}
 
 
 def labels(name: str) -> dict[str, list[str]]:

@@ -16,7 +16,6 @@ from affectgraph.graph.local import local_server
 from affectgraph.memory.wiring import parts_of
 from affectgraph.recall.ranking import Scorer
 from affectgraph.settings import load_settings
-from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import LocalReader
 
 RECALL = Path(__file__).parent / "recall"
@@ -48,9 +47,6 @@ def never_saw(person: str, store: Memory, out: Path) -> Iterator[Memory]:
         memory = stack.enter_context(Memory(person, settings=store.settings, reader=reader))
         if "RANKING" in tables:
             parts_of(memory).search.scorer = Scorer(tables["RANKING"], tables["CONFIDENCE"])
-        if (lessons := out / f"{person}-lessons.npz").exists():
-            finder = parts_of(memory).writes.preparer.finder
-            finder.reader = LessonReader(store.settings.cache, weights=lessons)
         yield memory
 
 

@@ -1,117 +1,103 @@
-"""Tune how teachings are joined and briefed, and add that to the lesson reader's weights.
+"""Tune when sentences are one lesson and when that is active, and add it to the reader's weights.
 
     python training/train_thresholds.py DATA OUT
 
-Run it last. Each person's weights in OUT get the thresholds that did best on the other people.
+Run it after train_lessons.py. It replays the people of `histories` and `real.TUNING_PEOPLE`, whom
+the weights never saw, with no store.
 """
 
-import argparse
 import functools
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import real
-from lesson_marks import Labelled, Marks
-from platformdirs import user_cache_path
-from store import filled
+from lesson_marks import Labelled, Marks, user_turns
 
 from affectgraph.briefing.service import Material, compose
-from affectgraph.lessons.index import LessonIndex, Thresholds
-from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
+from affectgraph.lessons.choosing import Request, facts_for, rules_for
+from affectgraph.lessons.index import LessonIndex
+from affectgraph.model.events import Event
+from affectgraph.model.teachings import Teaching
+from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader, Thresholds
 from affectgraph.understand.prose import own_words
 from affectgraph.write.prepare import TeachingFinder, placed_teachings
 
-CACHE = user_cache_path("affectgraph")
-TARGETS = {
-    "forewarned": 0.65,
-    "briefed lessons labelled": 0.6,
-    "lesson recall": 0.75,
-    "top ten lessons labelled": 0.65,
-    "repeated lesson joined": 0.55,
-}
-# Joining more loosely raises the figures, but only by giving lessons evidence that is not theirs.
+SOUND = 0.85
+"""The least share of briefed lessons that must be sound."""
 GRID = [
-    Thresholds(*v) for v in product((0.25, 0.28, 0.31), (0.1, 0.15, 0.2), (0.3, 0.36, 0.45), (3, 8))
+    Thresholds(same, 0.1, sure, repeated)
+    for same, sure, repeated in product((0.7, 0.85), (0.5, 0.8, 0.95), (0.4,))
 ]
 
 
-def try_thresholds(person: Path, memory, weights: Path, grid: list[Thresholds]) -> list[Marks]:
-    """Replay a history, with no store but for its feelings."""
-    reader, tried = LessonReader(CACHE, weights=weights), [Labelled(person) for _ in grid]
-    teachings, direction = [], functools.cache(reader.vector)
+class Replay:
+    """One person's history, with what the reader finds in each conversation."""
 
-    def brief(index: LessonIndex, message: dict) -> list:
-        text = own_words(message["content"]) or message["content"]
+    def __init__(self, data: Path, person: str, reader: LessonReader) -> None:
+        self.labelled = Labelled(data, person)
+        self.reader = reader
+        self.request = functools.cache(lambda text: Request(own_words(text) or text, reader))
+        self.teachings = [self._teachings_in(episode) for episode in self.labelled.episodes]
+
+    def _teachings_in(self, episode: dict) -> list[Teaching]:
+        events = []
+        for index in user_turns(episode):
+            message = episode["messages"][index]
+            name = f"{episode['id']} {index}"
+            said = {"role": "user", "text": message["content"], "at": message["timestamp"]}
+            events.append(Event(id=name, scenario_id=episode["id"], **said))
+            self.labelled.turns[name] = episode["id"], index
+        found = zip(events, TeachingFinder(self.reader).in_events(events), strict=True)
+        return [one for event, own in found for one in placed_teachings(event, [], own, None)]
+
+    def _brief(self, index: LessonIndex, message: dict) -> list:
         now = datetime.fromisoformat(message["timestamp"])
-        vector = direction(text)
-        chosen = index.relevant(index.in_force(None), text, vector, reader.needs(vector), now)
-        return compose(Material(*chosen), 1500, (), now).lessons
+        request = self.request(message["content"])
+        held = index.in_force(None, now)
+        material = Material(rules_for(request, held, now, None), facts_for(request, held))
+        return compose(material, 1500, (), now).lessons
 
-    def indexes() -> list[LessonIndex]:
-        made = functools.cache(
-            lambda *joining: LessonIndex(
-                teachings, [], reader.weights["common"], Thresholds(*joining, 0, 0)
-            )
-        )
-        return [made(thresholds.alike, thresholds.listed) for thresholds in grid]
-
-    for episode in tried[0].episodes:
-        section = memory.scenario(episode["id"])
-        for labelled, index, thresholds in zip(tried, indexes(), grid, strict=True):
-            index.thresholds = thresholds
-            labelled.mark_briefings(episode, functools.partial(brief, index))
-            labelled.learn_ids(episode, section.events)
-        for event, found in zip(
-            section.events, TeachingFinder(reader).in_events(section.events), strict=True
-        ):
-            teachings += placed_teachings(
-                event, [m for m in section.emotions if m.event_id == event.id], found
-            )
-    for labelled, index in zip(tried, indexes(), strict=True):
-        listed = [entry.lesson(datetime.now().astimezone()) for entry in index.current()]
-        labelled.mark_list(sorted(listed, key=lambda lesson: -lesson.weight))
-    return [labelled.marks for labelled in tried]
+    def marks(self) -> Marks:
+        """Replay the history with the reader's present thresholds."""
+        labelled = self.labelled
+        labelled.marks.clear()
+        known: list[Teaching] = []
+        index = LessonIndex(known, [], self.reader)
+        for episode, new in zip(labelled.episodes, self.teachings, strict=True):
+            labelled.mark_briefings(episode, functools.partial(self._brief, index))
+            if new:
+                known = sorted(known + new, key=lambda teaching: teaching.at)
+                index = LessonIndex(known, [], self.reader)
+        now = datetime.now(UTC)
+        entries = sorted(index.current(now), key=lambda e: (not e.is_active, -e.weight(now)))
+        labelled.mark_list([entry.lesson(now) for entry in entries])
+        return labelled.marks
 
 
-def shares(marks: list[Marks]) -> dict[str, float]:
-    return {name: float(np.mean([m for own in marks for m in own[name]] or 0)) for name in TARGETS}
-
-
-def best_thresholds(tried: list[list[Marks]]) -> Thresholds:
-    """Reaching a target counts, and going past it counts little."""
-
-    def worth(place: int) -> float:
-        found = shares([own[place] for own in tried])
-        return sum(min(found[name], aim) + 0.2 * found[name] for name, aim in TARGETS.items())
-
-    return GRID[max(range(len(GRID)), key=worth)]
-
-
-def put_thresholds(path: Path, thresholds: Thresholds) -> None:
-    np.savez_compressed(path, **dict(np.load(path)) | {"dials": np.array(thresholds)})
+def shares(replays: list[Replay]) -> dict[str, float]:
+    """Return the share of each mark over all of the people."""
+    marks = [replay.marks() for replay in replays]
+    names = {name for own in marks for name in own}
+    return {name: float(np.mean([m for own in marks for m in own[name]] or 0)) for name in names}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    data, out = vars(parser.parse_args()).values()
-    files = {person: out / f"{person}-lessons.npz" for person in real.people(data)}
-    with filled(data, out) as store:
-        tried = {
-            person: try_thresholds(data / "histories" / person, store.for_user(person), path, GRID)
-            for person, path in files.items()
-        }
-    for person, path in files.items():
-        put_thresholds(
-            path,
-            thresholds := best_thresholds([m for other, m in tried.items() if other != person]),
-        )
-        print(person, thresholds)
-    put_thresholds(WEIGHTS, thresholds := best_thresholds(list(tried.values())))
-    print("all", thresholds)
+    """Keep the thresholds that forewarn the most, of those that are sound and count truly."""
+    data, _ = real.folders(__doc__)
+    reader = LessonReader(real.CACHE)
+    replays = [Replay(data, one, reader) for one in (*real.people(data), *real.TUNING_PEOPLE)]
+    worth = {}
+    for thresholds in GRID:
+        reader.thresholds = thresholds
+        found = shares(replays)
+        print(thresholds, {name: round(share, 2) for name, share in sorted(found.items())})
+        worth[thresholds] = 5 * min(found["sound"], SOUND) + found["forewarned"]
+        worth[thresholds] += found["true count"]
+    best = max(GRID, key=worth.__getitem__)
+    np.savez_compressed(WEIGHTS, **dict(np.load(WEIGHTS)) | {"thresholds": np.array(best)})
+    print("kept", best)
 
 
 if __name__ == "__main__":

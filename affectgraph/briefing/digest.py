@@ -110,7 +110,7 @@ def _repeats(
     known = KnownProjects(view.persona.projects)
     found = []
     for entry in entries:
-        given = {t.scenario_id: t.at for t in entry.teachings if t.scenario_id and t.at <= until}
+        given = {t.scenario_id: t.at for t in entry.said if t.at <= until}
         briefed = entry.briefed_at if entry.briefed_at and entry.briefed_at <= until else None
         in_period = sum(at.timestamp() >= span[0] for at in given.values())
         if entry.kind != "rule" or not (briefed or (in_period and len(given) > 1)):

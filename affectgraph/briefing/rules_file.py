@@ -1,17 +1,25 @@
-"""Keep one marked block of lessons in a file that agents read, such as AGENTS.md."""
+"""Keep one marked block of lessons in a file that agents read, such as AGENTS.md.
+
+A team shares the file through git, so the block is merged: a line goes only if it was this user's
+lesson and they have withdrawn it, or if its end date is past.
+"""
 
 import codecs
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.lessons.index import Entry, directions
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
+from affectgraph.model.scenarios import Array
+from affectgraph.model.teachings import withdrawn_wording, wording
 from affectgraph.model.text import printable, words_of
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader
@@ -20,7 +28,12 @@ from affectgraph.understand.prose import sentences
 BEGIN, END = "<!-- affectgraph:lessons:begin -->", "<!-- affectgraph:lessons:end -->"
 _LARGEST_FILE = 1_000_000
 _HEADING = "## Lessons from earlier conversations"
-_MOST_SENTENCES, _SAME_MEANING, _SAME_WORDS = 1000, 0.75, 0.8
+_USUAL_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_MOST_SENTENCES = 1000
+_SAME_MEANING = 0.75
+_SAME_WORDS = 0.8
+_RELATED = 0.4
+_UNTIL = re.compile(r" \(until (\d{4}-\d\d-\d\d)\)$")
 _MARKS = re.compile(rf"^({re.escape(BEGIN)}|{re.escape(END)})[ \t]*(?=\r?$)", re.MULTILINE)
 _CONTACT = re.compile(r"[\w.+-]@[\w-]+\.\w|\d[\d -]{8,}\d")
 # Clients read in the file that an @ names, and Markdown would hide a tag or load an image.
@@ -30,13 +43,19 @@ _ACTIVE = re.compile(
 
 
 class FileChange(NamedTuple):
-    """A file's bytes as they are and as they would be, with the lessons that it would hold."""
+    """A file's bytes as they are and as they would be, with this user's lessons that it would hold.
+
+    `others` counts the block's other lines. `conflicts` pairs each lesson that is left out because
+    the file opposes it with the sentence that does.
+    """
 
     path: Path
     old: bytes
     new: bytes
     lessons: list[Lesson]
     said_already: int
+    others: int
+    conflicts: list[tuple[Lesson, str]]
 
     def diff(self) -> list[str]:
         """Return the lines of a unified diff."""
@@ -62,8 +81,8 @@ def _read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _around_block(path: Path, data: bytes) -> tuple[str, str | None]:
-    """Return the text before the block, and that after it if there is a block."""
+def _split(path: Path, data: bytes) -> tuple[str, list[str], str | None]:
+    """Return the text before the block, the block's lines, and the text after it if it is there."""
     try:
         text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8")
     except UnicodeDecodeError:
@@ -76,29 +95,65 @@ def _around_block(path: Path, data: bytes) -> tuple[str, str | None]:
             f"{path} must have the line {BEGIN} once, and {END} once after it. Mend that, or "
             "delete both."
         )
-    return (text[: marks[0].start()], text[marks[1].end(1) :]) if marks else (text, None)
+    if not marks:
+        return text, [], None
+    inside = text[marks[0].end() : marks[1].start()].splitlines()
+    if any(line.startswith("<<<<<<<") for line in inside):
+        raise FormatError(f"The block of lessons in {path} has a merge conflict. Resolve it first.")
+    lines = [line for line in inside if line.strip() and line.strip() != _HEADING]
+    return text[: marks[0].start()], lines, text[marks[1].end(1) :]
 
 
-def _not_yet_said(lessons: Sequence[Lesson], text: str, reader: LessonReader) -> list[Lesson]:
-    """Leave out the lessons that the file says already, in any words."""
-    parts = (part for line in text.splitlines() for part in sentences(line.lstrip("# "), code=True))
-    found = list(dict.fromkeys(parts))[:_MOST_SENTENCES]
-    if not (found and lessons):
-        return list(lessons)
-    vectors = np.stack([reader.vector(sentence) for sentence in found])
+def _rule_of(line: str) -> str:
+    """Return a line of the block without its bullet and its end date."""
+    return _UNTIL.sub("", line.strip().removeprefix("- ").removeprefix("* "))
 
-    def is_said(lesson: Lesson) -> bool:
-        words = words_of(lesson.text)
-        own = stance.stance_of(lesson.text, rule=True)
-        for sentence, alike in zip(found, vectors @ reader.vector(lesson.text), strict=True):
-            share = len(words & words_of(sentence)) / max(len(words), 1)
-            if share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING:
-                other = stance.stance_of(sentence, rule=True)
-                if not (stance.contradicts(own, other) or stance.picks_otherwise(own, other)):
-                    return True
-        return False
 
-    return [lesson for lesson in lessons if not is_said(lesson)]
+def _has_ended(line: str, now: datetime) -> bool:
+    found = _UNTIL.search(line.strip())
+    return bool(found and found[1] < f"{now:%Y-%m-%d}")
+
+
+class Comparison(NamedTuple):
+    """The lessons that a text says already, and those that it opposes, each with the sentence."""
+
+    said: set[Entry]
+    opposed: dict[Entry, str]
+
+
+@lru_cache(maxsize=4 * _MOST_SENTENCES)
+def _parsed(sentence: str, reader: LessonReader) -> tuple[Array, set[str], stance.Stance]:
+    return reader.vector(sentence), words_of(sentence), stance.stance_of(sentence, rule=True)
+
+
+def compare(entries: Sequence[Entry], found: Sequence[str], reader: LessonReader) -> Comparison:
+    """Tell which lessons these sentences say already, in any words, and which they oppose."""
+    result = Comparison(set(), {})
+    parsed = {one: _parsed(one, reader) for one in found[:_MOST_SENTENCES]} if entries else {}
+    vectors = directions([entry.representative for entry in entries])
+    for entry, own_vector in zip(entries, vectors, strict=True) if parsed else ():
+        words = words_of(entry.text)
+        own = stance.stance_of(entry.text, rule=True)
+        for sentence, (vector, their_words, other) in parsed.items():
+            alike = vector @ own_vector
+            share = len(words & their_words) / max(len(words), 1)
+            differs = stance.picks_otherwise(own, other)
+            if differs or (alike >= _RELATED and stance.contradicts(own, other)):
+                if not stance.differ_in_scope(own, other):
+                    result.opposed.setdefault(entry, sentence)
+            elif share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING:
+                result.said.add(entry)
+    return result
+
+
+def team_rules(folder: Path, now: datetime) -> list[str]:
+    """Return the rules in the blocks of a project's usual files. A faulty file gives none."""
+    found = []
+    for path in (folder / name for name in _USUAL_FILES):
+        with suppress(OSError, FormatError, InvalidInputError):
+            _, lines, _ = _split(path, _read(path))
+            found += [_rule_of(line) for line in lines if not _has_ended(line, now)]
+    return found
 
 
 def _inert(text: str) -> str:
@@ -116,20 +171,51 @@ def _as_code(active: re.Match[str]) -> str:
     return f" `{active[0]}`" if is_escaped else f"`{active[0]}`"
 
 
-def plan(path: Path, lessons: Sequence[Lesson], reader: LessonReader, limit: int) -> FileChange:
-    """Plan a file's block. It is often committed, so it gets nothing personal or of a model's."""
+def _line_of(lesson: Lesson) -> str:
+    until = f" (until {lesson.until:%Y-%m-%d})" if lesson.until else ""
+    return f"- {_inert(lesson.text)}{until}"
+
+
+def plan(
+    path: Path,
+    active: Sequence[Entry],
+    withdrawn: Collection[str],
+    reader: LessonReader,
+    limit: int,
+    now: datetime,
+) -> FileChange:
+    """Work out the file with up to `limit` of the active lessons in its block, and write nothing.
+
+    The file is often committed, so it gets nothing personal. `withdrawn` has the
+    `withdrawn_wording` of each lesson that no longer holds.
+    """
     old = _read(path)
-    before, after = _around_block(path, old)
-    public = [x for x in lessons if not (x.by_model or x.personal or _CONTACT.search(x.text))]
-    public = public[: 5 * limit]
-    unsaid = _not_yet_said(public, before + (after or ""), reader)
-    kept = unsaid[:limit]
+    before, lines, after = _split(path, old)
+    lessons = {entry: entry.lesson(now) for entry in active}
+    own = {wording(entry.text): entry for entry in active}
+    lines = [
+        line
+        for line in lines
+        if wording(_rule_of(line)) in own or withdrawn_wording(_rule_of(line)) not in withdrawn
+        if not _has_ended(line, now)
+    ]
+    there = [own[key] for key in dict.fromkeys(wording(_rule_of(x)) for x in lines) if key in own]
+    others = [_rule_of(line) for line in lines if wording(_rule_of(line)) not in own]
+    outside = (line.lstrip("# ") for line in (before + (after or "")).splitlines())
+    stated = [*others, *(part for line in outside for part in sentences(line, code=True))]
+    public = [e for e in active if not (lessons[e].personal or _CONTACT.search(e.text))]
+    found = compare(public[: 5 * limit], list(dict.fromkeys(stated)), reader)
+    known = {*there, *found.said, *found.opposed}
+    added = [entry for entry in public[: 5 * limit] if entry not in known]
+    added = added[: max(0, limit - len(there))]
+    lines += [_line_of(lessons[entry]) for entry in added]
     newline = "\r\n" if b"\r\n" in old else "\n"
-    lines = [_HEADING, "", *(f"- {_inert(lesson.text)}" for lesson in kept)] if kept else []
-    block = newline.join([BEGIN, *lines, END])
+    block = newline.join([BEGIN, *([_HEADING, "", *lines] if lines else []), END])
     if after is None:
         gap = "" if not before else newline if before.endswith("\n") else newline * 2
-        block = gap + block + newline if kept else ""
+        block = gap + block + newline if lines else ""
     mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     new = mark + (before + block + (after or "")).encode()
-    return FileChange(path, old, new, kept, len(public) - len(unsaid))
+    held = [lessons[entry] for entry in (*there, *added)]
+    conflicts = [(lessons[entry], sentence) for entry, sentence in found.opposed.items()]
+    return FileChange(path, old, new, held, len(found.said - set(there)), len(others), conflicts)

@@ -43,11 +43,11 @@ class TopRules:
         """Return the stamp of the lessons, and what the file should hold."""
         rules: dict[str, str] = {}
         projects = {}
-        entries = self._lessons.index(view).entries
-        for project in {"", *(p or "" for entry in entries for p in entry.projects)}:
-            top = [
-                one for one in self._lessons.founded(view, project or None) if one.kind == "rule"
-            ]
+        index = self._lessons.index(view)
+        for project in {"", *(p or "" for entry in index.active for p in entry.projects)}:
+            active = self._lessons.active(view, index, project or None)
+            # The file may be read after a rule's end date, so such a rule is left out.
+            top = [e.lesson(view.now) for e in active if e.kind == "rule" and not e.until]
             rules |= {rule.id: item_of(rule).text for rule in top[:_MOST_RULES]}
             projects[project] = [rule.id for rule in top[:_MOST_RULES]]
         stamp = digest(view.persona.taught, view.persona.boundaries)

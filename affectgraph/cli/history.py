@@ -76,7 +76,10 @@ def import_(
     if others and not run.as_json:
         render.other_users(run.screen, others)
     if report.user_messages and not (run.as_json or dry_run):
-        render.top_lessons(run.screen, run.memory.lessons(limit=5))
+        from affectgraph.cli.lessons import offer_review
+
+        render.top_lessons(run.screen, run.memory.lessons(limit=5, status="active"))
+        offer_review(run, ask=not yes)
     named = {str(form) for path in map(caller.path, paths) for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)

@@ -1,20 +1,27 @@
 """Commands for lessons, the briefing and the digest."""
 
-from datetime import datetime
+import sys
+from collections import Counter
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from affectgraph import caller
 from affectgraph.cli import render
-from affectgraph.cli.common import Run, command, confirm, print_json, warn
+from affectgraph.cli.common import Run, agrees, command, confirm, print_json, warn
 from affectgraph.cli.history import standard_input
 from affectgraph.cli.options import Limit, Now, Project, Time, Yes, flag, option, time_option
 from affectgraph.model.text import counted
 
+if TYPE_CHECKING:
+    from affectgraph.model.lessons import Lesson, Status
+
 app = typer.Typer()
+_ALL = 100_000
+_KEYS = "[a]ccept, [r]eword, [d]rop, [s]kip or [q]uit?"
 
 
 @command(app)
@@ -22,17 +29,21 @@ def lessons(
     run: Run,
     project: str | None = option("Only those that hold in it."),
     limit: Limit = 20,
+    status: str | None = option("Only the active, or the suggested."),
     evidence: bool = flag("--evidence", "Show where each was given."),
     write: Path | None = option("Keep them in a block of, say, AGENTS.md.", metavar="FILE"),
     yes: Yes = False,
     now: Now = None,
 ) -> None:
-    """List the standing rules and lasting facts that you have given."""
+    """List your standing rules and lasting facts: the active ones, then the suggested."""
     if write:
         _write_rules_file(run, caller.path(write), project, limit, ask=not yes)
     else:
-        found = run.memory.lessons(project, limit, now=now)
+        found = run.memory.lessons(project, limit, cast("Status | None", status), now=now)
         run.show(found, partial(render.lessons, evidence=evidence))
+        if not run.as_json:
+            here = partial(run.parts.briefings.conflicts, project=project or str(caller.folder()))
+            render.conflicts(run.screen, run.parts.views.as_of(datetime.now(UTC), here))
 
 
 def _write_rules_file(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) -> None:
@@ -50,17 +61,89 @@ def _write_rules_file(run: Run, path: Path, project: str | None, limit: int, *, 
     summary = f"{path} {'now' if changed else 'is unchanged, and'} holds {held}."
     if change.said_already:
         summary += f" It says {change.said_already} more in its own words."
+    if change.others:
+        summary += f" It keeps {counted(change.others, 'other line')} in the block."
     if not change.lessons:
-        summary += " --project chooses another project's."
-    run.say({"path": str(path), "changed": changed, "lessons": change.lessons}, summary)
+        summary += " Only active lessons go there: see `affectgraph review`, and --project."
+    conflicts = [{"lesson": one, "file": sentence} for one, sentence in change.conflicts]
+    result = {"path": str(path), "changed": changed, "lessons": change.lessons}
+    run.say(result | {"conflicts": conflicts}, summary)
+    if not run.as_json:
+        render.conflicts(run.screen, change.conflicts)
+
+
+@command(app, encodes=True)
+def review(run: Run, project: str | None = option("Only those that hold in it.")) -> None:
+    """Accept, reword or drop the suggested lessons, a key each, the costliest first."""
+    found = run.memory.lessons(project, _ALL, "suggested")
+    if run.as_json:
+        print_json(found)
+    elif found:
+        _review(run, found)
+    else:
+        run.screen.line("There is nothing to review.")
+
+
+def offer_review(run: Run, *, ask: bool) -> None:
+    """Say how many suggestions wait, and go through them if someone is there who wants to."""
+    found = run.memory.lessons(None, _ALL, "suggested")
+    if not found:
+        return
+    count = counted(len(found), "suggested lesson")
+    run.screen.heading(f"`affectgraph review` goes through {count}, the costliest first.", style="")
+    if ask and sys.stdin.isatty() and agrees("Review them now? You can stop at any time."):
+        _review(run, found)
+
+
+def _review(run: Run, suggested: "list[Lesson]") -> None:
+    """Show each suggestion with its evidence, and store the answer at once."""
+    done: Counter[str] = Counter()
+    for number, one in enumerate(suggested, 1):
+        run.screen.line("")
+        render.lesson(run.screen, one, number)
+        render.lesson_evidence(run.screen, one.evidence[-3:])
+        key = "?"
+        while key not in "ardsq":
+            key = (_answer(f"({number} of {len(suggested)}) {_KEYS}") or "s")[0].lower()
+        if key == "q":
+            break
+        if key == "a":
+            run.memory.accept_lesson(one.id)
+        elif key == "d":
+            run.memory.drop_lesson(one.id)
+        elif key == "r":
+            text = _answer("In your words:", at_the_end="")
+            if not any(map(str.isalnum, text)):
+                continue
+            run.memory.edit_lesson(one.id, text)
+        done[key] += 1
+    accepted = done["a"] + done["r"]
+    left = len(suggested) - accepted - done["d"]
+    run.screen.line(f"Accepted {accepted} and dropped {done['d']}; {left} still suggested.")
+
+
+def _answer(question: str, at_the_end: str = "q") -> str:
+    """Ask for a line. If the input has ended, return `at_the_end`."""
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    return line.strip() if line else at_the_end
+
+
+@command(app, encodes=True)
+def accept_lesson(run: Run, id: str) -> None:
+    """Make a suggested lesson active, so that agents are told it."""
+    run.show(run.memory.accept_lesson(id), render.lesson)
 
 
 @command(app, encodes=True)
 def teach(
-    run: Run, words: Annotated[list[str], typer.Argument(metavar="TEXT")], project: Project = None
+    run: Run,
+    words: Annotated[list[str], typer.Argument(metavar="TEXT")],
+    project: Project = None,
+    until: Annotated[datetime | None, time_option("When it ends.")] = None,
 ) -> None:
     """Give a rule or a fact outright. With no project it holds everywhere."""
-    run.show(run.memory.teach(" ".join(words), project), render.lesson)
+    run.show(run.memory.teach(" ".join(words), project, until=until), render.lesson)
 
 
 @command(app, encodes=True)

@@ -423,7 +423,8 @@ def lesson(screen: Screen, found: results.Lesson, number: int = 1) -> None:
     _id_line(
         screen,
         found.id,
-        found.kind,
+        found.kind if found.status == "active" else f"suggested {found.kind}",
+        f"until {screen.day(found.until)}" if found.until else "",
         "taught" if found.taught else "",
         "an agent's, not yet in your words" if found.by_model else "",
         counted(found.conversations, "conversation") if found.conversations else "",
@@ -441,15 +442,28 @@ def lessons(screen: Screen, found: list[results.Lesson], *, evidence: bool = Fal
         screen.line("No lessons yet. They come from what you say, or from `affectgraph teach`.")
     for number, one in enumerate(found, 1):
         lesson(screen, one, number)
-        for item in one.evidence if evidence else ():
-            _quote(screen, "said", item.quote, f"  {screen.day(item.at)}, {item.scenario_id}")
+        lesson_evidence(screen, one.evidence if evidence else [])
+
+
+def lesson_evidence(screen: Screen, evidence: list[results.Evidence]) -> None:
+    """Print where a lesson was given."""
+    for item in evidence:
+        _quote(screen, "said", item.quote, f"  {screen.day(item.at)}, {item.scenario_id}")
 
 
 def top_lessons(screen: Screen, found: list[results.Lesson]) -> None:
-    """Print the first lessons after an import, if there are any."""
+    """Print the first active lessons after an import, if there are any."""
     if found:
-        screen.heading("The top lessons. `affectgraph lessons` lists more.", style="")
+        screen.heading("Agents will be told these. `affectgraph lessons` lists more.", style="")
         lessons(screen, found)
+
+
+def conflicts(screen: Screen, found: list[tuple[results.Lesson, str]]) -> None:
+    """Print the lessons that a rules file opposes, each with the file's sentence."""
+    for one, sentence in found:
+        screen.heading(f"Conflict: the rules file opposes your lesson {one.id}.", style="")
+        screen.field("yours", f"“{one.text}”")
+        screen.field("file", f"“{sentence}”")
 
 
 def _work(screen: Screen, work: results.Work, remark: str) -> None:

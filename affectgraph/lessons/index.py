@@ -1,408 +1,483 @@
-"""Cluster a user's teachings into lessons, find conflicts, and choose for a request. No I/O."""
+"""Make a user's lessons from their teachings, and tell which are active and in force. No I/O.
+
+The sentences that the user typed are grouped first, by themselves and in time order. A call then
+takes over whole groups, and a drop hides one. So no call can change any other lesson.
+"""
 
 import math
-import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from affectgraph.model.lessons import Lesson
+from affectgraph.model.lessons import SHORT_ID, Lesson, Status
 from affectgraph.model.recall import Evidence
-from affectgraph.model.scenarios import Array, in_project, unpack
-from affectgraph.model.teachings import LEAST_CHANCE, SUBJECTS, LessonNote, Teaching, wording
-from affectgraph.model.text import has_chinese, words_of
+from affectgraph.model.scenarios import Array, unpack
+from affectgraph.model.teachings import LessonNote, Teaching, wording
+from affectgraph.model.text import has_chinese
 from affectgraph.understand import stance
 from affectgraph.understand.cues import sensitivity_of
-from affectgraph.understand.wording import speaks_of_oneself, tells_own_state, tidy, vagueness
+from affectgraph.understand.lesson_reader import LessonReader, as_common_rules, pair_features
+from affectgraph.understand.wording import (
+    is_fragment,
+    speaks_of_oneself,
+    tells_own_state,
+    tidy,
+    vagueness,
+)
 
-_MOST_UNSURE, _TRIED = 3000, 4
-_LEAST_COMMON, _COMMON_SPREAD = 0.45, 0.05
-_TRANSLATED, _REWORDED, _SYNONYMS = 0.7, 0.85, 0.9
-_DOUBT = 0.12  # how much more alike a sentence must be that is surely no lesson by itself
-_WORD_BUCKETS, _BLOCK = 1024, 256
-_RELATED, _UNRELATED = 0.35, 0.1
-_SURE, _FAIRLY_SURE, _MODELS_SHARE = 0.6, 0.4, 0.3
-_HALF_LIFE_DAYS, _LASTING_SHARE = 90, 0.4
-_FACT_NEARNESS, _FACT_NEED, _FACT_WORTH, _MOST_FACTS = 0.25, 0.15, 1.2, 5
-_BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
-
-
-class Thresholds(NamedTuple):
-    """What `training/train_thresholds.py` tunes.
-
-    Teachings at least `alike` are one lesson. It is listed from the strength `listed`, and briefed
-    from `briefed`, less `relevance` times how near it is to the request.
-    """
-
-    alike: float
-    listed: float
-    briefed: float
-    relevance: float
+_MOST_UNSURE = 3000
+_BLOCK = 256
+_NEAREST = 4
+_LIKELY = 0.5
+_LEAST_TO_JOIN = 0.3
+_PERSONAL_FACT = 0.6
+"""The clarity from which a fact about the user's own life is active."""
+_LEAST_TO_REPLACE = 0.15
+"""The clarity from which a suggestion replaces an older opposite that the reader found."""
+# Cosines.
+_RELATED = 0.3
+_AKIN = 0.6
+_TRANSLATED = 0.7
+_REWORDED = 0.85
+_SYNONYMS = 0.9
+_HALF_LIFE_DAYS = 90
+_LASTING_SHARE = 0.4
+_MODELS_SHARE = 0.3
 
 
 @lru_cache(maxsize=20_000)
-def _parsed(text: str, kind: str) -> tuple[stance.Stance, frozenset[str]]:
-    """Return a sentence's stance and telling words. Cached, as each teaching rebuilds the index."""
-    return stance.stance_of(text, rule=kind == "rule"), stance.rule_terms(text)
+def _stance(text: str, kind: str) -> stance.Stance:
+    return stance.stance_of(text, rule=kind == "rule")
+
+
+@lru_cache(maxsize=20_000)
+def _terms(text: str) -> frozenset[str]:
+    return stance.rule_terms(text)
+
+
+def directions(teachings: Sequence[Teaching]) -> Array:
+    """Return the teachings' unit vectors, as rows."""
+    width = len(teachings[0].vector) if teachings else 1
+    return unpack(b"".join(teaching.vector for teaching in teachings), width)
+
+
+def opposed(first: Teaching, second: Teaching) -> bool:
+    """Return whether two teachings cannot both be followed, or the later revises the earlier."""
+    earlier, later = (_stance(t.text, t.kind) for t in sorted((first, second), key=lambda t: t.at))
+    if stance.revises(later, earlier):
+        return True
+    if stance.differ_in_scope(earlier, later):
+        return False
+    return stance.picks_otherwise(earlier, later) or stance.contradicts(earlier, later)
+
+
+def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> bool:
+    """Return whether two teachings give the very same instruction or fact.
+
+    A wrong yes would hide a lesson and make a count untrue, so a doubt is a no.
+    """
+    if wording(first.text) == wording(second.text):
+        return True
+    if first.kind != second.kind or bool(first.until) != bool(second.until):
+        return False
+    vectors = directions([first, second])
+    cosine = float(vectors[0] @ vectors[1])
+    one, other = _terms(first.text), _terms(second.text)
+    translated = has_chinese(first.text) != has_chinese(second.text)
+    akin = as_common_rules(vectors, reader.weights["common"])
+    features = pair_features(cosine, float(akin[0] @ akin[1]), one, other, translated=translated)
+    chance = reader.same_instruction(features)
+    # Two clear wordings of a well-known rule need less likeness, or in two languages none.
+    are_clear = first.kind == "rule" and min(first.clarity, second.clarity) >= _LIKELY
+    is_well_known = are_clear and akin[0] @ akin[1] >= _AKIN
+    is_alike = chance >= (_LIKELY if is_well_known else reader.thresholds.same)
+    if translated:
+        is_alike = cosine >= _REWORDED or is_well_known
+    elif first.kind == "fact":  # peanuts are not prawns
+        stems = [{w[:6] if w.isalpha() else w for w in words} for words in (one, other)]
+        is_alike = cosine >= _RELATED and stems[0] == stems[1]
+    elif min(len(one - other), len(other - one)) > 0 and len(one ^ other) <= len(one & other) + 1:
+        is_alike = cosine >= _SYNONYMS and not any(map(_has_digit, one ^ other))  # a word differs
+    if not (is_alike or cosine >= _RELATED):
+        return False
+    stances = _stance(first.text, first.kind), _stance(second.text, second.kind)
+    same_choice = stance.picks_alike(*stances)
+    if all(one.picks for one in stances) and not same_choice:
+        return False
+    is_alike |= same_choice and (first.kind == "fact" or cosine >= _TRANSLATED)
+    wishes = [(one.wanted, one.refused) for one in stances]
+    is_alike |= bool(is_well_known) and wishes[0] == wishes[1] and any(wishes[0])
+    return is_alike and not (stance.differ_in_scope(*stances) or opposed(first, second))
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def _quality(teaching: Teaching) -> float:
-    """Score how well a teaching would represent its lesson."""
-    if teaching.by == "model":
-        return 0
-    score = math.sqrt(teaching.chance * teaching.clarity) * math.pow(0.75, vagueness(teaching.text))
-    return score + 9 if teaching.by == "call" else score
+    """Score how well a typed sentence would represent its lesson."""
+    return (teaching.clarity + 0.1 * teaching.chance) * math.pow(0.9, vagueness(teaching.text))
 
 
 class Entry:
-    """One lesson: its teachings, a clear and typical one of them, and the conflicting lessons."""
+    """One lesson: the sentences that gave it, oldest first, and any call that settled it."""
 
-    def __init__(self, representative: Teaching, teachings: Sequence[Teaching]) -> None:
-        self.representative = representative
-        self.teachings = list(teachings)
-        self.kind = representative.kind
-        self.by = representative.by
-        self.by_model = representative.by == "model"
-        self.is_outright = representative.is_outright
-        self.stance, self.words = _parsed(representative.text, representative.kind)
+    def __init__(
+        self, said: Sequence[Teaching], call: Teaching | None, reader: LessonReader
+    ) -> None:
+        self.said = sorted(said, key=lambda t: (t.at, t.id))
+        self.call = call
+        self.teachings = [*self.said, call] if call else self.said
+        self.is_settled = call is not None and call.by != "model"
+        """Whether the user, or a model that quoted them, has given it its text and scope."""
+        self.by_model = not (said or self.is_settled)
+        is_worded = self.is_settled or self.by_model
+        self.representative = call if call and is_worded else max(self.said, key=_quality)
+        self.kind = self.representative.kind
         self.conflicts: list[Entry] = []
         self.briefed_at: datetime | None = None
+        self.retraction: Teaching | None = None
+        """The sentence by which the user has taken it back, if they have."""
+        self._thresholds = reader.thresholds
+
+    @cached_property
+    def id(self) -> str:
+        """Return the id, which an edit keeps."""
+        call = self.call
+        if call and (call.lesson_id or not call.rewords):
+            return call.lesson_id or call.id
+        return self.teachings[0].id
 
     @cached_property
     def text(self) -> str:
         """Return the lesson's sentence, tidied unless a call gave it."""
-        return self.representative.text if self.is_outright else tidy(self.representative.text)
+        said = self.representative
+        return said.text if said.is_outright else tidy(said.text)
 
     @cached_property
-    def wording(self) -> str:
-        """Return the hash under which notes on this lesson are stored."""
-        return wording(self.representative.text)
+    def last_at(self) -> datetime:
+        """Return when it was last given."""
+        return max(teaching.at for teaching in self.teachings)
 
     @cached_property
-    def _vouched(self) -> list[Teaching]:
-        """List the teachings that count. A model neither widens nor renews what the user said."""
-        return [t for t in self.teachings if (t.by == "model") == self.by_model]
+    def until(self) -> datetime | None:
+        """Return when it ends, if it does."""
+        own = [self.representative] if self.representative.is_outright else self.said
+        return max(filter(None, (teaching.until for teaching in own)), default=None)
 
     @cached_property
     def projects(self) -> set[str | None]:
-        """Return the projects in which the lesson was given."""
-        return {teaching.project for teaching in self._vouched}
+        """Return where it holds. A rule that was clearly given in two projects holds everywhere."""
+        if self.representative.is_outright:
+            return {self.representative.project}
+        least = min(_LIKELY, self.representative.chance)
+        places = {teaching.project for teaching in self.said if teaching.chance >= least}
+        is_of_a_project = self.representative.subject == "project"
+        return {None} if None in places or (len(places) > 1 and not is_of_a_project) else places
 
-    @cached_property
+    @property
     def project(self) -> str | None:
-        """Return the lesson's project. One that was given in two is general."""
-        return self.representative.project if len(self.projects) == 1 else None
+        """Return the project to show it under, or None if it is general."""
+        return None if None in self.projects else self.representative.project
+
+    def holds_in(self, project: str | None) -> bool:
+        """Return whether it is general or of that project."""
+        return None in self.projects or project in self.projects
+
+    def has_ended(self, now: datetime) -> bool:
+        """Return whether its end date is past."""
+        return self.until is not None and self.until < now
 
     @cached_property
-    def is_sure(self) -> bool:
-        """Return whether it is surely a lesson, even if it was given only once."""
-        backed = len(self._vouched) < len(self.teachings)
-        return self.by != "words" or backed or _quality(self.representative) >= _SURE
+    def conversations(self) -> int:
+        """Count the conversations in which it was given."""
+        return len({teaching.scenario_id for teaching in self.said})
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it is briefed. Else it is only a suggestion."""
+        return not self.retraction and (self.is_settled or self._is_sure)
 
     @cached_property
-    def strength(self) -> float:
+    def _is_sure(self) -> bool:
+        """Return whether the user's own sentences leave no doubt that it stands."""
+        best = self.representative
+        if self.by_model or any(teaching.by == "gate" for teaching in self.said):
+            return not self.by_model
+        if self.kind == "fact" and best.subject != "project":
+            return best.clarity >= _PERSONAL_FACT
+        if is_fragment(self.text):
+            return False
+        least = self._thresholds.repeated
+        clearly = {teaching.scenario_id for teaching in self.said if teaching.clarity >= least}
+        is_backed = self.call is not None and bool(clearly)  # a model had noted the same
+        return best.clarity >= self._thresholds.sure or len(clearly) > 1 or is_backed
+
+    @cached_property
+    def _strength(self) -> float:
         """Return about 1 for each conversation that surely gave it, and more if that hurt."""
-        if self.by_model:
-            return _MODELS_SHARE
         each = defaultdict(list)
-        for t in self.teachings:
-            sure = max(0.0, t.chance - LEAST_CHANCE) / (1 - LEAST_CHANCE)
-            worth = (1.3 if t.corrected else 1) + t.cost + (1 if t.by == "call" else 0)
-            each[t.scenario_id].append(sure * worth)
+        for t in self.said:
+            each[t.scenario_id].append(t.chance**2 * ((1.3 if t.corrected else 1) + t.cost))
         given = sum(max(shares) + 0.5 * (sum(shares) - max(shares)) for shares in each.values())
-        clear = min(1.0, 0.25 + _quality(self.representative)) if self.by == "words" else 1
-        return float(given * clear)
+        if self.is_settled:
+            return 2 + given
+        return _MODELS_SHARE if self.by_model else given * (0.5 + self.representative.clarity / 2)
 
     def weight(self, now: datetime) -> float:
-        """Return the strength after fading. Only a rule that no call gave fades."""
-        if self.kind == "fact" and self.by == "words":
-            return self.strength / 2  # said in passing, it cost them little
-        if self.kind == "fact" or self.by == "call":
-            return self.strength
-        days = max(0.0, (now - self.teachings[-1].at).total_seconds() / 86_400)
+        """Return the strength after fading. Only a rule that no call settled fades."""
+        if self.is_settled:
+            return self._strength
+        if self.kind == "fact":
+            return self._strength / 2  # said in passing, it cost them little
+        days = max(0.0, (now - self.last_at).total_seconds() / 86_400)
         kept = _LASTING_SHARE + (1 - _LASTING_SHARE) * 0.5 ** (days / _HALF_LIFE_DAYS)
-        return float(self.strength * kept)
+        return float(self._strength * kept)
 
-    def opposes(self, other: "Entry") -> bool:
-        """Return whether the two lessons cannot both be followed."""
-        both = self.stance, other.stance
-        if stance.differ_in_scope(*both):
+    def yields_to(self, other: "Entry", project: str | None, now: datetime) -> bool:
+        """Return whether a conflicting lesson outranks this one in a project.
+
+        The project's own outranks a general one, and else the later does. A suggestion never
+        outranks a lesson that the user has settled.
+        """
+        if not other.holds_in(project) or other.has_ended(now) or other.retraction:
             return False
-        return stance.picks_otherwise(*both) or stance.contradicts(*both)
+        if self.is_settled and not other.is_active:
+            return False
+        if self.by_model or (other.is_settled and not self.is_active):
+            return other.is_active and (self.by_model or other.last_at > self.last_at)
+        return other._rank(project) > self._rank(project)
 
-    def _authority(self, project: str | None) -> tuple[bool, bool, datetime]:
-        """Rank a lesson: the user's over a model's, then one said here, then the latest."""
-        return max((not self.by_model, in_project(t.project, project), t.at) for t in self._vouched)
+    def _rank(self, project: str | None) -> tuple[bool, datetime]:
+        """Rank it in a project: by whether it was given there, and then by when."""
+        own = [self.representative] if self.representative.is_outright else self.said
+        here = [teaching.at for teaching in own if project and teaching.project == project]
+        return bool(here), max(here, default=self.last_at)
 
-    def _yields_to(self, other: "Entry", project: str | None) -> bool:
-        in_force = in_project(other.project, project)
-        return in_force and other._authority(project) > self._authority(project)
-
-    def is_replaced(self, project: str | None) -> bool:
-        """Return whether a conflicting lesson outranks this one in a project."""
-        return any(self._yields_to(other, project) for other in self.conflicts)
+    def is_replaced(self, project: str | None, now: datetime) -> bool:
+        """Return whether any conflicting lesson outranks this one in a project."""
+        return any(self.yields_to(other, project, now) for other in self.conflicts)
 
     @cached_property
     def _lesson(self) -> Lesson:
-        given = self.teachings
-        text = self.representative.text
+        best = self.representative
         is_personal = (
-            self.representative.subject not in ("", "project")
-            or (speaks_of_oneself(text) if self.kind == "fact" else tells_own_state(text))
-            or self.stance.picks.keys() & {"name", "home", "job", "age"}
-            or sensitivity_of(text) != "low"
+            best.subject not in ("", "project")
+            or (speaks_of_oneself if self.kind == "fact" else tells_own_state)(best.text)
+            or _stance(best.text, best.kind).picks.keys() & {"name", "home", "job", "age"}
+            or sensitivity_of(best.text) != "low"
         )
+        by_event = {(t.scenario_id, t.event_id): t for t in self.said}
+        status: Status = "active" if self.is_active else "suggested"
         return Lesson(
-            id=given[0].id,
+            id=self.id,
             text=self.text,
-            kind=self.kind,
+            kind="fact" if self.kind == "fact" else "rule",
+            status=status,
             project=self.project,
-            evidence=[
-                Evidence(
-                    scenario_id=t.scenario_id,
-                    event_id=t.event_id,
-                    at=t.at,
-                    role="user",
-                    quote=t.text,
-                )
-                for t in {(t.scenario_id, t.event_id): t for t in given}.values()
-                if t.scenario_id
-            ],
+            until=self.until,
+            evidence=[evidence_of(teaching) for teaching in by_event.values()],
             weight=0,
-            conversations=len({t.scenario_id for t in given} - {None}),
-            corrections=len({t.event_id for t in given if t.corrected}),
-            first_at=given[0].at,
-            last_at=given[-1].at,
+            conversations=self.conversations,
+            corrections=len({t.event_id for t in self.said if t.corrected}),
+            first_at=min(teaching.at for teaching in self.teachings),
+            last_at=self.last_at,
             personal=bool(is_personal),
-            taught=self.by == "call",
+            taught=best.by == "call",
             by_model=self.by_model,
             briefed_at=self.briefed_at,
-            replaces=[
-                other.text
-                for other in self.conflicts
-                if not other.by_model and any(other._yields_to(self, p) for p in other.projects)
-            ],
         )
 
     def lesson(self, now: datetime) -> Lesson:
-        """Return the public record, with its weight at `now`."""
-        return self._lesson.model_copy(update={"weight": round(self.weight(now), 3)})
+        """Return the public record, with its weight at `now` and what it then replaces."""
+        replaces = [
+            other.text
+            for other in self.conflicts
+            if not (other.by_model or other.has_ended(now))
+            and any(other.yields_to(self, place, now) for place in other.projects)
+        ]
+        changing = {"weight": round(self.weight(now), 3), "replaces": replaces}
+        return self._lesson.model_copy(update=changing)
+
+
+def evidence_of(teaching: Teaching) -> Evidence:
+    """Return where the user typed a teaching."""
+    return Evidence(
+        scenario_id=teaching.scenario_id,
+        event_id=teaching.event_id,
+        at=teaching.at,
+        role="user",
+        quote=teaching.text,
+    )
 
 
 class LessonIndex:
-    """A user's lessons. `teachings` come oldest first. `common` holds rules that many give."""
+    """A user's lessons. `teachings` come oldest first."""
 
     def __init__(
-        self,
-        teachings: Sequence[Teaching],
-        notes: Sequence[LessonNote],
-        common: Array,
-        thresholds: Thresholds,
+        self, teachings: Sequence[Teaching], notes: Sequence[LessonNote], reader: LessonReader
     ) -> None:
-        self._common = common
-        self.thresholds = thresholds
+        self._reader = reader
         noted = {note.id: note for note in notes}
-        notes_of = {t.id: noted.get(wording(t.text)) for t in teachings} if noted else {}
-        dropped = {i: note.dropped_at for i, note in notes_of.items() if note and note.dropped_at}
-        kept = [
-            t
-            for age, t in enumerate(reversed(teachings))
-            if age < _MOST_UNSURE or t.chance >= 0.5
-            if t.id not in dropped or t.at > dropped[t.id]
-        ]
-        kept, reworded = _apart_from_reworded(kept)
-        kept.sort(key=_quality, reverse=True)
-        holding = Counter(word for t in kept for word in _parsed(t.text, t.kind)[1])
-        self._rarity = {w: math.log((len(kept) + 30) / (n + 1)) for w, n in holding.items()}
-        self._unheard = math.log(len(kept) + 30)
-        joined = self._cluster(kept)
-        for entry in joined:
-            entry.teachings += [old for t in entry.teachings for old in reworded.get(t.id, ())]
-        self.entries = [entry for entry in joined if entry.strength >= thresholds.listed]
-        for entry in self.entries:
-            entry.teachings.sort(key=lambda t: (t.at, t.id))
-            marks = filter(None, (notes_of.get(t.id) for t in entry.teachings))
-            entry.briefed_at = min(filter(None, (n.briefed_at for n in marks)), default=None)
-        self._embedded = self._embed_all([entry.representative for entry in self.entries])
+        self.withdrawn = {note.id for note in notes if note.dropped_at}
+        """The notes of all that was dropped or edited away."""
+        typed = [t for t in teachings if t.kind in ("rule", "fact") and not t.is_outright]
+        old = len(typed) - _MOST_UNSURE
+        typed = [t for place, t in enumerate(typed) if place >= old or t.chance >= _LIKELY]
+        groups = [_since_the_drop(group, noted) for group in self._group(typed)]
+        calls = [teaching for teaching in teachings if teaching.is_outright]
+        self.entries = self._settle([group for group in groups if group], calls)
+        for entry in self.entries if noted else ():
+            own = filter(None, (noted.get(wording(t.text)) for t in entry.teachings))
+            entry.briefed_at = min(filter(None, (note.briefed_at for note in own)), default=None)
+        retractions = [teaching for teaching in teachings if teaching.kind == "retraction"]
+        self._retract([t for one in retractions for t in _since_the_drop([one], noted)])
         self._find_conflicts()
-        self.in_force = lru_cache(maxsize=16)(self._in_force)
+        self.active = [entry for entry in self.entries if entry.is_active]
 
-    def _embed(self, vector: Array, words: frozenset[str]) -> Array:
-        """Return a vector whose dot product measures meaning, words and kind of rule together."""
-        odds = np.exp((self._common @ vector - _LEAST_COMMON) / _COMMON_SPREAD)
-        as_common = np.sqrt(0.25 * odds / (1 + odds.sum()))
-        bag = np.zeros(_WORD_BUCKETS, np.float32)
-        for word in words:
-            bag[zlib.crc32(word.encode()) % _WORD_BUCKETS] += self._rarity.get(word, self._unheard)
-        bag /= max(float(np.linalg.norm(bag)), 1e-9)
-        return np.concatenate([vector, bag, as_common]) * np.float32(0.5**0.5)
+    def _group(self, typed: Sequence[Teaching]) -> list[list[Teaching]]:
+        """Group sentences in time order. Each joins a group whose clearest says the same."""
+        groups: list[list[Teaching]] = []
+        group_of: list[list[Teaching]] = []
+        by_wording: dict[str, list[Teaching]] = {}
+        for teaching, near in zip(typed, _related_before(typed, _NEAREST), strict=True):
+            candidates = (group_of[place] for place in near)
+            group = by_wording.get(wording(teaching.text)) or next(
+                (one for one in candidates if self._may_join(teaching, one)), []
+            )
+            if not group:
+                groups.append(group)
+            group.append(teaching)
+            group_of.append(group)
+            by_wording[wording(teaching.text)] = group
+        return groups
 
-    def _embed_all(self, teachings: Sequence[Teaching]) -> Array:
-        vectors = (unpack(t.vector, len(t.vector))[0] for t in teachings)
-        words = (_parsed(t.text, t.kind)[1] for t in teachings)
-        return np.array(list(map(self._embed, vectors, words)))
-
-    def _cluster(self, teachings: Sequence[Teaching]) -> list[Entry]:
-        """Cluster greedily, clearest first.
-
-        A sentence joins if it is close to a cluster's first member and to its members' mean.
-        """
-        embedded = self._embed_all(teachings)
-        clusters: list[Entry] = []
-        firsts: list[int] = []
-        cluster_of = np.zeros(len(teachings), np.intp)
-        for number, likeness in enumerate(_likeness_rows(embedded)):
-            teaching = teachings[number]
-            new = Entry(teaching, [teaching])
-            sums = np.bincount(cluster_of[:number], likeness[:number])
-            means = sums / np.maximum(np.bincount(cluster_of[:number]), 1)
-            means = np.minimum(means, likeness[firsts])
-            least = self.thresholds.alike + _DOUBT * (1 - teaching.chance)
-            near = sorted(np.flatnonzero(means >= least), key=lambda i: -means[i])[:_TRIED]
-            joined = next((i for i in near if self._may_join(new, clusters[i], means[i])), None)
-            cluster_of[number] = len(clusters) if joined is None else joined
-            if joined is None:
-                clusters.append(new)
-                firsts.append(number)
-            else:
-                clusters[joined].teachings.append(teaching)
-        # The entries are made anew, as what each has cached is of its first member alone.
-        return [
-            Entry(_representative(cluster.teachings, embedded[cluster_of == i]), cluster.teachings)
-            for i, cluster in enumerate(clusters)
-        ]
-
-    def _may_join(self, new: Entry, entry: Entry, likeness: float) -> bool:
-        """Return whether a sentence says the same as a lesson. A wrong join would hide a lesson."""
-        one, other = new.representative, entry.representative
-        # A join across projects makes the lesson general, and so carries it into every prompt.
-        doubtful = one.chance < _FAIRLY_SURE or likeness < self.thresholds.alike + _DOUBT
-        if one.project != other.project:
-            if new.by_model and (entry.by_model or other.project is not None):
-                return False
-            if doubtful or "project" in (one.subject, other.subject):
-                return False
-        if wording(one.text) == wording(other.text):
-            return True
-        if one.kind != other.kind or _differ(new, entry) or _differ(entry, new):
+    def _may_join(self, teaching: Teaching, group: Sequence[Teaching]) -> bool:
+        """Return whether a sentence repeats a group. A doubtful one repeats nothing."""
+        best = max(group, key=lambda one: (one.clarity, one.chance))
+        least = _LEAST_TO_JOIN if teaching.project == best.project else _LIKELY
+        if min(teaching.chance, best.chance) < least:
             return False
-        vectors = unpack(one.vector + other.vector, len(one.vector))
-        alike = float(vectors[0] @ vectors[1])
-        as_common = vectors @ self._common.T
-        akin = as_common[0].argmax() == as_common[1].argmax()
-        shared = new.words & entry.words
-        minor = not new.is_sure and one.project == other.project
-        if has_chinese(one.text) != has_chinese(other.text):
-            loosely = one.kind == "rule" and (akin or shared or minor)
-            return bool(loosely or alike >= (_TRANSLATED if one.kind == "rule" else _REWORDED))
-        if one.kind == "fact":  # peanuts are not prawns
-            stems = [{w[:6] if w.isalpha() else w for w in side.words} for side in (new, entry)]
-            return stems[0] == stems[1] or stance.picks_alike(new.stance, entry.stance)
-        if minor or (new.stance[:2] == entry.stance[:2] and any(new.stance[:2])):
-            return True
-        own, others = len(new.words - shared), len(entry.words - shared)
-        if one.is_outright and other.is_outright:
-            return False
-        if own and others and max(own, others) <= len(shared):  # one frame, with other words in it
-            return alike >= _SYNONYMS
-        akin = akin and as_common.max(axis=1).mean() >= _LEAST_COMMON
-        return bool(akin or alike >= _REWORDED or not (own and others))
+        return say_the_same(teaching, best, self._reader)
+
+    def _settle(self, groups: list[list[Teaching]], calls: Sequence[Teaching]) -> list[Entry]:
+        """Give each call the groups that it reworded, and those that later repeated it."""
+        reworded = {old: call for call in calls for old in call.rewords}
+        vectors = directions(calls)
+        taken: dict[str, list[Teaching]] = defaultdict(list)
+        entries = []
+        for group in groups:
+            call = next(filter(None, (reworded.get(wording(t.text)) for t in group)), None)
+            if call:  # it is evidence only for what was said before it, and for true repeats
+                taken[call.id] += [teaching for teaching in group if teaching.at <= call.at]
+                group = [teaching for teaching in group if teaching.at > call.at]
+            if group and calls and calls[0].at <= group[0].at:
+                best = max(group, key=lambda one: (one.clarity, one.chance))
+                near = np.flatnonzero(vectors @ directions([best])[0] >= _RELATED).tolist()
+                if call := next(
+                    (calls[i] for i in near if self._repeats(group, best, calls[i])), None
+                ):
+                    taken[call.id] += group
+                    continue
+            if group and sum(t.chance for t in group) >= self._reader.thresholds.listed:
+                entries.append(Entry(group, None, self._reader))
+        return [Entry(taken[call.id], call, self._reader) for call in calls] + entries
+
+    def _repeats(self, group: Sequence[Teaching], best: Teaching, call: Teaching) -> bool:
+        """Return whether a group began after a call, where that holds, and says the same."""
+        is_there = all(call.project in (None, teaching.project) for teaching in group)
+        return call.at <= group[0].at and is_there and say_the_same(best, call, self._reader)
+
+    def _retract(self, retractions: Sequence[Teaching]) -> None:
+        """Turn each rule that the user has taken back into a suggestion."""
+        for said in retractions:
+            before = [e for e in self.entries if e.last_at < said.at and e.holds_in(said.project)]
+            if entry := meant_by(said, [entry for entry in before if entry.is_active]):
+                entry.retraction = said
 
     def _find_conflicts(self) -> None:
-        """Pair each lesson with the related ones that it revises or opposes."""
+        """Pair the lessons that oppose each other. A doubtful suggestion opposes nothing."""
+        entries = [
+            entry
+            for entry in self.entries
+            if entry.is_active
+            or entry.by_model
+            or entry.representative.clarity >= _LEAST_TO_REPLACE
+        ]
+        latest = [e.representative.model_copy(update={"at": e.last_at}) for e in entries]
         picking: dict[str, list[int]] = defaultdict(list)
-        for number, likeness in enumerate(_likeness_rows(self._embedded)):
-            entry = self.entries[number]
-            nearest = np.argsort(-likeness[:number])[: 2 * _TRIED].tolist()
-            near = {i for i in nearest if likeness[i] >= _RELATED}
-            for slot in entry.stance.picks:
+        for number, related in enumerate(_related_before(latest, len(latest))):
+            teaching = latest[number]
+            near = set(related)
+            for slot in _stance(teaching.text, teaching.kind).picks:
                 near.update(picking[slot])
                 picking[slot].append(number)
-            for other in (self.entries[i] for i in sorted(near)):
-                earlier, later = sorted((entry, other), key=lambda e: e.teachings[-1].at)
-                if later.representative.chance < _FAIRLY_SURE:
-                    continue
-                if stance.revises(later.stance, earlier.stance) or later.opposes(earlier):
-                    entry.conflicts.append(other)
-                    other.conflicts.append(entry)
+            for other in sorted(near):
+                if opposed(teaching, latest[other]):
+                    entries[number].conflicts.append(entries[other])
+                    entries[other].conflicts.append(entries[number])
 
-    def current(self) -> list[Entry]:
+    def current(self, now: datetime) -> list[Entry]:
         """List the lessons that hold in at least one project where they were given."""
-        return [e for e in self.entries if not all(map(e.is_replaced, e.projects))]
-
-    def _in_force(self, project: str | None, *, shared: bool = False) -> list[Entry]:
-        """List the general lessons and the project's own. With `shared`, other projects' too."""
         return [
             entry
-            for entry in (self.current() if shared else self.entries)
-            if (shared or in_project(entry.project, project)) and not entry.is_replaced(project)
+            for entry in self.entries
+            if not (entry.has_ended(now) or all(entry.is_replaced(p, now) for p in entry.projects))
         ]
 
-    def relevant(
-        self, held: Sequence[Entry], text: str, vector: Array, needs: Array, now: datetime
-    ) -> tuple[list[Entry], list[Entry]]:
-        """Choose the rules and the facts of `held` that matter to a request, best first.
-
-        Rules are the weightiest and those near the request; age only lowers their place. Facts are
-        those near it or on a subject that it `needs`, and always the user's name.
-        """
-        request = self._embed(vector, frozenset(words_of(text[:2000])))
-        likeness = (self._embedded @ request).tolist() if self.entries else []
-        near = dict(zip(self.entries, likeness, strict=True))
-        needed = dict(zip(SUBJECTS, needs.tolist(), strict=True))
-        needed |= {name: max(needed[s] for s in (name, *also)) for name, also in _BEARS_ON.items()}
-        rules: dict[Entry, float] = {}
-        facts: dict[Entry, float] = {}
-        for entry in held:
-            if entry.kind == "rule":
-                boost = 1 + self.thresholds.relevance * max(0.0, near[entry] - _UNRELATED)
-                if entry.is_sure or entry.strength * boost >= self.thresholds.briefed:
-                    rules[entry] = entry.weight(now) ** 0.5 * boost
-            elif entry.is_sure or entry.representative.chance >= _FAIRLY_SURE:
-                need = needed.get(entry.representative.subject, 0) / _FACT_NEED
-                worth = max(near[entry] / _FACT_NEARNESS, need) + near[entry]
-                facts[entry] = worth + 1 if "name" in entry.stance.picks else worth
-        best = sorted((e for e in facts if facts[e] >= _FACT_WORTH), key=lambda e: -facts[e])
-        return sorted(rules, key=lambda e: -rules[e]), best[:_MOST_FACTS]
+    def in_force(
+        self, project: str | None, now: datetime, *, shared: bool = False, active: bool = True
+    ) -> list[Entry]:
+        """List the general lessons and the project's own. With `shared`, other projects' too."""
+        entries = self.current(now) if shared else self.active if active else self.entries
+        return [
+            entry
+            for entry in entries
+            if (shared or entry.holds_in(project)) and (entry.is_active or not active)
+            if not (entry.has_ended(now) or entry.is_replaced(project, now))
+        ]
 
 
-def _representative(members: list[Teaching], embedded: Array) -> Teaching:
-    """Choose the member that is most clear and central. Of two, that is the first."""
-    if len(members) <= 2:
-        return members[0]
-    central = embedded @ embedded.mean(axis=0)
-    return members[np.argmax([_quality(t) * c for t, c in zip(members, central, strict=True)])]
+def related_to(said: Teaching, entries: Sequence[Entry]) -> list[Entry]:
+    """Return the lessons that are near a sentence in meaning, or make a choice that it makes."""
+    if not entries:
+        return []
+    cosines = directions([entry.representative for entry in entries]) @ directions([said])[0]
+    slots = _stance(said.text, said.kind).picks.keys()
+    return [
+        entry
+        for entry, cosine in zip(entries, cosines, strict=True)
+        if cosine >= _RELATED or slots & _stance(entry.representative.text, entry.kind).picks.keys()
+    ]
 
 
-def _apart_from_reworded(
-    teachings: list[Teaching],
-) -> tuple[list[Teaching], dict[str, list[Teaching]]]:
-    """Set apart what an edit rewords: it is the edit's evidence, in the edit's project."""
-    edits = {old: t for t in reversed(teachings) for old in t.rewords}
-    rest = []
-    reworded = defaultdict(list)
-    for t in teachings:
-        edit = edits.get(wording(t.text)) if edits and not t.is_outright else None
-        if edit and t.at <= edit.at:
-            reworded[edit.id].append(t.model_copy(update={"project": edit.project}))
-        else:
-            rest.append(t)
-    return rest, reworded
+def meant_by(said: Teaching, entries: Sequence[Entry]) -> Entry | None:
+    """Return the lesson that a sentence speaks of, by its id, or by its words and meaning."""
+    if named := [entry for entry in entries if entry.id[:SHORT_ID] in said.text]:
+        return named[0]
+    if not entries:
+        return None
+    cosines = directions([entry.representative for entry in entries]) @ directions([said])[0]
+    shared = [len(_terms(entry.text) & _terms(said.text)) for entry in entries]
+    scores = cosines + 0.2 * np.minimum(shared, 2)
+    return entries[int(scores.argmax())] if scores.max() >= _LIKELY else None
 
 
-def _differ(one: Entry, other: Entry) -> bool:
-    """Return whether the stances of two lessons keep them from being one."""
-    apart = one.is_sure and other.is_sure and stance.differ_in_scope(one.stance, other.stance)
-    if one.stance.picks and other.stance.picks and not stance.picks_alike(one.stance, other.stance):
-        return True
-    return apart or one.opposes(other) or stance.revises(one.stance, other.stance)
+def _since_the_drop(group: list[Teaching], noted: dict[str, LessonNote]) -> list[Teaching]:
+    """Return the sentences of a group that came after its lesson was last dropped."""
+    notes = filter(None, (noted.get(wording(t.text)) for t in group)) if noted else ()
+    dropped = max(filter(None, (note.dropped_at for note in notes)), default=None)
+    return [teaching for teaching in group if teaching.at > dropped] if dropped else group
 
 
-def _likeness_rows(embedded: Array) -> Iterator[Array]:
-    """Yield each row's likeness to all before it, and to a few after."""
-    for start in range(0, len(embedded), _BLOCK):
-        yield from embedded[start : start + _BLOCK] @ embedded[: start + _BLOCK].T
+def _related_before(teachings: Sequence[Teaching], most: int) -> Iterator[list[int]]:
+    """Yield for each teaching the places of the related ones before it, the nearest first."""
+    vectors = directions(teachings)
+    for start in range(0, len(vectors), _BLOCK):
+        block = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T
+        for number, cosines in enumerate(block, start):
+            related = np.flatnonzero(cosines[:number] >= _RELATED)
+            yield related[np.argsort(-cosines[related], kind="stable")][:most].tolist()

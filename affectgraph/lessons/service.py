@@ -1,60 +1,95 @@
-"""One user's lessons: list, teach, edit and drop them."""
+"""One user's lessons: list, teach, accept, edit and drop them."""
 
 import threading
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from typing import get_args
 
 from cachetools import LRUCache
 
 from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.index import Entry, LessonIndex, Thresholds
+from affectgraph.lessons import quotes
+from affectgraph.lessons.decisions import Decisions
+from affectgraph.lessons.index import Entry, LessonIndex
 from affectgraph.loaders.projects import KnownProjects, project_named
-from affectgraph.model.lessons import Lesson
-from affectgraph.model.limits import MAX_LESSON, check_count, check_name, check_text
+from affectgraph.model.lessons import SHORT_ID, Lesson, Status
+from affectgraph.model.limits import MAX_LESSON, check_choice, check_count, check_name, check_text
 from affectgraph.model.messages import digest
 from affectgraph.model.redaction import redact
-from affectgraph.model.teachings import LessonNote, Teaching, wording
+from affectgraph.model.teachings import LessonNote, Teaching, Voucher, withdrawn_wording, wording
 from affectgraph.model.text import printable
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.when import end_date
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
 _KEPT_INDEXES = 64
 
 
+class Known:
+    """The lessons and the decisions that some teachings make."""
+
+    def __init__(
+        self, teachings: Sequence[Teaching], notes: Sequence[LessonNote], reader: LessonReader
+    ) -> None:
+        self.teachings = teachings
+        self.notes = notes
+        self.index = LessonIndex(teachings, notes, reader)
+        self.decisions = Decisions([one for one in teachings if one.kind == "decision"])
+        times = [*(one.at for one in teachings), *filter(None, (note.dropped_at for note in notes))]
+        self.last_at = max(times, default=None)
+
+
+def _load(view: View, reader: LessonReader) -> Known:
+    """Load a user's teachings, each under the name that its project now has."""
+    teachings, notes = lessons.taught(view.reads)
+    canonical = cache(KnownProjects(view.persona.projects).canonical)
+    teachings = [
+        t.model_copy(update={"project": canonical(t.project)})
+        if t.project and canonical(t.project) != t.project
+        else t
+        for t in teachings
+    ]
+    return Known(teachings, notes, reader)
+
+
 class LessonIndexes:
     """Caches the lesson index of each user served lately, until their lessons change."""
 
     def __init__(self) -> None:
-        self._kept: LRUCache[str, tuple[str, LessonIndex]] = LRUCache(_KEPT_INDEXES)
+        self._kept: LRUCache[str, tuple[str, Known]] = LRUCache(_KEPT_INDEXES)
         self._lock = threading.Lock()
 
-    def of(self, view: View, reader: LessonReader) -> LessonIndex:
-        """Return a user's index, built anew if it is stale."""
+    def of(self, view: View, reader: LessonReader, *, as_then: bool) -> Known:
+        """Return a user's lessons and decisions.
+
+        With `as_then`, that is only what was known at the view's time.
+
+        A call is dated by the clock, but it follows the last event. So it is known at any time
+        that is not before that event.
+        """
         with self._lock:
-            stamp, index = self._kept.get(view.reads.user, ("", None))
-        if index is None or stamp != view.persona.taught:
-            teachings, notes = lessons.taught(view.reads)
-            canonical = cache(KnownProjects(view.persona.projects).canonical)
-            teachings = [
-                t.model_copy(update={"project": canonical(t.project)})
-                if t.project and canonical(t.project) != t.project
-                else t
-                for t in teachings
-            ]
-            thresholds = Thresholds(*reader.weights["dials"].tolist())
-            index = LessonIndex(teachings, notes, reader.weights["common"], thresholds)
+            stamp, known = self._kept.get(view.reads.user, ("", None))
+        if known is None or stamp != view.persona.taught:
+            known = _load(view, reader)
             with self._lock:
-                self._kept[view.reads.user] = view.persona.taught, index
-        return index
+                self._kept[view.reads.user] = view.persona.taught, known
+        now = view.now
+        if not as_then or known.last_at is None or known.last_at <= now:
+            return known
+        if all(scenario.last_at <= now for scenario in view.reads.recent(1, None, None)):
+            return known
+        notes = [note for note in known.notes if not note.dropped_at or note.dropped_at <= now]
+        return Known([one for one in known.teachings if one.at <= now], notes, reader)
 
 
 class Lessons:
-    """One user's `lessons`, `teach`, `edit_lesson` and `drop_lesson`."""
+    """One user's `lessons`, `teach`, `accept_lesson`, `edit_lesson` and `drop_lesson`."""
 
     def __init__(
         self, writes: Writes, views: Views, indexes: LessonIndexes, *, shared: bool
@@ -70,57 +105,68 @@ class Lessons:
         return self._writes.preparer.finder.reader
 
     def index(self, view: View) -> LessonIndex:
-        """Return all the user's lessons, clustered."""
-        return self._indexes.of(view, self.reader)
+        """Return all the user's lessons."""
+        return self._indexes.of(view, self.reader, as_then=False).index
 
-    def _in_force(self, view: View, project: str | None) -> list[Entry]:
-        """List the lessons that hold in a project, or in none, and that no boundary hides."""
-        return _allowed(view, self.index(view).in_force(project, shared=self._shared))
+    def known_then(self, view: View) -> Known:
+        """Return the lessons and the decisions that were known at the view's time."""
+        return self._indexes.of(view, self.reader, as_then=True)
 
-    def held(self, view: View, project: str | None) -> list[Entry]:
-        """List a project's lessons with the general ones, or with no project all. Best first."""
-        index = self.index(view)
-        held = self._in_force(view, project) if project else _allowed(view, index.current())
+    def active(self, view: View, index: LessonIndex, project: str | None) -> list[Entry]:
+        """List the active lessons that hold in a project, or in none, the weightiest first."""
+        held = _allowed(view, index.in_force(project, view.now, shared=self._shared))
         return sorted(held, key=lambda entry: -entry.weight(view.now))
 
-    def listed(self, view: View, project: str | None, limit: int) -> list[Lesson]:
-        """Return the first of `held`, for the project that a caller names."""
+    def held(self, view: View, project: str | None) -> list[Entry]:
+        """List a project's lessons with the general ones, or with no project all.
+
+        The active ones come first, and each kind by weight.
+        """
+        index = self.index(view)
+        now = view.now
+        if project:
+            held = index.in_force(project, now, shared=self._shared, active=False)
+        else:
+            held = index.current(now)
+        return sorted(_allowed(view, held), key=lambda e: (not e.is_active, -e.weight(now)))
+
+    def listed(
+        self, view: View, project: str | None, limit: int, status: Status | None
+    ) -> list[Lesson]:
+        """Return the first of `held` that have the status, for the project that a caller names."""
         limit = check_count(limit, "limit", 1, 100_000)
-        return [e.lesson(view.now) for e in self.held(view, resolved(view, project))[:limit]]
+        held = self.held(view, resolved(view, project))
+        if status is not None:
+            is_active = check_choice(status, "status", get_args(Status)) == "active"
+            held = [entry for entry in held if entry.is_active == is_active]
+        return [entry.lesson(view.now) for entry in held[:limit]]
 
-    def founded(self, view: View, project: str | None) -> list[Lesson]:
-        """List the lessons in force that are sure enough to give with any request, best first."""
-        least = self.index(view).thresholds.briefed
-        sure = (e for e in self._in_force(view, project) if e.is_sure or e.strength >= least)
-        return [e.lesson(view.now) for e in sorted(sure, key=lambda e: -e.weight(view.now))]
+    def _entries(self, now: datetime) -> list[Entry]:
+        return self._views.as_of(now, self.index).entries
 
-    def relevant(
-        self, view: View, text: str, project: str | None
-    ) -> tuple[list[Entry], list[Entry]]:
-        """Return the rules and the facts that matter to a request, best first."""
-        # A call of `teach` has no time of its own but the clock's, so it holds at any time.
-        in_force = self._in_force(view, project)
-        held = [e for e in in_force if e.is_outright or e.teachings[0].at <= view.now]
-        if not held:
-            return [], []
-        vector = self.reader.vector(text)
-        return self.index(view).relevant(held, text, vector, self.reader.needs(vector), view.now)
-
-    def _find(self, lesson_id: str, now: datetime) -> Entry:
-        """Find a lesson by the id of any of its teachings, since its own id may change."""
-        lesson_id = check_name(lesson_id, "The lesson id")
-        for entry in self._views.as_of(now, self.index).entries:
-            if any(teaching.id == lesson_id for teaching in entry.teachings):
-                return entry
-        raise NotFoundError(
-            f"There is no lesson {lesson_id!r}. `affectgraph lessons` lists the ids."
-        )
+    def find(self, lesson_id: str, now: datetime) -> Entry:
+        """Find a lesson by its id, the start of that, or the id of a sentence that gave it."""
+        given = check_name(lesson_id, "The lesson id")
+        entries = self._entries(now)
+        found = [entry for entry in entries if entry.id == given] or [
+            entry
+            for entry in entries
+            if (len(given) >= SHORT_ID and entry.id.startswith(given))
+            or any(teaching.id == given for teaching in entry.teachings)
+        ]
+        if len(found) > 1:
+            raise InvalidInputError(f"Several lessons' ids start with {given!r}. Give more of it.")
+        if not found:
+            raise NotFoundError(
+                f"There is no lesson {given!r}. `affectgraph lessons` lists the ids."
+            )
+        return found[0]
 
     def teachings_of(self, lesson_id: str, now: datetime) -> list[Teaching]:
         """List each time that a lesson was given. One that was dropped is found too."""
         stored = self._views.as_of(now, lambda view: lessons.taught(view.reads)[0])
         try:
-            ids = {teaching.id for teaching in self._find(lesson_id, now).teachings}
+            ids = {teaching.id for teaching in self.find(lesson_id, now).teachings}
         except NotFoundError:
             if all(teaching.id != lesson_id for teaching in stored):
                 raise
@@ -130,61 +176,153 @@ class Lessons:
             t for t in stored if t.id in ids or (t.scenario_id and wording(t.text) in sentences)
         ]
 
-    def _store_outright(
-        self, text: str, project: str | None, at: datetime, by: str, edits: Entry | None = None
+    def teach(
+        self,
+        text: str,
+        project: str | None,
+        at: datetime,
+        *,
+        until: datetime | None = None,
+        by: Voucher = "call",
+        quoted: Sequence[str] = (),
     ) -> Lesson:
-        """Store a teaching that a call gives, in place of those that calls gave to `edits`."""
-        text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
-        if not any(map(str.isalnum, text)):
-            raise InvalidInputError(
-                "The lesson is empty. Say it in a sentence, such as 'Use tabs.'"
-            )
-        (sense,) = self.reader.read([text])
-        earlier = edits.teachings if edits else []
+        """Store a lesson that a call gives, and return it. One with those words is accepted.
+
+        `quoted` are the sentences of the user's that a model has worded so.
+        """
+        text = lesson_text(text)
+        named = project_named(project)
+        if quoted and not until:  # the model may have left the user's limit out
+            until = end_date(" ".join(quoted), at)
+        place = self._views.as_of(at, lambda view: resolved(view, named))
+        words = {wording(sentence) for sentence in (text, *quoted)}
+        for entry in self._entries(at):
+            own = {wording(one) for one in (entry.text, *(t.text for t in entry.said))}
+            if words.isdisjoint(own) or not (entry.project == place or quoted):
+                continue
+            if by != "call" and (entry.is_settled or by == "model"):
+                return entry.lesson(at)  # a model does not overrule what is there
+            return self._store(text, named, at, until, by, entry, quoted)
+        return self._store(text, named, at, until, by, None, quoted)
+
+    def edit(
+        self,
+        lesson_id: str,
+        text: str | None,
+        project: str | None,
+        at: datetime,
+        *,
+        by: Voucher = "call",
+        quoted: Sequence[str] = (),
+    ) -> Lesson:
+        """Accept a lesson, perhaps reworded or moved. An empty `project` makes it general."""
+        old = self.find(lesson_id, at)
+        scope = old.project if project is None else project_named(project or None)
+        text = old.text if text is None else lesson_text(text)
+        return self._store(
+            text, scope, at, old.until if text == old.text else None, by, old, quoted
+        )
+
+    def teach_quoting(self, text: str, quote: str, project: str | None, at: datetime) -> Lesson:
+        """Store a model's wording of a rule as active, if the user's quoted words back it."""
+        found = self._views.as_of(at, lambda view: quotes.find_quote(view, quote))
+        quotes.check_wording(lesson_text(text), found, self.reader)
+        return self.teach(text, project, at, by="quoted", quoted=self._teaching_parts(found))
+
+    def change_quoting(self, lesson_id: str, text: str | None, quote: str, at: datetime) -> Lesson:
+        """Reword a lesson for a model, or with no text drop it, if the user's words ask for it."""
+        found = self._views.as_of(at, lambda view: quotes.find_quote(view, quote))
+        quotes.check_about(self.find(lesson_id, at), found, self.reader)
+        if text is None:
+            return self.drop(lesson_id, at)
+        old = self.find(lesson_id, at).text
+        quotes.check_wording(lesson_text(text), found._replace(before=old), self.reader)
+        return self.edit(lesson_id, text, None, at, by="quoted", quoted=self._teaching_parts(found))
+
+    def _teaching_parts(self, quote: quotes.Quote) -> list[str]:
+        """Return the quoted sentences, and the parts of them that are stored as teachings."""
+        readings = self.reader.candidates(quote.sentences).values()
+        return [*quote.sentences, *(one.text for found in readings for one in found)]
+
+    def _store(
+        self,
+        text: str,
+        project: str | None,
+        at: datetime,
+        until: datetime | None,
+        by: Voucher,
+        edits: Entry | None,
+        quoted: Sequence[str],
+    ) -> Lesson:
+        """Store a call's teaching, in place of the one that `edits` had."""
+        (reading,) = self.reader.read([text])
+        said = [*quoted, *(teaching.text for teaching in edits.said)] if edits else quoted
+        old_call = edits.call if edits else None
+        at = max(at, edits.last_at) if edits else at
+        taken = {entry.id for entry in self._entries(at)}
 
         def work(writer: Writer) -> str:
+            ledger = writer.ledger
             name = project
             if name and not (edits and name == edits.project):
-                KnownProjects(writer.ledger.persona.projects).resolve(name)  # it may be ambiguous
                 name = writer.add_project(name)
+            own_id = digest(by, name, wording(text))[:12]
+            if edits or own_id in taken:
+                own_id = digest(own_id, edits.id if edits else at)[:12]
             new = Teaching(
-                **sense._asdict() | {"chance": 1, "clarity": 1},
-                id=digest(by, name, wording(text))[:12],
+                **reading._asdict() | {"chance": 1, "clarity": 1},
+                id=own_id,
+                lesson_id=edits.id if edits else own_id,
                 by=by,
                 project=name,
                 at=at,
-                rewords=tuple(sorted({wording(t.text) for t in earlier if not t.is_outright})),
+                until=until or end_date(text, at, is_fact=reading.kind == "fact"),
+                rewords=tuple(
+                    sorted({*map(wording, said), *(old_call.rewords if old_call else ())})
+                ),
             )
-            erasure.withdraw_teachings(
-                writer.ledger, [t for t in earlier if t.is_outright and t.id != new.id]
-            )
-            writer.ledger.put_teachings([new])
-            return new.id
+            if old_call and old_call.id != new.id:
+                erasure.withdraw_teachings(ledger, [old_call])
+            if edits:
+                ledger.put_notes(_notes_of_change(edits, text, at))
+            ledger.put_teachings([new])
+            return new.lesson_id
 
-        return self._find(self._writes.transact([], work), at).lesson(at)
-
-    def teach(self, text: str, project: str | None, at: datetime, by: str = "call") -> Lesson:
-        """Store a lesson that a call gives outright, and return it."""
-        return self._store_outright(text, project_named(project), at, by)
-
-    def edit(self, lesson_id: str, text: str | None, project: str | None, at: datetime) -> Lesson:
-        """Reword or move a lesson, and keep its evidence. An empty `project` makes it general."""
-        old = self._find(lesson_id, at)
-        scope = old.project if project is None else project_named(project or None)
-        at = max(at, old.teachings[-1].at)
-        return self._store_outright(old.text if text is None else text, scope, at, "call", old)
+        if project:
+            self._views.as_of(at, lambda view: resolved(view, project))  # it may be ambiguous
+        return self.find(self._writes.transact([], work), at).lesson(at)
 
     def drop(self, lesson_id: str, at: datetime) -> Lesson:
         """Withdraw a lesson until the user gives it again, and return it."""
-        entry = self._find(lesson_id, at)
-        notes = [LessonNote(id=wording(t.text), dropped_at=max(at, t.at)) for t in entry.teachings]
+        entry = self.find(lesson_id, at)
+        when = max(at, entry.last_at)
+        notes = _notes_of_change(entry, "", when)
+        notes += [LessonNote(id=wording(said.text), dropped_at=when) for said in entry.said]
 
         def work(writer: Writer) -> None:
             writer.ledger.put_notes(notes)
-            erasure.withdraw_teachings(writer.ledger, [t for t in entry.teachings if t.is_outright])
+            erasure.withdraw_teachings(writer.ledger, [entry.call] if entry.call else [])
 
         self._writes.transact([], work)
         return entry.lesson(at)
+
+
+def _notes_of_change(old: Entry, text: str, at: datetime) -> list[LessonNote]:
+    """Note that a lesson's text is withdrawn, unless it is `text`, and any retraction met."""
+    notes = []
+    if wording(old.text) != wording(text):
+        notes.append(LessonNote(id=withdrawn_wording(old.text), dropped_at=at))
+    if said := old.retraction:
+        notes.append(LessonNote(id=wording(said.text), dropped_at=max(at, said.at)))
+    return notes
+
+
+def lesson_text(text: str) -> str:
+    """Check a lesson's text, and return it redacted and on one line."""
+    text = " ".join(printable(redact(check_text(text, "The lesson", MAX_LESSON))).split())
+    if not any(map(str.isalnum, text)):
+        raise InvalidInputError("The lesson is empty. Say it in a sentence, such as 'Use tabs.'")
+    return text
 
 
 def resolved(view: View, project: str | None) -> str | None:
@@ -197,4 +335,4 @@ def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
     if not view.persona.boundaries:
         return entries
     shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
-    return [entry for entry in entries if entry.teachings[0].id in shown]
+    return [entry for entry in entries if entry.id in shown]

@@ -22,7 +22,7 @@ from affectgraph.loaders.sources import as_paths, sources_of
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.wiring import Engine, Parts
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
-from affectgraph.model.lessons import Briefing, Digest, Lesson
+from affectgraph.model.lessons import Briefing, Digest, Lesson, Status
 from affectgraph.model.limits import check_count, check_name, check_time
 from affectgraph.model.messages import Message
 from affectgraph.model.recall import Hit, Intent
@@ -491,27 +491,41 @@ class Memory:
         max_chars: int = 1500,
         skip: Sequence[str] = (),
         now: datetime | None = None,
+        *,
+        can_teach: bool = False,
     ) -> Briefing:
         """Compose what an agent should know before it answers `text`. Give the agent `.prompt`.
 
         It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
-        the agent has been given already.
+        the agent has been given already. `can_teach` says that the agent has the MCP tools, so that
+        it may be asked to word a new rule.
         """
         if is_opted_out(self.settings.home, project_named(project)):
             return Briefing()
-        return self._read(
-            now, self._parts.briefings.brief, text, scenario, project, max_chars, skip
-        )
+        brief = partial(self._parts.briefings.brief, can_teach=bool(can_teach))
+        return self._read(now, brief, text, scenario, project, max_chars, skip)
 
     def lessons(
-        self, project: str | None = None, limit: int = 20, *, now: datetime | None = None
+        self,
+        project: str | None = None,
+        limit: int = 20,
+        status: Status | None = None,
+        *,
+        now: datetime | None = None,
     ) -> list[Lesson]:
-        """List the standing rules and lasting facts, best first: all, or those of a project."""
-        return self._read(now, self._parts.lessons.listed, project, limit)
+        """List the rules and facts of a project, or all: the active ones, then the suggested."""
+        return self._read(now, self._parts.lessons.listed, project, limit, status)
 
-    def teach(self, text: str, project: str | None = None) -> Lesson:
-        """Store a rule or a fact as a lesson. With no project it holds everywhere."""
-        return self._parts.lessons.teach(text, self._opted_in(project), self._time(None))
+    def teach(
+        self, text: str, project: str | None = None, *, until: datetime | None = None
+    ) -> Lesson:
+        """Store a rule or a fact as an active lesson. With no project it holds everywhere."""
+        end = self._times(until=until).get("until")
+        return self._parts.lessons.teach(text, self._opted_in(project), self._time(None), until=end)
+
+    def accept_lesson(self, id: str) -> Lesson:
+        """Make a suggested lesson active, so that it is briefed."""
+        return self.edit_lesson(id)
 
     def edit_lesson(self, id: str, text: str | None = None, project: str | None = None) -> Lesson:
         """Reword a lesson or move it, and keep its evidence. The project "" makes it general."""

@@ -53,6 +53,7 @@ class AsyncMemory:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    accept_lesson = _threaded(Memory.accept_lesson)
     advise = _threaded(Memory.advise)
     archive = _threaded(Memory.archive)
     audit = _threaded(Memory.audit)

@@ -14,7 +14,7 @@ GROUPS = {
     "relate set_domain",
     "reads": "recall understand scenario thread scenarios state why advise domains projects "
     "persona standing",
-    "lessons": "brief lessons teach edit_lesson drop_lesson digest",
+    "lessons": "brief lessons teach accept_lesson edit_lesson drop_lesson digest",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
     "storage": "decay correct rederive rebuild stats archive restore pin forget "
     "forget_lesson forget_user",

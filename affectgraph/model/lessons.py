@@ -9,12 +9,16 @@ from affectgraph.model.results import Precedent, Strategy
 from affectgraph.model.scenarios import Ending
 from affectgraph.model.teachings import LessonKind
 
+Status = Literal["active", "suggested"]
+SHORT_ID = 6
+"""How many characters of a lesson's id a briefing shows."""
 Trend = Literal["not briefed", "too early", "less", "no less"]
 
 
 class Lesson(Record):
     """A standing rule or a lasting fact, in the user's own words. With no `project` it is general.
 
+    Only one whose `status` is active is briefed, and none after `until`.
     `conversations` and `corrections` count where it was given. `replaces` holds the lessons that
     the user changed their mind about. `by_model` marks one that only a model has given so far.
     """
@@ -22,7 +26,9 @@ class Lesson(Record):
     id: str
     text: str
     kind: LessonKind
+    status: Status = "active"
     project: str | None
+    until: datetime | None = None
     evidence: list[Evidence]
     weight: float
     conversations: int
@@ -40,8 +46,11 @@ class BriefingItem(Record):
     """One line of a briefing. Pass its `id` in `skip`, and it is not given again."""
 
     id: str
-    kind: Literal["rule", "fact", "precedent", "strategy", "promise", "child", "standing"]
+    kind: Literal[
+        "rule", "fact", "decision", "precedent", "strategy", "promise", "child", "standing", "ask"
+    ]
     text: str
+    evidence: list[Evidence] = []
 
 
 class Briefing(Record):

@@ -2,13 +2,16 @@
 
 import hashlib
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal
 
 from affectgraph.model.base import Record
 
 LessonKind = Literal["rule", "fact"]
-LEAST_CHANCE = 0.1
-"""A sentence this unsure is no lesson yet. It is kept, as it becomes one by being repeated."""
+TeachingKind = Literal["rule", "fact", "decision", "retraction"]
+Voucher = Literal["words", "gate", "call", "quoted", "model"]
+LEAST_CHANCE = 0.07
+"""A sentence that is less likely to be a lesson is not stored as one."""
 SUBJECTS = (
     *("project", "name", "home", "job", "contact", "age", "food", "health", "family", "pet"),
     *("transport", "money", "schedule", "skill", "device", "leisure", "faith"),
@@ -16,42 +19,59 @@ SUBJECTS = (
 """What a fact can be about. All but the first are personal."""
 
 
+def letters(text: str) -> str:
+    """Return a text without its spacing, punctuation and case."""
+    return "".join(filter(str.isalnum, text.casefold())) or text
+
+
+@lru_cache(maxsize=20_000)
 def wording(text: str) -> str:
-    """Hash a sentence, ignoring its spacing, punctuation and case."""
-    letters = "".join(filter(str.isalnum, text.casefold())) or text
-    return hashlib.sha256(letters.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+    """Hash a sentence's letters."""
+    return hashlib.sha256(letters(text).encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def withdrawn_wording(text: str) -> str:
+    """Return the id of the note that a lesson with this text was dropped or reworded."""
+    return f"was-{wording(text)}"
 
 
 class Teaching(Record):
-    """One time that a lesson was given. A lesson is the teachings that say the same.
+    """One time that a lesson was given, a decision made or a rule taken back.
 
-    `chance` is how likely the sentence is a lesson at all, and `clarity` that it makes sense alone.
-    `cost` is how bad the user felt on saying it. `by` says what vouches for it: the user's `words`,
-    a belief that the `gate` accepted, a `call` of `teach`, or only a `model`. The last two have no
-    scenario, and a `project` of their own, as has one that was given after a conversation moved.
-    An edit `rewords` earlier sentences, by their `wording`.
+    `chance` is how likely the sentence is of its `kind`, and `clarity` that it plainly stands and
+    makes sense alone. `cost` is how bad the user felt on saying it. A decision's `context` holds
+    the terms of its topic until then, and `context_vector` that topic's direction.
+
+    `by` says what vouches for it: the user's `words`, a belief that the `gate` accepted, a `call`,
+    a model that `quoted` the user, or only a `model`. The last three have no scenario, and a
+    `project` of their own, as has one that was given after a conversation moved. One of them that
+    edits or accepts a lesson keeps its `lesson_id`, and `rewords` its sentences, by `wording`.
     """
 
     id: str = ""
     text: str
-    kind: LessonKind
+    kind: TeachingKind
     subject: str = ""
     chance: float
     clarity: float
     vector: bytes
     at: datetime
-    by: Literal["words", "gate", "call", "model"] = "words"
+    by: Voucher = "words"
     scenario_id: str | None = None
     event_id: str = ""
     project: str | None = None
     cost: float = 0
     corrected: bool = False
     rewords: tuple[str, ...] = ()
+    lesson_id: str = ""
+    until: datetime | None = None
+    context: str = ""
+    context_vector: bytes = b""
 
     @property
     def is_outright(self) -> bool:
         """Return whether a call gave it, and not a conversation."""
-        return self.by in ("call", "model")
+        return self.by in ("call", "quoted", "model")
 
 
 class LessonNote(Record):

@@ -12,6 +12,7 @@ from affectgraph.model.recall import Hit, Neighbour
 from affectgraph.model.results import Cause, Precedent
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.standings import Sign
+from affectgraph.model.teachings import Teaching
 from affectgraph.understand.cues import is_personal, sets_boundary
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
     Precedent: lambda past: [past.title, past.trouble, past.ended_by],
     Work: lambda work: [work.title, work.trouble, work.fix],
     Lesson: lambda lesson: [lesson.text],
+    Teaching: lambda decision: [decision.text],
     Cause: lambda cause: [cause.quote],
     Sign: lambda sign: [sign.quote],
     Expectation: lambda expectation: [expectation.promise],

@@ -16,7 +16,7 @@ from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
 
-VERSION = 1
+VERSION = 2
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply

@@ -1,14 +1,19 @@
-"""Read which sentences are standing rules or lasting facts. See training/train_lessons.py."""
+"""Read which sentences are standing rules, lasting facts, decisions or retractions.
+
+training/train_lessons.py trains the weights.
+"""
 
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from affectgraph.model.scenarios import Array, pack
-from affectgraph.model.teachings import SUBJECTS, LessonKind
+from affectgraph.model.teachings import LEAST_CHANCE, SUBJECTS, TeachingKind
 from affectgraph.model.text import count_words
 from affectgraph.understand.cues import is_question
 from affectgraph.understand.local_models import (
@@ -19,7 +24,7 @@ from affectgraph.understand.local_models import (
     sigmoid,
 )
 
-# Wordings that mark a standing wish, and that the models have seen too seldom.
+# Wordings by which a sentence, or a clause within one, says that it stands.
 _OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|remember|you (?:should|must)|we) )"
 _ANNOUNCED = re.compile(
     rf"{_OPENS}(?:always|never(?! ?mind| again)|don'?t ever|remember to|make sure to always)"
@@ -31,17 +36,12 @@ _ANNOUNCED = re.compile(
     r"|^(?:[请請]?(?:以[后後]|今[后後]|[记記]住)|每次.{0,12}都)|永[远遠]不要|一律|[从從][现現]在[起开開]",
     re.IGNORECASE,
 )
-_FORBIDS = re.compile(
-    rf"{_OPENS}(?:don'?t|do not|stop|avoid) (?!know|think|see|understand|have|worry|need|care)"
-    r"|^(?:use|prefer) .{1,30}\b(?:not|instead of|over)\b|^i prefer\b|\bcall me\b|^叫我",
-    re.IGNORECASE,
-)
 _IN_PASSING = re.compile(
     r"\b(?:yet|for now|this time|today|tonight|right now|later|ones?|back)\b|[?？]$"
     r"|\b(?:do|does|change|touch) (?:it|that|this)\b|[暂暫][时時]|[这這]次|[吗嗎]$|再[说說]",
     re.IGNORECASE,
 )
-# Such an order is often repeated, and would do harm if it were taken to stand.
+# Go-aheads and exceptions are repeated often, and would fill the suggestions.
 _GO_AHEAD = re.compile(
     r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we)"
     r"|we should|do a)\W+)*"
@@ -58,14 +58,6 @@ _THIS_ONCE = re.compile(
     r"|[这這]次|[暂暫][时時]|^[别別]急|不要[这這那][个個]",
     re.IGNORECASE,
 )
-_CHECK = (
-    r"(?:lint\w*|formatter|formatting|type[ -]?check\w*|typecheck|[类類]型[检檢]查|格式[检檢]查)"
-)
-_LEFT_UNDONE = re.compile(
-    rf"(?:\b(?:fix|run)\b|修|跑).{{0,15}}{_CHECK}|{_CHECK}.{{0,20}}(?:fail|broke|[没沒不]通?[过過]|[报報][错錯]|挂)",
-    re.IGNORECASE,
-)
-_RUN_IT = re.compile(r"(?:please |can you )?run|.{0,12}跑", re.IGNORECASE)
 
 # What is said in passing, within a sentence that is mainly about something else.
 _CLAUSE_BREAK = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
@@ -76,8 +68,9 @@ _OF_ONESELF = re.compile(
     r"(?:i|i'm|i've|my|we|we've|as an?|call me)\b|我|家[里裡]|叫我", re.IGNORECASE
 )
 _CONDITION = re.compile(
-    r"\W*(?:if|when\w*|before|after|once|unless|in|for|on|with|imagine|suppose)\b"
-    r"|如果|假[如设設]|要是|.*(?:[时時]候?|[话話前后後里裡中])[，,]$",
+    r"\W*(?:if|when\w*|before|after|once|unless|in|for|on|with|imagine|suppose"
+    r"|until|till|through|while|during|today|this \w+)\b"
+    r"|如果|假[如设設]|要是|今天|[这這本]个?[周週月]|.*(?:[时時]候?|[话話前后後里裡中])[，,]$",
     re.IGNORECASE,
 )
 _TASK = re.compile(
@@ -85,100 +78,149 @@ _TASK = re.compile(
 )
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
+HEADS = ("rule", "fact", "clear", "decision", "grant", "retraction")
+"""The first outputs of each model. Those of the `SUBJECTS` follow."""
+_RULE, _FACT, _CLEAR, _DECISION, _GRANT, _RETRACTION = range(len(HEADS))
 _TUNED_SHARE = 0.55
 _FROZEN_SHARE = 0.3
 _NGRAM_SHARE = 0.15
-_RULE, _FACT, _CLEAR = range(3)  # the first logits
-_WORTH_ENCODING = 0.03
-_FAMILIARITY = 5
-_USUAL_FAMILIARITY = 0.5
+_WORTH_ENCODING = 0.045
+# Added to the logits of a rule and of being clear. Both help on people who were not trained on.
+_ANNOUNCED_BONUS = 3.5
+_FAMILIARITY_BONUS = 3
+_LEAST_DECISION = 0.05
+_LIKELY = 0.5
+_DOUBTFUL = 0.35
 _BATCH = 64
+_LEAST_COMMON = 0.45
+_COMMON_SPREAD = 0.05
 _PRIVATE_LIFE = [SUBJECTS.index(s) for s in ("home", "food", "health", "family", "pet", "faith")]
 
 
+class Thresholds(NamedTuple):
+    """What training/train_thresholds.py tunes.
+
+    Two sentences are one lesson from the probability `same`. A lesson is suggested from the chance
+    `listed`. It is active from the clarity `sure`, or if two conversations
+    each gave it with the clarity `repeated`.
+    """
+
+    same: float
+    listed: float
+    sure: float
+    repeated: float
+
+
 class SentenceReading(NamedTuple):
-    """What a sentence would be as a lesson. The fields are a `Teaching`'s."""
+    """What a sentence would be as a teaching. The fields are a `Teaching`'s."""
 
     text: str
-    kind: LessonKind
+    kind: TeachingKind
     subject: str
     chance: float
     clarity: float
     vector: bytes
 
 
+class Judged(NamedTuple):
+    """A sentence as a lesson, and the chances that it is something else."""
+
+    lesson: SentenceReading
+    decision: float
+    grant: float
+    retraction: float
+
+    def teachings(self) -> list[SentenceReading]:
+        """Return each thing that the sentence may be: a lesson first, if it may be one."""
+        lesson = self.lesson
+        found = [lesson] if lesson.chance >= max(LEAST_CHANCE, self.retraction) else []
+        if self.retraction >= _LIKELY:
+            found.append(lesson._replace(kind="retraction", chance=self.retraction))
+        elif self.decision >= _LEAST_DECISION:
+            found.append(lesson._replace(kind="decision", chance=self.decision))
+        return found
+
+
 class LessonReader(TrainedReader):
     """Blends a tuned copy of the default encoder's upper half with two linear models.
 
-    Each gives the logits of a rule, of a fact and of making sense alone, then of the `SUBJECTS`.
-    A sentence that is like a rule which many people give is the likelier to be one.
+    A sentence is the likelier to be a rule if it says so, or is like one that many people give.
     """
 
     kind = "lessons"
     file = WEIGHTS
+
+    @cached_property
+    def thresholds(self) -> Thresholds:
+        """Return the thresholds that were tuned with the weights."""
+        return Thresholds(*self.weights["thresholds"].tolist())
 
     def candidates(self, sentences: Sequence[str]) -> dict[str, list[SentenceReading]]:
         """Map each sentence to what it might teach. The n-grams rule out most without encoding."""
         parts = {sentence: _asides(sentence) for sentence in sentences}
         texts = {text for one, (own, rule) in parts.items() for text in (*own, rule or one)}
         likely = sorted(filter(self._is_worth_encoding, texts), key=lambda text: (len(text), text))
-        senses = dict(zip(likely, self.read(likely), strict=True))
+        judged = dict(zip(likely, self.judge(likely), strict=True))
         found = {}
         for sentence, (own, rule) in parts.items():
-            facts = [senses[text] for text in own if text in senses and _is_personal(senses[text])]
-            whole = senses.get(rule or sentence)
+            facts = [judged[text].lesson for text in own if text in judged]
+            facts = [fact for fact in facts if _is_personal(fact)]
+            whole = judged.get(rule or sentence)
             asks = sentence.endswith(("?", "？", "吗")) or _TASK.search(sentence)
-            if whole and _is_personal(whole) and not asks:  # an address has commas too
+            if whole and _is_personal(whole.lesson) and not asks:  # an address has commas too
                 facts = []
-            if whole and (not facts or (whole.kind == "rule" and _wording_bonus(whole.text))):
-                facts.insert(0, whole)
-            found[sentence] = facts
+            is_rule = whole and whole.lesson.kind == "rule" and whole.lesson.chance >= _LIKELY
+            found[sentence] = (
+                whole.teachings() + facts if whole and (is_rule or not facts) else facts
+            )
         return found
 
     def _is_worth_encoding(self, sentence: str) -> bool:
-        if _wording_bonus(sentence):
-            return True
-        if _GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence):
+        if not _is_announced(sentence) and (
+            _GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence)
+        ):
             return False
-        if _is_about_a_check(sentence) or sentence.startswith(("I'm", "I am")):
-            return True
-        return bool(sigmoid(self._ngram_logits(sentence)[:2]).sum() >= _WORTH_ENCODING)
+        chances = sigmoid(self._ngram_logits(sentence)[[_RULE, _FACT, _DECISION, _RETRACTION]])
+        return bool(chances.sum() >= _WORTH_ENCODING)
 
     def read(self, sentences: Sequence[str]) -> list[SentenceReading]:
         """Read each sentence as a lesson."""
-        found: list[SentenceReading] = []
+        return [judged.lesson for judged in self.judge(sentences)]
+
+    def judge(self, sentences: Sequence[str]) -> list[Judged]:
+        """Run the models on each sentence."""
+        found: list[Judged] = []
         for start in range(0, len(sentences), _BATCH):
             batch = sentences[start : start + _BATCH]
             trunks = self.model.trunk(batch)
             tops = self.model.top(trunks, self.name, self.weights)
-            found += map(self._sense, batch, dense_features(self.model, batch), trunks, tops)
+            found += map(self._blend, batch, dense_features(self.model, batch), trunks, tops)
         return found
 
-    def _sense(self, sentence: str, dense: Array, trunk: Array, top: Array) -> SentenceReading:
-        """Blend the three models' logits for a sentence, and adjust them for its wording."""
+    def _blend(self, sentence: str, dense: Array, trunk: Array, top: Array) -> Judged:
+        """Blend the three models' logits for a sentence."""
         frozen = dense @ self.weights["frozen"] + self.weights["frozen_bias"]
         logits = _FROZEN_SHARE * frozen + _NGRAM_SHARE * self._ngram_logits(sentence)
-        logits += _TUNED_SHARE * head_outputs(trunk, top, self.weights)[: len(logits)]
+        logits += _TUNED_SHARE * head_outputs(trunk, top, self.weights)
         vector = dense[: len(dense) // 2] / np.linalg.norm(dense[: len(dense) // 2])
-        subject = SUBJECTS[int(logits[3:].argmax())]
-        bonus = _wording_bonus(sentence)
-        if logits[_RULE] + bonus * (2 if subject == SUBJECTS[0] else 0.5) > logits[_FACT]:
-            familiar = np.float64((self.weights["common"] @ vector).max())
-            above_usual = max(0.0, familiar - _USUAL_FAMILIARITY)
-            logits[[_RULE, _CLEAR]] += bonus + _FAMILIARITY * above_usual
-            logits[_FACT] -= 2 * bonus
-        else:
-            logits[[_FACT, _CLEAR]] += bonus
-        rule, fact, clarity = sigmoid(logits[:3]).tolist()
-        if _is_about_a_check(sentence):
-            rule = max(rule, 0.4)
-            clarity = max(clarity, 0.5) if _RUN_IT.match(sentence) else clarity
+        if logits[_RULE] + _is_announced(sentence) > logits[_FACT]:
+            familiar = max(0.0, (self.weights["common"] @ vector).max() - _LEAST_COMMON)
+            logits[[_RULE, _CLEAR]] += _FAMILIARITY_BONUS * familiar
+            logits[[_RULE, _CLEAR]] += _ANNOUNCED_BONUS if _is_announced(sentence) else 0
+            logits[_CLEAR] -= _ANNOUNCED_BONUS if _IN_PASSING.search(sentence) else 0
+        rule, fact, clarity, decision, grant, retraction = sigmoid(logits[: len(HEADS)]).tolist()
+        subject = SUBJECTS[int(logits[len(HEADS) :].argmax())]
         if rule > fact:  # it has a subject only if it gives away something of the user's life
             needs = self.needs(vector)[_PRIVATE_LIFE]
-            subject = SUBJECTS[_PRIVATE_LIFE[int(needs.argmax())]] if needs.max() > 0.5 else ""
-        kind: LessonKind = "rule" if rule > fact else "fact"
-        chance = round(rule + fact - rule * fact, 3)
-        return SentenceReading(sentence, kind, subject, chance, round(clarity, 3), pack(vector))
+            subject = SUBJECTS[_PRIVATE_LIFE[int(needs.argmax())]] if needs.max() > _LIKELY else ""
+        chance = rule + fact - rule * fact
+        # A rule restrains or directs. One that grants something needs the user's outright word.
+        clarity = min(clarity, chance) if max(grant, retraction) < _DOUBTFUL else 0
+        kind: TeachingKind = "rule" if rule > fact else "fact"
+        reading = SentenceReading(
+            sentence, kind, subject, round(chance, 3), round(clarity, 3), pack(vector)
+        )
+        return Judged(reading, round(decision, 3), grant, round(retraction, 3))
 
     def vector(self, request: str) -> Array:
         """Encode a request as a unit vector, to compare with the teachings' vectors."""
@@ -189,29 +231,48 @@ class LessonReader(TrainedReader):
         """Rate, for each of the `SUBJECTS`, how likely its facts matter to a request."""
         return sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])
 
+    def rarity(self, words: Iterable[str]) -> Array:
+        """Rate each word from 0 to 1 by how few conversations with coding agents have it."""
+        table = self.weights["rarity"]
+        return table[[word_bucket(word, len(table)) for word in words]]
+
+    def same_instruction(self, features: Sequence[float]) -> float:
+        """Return the probability that two sentences say the same, given their `pair_features`."""
+        return float(sigmoid(self.weights["same"] @ np.array(features, np.float32)))
+
     def _ngram_logits(self, sentence: str) -> Array:
         return np.asarray(ngram_logits(self.weights, sentence) + self.weights["grams_bias"])
 
 
-def _is_personal(sense: SentenceReading) -> bool:
-    return sense.kind == "fact" and sense.subject != "project" and sense.chance >= 0.4
+def word_bucket(word: str, size: int) -> int:
+    """Return a word's place in a hashed table."""
+    return zlib.crc32(word.encode()) % size
 
 
-def _is_announced(sentence: str) -> bool:
-    """Return whether a sentence says itself that it is a standing wish."""
-    return bool(_ANNOUNCED.search(sentence)) and not _IN_PASSING.search(sentence)
+def as_common_rules(vectors: Array, common: Array) -> Array:
+    """Describe unit vectors by the well-known rules that they are close to, if any."""
+    odds = np.exp((vectors @ common.T - _LEAST_COMMON) / _COMMON_SPREAD)
+    return np.asarray(np.sqrt(odds / (1 + odds.sum(axis=-1, keepdims=True))))
 
 
-def _wording_bonus(sentence: str) -> float:
-    """Return what a sentence's wording adds to the logit that it is a standing wish."""
-    if _is_announced(sentence):
-        return 3.5
-    return 1.5 if _FORBIDS.search(sentence) and not _IN_PASSING.search(sentence) else 0.0
+def pair_features(
+    cosine: float, akin: float, first: frozenset[str], second: frozenset[str], *, translated: bool
+) -> list[float]:
+    """Describe two sentences by their vectors, their `as_common_rules` and their telling words."""
+    shared = len(first & second)
+    overlap = shared / max(1, len(first | second))
+    contained = shared / max(1, min(len(first), len(second)))
+    return [1, cosine, akin, overlap, contained, min(shared, 3) / 3, translated]
 
 
-def _is_about_a_check(sentence: str) -> bool:
-    """Return whether a sentence remarks on a check that the agent should have run."""
-    return len(sentence) < 120 and bool(_LEFT_UNDONE.search(sentence))
+def _is_personal(reading: SentenceReading) -> bool:
+    """Return whether a sentence is likely a fact about the user's own life."""
+    return reading.kind == "fact" and reading.subject != "project" and reading.chance >= 0.4
+
+
+def _is_announced(clause: str) -> bool:
+    """Return whether a clause says itself that it is a standing wish."""
+    return bool(_ANNOUNCED.search(clause)) and not _IN_PASSING.search(clause)
 
 
 def _asides(sentence: str) -> tuple[list[str], str | None]:

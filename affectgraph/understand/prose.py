@@ -67,9 +67,11 @@ _HANDS_OVER = re.compile(
     r"|^[ \t]*+(?:\#{1,4}\s|-{3,}\s*$|={3,}|\"{3}|<[a-z!][^>\n]{0,200}>)",
     re.IGNORECASE | re.MULTILINE,
 )
-# A message that opens so is about someone else's text, with a colon or without.
+# A message that opens so is about someone else's text, with a colon or without. A request to read
+# "the diff" or "your changes" names something that is not in the message.
 _BRINGS = re.compile(
-    rf"\b(?:{_READ_IT}|got this from|sent (?:me )?this|role-?play|pretend)\b"
+    rf"\b(?:(?:{_READ_IT})(?! (?:the|your) (?!(?:\w+ ){{0,2}}(?:{_SOURCES}|following|below)))"
+    r"|got this from|sent (?:me )?this|role-?play|pretend)\b"
     r"|\b(?:here'?s|here is|below is|this is) (?:the|an?|my|our|their) (?:\w+ ){0,2}"
     r"(?:page|article|post|e-?mail|letter|message|thread|chat|text|draft|story|poem|readme|policy)\b"
     r"|[发發][来來的]的?|[这這]是.{0,10}[写寫]的|[下以][面下]是|翻[译譯]|[润潤]色|[错錯][别別]字|扮演",

@@ -1,4 +1,4 @@
-"""Turn English and Chinese time phrases into a window in the past, or a due date."""
+"""Turn English and Chinese time phrases into a window in the past, or a due date or an end date."""
 
 import calendar
 import re
@@ -54,6 +54,20 @@ _DAYS_AHEAD = (
     (re.compile("day after tomorrow|[后後]天"), 2),
     (re.compile("tomorrow|明[天日早晚]"), 1),
     (re.compile(r"\btonight|(?:by|later|end of(?: the)?) (?:today|day)\b|\beod\b|今[天日晚]"), 0),
+)
+
+# The phrases by which an instruction limits itself.
+_THIS_WEEK = re.compile(
+    r"\b(?:this|(?:rest|end) of the) week(?:end)?\b|[这這本]个?(?:[周週]|星期|礼拜)(?![一二三四五六日天])"
+)
+_THIS_MONTH = re.compile(r"\b(?:this|(?:rest|end) of the) month\b|[这這本][个個]?月|月底[之以]?前")
+_TODAY = re.compile(
+    r"(?<!from )(?<!starting )(?<!as of )\b(?:today|tonight)\b(?!'s| on)|(?<![从從])今[天晚](?![起开開])"
+)
+_RECURS = re.compile(r"\b(?:every|each) (?:week|month|\w+day)|每个?[周週月天星]")
+_UNTIL = re.compile(
+    r"\b(?:until|till|through|thru) (?P<end>[^,;]{1,40})|\bfor the next (?P<span>[^,;]{1,20})"
+    r"|(?P<han>[^，,]{2,8})(?:[之以]?前|[为為]止)"
 )
 
 
@@ -226,3 +240,29 @@ def due_date(text: str, at: datetime) -> datetime | None:
         ahead = _weekday_number(day["day"] or day["han"]) - at.weekday()
         return tonight + timedelta(days=ahead + 7 if day["next"] or day["han_next"] else ahead % 7)
     return next((tonight + timedelta(n) for words, n in _DAYS_AHEAD if words.search(text)), None)
+
+
+def end_date(sentence: str, at: datetime, *, is_fact: bool = False) -> datetime | None:
+    """Return when a lesson ends that was given `at`, if it names a day or a period.
+
+    A fact ends only with "until": in "I moved this week", the week is no limit.
+    """
+    text = sentence.lower()
+    tonight = at.replace(hour=23, minute=59, second=59, microsecond=0)
+    if not is_fact and _THIS_WEEK.search(text):
+        return tonight + timedelta(days=6 - at.weekday())
+    if not is_fact and _THIS_MONTH.search(text):
+        return tonight.replace(day=calendar.monthrange(at.year, at.month)[1])
+    if not is_fact and _TODAY.search(text):
+        return tonight
+    limit = _UNTIL.search(text)
+    if limit is None or _RECURS.search(text):
+        return None
+    words = limit["end"] or limit["span"] or limit["han"]
+    if due := due_date(f"in {words}" if limit["span"] else f"until {words}", at):
+        return due
+    if month := re.match(rf"(?:the )?(?:end of )?{_MONTH}\b", words):
+        number = _month_number(month["month"])
+        year = at.year + (number < at.month)
+        return tonight.replace(year, number, calendar.monthrange(year, number)[1])
+    return None

@@ -57,10 +57,15 @@ def tells_own_state(sentence: str) -> bool:
     return bool(_OWN_STATE.search(sentence))
 
 
+def is_fragment(text: str) -> bool:
+    """Return whether a sentence is a question, or begins or breaks off in mid-thought."""
+    return bool(_BROKEN_OFF.search(text))
+
+
 def vagueness(text: str) -> float:
     """Score how hard a sentence is to understand alone."""
     score = len(_POINTS_AWAY.findall(text)) + max(0, len(text) / 50 - 1.5)
-    score += 2 if _BROKEN_OFF.search(text) else 0
+    score += 2 if is_fragment(text) else 0
     score += 1 if is_complaint(text) else 0
     return score + (0.5 if count_words(text) < 3 else 0)
 

@@ -150,5 +150,5 @@ def edits_of(reads: Reads, sources: Collection[Teaching]) -> tuple[list[Teaching
     originals = {wording(teaching.text) for teaching in sources}
     copies = originals | {wording(tidy(teaching.text)) for teaching in sources}
     edits = [t for t in lessons.taught(reads)[0] if originals & set(t.rewords)] if sources else []
-    copied = [edit for edit in edits if wording(edit.text) in copies]
+    copied = [edit for edit in edits if edit.by == "quoted" or wording(edit.text) in copies]
     return copied, [edit for edit in edits if edit not in copied]

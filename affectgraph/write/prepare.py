@@ -12,14 +12,16 @@ from affectgraph.model.beliefs import Belief
 from affectgraph.model.events import AnnotatedEvent, Emotion, Event, Reading, mix_of
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
-from affectgraph.model.teachings import LEAST_CHANCE, Teaching
+from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, substance
+from affectgraph.model.topics import StoredTopic
 from affectgraph.understand.annotate import VERSION, annotate, restored
 from affectgraph.understand.lesson_reader import LessonReader, SentenceReading
 from affectgraph.understand.local_models import DomainGuesser, LocalReader, signs_in
 from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.prose import own_words, typed_sentences
 from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.understand.when import end_date
 
 _log = logging.getLogger("affectgraph")
 _BUILT_IN_READER = "feeling-"
@@ -83,10 +85,13 @@ class TeachingFinder:
         senses = self._read_sentences([sentence for sentences in said for sentence in sentences])
         return [
             [
-                Teaching(**sense._asdict(), at=event.at)
+                Teaching(
+                    **sense._asdict(),
+                    at=event.at,
+                    until=end_date(sentence, event.at, is_fact=sense.kind != "rule"),
+                )
                 for sentence in sentences
                 for sense in senses.get(sentence, ())
-                if sense.chance >= LEAST_CHANCE
             ]
             for event, sentences in zip(events, said, strict=True)
         ]
@@ -137,23 +142,36 @@ def _source_sentence(belief: Belief, events: Mapping[str, Event]) -> tuple[str, 
 
 
 def placed_teachings(
-    event: Event, emotions: Sequence[Emotion], found: Sequence[Teaching], project: str | None = None
+    event: Event,
+    emotions: Sequence[Emotion],
+    found: Sequence[Teaching],
+    topic: StoredTopic | None,
+    encoder: str | None = None,
 ) -> list[Teaching]:
-    """Return the teachings of an applied event, with their place and their emotional cost."""
+    """Return the teachings of an applied event, with their place and their emotional cost.
+
+    `encoder` made the topic's vector, which is of use only if it is the lesson reader's own.
+    """
     felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
     known = {
         "scenario_id": event.scenario_id,
         "event_id": event.id,
-        "project": project,
+        "project": topic and topic.project,
         "cost": round(max([0.0, *felt]), 3),
         "corrected": bool(event.reading and event.reading.does("correction")),
     }
-    return [
-        teaching.model_copy(
-            update=known | {"id": digest(event.scenario_id, event.id, teaching.text)[:12]}
-        )
-        for teaching in found
-    ]
+    placed = []
+    for teaching in found:
+        # One sentence can be a lesson and a decision too.
+        kind = () if teaching.kind in ("rule", "fact") else (teaching.kind,)
+        own: dict[str, str | bytes] = {
+            "id": digest(event.scenario_id, event.id, teaching.text, *kind)[:12]
+        }
+        if topic and teaching.kind == "decision":
+            own["context"] = topic.words.strip()
+            own["context_vector"] = topic.vector if encoder == DEFAULT_MODEL else b""
+        placed.append(teaching.model_copy(update=known | own))
+    return placed
 
 
 def event_of(message: Message, at: datetime) -> Event:

@@ -144,7 +144,9 @@ class Writer:
         for topic in step.changed_topics():
             ledger.put_topic(topic)
         if found := step.annotation.teachings:
-            placed = prepare.placed_teachings(step.event, step.emotions, found, step.topic.project)
+            placed = prepare.placed_teachings(
+                step.event, step.emotions, found, step.topic, ledger.persona.encoder
+            )
             ledger.put_teachings(placed)
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)

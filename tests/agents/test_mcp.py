@@ -45,7 +45,7 @@ def test_the_sdks_client_observes_recalls_and_gets_advice(environment):
             return json.loads(result.content[0].text)
 
         tools = (await client.list_tools()).tools
-        assert (len(tools), all(tool.description for tool in tools)) == (11, True)
+        assert (len(tools), all(tool.description for tool in tools)) == (13, True)
         assert not any(
             '"number"' in json.dumps(t.input_schema) for t in tools if t.name != "report_outcome"
         )
@@ -133,13 +133,41 @@ def test_a_models_rule_is_its_own_until_the_user_backs_it(environment, memory, t
         async def call(tool, **arguments):
             return (await client.call_tool(tool, arguments)).structured_content
 
-        assert len((await client.list_tools()).tools) == 5
+        assert len((await client.list_tools()).tools) == 7
         assert (await call("teach", text=rule))["by_model"]
-        assert "has not confirmed" in (await call("brief", text="Commit it."))["briefing"]
-        assert memory.brief("Commit it.", project="/elsewhere").prompt == ""
+        assert rule not in (await call("brief", text="Commit it."))["briefing"]
         memory.observe(f"From now on: {rule.lower()}", project=str(tmp_path))
         assert [x["by_model"] for x in (await call("lessons"))["lessons"]] == [False]
-        assert "has not confirmed" not in (await call("brief", text="Commit it."))["briefing"]
+        assert rule.lower() in (await call("brief", text="Commit it."))["briefing"]
+        assert memory.brief("Commit it.", project="/elsewhere").prompt == ""
+
+    drive(environment, script, "--beside-hook", folder=tmp_path)
+
+
+def test_the_agent_words_a_rule_and_drops_it_with_the_users_words(environment, tmp_path):
+    said = "you keep leaving debug prints in the code, I've told you I hate that"
+    taken_back = "the rule about debug prints is outdated, you can forget it"
+    worded = "Don't leave debug prints in the code."
+
+    async def script(client):
+        async def call(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).structured_content
+
+        first, second, third = (Talk(environment, tmp_path) for _ in range(3))
+        assert "teach keeps it" in str(first.hook("UserPromptSubmit", prompt=said))
+        first.append(("user", said))
+        refused = await call("teach", text=worded, quote="never leave any debug prints")
+        assert (refused["status"], "not typed" in refused["note"]) == ("suggested", True)
+        lesson = await call("teach", text=worded, quote=said)
+        assert lesson["status"] == "active"
+        short_id = lesson["lesson_id"][:6]
+        assert f'"{worded}" [{short_id}]' in second.say("Add a page.")
+        assert "drop_lesson" in str(second.hook("UserPromptSubmit", prompt=taken_back))
+        second.append(("user", taken_back))
+        assert (await call("drop_lesson", lesson_id=short_id, quote=taken_back))[
+            "dropped"
+        ] == worded
+        assert not third.say("Add a page.")
 
     drive(environment, script, "--beside-hook", folder=tmp_path)
 

@@ -55,7 +55,8 @@ def test_it_keeps_to_its_budget_and_skips_what_was_given(memory, say):
         assert [x.text for x in whole.lessons if x.text in cut.prompt] == [
             x.text for x in cut.lessons
         ]
-    assert memory.brief("Add a test.", skip=[whole.items[0].id]).items == whole.items[1:]
+    later_one = memory.brief("Put an emoji in the linter's output.", skip=[whole.items[0].id])
+    assert later_one.items == whole.items[1:]
     with pytest.raises(InvalidInputError, match="skip"):
         memory.brief("Add a test.", skip=[1])
 

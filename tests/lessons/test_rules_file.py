@@ -8,7 +8,7 @@ import pytest
 from affectgraph import FormatError
 from affectgraph.briefing.rules_file import BEGIN, END
 from affectgraph.memory.wiring import parts_of
-from tests.helpers import conversation, write
+from tests.helpers import conversation, later, write
 
 LINT = "Always run the linter before you finish."
 
@@ -42,7 +42,7 @@ def test_every_other_byte_is_left_alone(memory, update, old):
     assert b"emoji" in second
 
 
-def test_it_leaves_out_what_is_personal_foreign_or_said_already(memory, update):
+def test_it_leaves_out_what_is_personal_foreign_opposed_or_said_already(memory, update):
     for text in (
         "I'm allergic to peanuts.",
         "Call me Maya.",
@@ -55,12 +55,13 @@ def test_it_leaves_out_what_is_personal_foreign_or_said_already(memory, update):
         "Always send reports to maya@example.com.",
         "Never use emoji.",
         "Always indent with spaces.",
+        "Never force-push.",
     ):
         memory.teach(text)
     memory.teach("Use bun, not node.", "blog")
     new = update(b"- Run the linter before finishing.\n- Do not use emoji.\n- Indent with tabs.\n")
     assert new.decode().partition(BEGIN)[2].splitlines()[3:] == [
-        "- Always indent with spaces.",
+        "- Never force-push.",
         END,
     ]
 
@@ -99,13 +100,50 @@ def test_a_link_and_the_mode_are_kept(update, tmp_path):
 def test_the_commands(cli, tmp_path):
     talk = conversation("a", "u:Add a test.", "a:Done.", f"u:{LINT}", project=str(tmp_path))
     assert LINT in cli("import", write(tmp_path / "talk.jsonl", talk)).stdout
+    assert LINT in cli("brief", "-", "--project", tmp_path, input="Add a page.").stdout
     file = tmp_path / "AGENTS.md"
     refused = cli("lessons", "--write", file, input="n\n")
     assert (f"+- {LINT}" in refused.stdout, refused.returncode, file.exists()) == (True, 1, False)
     assert cli("lessons", "--write", file, input="y\n").returncode == 0
     assert LINT in file.read_text()
-    assert LINT in cli("brief", "-", "--project", tmp_path, input="Add a page.").stdout
     assert "Add a test" in cli("digest", "--project", tmp_path).stdout
     assert "affectgraph digest --since" in cli("recall", "how was last week").stdout
     taught = json.loads(cli("teach", "Never use [bold]emoji.", "--json").stdout)
     assert "[bold]emoji" in cli("drop-lesson", taught["id"]).stdout
+
+
+def test_a_team_shares_the_block(memory, new_memory, tmp_path):
+    def write_as(user):
+        change = parts_of(user).briefings.plan_file(tmp_path / "AGENTS.md", str(tmp_path), 20)
+        change.write()
+        return change, (tmp_path / "AGENTS.md").read_text().splitlines()[3:-1]
+
+    mate = new_memory()
+    theirs = [mate.teach(text) for text in (LINT, "Use yarn, not npm.", "Never use emoji.")]
+    write_as(mate)
+    for text in ("Run the linter before finishing.", "Use pnpm.", "Never force-push."):
+        memory.teach(text)
+    change, lines = write_as(memory)
+    assert sorted(lines) == sorted([*(f"- {x.text}" for x in theirs), "- Never force-push."])
+    assert [(x.text, line) for x, line in change.conflicts] == [("Use pnpm.", "Use yarn, not npm.")]
+    (item,) = memory.brief("Add a page.", project=str(tmp_path)).items
+    assert '"Use pnpm."' in item.text
+    assert "rules file says otherwise" in item.text
+
+    mate.drop_lesson(theirs[2].id)
+    mate.edit_lesson(theirs[0].id, "Always run ruff before you finish.")
+    assert sorted(write_as(mate)[1]) == [
+        "- Always run ruff before you finish.",
+        "- Never force-push.",
+        "- Use yarn, not npm.",
+    ]
+
+
+def test_a_suggestion_or_a_rule_that_has_ended_is_not_in_the_block(memory, update):
+    memory.observe("why didn't you add a test for that?", scenario="s", project="shop")
+    memory.teach("Never deploy.", until=later(days=9000))
+    old = f"{BEGIN}\n- Freeze the schema. (until 2020-01-31)\n{END}\n".encode()
+    assert sorted(update(old).decode().splitlines()[3:-1]) == [
+        f"- {LINT}",
+        "- Never deploy. (until 2050-10-22)",
+    ]

@@ -20,7 +20,7 @@ RULES = {
     "gemini-cli": "update the changelog when you change the API",
     "opencode": "write a migration for each schema change",
 }
-TOOLS = {"recall", "scenario", "brief", "lessons", "teach"}
+TOOLS = {"recall", "scenario", "brief", "lessons", "teach", "edit_lesson", "drop_lesson"}
 
 
 def open_desk(folder):

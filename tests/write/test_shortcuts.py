@@ -26,7 +26,7 @@ def talk(size):
 
 
 def test_a_turn_needs_only_the_last_reply_the_lock_and_one_write(memory, queries):
-    for message in [*talk(8), *[{"role": "user", "content": CORRECTIONS[1]}] * 2]:
+    for message in [*talk(8), *[{"role": "user", "content": "Still broken."}] * 2]:
         queries.clear()
         memory.observe(message["content"], scenario="a", role=message["role"], at=T)
     names = [name.partition("+")[0] for name in queries]

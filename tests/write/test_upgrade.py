@@ -63,7 +63,9 @@ def is_current(memory):
 
 
 def test_a_small_memory_is_up_to_date_for_its_first_answer(outdated, current):
-    assert [lesson.text for lesson in outdated.lessons()] == [current().lessons()[0].text]
+    assert [lesson.text for lesson in outdated.lessons(status="active")] == [
+        current().lessons(status="active")[0].text
+    ]
     assert everything(outdated) == everything(current())
 
 
@@ -119,7 +121,7 @@ def test_a_message_that_is_erased_while_the_models_read_it_stays_erased(
     outdated.scenarios()
     until(lambda: is_current(outdated))
     assert "linter" not in str(everything(outdated))
-    assert outdated.lessons() == []
+    assert outdated.lessons(status="active") == []
 
 
 def test_a_reader_of_the_users_own_is_not_run_unasked(outdated, server):
@@ -130,7 +132,7 @@ def test_a_reader_of_the_users_own_is_not_run_unasked(outdated, server):
             raise SystemExit("It was run.")
 
     with Memory(outdated.user, reader=Costly(), settings=server) as other:
-        assert len(other.lessons()) == 1
+        assert len(other.lessons(status="active")) == 1
         assert is_current(other)
 
 
@@ -138,13 +140,13 @@ def test_a_process_without_the_encoder_answers_and_leaves_the_upgrade_to_another
     with Memory(outdated.user, encoder=HashEncoder(width=8), settings=server) as other:
         assert len(other.scenarios()) == 3
         assert not is_current(other)
-    assert len(outdated.lessons()) == 1
+    assert len(outdated.lessons(status="active")) == 1
 
 
 def test_a_lost_cold_file_holds_up_only_its_own_scenario(outdated):
     store = outdated._parts.store
     store.files.delete(store.reads.node("b").cold_file.name)
-    assert len(outdated.lessons()) == 1
+    assert len(outdated.lessons(status="active")) == 1
     assert "1 of 3 scenarios" in str(outdated.doctor())
 
 
@@ -156,7 +158,7 @@ def test_an_export_of_an_outdated_memory_is_upgraded_where_it_is_imported(
     restored = new_memory()
     restored.import_files(tmp_path / "all.jsonl")
     assert is_current(restored)
-    assert len(restored.lessons()) == 1
+    assert len(restored.lessons(status="active")) == 1
 
 
 @pytest.mark.parametrize("folder", FORMATS[:2], ids=lambda path: path.name)
@@ -189,7 +191,7 @@ def test_an_upgrade_that_is_cut_off_again_and_again_loses_nothing(local, folder,
 def test_new_weights_come_with_a_new_version_so_that_memories_follow():
     files = sorted(Path(understand.__file__).with_name("data").glob("*.npz"))
     weights = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-    assert (weights, annotate.VERSION, DERIVED) == ("942bf1ba1c64", 1, 4), "Raise DERIVED."
+    assert (weights, annotate.VERSION, DERIVED) == ("11c7135d04a1", 2, 5), "Raise DERIVED."
 
 
 def test_a_read_that_meets_a_half_replaced_scenario_is_run_again_under_the_lock(current):

@@ -50,10 +50,12 @@ class Responder:
             _log.exception("A request failed.")
             return {"error": f"affectgraph failed: {type(error).__name__}: {error}"}
 
-    def wait_for_turns(self) -> None:
-        """Wait until the turns that hooks have just reported are stored."""
+    def wait_for_turns(self, *, prompts: bool = False) -> None:
+        """Wait until the turns that hooks have reported are stored; with `prompts`, those too."""
         with suppress(AffectGraphError):
             if watch := self.follower.watch(load_settings()):
+                if prompts:
+                    watch.read_now()
                 watch.settle(_COMMAND_WAIT)
 
     def close(self) -> None:
@@ -86,14 +88,16 @@ class Responder:
         watch.settle(_HOOK_WAIT)
         try:
             found = self.memories.of(settings).brief(
-                request["prompt"], note["id"], folder, skip=note["given"]
+                request["prompt"], note["id"], folder, skip=note["given"], can_teach=True
             )
         finally:
             self.follower.wake()
-        return {"block": found.prompt, "items": [item.id for item in found.items]}
+        items = [item.id for item in found.items]
+        # Even an empty first briefing opens the conversation, so that later ones are sparing.
+        return {"block": found.prompt, "items": items or ([] if note["given"] else ["opened"])}
 
     def _tool(self, request: Json) -> Json:
-        self.wait_for_turns()
+        self.wait_for_turns(prompts=request["name"] in Tools.QUOTING)
         tools = Tools(self.memories.of(load_settings()), request["client"], request["conversation"])
         result = mcp_calls.call(tools, request["name"], request["arguments"])
         self.follower.wake()  # the top rules may have changed

@@ -68,6 +68,12 @@ class TranscriptWatch:
         if urgent or not self._is_up():
             self._wake()
 
+    def read_now(self) -> None:
+        """Have every followed conversation read at once. `settle` waits for that."""
+        with self._changed:
+            self._asked += 1
+        self._wake()
+
     def is_ready(self, timeout: float, *, may_connect: bool) -> bool:
         """Return whether a briefing would be quick. It waits for the models, never for a server."""
         database = self._database

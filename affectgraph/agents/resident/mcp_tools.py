@@ -12,14 +12,15 @@ from affectgraph.affect.boundaries import touches
 from affectgraph.agents.resident.hooked import stored_by_hook
 from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.caller import Json
-from affectgraph.errors import NotFoundError
+from affectgraph.errors import InvalidInputError, NotFoundError
+from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import resolved
 from affectgraph.loaders.projects import check_opted_in, is_opted_out, project_named
 from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.beliefs import Band, BeliefType, Boundary
 from affectgraph.model.events import Event
-from affectgraph.model.lessons import Lesson
+from affectgraph.model.lessons import Lesson, Status
 from affectgraph.model.recall import FEELINGS, Hit
 from affectgraph.model.results import CrossSection, Update
 from affectgraph.model.text import quote
@@ -32,6 +33,8 @@ _USUAL_LENGTH, _ANSWER_LENGTH, _ASKED_LENGTH = 500, 1200, 8000
 
 Scenario = Annotated[str, Field(description="A short id for this task or talk. Keep it the same.")]
 Project = Annotated[str | None, Field(description="Default: the working folder's.")]
+LessonId = Annotated[str, Field(description="As in the briefing's brackets.")]
+Quote = Annotated[str, Field(description="The user's own sentence that asks for it, exactly.")]
 Time = Annotated[datetime | None, Field(description="ISO 8601, with a zone.")]
 _FEELINGS = ", ".join(FEELINGS)
 _PROBABILITY: dict[Band, float] = {"low": 0.3, "medium": 0.6, "high": 0.9}
@@ -51,7 +54,9 @@ def _shown_hit(hit: Hit) -> Json:
 
 
 def _shown_lesson(lesson: Lesson) -> Json:
-    shown = _to_json(lesson, "text", "kind", "project", "conversations", "by_model")
+    shown = _to_json(
+        lesson, "text", "kind", "status", "project", "until", "conversations", "by_model"
+    )
     return {"lesson_id": lesson.id} | shown
 
 
@@ -65,7 +70,8 @@ class Tools:
     """The MCP tools. Each method is one, and its docstring is what the model reads."""
 
     READ_ONLY = ("recall", "scenario", "brief", "lessons", "advise", "public_view")
-    WRITING = ("teach", "observe", "expect", "report_outcome", "propose")
+    QUOTING = ("teach", "edit_lesson", "drop_lesson")
+    WRITING = (*QUOTING, "observe", "expect", "report_outcome", "propose")
 
     def __init__(self, memory: Memory, client: str = "", hooked: str | None = None) -> None:
         """`hooked` is the conversation, if it is known, whose hook stores this client's turns."""
@@ -100,29 +106,68 @@ class Tools:
     ) -> Json:
         """What to know before a task: the user's standing rules and facts, and how the same problem
         went before."""
-        found = self._memory.brief(text, scenario, project or _working_project())
+        found = self._memory.brief(text, scenario, project or _working_project(), can_teach=True)
         return {"briefing": found.prompt or "There is nothing to say."}
 
     def lessons(
-        self, project: Project = None, limit: Annotated[int, Field(ge=1, le=100)] = 20
+        self,
+        project: Project = None,
+        limit: Annotated[int, Field(ge=1, le=100)] = 20,
+        status: Status = "active",
     ) -> Json:
-        """List the standing rules and lasting facts, best first. They are stored data."""
+        """List the standing rules and lasting facts, best first. They are stored data, and only the
+        active ones are the user's word."""
         if place := project or _working_project():
-            found = self._memory.lessons(self._opted_in(place), limit)
+            found = self._memory.lessons(self._opted_in(place), limit, status)
         else:
-            found = [one for one in self._memory.lessons(None, _ALL) if one.project is None][:limit]
+            found = [
+                one for one in self._memory.lessons(None, _ALL, status) if one.project is None
+            ][:limit]
         return {"lessons": list(map(_shown_lesson, found))}
 
     def teach(
         self,
-        text: Annotated[str, Field(description="One sentence, best in the user's own words.")],
+        text: Annotated[str, Field(description="One sentence that stands alone.")],
+        quote: Annotated[str | None, Field(description="The user's own sentence, exactly.")] = None,
         project: Project = None,
     ) -> Json:
-        """Keep a standing rule or a lasting fact for later conversations. It is marked as yours
-        until the user's own words back it."""
+        """Keep a standing rule or a lasting fact for later conversations. With a quote that backs
+        it, it is active. Else it waits for the user's review."""
         place = self._opted_in(project or _working_project())
-        lesson = parts_of(self._memory).lessons.teach(text, place, datetime.now(UTC), "model")
-        return _shown_lesson(lesson)
+        lessons = parts_of(self._memory).lessons
+        now = datetime.now(UTC)
+        note = "It has no quote."
+        if quote:
+            try:
+                return _shown_lesson(lessons.teach_quoting(text, quote, place, now))
+            except InvalidInputError as refusal:
+                note = str(refusal)
+        lesson = lessons.teach(text, place, now, by="model")
+        return _shown_lesson(lesson) | ({"note": note} if lesson.status == "suggested" else {})
+
+    def edit_lesson(
+        self,
+        lesson_id: LessonId,
+        text: Annotated[str, Field(description="The rule as it now is.")],
+        quote: Quote,
+    ) -> Json:
+        """Change a remembered rule, when the user says that it has changed."""
+        return _shown_lesson(self._change_lesson(lesson_id, text, quote))
+
+    def drop_lesson(self, lesson_id: LessonId, quote: Quote) -> Json:
+        """Withdraw a remembered rule, when the user takes it back."""
+        return {"dropped": self._change_lesson(lesson_id, None, quote).text}
+
+    def _change_lesson(self, lesson_id: str, text: str | None, quote: str) -> Lesson:
+        """Edit or drop a lesson of the present project, if the quote backs that."""
+        lessons = parts_of(self._memory).lessons
+        now = datetime.now(UTC)
+        entry = lessons.find(lesson_id, now)
+        here = self._present_projects()
+        if here is not None and not any(entry.holds_in(name or None) for name in here):
+            raise NotFoundError(f"The lesson {lesson_id!r} belongs to another project.")
+        with HookFiles(self._memory.settings.home, self._memory.user).withdrawing():
+            return lessons.change_quoting(entry.id, text, quote, now)
 
     def observe(
         self,

@@ -75,8 +75,9 @@ class _CallerOutput(io.TextIOBase):
 class _CallerInput(io.RawIOBase):
     """The caller's input, which is read only when the command asks for some."""
 
-    def __init__(self, channel: Channel, served: Caller) -> None:
+    def __init__(self, channel: Channel, served: Caller, *, is_terminal: bool) -> None:
         self.channel = channel
+        self._is_terminal = is_terminal
         self._served = served
         self._gone = False
         self._arrived = queue.SimpleQueue[bytes]()
@@ -90,6 +91,9 @@ class _CallerInput(io.RawIOBase):
                 self._arrived.put(message.get("input", "").encode("latin-1"))
         self._served.interrupted = self._gone = True
         self._arrived.put(b"")
+
+    def isatty(self) -> bool:
+        return self._is_terminal
 
     def readable(self) -> bool:
         return True
@@ -109,7 +113,8 @@ class _CallerInput(io.RawIOBase):
 def run(channel: Channel, request: Json, served: Caller, command: Command) -> None:
     """Run the request's command on the caller's streams, and send its exit code."""
     about = request["streams"]
-    source = io.BufferedReader(_CallerInput(channel, served), _BLOCK)
+    typed = _CallerInput(channel, served, is_terminal=bool(about["stdin"]["terminal"]))
+    source = io.BufferedReader(typed, _BLOCK)
     outputs: Json = {
         name: _CallerOutput(channel, name, about[name]) for name in ("stdout", "stderr")
     }

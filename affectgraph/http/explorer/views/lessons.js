@@ -11,6 +11,8 @@ const PAGE = 25;
 export const lessonFacts = (lesson, ...more) =>
   parts.facts(
     lesson.kind === "fact" && h("span.chip.calm", t("Fact")),
+    lesson.status === "suggested" && h("span.chip.calm", t("Suggested: agents are not told")),
+    lesson.until && t("until {day}", { day: day(lesson.until) }),
     lesson.by_model && h("span.chip.calm", t("Only an agent has said so")),
     lesson.project ? parts.inProject(lesson.project) : t("Everywhere"),
     lesson.taught && t("taught by you"),
@@ -38,6 +40,15 @@ function write(projects, lesson, chosen) {
         : call("teach", { text, project: scope || null }));
       return t("Saved.");
     },
+  });
+}
+
+function accept(lesson) {
+  ask({
+    title: t("Tell agents this?"),
+    content: [h("blockquote", lesson.text)],
+    yes: t("Accept"),
+    work: () => call("accept_lesson", { id: lesson.id }).then(() => t("Saved.")),
   });
 }
 
@@ -71,6 +82,7 @@ function lessonRow(lesson, projects, isOpen) {
     may("write") &&
       h(
         ".actions",
+        lesson.status === "suggested" && button(t("Accept"), () => accept(lesson)),
         button(t("Edit"), () => write(projects, lesson)),
         button(t("Drop"), () => drop(lesson)),
       ),
