@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
-	bench bench-explorer bench-eval bench-recall bench-people bench-mixed
+	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons
 
 install: $(VENV)/installed
 
@@ -93,12 +93,15 @@ OUT ?= build/training
 
 $(OUT)/trained: | $(VENV)/installed
 	$(BIN)/pip install --quiet --editable ".[train]"
-	for part in reader context threads recall lessons thresholds signs; do \
-		$(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
+	for part in reader context threads recall lessons thresholds decisions signs; do \
+		PYTHONPATH=benchmarks $(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
 	touch $@
 
 bench-people: $(OUT)/trained
 	PYTHONPATH=training $(BIN)/python benchmarks/people.py $(DATA) $(OUT)
+
+bench-lessons: install
+	PYTHONPATH=training $(BIN)/python benchmarks/lessons.py $(DATA)
 
 bench-mixed: $(OUT)/trained
 	PYTHONPATH=training $(BIN)/python benchmarks/mixed.py $(DATA) $(OUT)

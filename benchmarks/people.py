@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 import figures
-from lesson_marks import Labelled, Marks
+from lesson_marks import Marks
 from real import people, rows
 from store import RECALL, never_saw
 
@@ -50,26 +50,12 @@ TABLES = {
         "continues recall": "`continues` edges: recall",
         "continues precision": "`continues` edges: precision",
     },
-    "lessons": {
-        "forewarned": "A repeated correction was in the briefing before it had to be repeated",
-        "briefed lessons labelled": "Briefed rules that are labelled lessons",
-        "lesson recall": "Labelled lessons that are found",
-        "top ten lessons labelled": "A person's top ten that are labelled lessons",
-        "repeated lesson joined": "Repeats that are joined into one lesson",
-    },
 }
 
 
-def load(memory: Memory, labelled: Labelled, labels: dict[str, list[str]]) -> None:
+def load(memory: Memory, episodes: list[dict], labels: dict[str, list[str]], marks: Marks) -> None:
     """Where it counts, turn by turn, to ask after each whether a recovery strategy applies."""
-    marks = labelled.marks
-
-    def brief(message: dict) -> list:
-        now = datetime.fromisoformat(message["timestamp"])
-        return memory.brief(message["content"], now=now).lessons
-
-    for episode in labelled.episodes:
-        labelled.mark_briefings(episode, brief)
+    for episode in episodes:
         messages, name, fired = episode["messages"], episode["id"], False
         heated = sum(label in HEATED for label in labels[name]) >= 2
         calm = sum(label in PUSHBACK for label in labels[name]) < 2
@@ -79,7 +65,6 @@ def load(memory: Memory, labelled: Labelled, labels: dict[str, list[str]]) -> No
                 now = datetime.fromisoformat(message["timestamp"])
                 fired = bool(memory.advise(name, now=now).strategies)
         memory.observe_messages(messages, scenario=name)
-        labelled.learn_ids(episode, memory.scenario(name).events)
         marks["strategy, two or more heated turns"] += [fired] * heated
         marks["strategy, fewer than two corrections"] += [fired] * calm
 
@@ -124,12 +109,12 @@ def mark_turns(section: CrossSection, labels: list[str], marks: Marks) -> None:
 
 
 def measure(memory: Memory, person: Path) -> Marks:
-    labelled, labels = Labelled(person), defaultdict(list)
-    marks = labelled.marks
+    labels = defaultdict(list)
+    marks: Marks = defaultdict(list)
     for turn in sorted(rows(person / "turns.jsonl"), key=lambda turn: turn["index"]):
         labels[turn["id"]].append(turn["label"])
-    load(memory, labelled, labels)
-    labelled.mark_list(memory.lessons(limit=500))
+    episodes = sorted(rows(person / "episodes.jsonl"), key=lambda e: e["messages"][0]["timestamp"])
+    load(memory, episodes, labels, marks)
     edges = set()
     for row in rows(person / "endings.jsonl"):
         section = memory.scenario(row["id"])
