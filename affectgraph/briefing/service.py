@@ -167,12 +167,13 @@ class Briefings:
             request, lambda one: one.scenario_id != scenario and is_within(one.project, scope)
         )
         decision = within_boundaries(view, decided)
-        precedents = self._search.precedents(view, text, request.text, scenario, scope)
-        solved = [one for one in precedents if one.ended_by and one.ending == "resolved"]
+        precedents = self._search.precedents(
+            view, text, request.text, scenario, scope, unasked=True
+        )
         others: list[Subject] = [
             *([_decision_item(decision)] if decision else []),
             *urgent,
-            *within_boundaries(view, solved)[:1],
+            *within_boundaries(view, precedents)[:1],
             *(self._asks(said, overruled, skip) if can_teach else ()),
         ]
         rules, facts = ([e for e in own if e not in team.said][:most] for own in (rules, facts))

@@ -24,6 +24,7 @@ _FITS = 0.5
 _WALK_STARTS = 10
 _SPARE_HITS = 10  # to take the place of those that a boundary hides
 _SAME_PROBLEM = 0.45
+_BEYOND_DOUBT = 0.7
 _FIX_BONUS = 0.1
 _PAINFUL = 0.5
 _MOST_WORDS = 30
@@ -66,11 +67,22 @@ class Search:
         return vector / length if length else None
 
     def precedents(
-        self, view: View, text: str, typed: str, exclude: str | None, scope: list[str] | None
+        self,
+        view: View,
+        text: str,
+        typed: str,
+        exclude: str | None,
+        scope: list[str] | None,
+        *,
+        unasked: bool = False,
     ) -> dict[Precedent, bool]:
         """Find the problem by all the words of `text`, and by the meaning of its `typed` part."""
         vector = self.vector(view, typed)
-        return {} if vector is None else same_problems(view, text, vector, exclude, scope)
+        return (
+            {}
+            if vector is None
+            else same_problems(view, text, vector, exclude, scope, unasked=unasked)
+        )
 
     def hits(
         self,
@@ -121,11 +133,18 @@ class Search:
 
 
 def same_problems(
-    view: View, text: str, vector: Array, exclude: str | None, projects: Sequence[str] | None
+    view: View,
+    text: str,
+    vector: Array,
+    exclude: str | None,
+    projects: Sequence[str] | None,
+    *,
+    unasked: bool = False,
 ) -> dict[Precedent, bool]:
     """Find earlier cases of a problem, the likeliest first, each with whether it went well.
 
-    Unless `projects` is None, they come from those alone.
+    Unless `projects` is None, they come from those alone. With `unasked`, a case that was not
+    resolved by a fix has little to offer, and must be beyond doubt.
     """
     text = text[:_MOST_CHARACTERS]
     telling = words_of(text) - GENERIC
@@ -145,7 +164,11 @@ def same_problems(
         alike = unpack(topic.vector, len(vector))[0] @ vector if topic.vector else shares[0]
         return (sum(shares) + float(alike)) / 3 if len(in_core) > 1 else 0
 
-    same = [topic for topic in topics if likeness(topic) >= _SAME_PROBLEM]
+    def is_same(topic: search.TroubledTopic) -> bool:
+        is_fixed = topic.fix and topic.ending == "resolved"
+        return likeness(topic) >= (_BEYOND_DOUBT if unasked and not is_fixed else _SAME_PROBLEM)
+
+    same = list(filter(is_same, topics))
     same.sort(key=lambda topic: likeness(topic) + (_FIX_BONUS if topic.fix else 0), reverse=True)
     return {
         Precedent(
