@@ -14,8 +14,7 @@ from lessons import CASES, chats_of, load
 
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.graph.lessons import taught
-from affectgraph.lessons.choosing import Request
-from affectgraph.lessons.decisions import Decisions
+from affectgraph.lessons.choosing import Decisions, Request
 from affectgraph.memory.wiring import parts_of
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
 from affectgraph.understand.local_models import sigmoid

@@ -15,8 +15,7 @@ from affectgraph.briefing import rules_file
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons import decisions
-from affectgraph.lessons.choosing import Request, facts_for, rules_for
+from affectgraph.lessons.choosing import DECISION_LENGTH, Request, facts_for, rules_for
 from affectgraph.lessons.index import Entry, evidence_of, meant_by, opposed, related_to
 from affectgraph.lessons.service import Lessons, resolved
 from affectgraph.loaders.projects import KnownProjects, is_folder, project_named
@@ -301,7 +300,7 @@ def _folder_of(view: View, named: str | None, project: str | None) -> Path | Non
 def _decision_item(sentences: Sequence[Teaching]) -> BriefingItem:
     """Word what one earlier conversation decided."""
     last = sentences[-1]
-    words = quoted(" ".join(teaching.text for teaching in sentences), 2 * decisions.LENGTH)
+    words = quoted(" ".join(teaching.text for teaching in sentences), 2 * DECISION_LENGTH)
     return BriefingItem(
         id=f"decision:{last.scenario_id}",
         kind="decision",

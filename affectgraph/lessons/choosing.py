@@ -1,17 +1,22 @@
-"""Choose the rules and the facts that matter to a request. No I/O."""
+"""Choose the rules, the facts and the earlier decision that matter to a request. No I/O.
 
-from collections.abc import Sequence
+training/train_decisions.py fits the weights that choose a decision.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 
 import numpy as np
 
-from affectgraph.lessons.index import Entry, directions, say_the_same
-from affectgraph.model.scenarios import Array
+from affectgraph.lessons.index import Entry, cached_stance, directions, say_the_same, telling_terms
+from affectgraph.model.scenarios import Array, unpack
 from affectgraph.model.teachings import SUBJECTS, Teaching
 from affectgraph.model.text import GENERIC, words_of
-from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader
+from affectgraph.understand.local_models import sigmoid
 
 _READ_CHARACTERS = 2000
 _MOST_RULES = 30
@@ -23,6 +28,12 @@ _FACT_NEED = 0.15
 _FACT_WORTH = 1.2
 _MOST_FACTS = 5
 _BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
+DECISION_LENGTH = 400
+"""How many characters of a conversation are quoted."""
+_SURELY_DECIDED = 0.3
+_ABOUT_THE_REQUEST = 0.2
+_SAME_SUBJECT = 0.5
+_LEAST_SHARE = 0.15  # of the likeliest sentence's chance
 
 
 class Request:
@@ -42,7 +53,7 @@ class Request:
         """Rate from about 0 to 1 how much each teaching is about the request."""
         if not teachings:
             return np.zeros(0, np.float32)
-        shares = [self._share_of(stance.rule_terms(teaching.text)) for teaching in teachings]
+        shares = [self._share_of(telling_terms(teaching.text)) for teaching in teachings]
         return np.asarray(directions(teachings) @ self.vector + 0.4 * np.array(shares))
 
     def _share_of(self, words: frozenset[str]) -> float:
@@ -88,9 +99,80 @@ def facts_for(request: Request, held: Sequence[Entry]) -> list[Entry]:
     for entry, near in zip(facts, request.nearness([e.representative for e in facts]), strict=True):
         subject = entry.representative.subject
         need = 0 if subject == "project" else needed.get(subject, 0) / _FACT_NEED
-        is_name = "name" in stance.stance_of(entry.text, rule=False).picks
+        is_name = "name" in cached_stance(entry.text, "fact").picks
         worth[entry] = max(near / _FACT_NEARNESS, need) + near + (_FACT_WORTH + 1 if is_name else 0)
     best = sorted(
         (entry for entry in facts if worth[entry] >= _FACT_WORTH), key=lambda e: -worth[e]
     )
     return best[:_MOST_FACTS]
+
+
+class Conversation:
+    """The sentences by which one conversation may have decided something, oldest first."""
+
+    def __init__(self, sentences: Sequence[Teaching]) -> None:
+        self.sentences = sentences
+        self.at = sentences[-1].at
+        self.chance = max(sentence.chance for sentence in sentences)
+        self.words = frozenset(word for one in sentences for word in one.context.split())
+        self.vectors = directions(sentences)
+        topics = b"".join(one.context_vector or one.vector for one in sentences)
+        self.topics = unpack(topics, self.vectors.shape[1])
+
+    def likeliest(self) -> list[Teaching]:
+        """Return the likeliest sentences that fit the length, in the order they were said."""
+        chosen: list[Teaching] = []
+        for one in sorted(self.sentences, key=lambda sentence: -sentence.chance):
+            fits = sum(len(other.text) + 1 for other in (*chosen, one)) <= DECISION_LENGTH
+            if not chosen or (fits and one.chance >= _LEAST_SHARE * self.chance):
+                chosen.append(one)
+        return [sentence for sentence in self.sentences if sentence in chosen]
+
+
+class Decisions:
+    """A user's decisions, by conversation."""
+
+    def __init__(self, teachings: Sequence[Teaching]) -> None:
+        by_scenario = defaultdict(list)
+        for teaching in teachings:
+            by_scenario[teaching.scenario_id, teaching.project].append(teaching)
+        found = map(Conversation, by_scenario.values())
+        self.conversations = [one for one in found if one.chance >= _SURELY_DECIDED]
+        self._holding = Counter(word for one in self.conversations for word in one.words)
+
+    def features(self, request: Request, conversations: Sequence[Conversation]) -> Array:
+        """Describe how each conversation bears on a request, by rare words and by meaning."""
+        words = [word for word in request.words if len(word) > 1 and not word.isdigit()]
+        total = len(self.conversations) + 10
+        among_own = [math.log(total / max(2, self._holding[word] + 1), total) for word in words]
+        rarity = dict(zip(words, (request.reader.rarity(words) * among_own) ** 2, strict=True))
+        rows = [
+            [
+                1,
+                math.log1p(sum(rarity[word] for word in rarity.keys() & one.words)),
+                math.log(len(one.words) + 20),
+                (one.vectors @ request.vector).max(),
+                (one.topics @ request.vector).max(),
+                one.chance**0.5,
+            ]
+            for one in conversations
+        ]
+        return np.array(rows, np.float32)
+
+    def _chances(self, request: Request, conversations: Sequence[Conversation]) -> Array:
+        return sigmoid(self.features(request, conversations) @ request.reader.weights["decided"])
+
+    def about(self, request: Request, may_use: Callable[[Teaching], bool]) -> list[Teaching]:
+        """Return what was decided about a request, in its latest form, or nothing."""
+        usable = [one for one in self.conversations if may_use(one.sentences[0])]
+        if all(request.words.isdisjoint(one.words) for one in usable):
+            return []
+        chances = self._chances(request, usable)
+        if chances.max() < _ABOUT_THE_REQUEST:
+            return []
+        best = usable[int(chances.argmax())]
+        if later := [one for one in usable if one.at > best.at]:
+            decided = Request(" ".join(one.text for one in best.likeliest()), request.reader)
+            amends = np.flatnonzero(self._chances(decided, later) >= _SAME_SUBJECT).tolist()
+            best = max((later[place] for place in amends), key=lambda one: one.at, default=best)
+        return best.likeliest()

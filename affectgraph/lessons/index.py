@@ -49,12 +49,14 @@ _MODELS_SHARE = 0.3
 
 
 @lru_cache(maxsize=20_000)
-def _stance(text: str, kind: str) -> stance.Stance:
+def cached_stance(text: str, kind: str) -> stance.Stance:
+    """Return a sentence's stance. Each new teaching rebuilds the index, so it is cached."""
     return stance.stance_of(text, rule=kind == "rule")
 
 
 @lru_cache(maxsize=20_000)
-def _terms(text: str) -> frozenset[str]:
+def telling_terms(text: str) -> frozenset[str]:
+    """Return a sentence's terms, without those that any rule might have."""
     return stance.rule_terms(text)
 
 
@@ -66,7 +68,9 @@ def directions(teachings: Sequence[Teaching]) -> Array:
 
 def opposed(first: Teaching, second: Teaching) -> bool:
     """Return whether two teachings cannot both be followed, or the later revises the earlier."""
-    earlier, later = (_stance(t.text, t.kind) for t in sorted((first, second), key=lambda t: t.at))
+    earlier, later = (
+        cached_stance(t.text, t.kind) for t in sorted((first, second), key=lambda t: t.at)
+    )
     if stance.revises(later, earlier):
         return True
     if stance.differ_in_scope(earlier, later):
@@ -85,7 +89,7 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
         return False
     vectors = directions([first, second])
     cosine = float(vectors[0] @ vectors[1])
-    one, other = _terms(first.text), _terms(second.text)
+    one, other = telling_terms(first.text), telling_terms(second.text)
     translated = has_chinese(first.text) != has_chinese(second.text)
     akin = as_common_rules(vectors, reader.weights["common"])
     features = pair_features(cosine, float(akin[0] @ akin[1]), one, other, translated=translated)
@@ -103,7 +107,7 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
         is_alike = cosine >= _SYNONYMS and not any(map(_has_digit, one ^ other))  # a word differs
     if not (is_alike or cosine >= _RELATED):
         return False
-    stances = _stance(first.text, first.kind), _stance(second.text, second.kind)
+    stances = cached_stance(first.text, first.kind), cached_stance(second.text, second.kind)
     same_choice = stance.picks_alike(*stances)
     if all(one.picks for one in stances) and not same_choice:
         return False
@@ -267,7 +271,7 @@ class Entry:
         is_personal = (
             best.subject not in ("", "project")
             or (speaks_of_oneself if self.kind == "fact" else tells_own_state)(best.text)
-            or _stance(best.text, best.kind).picks.keys() & {"name", "home", "job", "age"}
+            or cached_stance(best.text, best.kind).picks.keys() & {"name", "home", "job", "age"}
             or sensitivity_of(best.text) != "low"
         )
         by_event = {(t.scenario_id, t.event_id): t for t in self.said}
@@ -412,7 +416,7 @@ class LessonIndex:
         for number, related in enumerate(_related_before(latest, len(latest))):
             teaching = latest[number]
             near = set(related)
-            for slot in _stance(teaching.text, teaching.kind).picks:
+            for slot in cached_stance(teaching.text, teaching.kind).picks:
                 near.update(picking[slot])
                 picking[slot].append(number)
             for other in sorted(near):
@@ -446,11 +450,12 @@ def related_to(said: Teaching, entries: Sequence[Entry]) -> list[Entry]:
     if not entries:
         return []
     cosines = directions([entry.representative for entry in entries]) @ directions([said])[0]
-    slots = _stance(said.text, said.kind).picks.keys()
+    slots = cached_stance(said.text, said.kind).picks.keys()
     return [
         entry
         for entry, cosine in zip(entries, cosines, strict=True)
-        if cosine >= _RELATED or slots & _stance(entry.representative.text, entry.kind).picks.keys()
+        if cosine >= _RELATED
+        or slots & cached_stance(entry.representative.text, entry.kind).picks.keys()
     ]
 
 
@@ -461,7 +466,7 @@ def meant_by(said: Teaching, entries: Sequence[Entry]) -> Entry | None:
     if not entries:
         return None
     cosines = directions([entry.representative for entry in entries]) @ directions([said])[0]
-    shared = [len(_terms(entry.text) & _terms(said.text)) for entry in entries]
+    shared = [len(telling_terms(entry.text) & telling_terms(said.text)) for entry in entries]
     scores = cosines + 0.2 * np.minimum(shared, 2)
     return entries[int(scores.argmax())] if scores.max() >= _LIKELY else None
 

@@ -12,7 +12,7 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import erasure, lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons import quotes
-from affectgraph.lessons.decisions import Decisions
+from affectgraph.lessons.choosing import Decisions
 from affectgraph.lessons.index import Entry, LessonIndex
 from affectgraph.loaders.projects import KnownProjects, project_named
 from affectgraph.model.lessons import SHORT_ID, Lesson, Status
