@@ -35,6 +35,8 @@ _LIKELY = 0.5
 _LEAST_TO_JOIN = 0.3
 _PERSONAL_FACT = 0.6
 """The clarity from which a fact about the user's own life is active."""
+_NAME = 0.25
+"""The same for a sentence whose wording gives the user's name."""
 _LEAST_TO_REPLACE = 0.15
 """The clarity from which a suggestion replaces an older opposite that the reader found."""
 # Cosines.
@@ -211,6 +213,8 @@ class Entry:
         best = self.representative
         if self.by_model or any(teaching.by == "gate" for teaching in self.said):
             return not self.by_model
+        if "name" in cached_stance(best.text, best.kind).picks:
+            return best.clarity >= _NAME
         if self.kind == "fact" and best.subject != "project":
             return best.clarity >= _PERSONAL_FACT
         if is_fragment(self.text):

@@ -43,6 +43,12 @@ def test_an_old_fact_comes_when_it_matters(memory, say, fact, needs_it, does_not
     assert memory.brief(does_not, now=later(days=60)).prompt == ""
 
 
+@pytest.mark.parametrize("name", ["Call me Maya.", "My name is Tomas.", "叫我小周就行"])
+def test_the_users_name_is_always_given(memory, say, name):
+    say(0, name)
+    assert name in memory.brief("What is 17 times 23?").prompt
+
+
 def test_it_keeps_to_its_budget_and_skips_what_was_given(memory, say):
     say(0, LINT)
     say(1, LINT)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 import shutil
 import sysconfig
 import venv
@@ -52,7 +51,7 @@ def stored(desk, project):
 
 def ours(request):
     names = [name for name in tool_names(request) if "affectgraph" in name]
-    return {re.split(r"[_.]", name)[-1] for name in names}
+    return {name.rpartition("affectgraph")[2].lstrip("_.") for name in names}
 
 
 @pytest.mark.parametrize("teacher", CLIENTS)
