@@ -169,10 +169,14 @@ class Briefings:
         precedents = self._search.precedents(
             view, text, request.text, scenario, scope, unasked=True
         )
+        # A complaint about a remembered rule is no trouble with the work.
+        useful = (
+            one for one in precedents if one.ended_by or one.scenario_id not in known.retracting
+        )
         others: list[Subject] = [
             *([_decision_item(decision)] if decision else []),
             *urgent,
-            *within_boundaries(view, precedents)[:1],
+            *within_boundaries(view, useful)[:1],
             *(self._asks(said, overruled, skip) if can_teach else ()),
         ]
         rules, facts = ([e for e in own if e not in team.said][:most] for own in (rules, facts))

@@ -41,6 +41,8 @@ class Known:
         self.notes = notes
         self.index = LessonIndex(teachings, notes, reader)
         self.decisions = Decisions([one for one in teachings if one.kind == "decision"])
+        self.retracting = {one.scenario_id for one in teachings if one.kind == "retraction"}
+        """The scenarios in which the user took a rule back."""
         times = [*(one.at for one in teachings), *filter(None, (note.dropped_at for note in notes))]
         self.last_at = max(times, default=None)
 
