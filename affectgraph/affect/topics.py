@@ -23,7 +23,7 @@ from affectgraph.model.scenarios import (
     pack,
     unpack,
 )
-from affectgraph.model.text import GENERIC, quote, terms, words_of
+from affectgraph.model.text import generic_terms, quote, terms, words_of
 from affectgraph.model.topics import EarlierTopic, EarlierTopics, Fix, StoredTopic, Trouble
 
 _KEYWORDS = 120
@@ -174,7 +174,7 @@ def _gather_words(step: Step) -> None:
         found = found[:15] if event.is_error else []
     elif event.data.get("routine") and not (reply and reply.attempts):
         return
-    telling = [w for w in found if len(w) > 1 and w not in GENERIC and not w.isdigit()]
+    telling = [w for w in found if len(w) > 1 and w not in generic_terms() and not w.isdigit()]
     if new := _first_distinct(telling, 50 if event.role == "user" else 25):
         words = list(dict.fromkeys([*step.topic.words.split(), *new]))
         kept = words[:_OPENING_WORDS] + words[_OPENING_WORDS:][-_LATER_WORDS:]
@@ -230,7 +230,7 @@ def _track_attempt(step: Step) -> None:
 
 def _best_attempt(reply: Reply, gap: Gap) -> Attempt | None:
     """Pick the reply's likeliest fix. One that names neither trouble nor cause counts as advice."""
-    about = words_of(gap.reality) - GENERIC
+    about = words_of(gap.reality) - generic_terms()
     scored = []
     for attempt in reply.attempts:
         shared = min(2, len(about & attempt.words))

@@ -14,7 +14,7 @@ import numpy as np
 from affectgraph.lessons.index import Entry, cached_stance, directions, say_the_same, telling_terms
 from affectgraph.model.scenarios import Array, unpack
 from affectgraph.model.teachings import SUBJECTS, Teaching
-from affectgraph.model.text import GENERIC, words_of
+from affectgraph.model.text import generic_terms, words_of
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import sigmoid
 
@@ -42,7 +42,7 @@ class Request:
     def __init__(self, text: str, reader: LessonReader) -> None:
         self.text = text
         self.reader = reader
-        self.words = frozenset(words_of(text[:_READ_CHARACTERS]) - GENERIC)
+        self.words = frozenset(words_of(text[:_READ_CHARACTERS]) - generic_terms())
 
     @cached_property
     def vector(self) -> Array:

@@ -133,32 +133,44 @@ def terms(text: str) -> list[str]:
     return found
 
 
-# Words by which a proposition names its subject and its source.
-_FRAMING = frozenset(
-    terms(
-        "user person said says told mentioned named called name like seem appear may might maybe "
-        "probably feel currently one present longer 用户 对方 说 提到 名叫 可能 似乎 现在 有"
+@cache
+def _framing_terms() -> frozenset[str]:
+    """Return the terms by which a proposition names its subject and its source."""
+    return frozenset(
+        terms(
+            "user person said says told mentioned named called name like seem appear may might "
+            "maybe probably feel currently one present longer "
+            "用户 对方 说 提到 名叫 可能 似乎 现在 有"
+        )
     )
-)
-_FILLER = frozenset(
-    terms("really honestly thanks thank yeah yes ok okay well anyway please 真 谢谢 嗯 好")
-)
-# Words that do not tell one piece of work from another.
-GENERIC = frozenset(
-    terms(
-        "look take check see help fix make use get got go want need like think know try work thing "
-        "something anything code file change issue problem error please let one way right sure "
-        "good current state start first understand read run following implement plan continue "
-        "tell give show still seem maybe new bit morning hello thanks relevant examine explore "
-        "investigate branch feedback comment ok yes really done lot today "
-        "一下 问题 看看 这个 什么 怎么 继续"
+
+
+@cache
+def _filler_terms() -> frozenset[str]:
+    """Return the terms that only fill a sentence."""
+    return frozenset(
+        terms("really honestly thanks thank yeah yes ok okay well anyway please 真 谢谢 嗯 好")
     )
-)
+
+
+@cache
+def generic_terms() -> frozenset[str]:
+    """Return the terms that tell no piece of work from another. It loads the stemmer."""
+    return frozenset(
+        terms(
+            "look take check see help fix make use get got go want need like think know try "
+            "work thing something anything code file change issue problem error please let one way "
+            "right sure good current state start first understand read run following implement "
+            "plan continue tell give show still seem maybe new bit morning hello thanks relevant "
+            "examine explore investigate branch feedback comment ok yes really done lot today "
+            "一下 问题 看看 这个 什么 怎么 继续"
+        )
+    )
 
 
 def substance(text: str) -> set[str]:
     """Return the terms that carry a text's meaning."""
-    return set(terms(text)) - _FRAMING - _FILLER
+    return set(terms(text)) - _framing_terms() - _filler_terms()
 
 
 def words_of(text: str) -> set[str]:

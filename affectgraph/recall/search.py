@@ -11,7 +11,7 @@ from affectgraph.loaders.projects import KnownProjects, project_named
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import Precedent
 from affectgraph.model.scenarios import Array, unpack
-from affectgraph.model.text import GENERIC, quote, terms, words_of
+from affectgraph.model.text import generic_terms, quote, terms, words_of
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.recall.candidates import Candidates, Walked, fetch, walk
 from affectgraph.recall.explain import explain
@@ -147,7 +147,7 @@ def same_problems(
     resolved by a fix has little to offer, and must be beyond doubt.
     """
     text = text[:_MOST_CHARACTERS]
-    telling = words_of(text) - GENERIC
+    telling = words_of(text) - generic_terms()
     words = [w for w in dict.fromkeys(terms(text)) if w in telling and not w.isdigit()][
         :_MOST_WORDS
     ]

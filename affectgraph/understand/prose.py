@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from affectgraph.model.events import Event, Title
-from affectgraph.model.text import GENERIC, count_words, has_chinese, quote, words_of
+from affectgraph.model.text import count_words, generic_terms, has_chinese, quote, words_of
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _LINK_OR_ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
@@ -275,7 +275,7 @@ def _as_title(sentence: str, bonus: float) -> Title:
     plain = " ".join(sentence[:400].replace("`", "").split())
     bare = _TAIL.sub("", _FOLDERS.sub("", _LEAD.sub("", plain)))
     text = _shortened(bare.rstrip("?") if _ASKS_FOR.search(sentence[:60]) else bare)
-    telling = len(words_of(text) - GENERIC) / (2 if has_chinese(text) else 1)
+    telling = len(words_of(text) - generic_terms()) / (2 if has_chinese(text) else 1)
     worth = min(telling, 3.5) + bonus + (1.5 if telling and _NAMES_WORK.match(bare) else 0)
     flaws = sum((count_words(text) < 2, text.endswith("…")))
     worth -= flaws + (1.5 if _VAGUE.search(bare) else 0)
