@@ -92,8 +92,8 @@ def test_a_tool_answers_and_doctor_sees_the_turn(desk, client):
         str(desk.project("tools")),
     )
     before, after = desk.ask(client, "tools", "What holds here?\nCALL lessons {}")
-    assert "lesson_id" in json.dumps(after)
-    assert "lesson_id" not in json.dumps(before)
+    assert "by_model" in json.dumps(after)
+    assert "by_model" not in json.dumps(before)
     assert "not arrived" not in desk.run("affectgraph", "doctor")
 
 
