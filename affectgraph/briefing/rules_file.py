@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affectgraph.errors import FormatError, InvalidInputError
-from affectgraph.lessons.index import Entry, directions
+from affectgraph.lessons.index import Entry
+from affectgraph.lessons.likeness import directions
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.scenarios import Array
@@ -135,13 +136,12 @@ def compare(entries: Sequence[Entry], found: Sequence[str], reader: LessonReader
         words = words_of(entry.text)
         own = stance.stance_of(entry.text, rule=True)
         for sentence, (vector, their_words, other) in parsed.items():
-            alike = vector @ own_vector
+            alike = float(vector @ own_vector)
             share = len(words & their_words) / max(len(words), 1)
-            differs = stance.picks_otherwise(own, other)
-            if differs or (alike >= _RELATED and stance.contradicts(own, other)):
-                if not stance.differ_in_scope(own, other):
-                    result.opposed.setdefault(entry, sentence)
-            elif share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING:
+            is_same = share >= _SAME_WORDS or alike + 0.3 * (share - 0.5) >= _SAME_MEANING
+            if stance.opposes(own, other, related=alike >= _RELATED):
+                result.opposed.setdefault(entry, sentence)
+            elif is_same and not stance.differ_in_scope(own, other):
                 result.said.add(entry)
     return result
 

@@ -16,7 +16,8 @@ from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons.choosing import DECISION_LENGTH, Request, facts_for, rules_for
-from affectgraph.lessons.index import Entry, evidence_of, meant_by, opposed, related_to
+from affectgraph.lessons.index import Entry, evidence_of, meant_by, related_to
+from affectgraph.lessons.likeness import opposed
 from affectgraph.lessons.service import Lessons, resolved
 from affectgraph.loaders.projects import KnownProjects, is_folder, project_named
 from affectgraph.model.events import Event, Expectation

@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from affectgraph.lessons.index import Entry, cached_stance, directions, say_the_same, telling_terms
+from affectgraph.lessons.index import Entry
+from affectgraph.lessons.likeness import cached_stance, directions, say_the_same, telling_terms
 from affectgraph.model.scenarios import Array, unpack
 from affectgraph.model.teachings import SUBJECTS, Teaching
 from affectgraph.model.text import generic_terms, words_of

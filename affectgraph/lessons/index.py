@@ -8,18 +8,23 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
+from affectgraph.lessons.likeness import (
+    RELATED,
+    cached_stance,
+    directions,
+    opposed,
+    say_the_same,
+    telling_terms,
+)
 from affectgraph.model.lessons import SHORT_ID, Lesson, Status
 from affectgraph.model.recall import Evidence
-from affectgraph.model.scenarios import Array, unpack
 from affectgraph.model.teachings import LessonNote, Teaching, wording
-from affectgraph.model.text import has_chinese
-from affectgraph.understand import stance
 from affectgraph.understand.cues import sensitivity_of
-from affectgraph.understand.lesson_reader import LessonReader, as_common_rules, pair_features
+from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.wording import (
     is_fragment,
     speaks_of_oneself,
@@ -39,88 +44,9 @@ _NAME = 0.25
 """The same for a sentence whose wording gives the user's name."""
 _LEAST_TO_REPLACE = 0.15
 """The clarity from which a suggestion replaces an older opposite that the reader found."""
-# Cosines.
-_RELATED = 0.3
-_AKIN = 0.6
-_TRANSLATED = 0.7
-_REWORDED = 0.85
-_SYNONYMS = 0.9
 _HALF_LIFE_DAYS = 90
 _LASTING_SHARE = 0.4
 _MODELS_SHARE = 0.3
-
-
-@lru_cache(maxsize=20_000)
-def cached_stance(text: str, kind: str) -> stance.Stance:
-    """Return a sentence's stance. Each new teaching rebuilds the index, so it is cached."""
-    return stance.stance_of(text, rule=kind == "rule")
-
-
-@lru_cache(maxsize=20_000)
-def telling_terms(text: str) -> frozenset[str]:
-    """Return a sentence's terms, without those that any rule might have."""
-    return stance.rule_terms(text)
-
-
-def directions(teachings: Sequence[Teaching]) -> Array:
-    """Return the teachings' unit vectors, as rows."""
-    width = len(teachings[0].vector) if teachings else 1
-    return unpack(b"".join(teaching.vector for teaching in teachings), width)
-
-
-def opposed(first: Teaching, second: Teaching) -> bool:
-    """Return whether two teachings cannot both be followed, or the later revises the earlier."""
-    earlier, later = (
-        cached_stance(t.text, t.kind) for t in sorted((first, second), key=lambda t: t.at)
-    )
-    if stance.revises(later, earlier):
-        return True
-    if stance.differ_in_scope(earlier, later):
-        return False
-    return stance.picks_otherwise(earlier, later) or stance.contradicts(earlier, later)
-
-
-def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> bool:
-    """Return whether two teachings give the very same instruction or fact.
-
-    A wrong yes would hide a lesson and make a count untrue, so a doubt is a no.
-    """
-    if wording(first.text) == wording(second.text):
-        return True
-    if first.kind != second.kind or bool(first.until) != bool(second.until):
-        return False
-    vectors = directions([first, second])
-    cosine = float(vectors[0] @ vectors[1])
-    one, other = telling_terms(first.text), telling_terms(second.text)
-    translated = has_chinese(first.text) != has_chinese(second.text)
-    akin = as_common_rules(vectors, reader.weights["common"])
-    features = pair_features(cosine, float(akin[0] @ akin[1]), one, other, translated=translated)
-    chance = reader.same_instruction(features)
-    # Two clear wordings of a well-known rule need less likeness, or in two languages none.
-    are_clear = first.kind == "rule" and min(first.clarity, second.clarity) >= _LIKELY
-    is_well_known = are_clear and akin[0] @ akin[1] >= _AKIN
-    is_alike = chance >= (_LIKELY if is_well_known else reader.thresholds.same)
-    if translated:
-        is_alike = cosine >= _REWORDED or is_well_known
-    elif first.kind == "fact":  # peanuts are not prawns
-        stems = [{w[:6] if w.isalpha() else w for w in words} for words in (one, other)]
-        is_alike = cosine >= _RELATED and stems[0] == stems[1]
-    elif min(len(one - other), len(other - one)) > 0 and len(one ^ other) <= len(one & other) + 1:
-        is_alike = cosine >= _SYNONYMS and not any(map(_has_digit, one ^ other))  # a word differs
-    if not (is_alike or cosine >= _RELATED):
-        return False
-    stances = cached_stance(first.text, first.kind), cached_stance(second.text, second.kind)
-    same_choice = stance.picks_alike(*stances)
-    if all(one.picks for one in stances) and not same_choice:
-        return False
-    is_alike |= same_choice and (first.kind == "fact" or cosine >= _TRANSLATED)
-    wishes = [(one.wanted, one.refused) for one in stances]
-    is_alike |= bool(is_well_known) and wishes[0] == wishes[1] and any(wishes[0])
-    return is_alike and not (stance.differ_in_scope(*stances) or opposed(first, second))
-
-
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
 
 
 def _quality(teaching: Teaching) -> float:
@@ -384,7 +310,7 @@ class LessonIndex:
                 group = [teaching for teaching in group if teaching.at > call.at]
             if group and calls and calls[0].at <= group[0].at:
                 best = max(group, key=lambda one: (one.clarity, one.chance))
-                near = np.flatnonzero(vectors @ directions([best])[0] >= _RELATED).tolist()
+                near = np.flatnonzero(vectors @ directions([best])[0] >= RELATED).tolist()
                 if call := next(
                     (calls[i] for i in near if self._repeats(group, best, calls[i])), None
                 ):
@@ -458,7 +384,7 @@ def related_to(said: Teaching, entries: Sequence[Entry]) -> list[Entry]:
     return [
         entry
         for entry, cosine in zip(entries, cosines, strict=True)
-        if cosine >= _RELATED
+        if cosine >= RELATED
         or slots & cached_stance(entry.representative.text, entry.kind).picks.keys()
     ]
 
@@ -488,5 +414,5 @@ def _related_before(teachings: Sequence[Teaching], most: int) -> Iterator[list[i
     for start in range(0, len(vectors), _BLOCK):
         block = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T
         for number, cosines in enumerate(block, start):
-            related = np.flatnonzero(cosines[:number] >= _RELATED)
+            related = np.flatnonzero(cosines[:number] >= RELATED)
             yield related[np.argsort(-cosines[related], kind="stable")][:most].tolist()

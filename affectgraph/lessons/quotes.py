@@ -65,10 +65,10 @@ def check_wording(text: str, quote: Quote, reader: LessonReader) -> None:
     is_close = max(reader.vector(one) @ vector for one in quote.sentences) >= _CLOSE
     if not (is_close or 2 * len(found) > len(claimed)):
         raise InvalidInputError("It says more than the quote does. Keep to the user's words.")
-    wanted = stance.stance_of(text, rule=True)
-    for other in (stance.stance_of(one, rule=True) for one in quote.sentences):
-        if stance.contradicts(wanted, other) or stance.picks_otherwise(wanted, other):
-            raise InvalidInputError("It says the opposite of the quote.")
+    # The model chose the lesson's scope, so another scope does not excuse an opposite.
+    wanted = stance.stance_of(text, rule=True)._replace(where=frozenset())
+    if any(stance.opposes(wanted, stance.stance_of(one, rule=True)) for one in quote.sentences):
+        raise InvalidInputError("It says the opposite of the quote.")
 
 
 def check_about(entry: Entry, quote: Quote, reader: LessonReader) -> None:

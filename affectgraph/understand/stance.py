@@ -179,13 +179,13 @@ def picks_alike(first: Stance, second: Stance) -> bool:
     return any(second.picks.get(slot) == value for slot, value in first.picks.items())
 
 
-def picks_otherwise(first: Stance, second: Stance) -> bool:
+def _picks_otherwise(first: Stance, second: Stance) -> bool:
     """Return whether they choose differently for a slot. A more exact value is no other one."""
     values = ((value, second.picks.get(slot, value)) for slot, value in first.picks.items())
     return any(not (one <= other or other <= one) for one, other in values)
 
 
-def contradicts(first: Stance, second: Stance) -> bool:
+def _contradicts(first: Stance, second: Stance) -> bool:
     """Return whether one refuses what the other mainly wants, or each some wish of the other."""
 
     def refuses(one: Stance, other: Stance) -> bool:
@@ -196,6 +196,16 @@ def contradicts(first: Stance, second: Stance) -> bool:
     pairs = ((first, second), (second, first))
     mutual = all(len(a.refused & b.wanted) >= max(1, len(a.refused) / 2) for a, b in pairs)
     return mutual or refuses(first, second) or refuses(second, first)
+
+
+def opposes(first: Stance, second: Stance, *, related: bool = True) -> bool:
+    """Return whether two stances cannot both be followed.
+
+    Sentences that are not `related` in meaning oppose each other only by a choice.
+    """
+    if differ_in_scope(first, second):
+        return False
+    return _picks_otherwise(first, second) or (related and _contradicts(first, second))
 
 
 def revises(later: Stance, earlier: Stance) -> bool:

@@ -73,7 +73,7 @@ def test_a_lesson_is_worded_without_the_insult(said, worded):
 
 def opposed(first, second, rule=True):
     one, other = (stance.stance_of(text, rule=rule) for text in (first, second))
-    return stance.contradicts(one, other) or stance.picks_otherwise(one, other)
+    return stance.opposes(one, other)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,7 @@ def test_opposites(pair):
         ("No emoji.", "Why did you add emoji?"),
         ("Make separate commits.", "Never commit without asking."),
         ("Write comments in English.", "Answer in Chinese."),
+        ("Use tabs in Go files.", "Use spaces in Python files."),
         ("I live in Leeds.", "My address is 4 Park Road Leeds."),
         ("I live in Leeds.", "My sister lives in York."),
         ("I'm allergic to peanuts.", "I'm allergic to shellfish."),
