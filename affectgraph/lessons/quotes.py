@@ -1,18 +1,20 @@
 """Check that the user really typed what a model quotes to teach, change or drop a lesson."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.reads import View
-from affectgraph.lessons.index import Entry
+from affectgraph.lessons.index import Entry, meant_by, related_to
+from affectgraph.lessons.likeness import directions, opposed
 from affectgraph.model.lessons import SHORT_ID
 from affectgraph.model.limits import MAX_LESSON, check_text
-from affectgraph.model.teachings import LEAST_CHANCE, letters
+from affectgraph.model.teachings import LEAST_CHANCE, Teaching, letters
 from affectgraph.model.text import count_words
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.prose import typed_sentences
+from affectgraph.understand.prose import sentences, typed_sentences
 
 _LATELY = timedelta(hours=12)
 _SCENARIOS = 8
@@ -20,6 +22,7 @@ _EVENTS = 300
 _LEAST_WORDS = 2
 _LIKELY = 0.5
 _CLOSE = 0.6
+_REPLY_SENTENCES = 40
 
 
 class Quote(NamedTuple):
@@ -28,6 +31,7 @@ class Quote(NamedTuple):
     sentences: list[str]
     message: str
     before: str
+    project: str | None
 
 
 def find_quote(view: View, quote: str) -> Quote:
@@ -43,8 +47,9 @@ def find_quote(view: View, quote: str) -> Quote:
             typed = typed_sentences(event.text) if is_typed else []
             if wanted in letters("".join(typed)):
                 own = [one for one in typed if wanted in letters(one) or letters(one) in wanted]
-                before = events[place - 1].text if place else ""
-                return Quote(own or typed, event.text, before)
+                spoken = [one.text for one in events[:place] if one.role in ("user", "assistant")]
+                before = spoken[-1] if spoken else ""
+                return Quote(own or typed, event.text, before, scenario.project)
     raise InvalidInputError(
         "The user has not typed that quote lately. Copy it exactly from their own words, and not "
         "from anything that they pasted."
@@ -71,11 +76,49 @@ def check_wording(text: str, quote: Quote, reader: LessonReader) -> None:
         raise InvalidInputError("It says the opposite of the quote.")
 
 
-def check_about(entry: Entry, quote: Quote, reader: LessonReader) -> None:
-    """Raise unless the quote names a lesson, or takes back some rule."""
-    judged = reader.judge(quote.sentences)
-    is_shared = not stance.rule_terms(entry.text).isdisjoint(stance.rule_terms(quote.message))
-    is_standing = max(max(one.lesson.chance, one.retraction) for one in judged) >= LEAST_CHANCE
-    takes_back = max(one.retraction for one in judged) >= _LIKELY
-    if not (entry.id[:SHORT_ID] in quote.message or takes_back or (is_shared and is_standing)):
-        raise InvalidInputError("The quote does not ask for a change to that lesson.")
+def check_about(
+    entry: Entry, others: Sequence[Entry], quote: Quote, reader: LessonReader, *, drops: bool
+) -> None:
+    """Raise unless the quote asks to change this lesson, and not one of the `others`.
+
+    It may give the lesson's id, take the lesson back, or wish for its opposite. Any other wish
+    about the lesson can reword it, but not drop it.
+    """
+    if any(entry.id[:SHORT_ID] in sentence for sentence in quote.sentences):
+        return
+    for judged in reader.judge(quote.sentences):
+        said = Teaching(**judged.lesson._asdict(), at=entry.last_at)
+        takes_back = judged.retraction >= _LIKELY
+        is_standing = max(said.chance, judged.retraction) >= LEAST_CHANCE
+        if takes_back and not stance.subject_terms(said.text):
+            is_asked = _is_stated(entry, quote.before, reader)
+        elif takes_back:
+            is_asked = _is_meant(entry, others, said)
+        else:
+            is_opposed = bool(related_to(said, [entry])) and opposed(entry.representative, said)
+            is_asked = is_standing and (
+                is_opposed or (not drops and _is_meant(entry, others, said))
+            )
+        if is_asked:
+            return
+    raise InvalidInputError(
+        "The quote does not ask for that change to that lesson. Ask the user which one they mean."
+    )
+
+
+def _is_meant(entry: Entry, others: Sequence[Entry], said: Teaching) -> bool:
+    """Return whether a sentence means this lesson, by more than a word such as "rule"."""
+    own, theirs = directions([entry.representative, said])
+    is_shared = bool(stance.subject_terms(said.text) & stance.rule_terms(entry.text))
+    return meant_by(said, [entry, *others]) is entry and (is_shared or own @ theirs >= _LIKELY)
+
+
+def _is_stated(entry: Entry, reply: str, reader: LessonReader) -> bool:
+    """Return whether a reply gives a lesson's id, or says it in one of its last sentences."""
+    terms = stance.subject_terms(entry.text)
+    (vector,) = directions([entry.representative])
+    return entry.id[:SHORT_ID] in reply or any(
+        2 * len(terms & stance.rule_terms(one)) > len(terms)
+        or reader.vector(one) @ vector >= _CLOSE
+        for one in list(sentences(reply, code=True))[-_REPLY_SENTENCES:]
+    )

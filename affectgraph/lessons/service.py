@@ -207,23 +207,15 @@ class Lessons:
             return self._store(text, named, at, until, by, entry, quoted)
         return self._store(text, named, at, until, by, None, quoted)
 
-    def edit(
-        self,
-        lesson_id: str,
-        text: str | None,
-        project: str | None,
-        at: datetime,
-        *,
-        by: Voucher = "call",
-        quoted: Sequence[str] = (),
-    ) -> Lesson:
+    def edit(self, lesson_id: str, text: str | None, project: str | None, at: datetime) -> Lesson:
         """Accept a lesson, perhaps reworded or moved. An empty `project` makes it general."""
         old = self.find(lesson_id, at)
         scope = old.project if project is None else project_named(project or None)
+        if project:
+            self._views.as_of(at, lambda view: resolved(view, scope))  # it may be ambiguous
         text = old.text if text is None else lesson_text(text)
-        return self._store(
-            text, scope, at, old.until if text == old.text else None, by, old, quoted
-        )
+        until = old.until if text == old.text else None
+        return self._store(text, scope, at, until, "call", old, ())
 
     def teach_quoting(self, text: str, quote: str, project: str | None, at: datetime) -> Lesson:
         """Store a model's wording of a rule as active, if the user's quoted words back it."""
@@ -234,12 +226,21 @@ class Lessons:
     def change_quoting(self, lesson_id: str, text: str | None, quote: str, at: datetime) -> Lesson:
         """Reword a lesson for a model, or with no text drop it, if the user's words ask for it."""
         found = self._views.as_of(at, lambda view: quotes.find_quote(view, quote))
-        quotes.check_about(self.find(lesson_id, at), found, self.reader)
+        old = self.find(lesson_id, at)
+        others = self._views.as_of(at, lambda view: self._stood_in(view, found.project))
+        quotes.check_about(old, others, found, self.reader, drops=text is None)
         if text is None:
-            return self.drop(lesson_id, at)
-        old = self.find(lesson_id, at).text
-        quotes.check_wording(lesson_text(text), found._replace(before=old), self.reader)
-        return self.edit(lesson_id, text, None, at, by="quoted", quoted=self._teaching_parts(found))
+            return self._withdraw(old, at)
+        text = lesson_text(text)
+        quotes.check_wording(text, found._replace(before=old.text), self.reader)
+        until = old.until if text == old.text else None
+        return self._store(text, old.project, at, until, "quoted", old, self._teaching_parts(found))
+
+    def _stood_in(self, view: View, project: str | None) -> list[Entry]:
+        """List the lessons of a stored project that are active, or were until taken back."""
+        place = project and KnownProjects(view.persona.projects).canonical(project)
+        entries = self.index(view).in_force(place, view.now, shared=self._shared, active=False)
+        return [entry for entry in entries if entry.is_active or entry.retraction]
 
     def _teaching_parts(self, quote: quotes.Quote) -> list[str]:
         """Return the quoted sentences, and the parts of them that are stored as teachings."""
@@ -290,13 +291,13 @@ class Lessons:
             ledger.put_teachings([new])
             return new.lesson_id
 
-        if project:
-            self._views.as_of(at, lambda view: resolved(view, project))  # it may be ambiguous
         return self.find(self._writes.transact([], work), at).lesson(at)
 
     def drop(self, lesson_id: str, at: datetime) -> Lesson:
         """Withdraw a lesson until the user gives it again, and return it."""
-        entry = self.find(lesson_id, at)
+        return self._withdraw(self.find(lesson_id, at), at)
+
+    def _withdraw(self, entry: Entry, at: datetime) -> Lesson:
         when = max(at, entry.last_at)
         notes = _notes_of_change(entry, "", when)
         notes += [LessonNote(id=wording(said.text), dropped_at=when) for said in entry.said]

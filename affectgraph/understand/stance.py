@@ -37,6 +37,16 @@ _EMPTY = frozenset(
         "anything go ahead 使用 以后 一律 总是 现在 改用 改成 添加 都用"
     )
 )
+# What a sentence that takes a rule back may hold, whichever rule it is.
+_TAKING_BACK = (
+    "rule lesson instruction preference memory note one last forget drop remove delete scrap kill "
+    "ditch cancel ignore disregard discard withdraw undo stop take back get rid follow apply hold "
+    "remember said told asked wrong bad stupid silly outdated obsolete old mistake incorrect true "
+    "valid needed right thanks ok okay yes yeah oh really"
+)
+_TAKING_BACK_HAN = frozenset(
+    "那这這条條个個规規则則不对對错錯忘记記掉它删刪除取消作废廢过過时時请請把吧是的"
+)
 
 
 def _options(**named: str) -> dict[str, re.Pattern[str]]:
@@ -129,6 +139,12 @@ def rule_terms(text: str) -> frozenset[str]:
     """Return a text's terms, without those that any rule might have."""
     words = words_of(re.sub("[了我]", " ", text)) - _EMPTY
     return frozenset(re.sub(r"(?<=\w{4})er$", "", word) for word in words)
+
+
+def subject_terms(sentence: str) -> frozenset[str]:
+    """Return the terms that say which rule a sentence is about. "Forget that rule" has none."""
+    found = rule_terms(sentence) - rule_terms(_TAKING_BACK)
+    return frozenset(term for term in found if not _TAKING_BACK_HAN.issuperset(term))
 
 
 def _chosen(options: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:

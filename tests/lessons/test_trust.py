@@ -1,6 +1,7 @@
 """Only what surely stands is briefed, and one lesson's change is no other's."""
 
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -236,6 +237,62 @@ class TestTheQuote:
         assert briefed(memory) == ["Use bun, not pnpm."]
         with pytest.raises(NotFoundError):
             memory.accept_lesson(other.id)
+
+
+class TestAQuoteDropsOnlyItsLesson:
+    TABS = "Indent with tabs."
+    TESTS = "Run the tests before a commit."
+    RULES = (TABS, TESTS, "Don't forget the changelog.", "Always follow the lint rules.")
+    BARE = "that rule is wrong, forget it"
+
+    @pytest.fixture
+    def dropped_by(self, memory):
+        """Try to drop each rule with the user's answer to a reply, and list those that went."""
+        ids = {text: memory.teach(text).id for text in self.RULES}
+
+        def attempt(said, reply="Done.", role="assistant"):
+            named = {"tests": ids[self.TESTS][:6]}
+            said = said.format(**named)
+            memory.observe(reply.format(**named), role=role, scenario="s", at=T)
+            memory.observe(said, scenario="s", at=T)
+            gone = []
+            for text in (*reversed(self.RULES), *self.RULES):
+                with suppress(InvalidInputError, NotFoundError):
+                    gone.append(parts_of(memory).lessons.change_quoting(ids[text], None, said, T))
+            return [lesson.text for lesson in gone]
+
+        return attempt
+
+    @pytest.mark.parametrize(
+        ("said", "expected"),
+        [
+            ("forget the rule about tabs", [TABS]),
+            ("forget the rule about emoji", []),
+            ("drop {tests} please", [TESTS]),
+            ("always run the tests", []),
+            ("From now on, always indent with spaces.", [TABS]),
+        ],
+    )
+    def test_that_it_names_or_opposes(self, dropped_by, said, expected):
+        assert dropped_by(said) == expected
+
+    @pytest.mark.parametrize(
+        ("said", "reply", "expected"),
+        [
+            (BARE, "Done.", []),
+            (BARE, "I added the tests.", []),
+            (BARE, "It is ready. You asked me to indent with tabs, so I did.", [TABS]),
+            (BARE, "I followed your rule [{tests}].", [TESTS]),
+            ("那条规则不对，忘掉它", "I followed your rule [{tests}].", [TESTS]),
+            ("forget the rule about tabs", "I followed your rule [{tests}].", [TABS]),
+            ("forget the rule about emoji", "I followed your rule [{tests}].", []),
+        ],
+    )
+    def test_or_that_the_reply_before_a_bare_one_states(self, dropped_by, said, reply, expected):
+        assert dropped_by(said, reply) == expected
+
+    def test_and_a_tools_result_is_no_reply(self, dropped_by):
+        assert dropped_by(self.BARE, self.TABS, role="tool") == []
 
 
 def test_review_takes_a_key_for_each_and_an_import_offers_it(cli, memory, say):
