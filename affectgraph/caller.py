@@ -27,6 +27,7 @@ class Caller:
         self.streams: dict[str, TextIO] = {}
         self.interrupted = False
         self.browse: Callable[[str], object] | None = None
+        self.read_key: Callable[[], str] | None = None
 
 
 _current: ContextVar[Caller | None] = ContextVar("caller", default=None)
@@ -89,6 +90,18 @@ def stop_if_interrupted() -> None:
     if (caller := current()) and caller.interrupted:
         caller.interrupted = False
         raise KeyboardInterrupt
+
+
+def read_key() -> str:
+    """Wait for one key at the caller's terminal. Return "" for the end of input."""
+    if (caller := current()) and caller.read_key:
+        return caller.read_key()
+    from typer import getchar
+
+    try:
+        return getchar()
+    except EOFError:
+        return ""
 
 
 def console(stream: str, **options: Any) -> "Console":

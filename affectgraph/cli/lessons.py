@@ -102,9 +102,7 @@ def _review(run: Run, suggested: "list[Lesson]") -> None:
         run.screen.line("")
         render.lesson(run.screen, one, number)
         render.lesson_evidence(run.screen, one.evidence[-3:])
-        key = "?"
-        while key not in "ardsq":
-            key = (_answer(f"({number} of {len(suggested)}) {_KEYS}") or "s")[0].lower()
+        key = _choice(f"({number} of {len(suggested)}) {_KEYS}")
         if key == "q":
             break
         if key == "a":
@@ -112,7 +110,7 @@ def _review(run: Run, suggested: "list[Lesson]") -> None:
         elif key == "d":
             run.memory.drop_lesson(one.id)
         elif key == "r":
-            text = _answer("In your words:", at_the_end="")
+            text = _answer("In your words:").strip()
             if not any(map(str.isalnum, text)):
                 continue
             run.memory.edit_lesson(one.id, text)
@@ -122,11 +120,27 @@ def _review(run: Run, suggested: "list[Lesson]") -> None:
     run.screen.line(f"Accepted {accepted} and dropped {done['d']}; {left} still suggested.")
 
 
-def _answer(question: str, at_the_end: str = "q") -> str:
-    """Ask for a line. If the input has ended, return `at_the_end`."""
+def _choice(question: str) -> str:
+    """Ask until the answer is one of the review's keys. Enter skips, and the end of input quits."""
+    while True:
+        typed = _key(question) if sys.stdin.isatty() else _answer(question)[:1]
+        key = (typed.strip().lower() or "s") if typed else "q"
+        if key in set("ardsq"):
+            return key
+
+
+def _key(question: str) -> str:
+    """Ask for one key at the terminal, and show it."""
     print(f"{question} ", end="", file=sys.stderr, flush=True)
-    line = sys.stdin.readline()
-    return line.strip() if line else at_the_end
+    key = caller.read_key()
+    warn(key if key.isalpha() else "")
+    return key
+
+
+def _answer(question: str) -> str:
+    """Ask for a line, and return it with its end. It is empty once the input has ended."""
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().lstrip(" \t")
 
 
 @command(app, encodes=True)

@@ -1,13 +1,18 @@
 """Only what surely stands is briefed, and one lesson's change is no other's."""
 
+import os
+import pty
 import random
+import subprocess
+import sys
+import termios
 from contextlib import suppress
 
 import pytest
 
 from affectgraph import InvalidInputError, NotFoundError
 from affectgraph.memory.wiring import parts_of
-from tests.helpers import T, later
+from tests.helpers import T, later, until
 
 LINT = "Always run the linter before you finish."
 VAGUE = "why didn't you run the linter?"
@@ -306,3 +311,40 @@ def test_review_takes_a_key_for_each_and_an_import_offers_it(cli, memory, say):
     assert statuses(memory) == {first.text: "active", "Be careful with types.": "active"}
     assert second.id in [lesson.id for lesson in memory.lessons()]
     assert "nothing to review" in cli("review").stdout
+
+
+@pytest.mark.parametrize("in_resident", [True, False])
+@pytest.mark.parametrize(("last_key", "code"), [("q", 0), ("\x04", 0), ("\x03", 130)])
+def test_review_needs_no_enter_at_a_terminal(environment, memory, say, in_resident, last_key, code):
+    said = (VAGUE, "you keep using any everywhere, I hate that", "why is there emoji in my logs?")
+    for day, text in enumerate(said):
+        say(day, text)
+    first, _, third = memory.lessons(status="suggested")
+    ours, theirs = pty.openpty()
+
+    def answer(question, typed, *, is_line=False):
+        shown = b""
+        while question.encode() not in shown:
+            shown += os.read(ours, 2**16)
+        until(lambda: bool(termios.tcgetattr(ours)[3] & termios.ICANON) == is_line)
+        os.write(ours, typed.encode())
+
+    command = [sys.executable, "-m", "affectgraph", "review"]
+    variables = environment | {"AFFECTGRAPH_RESIDENT": str(in_resident).lower()}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    with subprocess.Popen(command, env=variables, **streams) as review:
+        os.close(theirs)
+        try:
+            answer("(1 of 3)", "\x1b[A")  # an arrow is no answer
+            answer("(1 of 3)", "a")
+            answer("(2 of 3)", "r")
+            answer("In your words:", "Be careful with types.\n", is_line=True)
+            answer("(3 of 3)", last_key)
+            assert review.wait(30) == code
+        finally:
+            os.close(ours)
+    assert statuses(memory) == {
+        first.text: "active",
+        "Be careful with types.": "active",
+        third.text: "suggested",
+    }

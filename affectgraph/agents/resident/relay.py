@@ -99,15 +99,23 @@ class _CallerInput(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
+        data = self._ask({"read": min(len(buffer), _BLOCK)})
+        buffer[: len(data)] = data
+        return len(data)
+
+    def read_key(self) -> str:
+        """Have the caller read one key from its terminal."""
+        return self._ask({"key": True}).decode()
+
+    def _ask(self, request: Json) -> bytes:
         """Ask the caller for input, and wait for it or for a Ctrl-C."""
         caller.stop_if_interrupted()
         if self._gone:
             raise KeyboardInterrupt
-        self.channel.send({"read": min(len(buffer), _BLOCK)})
+        self.channel.send(request)
         data = self._arrived.get()
         caller.stop_if_interrupted()
-        buffer[: len(data)] = data
-        return len(data)
+        return data
 
 
 def run(channel: Channel, request: Json, served: Caller, command: Command) -> None:
@@ -119,6 +127,7 @@ def run(channel: Channel, request: Json, served: Caller, command: Command) -> No
         name: _CallerOutput(channel, name, about[name]) for name in ("stdout", "stderr")
     }
     served.streams = outputs | {"stdin": io.TextIOWrapper(source, about["stdin"]["encoding"])}
+    served.read_key = typed.read_key
     served.browse = lambda address: channel.send({"browse": address})
     try:
         code = command(request["arguments"])

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
+from affectgraph import caller
 from affectgraph.agents.thin.link import LOG, Channel, Link
 
 # These need no open memory, or look after the resident, or are servers of their own.
@@ -61,6 +62,8 @@ def _relay(channel: Channel) -> int | None:
             print(message["write"], end="", file=stream, flush=True)
         elif "read" in message:
             channel.send({"input": os.read(0, message["read"]).decode("latin-1")})
+        elif "key" in message:
+            channel.send({"input": caller.read_key().encode().decode("latin-1")})
         elif "browse" in message:
             import webbrowser
 
