@@ -15,7 +15,7 @@ import numpy as np
 import real
 from lesson_marks import Labelled, Marks, user_turns
 
-from affectgraph.briefing.service import Material, compose
+from affectgraph.briefing.composer import Material, compose
 from affectgraph.lessons.choosing import Request, facts_for, rules_for
 from affectgraph.lessons.index import LessonIndex
 from affectgraph.model.events import Event

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from affectgraph.affect.moods import strategies
-from affectgraph.briefing.service import Material, compose
+from affectgraph.briefing.composer import Material, compose
 from affectgraph.graph.reads import View
 from affectgraph.model.limits import MAX_QUERY, check_count, check_text
 from affectgraph.model.results import Advice, Precedent, Strategy

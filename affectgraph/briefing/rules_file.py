@@ -7,7 +7,7 @@ lesson and they have withdrawn it, or if its end date is past.
 import codecs
 import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -15,10 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affectgraph.errors import FormatError, InvalidInputError
+from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry
 from affectgraph.lessons.likeness import directions
+from affectgraph.lessons.service import Lessons, resolved
+from affectgraph.loaders.projects import is_folder, project_named
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
+from affectgraph.model.limits import check_count
 from affectgraph.model.scenarios import Array
 from affectgraph.model.teachings import withdrawn_wording, wording
 from affectgraph.model.text import printable, words_of
@@ -131,8 +135,8 @@ def compare(entries: Sequence[Entry], found: Sequence[str], reader: LessonReader
     """Tell which lessons these sentences say already, in any words, and which they oppose."""
     result = Comparison(set(), {})
     parsed = {one: _parsed(one, reader) for one in found[:_MOST_SENTENCES]} if entries else {}
-    vectors = directions([entry.representative for entry in entries])
-    for entry, own_vector in zip(entries, vectors, strict=True) if parsed else ():
+    for entry in entries if parsed else ():
+        (own_vector,) = directions([entry.representative])
         words = words_of(entry.text)
         own = stance.stance_of(entry.text, rule=True)
         for sentence, (vector, their_words, other) in parsed.items():
@@ -146,14 +150,36 @@ def compare(entries: Sequence[Entry], found: Sequence[str], reader: LessonReader
     return result
 
 
-def team_rules(folder: Path, now: datetime) -> list[str]:
+@lru_cache(maxsize=256)
+def _block_in(path: Path, version: object) -> tuple[str, ...]:
+    """Return the lines of a file's block. A new `version` makes the cache miss."""
+    try:
+        return tuple(_split(path, _read(path))[1])
+    except (FormatError, InvalidInputError):
+        return ()
+
+
+def team_rules(view: View, named: str | None, project: str | None) -> list[str]:
     """Return the rules in the blocks of a project's usual files. A faulty file gives none."""
-    found = []
-    for path in (folder / name for name in _USUAL_FILES):
-        with suppress(OSError, FormatError, InvalidInputError):
-            _, lines, _ = _split(path, _read(path))
-            found += [_rule_of(line) for line in lines if not _has_ended(line, now)]
-    return found
+    known = view.persona.projects.get(project or "")
+    folder = project_named(named) or ""
+    if not is_folder(folder) and known and known.folders:
+        folder = known.folders[-1]
+    lines: list[str] = []
+    for name in _USUAL_FILES if is_folder(folder) else ():
+        path = Path(folder, name)
+        with suppress(OSError, ValueError):
+            stat = path.stat()
+            lines += _block_in(path, (stat.st_size, stat.st_mtime_ns))
+    return [_rule_of(line) for line in lines if not _has_ended(line, view.now)]
+
+
+def conflicts(view: View, lessons: Lessons, project: str) -> list[tuple[Lesson, str]]:
+    """Pair a project's active lessons that its rules file opposes with the line that does."""
+    place = resolved(view, project)
+    active = lessons.active(view, lessons.index(view), place)
+    opposed = compare(active, team_rules(view, project, place), lessons.reader).opposed
+    return [(entry.lesson(view.now), line) for entry, line in opposed.items()]
 
 
 def _inert(text: str) -> str:
@@ -176,22 +202,24 @@ def _line_of(lesson: Lesson) -> str:
     return f"- {_inert(lesson.text)}{until}"
 
 
-def plan(
-    path: Path,
-    active: Sequence[Entry],
-    withdrawn: Collection[str],
-    reader: LessonReader,
-    limit: int,
-    now: datetime,
-) -> FileChange:
+def plan(view: View, lessons: Lessons, path: Path, project: str, limit: int) -> FileChange:
     """Work out the file with up to `limit` of the active lessons in its block, and write nothing.
 
-    The file is often committed, so it gets nothing personal. `withdrawn` has the
-    `withdrawn_wording` of each lesson that no longer holds.
+    The file is often committed, so it gets nothing personal.
     """
+    limit = check_count(limit, "limit", 1, 1000)
+    now = view.now
+    place = resolved(view, project)
+    index = lessons.index(view)
+    active = lessons.active(view, index, place)
+    withdrawn = index.withdrawn | {
+        withdrawn_wording(entry.text)
+        for entry in index.entries
+        if entry.holds_in(place) and (entry.retraction or entry.is_replaced(place, now))
+    }
     old = _read(path)
     before, lines, after = _split(path, old)
-    lessons = {entry: entry.lesson(now) for entry in active}
+    records = {entry: entry.lesson(now) for entry in active}
     own = {wording(entry.text): entry for entry in active}
     lines = [
         line
@@ -203,12 +231,12 @@ def plan(
     others = [_rule_of(line) for line in lines if wording(_rule_of(line)) not in own]
     outside = (line.lstrip("# ") for line in (before + (after or "")).splitlines())
     stated = [*others, *(part for line in outside for part in sentences(line, code=True))]
-    public = [e for e in active if not (lessons[e].personal or _CONTACT.search(e.text))]
-    found = compare(public[: 5 * limit], list(dict.fromkeys(stated)), reader)
+    public = [e for e in active if not (records[e].personal or _CONTACT.search(e.text))]
+    found = compare(public[: 5 * limit], list(dict.fromkeys(stated)), lessons.reader)
     known = {*there, *found.said, *found.opposed}
     added = [entry for entry in public[: 5 * limit] if entry not in known]
     added = added[: max(0, limit - len(there))]
-    lines += [_line_of(lessons[entry]) for entry in added]
+    lines += [_line_of(records[entry]) for entry in added]
     newline = "\r\n" if b"\r\n" in old else "\n"
     block = newline.join([BEGIN, *([_HEADING, "", *lines] if lines else []), END])
     if after is None:
@@ -216,6 +244,6 @@ def plan(
         block = gap + block + newline if lines else ""
     mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     new = mark + (before + block + (after or "")).encode()
-    held = [lessons[entry] for entry in (*there, *added)]
-    conflicts = [(lessons[entry], sentence) for entry, sentence in found.opposed.items()]
-    return FileChange(path, old, new, held, len(found.said - set(there)), len(others), conflicts)
+    held = [records[entry] for entry in (*there, *added)]
+    opposed = [(records[entry], sentence) for entry, sentence in found.opposed.items()]
+    return FileChange(path, old, new, held, len(found.said - set(there)), len(others), opposed)

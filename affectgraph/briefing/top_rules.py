@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from affectgraph import hook_files
-from affectgraph.briefing.service import item_of
+from affectgraph.briefing.composer import item_of
 from affectgraph.graph.reads import Reads, View
 from affectgraph.hook_files import HookFiles, Json
 from affectgraph.lessons.service import Lessons

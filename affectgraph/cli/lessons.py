@@ -42,14 +42,24 @@ def lessons(
         found = run.memory.lessons(project, limit, cast("Status | None", status), now=now)
         run.show(found, partial(render.lessons, evidence=evidence))
         if not run.as_json:
-            here = partial(run.parts.briefings.conflicts, project=project or str(caller.folder()))
-            render.conflicts(run.screen, run.parts.views.as_of(datetime.now(UTC), here))
+            _show_conflicts(run, project or str(caller.folder()))
+
+
+def _show_conflicts(run: Run, project: str) -> None:
+    """Show the lessons that a project's rules file opposes."""
+    from affectgraph.briefing import rules_file
+
+    find = partial(rules_file.conflicts, lessons=run.parts.lessons, project=project)
+    render.conflicts(run.screen, run.parts.views.as_of(datetime.now(UTC), find))
 
 
 def _write_rules_file(run: Run, path: Path, project: str | None, limit: int, *, ask: bool) -> None:
     """Update the block of lessons in a rules file, after showing the change."""
+    from affectgraph.briefing import rules_file
+
     project = project or str(path.absolute().parent)
-    change = run.parts.briefings.plan_file(path, project, limit)
+    plan = partial(rules_file.plan, path=path, project=project, limit=limit)
+    change = run.parts.views.as_of(datetime.now(UTC), lambda view: plan(view, run.parts.lessons))
     changed = change.new != change.old
     if changed:
         for line in change.diff():

@@ -126,7 +126,7 @@ class Parts:
         self.lessons = Lessons(
             self.writes, self.views, engine.lesson_indexes, shared=engine.settings.share_projects
         )
-        self.briefings = Briefings(self.writes, self.views, self.search, self.lessons)
+        self.briefings = Briefings(self.writes, self.search, self.lessons)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     @contextmanager

@@ -2,15 +2,23 @@
 
 import codecs
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from affectgraph import FormatError
-from affectgraph.briefing.rules_file import BEGIN, END
+from affectgraph.briefing.rules_file import BEGIN, END, plan
 from affectgraph.memory.wiring import parts_of
 from tests.helpers import conversation, later, write
 
 LINT = "Always run the linter before you finish."
+
+
+def planned(memory, path, project):
+    parts = parts_of(memory)
+    return parts.views.as_of(
+        datetime.now(UTC), lambda view: plan(view, parts.lessons, path, project, 20)
+    )
 
 
 @pytest.fixture
@@ -20,7 +28,7 @@ def update(memory, tmp_path):
     def run(old=None, name="AGENTS.md"):
         if old is not None:
             (tmp_path / name).write_bytes(old)
-        parts_of(memory).briefings.plan_file(tmp_path / name, "shop", 20).write()
+        planned(memory, tmp_path / name, "shop").write()
         return (tmp_path / name).read_bytes()
 
     return run
@@ -114,7 +122,7 @@ def test_the_commands(cli, tmp_path):
 
 def test_a_team_shares_the_block(memory, new_memory, tmp_path):
     def write_as(user):
-        change = parts_of(user).briefings.plan_file(tmp_path / "AGENTS.md", str(tmp_path), 20)
+        change = planned(user, tmp_path / "AGENTS.md", str(tmp_path))
         change.write()
         return change, (tmp_path / "AGENTS.md").read_text().splitlines()[3:-1]
 
@@ -147,3 +155,14 @@ def test_a_suggestion_or_a_rule_that_has_ended_is_not_in_the_block(memory, updat
         f"- {LINT}",
         "- Never deploy. (until 2050-10-22)",
     ]
+
+
+def test_a_briefing_follows_a_change_to_the_file(memory, tmp_path):
+    rule = memory.teach("Indent with tabs in Go files.").text
+
+    def briefed(line):
+        (tmp_path / "AGENTS.md").write_text(f"{BEGIN}\n- {line}\n{END}\n")
+        return [one.text for one in memory.brief("Add a page.", project=str(tmp_path)).lessons]
+
+    assert briefed(rule) == []
+    assert briefed("Indent with tabs in Python files.") == [rule]

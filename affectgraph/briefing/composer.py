@@ -1,0 +1,167 @@
+"""Word a briefing within a budget. No I/O.
+
+The lines are statements of fact, since clients distrust commands that are put into a prompt.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from affectgraph.lessons.choosing import DECISION_LENGTH
+from affectgraph.lessons.index import Entry, evidence_of
+from affectgraph.model.events import Expectation
+from affectgraph.model.lessons import SHORT_ID, Briefing, BriefingItem, Lesson
+from affectgraph.model.limits import MAX_LESSON
+from affectgraph.model.recall import Evidence
+from affectgraph.model.results import Precedent, Strategy
+from affectgraph.model.scenarios import StoredScenario
+from affectgraph.model.standings import Sign
+from affectgraph.model.teachings import Teaching, wording
+from affectgraph.model.text import (
+    ADVICE_CLOSE,
+    ADVICE_OPEN,
+    DATA_NOTICE,
+    quoted,
+)
+
+_FIRST_RULES = 3
+_ORDER = (
+    *("rule", "fact", "decision", "standing", "precedent", "strategy", "promise", "child", "ask"),
+)
+_NOT_THE_USERS_WORDS = ("precedent", "promise", "child")
+_OF_THE_REQUEST = ("strategy", "ask")
+_ENDED = {"resolved": ", and it was resolved", "unresolved": ", and it was left unresolved"}
+
+Subject = Lesson | Strategy | Sign | Expectation | StoredScenario | Precedent | BriefingItem
+"""What one line is about. A scenario here is a child that is in trouble."""
+
+
+class Material(NamedTuple):
+    """All that a briefing could say, each list best first. `disputed` has the ids of the rules
+    that the project's rules file opposes. `request` is the evidence of a strategy or an ask."""
+
+    rules: Sequence[Entry] = ()
+    facts: Sequence[Entry] = ()
+    others: Sequence[Subject] = ()
+    disputed: Collection[str] = ()
+    request: Sequence[Evidence] = ()
+
+
+def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
+    """Word one line of a briefing."""
+    match it:
+        case BriefingItem():
+            return it
+        case Lesson():
+            text = f"{_who_said(it)}: {quoted(it.text, MAX_LESSON)} [{it.id[:SHORT_ID]}]"
+            if it.id in disputed:
+                text += " The project's rules file says otherwise, and the user has yet to choose."
+            return BriefingItem(id=it.id, kind=it.kind, text=text, evidence=it.evidence)
+        case Strategy():
+            text = f"The user's {it.reason}. What helps then: {' '.join(it.actions)}"
+            return BriefingItem(id=f"strategy:{it.name}", kind="strategy", text=text)
+        case Sign():
+            said = "spoke of leaving" if it.kind == "leaving" else "asked for a person"
+            text = f"The user {said} on {it.at:%Y-%m-%d}: {quoted(it.quote, 160)}."
+            source = source_of(it.scenario_id, it.at, "user", it.quote)
+            name = f"{it.kind}:{it.scenario_id}"
+            return BriefingItem(id=name, kind="standing", text=text, evidence=source)
+        case Expectation():
+            state = f"expected state {quoted(it.state, 60)}"
+            what = f"promise {quoted(it.promise, 160)}" if it.promise else state
+            how = "was missed on" if it.outcome == "missed" else "is due by"
+            text = f"The {what} {how} {it.by:%Y-%m-%d %H:%M} UTC."
+            source = source_of(it.scenario_id, it.at, "assistant", it.promise or it.state)
+            name = f"{it.outcome}:{it.id}"
+            return BriefingItem(id=name, kind="promise", text=text, evidence=source)
+        case StoredScenario():
+            text = f"A part of this work is in trouble: {quoted(it.title or it.id, 80)}."
+            source = source_of(it.id, it.last_at, None, it.title)
+            return BriefingItem(id=f"child:{it.id}", kind="child", text=text, evidence=source)
+        case Precedent():
+            ended = _ENDED.get(it.ending, "")
+            text = f"A similar problem came up on {it.at:%Y-%m-%d}{ended}: {quoted(it.title, 70)}."
+            if it.ended_by:
+                text += f" What worked: {quoted(it.ended_by, 180)}."
+            elif it.trouble:
+                text += f" At its worst: {quoted(it.trouble, 120)}."
+            source = source_of(it.scenario_id, it.at, None, it.ended_by or it.trouble or it.title)
+            name = f"precedent:{it.scenario_id}"
+            return BriefingItem(id=name, kind="precedent", text=text, evidence=source)
+
+
+def source_of(scenario_id: str, at: datetime, role: str | None, quote: str) -> list[Evidence]:
+    """Return evidence that names a scenario, and no one event of it."""
+    return [Evidence(scenario_id=scenario_id, event_id="", at=at, role=role, quote=quote)]
+
+
+def _who_said(lesson: Lesson) -> str:
+    until = f", until {lesson.until:%Y-%m-%d}" if lesson.until else ""
+    if lesson.kind == "fact":
+        return f"The user said on {lesson.last_at:%Y-%m-%d}{until}"
+    if lesson.conversations > 1:
+        return f"The user has asked in {lesson.conversations} conversations{until}"
+    return f"The user has asked{until}"
+
+
+def _prompt(items: Sequence[BriefingItem]) -> str:
+    lines = [ADVICE_OPEN]
+    for item in items:
+        if item.kind in _NOT_THE_USERS_WORDS and DATA_NOTICE not in lines:
+            lines.append(DATA_NOTICE)
+        lines.append(f"- {item.text}")
+    return "\n".join([*lines, ADVICE_CLOSE]) if items else ""
+
+
+def compose(material: Material, budget: int, skip: Collection[str], now: datetime) -> Briefing:
+    """Word as much as fits the budget. All but the first few rules get their room last."""
+    rules = [entry.lesson(now) for entry in material.rules]
+    facts = [entry.lesson(now) for entry in material.facts]
+    first = [*rules[:_FIRST_RULES], *facts, *material.others]
+    chosen: list[tuple[BriefingItem, Subject]] = []
+    for subject in (*first, *rules[_FIRST_RULES:]):
+        item = item_of(subject, material.disputed)
+        if item.kind in _OF_THE_REQUEST:
+            item = item.model_copy(update={"evidence": list(material.request)})
+        if item.id not in skip and len(_prompt([*(one for one, _ in chosen), item])) <= budget:
+            chosen.append((item, subject))
+    chosen.sort(key=lambda pair: _ORDER.index(pair[0].kind))
+    items = [item for item, _ in chosen]
+    subjects = [subject for _, subject in chosen]
+    return Briefing(
+        prompt=_prompt(items),
+        items=items,
+        lessons=[one for one in subjects if isinstance(one, Lesson)],
+        precedents=[one for one in subjects if isinstance(one, Precedent)],
+        strategies=[one for one in subjects if isinstance(one, Strategy)],
+    )
+
+
+def decision_item(sentences: Sequence[Teaching]) -> BriefingItem:
+    """Word what one earlier conversation decided."""
+    last = sentences[-1]
+    words = quoted(" ".join(teaching.text for teaching in sentences), 2 * DECISION_LENGTH)
+    return BriefingItem(
+        id=f"decision:{last.scenario_id}",
+        kind="decision",
+        text=f"On a related task on {last.at:%Y-%m-%d}, the user said: {words}",
+        evidence=[evidence_of(teaching) for teaching in sentences],
+    )
+
+
+def retraction_item(entry: Entry) -> BriefingItem:
+    """Word the line that asks the agent to record that a rule was taken back."""
+    text = (
+        f"The user seems to take back their rule [{entry.id[:SHORT_ID]}]. If they do, "
+        "affectgraph's drop_lesson or edit_lesson records that, with their words as quote."
+    )
+    return BriefingItem(id=f"retract:{entry.id}", kind="ask", text=text)
+
+
+def teaching_item(said: Teaching) -> BriefingItem:
+    """Word the line that asks the agent to keep a rule."""
+    text = (
+        f"If {quoted(said.text, 120)} is meant for later conversations too, affectgraph's "
+        "teach keeps it: as a sentence that stands alone, with the user's words as quote."
+    )
+    return BriefingItem(id=f"ask:{wording(said.text)}", kind="ask", text=text)
