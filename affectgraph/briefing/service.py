@@ -24,10 +24,7 @@ from affectgraph.model.scenarios import WARNINGS
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
 from affectgraph.model.standings import Sign
 from affectgraph.model.teachings import LessonNote, Teaching, wording
-from affectgraph.model.text import (
-    quote,
-    without_advice,
-)
+from affectgraph.model.text import quote, without_advice
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.recall.search import Search, is_within
 from affectgraph.recall.standings import standing
@@ -43,7 +40,9 @@ _MOST_PROMISES = 3
 _MOST_ITEMS = 20
 _MOST_LATER = 2
 _MOST_ASKS = 2
-_WORTH_ASKING = 0.7
+# The chances from which a sentence overrules a lesson, and is worth asking the agent to word.
+_OVERRULES = 0.7
+_WORTH_ASKING = 0.85
 
 
 class Briefings:
@@ -188,7 +187,7 @@ class Briefings:
 def _overruled(said: Sequence[Teaching], active: Sequence[Entry]) -> list[Entry]:
     """Return the lessons that a request takes back, or gives a new and opposite rule for."""
     found = [meant_by(teaching, active) for teaching in said if teaching.kind == "retraction"]
-    for new in (t for t in said if t.kind in ("rule", "fact") and t.chance >= _WORTH_ASKING):
+    for new in (t for t in said if t.kind in ("rule", "fact") and t.chance >= _OVERRULES):
         found += [entry for entry in related_to(new, active) if opposed(entry.representative, new)]
     return [entry for entry in found if entry]
 

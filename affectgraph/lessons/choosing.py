@@ -31,7 +31,7 @@ _MOST_FACTS = 5
 _BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
 DECISION_LENGTH = 400
 """How many characters of a conversation are quoted."""
-_SURELY_DECIDED = 0.3
+_MAY_HAVE_DECIDED = 0.1
 _ABOUT_THE_REQUEST = 0.2
 _SAME_SUBJECT = 0.5
 _LEAST_SHARE = 0.15  # of the likeliest sentence's chance
@@ -138,7 +138,7 @@ class Decisions:
         for teaching in teachings:
             by_scenario[teaching.scenario_id, teaching.project].append(teaching)
         found = map(Conversation, by_scenario.values())
-        self.conversations = [one for one in found if one.chance >= _SURELY_DECIDED]
+        self.conversations = [one for one in found if one.chance >= _MAY_HAVE_DECIDED]
         self._holding = Counter(word for one in self.conversations for word in one.words)
 
     def features(self, request: Request, conversations: Sequence[Conversation]) -> Array:

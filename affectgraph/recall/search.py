@@ -144,14 +144,15 @@ def same_problems(
     """Find earlier cases of a problem, the likeliest first, each with whether it went well.
 
     Unless `projects` is None, they come from those alone. With `unasked`, a case that was not
-    resolved by a fix has little to offer, and must be beyond doubt.
+    resolved by a fix has little to offer, and must be beyond doubt. Nor do two words, such as "add
+    a flag", then name a problem.
     """
     text = text[:_MOST_CHARACTERS]
     telling = words_of(text) - generic_terms()
     words = [w for w in dict.fromkeys(terms(text)) if w in telling and not w.isdigit()][
         :_MOST_WORDS
     ]
-    if len(words) < 2 or not view.persona.segments:
+    if len(words) < (3 if unasked else 2) or not view.persona.segments:
         return {}
     topics, total, holding = search.troubles(view, words, vector.tolist(), exclude, projects)
     rarity = [math.log((total + 20) / (count + 1)) for count in holding]
