@@ -9,7 +9,8 @@ from timing import medians
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.events import Event
 from affectgraph.write import requests
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

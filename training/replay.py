@@ -6,7 +6,7 @@ import real
 
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before, Step
-from affectgraph.model.events import AnnotatedEvent
+from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona, pack
 from affectgraph.model.signals import Rules

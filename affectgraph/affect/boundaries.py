@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from affectgraph.model.annotations import BoundaryRequest
 from affectgraph.model.beliefs import Boundary, BoundaryKind
-from affectgraph.model.events import BoundaryRequest
 from affectgraph.model.text import quote, terms, words_of
 
 

@@ -12,19 +12,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from affectgraph.affect import context_weights
+from affectgraph.model.annotations import AnnotatedEvent, Annotation, Reply, Speech
 from affectgraph.model.events import (
     LABELS,
     PLACES,
     Act,
-    AnnotatedEvent,
-    Annotation,
     Appraisal,
     Event,
     Gap,
     Label,
     Reading,
-    Reply,
-    Speech,
     mix_of,
 )
 from affectgraph.model.scenarios import StoredPersona, Streaks, unpack

@@ -11,7 +11,8 @@ from affectgraph.affect import expectations, topics
 from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
-from affectgraph.model.events import AnnotatedEvent, Appraisal, Gap, Reading, Speech
+from affectgraph.model.annotations import AnnotatedEvent, Speech
+from affectgraph.model.events import Appraisal, Gap, Reading
 from affectgraph.model.scenarios import Highlight, Noted, StoredScenario, Streaks, no_scenario
 from affectgraph.model.text import has_chinese, quote
 

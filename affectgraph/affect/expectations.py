@@ -7,7 +7,8 @@ from affectgraph.affect.constraints import violations
 from affectgraph.affect.moods import reliability
 from affectgraph.affect.step import Step
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.model.events import Appraisal, Expectation, Gap, Promise
+from affectgraph.model.annotations import Promise
+from affectgraph.model.events import Appraisal, Expectation, Gap
 from affectgraph.model.scenarios import BLOCKED, FAILED, FINAL, SUCCEEDED, Streaks
 from affectgraph.model.signals import Rules
 from affectgraph.model.text import quote, words_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from affectgraph.model.annotations import Opening
 from affectgraph.model.beliefs import Belief, BeliefType
-from affectgraph.model.events import Opening
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.text import words_of
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affectgraph.affect.conversation import VEXED, in_trouble
-from affectgraph.model.events import Annotation, Appraisal, Emotion, Event, Expectation, mix_of
+from affectgraph.model.annotations import Annotation
+from affectgraph.model.events import Appraisal, Emotion, Event, Expectation, mix_of
 from affectgraph.model.scenarios import (
     APPRAISED,
     GIVEN,

@@ -12,7 +12,8 @@ from pathlib import PurePath
 from affectgraph.affect import thread_weights
 from affectgraph.affect.conversation import Features, cosine, probability
 from affectgraph.affect.step import Step
-from affectgraph.model.events import Attempt, Edge, Gap, Reply
+from affectgraph.model.annotations import Attempt, Reply
+from affectgraph.model.events import Edge, Gap
 from affectgraph.model.scenarios import (
     BLOCKED,
     FAILED,

@@ -11,8 +11,9 @@ from affectgraph.graph.cold_files import ColdFileRef
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads, node_of
 from affectgraph.model import tombstones
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.bundles import Bundle, stub_of
-from affectgraph.model.events import Edge, Event, StoredAnnotation
+from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import event_id_hash
 from affectgraph.model.scenarios import StoredScenario, no_scenario
 

@@ -14,9 +14,10 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, 
 import neomodel
 from neomodel.properties import Property
 
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
-from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, Segment, StoredPersona, StoredScenario
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node

@@ -9,8 +9,9 @@ from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.reads import Reads
+from affectgraph.model.annotations import StoredAnnotation
 from affectgraph.model.beliefs import Belief, Verdict
-from affectgraph.model.events import Edge, Emotion, Event, Expectation, StoredAnnotation
+from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import (
     DERIVED,
     Domain,

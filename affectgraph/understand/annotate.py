@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from affectgraph.model.events import (
+from affectgraph.model.annotations import (
     EXCERPT_LENGTH,
     Annotation,
-    Event,
     Speech,
-    Spoken,
     StoredAnnotation,
     Title,
     ToolUse,
 )
+from affectgraph.model.events import Event, Spoken
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies

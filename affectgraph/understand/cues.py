@@ -7,8 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, takewhile
 
+from affectgraph.model.annotations import BoundaryRequest, Delivery, Opening, Speech
 from affectgraph.model.beliefs import Band, Boundary, BoundaryKind
-from affectgraph.model.events import BoundaryRequest, Delivery, Opening, Speech, Spoken
+from affectgraph.model.events import Spoken
 from affectgraph.model.text import count_words, has_chinese, quote, words_of
 from affectgraph.understand.prose import own_words, sentences
 

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from affectgraph.model.events import Event, Title
+from affectgraph.model.annotations import Title
+from affectgraph.model.events import Event
 from affectgraph.model.text import count_words, generic_terms, has_chinese, quote, words_of
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)

@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, datetime
 
-from affectgraph.model.events import EXCERPT_LENGTH, Attempt, Event, Promise, Reply, ToolUse
+from affectgraph.model.annotations import EXCERPT_LENGTH, Attempt, Promise, Reply, ToolUse
+from affectgraph.model.events import Event
 from affectgraph.model.text import count_words, quote, words_of
 from affectgraph.understand.cues import cue, is_negated, is_question
 from affectgraph.understand.prose import sentences

@@ -13,8 +13,9 @@ from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model import tombstones
+from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.bundles import Bundle, in_batches
-from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.events import Event
 from affectgraph.model.scenarios import DERIVED, Domain
 from affectgraph.model.signals import domain_node
 from affectgraph.understand.protocols import check_encoder, encode, is_named

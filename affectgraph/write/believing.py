@@ -7,8 +7,9 @@ from typing import Any
 
 from affectgraph.affect import boundaries, lifetimes
 from affectgraph.graph.ledger import Ledger
+from affectgraph.model.annotations import BoundaryRequest, Speech
 from affectgraph.model.beliefs import Belief, Boundary, Verdict
-from affectgraph.model.events import BoundaryRequest, Event, Speech
+from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.understand.cues import is_personal
 

@@ -18,7 +18,8 @@ from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import KnownProjects, is_gone, main_checkout
 from affectgraph.loaders.sources import Source, skipped
 from affectgraph.model import tombstones
-from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Revivable, Skipped
 from affectgraph.write.deduplication import ImportDeduplicator, ImportRemarks

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
+from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.beliefs import Belief
-from affectgraph.model.events import AnnotatedEvent, Emotion, Event, Reading, mix_of
+from affectgraph.model.events import Emotion, Event, Reading, mix_of
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
 from affectgraph.model.teachings import Teaching

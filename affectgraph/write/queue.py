@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 
 from affectgraph.errors import DamagedFileError, InvalidInputError, ModelError, StorageError
 from affectgraph.graph.connection import Database
-from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.runtime import Change, Flushed
 from affectgraph.write.journal import Entry, Journal

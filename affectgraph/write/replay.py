@@ -19,9 +19,10 @@ from affectgraph.graph import bundles
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Span
+from affectgraph.model.annotations import AnnotatedEvent, StoredAnnotation
 from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
-from affectgraph.model.events import AnnotatedEvent, Edge, Event, StoredAnnotation
+from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import DERIVED, Rederiving
 from affectgraph.model.signals import Rules, domain_node, scenario_node

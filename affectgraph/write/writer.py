@@ -16,8 +16,9 @@ from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.propagation import Propagator, Spread
 from affectgraph.graph.reads import Reads
 from affectgraph.loaders.projects import KnownProjects
+from affectgraph.model.annotations import AnnotatedEvent, Opening
 from affectgraph.model.domains import shipped_relations
-from affectgraph.model.events import AnnotatedEvent, Edge, Event, Opening
+from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import digest, event_id_hash
 from affectgraph.model.results import Update, reaches
 from affectgraph.model.scenarios import DERIVED, Domain, StoredScenario, no_scenario

@@ -8,7 +8,8 @@ from affectgraph.affect import lifetimes
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.store import Store
-from affectgraph.model.events import AnnotatedEvent, Event
+from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.events import Event
 from affectgraph.model.messages import Message
 from affectgraph.model.results import Update
 from affectgraph.model.signals import Rules

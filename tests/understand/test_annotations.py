@@ -8,15 +8,8 @@ from affectgraph import Reading
 from affectgraph.affect.derive import derive
 from affectgraph.affect.step import Before
 from affectgraph.graph.store import Store
-from affectgraph.model.events import (
-    AnnotatedEvent,
-    Annotation,
-    Attempt,
-    Event,
-    Reply,
-    Speech,
-    mix_of,
-)
+from affectgraph.model.annotations import AnnotatedEvent, Annotation, Attempt, Reply, Speech
+from affectgraph.model.events import Event, mix_of
 from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.signals import Rules
 from affectgraph.model.teachings import Teaching

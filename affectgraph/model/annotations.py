@@ -1,0 +1,155 @@
+"""What the words of an event say, as the rules are given it."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from affectgraph.model.base import Record
+from affectgraph.model.beliefs import BoundaryKind
+from affectgraph.model.events import Event, Label, Spoken
+from affectgraph.model.teachings import Teaching
+
+EXCERPT_LENGTH = 240
+Delivery = Literal["came", "not yet"]
+
+
+class Title(NamedTuple):
+    """A candidate title, with a score for how well it names the work."""
+
+    text: str = ""
+    worth: float = 0
+
+
+class Attempt(NamedTuple):
+    """A sentence that says what was done about a problem. Mere advice has a `worth` of 1.
+
+    `target` is the first command or file that it quotes.
+    """
+
+    text: str
+    worth: int
+    words: frozenset[str]
+    names_a_cause: bool
+    target: str | None
+
+
+class Promise(NamedTuple):
+    """A sentence of the agent's, and when it falls due. A `firm` one says that it is a promise."""
+
+    text: str
+    by: datetime
+    firm: bool
+
+
+class Reply(NamedTuple):
+    """The status of an agent's reply. It is `midway` if it ends on what the agent will do next."""
+
+    done: bool
+    stuck: bool
+    asks: bool
+    midway: bool
+    attempts: list[Attempt]
+
+
+class ToolUse(NamedTuple):
+    """What a tool call did. A check tests, builds or commits the work."""
+
+    is_check: bool = False
+    changed_file: str | None = None
+
+
+class BoundaryRequest(NamedTuple):
+    """A request to set or lift a boundary. With no topic, it means what was just spoken of."""
+
+    kind: BoundaryKind
+    topic: str
+    lifts: bool
+
+
+class Opening(NamedTuple):
+    """The keywords at the start of a message, and whether it refers to something earlier."""
+
+    words: frozenset[str] = frozenset()
+    refers_back: bool = False
+
+
+class Speech(Record):
+    """What the wording of a user's message shows. `typed` quotes the part that is not pasted.
+
+    `delivery` is the user's word on something that they were waiting for.
+    """
+
+    typed: str = ""
+    word_count: int = 0
+    keywords: frozenset[str] = frozenset()
+    opening: Opening = Opening()
+    is_chinese: bool = False
+    is_technical: bool = False
+    reports_failure: bool = False
+    is_negated: bool = False
+    opens_with_praise: bool = False
+    is_sharp: bool = False
+    shouts: bool = False
+    swearing: int = 0
+    repeats_itself: bool = False
+    denies_distress: bool = False
+    is_crisis: bool = False
+    is_farewell: bool = False
+    takes_leave: bool = False
+    delivery: Delivery | None = None
+    signs: frozenset[Spoken] = frozenset()
+    boundaries: tuple[BoundaryRequest, ...] = ()
+
+
+class Annotation(Record):
+    """All that the words of one event say. It is made once, before the write lock is taken.
+
+    `excerpt` is the start of the text, for quoting. `files` are those that the event's target
+    names. `attempt` is the note of a state change, taken as a fix. `producer` names the models and
+    the version of the code that made it.
+    """
+
+    producer: str = ""
+    terms: list[str] = []
+    excerpt: str = ""
+    title: Title = Title()
+    files: tuple[str, ...] = ()
+    speech: Speech = Field(default_factory=Speech)
+    reply: Reply | None = None
+    promise: Promise | None = None
+    tool: ToolUse = ToolUse()
+    attempt: Attempt | None = None
+    teachings: list[Teaching] = []
+
+    def stored(self) -> "StoredAnnotation | None":
+        """Return the form to store. It leaves out the terms, which are long and quick to remake."""
+        if not self.producer:
+            return None
+        text = self.model_dump_json(exclude={"producer", "terms"}, exclude_defaults=True)
+        return StoredAnnotation(self.producer, text)
+
+
+class StoredAnnotation(NamedTuple):
+    """An annotation as JSON. Only its own producer parses it, so its fields are free to change."""
+
+    producer: str
+    text: str
+
+
+class AnnotatedEvent(Record):
+    """An event with its annotation and its vector, ready to be applied.
+
+    `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
+    `earlier_annotation` is the one that a rederive found stored. `remote` is the hash of the
+    project's remote, where the source names one.
+    """
+
+    event: Event
+    annotation: Annotation = Field(default_factory=Annotation)
+    earlier_annotation: StoredAnnotation | None = None
+    vector: bytes = b""
+    guessed_domain: str | None = None
+    corrected_label: Label | None = None
+    corrected_domain: str | None = None
+    remote: str = ""
