@@ -35,3 +35,9 @@ class AccessError(AffectGraphError):
 
 class RateLimitError(AccessError):
     """The token has made too many requests in the last minute."""
+
+
+class ModelAnswerError(ModelError):
+    """A language model was reached, but its answer is of no use. That cost `tokens`, if known."""
+
+    tokens = 0

@@ -15,6 +15,20 @@ from affectgraph.model.beliefs import (
 )
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap, Reading
 from affectgraph.model.lessons import Briefing, BriefingItem, Digest, Lesson, Repeats, Work
+from affectgraph.model.notes import (
+    Citation,
+    Claim,
+    Note,
+    NotedDecision,
+    NotedFeeling,
+    NotedFix,
+    NotedLesson,
+    NotedLink,
+    NotedPromise,
+    NotedTopic,
+    Reflected,
+    Reflection,
+)
 from affectgraph.model.recall import Evidence, Hit, Intent, Neighbour, PathStep
 from affectgraph.model.results import (
     Advice,
@@ -65,6 +79,8 @@ __all__ = [
     "Cause",
     "Change",
     "Check",
+    "Citation",
+    "Claim",
     "CrossSection",
     "Digest",
     "DomainSummary",
@@ -89,6 +105,14 @@ __all__ = [
     "Lesson",
     "Maintenance",
     "Neighbour",
+    "Note",
+    "NotedDecision",
+    "NotedFeeling",
+    "NotedFix",
+    "NotedLesson",
+    "NotedLink",
+    "NotedPromise",
+    "NotedTopic",
     "PathStep",
     "Persona",
     "Precedent",
@@ -96,6 +120,8 @@ __all__ = [
     "PublicView",
     "Reach",
     "Reading",
+    "Reflected",
+    "Reflection",
     "Relationship",
     "Repeats",
     "Restored",

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from affectgraph.affect import expectations, topics
+from affectgraph.affect import expectations, notes, topics
 from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
 from affectgraph.model.annotations import AnnotatedEvent, Speech
 from affectgraph.model.events import Appraisal, Gap, Reading
+from affectgraph.model.notes import Note
 from affectgraph.model.scenarios import Highlight, Noted, StoredScenario, Streaks, no_scenario
 from affectgraph.model.text import has_chinese, quote
 
@@ -21,7 +22,7 @@ _TURNS = ("message", "interrupt", "rejection")
 _CAN_OPEN = (*_TURNS, "title", "observation", "erased", "state", "open")
 _CAN_REOPEN = (*_CAN_OPEN, "expect", "transition")
 _CHANGE_TOPIC = (*_TURNS, "transition", "deadline", "feel")
-_NOT_ACTIVITY = ("link", "deadline", "close", "correction")
+_NOT_ACTIVITY = ("link", "deadline", "close", "correction", "note")
 
 # A first message may be no more than "hi". Later ones are about a detail.
 _OPENING_MESSAGES = 3
@@ -38,13 +39,15 @@ def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
     if before.scenario is None and event.kind not in _CAN_OPEN:
         raise no_scenario(scenario_id)
     scenario = before.scenario or _new_scenario(before, scenario_id, item)
-    step = Step(before, scenario, event, item.annotation)
+    step = Step(before, scenario, item)
     if before.scenario is None:
         step.add_to_log("open")
     elif event.kind not in _NOT_ACTIVITY:
         _mark_active(step)
     if event.kind in _CAN_OPEN:
         _infer_fields(step, item)
+    if step.noted.begins:
+        notes.begin_topic(step, step.noted.begins)
     if event.kind in _TURNS:
         _apply_turn(step, item)
     else:
@@ -56,10 +59,12 @@ def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
 def _new_scenario(before: Before, scenario_id: str, item: AnnotatedEvent) -> StoredScenario:
     event = item.event
     domain = item.corrected_domain or _domain_for(before, item)
+    fixed = {"domain": domain, "type": item.noted and item.noted.type}
     return StoredScenario(
         id=scenario_id,
         domain=domain or event.usual_domain or "general",
-        fixed=("domain",) if domain else (),
+        type=fixed["type"] or "conversation",
+        fixed=tuple(name for name, value in fixed.items() if value),
         corrected=("domain",) if item.corrected_domain else (),
         source=event.source,
         opened_at=event.at,
@@ -69,7 +74,7 @@ def _new_scenario(before: Before, scenario_id: str, item: AnnotatedEvent) -> Sto
 
 
 def _domain_for(before: Before, item: AnnotatedEvent) -> str | None:
-    """Return the domain that an event names, or that its type, keywords or vector points to."""
+    """Return the domain that an event names, or that its type, keywords, note or vector gives."""
     event = item.event
     if given := event.domain or (event.kind == "open" and event.data.get("domain")):
         return given
@@ -79,7 +84,7 @@ def _domain_for(before: Before, item: AnnotatedEvent) -> str | None:
     for name, domain in sorted(before.domains.items()):
         if event.role != "tool" and domains.uses_keyword(item.annotation.terms, domain.keywords):
             return name
-    return item.guessed_domain
+    return (item.noted and item.noted.domain) or item.guessed_domain
 
 
 def _mark_active(step: Step) -> None:
@@ -144,6 +149,10 @@ def _apply_call(step: Step) -> None:
             step.change(closed_at=step.event.at)
         case "correction":  # a corrected feeling is applied at its message, by deriving again
             step.fix(**given("title", "domain", "project", "ending"))
+        case "note":  # it is applied at the events that it cites, by deriving again
+            note = Note.model_validate(data)
+            cites = tuple(sorted({*step.scenario.cites, *note.linked()}))
+            step.change(noted=note.messages, cites=cites)
         case "expect":
             expectations.expect(step)
         case "transition":
@@ -171,11 +180,11 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     if item.corrected_label:
         corrected = as_corrected(raw, item.corrected_label, streaks)
         step.event = step.event.model_copy(update={"reading": corrected, "unread": False})
-    elif raw:
-        adjusted = in_context(raw, item, streaks, step.topic)
-        step.event = step.event.model_copy(update={"reading": adjusted})
+    elif read := notes.as_noted(raw and in_context(raw, item, streaks, step.topic), step.noted):
+        step.event = step.event.model_copy(update={"reading": read, "unread": False})
     event = step.event
-    topics.begin_if_new(step)
+    if not step.noted.is_covered:
+        topics.begin_if_new(step)
     topics.begin_if_project_changed(step)
     weight = tolerance(step.before.persona)
     outcome = appraise(step.rules, step.scenario.streaks, event, annotation, weight)
@@ -199,9 +208,13 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     if outcome.accepted:
         rules = step.rules
         step.send_signal({"trust": rules.accepted_trust}, rules.accepted_strength, "reply accepted")
-    for appraisal in outcome.appraisals:
+    is_noted = step.noted.feelings and not item.corrected_label
+    felt = notes.with_noted_gaps(outcome.appraisals, step.noted) if is_noted else outcome.appraisals
+    for appraisal in felt:
         step.feel(appraisal)
-    if annotation.promise:
+    if step.noted.promises:
+        notes.apply_promises(step, step.noted)
+    elif annotation.promise:
         expectations.on_promise(step, annotation.promise)
     elif step.before.pending and event.reading and step.speech.delivery:
         came = step.speech.delivery == "came" and not event.reading.does("correction")
@@ -278,6 +291,11 @@ def _update_summaries(step: Step, item: AnnotatedEvent) -> None:
         step.change(corrected=tuple(name for name in scenario.corrected if name != "ending"))
     if event.kind in _CHANGE_TOPIC:
         topics.update(step, item.vector)
+    if step.noted.feelings and step.noted.is_covered:
+        notes.keep_feelings(step, step.noted)
+    if step.noted.ends:
+        notes.end_topic(step, step.noted.ends)
+        notes.index_topic(step)
     ended_at = max(step.topic.ended_at, step.scenario.last_at)
     step.change_topic(last=event.position, ended_at=ended_at)
     step.count(topics=step.topic.number + 1 - scenario.tally.topics)

@@ -44,13 +44,17 @@ def expect(step: Step) -> None:
     step.expectations.append(new)
 
 
-def on_promise(step: Step, promise: Promise) -> None:
-    """Open an expectation for a promise, or renew a pending one with its words or its time."""
+def on_promise(step: Step, promise: Promise, *, moves: bool = False) -> None:
+    """Open an expectation for a promise, or renew a pending one with its words or its time.
+
+    One that is known to move another needs neither, if only one is pending.
+    """
+    is_lone = moves and len(step.before.pending) == 1
     words = words_of(promise.text)
     confidence = _PROMISED_CONFIDENCE if promise.firm else _UNSTATED_CONFIDENCE
     fields = {"by": promise.by, "at": step.event.at, "promise": quote(promise.text)}
     for old in step.before.pending.values():
-        if old.promise and (old.by == promise.by or words & words_of(old.promise)):
+        if old.promise and (is_lone or old.by == promise.by or words & words_of(old.promise)):
             fields |= {"revisions": old.revisions + 1, "worried": False}
             _update(step, old, None, confidence=max(confidence, old.confidence), **fields)
             return

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affectgraph.affect.conversation import VEXED, in_trouble
-from affectgraph.model.annotations import Annotation
+from affectgraph.model.annotations import AnnotatedEvent, NotePart
 from affectgraph.model.events import Appraisal, Emotion, Event, Expectation, mix_of
 from affectgraph.model.scenarios import (
     APPRAISED,
@@ -34,6 +34,7 @@ _MOST_CHARACTERS = 16_000
 _MOST_POINTS = 48
 
 _MOST_REPEATS = 6
+_NOT_NOTED = NotePart.model_construct()
 _NOTHING_FELT = (0, mix_of("neutral"))
 
 
@@ -54,17 +55,19 @@ class Step:
 
     `log` holds the fields of log entries, which lack only whom they reach.
     `added` is what the persona's sums gain, and `expectations` are those that changed.
-    `finished` is the topic before this one, if this event changed it.
+    `finished` is the topic before this one, if this event changed it. `note_segment` indexes what
+    a note says of the topic that ends here.
     """
 
-    def __init__(
-        self, before: Before, scenario: StoredScenario, event: Event, annotation: Annotation
-    ) -> None:
+    def __init__(self, before: Before, scenario: StoredScenario, item: AnnotatedEvent) -> None:
+        event = item.event
         self.before = before
         self.rules = before.rules
         self.scenario = scenario
-        self.annotation = annotation
-        self.speech = annotation.speech
+        self.annotation = item.annotation
+        self.speech = item.annotation.speech
+        self.noted = item.noted or _NOT_NOTED
+        self.note_segment: Segment | None = None
         place = {"scenario_id": scenario.id, "position": scenario.tally.events}
         self.event = event.model_copy(update=place)
         self.emotions: list[Emotion] = []
@@ -197,7 +200,7 @@ class Step:
         if not (self.annotation.terms or vector or self.emotions):
             self.segment = None
             return
-        segment = self.segment or self._new_segment()
+        segment = self.segment or self.new_segment()
         counts = Counter(segment.terms.split())
         weight = 1 if event.role in ("assistant", "tool") else 2  # the user's words count double
         for term in [*self.annotation.terms, *(felt_term(e.label) for e in self.emotions)]:
@@ -220,7 +223,8 @@ class Step:
         }
         self.segment = segment.model_copy(update=changes)
 
-    def _new_segment(self) -> Segment:
+    def new_segment(self) -> Segment:
+        """Count another segment, and return it empty."""
         number = self.scenario.tally.segments
         self.count(segments=1)
         self.added["segments"] += 1
@@ -231,7 +235,7 @@ class Step:
 
 def _is_full(segment: Segment, event: Event) -> bool:
     """Return whether `event` starts a new segment. Where it can, one starts at a user's turn."""
-    if event.role == "user" and segment.turns >= _MOST_TURNS:
+    if segment.topic is not None or (event.role == "user" and segment.turns >= _MOST_TURNS):
         return True
     crowded = len(segment.points) >= _MOST_POINTS * POINT.itemsize
     paused = abs(event.at - segment.ended_at) > _PAUSE

@@ -25,7 +25,14 @@ from affectgraph.model.scenarios import (
     unpack,
 )
 from affectgraph.model.text import generic_terms, quote, terms, words_of
-from affectgraph.model.topics import EarlierTopic, EarlierTopics, Fix, StoredTopic, Trouble
+from affectgraph.model.topics import (
+    EarlierTopic,
+    EarlierTopics,
+    Fix,
+    StoredTopic,
+    TopicEnd,
+    Trouble,
+)
 
 _KEYWORDS = 120
 _LAST_WORDS = 40
@@ -52,7 +59,7 @@ def begin_if_new(step: Step) -> None:
     if streaks.upset and streaks.claimed and not streaks.heated:  # no complaint came
         _close_trouble(step)
         step.finished = _with_gap_and_fix(step.topic.model_copy(update={"ending": "resolved"}))
-    _begin(step)
+    begin(step)
 
 
 def begin_if_project_changed(step: Step) -> None:
@@ -63,11 +70,11 @@ def begin_if_project_changed(step: Step) -> None:
     elsewhere = None if project == step.scenario.project else project
     if elsewhere != step.topic.project:
         if step.topic.first < step.event.position:
-            _begin(step)
+            begin(step)
         step.change_topic(project=elsewhere)
 
 
-def _begin(step: Step) -> None:
+def begin(step: Step) -> None:
     """Start the next topic, and reset the streaks that belong to the last."""
     old = step.topic
     resolved = (step.finished or old).ending == "resolved"
@@ -95,16 +102,21 @@ def update(step: Step, vector: bytes) -> None:
     for emotion in step.emotions:
         if emotion.whose == "user" and abs(emotion.valence) > step.topic.felt:
             step.change_topic(feeling=emotion.label, felt=abs(emotion.valence))
-    step.change_topic(ending=ending(scenario.state, scenario.streaks))
-    step.topic = _with_gap_and_fix(step.topic)
+    set_ending(step, ending(scenario.state, scenario.streaks))
     topic = step.topic
-    if "ending" not in scenario.corrected:
-        overcame = topic.ending == "smooth" and topic.resolved_before
-        step.change(ending="resolved" if overcame else topic.ending)
     leads = topic.turns > topic.longest_before
     may_name = topic.title and topic.project is None and "title" not in scenario.fixed
     if may_name and (leads or not scenario.title):
         step.change(title=topic.title)
+
+
+def set_ending(step: Step, ended: Ending) -> None:
+    """Set how the topic has ended so far, with its gap, its fix and the scenario's ending."""
+    step.change_topic(ending=ended)
+    step.topic = _with_gap_and_fix(step.topic)
+    if "ending" not in step.scenario.corrected:
+        overcame = ended == "smooth" and step.topic.resolved_before
+        step.change(ending="resolved" if overcame else ended)
 
 
 def ending(state: str, streaks: Streaks) -> Ending:
@@ -175,11 +187,18 @@ def _gather_words(step: Step) -> None:
         found = found[:15] if event.is_error else []
     elif event.data.get("routine") and not (reply and reply.attempts):
         return
-    telling = [w for w in found if len(w) > 1 and w not in generic_terms() and not w.isdigit()]
-    if new := _first_distinct(telling, 50 if event.role == "user" else 25):
-        words = list(dict.fromkeys([*step.topic.words.split(), *new]))
-        kept = words[:_OPENING_WORDS] + words[_OPENING_WORDS:][-_LATER_WORDS:]
-        step.change_topic(words=f" {' '.join(kept)} ")
+    if new := _first_distinct(list(filter(_is_telling, found)), 50 if event.role == "user" else 25):
+        step.change_topic(words=telling_words([*step.topic.words.split(), *new]))
+
+
+def _is_telling(word: str) -> bool:
+    return len(word) > 1 and word not in generic_terms() and not word.isdigit()
+
+
+def telling_words(found: Sequence[str]) -> str:
+    """Join a topic's first and latest telling words, each between spaces."""
+    words = list(dict.fromkeys(filter(_is_telling, found)))
+    return f" {' '.join(words[:_OPENING_WORDS] + words[_OPENING_WORDS:][-_LATER_WORDS:])} "
 
 
 def _first_distinct(words: Sequence[str], most: int) -> tuple[str, ...]:
@@ -321,16 +340,22 @@ def continuation_edge(step: Step, found: EarlierTopics, text: str) -> Edge | Non
     if max(chances, default=0) < _LEAST_PROBABILITY:
         return None
     earlier = found.topics[chances.index(max(chances))]
-    felt = earlier.last_emotion
+    source = TopicEnd(earlier.scenario_id, earlier.number, earlier.last_emotion)
+    return edge_from(source, step, round(max(chances), 3), _reason(step, earlier, found, text))
+
+
+def edge_from(source: TopicEnd, step: Step, weight: float, reason: str) -> Edge:
+    """Make the edge by which the current topic continues an earlier one."""
+    felt = source.last_emotion
     calm = {"label": "neutral", "valence": 0, "arousal": 0.2, "gap_type": "none"}
     return Edge(
-        source=earlier.scenario_id,
+        source=source.scenario_id,
         target=step.scenario.id,
         relation="continues",
-        weight=round(max(chances), 3),
+        weight=weight,
         at=step.event.at,
-        reason=_reason(step, earlier, found, text),
-        source_topic=earlier.number,
+        reason=reason,
+        source_topic=source.number,
         target_topic=step.topic.number,
         **(felt.model_dump(exclude={"id", "at"}) if felt else calm),
     )

@@ -5,6 +5,7 @@ The lines are statements of fact, since clients distrust commands that are put i
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from affectgraph.lessons.choosing import DECISION_LENGTH
@@ -82,7 +83,8 @@ def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
             ended = _ENDED.get(it.ending, "")
             text = f"A similar problem came up on {it.at:%Y-%m-%d}{ended}: {quoted(it.title, 70)}."
             if it.ended_by:
-                text += f" What worked: {quoted(it.ended_by, 180)}."
+                how = "Proposed, but never checked" if it.verified is False else "What worked"
+                text += f" {how}: {quoted(it.ended_by, 180)}."
             elif it.trouble:
                 text += f" At its worst: {quoted(it.trouble, 120)}."
             source = source_of(it.scenario_id, it.at, None, it.ended_by or it.trouble or it.title)
@@ -140,7 +142,10 @@ def compose(material: Material, budget: int, skip: Collection[str], now: datetim
 def decision_item(sentences: Sequence[Teaching]) -> BriefingItem:
     """Word what one earlier conversation decided."""
     last = sentences[-1]
-    words = quoted(" ".join(teaching.text for teaching in sentences), 2 * DECISION_LENGTH)
+    turns = groupby(sentences, lambda teaching: teaching.event_id)
+    words = quoted(
+        " … ".join(" ".join(t.text for t in own) for _, own in turns), 2 * DECISION_LENGTH
+    )
     return BriefingItem(
         id=f"decision:{last.scenario_id}",
         kind="decision",

@@ -16,6 +16,7 @@ from affectgraph.cli import (
     evaluate,
     history,
     lessons,
+    notes,
     reads,
     runtime,
     serve,
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, lessons, affect, beliefs, storage, clients, serve, admin):
+for group in (history, reads, lessons, notes, affect, beliefs, storage, clients, serve, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

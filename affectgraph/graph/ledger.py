@@ -22,7 +22,7 @@ from affectgraph.model.scenarios import (
 )
 from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
-from affectgraph.model.topics import EarlierTopic, EarlierTopics, StoredTopic
+from affectgraph.model.topics import EarlierTopic, EarlierTopics, StoredTopic, TopicEnd
 
 
 class Ledger:
@@ -276,10 +276,7 @@ class Ledger:
         at: datetime,
     ) -> EarlierTopics:
         """Find the topics of other scenarios that share the most of these words."""
-        if {*self._scenarios, *(name for name, _ in self._topics)} - {scenario.id}:
-            self._save_structure()
-            self.tx.save("ledger/save_topics", list(map(self.tx.rows.topic, self._topics.values())))
-            self._topics = {}
+        self._save_topics_of_others(scenario.id)
         (row,) = self.tx.run(
             "ledger/earlier_topics",
             id=scenario.id,
@@ -296,6 +293,21 @@ class Ledger:
             stored["last_emotion"] = felt and LastEmotion.model_validate_json(felt)
             topics.append(EarlierTopic(**stored))
         return EarlierTopics(topics, row["total"], row["holding"])
+
+    def topic_at(self, scenario_id: str, position: int) -> TopicEnd | None:
+        """Return the topic that holds a position of a scenario, or None if that is gone."""
+        self._save_topics_of_others("")
+        for row in self.tx.run("ledger/topic_at", id=scenario_id, position=position):
+            felt = row["last_emotion"] and LastEmotion.model_validate_json(row["last_emotion"])
+            return TopicEnd(scenario_id, row["number"], felt)
+        return None
+
+    def _save_topics_of_others(self, scenario_id: str) -> None:
+        """Write the queued topics, unless they are all of this scenario."""
+        if {*self._scenarios, *(name for name, _ in self._topics)} - {scenario_id}:
+            self._save_structure()
+            self.tx.save("ledger/save_topics", list(map(self.tx.rows.topic, self._topics.values())))
+            self._topics = {}
 
     def save(self) -> None:
         """Write all queued changes. The ledger stays usable."""

@@ -54,7 +54,7 @@ class Request:
         """Rate from about 0 to 1 how much each teaching is about the request."""
         if not teachings:
             return np.zeros(0, np.float32)
-        shares = [self._share_of(telling_terms(teaching.text)) for teaching in teachings]
+        shares = [self._share_of(telling_terms(teaching.says)) for teaching in teachings]
         return np.asarray(directions(teachings) @ self.vector + 0.4 * np.array(shares))
 
     def _share_of(self, words: frozenset[str]) -> float:

@@ -51,7 +51,7 @@ _MODELS_SHARE = 0.3
 
 def _quality(teaching: Teaching) -> float:
     """Score how well a typed sentence would represent its lesson."""
-    return (teaching.clarity + 0.1 * teaching.chance) * math.pow(0.9, vagueness(teaching.text))
+    return (teaching.clarity + 0.1 * teaching.chance) * math.pow(0.9, vagueness(teaching.says))
 
 
 class Entry:
@@ -85,9 +85,9 @@ class Entry:
 
     @cached_property
     def text(self) -> str:
-        """Return the lesson's sentence, tidied unless a call gave it."""
+        """Return the lesson's sentence, tidied unless a call or a note worded it."""
         said = self.representative
-        return said.text if said.is_outright else tidy(said.text)
+        return said.says if said.is_outright or said.worded else tidy(said.text)
 
     @cached_property
     def last_at(self) -> datetime:
@@ -105,6 +105,8 @@ class Entry:
         """Return where it holds. A rule that was clearly given in two projects holds everywhere."""
         if self.representative.is_outright:
             return {self.representative.project}
+        if self.representative.is_general:
+            return {None}
         least = min(_LIKELY, self.representative.chance)
         places = {teaching.project for teaching in self.said if teaching.chance >= least}
         is_of_a_project = self.representative.subject == "project"
@@ -139,6 +141,11 @@ class Entry:
         best = self.representative
         if self.by_model or any(teaching.by == "gate" for teaching in self.said):
             return not self.by_model
+        if best.by == "note":  # the gate has set its clarity
+            clearly = {
+                teaching.scenario_id for teaching in self.said if teaching.clarity >= _LIKELY
+            }
+            return best.clarity == 1 or len(clearly) > 1
         if "name" in cached_stance(best.text, best.kind).picks:
             return best.clarity >= _NAME
         if self.kind == "fact" and best.subject != "project":
@@ -185,6 +192,11 @@ class Entry:
             return other.is_active and (self.by_model or other.last_at > self.last_at)
         return other._rank(project) > self._rank(project)
 
+    def is_said_to_replace(self, other: "Entry") -> bool:
+        """Return whether a note says that this lesson replaces another."""
+        named = {teaching.replaces for teaching in self.said if teaching.replaces}
+        return bool(named) and not named.isdisjoint([other.id, *(t.id for t in other.teachings)])
+
     def _rank(self, project: str | None) -> tuple[bool, datetime]:
         """Rank it in a project: by whether it was given there, and then by when."""
         own = [self.representative] if self.representative.is_outright else self.said
@@ -201,8 +213,8 @@ class Entry:
         is_personal = (
             best.subject not in ("", "project")
             or (speaks_of_oneself if self.kind == "fact" else tells_own_state)(best.text)
-            or cached_stance(best.text, best.kind).picks.keys() & {"name", "home", "job", "age"}
-            or sensitivity_of(best.text) != "low"
+            or cached_stance(best.says, best.kind).picks.keys() & {"name", "home", "job", "age"}
+            or sensitivity_of(f"{best.text} {best.worded}") != "low"
         )
         by_event = {(t.scenario_id, t.event_id): t for t in self.said}
         status: Status = "active" if self.is_active else "suggested"
@@ -273,20 +285,24 @@ class LessonIndex:
         self.active = [entry for entry in self.entries if entry.is_active]
 
     def _group(self, typed: Sequence[Teaching]) -> list[list[Teaching]]:
-        """Group sentences in time order. Each joins a group whose clearest says the same."""
+        """Group sentences in time order. Each joins a group whose clearest says the same.
+
+        One that a note gave first joins the lesson that the note says it repeats.
+        """
         groups: list[list[Teaching]] = []
         group_of: list[list[Teaching]] = []
-        by_wording: dict[str, list[Teaching]] = {}
+        by_key: dict[str, list[Teaching]] = {}
         for teaching, near in zip(typed, _related_before(typed, _NEAREST), strict=True):
             candidates = (group_of[place] for place in near)
-            group = by_wording.get(wording(teaching.text)) or next(
+            keys = [key for key in (teaching.lesson_id, teaching.id, wording(teaching.says)) if key]
+            group = next(filter(None, map(by_key.get, keys)), None) or next(
                 (one for one in candidates if self._may_join(teaching, one)), []
             )
             if not group:
                 groups.append(group)
             group.append(teaching)
             group_of.append(group)
-            by_wording[wording(teaching.text)] = group
+            by_key |= dict.fromkeys(keys, group)
         return groups
 
     def _may_join(self, teaching: Teaching, group: Sequence[Teaching]) -> bool:
@@ -308,7 +324,7 @@ class LessonIndex:
             if call:  # it is evidence only for what was said before it, and for true repeats
                 taken[call.id] += [teaching for teaching in group if teaching.at <= call.at]
                 group = [teaching for teaching in group if teaching.at > call.at]
-            if group and calls and calls[0].at <= group[0].at:
+            if group and calls and (calls[0].at <= group[0].at or any(t.lesson_id for t in group)):
                 best = max(group, key=lambda one: (one.clarity, one.chance))
                 near = np.flatnonzero(vectors @ directions([best])[0] >= RELATED).tolist()
                 if call := next(
@@ -321,9 +337,11 @@ class LessonIndex:
         return [Entry(taken[call.id], call, self._reader) for call in calls] + entries
 
     def _repeats(self, group: Sequence[Teaching], best: Teaching, call: Teaching) -> bool:
-        """Return whether a group began after a call, where that holds, and says the same."""
+        """Return whether a group repeats a call where that holds: by a note's word, or later."""
         is_there = all(call.project in (None, teaching.project) for teaching in group)
-        return call.at <= group[0].at and is_there and say_the_same(best, call, self._reader)
+        is_named = any(one.lesson_id == (call.lesson_id or call.id) for one in group)
+        is_later = call.at <= group[0].at
+        return is_there and (is_named or (is_later and say_the_same(best, call, self._reader)))
 
     def _retract(self, retractions: Sequence[Teaching]) -> None:
         """Turn each rule that the user has taken back into a suggestion."""
@@ -346,13 +364,15 @@ class LessonIndex:
         for number, related in enumerate(_related_before(latest, len(latest))):
             teaching = latest[number]
             near = set(related)
-            for slot in cached_stance(teaching.text, teaching.kind).picks:
+            for slot in cached_stance(teaching.says, teaching.kind).picks:
                 near.update(picking[slot])
                 picking[slot].append(number)
             for other in sorted(near):
-                if opposed(teaching, latest[other]):
-                    entries[number].conflicts.append(entries[other])
-                    entries[other].conflicts.append(entries[number])
+                first, second = entries[other], entries[number]
+                is_named = first.is_said_to_replace(second) or second.is_said_to_replace(first)
+                if is_named or opposed(teaching, latest[other]):
+                    first.conflicts.append(second)
+                    second.conflicts.append(first)
 
     def current(self, now: datetime) -> list[Entry]:
         """List the lessons that hold in at least one project where they were given."""
@@ -385,7 +405,7 @@ def related_to(said: Teaching, entries: Sequence[Entry]) -> list[Entry]:
         entry
         for entry, cosine in zip(entries, cosines, strict=True)
         if cosine >= RELATED
-        or slots & cached_stance(entry.representative.text, entry.kind).picks.keys()
+        or slots & cached_stance(entry.representative.says, entry.kind).picks.keys()
     ]
 
 

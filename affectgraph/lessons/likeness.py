@@ -39,7 +39,7 @@ def directions(teachings: Sequence[Teaching]) -> Array:
 def opposed(first: Teaching, second: Teaching) -> bool:
     """Return whether two teachings cannot both be followed, or the later revises the earlier."""
     earlier, later = (
-        cached_stance(t.text, t.kind) for t in sorted((first, second), key=lambda t: t.at)
+        cached_stance(t.says, t.kind) for t in sorted((first, second), key=lambda t: t.at)
     )
     return stance.revises(later, earlier) or stance.opposes(earlier, later)
 
@@ -49,14 +49,14 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
 
     A wrong yes would hide a lesson and make a count untrue, so a doubt is a no.
     """
-    if wording(first.text) == wording(second.text):
+    if wording(first.says) == wording(second.says):
         return True
     if first.kind != second.kind or bool(first.until) != bool(second.until):
         return False
     vectors = directions([first, second])
     cosine = float(vectors[0] @ vectors[1])
-    one, other = telling_terms(first.text), telling_terms(second.text)
-    translated = has_chinese(first.text) != has_chinese(second.text)
+    one, other = telling_terms(first.says), telling_terms(second.says)
+    translated = has_chinese(first.says) != has_chinese(second.says)
     akin = as_common_rules(vectors, reader.weights["common"])
     features = pair_features(cosine, float(akin[0] @ akin[1]), one, other, translated=translated)
     chance = reader.same_instruction(features)
@@ -73,7 +73,7 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
         is_alike = cosine >= _SYNONYMS and not any(map(_has_digit, one ^ other))  # a word differs
     if not (is_alike or cosine >= RELATED):
         return False
-    stances = cached_stance(first.text, first.kind), cached_stance(second.text, second.kind)
+    stances = cached_stance(first.says, first.kind), cached_stance(second.says, second.kind)
     same_choice = stance.picks_alike(*stances)
     if all(one.picks for one in stances) and not same_choice:
         return False

@@ -67,12 +67,12 @@ _HELPER_BRIEF = re.compile(
 _OWN_COMMAND = re.compile(
     r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s{0,40}+(?:[\w.~/-]{0,200}/)?affectgraph +"
     r"(?:recall|show|list|why|advise|state|persona|beliefs|observe|export|brief|lessons|digest"
-    r"|thread|forget|teach|drop-lesson|accept-lesson|edit-lesson|review)\b",
+    r"|thread|forget|teach|drop-lesson|accept-lesson|edit-lesson|review|reflect)\b",
     re.MULTILINE,
 )
 _OWN_TOOL = re.compile(
     r"(?:^|__|[./:])(?:recall|advise|scenario|observe|expect|report_outcome|propose|public_view"
-    r"|brief|lessons|teach|edit_lesson|drop_lesson)$"
+    r"|brief|lessons|teach|edit_lesson|drop_lesson|reflect)$"
 )
 _OWN_SERVER = re.compile(r"affect[-_]?graph", re.IGNORECASE)
 

@@ -25,6 +25,7 @@ from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdic
 from affectgraph.model.lessons import Briefing, Digest, Lesson, Status
 from affectgraph.model.limits import check_count, check_name, check_time
 from affectgraph.model.messages import Message
+from affectgraph.model.notes import Reflected, Reflection
 from affectgraph.model.recall import Hit, Intent
 from affectgraph.model.results import (
     Advice,
@@ -47,6 +48,7 @@ from affectgraph.model.results import (
 from affectgraph.model.runtime import SLICES, Flushed
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.standings import Standing
+from affectgraph.notes.endpoint import spending
 from affectgraph.recall import standings, views
 from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
@@ -537,6 +539,26 @@ class Memory:
         with self._hook_files.withdrawing():
             return self._parts.lessons.drop(id, self._time(None))
 
+    def reflection(self, scenario: str | None = None) -> Reflection | None:
+        """Return a task that asks a model for a note, or None if there is nothing to write.
+
+        With no `scenario`, it is for the most painful one that lacks a note.
+        """
+        self._parts.catch_up()
+        notes = self._parts.notes
+        return (
+            next(notes.tasks(notes.waiting()), None) if scenario is None else notes.task(scenario)
+        )
+
+    def reflect(
+        self, scenario: str, note: Mapping[str, Any] | str, by: str = "a model"
+    ) -> Reflected:
+        """Keep what is sound of a model's note, which is a dict or JSON. `by` names the model.
+
+        `.refused` says what was wrong with the rest, so that the model can try again.
+        """
+        return self._parts.notes.reflect(scenario, note, by)
+
     def digest(
         self,
         since: datetime | None = None,
@@ -770,8 +792,8 @@ class Memory:
         return doctor.checks(self._parts.writes, self._engine.reader, self._engine.queue.journal)
 
     def stats(self) -> Stats:
-        """Count what is hot and what is archived, and measure the size of each."""
-        sizes = self._read(None, lambda view: view.reads.sizes())
+        """Count what is hot and what is archived, their sizes, and what notes have cost."""
+        sizes = self._read(None, lambda view: view.reads.sizes() | spending(view.persona))
         local = self._engine.database.local
         return Stats(**sizes, database_bytes=local.size() if local else None)
 

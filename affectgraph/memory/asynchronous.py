@@ -93,6 +93,8 @@ class AsyncMemory:
     rebuild = _threaded(Memory.rebuild)
     recall = _threaded(Memory.recall)
     rederive = _threaded(Memory.rederive)
+    reflect = _threaded(Memory.reflect)
+    reflection = _threaded(Memory.reflection)
     reindex = _threaded(Memory.reindex)
     relate = _threaded(Memory.relate)
     restore = _threaded(Memory.restore)

@@ -16,6 +16,7 @@ from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import LessonIndexes, Lessons
 from affectgraph.model import redaction
 from affectgraph.model.runtime import Flushed
+from affectgraph.notes.service import Notes
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.recall.service import Recall
@@ -127,6 +128,7 @@ class Parts:
             self.writes, self.views, engine.lesson_indexes, shared=engine.settings.share_projects
         )
         self.briefings = Briefings(self.writes, self.search, self.lessons)
+        self.notes = Notes(self.writes, self.views, self.lessons)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     @contextmanager

@@ -8,6 +8,13 @@ from pydantic import Field
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import BoundaryKind
 from affectgraph.model.events import Event, Label, Spoken
+from affectgraph.model.notes import (
+    NotedDecision,
+    NotedFeeling,
+    NotedLesson,
+    NotedPromise,
+    NotedTopic,
+)
 from affectgraph.model.teachings import Teaching
 
 EXCERPT_LENGTH = 240
@@ -137,10 +144,32 @@ class StoredAnnotation(NamedTuple):
     text: str
 
 
+class NotePart(Record):
+    """What a note says of one event. The event `is_covered` if it lies in one of the note's topics.
+
+    The models fill in the last three fields: the `terms` and `vectors` of the topic that `ends`
+    here, and the `teachings` that the lessons and decisions make.
+    """
+
+    is_covered: bool = False
+    begins: NotedTopic | None = None
+    ends: NotedTopic | None = None
+    feelings: list[NotedFeeling] = []
+    decisions: list[NotedDecision] = []
+    lessons: list[NotedLesson] = []
+    promises: list[NotedPromise] = []
+    domain: str = ""
+    type: str = ""
+    terms: list[str] = []
+    vectors: list[bytes] = []
+    teachings: list[Teaching] = []
+
+
 class AnnotatedEvent(Record):
     """An event with its annotation and its vector, ready to be applied.
 
-    `corrected_label` and `corrected_domain` carry a later correction back to where it applies.
+    `noted`, `corrected_label` and `corrected_domain` carry a later note or correction back to where
+    it applies.
     `earlier_annotation` is the one that a rederive found stored. `remote` is the hash of the
     project's remote, where the source names one.
     """
@@ -149,6 +178,7 @@ class AnnotatedEvent(Record):
     annotation: Annotation = Field(default_factory=Annotation)
     earlier_annotation: StoredAnnotation | None = None
     vector: bytes = b""
+    noted: NotePart | None = None
     guessed_domain: str | None = None
     corrected_label: Label | None = None
     corrected_domain: str | None = None

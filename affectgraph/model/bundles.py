@@ -9,6 +9,7 @@ import numpy as np
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
+from affectgraph.model.notes import note_in, with_note
 from affectgraph.model.scenarios import POINT, SAID, Segment, StoredScenario, join_terms
 from affectgraph.model.signals import LogEntry
 from affectgraph.model.teachings import Teaching
@@ -17,6 +18,8 @@ from affectgraph.model.topics import StoredTopic
 _T = TypeVar("_T")
 _R = TypeVar("_R", bound=Record)
 _STUB_TERMS, _STUB_REPEATS, _STUB_POINTS = 150, 3, 4
+_STUB_NOTE_POINTS = 12
+_FIRST = 1000
 
 
 class Bundle(Record):
@@ -121,14 +124,21 @@ def _redacted(verdict: Verdict) -> Verdict:
 
 
 def event_without(event: Event, other: str) -> Event:
-    """Return an event without the scenario `other` as its target or parent."""
+    """Return an event without the scenario `other` as its target or parent, or in its note."""
+    if note := note_in([event]):
+        return with_note(event, note.without_links_to(other))
     data = {k: v for k, v in event.data.items() if not (k in ("target", "parent") and v == other)}
     return event if data == event.data else event.model_copy(update={"data": data})
 
 
 def stub_of(bundle: Bundle) -> Segment:
-    """Make a cold scenario's one segment: its commonest terms, opening and strongest feelings."""
+    """Make a cold scenario's one segment: its commonest terms, opening and strongest feelings.
+
+    What a note says comes before those, and has room of its own.
+    """
+    noted = [segment for segment in bundle.segments if segment.topic is not None]
     counts = Counter(term for segment in bundle.segments for term in segment.terms.split())
+    counts.update({term: _FIRST for segment in noted for term in segment.terms.split()})
     points = np.frombuffer(b"".join(segment.points for segment in bundle.segments), POINT)
     packed = b"".join(segment.vectors for segment in bundle.segments)
     has_vector = points["kind"] <= SAID
@@ -136,10 +146,15 @@ def stub_of(bundle: Bundle) -> Segment:
     rows = np.cumsum(has_vector) - 1
     worth = np.abs(points["valence"].astype(float)) + 0.2 * (points["kind"] == SAID)
     worth[:2] += 2
-    kept = np.sort(np.argsort(-worth, kind="stable")[:_STUB_POINTS])
+    sizes = [len(segment.points) // POINT.itemsize for segment in bundle.segments]
+    is_noted = has_vector & np.repeat([g in noted for g in bundle.segments], sizes).astype(bool)
+    own = np.flatnonzero(is_noted)[:_STUB_NOTE_POINTS]
+    worth[own] += _FIRST
+    kept = np.sort(np.argsort(-worth, kind="stable")[: _STUB_POINTS + len(own)])
     return Segment(
         scenario_id=bundle.scenario.id,
         number=0,
+        topic=0 if noted else None,
         started_at=bundle.scenario.opened_at,
         ended_at=bundle.scenario.last_at,
         terms=join_terms(

@@ -85,6 +85,7 @@ Kind = Literal[
     "domain",
     "state",
     "correction",
+    "note",
     # from the clock
     "deadline",
 ]

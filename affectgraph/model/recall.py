@@ -107,6 +107,7 @@ class Hit(Record):
 
     `parts` shows what lowered it: each is 1 for the candidate that does best on it. `via` holds the
     edges that led here from a scenario that matched, and `topic` the title of the matching topic.
+    `summary` is what a note says of that topic.
     """
 
     scenario_id: str
@@ -126,5 +127,6 @@ class Hit(Record):
     cold: bool = False
     project: str | None = None
     topic: str | None = None
+    summary: str | None = None
     fix: Fix | None = None
     via: list[Edge] = []

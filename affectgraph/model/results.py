@@ -7,6 +7,7 @@ from typing import Literal
 
 from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
+from affectgraph.model.notes import Note
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.signals import Dimension, Reached, paths
 from affectgraph.model.topics import Fix, Topic
@@ -85,6 +86,7 @@ class CrossSection(Scenario):
     emotions: list[Emotion]
     edges: list[Edge]
     topics: list[Topic] = []
+    note: Note | None = None
     children: list[str]
     affect: State
 
@@ -214,7 +216,10 @@ class Why(Record):
 
 
 class Precedent(Record):
-    """A similar past scenario: what was said at its worst, and what ended it."""
+    """A similar past scenario: what was said at its worst, and what ended it.
+
+    `verified` is as a `Fix` has it.
+    """
 
     scenario_id: str
     title: str
@@ -222,6 +227,7 @@ class Precedent(Record):
     ending: str
     trouble: str | None = None
     ended_by: str | None = None
+    verified: bool | None = None
 
 
 class Advice(Record):
@@ -316,7 +322,10 @@ class ArchiveReport(Record):
 
 
 class Stats(Record):
-    """One user's sizes. `database_bytes` is the local server's, for all users."""
+    """One user's sizes. `database_bytes` is the local server's, for all users.
+
+    `notes` counts the scenarios that have one. The next three say what notes cost at an endpoint.
+    """
 
     hot_scenarios: int
     hot_events: int
@@ -327,3 +336,7 @@ class Stats(Record):
     cold_events: int
     cold_bytes: int
     database_bytes: int | None
+    notes: int = 0
+    note_calls: int = 0
+    note_tokens: int = 0
+    note_tokens_today: int = 0

@@ -14,7 +14,7 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import LABELS, Label, Spoken
 from affectgraph.model.signals import StoredRules
 
-DERIVED = 5
+DERIVED = 6
 """The version of all that derives and redacts: the rules, the patterns and the built-in models.
 
 Raise it with any change to those. Every memory then brings itself up to date.
@@ -53,6 +53,7 @@ class Segment(Record):
 
     `points` packs a POINT row for each text or emotion, and `vectors` an int8 vector for each text.
     `terms` holds each term between spaces, repeated by its weight. `project` is the topic's.
+    A segment with a `topic` holds no turns, but what a note says of the topic with that number.
     """
 
     scenario_id: str
@@ -64,9 +65,12 @@ class Segment(Record):
     points: bytes = Field(b"", validation_alias=AliasChoices("points", "moments"))
     vectors: bytes = b""
     project: str | None = None
+    topic: int | None = None
 
     def vectors_by_position(self) -> dict[int, bytes]:
         """Return the packed vector of each event that has one."""
+        if self.topic is not None:
+            return {}
         points = np.frombuffer(self.points, POINT)
         positions = points["position"][points["kind"] <= SAID].tolist()
         width = len(self.vectors) // max(len(positions), 1)
@@ -231,7 +235,8 @@ class StoredScenario(Scenario):
     missing in format 1. `keywords` are of the user's first real message, and `files` of tool calls.
 
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
-    that its beliefs draw on, and `traits` the scenarios behind each of its trait candidates.
+    that its beliefs or its note draw on, and `traits` those behind each of its trait candidates.
+    `noted` counts the user's messages that its note covers, and `refused_notes` the failed tries.
     `by_turn` says that its last chat messages came as one turn, with none of the history.
     `derived` is the DERIVED that it was derived with, and 0 in formats 1 and 2. `awaits_links` is
     set while it is up to date and its predecessors may not be.
@@ -251,6 +256,8 @@ class StoredScenario(Scenario):
     cites: tuple[str, ...] = ()
     traits: dict[str, list[str]] = {}
     by_turn: bool = False
+    noted: int = 0
+    refused_notes: int = 0
     derived: int = 0
     awaits_links: bool = False
 
@@ -298,6 +305,8 @@ class StoredPersona(Record):
     are yet to be replayed from the log. `erasing` and `rederiving` are set during those jobs.
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
     `last_write` changes with every write. `early` is only read by the upgrade from format 2.
+    `note_calls` and `note_tokens` are what notes have cost at an endpoint, and `day_tokens` is the
+    part of that spent on `spending_day`.
     """
 
     signals: int = 0
@@ -328,6 +337,10 @@ class StoredPersona(Record):
     taught: str = ""
     last_write: str = ""
     projects: dict[str, KnownProject] = {}
+    note_calls: int = 0
+    note_tokens: int = 0
+    day_tokens: int = 0
+    spending_day: str = ""
 
     @property
     def is_outdated(self) -> bool:

@@ -9,7 +9,7 @@ from affectgraph.model.base import Record
 
 LessonKind = Literal["rule", "fact"]
 TeachingKind = Literal["rule", "fact", "decision", "retraction"]
-Voucher = Literal["words", "gate", "call", "quoted", "model"]
+Voucher = Literal["words", "gate", "note", "call", "quoted", "model"]
 LEAST_CHANCE = 0.07
 """A sentence that is less likely to be a lesson is not stored as one."""
 SUBJECTS = (
@@ -42,10 +42,13 @@ class Teaching(Record):
     makes sense alone. `cost` is how bad the user felt on saying it. A decision's `context` holds
     the terms of its topic until then, and `context_vector` that topic's direction.
 
-    `by` says what vouches for it: the user's `words`, a belief that the `gate` accepted, a `call`,
-    a model that `quoted` the user, or only a `model`. The last three have no scenario, and a
-    `project` of their own, as has one that was given after a conversation moved. One of them that
-    edits or accepts a lesson keeps its `lesson_id`, and `rewords` its sentences, by `wording`.
+    `by` says what vouches for it: the user's `words`, a belief that the `gate` accepted, a `note`,
+    a `call`, a model that `quoted` the user, or only a `model`. The last three have no scenario,
+    and a `project` of their own, as has one that was given after a conversation moved. One of them
+    that edits or accepts a lesson keeps its `lesson_id`, and `rewords` its sentences, by `wording`.
+
+    One from a note has the user's sentence as its `text`, and the note's as `worded`. It may name
+    the lesson that it repeats as its `lesson_id`, and one that it `replaces`.
     """
 
     id: str = ""
@@ -67,6 +70,14 @@ class Teaching(Record):
     until: datetime | None = None
     context: str = ""
     context_vector: bytes = b""
+    worded: str = ""
+    replaces: str = ""
+    is_general: bool = False
+
+    @property
+    def says(self) -> str:
+        """Return the sentence that states it best."""
+        return self.worded or self.text
 
     @property
     def is_outright(self) -> bool:

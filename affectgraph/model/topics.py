@@ -1,5 +1,6 @@
 """Records of a topic: a stretch of a scenario that is about one thing."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ from affectgraph.model.scenarios import Ending, LastEmotion
 class Fix(Record):
     """What the agent changed or explained just before things went right.
 
-    `target` is the file that it changed, or the command that it ran or gave.
+    `target` is the file that it changed, or the command that it ran or gave. Where a note gave the
+    fix, `verified` says whether the user or a check bore it out, or it was only proposed.
     """
 
     text: str
     event_id: str
     target: str | None = None
+    verified: bool | None = None
 
 
 class Topic(Record):
@@ -24,6 +27,7 @@ class Topic(Record):
 
     `ending`, `gap` and `fix` say how the work went. `feeling` is the user's strongest.
     `project` is set if the conversation had moved to another project than its scenario's.
+    `summary` and `cues` come from a note.
     """
 
     scenario_id: str
@@ -38,6 +42,13 @@ class Topic(Record):
     fix: Fix | None = None
     feeling: Label | None = None
     project: str | None = None
+    summary: str = ""
+    cues: tuple[str, ...] = ()
+
+
+def texts_to_find(title: str, summary: str, cues: Sequence[str]) -> list[str]:
+    """List the texts of a noted topic that each get a vector."""
+    return [title, summary, *cues]
 
 
 class Trouble(Record):
@@ -57,7 +68,8 @@ class StoredTopic(Topic):
     `trouble` is the run that is open, and `overcome` the worst one that ended.
     `longest_before` is the most turns of an earlier topic, as the longest names the scenario.
     `words` holds both sides' telling terms, each between spaces, for a later topic to find it by.
-    `continues` says that it has found the topic that it takes up.
+    `continues` says that it has found the topic that it takes up. `points` holds its noted
+    emotions, as a segment would, until it ends.
     """
 
     turns: int = 0
@@ -73,6 +85,7 @@ class StoredTopic(Topic):
     resolved_before: bool = False
     words: str = ""
     continues: bool = False
+    points: bytes = b""
     last_emotion: LastEmotion | None = None
 
     def pain(self) -> float:
@@ -97,6 +110,14 @@ class EarlierTopic(NamedTuple):
     shared: list[str]
     branch: str | None
     between: int
+
+
+class TopicEnd(NamedTuple):
+    """A topic as the source of an edge. That of an archived scenario has no `number`."""
+
+    scenario_id: str
+    number: int | None
+    last_emotion: LastEmotion | None
 
 
 class EarlierTopics(NamedTuple):

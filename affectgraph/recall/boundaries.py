@@ -19,7 +19,13 @@ T = TypeVar("T")
 
 # The words that each kind of record would show. A kind that is not listed is an error.
 _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
-    Hit: lambda h: [h.title, h.topic, h.gap and h.gap.reality, *(e.quote for e in h.evidence)],
+    Hit: lambda h: [
+        h.title,
+        h.topic,
+        h.summary,
+        h.gap and h.gap.reality,
+        *(e.quote for e in h.evidence),
+    ],
     Neighbour: lambda other: [other.title, other.reason],
     Precedent: lambda past: [past.title, past.trouble, past.ended_by],
     Work: lambda work: [work.title, work.trouble, work.fix],

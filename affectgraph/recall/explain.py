@@ -77,6 +77,7 @@ def _hit(ranked: Ranked, shown: search.HitDetails, wanted: list[str], intent: In
         cold=scenario.cold,
         project=moved_to or scenario.project,
         topic=topic and topic.title,
+        summary=(topic and topic.summary) or None,
         fix=fixing and fixing.fix,
         via=ranked.via.edges if ranked.via else [],
     )

@@ -179,6 +179,7 @@ def same_problems(
             ending=topic.ending,
             trouble=topic.gap.reality,
             ended_by=topic.fix and quote(topic.fix.text, 200),
+            verified=topic.fix and topic.fix.verified,
         ): topic.ending == "resolved" and topic.pain < _PAINFUL
         for topic in same
         if topic.fix or topic.ending == "unresolved" or topic.pain >= _PAINFUL

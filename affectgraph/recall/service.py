@@ -22,7 +22,7 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.recall.search import Search
+from affectgraph.recall.search import MIN_SCORE, Search
 from affectgraph.settings import Settings
 from affectgraph.understand.intent import MAX_PARSED_QUERY, parse_query
 from affectgraph.understand.names import client_in, file_in, projects_in
@@ -103,7 +103,7 @@ class Recall:
         if not boundaries:
             view = view._replace(persona=view.persona.model_copy(update={"boundaries": ()}))
         hits = self._search.hits(view, intent, limit, min_score, leave_out, cold=cold)
-        if hits:
+        if hits and hits[0].score >= MIN_SCORE:
             self._store.note_recall(hits[0].scenario_id, min(view.now, datetime.now(UTC)))
         return hits
 

@@ -10,6 +10,7 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.domains import shipped_domains, shipped_relations
 from affectgraph.model.events import Emotion
 from affectgraph.model.limits import MAX_HITS, check_count, check_name
+from affectgraph.model.notes import note_in
 from affectgraph.model.results import CrossSection, DomainSummary, Persona, Project, State, Why
 from affectgraph.model.scenarios import Scenario, StoredScenario, no_scenario
 from affectgraph.model.signals import Mood
@@ -46,7 +47,8 @@ def cross_section(view: View, scenario_id: str) -> CrossSection:
 
     return CrossSection(
         **dict(scenario.public()),
-        events=[event for event in bundle.events if event.kind != "erased"],
+        events=[event for event in bundle.events if event.kind not in ("erased", "note")],
+        note=note_in(bundle.events),
         expectations=bundle.expectations,
         emotions=[as_felt_now(emotion) for emotion in bundle.emotions],
         edges=bundle.edges,
@@ -60,7 +62,8 @@ def topics_of(bundle: Bundle) -> list[Topic]:
     """List a scenario's topics. A given title goes to a lone one, a given ending to the last."""
     scenario = bundle.scenario
     topics = [topic.public() for topic in bundle.topics]
-    if len(topics) == 1 and ("title" in scenario.fixed or not topics[0].title):
+    is_given = "title" in (scenario.corrected if scenario.noted else scenario.fixed)
+    if len(topics) == 1 and (is_given or not topics[0].title):
         topics[0] = topics[0].model_copy(update={"title": scenario.title})
     if topics and "ending" in scenario.corrected:
         topics[-1] = topics[-1].model_copy(update={"ending": scenario.ending})

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from affectgraph.errors import ModelError
+from affectgraph.errors import ModelAnswerError, ModelError
 from affectgraph.model.addresses import UNCOMPRESSED, http_client
 from affectgraph.model.redaction import REDACTED, redact
 from affectgraph.model.text import printable, quote
@@ -23,7 +23,7 @@ _OPTIONAL = {
     "max_tokens": "max_tokens",
     "max_completion_tokens": "max_completion_tokens",
     "temperature": "temperature",
-    "response_format": "response.format|json.object|json.mode",
+    "response_format": "response.format|json.object|json.mode|schema",
 }
 _JSON_MODE = {"type": "json_object"}
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
@@ -34,6 +34,10 @@ class Completion(NamedTuple):
 
     value: dict[str, Any]
     tokens: int
+
+
+class _CutOffError(ModelAnswerError):
+    """The answer reached its limit of tokens."""
 
 
 class _HttpReply(NamedTuple):
@@ -51,7 +55,7 @@ def _last_reply(state: "RetryCallState") -> _HttpReply:
 class Chat:
     """A language model's endpoint. Fields that the server refuses are left out from then on."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, timeout: float | None = None) -> None:
         if not (settings.llm_url and settings.llm_model):
             raise ModelError(
                 "Set AFFECTGRAPH_LLM_URL and AFFECTGRAPH_LLM_MODEL to use a language model."
@@ -61,39 +65,49 @@ class Chat:
         )
         self._where = without_login(self._url)
         self._model = settings.llm_model
-        self._timeout = settings.llm_timeout
+        self._timeout = timeout or settings.llm_timeout
         self._key = settings.llm_key.get_secret_value() if settings.llm_key else ""
         self._refused: set[str] = set()
 
     def ask(self, instructions: str, data: Any, max_tokens: int = 600) -> Completion:
-        """Ask for one JSON object, or raise ModelError.
+        """Ask for one JSON object, or raise ModelError. One that is cut off gets a second try.
 
         The user's text travels as JSON `data`, apart from the instructions.
         """
-        messages = [
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
-        ]
-        tokens = 0
-        for token_limit in (max_tokens, _REASONING_FACTOR * max_tokens):
-            raw = self._complete(messages, token_limit)
-            try:
-                reply = json.loads(raw)
-                tokens += int((reply.get("usage") or {}).get("total_tokens") or 0)
-                if reply["choices"][0].get("finish_reason") != "length":
-                    text = reply["choices"][0]["message"]["content"].rpartition("</think>")[2]
-                    value, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-                    return Completion(value, tokens)
-            except _MALFORMED as error:
-                raise ModelError(
-                    f"The model at {self._where} did not answer with a JSON object."
-                    + self._server_message(raw, only_errors=True)
-                ) from error
-        raise ModelError(
-            f"The answer of the model at {self._where} was cut off at {token_limit:,} tokens."
-        )
+        text = json.dumps(data, ensure_ascii=False)
+        try:
+            return self.ask_once(instructions, text, None, max_tokens)
+        except _CutOffError as first:
+            value, tokens = self.ask_once(instructions, text, None, _REASONING_FACTOR * max_tokens)
+            return Completion(value, first.tokens + tokens)
 
-    def _complete(self, messages: list[dict[str, str]], token_limit: int) -> bytes:
+    def ask_once(
+        self, instructions: str, text: str, schema: dict[str, Any] | None, max_tokens: int
+    ) -> Completion:
+        """Ask for one JSON object, which keeps to `schema` if the server can see to that."""
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+        raw = self._complete(messages, max_tokens, schema)
+        where = f"The model at {self._where}"
+        fault: ModelAnswerError
+        tokens = 0
+        try:
+            reply = json.loads(raw)
+            tokens = int((reply.get("usage") or {}).get("total_tokens") or 0)
+            if reply["choices"][0].get("finish_reason") != "length":
+                answer = reply["choices"][0]["message"]["content"].rpartition("</think>")[2]
+                return Completion(
+                    json.JSONDecoder().raw_decode(answer, answer.index("{"))[0], tokens
+                )
+            fault = _CutOffError(f"{where} was cut off at {max_tokens:,} tokens.")
+        except _MALFORMED:
+            said = self._server_message(raw, only_errors=True)
+            fault = ModelAnswerError(f"{where} did not answer with a JSON object.{said}")
+        fault.tokens = tokens
+        raise fault
+
+    def _complete(
+        self, messages: list[dict[str, str]], token_limit: int, schema: dict[str, Any] | None
+    ) -> bytes:
         """Return the body of a successful reply, dropping each field that the server refuses."""
         import tenacity
 
@@ -105,8 +119,10 @@ class Chat:
         )
         while True:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-            wanted = {limit: token_limit, "temperature": 0, "response_format": _JSON_MODE}
-            fields = {name: value for name, value in wanted.items() if name not in self._refused}
+            form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+            wanted = {limit: token_limit, "temperature": 0}
+            fields = wanted | {"response_format": form if schema else _JSON_MODE}
+            fields = {name: value for name, value in fields.items() if name not in self._refused}
             status, raw, _ = retrying(self._post, {"messages": messages, **fields})
             if status == 200:
                 return raw
@@ -148,7 +164,11 @@ class Chat:
                 for chunk in response.iter_raw():
                     raw += chunk
                     if len(raw) > _LARGEST_REPLY or time.monotonic() > deadline:
-                        raise ModelError(f"The reply from {self._where} is too long or too slow.")
+                        raise ModelAnswerError(
+                            f"The reply from {self._where} is too long or too slow."
+                        )
+        except httpx.ReadTimeout as error:  # the model may have been at work
+            raise ModelAnswerError(f"No answer from the model at {self._where} in time.") from error
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             raise ModelError(
                 f"No answer from the model at {self._where} ({type(error).__name__})."

@@ -11,9 +11,10 @@ from affectgraph.graph import erasure, lessons, records
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model import tombstones
-from affectgraph.model.bundles import Bundle
+from affectgraph.model.bundles import Bundle, event_without
 from affectgraph.model.events import Event
 from affectgraph.model.limits import check_name
+from affectgraph.model.notes import note_in, with_note
 from affectgraph.model.scenarios import no_event
 from affectgraph.model.teachings import Teaching, wording
 from affectgraph.model.text import terms
@@ -115,10 +116,13 @@ def replace_events(ledger: Ledger, events: Sequence[Event]) -> None:
 
 
 def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) -> None:
-    """Replace events in one scenario, and erase the edits, beliefs and boundaries they gave."""
+    """Replace a scenario's events, and erase the note, edits, beliefs and boundaries they gave."""
     scenario_id = old.scenario.id
     erased = {name for name, event in replacements.items() if event.was_erased}
     events = [replacements.get(event.id, event) for event in old.events]
+    if erased and (note := note_in(events)):
+        note = note.after_erasing(events)
+        events = [with_note(event, note) if event.kind == "note" else event for event in events]
     left = " ".join(event.text for event in events)
     sources = [t for t in old.teachings if t.event_id in erased and t.text not in left]
     erasure.erase_teachings(ledger, edits_of(ledger.reads, sources)[0])
@@ -129,7 +133,13 @@ def _replace_in(ledger: Ledger, old: Bundle, replacements: Mapping[str, Event]) 
     for name in sorted({*erasure.scenarios_naming(ledger, scenario_id)} - {scenario_id}):
         with suppress(DamagedFileError):
             other = ledger.reads.bundle(name)
-            if (rest := other.without_beliefs_citing(erased)) != other:
+            rest = other.without_beliefs_citing(erased)
+            if erased:  # a link's reason may retell the erased words
+                unlinked = [
+                    event_without(e, scenario_id) if e.kind == "note" else e for e in rest.events
+                ]
+                rest = rest.model_copy(update={"events": unlinked})
+            if rest != other:
                 erasure.rewrite_scenario(ledger, other, _with_its_traits(rest))
     erasure.add_tombstones(ledger, map(tombstones.of_erased_message, erased))
     said = set(terms(left))
@@ -148,7 +158,7 @@ def _with_its_traits(bundle: Bundle) -> Bundle:
 def edits_of(reads: Reads, sources: Collection[Teaching]) -> tuple[list[Teaching], list[Teaching]]:
     """Return the edits of these teachings: those that kept their words, and those with new ones."""
     originals = {wording(teaching.text) for teaching in sources}
-    copies = originals | {wording(tidy(teaching.text)) for teaching in sources}
+    copies = originals | {wording(one.worded or tidy(one.text)) for one in sources}
     edits = [t for t in lessons.taught(reads)[0] if originals & set(t.rewords)] if sources else []
     copied = [edit for edit in edits if edit.by == "quoted" or wording(edit.text) in copies]
     return copied, [edit for edit in edits if edit not in copied]

@@ -16,6 +16,7 @@ from affectgraph.model import tombstones
 from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.bundles import Bundle, in_batches
 from affectgraph.model.events import Event
+from affectgraph.model.notes import Note, note_in, with_note
 from affectgraph.model.scenarios import DERIVED, Domain
 from affectgraph.model.signals import domain_node
 from affectgraph.understand.protocols import check_encoder, encode, is_named
@@ -266,6 +267,13 @@ class Merge:
 
 
 def _apply_if_new(item: AnnotatedEvent, writer: Writer) -> bool:
+    """Apply an export's event. A note is left out if it may retell what was erased here."""
+    if note := note_in([item.event]):
+        reads = writer.ledger.reads
+        if any(event.was_erased for event in reads.bundle(str(item.event.scenario_id)).events):
+            return False
+        note = reduce(Note.without_links_to, known.forgotten(reads, note.linked()), note)
+        item = item.model_copy(update={"event": with_note(item.event, note)})
     applied = writer.apply(item) if writer.is_new(item.event) else None
     if applied and changes_the_past(item.event):
         replay.apply_correction(writer, applied.step.scenario.id, applied.step.scenario.opened_at)

@@ -94,8 +94,9 @@ def correct(writes: Writes, correction: Event) -> None:
 
 
 def changes_the_past(event: Event) -> bool:
-    """Return whether an event corrects a feeling or a domain, and so calls for a replay."""
-    return event.kind == "correction" and not event.data.keys().isdisjoint(("label", "domain"))
+    """Return whether an event calls for a replay: a note, or a corrected feeling or domain."""
+    corrects = event.kind == "correction" and not event.data.keys().isdisjoint(("label", "domain"))
+    return corrects or event.kind == "note"
 
 
 def rebuild(writes: Writes) -> int:

@@ -7,6 +7,7 @@ from affectgraph.affect.topics import blended
 from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import pack
+from affectgraph.model.topics import texts_to_find
 from affectgraph.understand.protocols import Encoder, encode
 from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import text_to_encode
@@ -22,6 +23,12 @@ def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
     segments = []
     said: dict[int, bytes] = {}
     for segment in bundle.segments:
+        if segment.topic is not None:
+            noted = bundle.topics[segment.topic]
+            texts = texts_to_find(noted.title, noted.summary, noted.cues) if segment.vectors else []
+            packed = b"".join(map(pack, encode(encoder, texts))) if texts else b""
+            segments.append(segment.model_copy(update={"vectors": packed}))
+            continue
         old = segment.vectors_by_position()
         texts = [text_to_encode(by_position[position]) for position in old]
         vectors = [pack(vector) for vector in encode(encoder, texts)] if texts else []

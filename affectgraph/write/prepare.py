@@ -5,17 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from affectgraph.errors import ModelError
 from affectgraph.graph.ledger import Ledger
-from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.annotations import AnnotatedEvent, Annotation, NotePart
 from affectgraph.model.beliefs import Belief
 from affectgraph.model.events import Emotion, Event, Reading, mix_of
 from affectgraph.model.messages import Message, digest
+from affectgraph.model.notes import NotedDecision, NotedLesson
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
-from affectgraph.model.teachings import Teaching
-from affectgraph.model.text import quote, substance
-from affectgraph.model.topics import StoredTopic
+from affectgraph.model.teachings import Teaching, letters
+from affectgraph.model.text import quote, substance, terms
+from affectgraph.model.topics import StoredTopic, texts_to_find
 from affectgraph.understand.annotate import VERSION, annotate, restored
 from affectgraph.understand.lesson_reader import LessonReader, SentenceReading
 from affectgraph.understand.local_models import DomainGuesser, LocalReader, signs_in
@@ -97,6 +99,22 @@ class TeachingFinder:
             for event, sentences in zip(events, said, strict=True)
         ]
 
+    def in_note(self, noted: NotePart, at: datetime) -> list[Teaching]:
+        """Return the teachings that a note's lessons and decisions make at one event."""
+        claims: list[NotedLesson | NotedDecision] = [*noted.lessons, *noted.decisions]
+        senses = self._read_sentences([claim.text for claim in claims], sure=True)
+        found = []
+        for claim in claims:
+            given: dict[str, Any] = {"kind": "decision", "clarity": 1}
+            if isinstance(claim, NotedLesson):
+                given = claim.model_dump(include={"kind", "clarity", "replaces"})
+                given["lesson_id"] = claim.repeats
+                given["is_general"] = claim.scope == "everywhere"
+                given["until"] = end_date(claim.said, at, is_fact=claim.kind == "fact")
+            given |= {"text": claim.said, "worded": claim.text, "chance": 1, "by": "note", "at": at}
+            found += [Teaching(**sense._asdict() | given) for sense in senses.get(claim.text, ())]
+        return found
+
     def read_facts(self, sentences: Sequence[str]) -> SentenceReadings:
         """Read sentences that are known to state facts."""
         senses = self._read_sentences(sentences, sure=True)
@@ -140,6 +158,19 @@ def _source_sentence(belief: Belief, events: Mapping[str, Event]) -> tuple[str, 
     ]
     shared, sentence, event = max(said, key=lambda one: one[0], default=(0, "", None))
     return (sentence, event) if event and 2 * shared >= len(claimed) else None
+
+
+def teachings_of(annotation: Annotation, noted: NotePart) -> list[Teaching]:
+    """Return an event's teachings. A note's takes the place of the reader's for the same words."""
+
+    def is_replaced(own: Teaching) -> bool:
+        return own.kind != "retraction" and any(
+            letters(own.text) in letters(new.text)
+            and (own.kind == "decision") == (new.kind == "decision")
+            for new in noted.teachings
+        )
+
+    return [*(own for own in annotation.teachings if not is_replaced(own)), *noted.teachings]
 
 
 def placed_teachings(
@@ -256,12 +287,27 @@ class Preparer:
         A message that an earlier built-in reader read is read again.
         A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
         """
+        items = [self._with_note_read(item) for item in items]
         with suppress(ModelError):
             check_encoder(persona, self.encoder)
             items = self._read_anew(items)
             annotated = self._annotated([self._with_vector(item) for item in items])
             return [self._with_domain(item) for item in annotated]
         return self._annotated(items)
+
+    def _with_note_read(self, item: AnnotatedEvent) -> AnnotatedEvent:
+        """Add the terms and the teachings of what a note says of an event."""
+        noted = item.noted
+        if not (noted and (noted.ends or noted.lessons or noted.decisions)):
+            return item
+        topic = noted.ends
+        story = [topic.problem, topic.cause, topic.fix.text if topic.fix else ""] if topic else []
+        words = [topic.title, topic.summary, *topic.cues, *story] if topic else []
+        read = {
+            "terms": terms(" ".join(words)),
+            "teachings": self.finder.in_note(noted, item.event.at),
+        }
+        return item.model_copy(update={"noted": noted.model_copy(update=read)})
 
     def _read_anew(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
         """Replace the readings that an earlier built-in reader made."""
@@ -276,7 +322,14 @@ class Preparer:
         return [i.model_copy(update={"event": e}) for i, e in zip(items, events, strict=True)]
 
     def _with_vector(self, item: AnnotatedEvent) -> AnnotatedEvent:
-        """Give an event its vector if it has lost it, as when its text was erased or revived."""
+        """Give an event its vector if it has lost it, as when its text was erased or revived.
+
+        A noted topic that ends there gets its vectors too.
+        """
+        if item.noted and (topic := item.noted.ends):
+            vectors = encode(self.encoder, texts_to_find(topic.title, topic.summary, topic.cues))
+            noted = item.noted.model_copy(update={"vectors": list(map(pack, vectors))})
+            item = item.model_copy(update={"noted": noted})
         if item.vector or not text_to_encode(item.event):
             return item
         return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})

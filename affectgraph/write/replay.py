@@ -14,6 +14,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from affectgraph.affect.moods import States, at_rest, baselines
+from affectgraph.affect.notes import parts_by_event
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 from affectgraph.graph import bundles
 from affectgraph.graph.codec import unpack_mood
@@ -36,7 +37,16 @@ _EVENTS_AT_ONCE = 800
 _MESSAGE_KINDS = ("message", "interrupt", "rejection")
 # The start of a key: facts in time order, then calls that came too early, then what is kept.
 _IN_TIME, _POSTPONED, _KEPT = "abc"
-_KEPT_FIELDS = ("pinned", "temporary_at", "cites", "traits", "by_turn", "derived", "awaits_links")
+_KEPT_FIELDS = (
+    "pinned",
+    "temporary_at",
+    "cites",
+    "traits",
+    "by_turn",
+    "derived",
+    "awaits_links",
+    "refused_notes",
+)
 _DERIVED_PARTS = ("events", "emotions", "expectations", "segments", "topics", "teachings")
 _FEELING = {"label", "valence", "arousal"}
 
@@ -141,6 +151,7 @@ def rederive_in_place(writer: Writer, ids: Sequence[str], *, awaits_links: bool 
     items = writer.outputs.annotated(facts)
     taken = {bundle.scenario.id for bundle in old}
     edges = {edge for bundle in old for edge in bundle.edges if _outlasts(ledger, edge, taken)}
+    edges -= {edge for bundle in old for edge in _covered_by_note(bundle)}
     kept = _take_out(ledger, [bundle.with_scenario(awaits_links=awaits_links) for bundle in old])
     for bundle in old:
         ledger.put_mood(scenario_node(bundle.scenario.id), unpack_mood(bundle.mood))
@@ -148,7 +159,7 @@ def rederive_in_place(writer: Writer, ids: Sequence[str], *, awaits_links: bool 
     postponed = _apply_facts(replayer, items)
     _apply_facts(replayer, {_POSTPONED + key: items[key] for key in postponed})
     ledger.save()
-    bundles.add_relationships(ledger, _refreshed(ledger, edges, taken), ())
+    bundles.add_relationships(ledger, _refreshed(ledger, edges, old), ())
     _restore(writer, kept)
     ledger.change_persona(stale=True)
     ledger.save_and_unload()
@@ -166,11 +177,24 @@ def _outlasts(ledger: Ledger, edge: Edge, taken: Collection[str]) -> bool:
     return edge.target not in taken or went_on
 
 
-def _refreshed(ledger: Ledger, edges: Collection[Edge], taken: Collection[str]) -> Iterator[Edge]:
-    """Yield the kept edges, each with the feeling that its source now leaves behind."""
-    changed = {edge.source for edge in edges if edge.source in taken}
+def _covered_by_note(bundle: Bundle) -> list[Edge]:
+    """List the edges that lead to topics of which a scenario's note says what they continue."""
+    noted = parts_by_event(bundle.events)
+    times = {e.at for e in bundle.events if e.id in noted and noted[e.id].is_covered}
+    into = (edge for edge in bundle.edges if edge.target == bundle.scenario.id)
+    return [edge for edge in into if edge.relation == "continues" and edge.at in times]
+
+
+def _refreshed(ledger: Ledger, edges: Collection[Edge], old: Sequence[Bundle]) -> Iterator[Edge]:
+    """Yield the kept edges, each with its source's present topic and the feeling left there."""
+    starts = {(t.scenario_id, t.number): t.first for bundle in old for t in bundle.topics}
+    changed = {edge.source for edge in edges} & {bundle.scenario.id for bundle in old}
     sources = {b.scenario.id: b for b in ledger.reads.bundles(changed, segments=False)}
     for edge in edges:
+        if edge.source_topic is not None and (edge.source, edge.source_topic) in starts:
+            first = starts[edge.source, edge.source_topic]
+            number = sum(topic.first <= first for topic in sources[edge.source].topics[1:])
+            edge = edge.model_copy(update={"source_topic": number})
         changes = _feeling_left(sources[edge.source], edge) if edge.source in sources else {}
         if edge.relation == "continues" and ledger.erases:  # its reason quotes both scenarios
             changes["reason"] = "it takes up the same problem"
@@ -264,6 +288,7 @@ def _facts_of(
     corrections = [event.data for event in events if event.kind == "correction"]
     labels = {data["event"]: data["label"] for data in corrections if "label" in data}
     domain = next((data["domain"] for data in reversed(corrections) if "domain" in data), None)
+    noted = parts_by_event(events)
     latest = events[0].at
     for event in events:
         latest = max(latest, event.at)
@@ -272,6 +297,7 @@ def _facts_of(
             earlier_annotation=annotations.get(event.id),
             vector=b"" if event.was_erased else vectors.get(event.position, b""),
             guessed_domain=scenario.domain if "domain" in scenario.fixed else None,
+            noted=noted.get(event.id),
             corrected_label=labels.get(event.id),
             corrected_domain=domain,
         )
@@ -366,6 +392,7 @@ def _restore(writer: Writer, scenarios: Sequence[_Kept]) -> None:
         scenario = bundles.make_hot(ledger, old.id)
         fields = {name: getattr(old, name) for name in _KEPT_FIELDS}
         fields["tally"] = scenario.tally.model_copy(update={"verdicts": old.tally.verdicts})
+        fields["cites"] = tuple(sorted({*old.cites, *scenario.cites}))
         fields["parent"] = old.parent if old.parent and ledger.find(old.parent) else None
         ledger.put_scenario(scenario.model_copy(update=fields))
         ledger.put_beliefs(bundle.beliefs)

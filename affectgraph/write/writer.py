@@ -26,6 +26,8 @@ from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_nod
 from affectgraph.write import believing, prepare
 from affectgraph.write.prepare import ModelOutputs
 
+_NOTED_WEIGHT = 0.9
+
 
 class Applied(NamedTuple):
     """What an event did, and whom its last signal reached."""
@@ -140,11 +142,11 @@ class Writer:
         ledger.add_emotions(step.emotions, scenario.last_emotion if scenario else None)
         for expectation in step.expectations:
             ledger.put_expectation(expectation, next_due(self.rules, expectation))
-        if step.segment:
-            ledger.put_segment(step.segment)
+        for segment in filter(None, (step.segment, step.note_segment)):
+            ledger.put_segment(segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
-        if found := step.annotation.teachings:
+        if found := prepare.teachings_of(step.annotation, step.noted):
             placed = prepare.placed_teachings(
                 step.event, step.emotions, found, step.topic, ledger.persona.encoder
             )
@@ -193,6 +195,9 @@ class Writer:
             previous = ledger.last_scenario(scenario, since, event.at)
             if edge := topics.transition_edge(step, previous):
                 ledger.add_edge(edge)
+        for link in step.noted.begins.continues if step.noted.begins else ():
+            if source := ledger.topic_at(link.scenario_id, link.position):
+                ledger.add_edge(topics.edge_from(source, step, _NOTED_WEIGHT, link.why))
         if topics.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
             words = step.topic.words.split()[: topics.MOST_WORDS]

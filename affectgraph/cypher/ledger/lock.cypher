@@ -16,7 +16,7 @@ RETURN properties(p) AS persona,
     RETURN [
       properties(s),
       g {
-        .scenario_id, .number, .started_at, .ended_at, .turns, .moments, .vectors,
+        .scenario_id, .number, .started_at, .ended_at, .turns, .moments, .vectors, .project, .topic,
         ag_terms: coalesce(g.ag_terms, g.growing_terms)
       },
       properties(t),

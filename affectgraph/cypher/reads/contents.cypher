@@ -13,7 +13,7 @@ RETURN properties(s) AS scenario,
   COLLECT {
     MATCH (s)-[:HAS_SEGMENT]->(g:Segment) WHERE $segments
     RETURN g {
-      .scenario_id, .number, .started_at, .ended_at, .turns, .moments, .vectors,
+      .scenario_id, .number, .started_at, .ended_at, .turns, .moments, .vectors, .project, .topic,
       ag_terms: coalesce(g.ag_terms, g.growing_terms)
     }
     ORDER BY g.number

@@ -36,7 +36,7 @@ RETURN properties(s) AS scenario,
     MATCH (s)-[:HAS_TOPIC]->(t)
     RETURN t {
       .scenario_id, .number, .title, .first, .last, .started_at, .ended_at, .ending, .gap, .fix,
-      .project
+      .project, .summary
     } ORDER BY t.number
   } AS topics,
   COLLECT {
