@@ -65,7 +65,7 @@ class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True
     llm_timeout: float = Field(30, gt=0, allow_inf_nan=False)
     llm_recall: bool = False
     reflect_daily_tokens: int = Field(0, ge=0)
-    ask_for_notes: bool = True
+    ask_for_notes: bool | None = None
 
     token: SecretStr | None = Field(None, min_length=16)
     require_user: bool | None = None

@@ -170,3 +170,12 @@ def teaching_item(said: Teaching) -> BriefingItem:
         "teach keeps it: as a sentence that stands alone, with the user's words as quote."
     )
     return BriefingItem(id=f"ask:{wording(said.text)}", kind="ask", text=text)
+
+
+def note_item(scenario_id: str) -> BriefingItem:
+    """Word the line that asks the agent for a note on this conversation."""
+    text = (
+        "The user has agreed to a note on work like this. Once their message is answered, "
+        f"affectgraph's reflect with scenario {quoted(scenario_id, 200)} says how to write it."
+    )
+    return BriefingItem(id=f"note:{scenario_id}", kind="ask", text=text)

@@ -76,6 +76,7 @@ def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
     scenario = one.scenario
     topics = [topic for topic in one.topics if topic.ending == "unresolved" or not left_open]
     worst = max(topics, key=StoredTopic.pain, default=None)
+    fix = worst and worst.fix
     return Work(
         scenario_id=scenario.id,
         title=(left_open and worst and worst.title) or scenario.title or scenario.id,
@@ -85,7 +86,7 @@ def _work(one: lessons.Worked, *, left_open: bool = False) -> Work:
         turns=scenario.tally.user_messages,
         corrections=scenario.tally.corrections,
         trouble=worst.gap.reality if worst and worst.gap else None,
-        fix=quote(worst.fix.text, 200) if worst and worst.fix else None,
+        fix=quote(fix.text, 200) if fix and fix.verified is not False else None,
     )
 
 

@@ -11,7 +11,7 @@ from affectgraph.briefing.composer import Material, Subject
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.choosing import Request, facts_for, rules_for
+from affectgraph.lessons.choosing import Decisions, Request, facts_for, rules_for
 from affectgraph.lessons.index import Entry, meant_by, related_to
 from affectgraph.lessons.likeness import opposed
 from affectgraph.lessons.service import Lessons, resolved
@@ -20,7 +20,7 @@ from affectgraph.model.events import Event, Expectation
 from affectgraph.model.lessons import Briefing, BriefingItem
 from affectgraph.model.limits import check_count, check_name, check_text
 from affectgraph.model.results import Strategy
-from affectgraph.model.scenarios import WARNINGS
+from affectgraph.model.scenarios import WARNINGS, StoredScenario
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
 from affectgraph.model.standings import Sign
 from affectgraph.model.teachings import LessonNote, Teaching, wording
@@ -43,6 +43,8 @@ _MOST_ASKS = 2
 # The chances from which a sentence overrules a lesson, and is worth asking the agent to word.
 _OVERRULES = 0.7
 _WORTH_ASKING = 0.85
+_DECIDED = 0.5
+_PLEASED = 0.3
 
 
 class Briefings:
@@ -63,6 +65,7 @@ class Briefings:
         skip: Collection[str],
         *,
         can_teach: bool = False,
+        can_reflect: bool = False,
         preview: bool = False,
     ) -> Briefing:
         """Return the briefing for a request. A `preview` does not mark its lessons as briefed."""
@@ -74,7 +77,8 @@ class Briefings:
         if not isinstance(skip, Collection) or not all(isinstance(one, str) for one in skip):
             raise InvalidInputError("skip must be a list of the ids of a briefing's items.")
         scenario = None if scenario is None else check_name(scenario, "The scenario id")
-        material = self._gather(view, text, scenario, project, set(skip), can_teach=can_teach)
+        asks = {"can_teach": can_teach, "can_reflect": can_reflect}
+        material = self._gather(view, text, scenario, project, set(skip), **asks)
         briefing = composer.compose(material, budget, set(skip), view.now)
         if not preview:  # the digest tells from the first briefing whether a lesson sticks
             new = {lesson.id for lesson in briefing.lessons if not lesson.briefed_at}
@@ -97,6 +101,7 @@ class Briefings:
         skip: Collection[str],
         *,
         can_teach: bool,
+        can_reflect: bool,
     ) -> Material:
         """Collect all that could be said: lessons, a decision, strategies and the rest."""
         present = lessons.present(view.reads, scenario) if scenario else None
@@ -145,6 +150,9 @@ class Briefings:
             *within_boundaries(view, useful)[:1],
             *(self._asks(said, overruled, skip) if can_teach else ()),
         ]
+        may_ask = can_reflect and skip and f"note:{scenario}" not in skip
+        if may_ask and present and self._calls_for_note(present.scenario, event, known.decisions):
+            others.append(composer.note_item(present.scenario.id))
         rules, facts = ([e for e in own if e not in in_file.said][:most] for own in (rules, facts))
         return Material(rules, facts, others, {entry.id for entry in in_file.opposed}, source)
 
@@ -163,6 +171,20 @@ class Briefings:
         if not unsure or sum(name.startswith("ask:") for name in skip) >= _MOST_ASKS:
             return []
         return [composer.teaching_item(max(unsure, key=lambda teaching: teaching.chance))]
+
+    def _calls_for_note(self, scenario: StoredScenario, event: Event, decided: Decisions) -> bool:
+        """Return whether a message closes work that had trouble or a decision, and has no note."""
+        has_decided = any(
+            one.sentences[0].scenario_id == scenario.id and one.chance >= _DECIDED
+            for one in decided.conversations
+        )
+        was_hard = scenario.streaks.ever_upset or scenario.tally.corrections > 0
+        if scenario.noted or not (event.text and (was_hard or has_decided)):
+            return False
+        reading = self._writes.preparer.turn(event, scenario.last_reply).event.reading
+        if reading is None or reading.does("correction") or reading.does("trouble"):
+            return False
+        return reading.does("approval") or reading.does("new_topic") or reading.valence >= _PLEASED
 
     def _strategies_after(
         self, view: View, present: lessons.CurrentScenario, event: Event

@@ -1,5 +1,6 @@
 """Commands that put the memory inside coding agents."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +34,7 @@ def connect(
     run: Run,
     clients: Clients = None,
     project: Path | None = option("Only opt this project back in."),
+    notes: bool = option("Let the agent write notes on conversations.", True),
     start: bool = option("Start the memory afterwards.", True),
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -40,7 +42,9 @@ def connect(
     """Set up hooks and MCP in your coding agents. It shows the changes, and asks first."""
     if project:
         return _opt_project(run, project, clients, out=False, dry_run=dry_run)
-    plans = _change_clients(run, clients or [], connect=True, ask=not yes, dry_run=dry_run)
+    plans = _change_clients(
+        run, clients or [], connect=True, ask=not yes, dry_run=dry_run, notes=notes
+    )
     if not dry_run and any(not plan.fault for plan in plans):
         if start:
             _start_memory(run)
@@ -64,7 +68,7 @@ def disconnect(
 
 
 def _change_clients(
-    run: Run, names: list[str], *, connect: bool, ask: bool, dry_run: bool
+    run: Run, names: list[str], *, connect: bool, ask: bool, dry_run: bool, notes: bool = True
 ) -> "list[ClientChanges]":
     """Show what connecting or disconnecting would change, then ask and make the changes."""
     from affectgraph.agents.clients import connecting
@@ -72,7 +76,10 @@ def _change_clients(
     found = connecting.chosen_clients(names)
     if not found and connect:
         raise InvalidInputError("No coding agent was found. Name one, as in `connect claude-code`.")
-    plans = [connecting.plan(name, run.settings, run.user, connect=connect) for name in found]
+    plan_for = partial(
+        connecting.plan, settings=run.settings, user=run.user, connect=connect, notes=notes
+    )
+    plans = [plan_for(name, together=found) for name in found]
     for plan in plans:
         _show_plan(plan, "is connected" if connect else "is not connected")
     changing = [] if dry_run else [plan.client for plan in plans if plan.changed]
@@ -80,7 +87,7 @@ def _change_clients(
         confirm("Make these changes?", "Nothing was changed.")
     for name in changing:
         # Plan again, as a client that is running may have written meanwhile.
-        plan = connecting.plan(name, run.settings, run.user, connect=connect)
+        plan = plan_for(name, together=found)
         plans[found.index(name)] = plan
         connecting.apply_changes(plan, run.settings, connect=connect)
         _show_plan(plan._replace(files=()), "is connected" if connect else "is disconnected")

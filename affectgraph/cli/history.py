@@ -80,6 +80,9 @@ def import_(
 
         render.top_lessons(run.screen, run.memory.lessons(limit=5, status="active"))
         offer_review(run, ask=not yes)
+        if waiting := len(run.parts.notes.waiting()):
+            some = counted(waiting, "conversation")
+            run.screen.note(f"Notes would make {some} easier to find: `affectgraph reflect`.")
     named = {str(form) for path in map(caller.path, paths) for form in (path, path.resolve())}
     if failed & named or (failed and not report.files):
         raise typer.Exit(1)

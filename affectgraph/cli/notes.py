@@ -1,6 +1,8 @@
-"""The command that has notes written."""
+"""What the command line does with a language model: it has notes written, and hits chosen."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,12 +11,13 @@ import typer
 from affectgraph import caller
 from affectgraph.cli.common import Run, command, confirm, print_json, progress_bar, warn
 from affectgraph.cli.options import Yes, flag, option
-from affectgraph.errors import InvalidInputError
+from affectgraph.errors import InvalidInputError, ModelError
 from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
     from affectgraph.cli.screen import Screen
     from affectgraph.model.notes import Reflected
+    from affectgraph.model.recall import Hit
 
 app = typer.Typer()
 _GIVES_UP_AFTER = 5
@@ -114,3 +117,29 @@ def _send(run: Run, scenario: str | None, limit: int | None, *, again: bool, yes
     run.say(
         report, f"Kept {written}, and refused {report['refused']}, for {report['tokens']:,} tokens."
     )
+
+
+def chosen_by_model(
+    run: Run, question: str, find: "Callable[..., list[Hit]]"
+) -> "list[Hit] | None":
+    """Print the endpoint's answer to a question, and return the hits that it cites.
+
+    If the model fails, say so and return None.
+    """
+    from affectgraph.notes import answering, endpoint
+    from affectgraph.recall.cards import CARDS
+    from affectgraph.understand.chat import Chat
+
+    chat = Chat(run.settings)
+    cards = run.parts.notes.sendable(find(limit=CARDS, min_score=0))
+    try:
+        answer = answering.answer(chat, question, cards)
+    except ModelError as error:
+        warn(f"{error} These hits are in recall's own order.")
+        return None
+    if answer.tokens:
+        run.parts.writes.transact([], partial(endpoint.spend, answer.tokens, 1))
+    if answer.text:
+        cited = ", ".join(map(str, range(1, len(answer.hits) + 1)))
+        (warn if run.as_json else run.screen.line)(f"{answer.text} [{cited}]")
+    return answer.hits

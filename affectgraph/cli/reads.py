@@ -8,6 +8,7 @@ import typer
 
 from affectgraph.cli import render
 from affectgraph.cli.common import Run, command, warn
+from affectgraph.cli.notes import chosen_by_model
 from affectgraph.cli.options import Limit, Now, ScenarioId, Time, flag, option
 from affectgraph.errors import InvalidInputError
 
@@ -40,6 +41,9 @@ def recall(
     boundaries: bool = option("Leave out topics that were closed.", True),
     limit: Limit = 5,
     min_score: float | None = option("0 never refuses."),
+    ask: bool | None = typer.Option(
+        None, "--ask/--no-ask", help="Let the model at llm_url choose among the hits, and answer."
+    ),
     now: Now = None,
 ) -> None:
     """Find scenarios by how they felt and what they were about."""
@@ -64,13 +68,14 @@ def recall(
         exclude=[run.full_id(name) for name in exclude or ()],
     )
     least = MIN_SCORE if min_score is None else min_score
-    hits = run.memory.recall(
-        intent, limit=limit, min_score=least, cold=cold, boundaries=boundaries, now=now
-    )
-    if run.as_json:
-        warn(f"Understood as {intent.describe()}")
-    else:
-        run.screen.note(f"Understood as {intent.describe()}")
+    find = partial(run.memory.recall, intent, cold=cold, boundaries=boundaries, now=now)
+    (warn if run.as_json else run.screen.note)(f"Understood as {intent.describe()}")
+    hits = None
+    if ask or (ask is None and run.settings.llm_recall and words and boundaries):
+        if not boundaries:
+            raise InvalidInputError("Closed topics are sent to no model. Leave out --ask.")
+        hits = chosen_by_model(run, " ".join(words or []) or intent.describe(), find)
+    hits = find(limit=limit, min_score=least) if hits is None else hits[:limit]
     run.show(hits, render.hits)
     if intent.overview:
         span = {"since": intent.since, "until": intent.until}

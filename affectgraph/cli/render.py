@@ -67,6 +67,16 @@ def _quote(screen: Screen, name: str, text: str | None, remark: str = "") -> Non
         screen.field(name, f"“{text}”", (remark, "dim"))
 
 
+def _fix(screen: Screen, fix: results.Fix) -> None:
+    """Print a fix. A note's is in the model's words, and says whether anything bore it out."""
+    if fix.verified is None:
+        _quote(screen, "fix", fix.text, f"  {fix.target}" if fix.target else "")
+    else:
+        screen.field(
+            "fix", fix.text, ("  (verified)" if fix.verified else "  (only proposed)", "dim")
+        )
+
+
 def _id_line(screen: Screen, id: str, *details: str) -> None:
     screen.line((id, "cyan"), ("  " + " · ".join(filter(None, details)), "dim"), indent=3)
 
@@ -88,6 +98,8 @@ def hits(screen: Screen, found: list[results.Hit]) -> None:
         screen.field("path", *_path(hit.path))
         if hit.topic and hit.topic != hit.title:
             screen.field("topic", hit.topic)
+        if hit.summary:
+            screen.field("note", hit.summary)
         for edge in hit.via:
             carried = f"{edge.label}, weight {edge.weight:.2f}"
             screen.field("via", f"{edge.source} ({carried}): {edge.reason}")
@@ -98,7 +110,7 @@ def hits(screen: Screen, found: list[results.Hit]) -> None:
         if hit.gap:
             screen.field("gap", f"expected {hit.gap.expected}; got “{quote(hit.gap.reality, 60)}”")
         if hit.fix and all(item.quote != hit.fix.text for item in hit.evidence):
-            screen.field("fix", f"“{hit.fix.text}”")
+            _fix(screen, hit.fix)
         screen.field("ended", _ENDINGS[hit.ending], f" ({hit.present})" if hit.present else "")
         for name, others in (("after", hit.led_in), ("then", hit.came_after)):
             for other in others[:1]:
@@ -116,7 +128,7 @@ def thread(screen: Screen, parts: list[results.ThreadPart]) -> None:
         if part.gap:
             screen.field("gap", f"“{quote(part.gap.reality, 120)}”")
         if part.fix:
-            screen.field("fix", f"“{part.fix.text}”")
+            _fix(screen, part.fix)
         screen.field("ended", _ENDINGS[part.ending])
 
 
@@ -168,10 +180,12 @@ def scenario(screen: Screen, section: results.CrossSection, *, everything: bool 
     for topic in section.topics:
         if len(section.topics) > 1:
             screen.field("topic", topic.title, (f"  ({_ENDINGS[topic.ending]})", "dim"))
+        if topic.summary and section.note:
+            screen.field("note", topic.summary, (f"  (by {section.note.by})", "dim"))
         if topic.gap:
             screen.field("gap", f"“{quote(topic.gap.reality, 120)}”")
-        if fix := topic.fix:
-            screen.field("fix", f"“{fix.text}”", (f"  {fix.target}" if fix.target else "", "dim"))
+        if topic.fix:
+            _fix(screen, topic.fix)
     for x in section.expectations:
         goal = (x.promise or x.state) + (f" by {screen.time(x.by)}" if x.by else "")
         screen.field("expects", f"{goal}, confidence {x.confidence:.2f}: {x.outcome}")

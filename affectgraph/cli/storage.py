@@ -66,7 +66,7 @@ def reindex(run: Run, all_users: AllUsers = False) -> None:
 
 @command(app)
 def stats(run: Run) -> None:
-    """Show how much is hot and how much is cold."""
+    """Show how much is hot and how much is cold, and what notes have cost."""
     found = run.memory.stats()
     rows = [(name.replace("_", " "), f"{value:,}") for name, value in found if value is not None]
     run.table(found, ("", "size"), rows)

@@ -20,8 +20,10 @@ from affectgraph.http.tokens import issue, master_token
 from affectgraph.loaders.usual import usual_places
 from affectgraph.memory import Memory
 from affectgraph.memory.warming import warm_up
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.calls import USERS_SCOPES
 from affectgraph.model.messages import digest
+from affectgraph.notes.endpoint import reflect_when_idle
 
 THREADS = 40
 _MAINTENANCE_SECONDS = 3600
@@ -44,12 +46,17 @@ class _Server(uvicorn.Server):
         return await super().on_tick(counter) or bool(self.served and self.served.interrupted)
 
 
-def _maintain(memory: Memory) -> bool:
-    """Run `decay` for every user, and return whether all succeeded. Servers may overlap."""
+def _maintain(memory: Memory, stopped: threading.Event) -> bool:
+    """Run `decay` for every user, and have notes written if a budget is set.
+
+    Return whether all succeeded. Servers may overlap.
+    """
     faults = 0
     for user in memory.users():
         try:
-            memory.for_user(user).decay()
+            own = memory.for_user(user)
+            own.decay()
+            reflect_when_idle(parts_of(own).notes, own.settings, stopped)
         except AffectGraphError as error:  # its message may name a scenario
             faults += 1
             log(job="maintenance", user_hash=digest(user), fault=[type(error).__name__])
@@ -59,7 +66,7 @@ def _maintain(memory: Memory) -> bool:
 def _keep_maintaining(memory: Memory, metrics: Metrics, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            if _maintain(memory):
+            if _maintain(memory, stopped):
                 metrics.maintained.set_to_current_time()
         except AffectGraphError as error:
             logging.getLogger("affectgraph").warning("Maintenance failed: %s", error)

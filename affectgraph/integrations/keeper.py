@@ -22,6 +22,7 @@ from affectgraph.memory.warming import load_all
 from affectgraph.model.breaker import CircuitBreaker
 from affectgraph.model.limits import MAX_MESSAGE
 from affectgraph.model.messages import digest
+from affectgraph.model.notes import Reflected
 from affectgraph.write.requests import as_plain_data
 
 Named = str | Callable[[Any], object] | None
@@ -81,7 +82,7 @@ class AgentTurn:
 
 
 class BaseAdapter:
-    """The base of each `Remember`. It never raises into the agent, and only a briefing waits."""
+    """The base of each `Remember`. In a turn it never raises, and only a briefing waits."""
 
     def __init__(self, memory: Memory | AsyncMemory, **options: Unpack[AdapterOptions]) -> None:
         if unknown := options.keys() - AdapterOptions.__annotations__.keys():
@@ -98,6 +99,23 @@ class BaseAdapter:
     def flush(self, timeout: float = 60) -> bool:
         """Wait until what was said has been stored, and say whether all of it has."""
         return self._outbox.wait(timeout) and not self._outbox.take_dropped()
+
+    def reflect(self, model: Any, *, user: str | None = None, limit: int = 10) -> list[Reflected]:
+        """Have your own model write notes on a user's conversations, the most painful first.
+
+        It makes at most `limit` calls, and waits for them. Run it as a job, and not in a turn.
+        """
+        memory = self._memory if user is None else self._memory.for_user(user)
+        self._outbox.wait(_FIRST_TIMEOUT, memory.user)
+        results: list[Reflected] = []
+        while len(results) < limit and (task := memory.reflection()):
+            note = self._complete(model, task.prompt)
+            results.append(memory.reflect(task.scenario_id, note, "the application's model"))
+        return results
+
+    def _complete(self, model: Any, prompt: str) -> str:
+        """Return the framework's model's answer to one prompt, with no tools and no memory."""
+        raise NotImplementedError
 
     def find_turn(self, key: object, context: object, **known: object) -> AgentTurn:
         """Return the turn of the prompt `key`. `known` is what the framework says of the run."""

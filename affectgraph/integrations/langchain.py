@@ -123,6 +123,9 @@ class Remember(BaseAdapter, AgentMiddleware[Any, Any, Any]):
         """Store the closing answer."""
         self.after_agent(state, runtime)
 
+    def _complete(self, model: Runnable[Any, BaseMessage], prompt: str) -> str:
+        return model.invoke(prompt).text
+
     def around(self, model: Runnable[Any, Any]) -> Runnable[Any, Any]:
         """Return the model with briefings and memory. Bind its tools first."""
 

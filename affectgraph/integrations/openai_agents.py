@@ -6,7 +6,16 @@ import uuid
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from agents import ItemHelpers, ModelResponse, RunConfig, RunContextWrapper, RunHooks, Tool
+from agents import (
+    Agent,
+    ItemHelpers,
+    ModelResponse,
+    RunConfig,
+    RunContextWrapper,
+    RunHooks,
+    Runner,
+    Tool,
+)
 from agents.run_config import CallModelData, ModelInputData
 
 from affectgraph.integrations.keeper import AgentTurn, BaseAdapter, prompts_in
@@ -29,6 +38,11 @@ class Remember(BaseAdapter):
         """Return the arguments for one run. They keep all of your own `run_config`."""
         run = Hooks(self, run_config or RunConfig())
         return {"hooks": run, "run_config": replace(run.config, call_model_input_filter=run.brief)}
+
+    def _complete(self, model: Any, prompt: str) -> str:
+        untraced = RunConfig(tracing_disabled=True)
+        run = Runner.run_sync(Agent("notes", model=model), prompt, run_config=untraced)
+        return str(run.final_output)
 
 
 class Hooks(RunHooks[Any]):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic_ai import RunContext
+from pydantic_ai import Agent, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import (
     ModelMessage,
@@ -35,6 +35,9 @@ class Remember(BaseAdapter, AbstractCapability[Any]):
     def _turn(self, context: RunContext[Any]) -> AgentTurn:
         known = {"user": context.user_id, "scenario": context.conversation_id}
         return self.find_turn(context.run_id, context.deps, **known)
+
+    def _complete(self, model: Any, prompt: str) -> str:
+        return Agent(model).run_sync(prompt).output
 
     def get_instructions(self) -> Callable[[RunContext[Any]], Any]:
         """Return the function that gives the model its briefing."""

@@ -35,6 +35,13 @@ def own_folders() -> dict[str, Path]:
     }
 
 
+def skill_path(client: str) -> Path:
+    """Return where a client reads our skill for notes. Some clients share a folder."""
+    has_own = client in ("claude-code", "cursor")
+    folder = own_folders()[client] if has_own else caller.path("~/.agents")
+    return folder / "skills" / "affectgraph-notes" / "SKILL.md"
+
+
 def usual_places() -> dict[str, list[tuple[Path, str]]]:
     """Return each client's folders of transcripts, each with the pattern of what to read in it.
 

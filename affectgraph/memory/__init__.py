@@ -495,16 +495,19 @@ class Memory:
         now: datetime | None = None,
         *,
         can_teach: bool = False,
+        can_reflect: bool = False,
     ) -> Briefing:
         """Compose what an agent should know before it answers `text`. Give the agent `.prompt`.
 
         It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
         the agent has been given already. `can_teach` says that the agent has the MCP tools, so that
-        it may be asked to word a new rule.
+        it may be asked to word a new rule. With `can_reflect`, it may also be asked for a note.
         """
         if is_opted_out(self.settings.home, project_named(project)):
             return Briefing()
-        brief = partial(self._parts.briefings.brief, can_teach=bool(can_teach))
+        brief = partial(
+            self._parts.briefings.brief, can_teach=bool(can_teach), can_reflect=bool(can_reflect)
+        )
         return self._read(now, brief, text, scenario, project, max_chars, skip)
 
     def lessons(

@@ -324,7 +324,8 @@ class ArchiveReport(Record):
 class Stats(Record):
     """One user's sizes. `database_bytes` is the local server's, for all users.
 
-    `notes` counts the scenarios that have one. The next three say what notes cost at an endpoint.
+    `notes` counts the scenarios that have one. `note_calls` and `note_tokens` are what notes have
+    cost: as an endpoint reports it, or else by our estimate. Only an endpoint's count for today.
     """
 
     hot_scenarios: int

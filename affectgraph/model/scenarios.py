@@ -305,8 +305,8 @@ class StoredPersona(Record):
     are yet to be replayed from the log. `erasing` and `rederiving` are set during those jobs.
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
     `last_write` changes with every write. `early` is only read by the upgrade from format 2.
-    `note_calls` and `note_tokens` are what notes have cost at an endpoint, and `day_tokens` is the
-    part of that spent on `spending_day`.
+    `note_calls` and `note_tokens` are what notes have cost, and `day_tokens` is the part of that
+    spent at an endpoint on `spending_day`.
     """
 
     signals: int = 0

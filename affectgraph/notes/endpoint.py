@@ -1,6 +1,7 @@
 """Have the model at `llm_url` write notes, and keep count of what that costs."""
 
 import logging
+import threading
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -17,7 +18,7 @@ from affectgraph.write.writer import Writer
 ANSWER_TOKENS = 3000
 """The most that one note may take."""
 _TIMEOUT_FACTOR = 10  # a note is far longer than any other answer that we ask for
-_IDLE = timedelta(minutes=30)
+_IDLE = timedelta(minutes=20)  # a resident ends after 30
 _SYSTEM = "You write notes for a memory. Follow the task, and answer with one JSON object."
 
 
@@ -48,7 +49,7 @@ def _reflect(service: Notes, chat: Chat, task: Reflection, by: str, booked: int)
     try:
         answer = chat.ask_once(_SYSTEM, task.prompt, task.schema, ANSWER_TOKENS)
         used = answer.tokens or booked
-        return service.reflect(task.scenario_id, answer.value, by)
+        return service.reflect(task.scenario_id, answer.value, by, is_paid=True)
     except (ModelAnswerError, InvalidInputError, NotFoundError) as error:
         used = used or getattr(error, "tokens", 0) or booked
         refusal = Claim(part="note", reason=str(error))
@@ -84,7 +85,7 @@ def spending(persona: StoredPersona) -> dict[str, int]:
     }
 
 
-def reflect_when_idle(service: Notes, settings: Settings) -> Iterator[Reflected]:
+def reflect_when_idle(service: Notes, settings: Settings, stopped: threading.Event) -> None:
     """Write notes on idle conversations within the daily budget. With none set, do nothing.
 
     A conversation whose note was refused is not paid for again.
@@ -94,4 +95,5 @@ def reflect_when_idle(service: Notes, settings: Settings) -> Iterator[Reflected]
         for result in reflect_on(service, settings, ids, settings.reflect_daily_tokens):
             if not result.kept:
                 logging.getLogger("affectgraph").warning("A note of the model's was refused.")
-            yield result
+            if stopped.is_set():
+                return

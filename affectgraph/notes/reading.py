@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from affectgraph.errors import InvalidInputError
 from affectgraph.model.limits import check_json, check_text
 from affectgraph.model.notes import Claim, Note
 from affectgraph.model.redaction import redact
@@ -28,7 +27,7 @@ def read_note(answer: Mapping[str, Any] | str) -> tuple[Note | None, list[Claim]
             answer, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
         except (ValueError, RecursionError) as error:
             reason = error if "{" in text else "it has no opening brace"
-            raise InvalidInputError(f"The note is not a JSON object: {reason}.") from error
+            return None, [Claim(part="note", reason=f"It is not a JSON object: {reason}.")]
     value = check_json(dict(answer), "The note")
     check_text(json.dumps(value, ensure_ascii=False), "The note", MAX_NOTE)
     value = _cleaned(value)

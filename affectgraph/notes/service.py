@@ -1,7 +1,7 @@
 """One user's `reflection` and `reflect`."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -25,11 +25,14 @@ from affectgraph.model.notes import (
     turns_of,
     with_note,
 )
+from affectgraph.model.recall import Hit
 from affectgraph.model.text import printable, quote
+from affectgraph.notes.excerpt import count_tokens
 from affectgraph.notes.gate import Gate
 from affectgraph.notes.reading import read_note
 from affectgraph.notes.task import Setting, handle_of, task_for, usual_tokens
 from affectgraph.recall.as_of import Views
+from affectgraph.recall.search import is_within
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write import replay
 from affectgraph.write.believing import add_verdict
@@ -49,14 +52,24 @@ class Notes:
         self._views = views
         self._lessons = lessons
 
-    def waiting(self, *, idle_since: datetime | None = None, tries: int = MOST_TRIES) -> list[str]:
-        """List the scenarios that are worth a note, the most painful first."""
+    def waiting(
+        self,
+        *,
+        idle_since: datetime | None = None,
+        tries: int = MOST_TRIES,
+        within: Collection[str] | None = None,
+    ) -> list[str]:
+        """List the scenarios that are worth a note, the most painful first.
+
+        `within` is a scope of projects, as `Search.scope` gives it.
+        """
 
         def read(view: View) -> list[str]:
             found = [
                 one
                 for one in notes.backlog(view.reads)
                 if has_outgrown(one.tally, one.noted) and one.refused_notes < tries
+                if is_within(one.project, within)
                 if idle_since is None or one.last_at <= idle_since.timestamp()
             ]
             private = {p for p in {one.project for one in found} if self._is_private(view, p)}
@@ -91,6 +104,13 @@ class Notes:
             return None
         return task_for(setting, is_present=is_present)
 
+    def sendable(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Leave out the hits whose projects have been opted out."""
+        return self._views.as_of(
+            datetime.now(UTC),
+            lambda view: [hit for hit in hits if not self._is_private(view, hit.project)],
+        )
+
     def _is_private(self, view: View, project: str | None) -> bool:
         """Return whether a stored project has been opted out."""
         known = view.persona.projects.get(project or "")
@@ -122,17 +142,23 @@ class Notes:
 
         return self._views.as_of(datetime.now(UTC), read)
 
-    def reflect(self, scenario_id: str, answer: Mapping[str, Any] | str, by: str) -> Reflected:
-        """Put a model's note through the gate, and derive its scenario again with what is kept."""
+    def reflect(
+        self, scenario_id: str, answer: Mapping[str, Any] | str, by: str, *, is_paid: bool = False
+    ) -> Reflected:
+        """Put a model's note through the gate, and derive its scenario again with what is kept.
+
+        Its cost is estimated for `stats`, unless the caller counts what it `is_paid`.
+        """
         by = quote(printable(check_name(by, "by")), 80)
         proposed, malformed = read_note(answer)
         setting = self._setting(scenario_id)
         gate = Gate(setting, self._lessons.reader, malformed)
         note = proposed and gate.check(proposed, by)
         result = Reflected(scenario_id=scenario_id, kept=gate.kept, refused=gate.refused)
+        cost = 0 if is_paid else task_for(setting).tokens + count_tokens(str(answer))
         store = self.writes.store
         with HookFiles(store.database.home, store.user).withdrawing():  # it may replace a rule
-            self.writes.transact([], partial(self._store, setting, note, result))
+            self.writes.transact([], partial(self._store, setting, note, result, cost))
         return result
 
     def count_failure(self, result: Reflected) -> None:
@@ -140,11 +166,12 @@ class Notes:
         self.writes.transact([], lambda writer: _audit(writer.ledger, result))
 
     def _store(
-        self, setting: Setting, note: Note | None, result: Reflected, writer: Writer
+        self, setting: Setting, note: Note | None, result: Reflected, cost: int, writer: Writer
     ) -> None:
         ledger = writer.ledger
         scenario_id = result.scenario_id
         _audit(ledger, result)
+        ledger.count(note_tokens=cost, note_calls=int(cost > 0))
         if note is None:
             return
         check_encoder(ledger.persona, self.writes.preparer.encoder)

@@ -3,19 +3,25 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from affectgraph import caller, hook_files
 from affectgraph.agents.clients.settings_files import ClientFile, SettingsFile
 from affectgraph.agents.clients.setups import CLIENTS, ClientSetup, made_safe, our_hooks, words_of
 from affectgraph.errors import FormatError, InvalidInputError
-from affectgraph.loaders.usual import own_folders
+from affectgraph.loaders.usual import own_folders, skill_path
 from affectgraph.settings import Settings
 
 _RECORD = "connected.json"
+_SKILL = Path(__file__).with_name("SKILL.md")
+_COST = (
+    "+ a skill for notes. The agent is then also asked for one when hard work has ended, once in a "
+    "conversation, for about 3,000 tokens. --no-notes leaves both out."
+)
 
 
 class ClientChanges(NamedTuple):
@@ -64,8 +70,37 @@ def flag_of(words: Sequence[str], flag: str) -> str | None:
     return dict(pairwise(words)).get(flag)
 
 
-def plan(client: str, settings: Settings, user: str | None, *, connect: bool) -> ClientChanges:
-    """Plan a client's changes. It keeps the user that its hook names, unless another is given."""
+def _skill(client: str, *, wanted: bool) -> ClientFile:
+    """Plan to write or remove the skill for notes. Where it is, the user has agreed to them."""
+    file = ClientFile(skill_path(client))
+    file.text = _SKILL.read_text("utf-8") if wanted else None
+    if file.text != file.old:
+        file.changes.append(_COST if wanted else "- the skill for notes")
+    return file
+
+
+def _shares_skill(client: str, leaving: Collection[str]) -> bool:
+    """Return whether a client that stays connected reads its skills in the same folder."""
+    for other in CLIENTS.keys() - {client, *leaving}:
+        with suppress(FormatError):
+            if skill_path(other) == skill_path(client) and present_hook(other):
+                return True
+    return False
+
+
+def plan(
+    client: str,
+    settings: Settings,
+    user: str | None,
+    *,
+    connect: bool,
+    notes: bool = True,
+    together: Collection[str] = (),
+) -> ClientChanges:
+    """Plan a client's changes. It keeps the user that its hook names, unless another is given.
+
+    `together` are the clients that change with it.
+    """
     try:
         present = present_hook(client)
         user = user or caller.variables().get("AFFECTGRAPH_USER")
@@ -76,6 +111,8 @@ def plan(client: str, settings: Settings, user: str | None, *, connect: bool) ->
         kept = hook_files.read(settings.home / _RECORD).get(client, ())
         wish = ClientSetup(client, own_folders()[client], flags if connect else None, kept)
         files = CLIENTS[client].plan(wish)
+        if connect or not _shares_skill(client, together):
+            files.append(_skill(client, wanted=connect and notes))
         for file in files:
             file.check_writable()
         return ClientChanges(client, files)

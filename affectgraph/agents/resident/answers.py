@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache
@@ -10,12 +11,15 @@ from affectgraph import caller
 from affectgraph.agents.resident import mcp_calls
 from affectgraph.agents.resident.follower import Follower
 from affectgraph.agents.resident.mcp_tools import Tools
-from affectgraph.agents.resident.memories import Memories
+from affectgraph.agents.resident.memories import Memories, can_serve
 from affectgraph.caller import Caller, Json
 from affectgraph.errors import AffectGraphError
 from affectgraph.loaders import authors
 from affectgraph.loaders.json_values import blocks_of
+from affectgraph.loaders.usual import skill_path
 from affectgraph.memory.warming import warm_up
+from affectgraph.memory.wiring import parts_of
+from affectgraph.notes.endpoint import reflect_when_idle
 from affectgraph.settings import load_settings
 
 _log = logging.getLogger("affectgraph")
@@ -58,6 +62,15 @@ class Responder:
                     watch.read_now()
                 watch.settle(_COMMAND_WAIT)
 
+    def reflect(self, stopped: threading.Event) -> None:
+        """Spend the caller's daily budget for notes, as it is set now. A fault is only logged."""
+        try:
+            settings = load_settings()
+            if can_serve(settings, os.environ, caller.variables()):
+                reflect_when_idle(parts_of(self.memories.of(settings)).notes, settings, stopped)
+        except AffectGraphError as error:
+            _log.warning("No notes were written. %s", error)
+
     def close(self) -> None:
         """Stop following transcripts, and close the memories."""
         self.follower.close()
@@ -86,9 +99,17 @@ class Responder:
         if not watch.is_ready(_FIRST_HOOK_WAIT if first else _HOOK_WAIT, may_connect=first):
             return {}
         watch.settle(_HOOK_WAIT)
+        agreed = settings.ask_for_notes
+        can_reflect = skill_path(note["client"]).is_file() if agreed is None else agreed
         try:
-            found = self.memories.of(settings).brief(
-                request["prompt"], note["id"], folder, skip=note["given"], can_teach=True
+            brief = self.memories.of(settings).brief
+            found = brief(
+                request["prompt"],
+                note["id"],
+                folder,
+                skip=note["given"],
+                can_teach=True,
+                can_reflect=can_reflect,
             )
         finally:
             self.follower.wake()
@@ -97,7 +118,7 @@ class Responder:
         return {"block": found.prompt, "items": items or ([] if note["given"] else ["opened"])}
 
     def _tool(self, request: Json) -> Json:
-        self.wait_for_turns(prompts=request["name"] in Tools.QUOTING)
+        self.wait_for_turns(prompts=request["name"] in (*Tools.QUOTING, "reflect"))
         tools = Tools(self.memories.of(load_settings()), request["client"], request["conversation"])
         result = mcp_calls.call(tools, request["name"], request["arguments"])
         self.follower.wake()  # the top rules may have changed

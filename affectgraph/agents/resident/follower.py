@@ -210,6 +210,10 @@ class Follower:
         """Return when a turn was last stored, by the monotonic clock."""
         return max((watch.busy_at for watch, _ in list(self._watches.values())), default=0)
 
+    def callers(self) -> list[Caller]:
+        """List a caller for each user and store that is watched."""
+        return [served for _, served in list(self._watches.values())]
+
     def watch(self, settings: Settings) -> TranscriptWatch | None:
         """Return the watch of the caller's user and store, or None if that user has no hooks."""
         files = HookFiles(settings.home, settings.user)

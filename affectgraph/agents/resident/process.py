@@ -25,6 +25,7 @@ from affectgraph.settings import Settings, load_settings
 _POLL_SECONDS = 0.5
 _REQUEST_SECONDS = 30
 _SECONDS_TO_STOP = 20
+_REFLECT_SECONDS = 120
 
 
 def _module_times() -> list[object]:
@@ -58,6 +59,7 @@ class Resident:
         signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self._stop).start())
         (self._folder / PID).write_text(str(os.getpid()), "ascii")
         self._listener.settimeout(_POLL_SECONDS)
+        threading.Thread(target=self._keep_reflecting, name="reflector", daemon=True).start()
         while not self._retired.is_set():
             with suppress(OSError):
                 channel = Channel(self._listener.accept()[0])
@@ -75,6 +77,13 @@ class Resident:
         closer.start()
         closer.join(_SECONDS_TO_STOP)
         os._exit(0)  # which also hangs up on those who wait for it
+
+    def _keep_reflecting(self) -> None:
+        """Have notes written on idle conversations, for the users who have set a daily budget."""
+        while not self._retired.wait(_REFLECT_SECONDS):
+            for served in self.answers.follower.callers():
+                with caller.serving(served):
+                    self.answers.reflect(self._retired)
 
     def _socket_identity(self) -> tuple[int, int] | None:
         with suppress(OSError):

@@ -38,7 +38,16 @@ _UNSUPPORTED_VERSION = -32022
 _SLOW_METHODS = ("tools/call", "tools/list")
 _ROOTS_REQUEST_ID = "affectgraph-roots"
 _ASK_FOR_ROOTS = ("notifications/initialized", "notifications/roots/list_changed")
-_BESIDE_A_HOOK = ("recall", "scenario", "brief", "lessons", "teach", "edit_lesson", "drop_lesson")
+_BESIDE_A_HOOK = (
+    "recall",
+    "scenario",
+    "brief",
+    "lessons",
+    "teach",
+    "edit_lesson",
+    "drop_lesson",
+    "reflect",
+)
 _INSTRUCTIONS = (
     "Memory of this user's past conversations, and of how they went. Use `recall` when the user "
     "refers to the past."
