@@ -84,7 +84,8 @@ def with_noted_gaps(appraisals: Sequence[Appraisal], noted: NotePart) -> list[Ap
     found = {appraisal.whose: appraisal for appraisal in appraisals}
     for feeling in noted.feelings:
         own = found.get(feeling.whose)
-        gap = Gap(type="noted", expected=feeling.expected, reality=feeling.came)
+        expected = feeling.expected or (own.gap.expected if own else "things to work")
+        gap = Gap(type="noted", expected=expected, reality=feeling.came or feeling.quote)
         reading = _reading_of(feeling)
         if own and own.valence * reading.valence > 0:
             gap = gap.model_copy(update={"type": own.gap.type})

@@ -181,7 +181,7 @@ class Briefings:
         was_hard = scenario.streaks.ever_upset or scenario.tally.corrections > 0
         if scenario.noted or not (event.text and (was_hard or has_decided)):
             return False
-        reading = self._writes.preparer.turn(event, scenario.last_reply).event.reading
+        reading = self._writes.preparer.turn(event, scenario.last_reply).event.raw_reading
         if reading is None or reading.does("correction") or reading.does("trouble"):
             return False
         return reading.does("approval") or reading.does("new_topic") or reading.valence >= _PLEASED

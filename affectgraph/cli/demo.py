@@ -1,4 +1,4 @@
-"""A tour on a sample history. The history is model-written."""
+"""A tour on a sample history. The history and its note are model-written."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,6 +9,7 @@ from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.memory import Memory
 
 HISTORY = Path(__file__).with_name("demo.jsonl")
+NOTE = Path(__file__).with_name("demo_note.json")
 NOW = datetime(2026, 6, 15, 9, tzinfo=UTC)
 QUESTIONS = {
     "that painful bug session": "A feeling and a topic.",
@@ -17,6 +18,7 @@ QUESTIONS = {
     "the runbook on kernel panic": "A word for a feeling is also tried as part of the topic.",
     "the time I was furious about my parking ticket": "This never happened.",
 }
+IN_OTHER_WORDS = "when the store billed customers twice and I lost my temper"
 MONDAY = (
     ("user", "Add a CSV export to the orders page."),
     ("assistant", "Done. I wrote a new CSV helper, and installed csv-stringify with npm."),
@@ -46,6 +48,7 @@ def run() -> None:
             render.hits(screen, hits)
             if not hits:
                 screen.line("Nothing fits.")
+        _show_a_note(screen, memory)
         _show_trust_spreading(screen, memory)
     _heading(screen, "Now try your own: affectgraph import ~/.claude/projects")
 
@@ -63,6 +66,14 @@ def _show_lessons(screen: Screen, memory: Memory) -> None:
     render.lessons(screen, memory.lessons(now=NOW), evidence=True)
     _heading(screen, f'On Tuesday it is briefed first: affectgraph brief "{TUESDAY}"')
     print(memory.brief(TUESDAY, project="shop", now=NOW + timedelta(days=1)).prompt)
+
+
+def _show_a_note(screen: Screen, memory: Memory) -> None:
+    _heading(screen, "affectgraph reflect checkout-deadlock --answer note.json")
+    screen.line(("A model wrote a note, with one rule that the user never gave.", "italic"))
+    render.reflected(screen, memory.reflect("checkout-deadlock", NOTE.read_text("utf-8")))
+    _heading(screen, f'affectgraph recall "{IN_OTHER_WORDS}"')
+    render.hits(screen, memory.recall(IN_OTHER_WORDS, limit=1, now=NOW))
 
 
 def _show_trust_spreading(screen: Screen, memory: Memory) -> None:

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from affectgraph import caller
+from affectgraph.cli import render
 from affectgraph.cli.common import Run, command, confirm, print_json, progress_bar, warn
 from affectgraph.cli.options import Yes, flag, option
 from affectgraph.errors import InvalidInputError, ModelError
 from affectgraph.model.text import counted
 
 if TYPE_CHECKING:
-    from affectgraph.cli.screen import Screen
-    from affectgraph.model.notes import Reflected
     from affectgraph.model.recall import Hit
 
 app = typer.Typer()
@@ -48,7 +47,7 @@ def reflect(
         raise InvalidInputError("Give the task's scenario_id: reflect ID --answer FILE.")
     else:
         result = run.memory.reflect(scenario, _read_answer(answer), by)
-        run.show(result, _render)
+        run.show(result, render.reflected)
         if not result.kept:
             raise typer.Exit(1)
 
@@ -63,13 +62,6 @@ def _read_answer(path: Path) -> str:
             return file.read(MAX_NOTE + 1)
     except UnicodeError:
         raise InvalidInputError(f"{path} is not UTF-8. Save it as that.") from None
-
-
-def _render(screen: "Screen", result: "Reflected") -> None:
-    screen.line(f"Kept {counted(len(result.kept), 'claim')}, and refused {len(result.refused)}.")
-    for claim in (*result.kept, *result.refused):
-        if claim.reason:
-            screen.line(f"{claim.part}: {claim.reason}")
 
 
 def _send(run: Run, scenario: str | None, limit: int | None, *, again: bool, yes: bool) -> None:

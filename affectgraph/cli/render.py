@@ -215,6 +215,14 @@ def _events(screen: Screen, section: results.CrossSection, *, everything: bool) 
         screen.note(f"{hidden} routine events are not shown; --all shows them.")
 
 
+def reflected(screen: Screen, result: results.Reflected) -> None:
+    """Print what the gate made of a note."""
+    screen.line(f"Kept {counted(len(result.kept), 'claim')}, and refused {len(result.refused)}.")
+    for claim in (*result.kept, *result.refused):
+        if claim.reason:
+            screen.line(f"{claim.part}: {claim.reason}")
+
+
 # Imports and storage
 
 

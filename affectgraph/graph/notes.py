@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from affectgraph.graph.codec import inflate
+from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
+from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Tally
 from affectgraph.model.topics import StoredTopic
 
@@ -40,3 +42,8 @@ def earlier_topics(
 def spent_on(reads: Reads, day: str) -> int:
     """Return the tokens that the whole store has spent on notes on a day."""
     return int(reads.run("notes/spent", day=day)[0]["tokens"])
+
+
+def replace(ledger: Ledger, note: Event) -> None:
+    """Replace a hot scenario's note."""
+    ledger.tx.save("notes/replace", [ledger.tx.rows.event(note)])

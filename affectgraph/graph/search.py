@@ -54,7 +54,7 @@ class Candidate(NamedTuple):
     """A scenario with those of its segments that might answer a query.
 
     A segment is its number, the length of its terms, how often each asked term occurs, its packed
-    rows and its packed vectors.
+    rows, its packed vectors and whether it is a note's.
     """
 
     id: str
@@ -63,7 +63,7 @@ class Candidate(NamedTuple):
     ending: Ending
     type: str
     tally: Tally
-    segments: list[tuple[int, int, list[int], bytes, bytes]]
+    segments: list[tuple[int, int, list[int], bytes, bytes, bool]]
 
 
 class Arc(NamedTuple):

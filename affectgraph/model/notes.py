@@ -83,8 +83,8 @@ class NotedFeeling(Citation):
     label: Label
     strength: Band = "medium"
     about_agent: bool = True
-    expected: Line
-    came: Line
+    expected: Line = ""
+    came: Line = ""
 
 
 class NotedDecision(Citation):

@@ -146,9 +146,9 @@ class Gate:
     def _letters(self) -> list[str]:
         return [letters(f"{event.target or ''} {event.text}") for event in self._turns]
 
-    def _once(self, *key: str) -> None:
+    def _once(self, *key: str, of: str = "turn") -> None:
         if key in self._taken:
-            raise InvalidInputError("The note has said this of that turn already.")
+            raise InvalidInputError(f"The note has said this of that {of} already.")
         self._taken.add(key)
 
     def _topics(self, topics: Sequence[NotedTopic], starts: Sequence[int]) -> list[NotedTopic]:
@@ -221,7 +221,7 @@ class Gate:
             raise InvalidInputError("That topic was not offered.")
         if event.project not in (None, self._setting.bundle.scenario.project):
             raise InvalidInputError("That topic is in another project.")
-        self._once("link", earlier.scenario_id)
+        self._once("link", earlier.scenario_id, of="conversation")
         return link.model_copy(
             update={"scenario_id": earlier.scenario_id, "position": earlier.first}
         )
@@ -238,11 +238,8 @@ class Gate:
 
     def _lesson(self, lesson: NotedLesson) -> NotedLesson:
         lesson, doubt = self._lessons.lesson(*self._placed(lesson, "user"))
-        if (
-            "lesson",
-            lesson.event_id,
-            letters(lesson.said),
-        ) in self._taken:  # its second
+        is_second = ("lesson", lesson.event_id, letters(lesson.said)) in self._taken
+        if is_second:  # of one sentence
             lesson = lesson.model_copy(update={"said": lesson.quote})
         self._once("lesson", lesson.event_id, letters(lesson.said))
         self._doubt = doubt and f"It is only suggested. {doubt}"

@@ -18,7 +18,7 @@ from affectgraph.model.teachings import LEAST_CHANCE, letters
 from affectgraph.model.text import quote
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.prose import typed_sentences
+from affectgraph.understand.prose import sentences, typed_sentences
 
 # An address, a path, a file, an option, a variable or code.
 _LITERAL = re.compile(
@@ -108,11 +108,14 @@ class LessonGate:
 
     def _typed(self, words: str, event: Event) -> list[str]:
         """Return the user's typed sentences that hold a quote."""
-        wanted = letters(words)
+        wanted = letters(" ".join(sentences(words, code=True)) or words)
         typed = typed_sentences(event.text) if event.role == "user" else []
         start = "".join(map(letters, typed)).find(wanted)
         if start < 0:
-            raise InvalidInputError("The quote is not among the words that the user typed.")
+            raise InvalidInputError(
+                "The quote may not be the user's own words. Text that is pasted or quoted, or that "
+                "is part of a very long message, teaches nothing."
+            )
         found = []
         for sentence in typed:
             if -len(wanted) < start < len(letters(sentence)):

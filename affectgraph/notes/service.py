@@ -181,7 +181,7 @@ class Notes:
         ):
             raise InvalidInputError("Something that the note was written on has since been erased.")
         if old := next((event for event in events if event.kind == "note"), None):
-            bundles.rewrite_events(ledger, [with_note(old, note)])
+            notes.replace(ledger, with_note(old, note))
         else:  # it is dated at the scenario's end, so that it makes no deadline pass
             writer.apply(AnnotatedEvent(event=note.as_event(scenario_id, events[-1].at)))
         ledger.save_and_unload()

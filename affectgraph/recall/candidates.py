@@ -44,8 +44,9 @@ class Candidates:
         self.terms, self.topic_terms = _query_terms(intent)
         self.topic_words = self.topic_terms / (3 if has_chinese(intent.topic) else 1)
         segments = [(i, *s) for i, scenario in enumerate(self.scenarios) for s in scenario.segments]
-        scenario_of, _, lengths, counts, rows, vectors = zip(*segments, strict=True)
+        scenario_of, _, lengths, counts, rows, vectors, noted = zip(*segments, strict=True)
         self.scenario_of = np.array(scenario_of, np.intp)
+        self.is_note = np.array(noted, bool)
         self.lengths = np.array(lengths, np.float32)
         self.counts = np.array(counts, np.float32).reshape(len(segments), len(self.terms))
         self.rows = np.frombuffer(b"".join(rows), POINT)

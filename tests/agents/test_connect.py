@@ -57,7 +57,7 @@ def test_it_keeps_what_is_there_repeats_safely_and_is_undone(home):
     assert connect().exit_code == 0
     connected = files(home)
     assert all("affectgraph" in text for text in connected.values())
-    assert len(connected) == len(OWN) + 3
+    assert len(connected) == len(OWN) + 6
     for name, text in OWN.items():
         remaining = iter(connected[name])
         assert all(character in remaining for character in text), name
@@ -66,6 +66,19 @@ def test_it_keeps_what_is_there_repeats_safely_and_is_undone(home):
     assert files(home) == connected
     assert disconnect().exit_code == 0
     assert files(home) == OWN
+
+
+def test_the_skill_for_notes_shows_its_cost_can_be_declined_and_is_shared(home):
+    def skills():
+        return {name.partition("/")[0] for name in files(home) if name.endswith("SKILL.md")}
+
+    assert "3,000 tokens" in connect().stdout
+    plugin = Path(__file__).parents[2] / "plugin/skills/affectgraph-notes/SKILL.md"
+    assert files(home)[".agents/skills/affectgraph-notes/SKILL.md"] == plugin.read_text()
+    disconnect("codex", "cursor")
+    assert skills() == {".claude", ".agents"}
+    connect("--no-notes")
+    assert skills() == set()
 
 
 @pytest.mark.parametrize(("words", "answer"), [(["--dry-run"], ""), ([], "n\n"), ([], "")])

@@ -45,7 +45,7 @@ def test_the_sdks_client_observes_recalls_and_gets_advice(environment):
             return json.loads(result.content[0].text)
 
         tools = (await client.list_tools()).tools
-        assert (len(tools), all(tool.description for tool in tools)) == (13, True)
+        assert (len(tools), all(tool.description for tool in tools)) == (14, True)
         assert not any(
             '"number"' in json.dumps(t.input_schema) for t in tools if t.name != "report_outcome"
         )

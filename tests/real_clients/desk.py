@@ -48,6 +48,7 @@ _COMMANDS = {
     "gemini-cli": ["gemini", "--yolo", "-p"],
     "opencode": ["opencode", "run"],
 }
+_AGAIN = {"claude-code": ["--continue"], "codex": ["resume", "--last"]}
 
 
 class Desk:
@@ -99,11 +100,14 @@ class Desk:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def ask(self, client, project, prompt, *flags):
-        """The requests that the prompt led to, but for those that only make a title."""
+    def ask(self, client, project, prompt, *flags, again=False):
+        """The requests that the prompt led to, but for those that only make a title.
+
+        With `again`, it goes on with the project's last conversation.
+        """
         self.model.requests.clear()
         piped = client == "opencode"  # it puts an argument in quotes
         words = [] if piped else [prompt]
-        command = [*_COMMANDS[client], *words, *flags]
+        command = [*_COMMANDS[client], *(_AGAIN[client] if again else ()), *words, *flags]
         self.output = self.run(*command, project=project, input=prompt * piped)
         return [body for body in self.model.requests if body.get("tools")]

@@ -1,6 +1,7 @@
 """A model on loopback that speaks Anthropic's, OpenAI's and Gemini's protocols, and keeps requests.
 
 A prompt's line `CALL NAME {...}` makes it call the tool whose name ends so. Then it says `REPLY`.
+The calls in its `script`, as names and arguments, come first.
 """
 
 import json
@@ -99,7 +100,11 @@ class _Handler(BaseHTTPRequestHandler):
             return self._answer("application/json", '{"input_tokens": 10, "totalTokens": 10}')
         self.server.requests.append(body)
         speak = _anthropic if "messages" in body else _openai if "input" in body else _gemini
-        events = list(speak(_wanted(body), uuid.uuid4().hex))
+        call = _wanted(body)
+        if self.server.script and body.get("tools"):
+            ending, arguments = self.server.script.pop(0)
+            call = next(n for n in tool_names(body) if n.endswith(ending)), json.dumps(arguments)
+        events = list(speak(call, uuid.uuid4().hex))
         if ":generateContent" in self.path:
             return self._answer("application/json", json.dumps(events[0]))
         names = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
@@ -114,4 +119,5 @@ class MockModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests, self.url = [], f"http://127.0.0.1:{self.server_port}"
+        self.script = []
         threading.Thread(target=self.serve_forever, daemon=True).start()

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 import sysconfig
 import venv
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.helpers import CORRECTIONS
 from tests.real_clients.desk import Desk
 from tests.real_clients.mock_model import REPLY, tool_names
 
@@ -19,7 +21,7 @@ RULES = {
     "gemini-cli": "update the changelog when you change the API",
     "opencode": "write a migration for each schema change",
 }
-TOOLS = {"recall", "scenario", "brief", "lessons", "teach", "edit_lesson", "drop_lesson"}
+TOOLS = {"recall", "scenario", "brief", "lessons", "teach", "edit_lesson", "drop_lesson", "reflect"}
 
 
 def open_desk(folder):
@@ -95,6 +97,27 @@ def test_a_tool_answers_and_doctor_sees_the_turn(desk, client):
     assert "by_model" in json.dumps(after)
     assert "by_model" not in json.dumps(before)
     assert "not arrived" not in desk.run("affectgraph", "doctor")
+
+
+@pytest.mark.parametrize(("writer", "reader"), [CLIENTS[:2], CLIENTS[1::-1]])
+def test_a_note_is_asked_for_once_stored_and_found_from_the_other_client(desk, writer, reader):
+    project = f"notes-{writer}"
+    prompts = ["The invoice export drops a row.", *CORRECTIONS[:2], "Great, that works. Thank you!"]
+    for number, prompt in enumerate(prompts):
+        (request,) = desk.ask(writer, project, prompt, again=number > 0)
+    assert "affectgraph-notes" in json.dumps(request)  # the skill
+    (scenario,) = re.findall(r"reflect with scenario \W+([\w:-]+)", json.dumps(request))
+    topic = {"quote": "invoice export", "title": "Invoice export drops a row", "ending": "resolved"}
+    topic["summary"] = "The invoice export dropped a row, and after two tries it works at last."
+    note = {"scenario": scenario, "note": {"topics": [topic | {"cues": ["the short spreadsheet"]}]}}
+    desk.model.script = [("reflect", {"scenario": scenario}), ("reflect", note)]
+    requests = desk.ask(writer, project, "Perfect, thanks again.", again=True)
+    assert (len(requests), "Write a note" in json.dumps(requests[1])) == (3, True)
+    (last,) = desk.ask(writer, project, "Wonderful, thank you.", again=True)
+    assert json.dumps(last).count("reflect with scenario") == 1
+    _, found = desk.ask(reader, project, 'CALL recall {"query": "the short spreadsheet"}')
+    assert "after two tries" in json.dumps(found)
+    assert "Write a note" not in str(stored(desk, project))
 
 
 def test_the_settings_of_format_1(bare_desk):

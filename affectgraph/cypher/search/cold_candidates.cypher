@@ -26,6 +26,7 @@ WHERE g.ended_at >= $since AND g.started_at < $until
 MATCH (s:Scenario)-[:HAS_SEGMENT]->(g)
 LET terms = g.ag_terms
 WITH s, collect([
-  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
+  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors,
+  g.topic IS NOT NULL
 ]) AS segments
 RETURN collect(s {.opened_at, .last_at, .ending, .tally, .type, id: s.uid, segments}) AS scenarios

@@ -26,6 +26,7 @@ ORDER BY held + round(near * $by_nearness) DESC,
   any(label IN $felt WHERE terms CONTAINS label) DESC, $direction * g.started_at, g.ag_key
 LIMIT $most
 WITH s, collect([
-  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors
+  g.number, size(terms), [term IN $terms | size(split(terms, term)) - 1], g.moments, g.vectors,
+  g.topic IS NOT NULL
 ]) AS segments
 RETURN collect(s {.opened_at, .last_at, .ending, .tally, .type, id: s.uid, segments}) AS scenarios
