@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
-	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons
+	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons bench-notes
 
 install: $(VENV)/installed
 
@@ -102,6 +102,9 @@ bench-people: $(OUT)/trained
 
 bench-lessons: install
 	PYTHONPATH=training $(BIN)/python benchmarks/lessons.py $(DATA)
+
+bench-notes: install
+	PYTHONPATH=training $(BIN)/python benchmarks/notes.py $(DATA) $(NOTES)
 
 bench-mixed: $(OUT)/trained
 	PYTHONPATH=training $(BIN)/python benchmarks/mixed.py $(DATA) $(OUT)
