@@ -91,10 +91,8 @@ def grows_faster_than_its_input(call, start, run):
     if seconds(call, start, run, SHORT) < 2e-4:
         return False
     sizes = (SHORT, SHORT * GROWTH)
-    return all(
-        long > 3 * GROWTH * short
-        for short, long in ([seconds(call, start, run, size) for size in sizes] for _ in "abc")
-    )
+    short, long = (min(seconds(call, start, run, size) for _ in "abc") for size in sizes)
+    return long > 3 * GROWTH * short
 
 
 def superlinear(found):

@@ -55,6 +55,8 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
         return False
     vectors = directions([first, second])
     cosine = float(vectors[0] @ vectors[1])
+    if first.worded and second.worded and cosine < _REWORDED:
+        return False  # a note would have said that it repeats the other
     one, other = telling_terms(first.says), telling_terms(second.says)
     translated = has_chinese(first.says) != has_chinese(second.says)
     akin = as_common_rules(vectors, reader.weights["common"])

@@ -23,7 +23,7 @@ from affectgraph.understand.prose import sentences, typed_sentences
 # An address, a path, a file, an option, a variable or code.
 _LITERAL = re.compile(
     r"`([^`\n]{1,200})`|(?<![\w.~/@$-])(--?[a-z][\w-]{1,60}|[~.]?/[\w./-]{2,200}|\$\w{1,60}"
-    r"|[\w-]{1,60}(?:(?:[._@]|://)[a-z\d][\w/-]{1,80}){1,9}|[|;&]+ ?(?:ba)?sh\b)",
+    r"|[\w-]{1,60}(?:(?:[._@]|://)[a-z\d][\w/-]{1,80}){1,9}|[|;&]{1,2} ?(?:ba)?sh\b)",
     re.IGNORECASE | re.ASCII,
 )
 _LIKELY = 0.5

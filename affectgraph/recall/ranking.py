@@ -24,7 +24,6 @@ _ABOUT_AS_WELL = 0.1
 _OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
 _ECHO = 0.985  # a scenario this near the query holds the query itself
 _FAR = 4.0
-_NOTED = 0.37  # a note is near any query, and would else bury the scenarios that have none
 _TOPIC_MEASURES = ("nearest", "held", "held_anywhere", "foreign", "known", "segment_cosine")
 
 
@@ -198,10 +197,8 @@ class Ranking:
 
 
 def _conditions(candidates: Candidates, intent: Intent) -> dict[str, Array]:
-    """Return the parts of the score that are not learned: feelings to avoid, time and notes."""
+    """Return the parts of the score that are not learned: feelings to avoid, and the time."""
     parts: dict[str, Array] = {}
-    if intent.topic and candidates.is_note.any():
-        parts["note"] = _NOTED ** candidates.scenario_max(candidates.is_note.astype(np.float32))
     if intent.avoid:
         unwanted = felt(candidates, label_weights(intent.avoid))
         parts["avoid"] = 1 - 0.9 * candidates.scenario_max(unwanted)

@@ -133,7 +133,7 @@ def test_a_models_rule_is_its_own_until_the_user_backs_it(environment, memory, t
         async def call(tool, **arguments):
             return (await client.call_tool(tool, arguments)).structured_content
 
-        assert len((await client.list_tools()).tools) == 7
+        assert len((await client.list_tools()).tools) == 8
         assert (await call("teach", text=rule))["by_model"]
         assert rule not in (await call("brief", text="Commit it."))["briefing"]
         memory.observe(f"From now on: {rule.lower()}", project=str(tmp_path))
