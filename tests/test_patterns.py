@@ -88,7 +88,7 @@ def seconds(call, start, run, size):
 
 def grows_faster_than_its_input(call, start, run):
     """Six times the text takes six times as long if it is linear, and 36 times if quadratic."""
-    if seconds(call, start, run, SHORT) < 2e-4:
+    if seconds(call, start, run, SHORT) < 5e-5:
         return False
     sizes = (SHORT, SHORT * GROWTH)
     short, long = (min(seconds(call, start, run, size) for _ in "abc") for size in sizes)

@@ -20,9 +20,9 @@ SCAN_ALL = 400
 _BY_KEYWORD, _BY_VECTOR, _BY_FEELING, _BY_TIME = 60, 30, 15, 60
 _MOST_TERMS = 64
 _ARC_STARTS = 30
-# A note is worded as a query is, so it is this much nearer to any. Left so, it would bury the
-# scenarios that have none, and give a hit to what never happened.
-_NOTES_HEAD_START = 0.08
+# A note is worded as a query is, so it is nearer to any, and would bury the scenarios that have
+# none. Its cosines lose this much, times the share of those.
+_NOTES_HEAD_START = 0.16
 _ACROSS = {"continues": 1.0, "link": 1.0, "transition": 0.25}
 
 
@@ -49,6 +49,7 @@ class Candidates:
         segments = [(i, *s) for i, scenario in enumerate(self.scenarios) for s in scenario.segments]
         scenario_of, _, lengths, counts, rows, vectors, noted = zip(*segments, strict=True)
         self.scenario_of = np.array(scenario_of, np.intp)
+        self.noted_share = len(set(self.scenario_of[np.array(noted, bool)])) / len(found)
         self.lengths = np.array(lengths, np.float32)
         self.counts = np.array(counts, np.float32).reshape(len(segments), len(self.terms))
         self.rows = np.frombuffer(b"".join(rows), POINT)
@@ -58,7 +59,7 @@ class Candidates:
         self.segment_cosines = np.zeros(len(segments), np.float32)
         if vector is not None:
             self._fill_cosines(b"".join(vectors), vector)
-            head_starts = _NOTES_HEAD_START * np.array(noted, np.float32)
+            head_starts = _NOTES_HEAD_START * (1 - self.noted_share) * np.array(noted, np.float32)
             self.cosines -= head_starts[self.segment_of]
             self.segment_cosines -= head_starts
 

@@ -24,6 +24,7 @@ _ABOUT_AS_WELL = 0.1
 _OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
 _ECHO = 0.985  # a scenario this near the query holds the query itself
 _FAR = 4.0
+_ODDS_WITH_NOTES = 0.45  # some note is near any query, even one about what never happened
 _TOPIC_MEASURES = ("nearest", "held", "held_anywhere", "foreign", "known", "segment_cosine")
 
 
@@ -148,7 +149,9 @@ class Ranking:
         kept = {name: float(np.exp(values[place])) for name, values in self.parts.items()}
         timely = max(kept.get("time", 1), _MISREMEMBERED) ** 0.5
         if self.intent.topic or asks_for_feeling(self.intent):
-            return float(timely * self._learned_confidence(place))
+            chance = self._learned_confidence(place)
+            odds = _ODDS_WITH_NOTES ** (self.candidates.noted_share if self.intent.topic else 0)
+            return float(timely * odds * chance / (1 - chance + odds * chance))
         # With only conditions to meet, it is right as far as it meets them.
         ending = self.candidates.scenarios[place].ending
         ended = {None: True, True: ending == "resolved", False: ending == "unresolved"}
