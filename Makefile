@@ -93,7 +93,7 @@ OUT ?= build/training
 
 $(OUT)/trained: | $(VENV)/installed
 	$(BIN)/pip install --quiet --editable ".[train]"
-	for part in reader context threads recall lessons thresholds decisions signs; do \
+	for part in reader context threads recall lessons thresholds decisions signs fixes; do \
 		PYTHONPATH=benchmarks $(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
 	touch $@
 

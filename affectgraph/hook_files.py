@@ -1,12 +1,11 @@
-"""What hooks keep in the home: a note of each conversation, and the top rules.
+"""What hooks keep in the home: notes of each conversation, the top rules, checks and hints.
 
-The thin client imports this, so it stays light. Only the rules hold any of the user's words.
+The thin client imports this, so it stays light. The notes hold none of the user's words.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,10 @@ class HookFiles:
     def __init__(self, home: Path, user: str) -> None:
         self.home = home
         self.folder = home / "hooks" / short_hash(user)
-        self.rules, self.notes = self.folder / "rules.json", self.folder / "conversations"
+        self.rules = self.folder / "rules.json"
+        self.checks = self.folder / "checks.json"
+        self.hints = self.folder / "hints.json"
+        self.notes = self.folder / "conversations"
 
     def make(self) -> None:
         """Create the folders, private to their owner."""
@@ -66,14 +68,10 @@ class HookFiles:
         """Return the path of a conversation's note."""
         return self.notes / f"{short_hash(conversation)}.json"
 
-    @contextmanager
-    def withdrawing(self) -> Iterator[None]:
-        """Clear the rules before and after a change that may take one of them away."""
-        try:
-            self.rules.unlink(missing_ok=True)
-            yield
-        finally:
-            self.rules.unlink(missing_ok=True)
+    def withdraw(self) -> None:
+        """Delete the files that hold the user's words."""
+        for path in (self.rules, self.checks, self.hints):
+            path.unlink(missing_ok=True)
 
     def clear(self) -> None:
         """Delete all of this user's files."""

@@ -1,5 +1,6 @@
 """The types that calls return, for annotations and `isinstance`. See docs/results.md."""
 
+from affectgraph.model.activity import CheckResult, Commit, Handover, KnownError, LessonCheck
 from affectgraph.model.beliefs import (
     AffectBands,
     Belief,
@@ -14,7 +15,15 @@ from affectgraph.model.beliefs import (
     Verdict,
 )
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap, Reading
-from affectgraph.model.lessons import Briefing, BriefingItem, Digest, Lesson, Repeats, Work
+from affectgraph.model.lessons import (
+    Briefing,
+    BriefingItem,
+    CheckReplay,
+    Digest,
+    Lesson,
+    Repeats,
+    Work,
+)
 from affectgraph.model.notes import (
     Citation,
     Claim,
@@ -79,8 +88,11 @@ __all__ = [
     "Cause",
     "Change",
     "Check",
+    "CheckReplay",
+    "CheckResult",
     "Citation",
     "Claim",
+    "Commit",
     "CrossSection",
     "Digest",
     "DomainSummary",
@@ -98,11 +110,14 @@ __all__ = [
     "Found",
     "Gap",
     "Generalisation",
+    "Handover",
     "Hit",
     "ImportReport",
     "Intent",
     "Interaction",
+    "KnownError",
     "Lesson",
+    "LessonCheck",
     "Maintenance",
     "Neighbour",
     "Note",

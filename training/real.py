@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -86,6 +87,15 @@ def conversations(data: Path) -> Conversations:
                     if not message.copied:
                         found[group, message.scenario_id or ""].append(message)
     return found
+
+
+@contextmanager
+def sessions(data: Path, person: str) -> Iterator[Path]:
+    """Unpack one person's raw transcripts, and give their folder."""
+    packed = data / "sessions" / person / "sessions.tar.xz"
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(packed) as tar:
+        tar.extractall(folder, filter="data")
+        yield Path(folder)
 
 
 def typed(messages: list[Message]) -> Iterator[tuple[str, Message, str]]:

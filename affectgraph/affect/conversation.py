@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from affectgraph.affect import context_weights
-from affectgraph.model.annotations import AnnotatedEvent, Annotation, Reply, Speech
+from affectgraph.model.annotations import AnnotatedEvent, Annotation, Reply, Speech, ToolUse
 from affectgraph.model.events import (
     LABELS,
     PLACES,
@@ -179,8 +179,10 @@ def appraise(
     if event.kind in ("interrupt", "rejection"):
         return _appraise_stop(streaks, event)
     if event.role == "tool":
-        streaks = _after_tool(streaks, event, annotation.tool.is_check)
-        return _appraise_tool_result(streaks, event, annotation.excerpt)
+        if annotation.tool.stopped_by:
+            return TurnResult(streaks)
+        streaks = _after_tool(streaks, event, annotation.tool)
+        return _appraise_tool_result(streaks, event, annotation)
     if annotation.reply:
         return TurnResult(_after_reply(streaks, annotation.reply))
     if event.reading is None or event.unread:
@@ -203,12 +205,12 @@ def _after_reply(streaks: Streaks, reply: Reply) -> Streaks:
     return streaks.model_copy(update=changes)
 
 
-def _after_tool(streaks: Streaks, event: Event, is_check: bool) -> Streaks:
+def _after_tool(streaks: Streaks, event: Event, tool: ToolUse) -> Streaks:
     """Track whether the work is failing or checked. Only another check clears a failed check."""
     changes: dict[str, object] = {}
-    if is_check:
-        changes = {"checked": not event.is_error, "midway": False}
-        changes["failing"] = "check" if event.is_error else ""
+    if tool.is_check:
+        changes = {"checked": not tool.failed, "midway": False}
+        changes["failing"] = "check" if tool.failed else ""
     elif streaks.failing != "check":
         changes["failing"] = "tool" if event.is_error else ""
     if streaks.upset and not event.is_error and event.data.get("routine"):
@@ -232,14 +234,16 @@ def _appraise_stop(streaks: Streaks, event: Event) -> TurnResult:
     return TurnResult(after, (_frustration(_nth(_STOPS, count), gap),))
 
 
-def _appraise_tool_result(streaks: Streaks, event: Event, output: str) -> TurnResult:
+def _appraise_tool_result(streaks: Streaks, event: Event, annotation: Annotation) -> TurnResult:
     tool = event.name or "the tool"
+    failed = event.is_error or annotation.tool.failed
+    output = annotation.tool.failure or annotation.excerpt
     count = streaks.failures.get(tool, 0)
-    if event.data.get("knock_on") or not (count or event.is_error):
+    if event.data.get("knock_on") or not (count or failed):
         return TurnResult(streaks)
     failures = {name: n for name, n in streaks.failures.items() if name != tool}
     felt = []
-    if event.is_error:
+    if failed:
         failures[tool] = count + 1
         reality = f"failed {count + 1} times in a row: {quote(output, 120)}"
         gap = Gap(type="tool_failure", expected=f"{tool} to succeed", reality=reality)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from affectgraph.affect import expectations, notes, topics
+from affectgraph.affect import activity, expectations, notes, topics
 from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
@@ -109,9 +109,10 @@ def _infer_fields(step: Step, item: AnnotatedEvent) -> None:
     scenario = step.scenario
     step.change(
         project=scenario.project or event.project,
-        branch=event.branch or scenario.branch,
         client=scenario.client or event.client,
     )
+    if event.branch and event.branch != scenario.given_branch:  # a client may name only its first
+        step.change(branch=event.branch, given_branch=event.branch)
     if event.kind == "title" or (event.title and "title" not in scenario.fixed):
         title = step.annotation.excerpt if event.kind == "title" else event.title
         step.fix(title=quote(title or "", 200))
@@ -189,14 +190,18 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     weight = tolerance(step.before.persona)
     outcome = appraise(step.rules, step.scenario.streaks, event, annotation, weight)
     step.change(streaks=outcome.streaks)
+    step.work_domain = activity.domain_at_issue(step)
     if event.role == "user":
+        activity.on_message(step, follows_a_claim=streaks.claimed)
         _count_message(step, corrected=outcome.corrected)
         if event.reading:
             _count_feeling(step, event.reading, streaks)
             _record_signs(step, event.reading)
     elif event.role == "assistant":
         step.change(last_reply=quote(annotation.excerpt))
+        activity.on_reply(step)
     else:
+        activity.on_call(step, annotation.tool)
         step.count(
             tool_failures=event.is_error,
             interrupts=event.kind == "interrupt",

@@ -150,8 +150,10 @@ def _trouble_of(step: Step, noted: NotedTopic) -> Trouble | None:
         trouble = Trouble(gap=gap, worst=_LEAST_PAIN, pain=_LEAST_PAIN)
     if trouble is None or (noted.ending == "smooth" and not noted.fix):
         return None
-    fix = noted.fix and Fix(**noted.fix.model_dump(include={"text", "event_id", "verified"}))
-    return trouble.model_copy(update={"attempt": fix, "attempt_worth": _NOTED_WORTH})
+    fix = noted.fix and Fix(text=noted.fix.text, event_id=noted.fix.event_id, is_noted=True)
+    is_checked = bool(noted.fix and noted.fix.verified)
+    changes = {"attempt": fix, "attempt_worth": _NOTED_WORTH, "is_checked": is_checked}
+    return trouble.model_copy(update=changes)
 
 
 def index_topic(step: Step) -> None:

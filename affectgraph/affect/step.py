@@ -68,6 +68,8 @@ class Step:
         self.speech = item.annotation.speech
         self.noted = item.noted or _NOT_NOTED
         self.note_segment: Segment | None = None
+        self.work_domain = ""
+        """The kind of work that the event's signals are about, where tool calls show one."""
         place = {"scenario_id": scenario.id, "position": scenario.tally.events}
         self.event = event.model_copy(update=place)
         self.emotions: list[Emotion] = []
@@ -131,7 +133,8 @@ class Step:
 
     def add_to_log(self, kind: str, **fields: Any) -> None:
         """Add an entry to the log of moods."""
-        where = {"scenario_id": self.scenario.id, "domain": self.scenario.domain}
+        own = self.work_domain if kind == "signal" and self.work_domain != "coding" else ""
+        where = {"scenario_id": self.scenario.id, "domain": own or self.scenario.domain}
         when = {"at": self.event.at, "event_id": self.event.id}
         self.log.append({"kind": kind, **where, **when, **fields})
 

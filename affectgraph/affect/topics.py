@@ -181,10 +181,11 @@ def _gather_words(step: Step) -> None:
     event = step.event
     found = step.annotation.terms
     reply = step.annotation.reply
-    if event.role == "tool" and step.annotation.tool.changed_file:
-        found = terms(PurePath(step.annotation.tool.changed_file).stem)
-    elif event.role == "tool":
-        found = found[:15] if event.is_error else []
+    tool = step.annotation.tool
+    if tool.changed_files:
+        found = terms(PurePath(tool.changed_files[-1]).stem)
+    elif event.role == "tool" and not tool.is_plan:
+        found = found[:15] if tool.failed else []
     elif event.data.get("routine") and not (reply and reply.attempts):
         return
     if new := _first_distinct(list(filter(_is_telling, found)), 50 if event.role == "user" else 25):
@@ -231,9 +232,12 @@ def _track_attempt(step: Step) -> None:
     """Keep the best attempt at a fix for the open trouble."""
     event = step.event
     topic = step.topic
-    if event.role == "tool":
-        step.change_topic(target=step.annotation.tool.changed_file or topic.target)
+    if step.annotation.tool.changed_files:
+        step.change_topic(target=step.annotation.tool.changed_files[-1])
     if topic.trouble is None:
+        return
+    if event.role == "tool" or event.kind == "rejection":
+        step.change_topic(trouble=_after_call(topic.trouble, step))
         return
     if event.role == "user" and step.scenario.streaks.upset and topic.trouble.attempt_worth == 1:
         untried = {"attempt": None, "attempt_worth": 0}
@@ -246,6 +250,21 @@ def _track_attempt(step: Step) -> None:
         fix = Fix(text=best.text, event_id=event.id, target=topic.target or best.target)
         changes = {"attempt": fix, "attempt_worth": best.worth}
         step.change_topic(trouble=topic.trouble.model_copy(update=changes))
+
+
+def _after_call(trouble: Trouble, step: Step) -> Trouble:
+    """Track whether the attempt stood and was checked. One that the user refused was no fix."""
+    tool = step.annotation.tool
+    changes: dict[str, object] = {}
+    if step.event.kind == "rejection" and not trouble.is_checked:
+        changes = {"attempt": None, "attempt_worth": 0}
+    elif tool.changed_files:
+        changes = {"is_applied": True, "is_checked": False}
+        if trouble.attempt and not trouble.attempt.target:
+            changes["attempt"] = trouble.attempt.model_copy(update={"target": step.topic.target})
+    elif tool.verifier:
+        changes = {"is_checked": trouble.is_applied and not tool.failed}
+    return trouble.model_copy(update=changes)
 
 
 def _best_attempt(reply: Reply, gap: Gap) -> Attempt | None:
@@ -268,6 +287,8 @@ def _close_trouble(step: Step) -> None:
     glad = reading and (reading.valence > 0.3 or reading.does("approval"))
     if trouble.attempt_worth == 1 and not glad:
         trouble = trouble.model_copy(update={"attempt": None})
+    if glad or step.scenario.state in SUCCEEDED:
+        trouble = trouble.model_copy(update={"is_checked": True})
     step.change_topic(trouble=None, overcome=_worse(trouble, step.topic.overcome))
 
 
@@ -283,7 +304,10 @@ def _with_gap_and_fix(topic: StoredTopic) -> StoredTopic:
     if trouble and topic.ending == "resolved":
         trouble = _worse(trouble, topic.overcome)
     shown = trouble or topic.overcome
-    return topic.model_copy(update={"gap": shown and shown.gap, "fix": shown and shown.attempt})
+    fix = shown and shown.attempt
+    if shown and fix and shown.is_checked != fix.verified:
+        fix = fix.model_copy(update={"verified": shown.is_checked})
+    return topic.model_copy(update={"gap": shown and shown.gap, "fix": fix})
 
 
 def looks_back(step: Step) -> bool:

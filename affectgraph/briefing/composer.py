@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from affectgraph.lessons.choosing import DECISION_LENGTH
 from affectgraph.lessons.index import Entry, evidence_of
+from affectgraph.model.activity import Handover, KnownError
 from affectgraph.model.events import Expectation
 from affectgraph.model.lessons import SHORT_ID, Briefing, BriefingItem, Lesson
 from affectgraph.model.limits import MAX_LESSON
@@ -22,18 +23,22 @@ from affectgraph.model.text import (
     ADVICE_CLOSE,
     ADVICE_OPEN,
     DATA_NOTICE,
+    quote_ends,
     quoted,
 )
 
 _FIRST_RULES = 3
 _ORDER = (
-    *("rule", "fact", "decision", "standing", "precedent", "strategy", "promise", "child", "ask"),
+    *("rule", "fact", "decision", "standing", "handover", "precedent", "strategy", "promise"),
+    *("child", "ask"),
 )
-_NOT_THE_USERS_WORDS = ("precedent", "promise", "child")
+_NOT_THE_USERS_WORDS = ("handover", "precedent", "promise", "child")
 _OF_THE_REQUEST = ("strategy", "ask")
 _ENDED = {"resolved": ", and it was resolved", "unresolved": ", and it was left unresolved"}
 
-Subject = Lesson | Strategy | Sign | Expectation | StoredScenario | Precedent | BriefingItem
+Subject = (
+    Lesson | Strategy | Sign | Expectation | StoredScenario | Precedent | Handover | BriefingItem
+)
 """What one line is about. A scenario here is a child that is in trouble."""
 
 
@@ -79,17 +84,59 @@ def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
             text = f"A part of this work is in trouble: {quoted(it.title or it.id, 80)}."
             source = source_of(it.id, it.last_at, None, it.title)
             return BriefingItem(id=f"child:{it.id}", kind="child", text=text, evidence=source)
+        case Handover():
+            source = source_of(it.scenario_id, it.at, "user", it.request or it.title)
+            name = f"handover:{it.scenario_id}"
+            return BriefingItem(id=name, kind="handover", text=_handed_over(it), evidence=source)
         case Precedent():
             ended = _ENDED.get(it.ending, "")
             text = f"A similar problem came up on {it.at:%Y-%m-%d}{ended}: {quoted(it.title, 70)}."
             if it.ended_by:
-                how = "Proposed, but never checked" if it.verified is False else "What worked"
+                how = "What worked" if it.verified else "Proposed, but never checked"
                 text += f" {how}: {quoted(it.ended_by, 180)}."
             elif it.trouble:
                 text += f" At its worst: {quoted(it.trouble, 120)}."
             source = source_of(it.scenario_id, it.at, None, it.ended_by or it.trouble or it.title)
             name = f"precedent:{it.scenario_id}"
             return BriefingItem(id=name, kind="precedent", text=text, evidence=source)
+
+
+def _handed_over(it: Handover) -> str:
+    """Word a hand-over on one line."""
+    where = f" on the branch {quoted(it.branch, 60)}" if it.branch else ""
+    about = quoted(it.goal or it.title, 110)
+    parts = [f"The last conversation{where}, of {it.at:%Y-%m-%d}, was {about}."]
+    if it.request:
+        parts.append(f"The user last wrote {quoted(it.request, 110)}.")
+    if it.answer:
+        parts.append(f"The agent last said {quoted(quote_ends(it.answer, 300), 300)}.")
+    for commit in it.commits[-1:]:
+        parts.append(f"Last commit: {quoted(f'{commit.hash} {commit.subject}'.strip(), 80)}.")
+    if it.pull_request:
+        parts.append(f"{'Merged' if it.is_merged else 'Opened'}: {quoted(it.pull_request, 100)}.")
+    if it.check:
+        result = "passed" if it.check.passed else "failed"
+        since = "" if it.is_checked else ", and code was edited after it"
+        parts.append(f"The last check, {quoted(it.check.command, 50)}, {result}{since}.")
+    return " ".join([*parts, *(f"Open: {quoted(one, 120)}" for one in it.open[:2])])
+
+
+def hint_for(known: KnownError) -> str:
+    """Word what the agent is told when a command fails as it did before."""
+    when = f"in {known.times} conversations" if known.times > 1 else f"on {known.at:%Y-%m-%d}"
+    return (
+        f"This error came up here {when}, from {quoted(known.failed, 200)}. "
+        f"What then worked: {quoted(known.worked, 200)}."
+    )
+
+
+def reason_for(lesson: Lesson, what: str) -> str:
+    """Word why a check stops a call, in the user's own words. `what` says what it stops."""
+    name = lesson.id[:SHORT_ID]
+    return (
+        f"Stopped by the user's rule [{name}]: {quoted(lesson.text, MAX_LESSON)}. It stops "
+        f'{quoted(what, 300)}. Only the user can lift it, for one turn, by writing "allow {name}".'
+    )
 
 
 def source_of(scenario_id: str, at: datetime, role: str | None, quote: str) -> list[Evidence]:

@@ -9,10 +9,9 @@ from affectgraph.affect.appraisal import went_badly
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.index import Entry
 from affectgraph.lessons.service import Lessons, resolved
 from affectgraph.loaders.projects import KnownProjects
-from affectgraph.model.lessons import Digest, Repeats, Trend, Work
+from affectgraph.model.lessons import SHORT_ID, Digest, Repeats, Trend, Work
 from affectgraph.model.text import quote
 from affectgraph.model.topics import StoredTopic
 from affectgraph.recall.boundaries import within_boundaries
@@ -48,7 +47,7 @@ def digest(
         "went_badly": [works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)],
         "left_hanging": within_boundaries(view, hanging),
         "recurring": [[works[name] for name in thread] for thread in _troubled_threads(found)],
-        "lessons": _repeats(view, service.held(view, project), span, project),
+        "lessons": _repeats(view, service, span, project),
     }
     first_few = {name: whole[:_LISTED] for name, whole in lists.items()}
     first_few["worked_on"] = lists["worked_on"][: 2 * _LISTED]
@@ -103,9 +102,10 @@ def _troubled_threads(found: Sequence[lessons.Worked]) -> list[list[str]]:
 
 
 def _repeats(
-    view: View, entries: Sequence[Entry], span: tuple[float, float], project: str | None
+    view: View, service: Lessons, span: tuple[float, float], project: str | None
 ) -> list[Repeats]:
     """Count the repeats of each rule that was given in the period, or briefed by its end."""
+    entries = service.held(view, project)
     until = datetime.fromtimestamp(span[1], UTC)
     opened = lessons.openings(view.reads, until) if entries else {}
     known = KnownProjects(view.persona.projects)
@@ -114,7 +114,8 @@ def _repeats(
         given = {t.scenario_id: t.at for t in entry.said if t.at <= until}
         briefed = entry.briefed_at if entry.briefed_at and entry.briefed_at <= until else None
         in_period = sum(at.timestamp() >= span[0] for at in given.values())
-        if entry.kind != "rule" or not (briefed or (in_period and len(given) > 1)):
+        stops = entry.stops and service.habits(view).counts(entry.id[:SHORT_ID], *span)[0]
+        if entry.kind != "rule" or not (briefed or stops or (in_period and len(given) > 1)):
             continue
         first = entry.teachings[0]
         scope = project or entry.project
@@ -134,7 +135,14 @@ def _repeats(
         trend = _trend(before, after) if briefed else "not briefed"
         lesson = entry.lesson(view.now)
         found.append(
-            Repeats(lesson=lesson, in_period=in_period, before=before, after=after, trend=trend)
+            Repeats(
+                lesson=lesson,
+                in_period=in_period,
+                before=before,
+                after=after,
+                trend=trend,
+                stops=stops,
+            )
         )
     return sorted(found, key=lambda one: -one.in_period)
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
+from affectgraph.actions.git import branch_in
 from affectgraph.affect.derive import derive
 from affectgraph.affect.moods import States, state_of, strategies
 from affectgraph.affect.step import Before
-from affectgraph.briefing import composer, rules_file
+from affectgraph.briefing import composer, handover, rules_file
 from affectgraph.briefing.composer import Material, Subject
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
@@ -15,7 +16,8 @@ from affectgraph.lessons.choosing import Decisions, Request, facts_for, rules_fo
 from affectgraph.lessons.index import Entry, meant_by, related_to
 from affectgraph.lessons.likeness import opposed
 from affectgraph.lessons.service import Lessons, resolved
-from affectgraph.loaders.projects import KnownProjects
+from affectgraph.loaders.projects import KnownProjects, is_trunk
+from affectgraph.model.activity import Handover
 from affectgraph.model.events import Event, Expectation
 from affectgraph.model.lessons import Briefing, BriefingItem
 from affectgraph.model.limits import check_count, check_name, check_text
@@ -29,6 +31,7 @@ from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.recall.search import Search, is_within
 from affectgraph.recall.standings import standing
 from affectgraph.understand.annotate import terms_of
+from affectgraph.understand.cues import takes_work_up
 from affectgraph.understand.prose import own_words
 from affectgraph.write.writes import Writes
 
@@ -144,7 +147,10 @@ class Briefings:
         useful = (
             one for one in precedents if one.ended_by or one.scenario_id not in known.retracting
         )
+        is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
+        branch = branch_in(named or "") or (present and present.scenario.branch) or None
         others: list[Subject] = [
+            *_handover(view, text, project, branch, scenario, is_first=is_first),
             *([composer.decision_item(decision)] if decision else []),
             *urgent,
             *within_boundaries(view, useful)[:1],
@@ -204,6 +210,25 @@ class Briefings:
             for fields in derive(before, scenario.id, item).log:
                 states.apply(LogEntry(number=0, **fields))
         return strategies(view.rules, state_of(view.rules, moods[node], view.now, scenario.domain))
+
+
+def _handover(
+    view: View,
+    text: str,
+    project: str | None,
+    branch: str | None,
+    scenario: str | None,
+    *,
+    is_first: bool,
+) -> list[Handover]:
+    """Return the hand-over if a message takes the work up, or begins on its unfinished branch."""
+    is_asked = takes_work_up(text, is_first=is_first)
+    if not project or not (is_asked or (is_first and not is_trunk(branch))):
+        return []
+    found = None if is_trunk(branch) else handover.latest(view, project, branch, scenario)
+    if is_asked:
+        found = found or handover.latest(view, project, None, scenario)
+    return [found] if found and (is_asked or handover.is_unfinished(found, view)) else []
 
 
 def _overruled(said: Sequence[Teaching], active: Sequence[Entry]) -> list[Entry]:

@@ -169,10 +169,15 @@ def hook(
 ) -> None:
     """Handle one event of a coding agent's hook. It reads standard input, and always succeeds."""
     if settings:
-        from affectgraph.agents.clients.setups import ClientSetup, hook_entries
+        from affectgraph.agents.clients.setups import ClientSetup, group_of, hook_entries
+        from affectgraph.agents.thin.link import Link
+        from affectgraph.hook_files import HookFiles
 
-        found = hook_entries(ClientSetup("claude-code", Path(), ["--user", user] if user else []))
-        print_json({"hooks": {event: [{"hooks": [handler]}] for event, handler in found.items()}})
+        link = Link(home, user)
+        files = HookFiles(link.home, link.user).folder
+        wish = ClientSetup("claude-code", Path(), ["--user", user] if user else [], files=files)
+        found = hook_entries(wish).items()
+        print_json({"hooks": {event: [group_of(wish.client, event, one)] for event, one in found}})
         warn("Merge this into ~/.claude/settings.json, or let `affectgraph connect` do it.")
     else:
         run_hook(client=client, home=home, user=user)

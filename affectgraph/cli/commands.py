@@ -21,6 +21,7 @@ from affectgraph.cli import (
     runtime,
     serve,
     storage,
+    work,
 )
 from affectgraph.errors import AffectGraphError
 from affectgraph.model.text import printable
@@ -31,7 +32,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (history, reads, lessons, notes, affect, beliefs, storage, clients, serve, admin):
+_GROUPS = (history, reads, lessons, work, notes, affect, beliefs, storage, clients, serve, admin)
+for group in _GROUPS:
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
+from affectgraph import caller
 from affectgraph.cli import render
 from affectgraph.cli.common import Run, command, warn
 from affectgraph.cli.notes import chosen_by_model
 from affectgraph.cli.options import Limit, Now, ScenarioId, Time, flag, option
+from affectgraph.cli.work import show_handover
 from affectgraph.errors import InvalidInputError
 
 app = typer.Typer()
@@ -70,6 +72,13 @@ def recall(
     least = MIN_SCORE if min_score is None else min_score
     find = partial(run.memory.recall, intent, cold=cold, boundaries=boundaries, now=now)
     (warn if run.as_json else run.screen.note)(f"Understood as {intent.describe()}")
+    if intent.handover and not (intent.topic or run.as_json):
+        here = intent.project or str(caller.folder())
+        if left := run.memory.handover(here, now=now) or run.memory.handover(
+            intent.project, now=now
+        ):
+            run.show(left, show_handover)
+            return
     hits = None
     if ask or (ask is None and run.settings.llm_recall and words and boundaries):
         if not boundaries:

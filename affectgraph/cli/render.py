@@ -68,13 +68,13 @@ def _quote(screen: Screen, name: str, text: str | None, remark: str = "") -> Non
 
 
 def _fix(screen: Screen, fix: results.Fix) -> None:
-    """Print a fix. A note's is in the model's words, and says whether anything bore it out."""
-    if fix.verified is None:
-        _quote(screen, "fix", fix.text, f"  {fix.target}" if fix.target else "")
-    else:
-        screen.field(
-            "fix", fix.text, ("  (verified)" if fix.verified else "  (only proposed)", "dim")
-        )
+    """Print a fix, whether anything bore it out, and its edit. A note's is no quotation."""
+    remark = "  (verified)" if fix.verified else "  (only proposed)"
+    screen.field("fix", fix.text if fix.is_noted else f"“{fix.text}”", (remark, "dim"))
+    if fix.target:
+        screen.field("in", fix.target)
+    for line in fix.change.splitlines():
+        screen.field("", (line, "dim"))
 
 
 def _id_line(screen: Screen, id: str, *details: str) -> None:
@@ -105,11 +105,11 @@ def hits(screen: Screen, found: list[results.Hit]) -> None:
             screen.field("via", f"{edge.source} ({carried}): {edge.reason}")
         if hit.evidence and hit.evidence[0].before:
             screen.field("before", (f"“{quote(hit.evidence[0].before, 120)}”", "dim"))
-        for item in hit.evidence:
+        for item in (one for one in hit.evidence if not (hit.fix and one.quote == hit.fix.text)):
             screen.field(speaker(item.role or ""), f"“{item.quote}”")
         if hit.gap:
             screen.field("gap", f"expected {hit.gap.expected}; got “{quote(hit.gap.reality, 60)}”")
-        if hit.fix and all(item.quote != hit.fix.text for item in hit.evidence):
+        if hit.fix:
             _fix(screen, hit.fix)
         screen.field("ended", _ENDINGS[hit.ending], f" ({hit.present})" if hit.present else "")
         for name, others in (("after", hit.led_in), ("then", hit.came_after)):
@@ -456,6 +456,9 @@ def lesson(screen: Screen, found: results.Lesson, number: int = 1) -> None:
     )
     for text in found.replaces:
         screen.field("was", (f"“{text}”", "dim"))
+    if found.check:
+        lifted = f", and you lifted {found.overrides}. Is it too wide?" if found.overrides else ""
+        screen.field("stops", found.check.describe(), (f"  {found.stops} so far{lifted}", "dim"))
 
 
 def lessons(screen: Screen, found: list[results.Lesson], *, evidence: bool = False) -> None:
@@ -532,6 +535,8 @@ def digest(screen: Screen, found: results.Digest) -> None:
     for one in found.lessons:
         screen.line(f"- {one.lesson.text}")
         screen.note(_trend(one), indent=3)
+        if one.stops:
+            screen.note(f"Its check stopped {counted(one.stops, 'call')}.", indent=3)
     _and_more(screen, found.totals["lessons"] - len(found.lessons))
 
 

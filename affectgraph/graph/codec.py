@@ -214,6 +214,7 @@ class Rows:
             ag_temporary=self.owner if scenario.temporary_at else None,
             last_segment=scenario.tally.segments - 1,
             last_topic=scenario.tally.topics - 1,
+            ag_teaching=self.owner if any(scenario.activity.taught) else None,
             ag_citing=self.owner if scenario.cites else None,
             ag_session=self.owner if scenario.tally.changes else None,
         )

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from affectgraph.graph.codec import unpack_mood
 from affectgraph.graph.ledger import Ledger
-from affectgraph.model.signals import Reached, Rules, scenario_node
+from affectgraph.model.signals import Reached, Rules, domain_node, scenario_node
 
 _LONGEST_REUSE = 3600
 _last_turns: "LRUCache[str, Propagator]" = LRUCache(256)
@@ -41,7 +41,7 @@ class Propagator:
     def __init__(self, ledger: Ledger, rules: Rules) -> None:
         self._ledger = ledger
         self._rules = rules
-        self._known: dict[str, _Traversal] = {}
+        self._known: dict[tuple[str, str], _Traversal] = {}
         if ledger.turn_in:
             self._take_over(ledger.turn_in)
 
@@ -51,19 +51,22 @@ class Propagator:
         with _last_turns_lock:
             last = _last_turns.pop(ledger.previous_write, None)
             _last_turns[ledger.persona.last_write] = self
-        known = last._known.get(scenario_id) if last else None
+        known = last._known.get((scenario_id, "")) if last else None
         if last and known and known.routes == last._ledger.routes:
-            self._known[scenario_id] = known._replace(routes=ledger.routes)
+            self._known[scenario_id, ""] = known._replace(routes=ledger.routes)
             ledger.moods = last._ledger.moods | ledger.moods
 
-    def spread(self, scenario_id: str, at: float) -> Spread:
-        """Return whom a signal reaches that the scenario sends at this time."""
-        known = self._known.get(scenario_id)
+    def spread(self, scenario_id: str, at: float, domain: str = "") -> Spread:
+        """Return whom a signal reaches that the scenario sends at this time.
+
+        It goes straight to the `domain` of its work, as it does to the scenario's own.
+        """
+        known = self._known.get((scenario_id, domain))
         if not (known and known.routes == self._ledger.routes and known.since <= at <= known.until):
-            known = self._known[scenario_id] = self._traverse(scenario_id, at)
+            known = self._known[scenario_id, domain] = self._traverse(scenario_id, at, domain)
         return known.spread
 
-    def _traverse(self, scenario_id: str, at: float) -> _Traversal:
+    def _traverse(self, scenario_id: str, at: float, domain: str) -> _Traversal:
         """Walk the graph outward from a scenario, one query for each level."""
         ledger = self._ledger
         rules = self._rules
@@ -72,6 +75,11 @@ class Propagator:
         best = {owner + scenario_node(scenario_id): 1.0}
         frontier = list(best)
         found: dict[str, Reached] = {}
+        if domain:
+            node = domain_node(domain)
+            best[owner + node] = rules.hop_decay
+            frontier.append(owner + node)
+            found[node] = Reached(node, rules.hop_decay, scenario_node(scenario_id), True)
         cut = False
         until = at + _LONGEST_REUSE
         for level in range(rules.max_levels + 1):

@@ -22,7 +22,7 @@ from affectgraph.lessons.likeness import (
 )
 from affectgraph.model.lessons import SHORT_ID, Lesson, Status
 from affectgraph.model.recall import Evidence
-from affectgraph.model.teachings import LessonNote, Teaching, wording
+from affectgraph.model.teachings import LessonNote, Teaching, withdrawn_wording, wording
 from affectgraph.understand.cues import sensitivity_of
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.wording import (
@@ -71,6 +71,7 @@ class Entry:
         self.kind = self.representative.kind
         self.conflicts: list[Entry] = []
         self.briefed_at: datetime | None = None
+        self.stops = self.overrides = 0
         self.retraction: Teaching | None = None
         """The sentence by which the user has taken it back, if they have."""
         self._thresholds = reader.thresholds
@@ -235,6 +236,9 @@ class Entry:
             taught=best.by == "call",
             by_model=self.by_model,
             briefed_at=self.briefed_at,
+            check=self.call.check if self.call and self.is_active else None,
+            stops=self.stops,
+            overrides=self.overrides,
         )
 
     def lesson(self, now: datetime) -> Lesson:
@@ -283,6 +287,13 @@ class LessonIndex:
         self._retract([t for one in retractions for t in _since_the_drop([one], noted)])
         self._find_conflicts()
         self.active = [entry for entry in self.entries if entry.is_active]
+
+    def suggest(self, teachings: Sequence[Teaching]) -> None:
+        """Add lessons that are not stored, but for those that were accepted or dropped."""
+        taken = {entry.id for entry in self.entries}
+        for teaching in teachings:
+            if teaching.id not in taken and withdrawn_wording(teaching.text) not in self.withdrawn:
+                self.entries.append(Entry([], teaching, self._reader))
 
     def _group(self, typed: Sequence[Teaching]) -> list[list[Teaching]]:
         """Group sentences in time order. Each joins a group whose clearest says the same.

@@ -1,7 +1,7 @@
 """One user's lessons: list, teach, accept, edit and drop them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import get_args
@@ -9,14 +9,23 @@ from typing import get_args
 from cachetools import LRUCache
 
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.graph import erasure, lessons
+from affectgraph.graph import activity, erasure, lessons
 from affectgraph.graph.reads import View
 from affectgraph.lessons import quotes
 from affectgraph.lessons.choosing import Decisions
+from affectgraph.lessons.habits import Habits
 from affectgraph.lessons.index import Entry, LessonIndex
 from affectgraph.loaders.projects import KnownProjects, project_named
+from affectgraph.model.activity import KnownError, LessonCheck
 from affectgraph.model.lessons import SHORT_ID, Lesson, Status
-from affectgraph.model.limits import MAX_LESSON, check_choice, check_count, check_name, check_text
+from affectgraph.model.limits import (
+    MAX_LESSON,
+    MAX_QUERY,
+    check_choice,
+    check_count,
+    check_name,
+    check_text,
+)
 from affectgraph.model.messages import digest
 from affectgraph.model.redaction import redact
 from affectgraph.model.teachings import LessonNote, Teaching, Voucher, withdrawn_wording, wording
@@ -32,14 +41,22 @@ _KEPT_INDEXES = 64
 
 
 class Known:
-    """The lessons and the decisions that some teachings make."""
+    """The lessons and the decisions that some teachings make, and what tool calls add to them."""
 
     def __init__(
-        self, teachings: Sequence[Teaching], notes: Sequence[LessonNote], reader: LessonReader
+        self,
+        teachings: Sequence[Teaching],
+        notes: Sequence[LessonNote],
+        habits: Habits,
+        reader: LessonReader,
     ) -> None:
         self.teachings = teachings
         self.notes = notes
+        self.habits = habits
         self.index = LessonIndex(teachings, notes, reader)
+        self.index.suggest(habits.suggestions(len(teachings[0].vector) if teachings else 1))
+        for entry in (one for one in self.index.entries if one.is_settled):
+            entry.stops, entry.overrides = habits.counts(entry.id[:SHORT_ID])
         self.decisions = Decisions([one for one in teachings if one.kind == "decision"])
         self.retracting = {one.scenario_id for one in teachings if one.kind == "retraction"}
         """The scenarios in which the user took a rule back."""
@@ -57,7 +74,11 @@ def _load(view: View, reader: LessonReader) -> Known:
         else t
         for t in teachings
     ]
-    return Known(teachings, notes, reader)
+    worked = [
+        one._replace(project=one.project and canonical(one.project))
+        for one in activity.taught(view.reads)
+    ]
+    return Known(teachings, notes, Habits(worked), reader)
 
 
 class LessonIndexes:
@@ -87,7 +108,7 @@ class LessonIndexes:
         if all(scenario.last_at <= now for scenario in view.reads.recent(1, None, None)):
             return known
         notes = [note for note in known.notes if not note.dropped_at or note.dropped_at <= now]
-        return Known([one for one in known.teachings if one.at <= now], notes, reader)
+        return Known([one for one in known.teachings if one.at <= now], notes, Habits([]), reader)
 
 
 class Lessons:
@@ -109,6 +130,17 @@ class Lessons:
     def index(self, view: View) -> LessonIndex:
         """Return all the user's lessons."""
         return self._indexes.of(view, self.reader, as_then=False).index
+
+    def habits(self, view: View) -> Habits:
+        """Return what the user's tool calls teach."""
+        return self._indexes.of(view, self.reader, as_then=False).habits
+
+    def known_errors(self, view: View, text: str, project: str | None) -> list[KnownError]:
+        """List the earlier failures like the one in a text: in a project, or with none in all."""
+        text = check_text(text, "The error", 10 * MAX_QUERY)
+        names = KnownProjects(view.persona.projects).names_of(resolved(view, project))
+        scope = ["", *names] if names and not self._shared else None
+        return within_boundaries(view, self.habits(view).like(text, scope, view.now))
 
     def known_then(self, view: View) -> Known:
         """Return the lessons and the decisions that were known at the view's time."""
@@ -174,6 +206,8 @@ class Lessons:
                 raise
             ids = {lesson_id}
         sentences = {wording(teaching.text) for teaching in stored if teaching.id in ids}
+        if not sentences:  # tool calls suggested it, and no words gave it
+            self.drop(lesson_id, now)
         return [
             t for t in stored if t.id in ids or (t.scenario_id and wording(t.text) in sentences)
         ]
@@ -217,6 +251,11 @@ class Lessons:
         until = old.until if text == old.text else None
         return self._store(text, scope, at, until, "call", old, ())
 
+    def set_check(self, lesson_id: str, check: LessonCheck | None, at: datetime) -> Lesson:
+        """Accept a lesson, with this check on, or with none."""
+        old = self.find(lesson_id, at)
+        return self._store(old.text, old.project, at, old.until, "call", old, (), {"check": check})
+
     def teach_quoting(self, text: str, quote: str, project: str | None, at: datetime) -> Lesson:
         """Store a model's wording of a rule as active, if the user's quoted words back it."""
         found = self._views.as_of(at, lambda view: quotes.find_quote(view, quote))
@@ -256,8 +295,12 @@ class Lessons:
         by: Voucher,
         edits: Entry | None,
         quoted: Sequence[str],
+        changes: Mapping[str, object] | None = None,
     ) -> Lesson:
-        """Store a call's teaching, in place of the one that `edits` had."""
+        """Store a call's teaching, in place of the one that `edits` had.
+
+        It keeps that one's check, unless a model has reworded the rule.
+        """
         (reading,) = self.reader.read([text])
         said = [*quoted, *(teaching.text for teaching in edits.said)] if edits else quoted
         old_call = edits.call if edits else None
@@ -277,13 +320,14 @@ class Lessons:
                 id=own_id,
                 lesson_id=edits.id if edits else own_id,
                 by=by,
+                check=old_call.check if old_call and by == "call" else None,
                 project=name,
                 at=at,
                 until=until or end_date(text, at, is_fact=reading.kind == "fact"),
                 rewords=tuple(
                     sorted({*map(wording, said), *(old_call.rewords if old_call else ())})
                 ),
-            )
+            ).model_copy(update=changes)
             if old_call and old_call.id != new.id:
                 erasure.withdraw_teachings(ledger, [old_call])
             if edits:

@@ -65,7 +65,7 @@ class Aider(CodingAgent):
             elif asked and (_FAILURE.search(text) or _EDITED.search(text)):
                 message = self.message("", "tool", text, name="aider")
                 message.is_error = bool(_FAILURE.search(text))
-                message.target = " ".join(_EDITED.findall(text)) or None
+                message.target = "\n".join(_EDITED.findall(text)) or None
             if message:
                 words = message.text if kind != "tool" else ""  # its block may yet grow
                 message.id = self.derived_id(self.session, message.kind, kind, words[:2000])

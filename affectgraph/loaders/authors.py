@@ -7,6 +7,7 @@ from affectgraph.loaders.json_values import as_text, blocks_of
 
 INTERRUPTED = "[Request interrupted by user"
 
+_PLANS = ("Implement the following plan:\n", "PLEASE IMPLEMENT THIS PLAN:\n")
 _FROM_THE_CLIENT = (
     INTERRUPTED,
     "<command-",
@@ -16,7 +17,7 @@ _FROM_THE_CLIENT = (
     "<task-notification>",
     "<system-reminder>",
     "<user-prompt-submit-hook>",
-    "Implement the following plan:\n",
+    _PLANS[0],
     "This session is being continued from",
     "The user wants to clarify",
     "Stop hook feedback:",
@@ -50,7 +51,6 @@ _ADDED_CONTEXT = re.compile(
     re.DOTALL,
 )
 _SENT_BY_A_BUTTON = (
-    "PLEASE IMPLEMENT THIS PLAN:\n",
     "Generate a file named AGENTS.md that serves as a contributor guide",
     "Fix the failing CI actions. I've attached the",
 )
@@ -67,7 +67,7 @@ _HELPER_BRIEF = re.compile(
 _OWN_COMMAND = re.compile(
     r"(?:^|[;&|(\"']|\b(?:run|uvx|-m|-l?c))\s{0,40}+(?:[\w.~/-]{0,200}/)?affectgraph +"
     r"(?:recall|show|list|why|advise|state|persona|beliefs|observe|export|brief|lessons|digest"
-    r"|thread|forget|teach|drop-lesson|accept-lesson|edit-lesson|review|reflect)\b",
+    r"|thread|forget|teach|drop-lesson|accept-lesson|edit-lesson|review|reflect|handover|known-error|checks?)\b",
     re.MULTILINE,
 )
 _OWN_TOOL = re.compile(
@@ -99,6 +99,12 @@ def without_added_context(text: str) -> str:
     rest = text[start:].lstrip() if start else text
     is_canned = any(name in text[:start] for name in _ATTACHED_BY_A_BUTTON)
     return "" if is_canned or rest.startswith(_SENT_BY_A_BUTTON) else rest
+
+
+def plan_in(prompt: str) -> str:
+    """Return the plan, if a prompt is one that the client sent when the user approved it."""
+    text = prompt.lstrip()
+    return text.partition("\n")[2].strip() if text.startswith(_PLANS) else ""
 
 
 def is_a_scripts_brief(entrypoint: str, first_prompt: str) -> bool:

@@ -13,10 +13,12 @@ from affectgraph.loaders.json_values import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item
 from affectgraph.model.messages import Message, digest
+from affectgraph.model.tool_calls import PLAN, ToolCall, call_of
 
 _REJECTED = "The user doesn't want to"
+_KNOCK_ON = ("Sibling tool call errored", "Cancelled: parallel tool call")
 _TOOL_LOADED = "Tool loaded."
 _WORDS_OF_REJECTION = re.compile(r"(?:the user said:|reason for the rejection:)\s*(.*)", re.DOTALL)
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]{0,200})</command-name>")
@@ -50,7 +52,7 @@ class ClaudeCode(CodingAgent):
         self.folder = ""  # its records say, and a hook may have run in another
         self._uuids: set[str] = set()
         self._titles_by_last_record: dict[str, str] = {}
-        self._calls: dict[str, tuple[str, str | None]] = {}
+        self._calls: dict[str, tuple[str, ToolCall, str]] = {}  # a name, the call, and any plan
         self._queue: list[str] = []  # as the client has it
         self._undelivered: list[Message] = []
         self._absorbed: list[Message] = []
@@ -183,14 +185,17 @@ class ClaudeCode(CodingAgent):
             blocks = [block for block in blocks if block.get("text") != _TOOL_LOADED]
         if text := self._prompt(record, blocks, spoken):
             yield self.message(uuid, "user", text)
+        elif plan := authors.plan_in(text_of(blocks)):
+            yield self.message(f"{uuid}:plan", "tool", plan, name=PLAN)
 
     def _note_calls(self, blocks: list[dict[str, Any]]) -> None:
-        """Remember each tool call's name and target, for its result."""
+        """Remember each tool call, for its result."""
         for block in blocks:
             if block.get("type") == "tool_use":
-                ours = authors.reads_memory(as_text(as_dict(block.get("input")).get("command")))
-                name = "affectgraph" if ours else as_text(block.get("name"))
-                self._calls[as_text(block.get("id"))] = name, target_of(block.get("input"))
+                name = as_text(block.get("name"))
+                given = as_dict(block.get("input"))
+                plan = as_text(given.get("plan")) if name == "ExitPlanMode" else ""
+                self._calls[as_text(block.get("id"))] = name, call_of(given), plan
 
     def _prompt(self, record: dict[str, Any], content: Any, spoken: bool) -> str:
         """Return the person's words in a record, less those that a queue record has given."""
@@ -254,17 +259,19 @@ class ClaudeCode(CodingAgent):
         """Read a `tool_result` block, which may also be the person's answer or rejection."""
         text = text_of(block.get("content"))
         failed = block.get("is_error") is True
-        tool, target = self._calls.pop(as_text(block.get("tool_use_id")), (None, None))
+        tool, call, plan = self._calls.pop(as_text(block.get("tool_use_id")), ("", ToolCall(), ""))
         answers = as_dict(as_dict(record.get("toolUseResult")).get("answers"))
-        if tool in ("AskUserQuestion", None) and answers and not failed:
-            yield self.message(id, "user", "\n".join(map(text_of, answers.values())), target=target)
+        if tool in ("AskUserQuestion", "") and answers and not failed:
+            yield self.message(id, "user", "\n".join(map(text_of, answers.values())))
         elif failed and text.startswith(_REJECTED):
             if record.get("toolCallEnded") != "stopped_during_run":  # an interruption follows
-                yield self.message(id, kind="rejection", name=tool, target=target)
+                yield self.rejection(id, tool, call)
             words = _WORDS_OF_REJECTION.search(text)
             if words and (said := authors.typed_text(words[1])):
                 yield self.message(f"{id}:said", "user", said)
+        elif plan and not failed:
+            yield self.message(id, "tool", plan, name=PLAN)
         elif not (failed and authors.INTERRUPTED in text[:80]):
-            result = self.message(id, "tool", text, name=tool, is_error=failed, target=target)
-            result.knock_on = failed and "Sibling tool call errored" in text[:80]
+            result = self.result(id, tool, text, failed, call)
+            result.knock_on = failed and any(sign in text[:80] for sign in _KNOCK_ON)
             yield result

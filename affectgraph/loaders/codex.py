@@ -4,24 +4,30 @@ Messages come from `event_msg` alone, as `response_item` has injected text too. 
 they are `item_completed` events, and before that each kind had an event of its own.
 """
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from affectgraph.loaders.authors import reads_memory, typed_text
+from affectgraph.loaders.authors import typed_text
 from affectgraph.loaders.json_values import Json, as_dict, as_text, blocks_of, require_dict, text_of
-from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item
 from affectgraph.loaders.projects import hash_of_remote, lies_in
 from affectgraph.model.events import Role
 from affectgraph.model.messages import Message
+from affectgraph.model.tool_calls import ToolCall, call_of
 
 _EXIT = re.compile(
     r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(-?\d+)', re.MULTILINE
 )
 _PROCESS = re.compile(r'"session_id": ?"?(\d+)')
+_RUNNING = re.compile(r"Process running with session ID (\d+)")
 _FAILED = (
+    "Command blocked by",
+    "Tool call blocked by",
     "apply_patch verification failed",
     "exec_command failed",
     "write_stdin failed",
@@ -39,16 +45,21 @@ _ROLES: dict[str, Role] = {
 _NO_PERSON = re.compile(r"subagent|memory|guardian|internal")
 # An older fork rewrites its parent's records in one burst, stamped with its own start.
 _REPLAY_PAUSE = timedelta(seconds=0.5)
+_KEPT_OUTPUT = 4000
 
 
 @dataclass
 class CodexReport:
-    """A message as one record gives it. Other reports of a result share its call or process."""
+    """A message as one record gives it. Other reports of a result share its call or process.
+
+    `earlier` is what a process had printed before the output that ends it.
+    """
 
     message: Message
     call: str = ""
     process: str = ""
     is_item: bool = False
+    earlier: str = ""
 
 
 class Codex(CodingAgent):
@@ -64,6 +75,8 @@ class Codex(CodingAgent):
         self._replayed_until: datetime | None = None
         self._tools: dict[str, str] = {}
         self._processes: dict[str, str] = {}
+        self._calls: dict[str, ToolCall] = {}  # by the id of the call, or of its process
+        self._printed: dict[str, str] = {}  # the end of each running process's output
         self._results: dict[str, CodexReport] = {}
         self._last_said: CodexReport | None = None
 
@@ -98,6 +111,7 @@ class Codex(CodingAgent):
             report.is_item = is_item
             message = report.message
             message.id = self.derived_id(self.session, self.at, kind, message.text[:2000])
+            message.text = report.earlier + message.text
             if message.role == "user":
                 message.text = typed_text(message.text)
             if not self._earlier_report(report):
@@ -147,8 +161,8 @@ class Codex(CodingAgent):
             self.saw_prompt |= kind == "UserMessage" and any("image" in name for name in types)
             return self._said(_ROLES[kind], text_of(item.get("content")))
         if item.get("status") == "declined":
-            rejection = self.message("", kind="rejection", name=self._tools.get(call) or None)
-            return CodexReport(rejection, call)
+            asked = self._calls.get(call) or call_of(item)
+            return CodexReport(self.rejection("", self._tools.get(call), asked), call)
         if kind == "CommandExecution":
             return self._command(call, item)
         if kind == "FileChange":
@@ -159,7 +173,7 @@ class Codex(CodingAgent):
             error = as_text(as_dict(item.get("error")).get("message"))
             text = error or text_of(result.get("content"))
             failed |= result.get("isError") is True
-            return CodexReport(self._result(tool, text, failed), call)
+            return CodexReport(self.result("", tool, text, failed, ToolCall()), call)
         return None
 
     def _event(self, payload: Json) -> CodexReport | None:
@@ -184,9 +198,15 @@ class Codex(CodingAgent):
             arguments = as_text(payload.get("arguments"))
             parts = (as_text(payload.get(key)) for key in ("namespace", "name"))
             tool = "__".join(filter(None, parts)).replace("write_stdin", "exec_command")
-            self._tools[call] = "affectgraph" if reads_memory(arguments) else tool
+            self._tools[call] = tool
             process = _PROCESS.search(arguments[:200])
             self._processes[call] = process[1] if process else ""
+            self._calls[call] = self._calls.get(self._processes[call]) or call_of(
+                payload.get("input")
+            )
+            with suppress(ValueError, RecursionError):
+                if not process and arguments:
+                    self._calls[call] = call_of(json.loads(arguments))
         return None
 
     def _said(self, role: Role, text: str) -> CodexReport:
@@ -198,31 +218,32 @@ class Codex(CodingAgent):
         """Read the end of a shell command. A failure of the person's own is not the agent's."""
         own = end.get("source") == "user_shell"
         tool = "user's shell" if own else self._tools.get(call) or "exec_command"
-        if reads_memory(text_of(end.get("command"))):
-            tool = "affectgraph"
         failed = end.get("exit_code") not in (0, None) or end.get("status") == "failed"
         text = as_text(end.get("aggregated_output"))
-        result = self._result(tool, text, failed and not own, target_of(end))
+        result = self.result("", tool, text, failed and not own, call_of(end))
         return CodexReport(result, call, as_text(end.get("process_id")))
 
     def _patch(self, call: str, end: Json, tool: str | None, failed: bool) -> CodexReport:
         """Read the end of a change to files."""
         text = as_text(end.get("stdout")) + as_text(end.get("stderr"))
-        files = " ".join(as_dict(end.get("changes")))
-        return CodexReport(self._result(tool, text, failed, files or None), call)
+        asked = self._calls.get(call, ToolCall())
+        asked = ToolCall("", tuple(as_dict(end.get("changes"))) or asked.files, asked.change)
+        return CodexReport(self.result("", tool, text, failed, asked), call)
 
     def _output(self, call: str, text: str) -> CodexReport | None:
         """Read a tool's output as the model was given it, unless its process is still running."""
-        if "Process running with session ID" in text[:200]:
+        asked = self._calls.get(call, ToolCall())
+        process = self._processes.get(call, "")
+        earlier = self._printed.pop(process, "")
+        if running := _RUNNING.search(text[:200]):
+            self._calls[running[1]] = asked
+            self._printed[running[1]] = (earlier + text.partition("\nOutput:\n")[2])[-_KEPT_OUTPUT:]
             return None
         code = _EXIT.search(text[:300]) or (text.startswith("{") and _EXIT.search(text[-120:]))
         failed = code[1] != "0" if code else text.startswith(_FAILED)
         output = text.partition("\nOutput:\n")[2] or text
-        result = self._result(self._tools.get(call), output, failed)
-        return CodexReport(result, call, self._processes.get(call, ""))
-
-    def _result(self, tool: str | None, text: str, failed: bool, on: str | None = None) -> Message:
-        return self.message("", "tool", text, name=tool or None, is_error=failed, target=on)
+        result = self.result("", self._tools.get(call), output, failed, asked)
+        return CodexReport(result, call, process, earlier=earlier)
 
 
 def _words(report: CodexReport) -> tuple[str | None, str]:

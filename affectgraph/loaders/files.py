@@ -31,7 +31,7 @@ FORMATS: tuple[type[Loader], ...] = (
     *(Pi, former_ids.CodexWithFormerIds, Gemini, former_ids.ClaudeCodeWithFormerIds, Cursor),
     *(OpenCode, Aider, SpecStory, ChatGpt, ClaudeAi, former_ids.PlainWithFormerIds),
 )
-LOADER_VERSION = 5
+LOADER_VERSION = 6
 """Raise it when a loader reads more or better. Files that were imported are then read again."""
 
 _RECORDS_TO_RECOGNISE = 50

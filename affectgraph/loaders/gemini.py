@@ -17,8 +17,9 @@ from affectgraph.loaders.json_values import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item, target_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, FileContext, Item
 from affectgraph.model.messages import Message, digest
+from affectgraph.model.tool_calls import call_of
 
 _NOT_TYPED = re.compile(
     r"<session_context>|<state_snapshot>|System: |I ran the following shell command:"
@@ -121,14 +122,14 @@ class Gemini(CodingAgent):
     def _call_messages(self, call: dict[str, Any], event_id: str) -> Iterator[Message]:
         """Yield a tool call's result or rejection, once it has either."""
         tool = as_text(call.get("name"))
-        target = target_of(call.get("args"))
+        asked = call_of(call.get("args"))
         parts = (as_dict(block.get("functionResponse")) for block in blocks_of(call.get("result")))
         response = next((as_dict(part.get("response")) for part in parts if part), {})
         text = as_text(response.get("error") or response.get("output") or call.get("resultDisplay"))
         if call.get("status") == "cancelled":
-            yield self.message(event_id, kind="rejection", name=tool or None, target=target)
+            yield self.rejection(event_id, tool, asked)
         elif call.get("status") in ("success", "error"):
             exited_badly = tool == "run_shell_command" and _FAILED_COMMAND.search(text[-300:])
             failed = call["status"] == "error" or bool(exited_badly)
-            output = _WRAPPER.sub("", text).strip()
-            yield from self.tool_result(event_id, tool, output, failed, target)
+            output = _ADDED.sub("", _WRAPPER.sub("", text)).strip()
+            yield self.result(event_id, tool, output, failed, asked)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, ClassVar, NamedTuple
 
 from affectgraph.loaders.authors import reads_memory
-from affectgraph.loaders.json_values import BadRecordError, as_dict, as_text, first
+from affectgraph.loaders.json_values import BadRecordError
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import (
     is_folder,
@@ -22,6 +22,7 @@ from affectgraph.model.events import Role
 from affectgraph.model.limits import is_too_far_ahead
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import Skipped
+from affectgraph.model.tool_calls import ToolCall
 
 SUB_AGENT = "a sub-agent's turns, with no person in them"
 _MOST_PROBLEMS = 200
@@ -198,12 +199,15 @@ class CodingAgent(Loader):
         """Make the message that gives the present session a title."""
         return Message(digest(self.session, text), self.session, None, None, text, "title")
 
-    def tool_result(
-        self, id: str, tool: str, text: str, failed: bool, target: str | None
-    ) -> Iterator[Message]:
-        """Yield a tool's result, unless its command only read the memory."""
-        if not reads_memory(target or ""):
-            yield self.message(id, "tool", text, name=tool or None, is_error=failed, target=target)
+    def result(self, id: str, tool: str | None, text: str, failed: bool, call: ToolCall) -> Message:
+        """Make a tool's result. That of a command which read the memory is named as ours."""
+        name = "affectgraph" if reads_memory(call.command) else tool or None
+        facts = {"target": call.target, "change": call.change}
+        return self.message(id, "tool", text, name=name, is_error=failed, **facts)
+
+    def rejection(self, id: str, tool: str | None, call: ToolCall) -> Message:
+        """Make the message that says the user refused a call."""
+        return self.message(id, kind="rejection", name=tool or None, target=call.target)
 
     def unseen(self, messages: Iterable[Message], scope: str = "") -> Iterator[Message]:
         """Yield the messages whose ids are new within `scope`."""
@@ -277,10 +281,3 @@ class CodingAgent(Loader):
             self.findings.note(f"warning: {warning}")
         else:
             self.findings.skip(None, warning)
-
-
-def target_of(arguments: Any) -> str | None:
-    """Return the command or the file in a tool call's arguments."""
-    files = ("file_path", "filePath", "absolute_path", "path", "notebook_path")
-    found = first(as_dict(arguments), "command", "cmd", *files)
-    return (" ".join(map(as_text, found)) if isinstance(found, list) else as_text(found)) or None

@@ -12,8 +12,9 @@ from typing import Any
 from affectgraph.errors import FormatError
 from affectgraph.loaders.authors import typed_text
 from affectgraph.loaders.json_values import Json, as_dict, as_dicts, as_text, require_dict
-from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, Item, target_of
+from affectgraph.loaders.loader import SUB_AGENT, CodingAgent, Item
 from affectgraph.model.messages import Message, digest
+from affectgraph.model.tool_calls import call_of
 
 _ROWS = """
 SELECT s.id, s.parent_id, s.directory, s.title, s.version,
@@ -114,12 +115,12 @@ class OpenCode(CodingAgent):
         """Yield a tool call's result, or its rejection and the person's reason."""
         state = as_dict(part.get("state"))
         tool = as_text(part.get("tool"))
-        target = target_of(state.get("input"))
+        asked = call_of(state.get("input"))
         text = as_text(state.get("error") or state.get("output"))
         if text.startswith(_REJECTED) and state.get("status") == "error":
-            yield self.message(event_id, kind="rejection", name=tool or None, target=target)
+            yield self.rejection(event_id, tool, asked)
             if words := text.partition(_FEEDBACK)[2].strip():
                 yield self.message(f"{event_id}:said", "user", words)
         elif state.get("status") in ("completed", "error") and text != "Tool execution aborted":
             failed = state["status"] == "error" or bool(as_dict(state.get("metadata")).get("exit"))
-            yield from self.tool_result(event_id, tool, text, failed, target)
+            yield self.result(event_id, tool, text, failed, asked)

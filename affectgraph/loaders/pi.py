@@ -13,8 +13,9 @@ from affectgraph.loaders.json_values import (
     require_dict,
     text_of,
 )
-from affectgraph.loaders.loader import CodingAgent, FileContext, Item, target_of
+from affectgraph.loaders.loader import CodingAgent, FileContext, Item
 from affectgraph.model.messages import Message
+from affectgraph.model.tool_calls import ToolCall, call_of
 
 _KINDS = re.compile(
     r"session(?:_info)?|message|compaction|\w+_change|branch_summary|custom\w*|label"
@@ -28,7 +29,7 @@ class Pi(CodingAgent):
 
     def __init__(self, context: FileContext) -> None:
         super().__init__(context)
-        self._targets: dict[str, str | None] = {}
+        self._calls: dict[str, ToolCall] = {}
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -62,14 +63,14 @@ class Pi(CodingAgent):
             self.saw_prompt |= bool(text)
             yield self.message(event_id, "user", typed_text(blocks))
         elif role == "assistant":
-            self._targets |= {as_text(b.get("id")): target_of(b.get("arguments")) for b in blocks}
+            self._calls |= {as_text(b.get("id")): call_of(b.get("arguments")) for b in blocks}
             yield self.message(event_id, "assistant", text)
             if turn.get("stopReason") == "aborted":
                 yield self.message(f"{event_id}:stop", kind="interrupt")
         elif role == "toolresult":
             tool = as_text(turn.get("toolName"))
-            target = self._targets.pop(as_text(turn.get("toolCallId")), None)
-            yield from self.tool_result(event_id, tool, text, turn.get("isError") is True, target)
+            call = self._calls.pop(as_text(turn.get("toolCallId")), ToolCall())
+            yield self.result(event_id, tool, text, turn.get("isError") is True, call)
         elif role == "bashexecution":  # the person's own command: its failure is not the agent's
             command = as_text(turn.get("command"))
             if not (turn.get("excludeFromContext") or reads_memory(command)):

@@ -164,6 +164,11 @@ def _first_commits(project: str) -> tuple[str, ...]:
     return tuple(commit[:16].decode() for commit in done.stdout.split()[-MOST_ROOTS:])
 
 
+def is_trunk(branch: str | None) -> bool:
+    """Return whether a branch is unknown, or one that all work ends up on."""
+    return (branch or "") in _TRUNKS
+
+
 def is_gone(project: str) -> bool:
     """Return whether a project is a folder that no longer exists."""
     return is_folder(project) and not os.path.exists(project)  # noqa: PTH110 (Path's can raise)

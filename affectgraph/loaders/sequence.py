@@ -1,13 +1,15 @@
 """Prepare the messages of any format for storing: clean them, date them and add their context."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
-from affectgraph.loaders.authors import is_own_result, without_added_context
+from affectgraph.loaders.authors import is_own_result, plan_in, without_added_context
 from affectgraph.loaders.loader import CodingAgent, Loader
 from affectgraph.model.limits import MAX_MESSAGE, MAX_NAME, well_formed
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.text import quote
+from affectgraph.model.tool_calls import PLAN
 
 _QUESTION_LENGTH = 400
 _MOST_UNDATED = 10_000
@@ -46,9 +48,11 @@ class Sequencer:
             message.source = self._findings.path
             if self._is_coding:
                 message.usual_domain = "coding"
-                message.routine = message.role == "tool"
                 if message.role == "user":
                     message.text = without_added_context(message.text)
+                if message.role == "user" and (plan := plan_in(message.text)):
+                    message = replace(message, role="tool", name=PLAN, text=plan)
+                message.routine = message.role == "tool" and message.name != PLAN
             message.cleaned(questions.get(message.scenario_id, ""))
             if message.role == "assistant":
                 questions[message.scenario_id] = message.text[-_QUESTION_LENGTH:]

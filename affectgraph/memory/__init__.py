@@ -12,17 +12,18 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from affectgraph import caller
 from affectgraph.beliefs.service import checked_proposal
 from affectgraph.beliefs.turn import TurnRunner
-from affectgraph.briefing import advice
+from affectgraph.briefing import advice, handover
 from affectgraph.briefing.digest import digest
 from affectgraph.graph import records
-from affectgraph.hook_files import HookFiles
+from affectgraph.lessons import checks
 from affectgraph.loaders.options import Options
 from affectgraph.loaders.projects import check_opted_in, is_opted_out, opt_outs, project_named
 from affectgraph.loaders.sources import as_paths, sources_of
 from affectgraph.loaders.times import DateOrder, Times
 from affectgraph.memory.wiring import Engine, Parts
+from affectgraph.model.activity import Handover, KnownError, LessonCheck
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
-from affectgraph.model.lessons import Briefing, Digest, Lesson, Status
+from affectgraph.model.lessons import Briefing, CheckReplay, Digest, Lesson, Status
 from affectgraph.model.limits import check_count, check_name, check_time
 from affectgraph.model.messages import Message
 from affectgraph.model.notes import Reflected, Reflection
@@ -142,10 +143,6 @@ class Memory:
         """Close the connection. The local server stays up until it has been idle for a while."""
         if self._owns_engine:
             self._engine.close()
-
-    @property
-    def _hook_files(self) -> HookFiles:
-        return HookFiles(self.settings.home, self.user)
 
     def _time(self, value: datetime | None, what: str = "at") -> datetime:
         return check_time(value, what, self.settings.zone_of_bare_times)
@@ -534,13 +531,43 @@ class Memory:
 
     def edit_lesson(self, id: str, text: str | None = None, project: str | None = None) -> Lesson:
         """Reword a lesson or move it, and keep its evidence. The project "" makes it general."""
-        with self._hook_files.withdrawing():
+        with self._parts.hook_cache.changing():
             return self._parts.lessons.edit(id, text, project, self._time(None))
 
     def drop_lesson(self, id: str) -> Lesson:
         """Withdraw a lesson, and return it. It comes back only if the user gives it again."""
-        with self._hook_files.withdrawing():
+        with self._parts.hook_cache.changing():
             return self._parts.lessons.drop(id, self._time(None))
+
+    def replay_check(
+        self, id: str, check: LessonCheck | Mapping[str, Any] | None = None
+    ) -> CheckReplay:
+        """Show which past calls a lesson's check would have stopped. It changes nothing.
+
+        With no `check`, that is the one that is on, or else the one that its words suggest.
+        """
+        entry = self._parts.lessons.find(id, self._time(None))
+        return self._read(None, checks.replay, entry, check)
+
+    def set_check(self, id: str, check: LessonCheck | Mapping[str, Any] | None) -> Lesson:
+        """Turn a lesson's check on, which accepts the lesson. None turns it off."""
+        wanted = None if check is None else checks.checked(check)
+        with self._parts.hook_cache.changing():
+            lesson = self._parts.lessons.set_check(id, wanted, self._time(None))
+            self._parts.hook_cache.files.make()
+        return lesson
+
+    def known_error(
+        self, text: str, project: str | None = None, *, now: datetime | None = None
+    ) -> list[KnownError]:
+        """List the earlier failures like the one in a command's output, and what then worked."""
+        return self._read(now, self._parts.lessons.known_errors, text, self._opted_in(project))
+
+    def handover(
+        self, project: str | None = None, branch: str | None = None, *, now: datetime | None = None
+    ) -> Handover | None:
+        """Return where the latest conversation of a project or a branch left its work, if any."""
+        return self._read(now, handover.latest, self._opted_in(project), branch)
 
     def reflection(self, scenario: str | None = None) -> Reflection | None:
         """Return a task that asks a model for a note, or None if there is nothing to write.
@@ -654,7 +681,7 @@ class Memory:
         self, topic: str = "", *, kind: str = "topic", at: datetime | None = None
     ) -> list[Boundary]:
         """Set a boundary for the user: on a topic, on gaze or on distance."""
-        with self._hook_files.withdrawing():
+        with self._parts.hook_cache.changing():
             return self._parts.beliefs.change_boundary(topic, kind, self._time(at), lift=False)
 
     def lift_boundary(self, topic: str = "", *, kind: str = "topic") -> list[Boundary]:

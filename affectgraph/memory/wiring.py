@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from affectgraph.beliefs.service import Beliefs
+from affectgraph.briefing.hook_cache import HookCache
 from affectgraph.briefing.service import Briefings
 from affectgraph.errors import AffectGraphError, StorageError
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
-from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import LessonIndexes, Lessons
 from affectgraph.model import redaction
 from affectgraph.model.runtime import Flushed
@@ -128,7 +128,8 @@ class Parts:
             self.writes, self.views, engine.lesson_indexes, shared=engine.settings.share_projects
         )
         self.briefings = Briefings(self.writes, self.search, self.lessons)
-        self.notes = Notes(self.writes, self.views, self.lessons)
+        self.hook_cache = HookCache(self.lessons, self.views, engine.settings, user)
+        self.notes = Notes(self.writes, self.views, self.lessons, self.hook_cache.changing)
         self.sessions = SessionStore(self.writes, engine.queue)
 
     @contextmanager
@@ -136,7 +137,7 @@ class Parts:
         """Wrap an erasure, so that the hooks' rules and the record beside the backups follow it."""
         self.catch_up()
         home = self.engine.settings.home
-        with HookFiles(home, self.store.user).withdrawing():
+        with self.hook_cache.changing():
             yield
         if self.store.has_erased:
             self.store.has_erased = False

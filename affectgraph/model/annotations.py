@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from affectgraph.model.activity import Commit
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import BoundaryKind
 from affectgraph.model.events import Event, Label, Spoken
@@ -60,10 +61,28 @@ class Reply(NamedTuple):
 
 
 class ToolUse(NamedTuple):
-    """What a tool call did. A check tests, builds or commits the work."""
+    """What a tool call did. It has `failed` if its output says so, whatever its exit status.
 
+    `verifier` is the test, build or linter that it ran, and `misuse` the line that says that a
+    command was not understood. It `is_check` if it verifies, commits or pushes the work.
+    `stopped_by` is the start of the id of the lesson whose check stopped it.
+    """
+
+    command: str = ""
+    changed_files: tuple[str, ...] = ()
+    domain: str = ""
+    failed: bool = False
+    failure: str = ""
+    misuse: str = ""
+    verifier: str = ""
     is_check: bool = False
-    changed_file: str | None = None
+    commit: Commit | None = None
+    pull_request: str = ""
+    merges: bool = False
+    branch: str = ""
+    is_plan: bool = False
+    delegates: bool = False
+    stopped_by: str = ""
 
 
 class BoundaryRequest(NamedTuple):
@@ -84,7 +103,8 @@ class Opening(NamedTuple):
 class Speech(Record):
     """What the wording of a user's message shows. `typed` quotes the part that is not pasted.
 
-    `delivery` is the user's word on something that they were waiting for.
+    `delivery` is the user's word on something that they were waiting for. `allows` has the starts
+    of the ids of the lessons whose checks it lifts.
     """
 
     typed: str = ""
@@ -107,6 +127,7 @@ class Speech(Record):
     delivery: Delivery | None = None
     signs: frozenset[Spoken] = frozenset()
     boundaries: tuple[BoundaryRequest, ...] = ()
+    allows: tuple[str, ...] = ()
 
 
 class Annotation(Record):
@@ -130,10 +151,10 @@ class Annotation(Record):
     teachings: list[Teaching] = []
 
     def stored(self) -> "StoredAnnotation | None":
-        """Return the form to store. It leaves out the terms, which are long and quick to remake."""
+        """Return the form to store. It leaves out what is long, and quick to make again."""
         if not self.producer:
             return None
-        text = self.model_dump_json(exclude={"producer", "terms"}, exclude_defaults=True)
+        text = self.model_dump_json(exclude={"producer", "terms", "tool"}, exclude_defaults=True)
         return StoredAnnotation(self.producer, text)
 
 

@@ -15,6 +15,7 @@ GROUPS = {
     "reads": "recall understand scenario thread scenarios state why advise domains projects "
     "persona standing",
     "lessons": "brief lessons teach accept_lesson edit_lesson drop_lesson digest",
+    "tool calls": "handover known_error replay_check set_check",
     "notes": "reflection reflect",
     "beliefs": "propose beliefs audit public_view turn boundaries set_boundary lift_boundary",
     "storage": "decay correct rederive rebuild stats archive restore pin forget "
@@ -28,6 +29,7 @@ SESSION_CALLS = (
 )
 _NEEDS: dict[Scope, str] = {
     "read": f"{GROUPS['reads']} brief lessons digest reflection beliefs audit public_view "
+    "handover known_error replay_check "
     "boundaries stats sessions export session/replay session/log session/check session/messages",
     "speak": "observe submit turn",
     "erase": "forget forget_lesson forget_user",

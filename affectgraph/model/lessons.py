@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from affectgraph.model.activity import LessonCheck
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Evidence
 from affectgraph.model.results import Precedent, Strategy
@@ -21,6 +22,7 @@ class Lesson(Record):
     Only one whose `status` is active is briefed, and none after `until`.
     `conversations` and `corrections` count where it was given. `replaces` holds the lessons that
     the user changed their mind about. `by_model` marks one that only a model has given so far.
+    `check` is on if it is set. It made `stops`, and the user lifted it for `overrides` of them.
     """
 
     id: str
@@ -40,6 +42,22 @@ class Lesson(Record):
     by_model: bool = False
     briefed_at: datetime | None = None
     replaces: list[str] = []
+    check: LessonCheck | None = None
+    stops: int = 0
+    overrides: int = 0
+
+
+class CheckReplay(Record):
+    """What a check would have done to the `calls` of a lesson's history.
+
+    It would have stopped `stopped` of them, and `stops` quotes the latest.
+    """
+
+    lesson: Lesson
+    check: LessonCheck
+    calls: int
+    stopped: int
+    stops: list[Evidence]
 
 
 class BriefingItem(Record):
@@ -47,7 +65,16 @@ class BriefingItem(Record):
 
     id: str
     kind: Literal[
-        "rule", "fact", "decision", "precedent", "strategy", "promise", "child", "standing", "ask"
+        "rule",
+        "fact",
+        "decision",
+        "precedent",
+        "strategy",
+        "promise",
+        "child",
+        "standing",
+        "ask",
+        "handover",
     ]
     text: str
     evidence: list[Evidence] = []
@@ -81,6 +108,7 @@ class Repeats(Record):
     """How often a lesson had to be given again, out of the conversations in which it could be.
 
     `before` and `after` are each a pair of those counts, on either side of its first briefing.
+    `stops` counts the calls that its check stopped in the period.
     """
 
     lesson: Lesson
@@ -88,6 +116,7 @@ class Repeats(Record):
     before: tuple[int, int]
     after: tuple[int, int]
     trend: Trend
+    stops: int = 0
 
 
 class Digest(Record):

@@ -8,9 +8,18 @@ from datetime import datetime
 from affectgraph.model.events import Kind, Role
 from affectgraph.model.limits import well_formed
 from affectgraph.model.redaction import redact
-from affectgraph.model.text import without_advice
+from affectgraph.model.text import printable, without_advice
+from affectgraph.model.tool_calls import PLAN, is_shell
+from affectgraph.model.tool_output import STOPPED, telling_lines
 
-_FAILURE_EXCERPT, _OUTPUT_EXCERPT, _ROUTINE_EXCERPT = 800, 800, 160
+# How many characters of a tool call are kept.
+_OUTPUT_EXCERPT = 800
+_ROUTINE_EXCERPT = 160
+_TELLING_LINES = 6
+_LINE_START = 200
+_PLAN_START = 2000
+_TARGET_START = 2000
+_CHANGE_START = 600
 _NEAR, _MARGIN = 120, 8000
 _SPACE = re.compile(r"\s")
 
@@ -20,7 +29,8 @@ class Message:
     """One turn, before it is read and stored as an event.
 
     `routine` marks an agent's narration and tool chatter, which is stored but not encoded.
-    `knock_on` marks a tool call that failed only because another did.
+    `knock_on` marks a tool call that failed only because another did. `change` has the lines
+    that an edit added and removed.
 
     The last fields help an import to know a message again, and are not stored:
     - `former_ids` and `former_scenario` are what an older loader called it;
@@ -53,6 +63,7 @@ class Message:
     branch: str | None = None
     client: str | None = None
     target: str | None = None
+    change: str = ""
     former_ids: tuple[str, ...] = ()
     former_scenario: str | None = None
     copied: bool = False
@@ -71,14 +82,37 @@ class Message:
         """
         text = without_advice(well_formed(self.text))
         if self.role == "tool":
-            size = _ROUTINE_EXCERPT if self.routine else _OUTPUT_EXCERPT
-            self.text = _excerpt(text, _FAILURE_EXCERPT if self.is_error else size)
+            self.text = self._kept_output(text)
         else:
             self.text = redact(text, question)
         self.title = self.title and redact(well_formed(self.title))[:500]
         self.name = self.name and redact(well_formed(self.name))[:200]
-        self.target = self.target and redact(well_formed(self.target[:4000]))[:300]
+        self.target = self.target and _start(self.target, _TARGET_START)
+        self.change = self.change and _start(self.change, _CHANGE_START)
         return self
+
+    def _kept_output(self, text: str) -> str:
+        """Cut a tool's output to its two ends, and the lines between that say how it went."""
+        if self.name == PLAN:
+            return _start(text, _PLAN_START)
+        if stop := re.search(STOPPED, text[:_OUTPUT_EXCERPT]) if self.is_error else None:
+            return stop[0]  # the rest quotes a rule, which the user may later erase
+        size = _ROUTINE_EXCERPT if self.routine and not self.is_error else _OUTPUT_EXCERPT
+        excerpt = printable(_excerpt(text, size))
+        may_tell = self.is_error or is_shell(self.name) or "pull_request" in (self.name or "")
+        if len(text) <= size or not may_tell or "PRIVATE KEY" in text:
+            return excerpt
+        lines = (redact(line) for line in telling_lines(text)[:_TELLING_LINES])
+        lost = "\n".join(line[:_LINE_START] for line in lines if line not in excerpt)
+        head, cut, tail = excerpt.partition(" … ")
+        return f"{head} …\n{lost}\n… {tail}" if lost and cut else excerpt
+
+
+def _start(text: str, size: int) -> str:
+    """Keep a text's start. Redaction comes first, so that the cut cannot hide a secret."""
+    margin = _MARGIN if "PRIVATE KEY" in text else _NEAR
+    head = text[: size + margin] + _SPACE.split(text[size + margin :][:_MARGIN], 1)[0]
+    return redact(well_formed(head))[:size]
 
 
 def _excerpt(text: str, size: int) -> str:

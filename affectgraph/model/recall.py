@@ -25,6 +25,8 @@ class Intent(Record):
     The domain, project, client and file always filter, as does `exclude`. `overview` says that it
     asks how things went as a whole, which `digest` answers. With no `project`, `within` may list
     the stored names of the only projects to search, where "" stands for having none.
+    `literals` are first looked for word for word. A query that `is_pasted` holds nothing else.
+    `handover` says that it asks where the work was left.
     """
 
     topic: str = ""
@@ -48,19 +50,23 @@ class Intent(Record):
     exclude: tuple[str, ...] = ()
     overview: bool = False
     within: tuple[str, ...] | None = None
+    literals: tuple[str, ...] = ()
+    is_pasted: bool = False
+    handover: bool = False
 
     def describe(self) -> str:
         """Say in one line what is searched for."""
         parts = {
             "feeling": " → ".join("/".join(stage) for stage in self.arc),
             "not": ", ".join(self.avoid),
-            "topic": self.topic,
+            "topic": "" if self.is_pasted else self.topic,
+            "word for word": " | ".join(self.literals),
             "outcome": {True: "solved", False: "unsolved", None: ""}[self.solved],
             "from": f"{self.since:%Y-%m-%d}" if self.since else "",
             "before": f"{self.until:%Y-%m-%d}" if self.until else "",
             "order": self.order or "",
             "shows": (self.shows or "").replace("_", " "),
-            "part": "the sequel" if self.sequel else "",
+            "part": "the sequel" if self.sequel else "the hand-over" if self.handover else "",
             **{name: getattr(self, name) for name in ("domain", "project", "client", "file")},
         }
         return "; ".join(f"{k}: {v}" for k, v in parts.items() if v) or "the most recent"

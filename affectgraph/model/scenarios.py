@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from pydantic import AliasChoices, Field
 
 from affectgraph.errors import NotFoundError
+from affectgraph.model.activity import Activity
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import LABELS, Label, Spoken
 from affectgraph.model.signals import StoredRules
 
-DERIVED = 6
+DERIVED = 7
 """The version of all that derives and redacts: the rules, the patterns and the built-in models.
 
 Raise it with any change to those. Every memory then brings itself up to date.
@@ -233,6 +234,7 @@ class StoredScenario(Scenario):
     `fixed` names the fields that inference must leave alone, and `corrected` those that only
     another correction may change. `touched_at` is the time of its latest event of any kind, and is
     missing in format 1. `keywords` are of the user's first real message, and `files` of tool calls.
+    `given_branch` is the branch that the source last named. A command may have left it since.
 
     `temporary_at` is set while it holds a temporary belief. `cites` names the other scenarios
     that its beliefs or its note draw on, and `traits` those behind each of its trait candidates.
@@ -244,11 +246,13 @@ class StoredScenario(Scenario):
 
     tally: Tally = Tally()
     streaks: Streaks = Streaks()
+    activity: Activity = Activity()
     last_emotion: LastEmotion | None = Field(None, validation_alias=_was("last_emotion", "left"))
     fixed: tuple[str, ...] = Field((), validation_alias=_was("fixed", "settled"))
     corrected: tuple[str, ...] = ()
     touched_at: datetime | None = None
     last_reply: str = ""
+    given_branch: str = ""
     keywords: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     pending: int = 0

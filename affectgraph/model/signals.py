@@ -15,7 +15,13 @@ Dimension = Literal["trust", "satisfaction", "patience", "expectation"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
 # These shape answers and upkeep, and nothing that is stored, so they follow the settings at once.
-ADVISING = ("low_trust", "low_patience", "low_satisfaction", "family_half_life_hours")
+ADVISING = (
+    "low_trust",
+    "verify_trust",
+    "low_patience",
+    "low_satisfaction",
+    "family_half_life_hours",
+)
 _NOT_DERIVING = (*ADVISING, "cold_days", "strongly_felt")
 
 
@@ -61,6 +67,7 @@ class Rules(_Strict):
 
     # Recovery
     low_trust: Unit = 0.3
+    verify_trust: Unit = 0.5
     low_patience: Unit = 0.2
     low_satisfaction: Unit = 0.3
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
+from affectgraph.model.activity import LessonCheck
 from affectgraph.model.base import Record
 
 LessonKind = Literal["rule", "fact"]
@@ -49,6 +50,7 @@ class Teaching(Record):
 
     One from a note has the user's sentence as its `text`, and the note's as `worded`. It may name
     the lesson that it repeats as its `lesson_id`, and one that it `replaces`.
+    Only a `call` has a `check`.
     """
 
     id: str = ""
@@ -73,6 +75,7 @@ class Teaching(Record):
     worded: str = ""
     replaces: str = ""
     is_general: bool = False
+    check: LessonCheck | None = None
 
     @property
     def says(self) -> str:

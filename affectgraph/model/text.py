@@ -63,6 +63,12 @@ def without_advice(text: str) -> str:
     return _ADVICE.sub("", text).strip() if ADVICE_OPEN in text else text
 
 
+def advice_block(line: str, *, quotes_data: bool = False) -> str:
+    """Wrap one line for an agent, so that `without_advice` knows it again."""
+    notice = [DATA_NOTICE] if quotes_data else []
+    return "\n".join([ADVICE_OPEN, *notice, f"- {line}", ADVICE_CLOSE])
+
+
 def visible(text: str) -> str:
     """Remove the characters that show as nothing."""
     return text if text.isascii() else _HIDDEN.sub("", text)
@@ -83,6 +89,13 @@ def quote(text: str, length: int = 160) -> str:
     """Return the start of a text, on one line."""
     line = " ".join(text[: length * 8].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def quote_ends(text: str, length: int) -> str:
+    """Return a text on one line, with its middle left out if it is too long."""
+    line = " ".join(text.split())
+    head = length * 3 // 5
+    return line if len(line) <= length else f"{line[:head]} … {line[head - length + 3 :]}"
 
 
 def counted(number: int, noun: str) -> str:

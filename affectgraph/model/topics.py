@@ -12,14 +12,17 @@ from affectgraph.model.scenarios import Ending, LastEmotion
 class Fix(Record):
     """What the agent changed or explained just before things went right.
 
-    `target` is the file that it changed, or the command that it ran or gave. Where a note gave the
-    fix, `verified` says whether the user or a check bore it out, or it was only proposed.
+    `target` is the file that it changed, or the command that it ran or gave, and `change` has some
+    lines of the edit. It is `verified` if the user's word bore it out, or a check passed after the
+    edit. Else it was only proposed. A fix `is_noted` if a note worded it.
     """
 
     text: str
     event_id: str
     target: str | None = None
-    verified: bool | None = None
+    verified: bool = False
+    change: str = ""
+    is_noted: bool = False
 
 
 class Topic(Record):
@@ -52,13 +55,18 @@ def texts_to_find(title: str, summary: str, cues: Sequence[str]) -> list[str]:
 
 
 class Trouble(Record):
-    """One run of things going wrong: its worst gap, how bad it was, and the latest attempt."""
+    """One run of things going wrong: its worst gap, how bad it was, and the latest attempt.
+
+    That `is_applied` once an edit has stood, and `is_checked` once it is verified.
+    """
 
     gap: Gap
     worst: float = 0
     pain: float = 0
     attempt: Fix | None = None
     attempt_worth: int = 0
+    is_applied: bool = False
+    is_checked: bool = False
 
 
 class StoredTopic(Topic):

@@ -9,7 +9,7 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import Act, Event
 from affectgraph.model.text import quote, quoted, short_path
 from affectgraph.understand.prose import own_words
-from affectgraph.understand.replies import read_tool_use
+from affectgraph.understand.tool_use import read_tool_use
 
 # How many characters are shown at full size.
 _TYPED = 700
@@ -96,15 +96,20 @@ def _lines(exchange: Sequence[Turn], scale: float, moves: Collection[int]) -> It
             last["stop"] = number, event
         elif tool is None:
             last[str(event.role)] = number, event
-        elif event.is_error or tool.is_check:
-            last["failed" if event.is_error else "passed"] = number, event
-        elif tool.changed_file:
-            changed[short_path(tool.changed_file)] = None
+        elif tool.is_plan:
+            last["plan"] = number, event
+        elif tool.failed or tool.is_check:
+            kind = "failed" if tool.failed else "passed" if tool.verifier else "ran"
+            last[kind] = number, event
+        else:
+            changed |= dict.fromkeys(map(short_path, tool.changed_files))
     for what, (number, event) in sorted(last.items(), key=lambda item: item[1][0]):
         if what == "user":
             yield f"[{number}] user: {_message(event.text, scale)}"
         elif what == "assistant":
             yield f"[{number}] agent: {_ends(event.text, int(_REPLY * scale), 0.4)}"
+        elif what == "plan":
+            yield f"[{number}] approved plan: {quoted(event.text, int(_REPLY * scale))}"
         elif what == "move":
             yield f"[{number}] another project, so a new topic: {quoted(event.text, 40)}"
         elif what == "stop":

@@ -29,7 +29,7 @@ from affectgraph.notes.lesson_gate import SURE, LessonGate, foreign_literal
 from affectgraph.notes.task import Setting
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.prose import sentences
-from affectgraph.understand.replies import read_tool_use
+from affectgraph.understand.tool_use import read_tool_use
 from affectgraph.understand.when import due_date
 
 _Claim = TypeVar("_Claim", bound=Record)
@@ -269,7 +269,8 @@ def _own_text(claim: Record) -> str:
 def _shows_success(event: Event) -> bool:
     """Return whether an event is a check that passed, or a message in which the user approves."""
     if event.role == "tool":
-        return not event.is_error and read_tool_use(event).is_check
+        tool = read_tool_use(event)
+        return bool(tool.verifier) and not tool.failed
     reading = event.reading
     if reading is None or reading.does("correction"):
         return False

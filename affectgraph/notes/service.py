@@ -1,7 +1,8 @@
 """One user's `reflection` and `reflect`."""
 
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -11,7 +12,6 @@ from affectgraph.errors import InvalidInputError, NotFoundError
 from affectgraph.graph import bundles, notes
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
-from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import Lessons
 from affectgraph.loaders.projects import KnownProjects, is_opted_out, opted_out_notice
 from affectgraph.model.annotations import AnnotatedEvent
@@ -47,7 +47,14 @@ _AUDITED_CLAIMS = 20
 class Notes:
     """Gives out tasks for a model, and stores what is sound of its answers."""
 
-    def __init__(self, writes: Writes, views: Views, lessons: Lessons) -> None:
+    def __init__(
+        self,
+        writes: Writes,
+        views: Views,
+        lessons: Lessons,
+        changing_rules: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._changing_rules = changing_rules
         self.writes = writes
         self._views = views
         self._lessons = lessons
@@ -156,8 +163,7 @@ class Notes:
         note = proposed and gate.check(proposed, by)
         result = Reflected(scenario_id=scenario_id, kept=gate.kept, refused=gate.refused)
         cost = 0 if is_paid else task_for(setting).tokens + count_tokens(str(answer))
-        store = self.writes.store
-        with HookFiles(store.database.home, store.user).withdrawing():  # it may replace a rule
+        with self._changing_rules():  # it may replace one
             self.writes.transact([], partial(self._store, setting, note, result, cost))
         return result
 

@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from affectgraph.affect.boundaries import touches
 from affectgraph.graph.reads import View
+from affectgraph.model.activity import Handover, KnownError
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import Expectation
 from affectgraph.model.lessons import Lesson, Work
-from affectgraph.model.recall import Hit, Neighbour
+from affectgraph.model.recall import Evidence, Hit, Neighbour
 from affectgraph.model.results import Cause, Precedent
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.standings import Sign
@@ -31,6 +32,12 @@ _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
     Work: lambda work: [work.title, work.trouble, work.fix],
     Lesson: lambda lesson: [lesson.text],
     Teaching: lambda decision: [decision.text],
+    Evidence: lambda evidence: [evidence.quote],
+    KnownError: lambda known: [known.error, known.failed, known.worked],
+    Handover: lambda h: [
+        *(h.title, h.branch, h.goal, h.request, h.answer, *h.open),
+        *(commit.subject for commit in h.commits),
+    ],
     Cause: lambda cause: [cause.quote],
     Sign: lambda sign: [sign.quote],
     Expectation: lambda expectation: [expectation.promise],
@@ -72,7 +79,7 @@ def _trimmed(view: View, hit: Hit) -> Hit:
         "evidence": evidence,
         "led_in": within_boundaries(view, hit.led_in),
         "came_after": within_boundaries(view, hit.came_after),
-        "fix": None if hit.fix and touches(closed, hit.fix.text) else hit.fix,
+        "fix": None if hit.fix and touches(closed, hit.fix.text, hit.fix.change) else hit.fix,
         "via": [] if touches(closed, *(edge.reason for edge in hit.via)) else hit.via,
     }
     return hit.model_copy(update=parts)

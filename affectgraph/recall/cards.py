@@ -28,5 +28,5 @@ def card_of(hit: Hit) -> dict[str, Any]:
         "continues": [one.scenario_id for one in earlier],
     }
     if hit.fix:
-        card["proposed_fix" if hit.fix.verified is False else "fix"] = quote(hit.fix.text, 200)
+        card["fix" if hit.fix.verified else "proposed_fix"] = quote(hit.fix.text, 200)
     return {name: value for name, value in card.items() if value}

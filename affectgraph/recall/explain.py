@@ -1,6 +1,7 @@
 """Turn ranked scenarios into hits, with their paths and evidence."""
 
 import re
+from collections.abc import Mapping
 
 from affectgraph.affect.appraisal import present_reading
 from affectgraph.graph import search
@@ -8,6 +9,7 @@ from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Event
 from affectgraph.model.recall import Evidence, Hit, Intent, PathStep
 from affectgraph.model.text import quote
+from affectgraph.recall.fixes import Found
 from affectgraph.recall.labels import arc_weights, labels_of
 from affectgraph.recall.ranking import Ranked
 from affectgraph.understand.cues import SWEARS
@@ -17,16 +19,39 @@ from affectgraph.understand.replies import read_reply
 _QUOTE = 200
 
 
-def explain(reads: Reads, ranked: list[Ranked], intent: Intent) -> list[Hit]:
-    """Return a hit for each ranked scenario that still exists."""
+def explain(
+    reads: Reads,
+    ranked: list[Ranked],
+    intent: Intent,
+    quoted: Mapping[str, Evidence],
+    fixes: Mapping[str, Found | None],
+) -> list[Hit]:
+    """Return a hit for each ranked scenario that still exists.
+
+    By scenario, `quoted` has where it holds a literal, and `fixes` what was read from its calls.
+    """
     if not ranked:
         return []
     shown = search.details(reads, {r.scenario_id: (r.positions, r.ends) for r in ranked})
     wanted = labels_of(arc_weights(intent), 0.4)
-    return [_hit(r, shown[r.scenario_id], wanted, intent) for r in ranked if r.scenario_id in shown]
+    hits = []
+    for one in (one for one in ranked if one.scenario_id in shown):
+        name = one.scenario_id
+        hit = _hit(one, shown[name], wanted, intent, fixes)
+        if name in quoted:
+            others = [item for item in hit.evidence if item.event_id != quoted[name].event_id]
+            hit = hit.model_copy(update={"evidence": [quoted[name], *others]})
+        hits.append(hit)
+    return hits
 
 
-def _hit(ranked: Ranked, shown: search.HitDetails, wanted: list[str], intent: Intent) -> Hit:
+def _hit(
+    ranked: Ranked,
+    shown: search.HitDetails,
+    wanted: list[str],
+    intent: Intent,
+    fixes: Mapping[str, Found | None],
+) -> Hit:
     """Build one hit. Of a scenario that moved between projects, show only the matching part."""
     scenario = shown.scenario
     first = ranked.positions[0]
@@ -51,10 +76,22 @@ def _hit(ranked: Ranked, shown: search.HitDetails, wanted: list[str], intent: In
     topics = [t for t in shown.topics if t.project == moved_to]
     fixed = [t for t in topics if t.fix and (t is topic or intent.shows == "fix")]
     fixing = min(fixed, key=lambda t: (t.last < first, abs(t.first - first)), default=None)
-    if fixing and fixing.fix and (intent.shows == "fix" or (intent.sequel and intent.solved)):
-        fix = {"event_id": fixing.fix.event_id, "quote": fixing.fix.text, "role": "assistant"}
-        said = {"at": fixing.ended_at, "before": fixing.gap and fixing.gap.reality}
-        evidence.insert(0, Evidence.model_validate(fix | said | {"scenario_id": scenario.id}))
+    fix = fixing and fixing.fix
+    if scenario.id in fixes:  # a topic's own fix may be of another problem
+        applied = fixes[scenario.id]
+        fix = applied and applied.fix
+        evidence = [] if applied else evidence
+    if fix and (intent.shows == "fix" or (intent.sequel and intent.solved)):
+        where = fixing if fixing and fix is fixing.fix else None
+        told = Evidence(
+            scenario_id=scenario.id,
+            event_id=fix.event_id,
+            at=where.ended_at if where else next((e.at for e in events), scenario.last_at),
+            role="assistant",
+            quote=fix.text,
+            before=where and where.gap and where.gap.reality,
+        )
+        evidence.insert(0, told)
     solved = scenario.ending == "resolved" or shown.solved_next
     return Hit(
         scenario_id=scenario.id,
@@ -78,7 +115,7 @@ def _hit(ranked: Ranked, shown: search.HitDetails, wanted: list[str], intent: In
         project=moved_to or scenario.project,
         topic=topic and topic.title,
         summary=(topic and topic.summary) or None,
-        fix=fixing and fixing.fix,
+        fix=fix,
         via=ranked.via.edges if ranked.via else [],
     )
 

@@ -1,11 +1,11 @@
 """Search for the scenarios that answer an intent, and for earlier cases of a problem."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from affectgraph.graph import search
+from affectgraph.graph import activity, search
 from affectgraph.graph.reads import View
 from affectgraph.loaders.projects import KnownProjects, project_named
 from affectgraph.model.recall import Hit, Intent
@@ -15,14 +15,20 @@ from affectgraph.model.text import generic_terms, quote, terms, words_of
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.recall.candidates import Candidates, Walked, fetch, walk
 from affectgraph.recall.explain import explain
+from affectgraph.recall.fixes import Found, applied_fixes
+from affectgraph.recall.literal import Occurrence, occurrences
 from affectgraph.recall.ranking import Ranked, Ranking, Scorer
-from affectgraph.understand.protocols import Encoder, check_encoder, encode_query
+from affectgraph.understand.literals import is_number
+from affectgraph.understand.protocols import Encoder, check_encoder, encode, encode_query
 
 MIN_SCORE = 0.1
 # A best hot hit with less confidence than this sends the search to the cold scenarios too.
 _FITS = 0.5
 _WALK_STARTS = 10
 _SPARE_HITS = 10  # to take the place of those that a boundary hides
+_LITERAL = 0.95
+_NOT_LITERAL = 0.3  # of its score, for a hit that lacks the words of a paste
+_READ_FOR_A_FIX = 6
 _SAME_PROBLEM = 0.45
 _BEYOND_DOUBT = 0.7
 _FIX_BONUS = 0.1
@@ -106,12 +112,62 @@ class Search:
         )
         most = limit + _SPARE_HITS if persona.boundaries else limit
         vector = self.vector(view, intent.topic)
+        seeks_fix = intent.shows == "fix"
+        most = max(most, _READ_FOR_A_FIX) if seeks_fix else most
         ranked = [] if cold and persona.cold else self._rank(view, intent, vector, most, cold=False)
         if persona.cold and not (ranked and ranked[0].score >= max(min_score, _FITS)):
             ranked = self._rank(view, intent, vector, most, cold=True)
-        hits = explain(view.reads, [one for one in ranked if one.score >= min_score], intent)
+        quoted = occurrences(view, intent.literals) if intent.literals else {}
+        if quoted or (intent.is_pasted and intent.literals):
+            ranked = self._literal_first(view, intent, vector, ranked, quoted)[:most]
+        fixes = {}
+        if seeks_fix and vector is not None:
+            fixes = self._fixes(view, intent.topic, vector, ranked)
+        kept = [one for one in _fixed_first(ranked, fixes) if one.score >= min_score]
+        shown = {name: one.evidence for name, one in quoted.items()}
+        hits = explain(view.reads, kept, intent, shown, fixes)
         hits = [hit for hit in hits if is_within(hit.project, intent.within)]
         return within_boundaries(view, hits)[:limit]
+
+    def _literal_first(
+        self,
+        view: View,
+        intent: Intent,
+        vector: Array | None,
+        ranked: list[Ranked],
+        quoted: Mapping[str, Occurrence],
+    ) -> list[Ranked]:
+        """Put the scenarios that hold the literals first. A paste seldom means any other."""
+        found = (
+            fetch(view, intent, vector, len(quoted), cold=False, ids=list(quoted)) if quoted else []
+        )
+        first = []
+        if found:
+            candidates = Candidates(found, intent, vector, view.persona.segments)
+            holding = Ranking(candidates, intent, Walked(), self.scorer).best(len(found))
+            holding.sort(key=lambda one: -quoted[one.scenario_id].length)
+            for place, one in enumerate(holding):
+                sure = _LITERAL if intent.is_pasted or len(holding) == 1 else _LITERAL / (place + 1)
+                first.append(one._replace(score=sure, positions=[quoted[one.scenario_id].position]))
+        share = 0 if is_number(intent.topic) else _NOT_LITERAL if intent.is_pasted else 1
+        most = first[-1].score if first else 1
+        others = (one for one in ranked if one.scenario_id not in quoted)
+        return first + [one._replace(score=min(most, share * one.score)) for one in others]
+
+    def _fixes(
+        self, view: View, topic: str, vector: Array, ranked: Sequence[Ranked]
+    ) -> dict[str, Found | None]:
+        """Read the likeliest scenarios for the change that was applied."""
+        priors = {one.scenario_id: one.score for one in ranked[:_READ_FOR_A_FIX]}
+
+        def nearness(texts: list[str]) -> Array:
+            vectors = encode(self._encoder, texts)
+            cosines: Array = vectors @ vector / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9)
+            return cosines
+
+        return applied_fixes(
+            dict(activity.turns(view.reads, list(priors))), topic, priors, nearness
+        )
 
     def _rank(
         self, view: View, intent: Intent, vector: Array | None, limit: int, *, cold: bool
@@ -130,6 +186,22 @@ class Search:
         if walked.arcs or walked.paths:
             ranking = Ranking(candidates, intent, walked, self.scorer)
         return ranking.best(limit)
+
+
+def _fixed_first(ranked: list[Ranked], fixes: Mapping[str, Found | None]) -> list[Ranked]:
+    """Put the scenarios in which a fix was found first, the best fitting ahead, each at its fix."""
+    found = {name: one for name, one in fixes.items() if one}
+    ordered = sorted(
+        ranked, key=lambda r: -found[r.scenario_id].score if r.scenario_id in found else 0
+    )
+    result: list[Ranked] = []
+    for one, in_its_place in zip(ordered, ranked, strict=True):
+        if fix := found.get(one.scenario_id):
+            one = one._replace(positions=[fix.event.position])
+        result.append(
+            one._replace(score=max(in_its_place.score, MIN_SCORE if fix and not result else 0))
+        )
+    return result
 
 
 def same_problems(

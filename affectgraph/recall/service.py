@@ -25,6 +25,7 @@ from affectgraph.model.scenarios import StoredPersona
 from affectgraph.recall.search import MIN_SCORE, Search
 from affectgraph.settings import Settings
 from affectgraph.understand.intent import MAX_PARSED_QUERY, parse_query
+from affectgraph.understand.literals import is_pasted, literals_in
 from affectgraph.understand.names import client_in, file_in, projects_in
 from affectgraph.understand.phrases import find_phrases
 from affectgraph.understand.protocols import QueryReader, Reader, Utterance
@@ -54,13 +55,15 @@ class Recall:
         given = {name: value for name, value in parts.items() if value is not None}
         for name in given.keys() & _TIMES:
             given[name] = check_time(given[name], name, settings.zone_of_bare_times)
-        query, names = self._take_names(query) if len(query) <= MAX_PARSED_QUERY else (query, {})
+        is_worded = len(query) <= MAX_PARSED_QUERY and not is_pasted(query)
+        literals = literals_in(query)
+        query, names = self._take_names(query) if is_worded else (query, {})
         intent = parse_query(query, now.astimezone(settings.zone), bool(names))
-        intent = intent.model_copy(update=names)
+        intent = intent.model_copy(update=names | ({"literals": literals} if names else {}))
         if "like" in given:
             like = Utterance(check_text(given["like"], "like", MAX_QUERY))
             intent = _feeling_like(intent, self._reader.read([like])[0].label)
-        elif not any(map(given.get, ("feeling", "arc", "topic"))):
+        elif not intent.is_pasted and not any(map(given.get, ("feeling", "arc", "topic"))):
             intent = self._query_reader.refine(query, intent)
         return intent.model_copy(update=_explicit_fields(given))
 
@@ -135,7 +138,7 @@ def _explicit_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     if since and until and since >= until:
         raise InvalidInputError("since must come before until.")
     if "topic" in given:
-        fields["topic"] = given["topic"]
+        fields |= {"topic": given["topic"], "literals": literals_in(str(given["topic"]))}
     if feeling or arc:
         stages = [(name,) for name in _feelings(arc or (), "arc")]
         fields["arc"] = tuple(stages or [_feelings(feeling or (), "feeling")])

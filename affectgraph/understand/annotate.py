@@ -14,10 +14,12 @@ from affectgraph.model.events import Event, Spoken
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
+from affectgraph.understand.tool_use import commit_message, read_tool_use
 
-VERSION = 2
+VERSION = 3
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
+_COMMIT_MESSAGE = 800
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
 
 
@@ -32,16 +34,17 @@ def annotate(
     is_reply = is_message and event.role == "assistant"
     may_promise = is_reply and not event.data.get("routine")
     states_a_fix = event.kind == "transition" and words_of(event.text)
+    tool = read_tool_use(event) if event.role == "tool" else ToolUse()
     return Annotation(
         producer=producer,
-        terms=terms_of(event),
+        terms=terms_of(event, tool),
         excerpt=quote(event.text, EXCERPT_LENGTH),
         title=prose.best_title(event) if is_message or event.role == "user" else Title(),
         files=tuple(map(short_path, prose.FILE_NAME.findall(event.target or ""))),
         speech=cues.read_speech(event.text, signs) if event.role == "user" else Speech(),
         reply=replies.read_reply(event.text) if is_reply else None,
         promise=replies.promise_in(event.text, event.at) if may_promise else None,
-        tool=replies.read_tool_use(event) if event.role == "tool" else ToolUse(),
+        tool=tool,
         attempt=replies.as_attempt(event.text, _STATED_FIX_WORTH) if states_a_fix else None,
         teachings=list(teachings),
     )
@@ -50,15 +53,20 @@ def annotate(
 def restored(event: Event, stored: StoredAnnotation) -> Annotation:
     """Return an event's annotation from its stored form."""
     annotation = Annotation.model_validate_json(stored.text)
-    return annotation.model_copy(update={"producer": stored.producer, "terms": terms_of(event)})
+    tool = read_tool_use(event) if event.role == "tool" else ToolUse()
+    remade = {"producer": stored.producer, "terms": terms_of(event, tool), "tool": tool}
+    return annotation.model_copy(update=remade)
 
 
-def terms_of(event: Event) -> list[str]:
+def terms_of(event: Event, tool: ToolUse | None = None) -> list[str]:
     """Return the keywords under which recall finds an event."""
     if event.kind == "observation":  # it may be private, so recall must never quote it
         return []
+    if tool and tool.commit:
+        return terms(f"{tool.commit.hash} {commit_message(tool.command)[:_COMMIT_MESSAGE]}")
     if event.role == "tool":
-        return terms(event.text) if event.is_error or not event.data.get("routine") else []
+        tells = event.is_error or (tool and (tool.failed or tool.pull_request))
+        return terms(event.text) if tells or not event.data.get("routine") else []
     if event.role == "user":
         return terms(f"{event.name or ''} {event.text}")
     return terms(event.text[: 1500 if event.data.get("routine") else 20_000])

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, takewhile
 
+from affectgraph.actions.checks import allowed_in
 from affectgraph.model.annotations import BoundaryRequest, Delivery, Opening, Speech
 from affectgraph.model.beliefs import Band, Boundary, BoundaryKind
 from affectgraph.model.events import Spoken
@@ -59,6 +60,12 @@ _CRISIS = cue(
     r"|don'?t want to be here any ?more|better off without me",
     "自[杀殺残殘]|不想活|活不下去|[结結]束生命|[轻輕]生",
 )
+LEFT_OFF = cue(
+    r"(?:where|what) (?:did|had|have|were|was) (?:i|we) (?:last )?(?:leave off|left off|stop|get to|"
+    r"got to|up to|in the middle of)|where (?:were we|was i)|where (?:i|we|you) (?:left off|stopped)",
+    "(?:做|[进進]行|弄)到哪[儿兒里裡]?了?|(?:接[着著]|[继繼][续續])上[次回]",
+)
+_GO_ON = cue("continue|resume|carry on|keep going|go on", "[继繼][续續]")
 _REFERS_BACK = cue(
     r"still|again|it|that|this|these|those|they|same|update|yet|earlier|back",
     "[还還又它]|[这這那][个個]|[刚剛]才|之前|[继繼][续續]",
@@ -303,6 +310,7 @@ def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
         delivery=delivery_in(text),
         signs=frozenset(shown_by(start, signs)),
         boundaries=tuple(boundary_requests(typed)),
+        allows=allowed_in(start),
     )
 
 
@@ -362,6 +370,11 @@ def delivery_in(text: str) -> Delivery | None:
 def opening_of(text: str) -> Opening:
     """Read what the start of a message says about the conversation that it belongs to."""
     return Opening(frozenset(words_of(text[:600])), bool(_REFERS_BACK.search(text[:200])))
+
+
+def takes_work_up(text: str, *, is_first: bool) -> bool:
+    """Return whether a message asks where the work was left, or as the first only says to go on."""
+    return bool(LEFT_OFF.search(text[:_START])) or (is_first and _says_little_but(_GO_ON, text, 2))
 
 
 def clauses(text: str) -> list[str]:

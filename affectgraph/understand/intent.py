@@ -10,6 +10,8 @@ from affectgraph.model.events import PLACES
 from affectgraph.model.recall import Intent, Order
 from affectgraph.model.scenarios import Highlight
 from affectgraph.model.text import HAN, terms
+from affectgraph.understand.cues import LEFT_OFF
+from affectgraph.understand.literals import is_pasted, literals_in
 from affectgraph.understand.phrases import Phrase, find_phrases
 from affectgraph.understand.prose import FILE_NAME
 from affectgraph.understand.when import Window, find_window
@@ -47,9 +49,12 @@ _SEQUEL = _words(
 _AT_LAST = _words("finally|eventually|at last|in the end", "[终終][于於]|[总總]算|最[终終]")
 _SHOWS: dict[Highlight | Literal["fix"], re.Pattern[str]] = {
     "fix": _words(
-        r"how (?:did|was) (?:we|i|you|it|the agent) (?:\w+ )?(?:fix|solve|resolve|get past)(?:e?d)?"
+        r"how(?: did| was|'d) (?:we|i|you|it|that|the agent) (?:\w+ ){0,2}(?:fix|solve|resolve|get past"
+        r"|deal with|handle|address|stop|get (?:a?round|rid of)|sort out|work around)(?:e?d)?"
+        r"|how did (?:we|you)(?! feel| go\b| do\b| end)"
+        r"|what did (?:we|i|you) (?:do|change)(?: to (?:fix|solve|stop)| about| when)"
         r"|what (?:\w+ )?(?:fixed|solved|was the (?:fix|solution)(?: for| to)?)",
-        "(?:怎[么麼]|如何)(?:解[决決]|修好|修[复復])的?",
+        "(?:怎[么麼]|如何)(?:解[决決]|修好?|修[复復正]|[处處]理|改)的?",
     ),
     "false_claim": _words(
         r"(?:claim|said|say|told me|tell me|insist|declar|report)\w* (?:\w+ ){0,3}(?:was |were |had )?"
@@ -196,15 +201,23 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
     `now` is in the user's zone. `filtered` says that a name has been taken from the text.
     """
     query = _Query(text)
-    if len(query.text) > MAX_PARSED_QUERY:
-        return Intent(topic=query.text)
+    asked = _SHOWS["fix"].search(query.lower[:MAX_PARSED_QUERY])
+    rest = text[asked.end() :].strip(" ?？:：") if asked and not asked.start() else text
+    if len(query.text) > MAX_PARSED_QUERY or is_pasted(rest):
+        topic = " ".join(rest.split())
+        shown = "fix" if asked and rest != text else None
+        return Intent.model_validate(
+            {"topic": topic, "literals": literals_in(rest), "is_pasted": True, "shows": shown}
+        )
+    handover = query.take(LEFT_OFF)
     # No part of a file's name is a feeling or a date.
     query.lower = FILE_NAME.sub(lambda name: "x" * len(name[0]), query.lower)
     window = _take_window(query, now)
-    rest = " ".join(re.findall(r"\w+", query.lower))
-    of_a_period = (window or re.search("week|month", rest)) and _OF_A_PERIOD.fullmatch(rest)
+    left = " ".join(re.findall(r"\w+", query.lower))
+    of_a_period = (window or re.search("week|month", left)) and _OF_A_PERIOD.fullmatch(left)
     like_now = query.take(_LIKE_NOW)
     order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
+    order = order or ("latest" if handover else None)
     shows = next((name for name, pattern in _SHOWS.items() if query.take(pattern)), None)
     at_last = _AT_LAST.search(query.whole)
     solved = True if _SOLVED.search(query.lower) else None
@@ -246,6 +259,8 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
         like_now=like_now,
         sequel=sequel,
         shows=shows,
+        literals=literals_in(rest),
+        handover=handover,
         eventful=bool(_HOW_IT_WENT.search(query.whole)),
         overview=bool(of_a_period or _OVERVIEW.search(query.whole)),
     )

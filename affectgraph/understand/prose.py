@@ -10,6 +10,7 @@ from functools import lru_cache
 from affectgraph.model.annotations import Title
 from affectgraph.model.events import Event
 from affectgraph.model.text import count_words, generic_terms, has_chinese, quote, words_of
+from affectgraph.model.tool_calls import PLAN
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _LINK_OR_ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
@@ -255,7 +256,9 @@ def best_title(event: Event) -> Title:
 
 def _title_candidates(event: Event) -> Iterator[Title]:
     """Yield titles from commit subjects, the agent's plan, or the user's first sentences."""
-    if event.role == "tool":
+    if event.name == PLAN:
+        yield _as_title(plan_heading(event.text), 2)
+    elif event.role == "tool":
         subjects = [] if event.is_error else _COMMIT.findall(event.target or "")
         yield from (_as_title(s, -2 if _CHORE.search(s) else 1) for s in subjects)
     elif event.role == "assistant":
@@ -269,6 +272,11 @@ def _title_candidates(event: Event) -> Iterator[Title]:
             yield _as_title(sentence, -0.6 * place)
         yield from (_as_title(line, -1.5) for line in _ERROR_LINE.findall(text)[:1])
         yield Title(quote(own_words(text) or text, _TITLE_LENGTH), 0.01)
+
+
+def plan_heading(plan: str) -> str:
+    """Return a plan's first line, without its markup."""
+    return plan.lstrip().partition("\n")[0].lstrip("# ").removeprefix("Plan:").strip()
 
 
 def _as_title(sentence: str, bonus: float) -> Title:

@@ -3,8 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from affectgraph.model.annotations import EXCERPT_LENGTH, Attempt, Promise, Reply, ToolUse
-from affectgraph.model.events import Event
+from affectgraph.model.annotations import EXCERPT_LENGTH, Attempt, Promise, Reply
 from affectgraph.model.text import count_words, quote, words_of
 from affectgraph.understand.cues import cue, is_negated, is_question
 from affectgraph.understand.prose import sentences
@@ -85,12 +84,6 @@ _LEAD = re.compile(
     r"|i see|found it|got it|you're (?:absolutely )?right|好的|明白了?)\s*[-—–,:!，！]+\s*)+",
     re.IGNORECASE,
 )
-_CHECK_COMMAND = re.compile(
-    r"\b(?:pytest|jest|vitest|rspec|tox|mypy|tsc|ruff|eslint|golangci-lint|git commit|git push)\b"
-    r"|\b(?:go|cargo|npm|pnpm|yarn|bun|make|mise|mvn|gradle|dotnet|just)(?: run)? "
-    r"(?:test|lint|check|build|verify)"
-)
-_EDITING_TOOL = re.compile("edit|write|patch|replace|create_file", re.IGNORECASE)
 _CODE = re.compile(r"`([^`\n]+)`")
 _RUNNABLE = re.compile(r"[\w./-]+\.[a-z]{1,4}|(?!return|import)[a-z][\w-]* [\w ./=:@-]+")
 _LEAST_WORDS = 4
@@ -142,9 +135,3 @@ def as_attempt(sentence: str, worth: int) -> Attempt:
         names_a_cause=bool(_CAUSE.search(sentence)),
         target=next(runnable, None),
     )
-
-
-def read_tool_use(event: Event) -> ToolUse:
-    """Read from a tool's name and target whether it checked the work or changed a file."""
-    edits = _EDITING_TOOL.search(event.name or "") and not event.is_error
-    return ToolUse(bool(_CHECK_COMMAND.search(event.target or "")), event.target if edits else None)

@@ -35,6 +35,7 @@ from affectgraph.model.overlap import (
 from affectgraph.model.redaction import redact
 from affectgraph.model.results import Update
 from affectgraph.understand.cues import opening_of
+from affectgraph.write.completing import complete_calls
 from affectgraph.write.requests import HistoryTurn
 from affectgraph.write.spool import Spool
 from affectgraph.write.writer import Writer, new_scenario_id, scenario_to_join
@@ -200,6 +201,8 @@ class ImportRemarks:
         """The forgotten scenarios that have gone on since."""
         self.edited: dict[str, list[int | None]] = defaultdict(list)
         """The lines of each file that differ from the stored text."""
+        self.completed: dict[str, set[str]] = defaultdict(set)
+        """Each user's stored scenarios that gained facts, and must be derived again."""
         self.misfiled: dict[str, str] = {}
         """For each file, a wrong scenario that format 1 stored some of it under."""
 
@@ -262,6 +265,9 @@ class ImportDeduplicator:
         if conversation[0].by_content:
             return self._new_by_content(conversation, scenario, found)
         new = self._new_by_id(conversation, found)
+        known_calls = [m for m in conversation if m.target and _home(m, found) == scenario]
+        if not self._live and complete_calls(self._writes, scenario, known_calls, new):
+            self._remarks.completed[self._user].add(scenario)
         saved = specstory_title_id(scenario) in found.events or any(
             m.client == "specstory" for m in new
         )

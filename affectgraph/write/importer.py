@@ -22,6 +22,8 @@ from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.events import Event
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.results import ImportReport, Revivable, Skipped
+from affectgraph.model.text import counted
+from affectgraph.write.completing import derive_again
 from affectgraph.write.deduplication import ImportDeduplicator, ImportRemarks
 from affectgraph.write.jobs import Progress, quiet
 from affectgraph.write.spool import Spool
@@ -79,6 +81,11 @@ class Importer:
             self.progress("Reading files", len(sources), len(sources))
             self._keep_new(spool)
             self._store(spool)
+        for user, ids in self.remarks.completed.items():
+            derive_again(self.writes_for(user), ids, self.progress)
+            self.notes.append(
+                f"{counted(len(ids), 'stored conversation')} gained tool calls' facts"
+            )
         self.skipped += [skipped(*entry, error=False) for entry in self.remarks.forgotten]
         held_back = {path for path, _ in self.remarks.forgotten}
         if files := {digest(name) for name in whole if name not in held_back}:

@@ -208,7 +208,12 @@ def placed_teachings(
 
 def event_of(message: Message, at: datetime) -> Event:
     """Make the event that stores a message."""
-    data = {"line": message.line, "knock_on": message.knock_on, "routine": message.routine}
+    data: dict[str, Any] = {
+        "line": message.line,
+        "knock_on": message.knock_on,
+        "routine": message.routine,
+    }
+    data["change"] = message.change
     facts = {name: getattr(message, name) for name in _FACTS}
     return Event(at=at, data={key: value for key, value in data.items() if value}, **facts)
 

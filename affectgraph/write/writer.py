@@ -151,6 +151,8 @@ class Writer:
                 step.event, step.emotions, found, step.topic, ledger.persona.encoder
             )
             ledger.put_teachings(placed)
+        if scenario and scenario.activity.taught != step.scenario.activity.taught:
+            ledger.lessons_changed()
         ledger.count(**step.added)
         ledger.change_persona(type_domains=step.type_domains)
         self.opened += scenario is None
@@ -161,7 +163,8 @@ class Writer:
         self._link(step)
         spread = Spread()
         for fields in (entry for entry in step.log if entry["kind"] == "signal"):
-            spread = self._propagator.spread(scenario_id, event.at.timestamp())
+            own = "" if fields["domain"] == step.scenario.domain else fields["domain"]
+            spread = self._propagator.spread(scenario_id, event.at.timestamp(), own)
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
         if (step.scenario.temporary_at or step.speech.boundaries) and not self._is_replay:
             step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)

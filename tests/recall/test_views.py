@@ -91,11 +91,8 @@ def test_domains_can_be_listed_and_edited(memory):
     assert memory.open_scenario("b", type="audit", at=T).state.domain == "finance"
     memory.relate("coding", "ops", 0)
     found = {domain.name: domain for domain in memory.domains()}
-    assert (found["bees"].scenarios, found["bees"].related, found["coding"].related) == (
-        1,
-        {},
-        {"data": 0.5},
-    )
+    assert (found["bees"].scenarios, found["bees"].related) == (1, {})
+    assert found["coding"].related["data"] == 0.5 and "ops" not in found["coding"].related
     assert memory.open_scenario("s", domain="personal", at=T).state.domain == "personal"
     with pytest.raises(NotFoundError, match="no domain"):
         memory.state(domain="typo")

@@ -109,7 +109,8 @@ def plan(
         if caller.variables().get("AFFECTGRAPH_HOME"):  # a client may be started without it
             flags += ["--home", str(settings.home)]
         kept = hook_files.read(settings.home / _RECORD).get(client, ())
-        wish = ClientSetup(client, own_folders()[client], flags if connect else None, kept)
+        own = hook_files.HookFiles(settings.home, user or settings.user).folder
+        wish = ClientSetup(client, own_folders()[client], flags if connect else None, kept, own)
         files = CLIENTS[client].plan(wish)
         if connect or not _shares_skill(client, together):
             files.append(_skill(client, wanted=connect and notes))

@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +17,26 @@ from affectgraph.agents.clients.settings_files import (
     SettingsFile,
     TomlSettings,
 )
+from affectgraph.agents.thin.link import PACKAGE
 from affectgraph.caller import Json
 from affectgraph.errors import FormatError
 
 NAME = "affectgraph"
-_OUR_HOOK = re.compile(r"""affectgraph(?:\.exe)?['"]? hook\b""")
+_OUR_HOOK = re.compile(r"""affectgraph(?:\.exe)?['"]? hook\b|affectgraph[/\\]call_hook\.py""")
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 _GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
 _CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd")
+# The events around a tool call, and the tools that they are for.
+_CALL_EVENTS = {
+    "claude-code": ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    "codex": ("PreToolUse", "PostToolUse"),
+    "gemini-cli": ("BeforeTool", "AfterTool"),
+}
+_TOOLS = {
+    "claude-code": "Bash|Edit|MultiEdit|Write|NotebookEdit",
+    "codex": "Bash|apply_patch",
+    "gemini-cli": "run_shell_command|replace|write_file",
+}
 _HOOK_TIMEOUT = 10
 _CODEX_END_TIMEOUT = 3
 _POSIX_GUARD, _POWERSHELL_GUARD = " 2>/dev/null || true", "; exit 0"
@@ -32,12 +45,16 @@ _PLUGIN = Path(__file__).with_name("opencode.js")
 
 
 class ClientSetup(NamedTuple):
-    """What to make of one client. With `flags` None, it is disconnected."""
+    """What to make of one client. With `flags` None, it is disconnected.
+
+    `files` is the folder that the user's hooks keep their files in.
+    """
 
     client: str
     folder: Path
     flags: Sequence[str] | None
     kept: Collection[str] = ()
+    files: Path = Path()
 
     def command(self, *words: str) -> list[str]:
         """Return an affectgraph command. It names this Python, which a client's PATH may lack."""
@@ -47,6 +64,15 @@ class ClientSetup(NamedTuple):
     def hook(self) -> list[str]:
         """Return the hook's command."""
         return self.command("hook", "--client", self.client)
+
+    @property
+    def call_hook(self) -> list[str]:
+        """Return the command of the hook around each tool call, which must start quickly."""
+        parser = find_spec("tree_sitter")
+        packages = Path(str(parser and parser.origin)).parents[1]
+        paths = (Path(sys.executable), PACKAGE / "call_hook.py", packages, self.files)
+        python, script, packages_path, files = (path.as_posix() for path in paths)
+        return [python, "-I", "-S", script, packages_path, "--files", files, *(self.flags or ())]
 
     @property
     def server(self) -> Json:
@@ -94,7 +120,7 @@ def made_safe(wish: ClientSetup, hooks: SettingsFile) -> list[ClientFile]:
     for place in our_hooks(hooks):
         handler = hooks.get(*place)
         words = words_of(handler)
-        if words[:4] == wish.command()[:4] and handler["command"] == shlex.join(words):
+        if words[0] == wish.command()[0] and handler["command"] == shlex.join(words):
             hooks.put(place, handler | hook_fields(wish.client, words))
     if wish.client != "codex" or not hooks.changes:
         return [hooks]
@@ -141,7 +167,7 @@ def _set_hooks(
     for event, handler in wanted.items():
         file.get("hooks", event, 0)  # raises unless it is a list
         place = ("hooks", event, len(file.get("hooks", event) or ()))
-        file.put(place, {"hooks": [handler]} if grouped else handler)
+        file.put(place, group_of(wish.client, event, handler) if grouped else handler)
     return file
 
 
@@ -150,7 +176,14 @@ def hook_entries(
 ) -> Json:
     """Return our hook's entry for each event."""
     handler = {"type": "command", **hook_fields(wish.client, wish.hook), "timeout": timeout}
-    return dict.fromkeys(events, handler)
+    around_calls = handler | hook_fields(wish.client, wish.call_hook)
+    return dict.fromkeys(events, handler) | dict.fromkeys(_CALL_EVENTS[wish.client], around_calls)
+
+
+def group_of(client: str, event: str, handler: Json) -> Json:
+    """Return the group that holds our hook. One around tool calls is only for some tools."""
+    matcher = {"matcher": _TOOLS[client]} if event in _CALL_EVENTS.get(client, ()) else {}
+    return matcher | {"hooks": [handler]}
 
 
 def _claude_code(wish: ClientSetup) -> list[ClientFile]:
@@ -182,8 +215,8 @@ def _codex(wish: ClientSetup) -> list[ClientFile]:
     return [hooks, wish.set(config, ("mcp_servers", NAME), server)]
 
 
-def _codex_hooks(hooks: SettingsFile) -> dict[str, tuple[str, Json]]:
-    """Return each hook's event and handler, by the key under which Codex notes its trust."""
+def _codex_hooks(hooks: SettingsFile) -> dict[str, tuple[Json, Json]]:
+    """Return each hook's event and matcher, and its handler, by the key of Codex's trust in it."""
     moved = caller.variables().get("CODEX_HOME")
     path = hooks.path.parent.resolve() / hooks.path.name if moved else hooks.path
     places = {}
@@ -192,7 +225,9 @@ def _codex_hooks(hooks: SettingsFile) -> dict[str, tuple[str, Json]]:
         event = re.sub(r"\B(?=[A-Z])", "_", name).lower()
         for number in range(len(groups) if isinstance(groups, list) else 0):
             for place, handler in enumerate(hooks.get("hooks", name, number, "hooks") or ()):
-                places[f"{path}:{event}:{number}:{place}"] = event, handler
+                matcher = hooks.get("hooks", name, number, "matcher")
+                about = {"event_name": event} | ({"matcher": matcher} if matcher else {})
+                places[f"{path}:{event}:{number}:{place}"] = about, handler
     return places
 
 
@@ -207,8 +242,8 @@ def _update_codex_trust(config: SettingsFile, before: Json, after: Json) -> None
         for old, new in zip(theirs_before, theirs, strict=True)
     }
     for key in after.keys() - states.keys():
-        event, handler = after[key]
-        identity = {"event_name": event, "hooks": [handler | {"async": False}]}
+        about, handler = after[key]
+        identity = about | {"hooks": [handler | {"async": False}]}
         text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         states[key] = {"trusted_hash": f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"}
     for key in {**before, **after}:
@@ -240,6 +275,7 @@ def _opencode(wish: ClientSetup) -> list[ClientFile]:
     if plugin.old and plugin.old.partition("\n")[0] != source.partition("\n")[0]:
         raise plugin.fault("affectgraph did not write it")
     filled = source.replace("[/* hook */]", json.dumps(wish.hook))
+    filled = filled.replace("[/* call hook */]", json.dumps(wish.call_hook))
     plugin.text = None if wish.flags is None else filled
     if plugin.text != plugin.old:
         change = f"+ a plugin that runs {shlex.join(wish.hook)}" if plugin.text else "- all"

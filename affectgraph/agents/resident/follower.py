@@ -13,7 +13,6 @@ from pathlib import Path
 
 from affectgraph import caller, hook_files
 from affectgraph.agents.resident.memories import Memories
-from affectgraph.briefing.top_rules import TopRules
 from affectgraph.caller import Caller
 from affectgraph.errors import AffectGraphError, FormatError, InvalidInputError
 from affectgraph.graph.local.server import LocalServer
@@ -47,9 +46,7 @@ class TranscriptWatch:
         parts = parts_of(memory)
         self._database = parts.engine.database
         self._writes_for = parts.engine.writes_for
-        self._top_rules = TopRules(
-            parts.lessons, parts.views, parts.store.reads, files, self._store
-        )
+        self._cache = parts.hook_cache
         self._changed = threading.Condition()
         self._followed: dict[Path, float] = {}
         self._tails: dict[Path, Tail] = {}
@@ -114,7 +111,7 @@ class TranscriptWatch:
     def _catch_up(self) -> None:
         """Load the models if need be, read each followed transcript, and refresh the top rules."""
         if self._models_wanted and not self._is_up():
-            self._top_rules.refresh()  # for a hook that gives up on the models
+            self._cache.refresh()  # for a hook that gives up on the models
             load_all(self.memory)
             with self._changed:
                 self._models_loaded = True
@@ -137,7 +134,7 @@ class TranscriptWatch:
             raise faults[0]
         if self._rules_stale and self._database.is_connected():
             self._rules_stale = False  # a look with no cause would keep Neo4j from going idle
-            self._top_rules.refresh()
+            self._cache.refresh()
 
     def _resume_and_prune(self) -> None:
         """Follow the transcripts that an earlier resident left unread, and delete old notes."""
@@ -147,6 +144,9 @@ class TranscriptWatch:
                     note.with_suffix(suffix).unlink(missing_ok=True)
             elif self._unread(note):
                 self._followed.setdefault(note, time.monotonic())
+        for state in self.files.notes.glob("*.calls"):
+            if time.time() - state.stat().st_mtime > _KEPT_SECONDS:
+                state.unlink(missing_ok=True)
         self._resumed = True
 
     def _unread(self, note: Path) -> tuple[hook_files.Json, list[int]] | None:

@@ -13,7 +13,6 @@ from affectgraph.agents.resident.hooked import stored_by_hook
 from affectgraph.beliefs.rulings import CONFIDENCE
 from affectgraph.caller import Json
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.hook_files import HookFiles
 from affectgraph.lessons.service import resolved
 from affectgraph.loaders.projects import check_opted_in, is_opted_out, project_named
 from affectgraph.memory import Memory
@@ -169,7 +168,7 @@ class Tools:
         here = self._present_projects()
         if here is not None and not any(entry.holds_in(name or None) for name in here):
             raise NotFoundError(f"The lesson {lesson_id!r} belongs to another project.")
-        with HookFiles(self._memory.settings.home, self._memory.user).withdrawing():
+        with parts_of(self._memory).hook_cache.changing():
             return lessons.change_quoting(entry.id, text, quote, now)
 
     def observe(
@@ -237,7 +236,10 @@ class Tools:
         if intent.within is not None and not hits:
             found["note"] = 'Other projects were not searched. If the user means one, pass "*".'
         place = intent.project or (None if intent.within is None else _working_project())
-        if intent.overview and (place or intent.within is None):
+        may_sum_up = place or intent.within is None
+        if intent.handover and may_sum_up and (left := self._memory.handover(place)):
+            found["handover"] = _to_json(left)
+        if intent.overview and may_sum_up:
             found["digest"] = _to_json(self._memory.digest(intent.since, intent.until, place))
         return found
 

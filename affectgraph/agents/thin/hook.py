@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affectgraph import caller, hook_files
+from affectgraph.actions.checks import allowed_in
+from affectgraph.actions.git import checkout_of
+from affectgraph.agents.thin import calls
 from affectgraph.agents.thin.link import Link, locked
 from affectgraph.caller import Json
 from affectgraph.hook_files import HookFiles, short_hash, store_of
@@ -31,6 +34,12 @@ _LONGEST_INPUT = 64 * 2**20
 _KEPT_AT_EACH_END = 5000
 _MAX_CHARS = 1500
 _KEPT_PROMPTS = 20
+_OUR_OWN = "<affectgraph-advice>"
+_LOW_TRUST = "strategy:acknowledge_limitation"
+_VERIFY = (
+    "No check has passed since the last edit, and {} work has often gone wrong for this user "
+    "lately. They need a check to be run, or to be told plainly that the work is unverified."
+)
 _TIMEOUT, _FIRST_TIMEOUT = 2.5, 6
 
 
@@ -91,9 +100,83 @@ class HookEvent(NamedTuple):
 
 def run(alone: Callable[[Json], Json], client: str | None = None, **whose: str | None) -> None:
     """Answer the event on standard input. `alone` answers where there is no resident."""
-    event = HookEvent.of(json.loads(sys.stdin.buffer.read(_LONGEST_INPUT)), client)
-    if output := event.output(_briefing(event, Link(**whose), alone)):
+    given = json.loads(sys.stdin.buffer.read(_LONGEST_INPUT))
+    if given.get("hook_event_name") in (*calls.BEFORE, *calls.AFTER):
+        conversation = conversation_of(given, **whose)
+        output = calls.answer(given, conversation) if conversation.state else {}
+    else:
+        event = HookEvent.of(given, client)
+        link = Link(**whose)
+        output = event.output(_briefing(event, link, alone))
+        output = _request_to_verify(given, event, link) or output
+    if output:
         print(json.dumps(output))
+
+
+def conversation_of(given: Json, **whose: str | None) -> calls.Conversation:
+    """Return the state of an event's conversation, and begin it if no prompt has."""
+    link = Link(**whose)
+    event = HookEvent.of(given, None)
+    conversation = calls.Conversation(
+        str(HookFiles(link.home, link.user).folder), event.conversation
+    )
+    if not (conversation.state or is_opted_out(link.home, event.folder)):
+        HookFiles(link.home, link.user).make()
+        _begin_turn(event, link)
+        return conversation_of(given, **whose)
+    return conversation
+
+
+def _begin_turn(event: HookEvent, link: Link) -> None:
+    """Tell the hook around calls where the conversation is, and which checks the prompt lifts."""
+    conversation = calls.Conversation(
+        str(HookFiles(link.home, link.user).folder), event.conversation
+    )
+    where = {
+        "home": str(link.home),
+        "folder": checkout_of(event.folder),
+        "project": project_of(event.folder),
+    }
+    turn = {
+        "store": store_of(link.caller["variables"]),
+        "allowed": list(allowed_in(event.prompt[:300])),
+    }
+    conversation.save(conversation.state | where | turn | {"unchecked": []})
+
+
+def _request_to_verify(given: Json, event: HookEvent, link: Link) -> Json:
+    """Make the agent go on, once, if it claims success and a check is due or trust is low."""
+    if (
+        event.name not in ("Stop", "AfterAgent")
+        or given.get("stop_hook_active")
+        or event.client == "cursor"
+    ):
+        return {}
+    files = HookFiles(link.home, link.user)
+    conversation = calls.Conversation(str(files.folder), event.conversation)
+    if not (conversation.state.get("due") or conversation.state.get("unchecked")):
+        return {}
+    checker, wary = conversation.checker()
+    check = checker.unfinished()
+    doubted = [name.replace("_", " ") for name in checker.state["unchecked"] if name in wary]
+    if _LOW_TRUST in hook_files.read(files.note(event.conversation)).get("given", ()):
+        doubted = doubted or checker.state["unchecked"]
+    if not (check or doubted) or is_opted_out(link.home, event.folder):
+        return {}
+    from affectgraph.model.text import advice_block
+    from affectgraph.understand.replies import read_reply
+
+    if not read_reply(
+        str(given.get("last_assistant_message") or given.get("prompt_response") or "")
+    ).done:
+        return {}
+    due = [name for name in checker.state["due"] if not check or name != check["id"]]
+    conversation.save(checker.state | {"unchecked": [], "due": due})
+    reason = check["reason"] if check else _VERIFY.format(doubted[0])
+    return {
+        "decision": "deny" if event.name == "AfterAgent" else "block",
+        "reason": advice_block(reason),
+    }
 
 
 def _briefing(event: HookEvent, link: Link, alone: Callable[[Json], Json]) -> str:
@@ -103,6 +186,8 @@ def _briefing(event: HookEvent, link: Link, alone: Callable[[Json], Json]) -> st
         return ""
     files.make()
     path = files.note(event.conversation)
+    if event.kind == "prompt" and not event.prompt.lstrip().startswith(_OUR_OWN):
+        _begin_turn(event, link)
     with locked(path.with_suffix(".lock")):  # a plugin's hook may run beside this one
         note = _updated_note(hook_files.read(path), event)
         note["store"] = store_of(link.caller["variables"])
