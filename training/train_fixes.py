@@ -19,7 +19,7 @@ from affectgraph.recall import fix_weights, fixes, search
 from affectgraph.recall.edits import Work
 from affectgraph.settings import load_settings
 
-FIRST_WEIGHTS = {"rank": 0.5, "all": 4, "tied": 4, "follows": 2, "lead": 1}
+FIRST_WEIGHTS = {"rank": 0.5, "all": 4, "follows": 2, "lead": 1}
 PENALTY = 0.15
 
 
@@ -77,9 +77,7 @@ def train(store: Memory, rows: list[dict]) -> dict[str, float]:
         first = sum(right[np.argmax([fixes.score_of(f, weights) for f in x])] for x, right in own)
         among = sum(any(right) for _, right in own)
         whole = sum(row["person"] == person for row in rows)
-        print(
-            f"{person}: of {whole}, {len(own)} ranked, {among} among the candidates, {first} first"
-        )
+        print(f"{person}: of {whole}, {among} among the candidates and {first} first")
     return fit(given)
 
 

@@ -29,4 +29,5 @@ def card_of(hit: Hit) -> dict[str, Any]:
     }
     if hit.fix:
         card["fix" if hit.fix.verified else "proposed_fix"] = quote(hit.fix.text, 200)
+        card["edit"] = hit.fix.change and quote(f"{hit.fix.target}: {hit.fix.change}", 300)
     return {name: value for name, value in card.items() if value}

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from affectgraph.model.annotations import ToolUse
 from affectgraph.model.events import Event
 from affectgraph.model.text import generic_terms, short_path, words_of
-from affectgraph.model.tool_calls import is_delegate
+from affectgraph.model.tool_calls import PLAN, is_delegate, is_editor
 from affectgraph.understand.tool_use import commit_message, read_tool_use
 
 _BREAK = re.compile(r"\n(?=\s{0,8}(?:\n|[-*|] |\d{1,2}\. |#))")
@@ -25,19 +24,16 @@ class Passage:
         self.exchange = exchange
         self.voice = voice
         self.text = text
+        self.start = text[:_PASSAGE]
 
     @cached_property
     def words(self) -> set[str]:
         """Return its telling words."""
-        return words_of(self.text[:_PASSAGE]) - generic_terms()
+        return words_of(self.start) - generic_terms()
 
 
 class Edit(NamedTuple):
-    """An edit that was neither refused nor undone.
-
-    `lead` is the agent's last remark before it, `distance` edits earlier. It is `verified` if the
-    exchange's last check came after it and passed, or if the user's next message approves.
-    """
+    """An edit that was not refused. `lead` is the agent's last remark, `distance` edits earlier."""
 
     event: Event
     exchange: int
@@ -47,43 +43,46 @@ class Edit(NamedTuple):
     words: set[str]
     lead: Passage
     distance: int
-    follows_failure: bool
-    verified: bool
-    objected: bool
 
 
 class Work:
-    """The edits and the passages of one scenario, each in order."""
+    """The passages of one scenario, and its edits that were not undone, each in order."""
 
     def __init__(self, events: Sequence[Event]) -> None:
-        self.passages: list[Passage] = []
-        self.edits: list[Edit] = []
-        exchanges: list[list[Event]] = [[]]
+        self._exchanges: list[list[Event]] = [[]]
         for event in events:
-            exchanges += [[]] if event.role == "user" else []
-            exchanges[-1].append(event)
-        for number, (own, after) in enumerate(zip(exchanges, [*exchanges[1:], []], strict=True)):
-            tools = [read_tool_use(one) if one.role == "tool" else ToolUse() for one in own]
-            for event, tool in zip(own, tools, strict=True):
-                self.passages += _passages(event, tool, number)
-            self.edits += _edits(own, tools, number, after[0] if after else None)
-        latest = {(one.file, *one.removed, "", *one.added): one for one in self.edits}
+            self._exchanges += [[]] if event.role == "user" else []
+            self._exchanges[-1].append(event)
+        numbered = list(enumerate(self._exchanges))
+        self.passages = [one for n, own in numbered for e in own for one in _passages(e, n)]
+        edits = [edit for number, own in numbered for edit in _edits(own, number)]
+        last = {(one.file, *one.removed, "", *one.added): n for n, one in enumerate(edits)}
         self.edits = [
             one
-            for one in self.edits
-            if latest.get((one.file, *one.added, "", *one.removed), one).event.position
-            <= one.event.position
+            for number, one in enumerate(edits)
+            if last.get((one.file, *one.added, "", *one.removed), number) <= number
         ]
 
+    def is_verified(self, edit: Edit) -> bool:
+        """Return whether the user approves of an edit, or the last check before they spoke passed."""
+        following = self._exchanges[edit.exchange + 1 :]
+        verdict = following[0][0].reading if following else None
+        if verdict and (verdict.does("correction") or verdict.does("approval")):
+            return not verdict.does("correction")
+        later = (e for e in self._exchanges[edit.exchange] if e.position > edit.event.position)
+        checks = [t for e in later if e.role == "tool" and (t := read_tool_use(e)).verifier]
+        return bool(checks) and not checks[-1].failed
 
-def _passages(event: Event, tool: ToolUse, exchange: int) -> Iterator[Passage]:
+
+def _passages(event: Event, exchange: int) -> Iterator[Passage]:
     """Split what an event says. A heading goes with what follows it."""
     voice: Voice = "agent" if event.role == "assistant" else "user"
     text = event.text
-    if tool.commit:
-        voice, text = "commit", commit_message(tool.command)
-    elif event.role == "tool":
-        voice, text = "tool", text if tool.failed or tool.is_plan or is_delegate(event.name) else ""
+    if event.role == "tool":
+        is_told = event.is_error or event.name == PLAN or is_delegate(event.name)
+        voice, text = "tool", text if is_told else ""
+        if event.target and " commit" in event.target and read_tool_use(event).commit:
+            voice, text = "commit", commit_message(event.target)
     heading = ""
     for part in filter(None, map(str.strip, _BREAK.split(text))):
         if len(part) < _HEADING and not heading and (part[0] == "#" or part[-1] in ":：*"):
@@ -95,33 +94,20 @@ def _passages(event: Event, tool: ToolUse, exchange: int) -> Iterator[Passage]:
         yield Passage(event, exchange, voice, heading.strip())
 
 
-def _edits(
-    events: Sequence[Event], tools: Sequence[ToolUse], exchange: int, answer: Event | None
-) -> Iterator[Edit]:
-    """Yield the edits of one exchange. `answer` is the user's next message."""
-    verdict = answer and answer.reading
-    objected = bool(verdict and verdict.does("correction"))
-    approved = bool(verdict and verdict.does("approval"))
-    checks = [place for place, tool in enumerate(tools) if tool.verifier]
-    passed_at = checks[-1] if checks and not tools[checks[-1]].failed else -1
-    lead, distance, has_failed = None, 0, False
-    for place, (event, tool) in enumerate(zip(events, tools, strict=True)):
+def _edits(events: Sequence[Event], exchange: int) -> Iterator[Edit]:
+    """Yield the edits of one exchange."""
+    lead, distance = None, 0
+    for event in events:
         if event.role == "assistant":
             lead, distance = Passage(event, exchange, "agent", event.text), 0
         elif event.kind != "message":  # the user refused what was announced
             lead = None
-        has_failed = tool.failed if tool.verifier else has_failed
-        for file in map(short_path, tool.changed_files[:1]):
+        files = read_tool_use(event).changed_files if is_editor(event.name) else ()
+        for file in map(short_path, files[:1]):
             change = event.data.get("change", "")
             lines = [(line[:1], " ".join(line[1:].split())) for line in change.splitlines()]
             removed, added = ([text for sign, text in lines if sign == own] for own in "-+")
-            yield Edit(
-                *(event, exchange, file, removed, added),
-                words=words_of(f"{file} {change}") - generic_terms(),
-                lead=lead or Passage(event, exchange, "agent", ""),
-                distance=distance,
-                follows_failure=has_failed,
-                verified=not objected and (approved or place < passed_at),
-                objected=objected,
-            )
+            words = words_of(f"{file} {change}") - generic_terms()
+            told = lead or Passage(event, exchange, "agent", "")
+            yield Edit(event, exchange, file, removed, added, words, told, distance)
             distance += 1

@@ -5,26 +5,26 @@ are tied to the edits that share their rarer words, and a learned model weighs t
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from affectgraph.actions.kinds import domain_of_file
 from affectgraph.model.events import Event
-from affectgraph.model.scenarios import Array
 from affectgraph.model.text import generic_terms, quote, words_of
 from affectgraph.model.topics import Fix
 from affectgraph.recall import fix_weights
 from affectgraph.recall.edits import Edit, Passage, Work
-from affectgraph.understand.replies import read_reply
+from affectgraph.recall.ranking import Ranked
 
 _MATCHED = 12  # passages of one scenario
 _COMPARED = 24
-_ENCODED = 240
 _SHOWN = 500
-_CHANGE = 400
+_CHANGE = 600
 _MOST_EDITS = 3
-_LEAST_CHANCE = 0.3
+_LEAST_CHANCE = 0.4
+_LEAST_SHARE = 0.15  # of the chance of the likeliest edit, for another to be shown
 _LEAST_TIE = 0.5
 Features = dict[str, float]
 
@@ -52,7 +52,7 @@ class _Query:
         asked = words_of(topic) - generic_terms()
         starts = {word[:-1] if len(word) > 3 else word for word in asked}
         # Only these may hold a word, so the others need not be split into words.
-        self.touched = {one for one in passages if any(map(one.text.lower().__contains__, starts))}
+        self.touched = {one for one in passages if any(map(one.start.lower().__contains__, starts))}
         holding = Counter(word for one in self.touched for word in asked & one.words)
         self._rarity = {w: math.log((len(passages) + 20) / (holding[w] + 2)) for w in asked}
         self._whole = sum(self._rarity.values()) or 1
@@ -66,28 +66,18 @@ class _Query:
 def candidates(
     works: Mapping[str, Work],
     topic: str,
-    priors: Mapping[str, float],
-    nearness: Callable[[list[str]], Array],
+    ranked: Sequence[Ranked],
     weights: Mapping[str, float],
 ) -> list[Candidate]:
-    """List the likeliest edits. `priors` are the scenarios' scores in recall, the best first.
-
-    `nearness` gives the cosines of texts with the topic.
-    """
+    """List the likeliest edits."""
     query = _Query(topic, [passage for work in works.values() for passage in work.passages])
     found = [
         candidate
-        for place, (name, score) in enumerate(priors.items(), 1)
-        if name in works
-        for candidate in _candidates(works[name], query, {"rank": -math.log(place), "score": score})
+        for place, hit in enumerate(ranked, 1)
+        if hit.scenario_id in works
+        for candidate in _candidates(works[hit.scenario_id], query, hit, place)
     ]
-    best = sorted(found, key=lambda one: -score_of(one.features, weights))[:_COMPARED]
-    texts = [*{one.told.text[:_ENCODED]: 0 for one in best}]
-    cosines = dict(zip(texts, map(float, nearness(texts) if texts else ()), strict=True))
-    for one in best:
-        tells = any(attempt.worth > 1 for attempt in read_reply(one.told.text[:_SHOWN]).attempts)
-        one.features.update(meaning=cosines[one.told.text[:_ENCODED]], tells=tells)
-    return best
+    return sorted(found, key=lambda one: -score_of(one.features, weights))[:_COMPARED]
 
 
 def score_of(features: Features, weights: Mapping[str, float]) -> float:
@@ -108,26 +98,34 @@ def _ties(passage: Passage, edits: Sequence[Edit], holding: Mapping[str, int]) -
     return [tie / most for tie in ties]
 
 
-def _candidates(work: Work, query: _Query, prior: Features) -> Iterable[Candidate]:
+def _candidates(work: Work, query: _Query, hit: Ranked, place: int) -> Iterable[Candidate]:
     """Yield each edit of a scenario, with the evidence that needs no encoder."""
     shares = {one: query.share(one.words) for one in work.passages if one in query.touched}
     matched = sorted(shares, key=lambda one: -shares[one])[:_MATCHED] if work.edits else []
     holding = Counter(word for edit in work.edits for word in edit.words)
     ties = {one: _ties(one, work.edits, holding) for one in matched}
     sizes = Counter(edit.exchange for edit in work.edits)
-    seen: Counter[int] = Counter()
+    positions = [edit.event.position for edit in work.edits]
+    has_code = any(domain_of_file(edit.file) != "docs" for edit in work.edits)
+
+    def follows(number: int, position: int) -> float:
+        """Rate from 0 to 1 how soon an edit follows an event, by the edits between them."""
+        between = number - bisect(positions, position)
+        return 1 / (1 + between / 3) if between >= 0 else 0
+
     for number, edit in enumerate(work.edits):
         tied = {one: shares[one] * ties[one][number] for one in matched}
-        features = prior | _own_features(edit, query) | {"crowd": math.log(sizes[edit.exchange])}
-        features["is_first"] = 1 / (1 + seen[edit.exchange])
-        seen[edit.exchange] += 1
+        features = _own_features(edit, query) | {
+            "rank": -math.log(place),
+            "score": hit.score,
+            "crowd": math.log(sizes[edit.exchange]),
+            "is_document": has_code and domain_of_file(edit.file) == "docs",
+        }
         for one in matched:
-            gap = edit.event.position - one.event.position
-            side = "before" if gap > 0 else "after"
-            between = sum(0 < e.event.position - one.event.position < gap for e in work.edits)
-            evidence = {f"{one.voice}_{side}": tied[one], "tied": tied[one] * shares[one]}
-            evidence["follows"] = shares[one] ** 2 / (1 + between / 3) if gap > 0 else 0
-            evidence["same_exchange"] = shares[one] * (one.exchange == edit.exchange)
+            side = "before" if one.event.position < edit.event.position else "after"
+            soon = follows(number, one.event.position)
+            evidence = {f"{one.voice}_{side}": tied[one], "follows": shares[one] ** 2 * soon}
+            evidence["follows_user"] = shares[one] * soon * (one.voice == "user")
             features |= {k: max(value, features.get(k, 0)) for k, value in evidence.items()}
         telling = [
             one for one in matched if _may_tell(one, edit) and ties[one][number] >= _LEAST_TIE
@@ -146,7 +144,6 @@ def _may_tell(passage: Passage, edit: Edit) -> bool:
 
 
 def _own_features(edit: Edit, query: _Query) -> Features:
-    domain = domain_of_file(edit.file)
     lead = query.share(edit.lead.words)
     return {
         "bias": 1,
@@ -156,55 +153,50 @@ def _own_features(edit: Edit, query: _Query) -> Features:
         "near_lead": lead / (1 + edit.distance),
         "size": math.log(len(edit.words) + 1) / 4,
         "only_adds": not edit.removed,
-        "is_test": domain == "testing",
-        "is_document": domain == "docs",
-        "follows_failure": edit.follows_failure,
-        "verified": edit.verified,
-        "objected": edit.objected,
+        "is_test": domain_of_file(edit.file) == "testing",
     }
 
 
 def applied_fixes(
     turns: Mapping[str, Sequence[Event]],
     topic: str,
-    priors: Mapping[str, float],
-    nearness: Callable[[list[str]], Array],
+    ranked: Sequence[Ranked],
 ) -> dict[str, Found | None]:
     """Return each scenario's fix for a topic, or None. One with no edits at all is left out."""
     works = {name: Work(events) for name, events in turns.items()}
-    best = candidates(works, topic, priors, nearness, fix_weights.EDIT)
+    best = candidates(works, topic, ranked, fix_weights.EDIT)
     odds = [math.exp(score_of(one.features, fix_weights.EDIT)) for one in best]
     chances = [(own / (1 + sum(odds)), one) for own, one in zip(odds, best, strict=True)]
     chances.sort(key=lambda pair: -pair[0])
     found: dict[str, Found | None] = {name: None for name, work in works.items() if work.edits}
-    for _, first in chances[:1]:
-        # One fix is often several edits, which then share its chance.
-        own = [(chance, one) for chance, one in chances if _go_together(first, one)]
-        chance = sum(chance for chance, _ in own)
-        if chance >= _LEAST_CHANCE:
-            shown = [one.edit for share, one in own[:_MOST_EDITS] if share >= own[0][0] / 3]
-            fix = _fix_of(first, shown)
-            found[str(first.edit.event.scenario_id)] = Found(fix, first.told.event, chance)
+    # One fix is often several edits of an exchange, which then share its chance.
+    groups = defaultdict(list)
+    for chance, one in chances:
+        groups[str(one.edit.event.scenario_id), one.edit.exchange].append((chance, one))
+    sums = {key: sum(chance for chance, _ in own[:_MOST_EDITS]) for key, own in groups.items()}
+    if sums and sums[key := max(sums, key=sums.__getitem__)] >= _LEAST_CHANCE:
+        most, first = groups[key][0]
+        shown = [one.edit for own, one in groups[key][:_MOST_EDITS] if own >= most * _LEAST_SHARE]
+        fix = _fix_of(works[key[0]], first.told, shown)
+        found[key[0]] = Found(fix, first.told.event, sums[key])
     return found
 
 
-def _go_together(first: Candidate, other: Candidate) -> bool:
-    """Return whether the same words announce two edits, or report them."""
-    return first.edit.lead is other.edit.lead or first.told is other.told
-
-
-def _fix_of(first: Candidate, edits: Sequence[Edit]) -> Fix:
-    """Word a fix, with some lines of its edits to the first one's file."""
-    own = [edit for edit in edits if edit.file == first.edit.file]
+def _fix_of(work: Work, told: Passage, edits: Sequence[Edit]) -> Fix:
+    """Word a fix, with some lines of each edit. The name of another file stands above its own."""
+    room = _CHANGE // len(edits)
     parts = []
-    for edit in own:
-        room = _CHANGE // len(own)
+    for before, edit in zip([edits[0], *edits], edits, strict=False):
         removed = "\n".join(f"- {line}" for line in edit.removed)[: room // 3]
+        parts += [edit.file] if edit.file != before.file else []
         parts.append("\n".join([removed, *(f"+ {line}" for line in edit.added)]).strip()[:room])
+    is_heading = len(told.text) < _SHOWN // 4 and told.voice == "agent"
+    start = told.event.text.find(told.text.partition("\n")[0]) if is_heading and told.text else -1
+    text = told.text if start < 0 else told.event.text[start : start + _SHOWN // 2]
     return Fix(
-        text=quote(first.told.text, _SHOWN) or f"Edited {first.edit.file}.",
-        event_id=first.told.event.id,
-        target=first.edit.file,
-        verified=first.edit.verified,
+        text=quote(text, _SHOWN) or f"Edited {edits[0].file}.",
+        event_id=told.event.id,
+        target=edits[0].file,
+        verified=work.is_verified(edits[0]),
         change="\n".join(parts),
     )

@@ -19,7 +19,7 @@ from affectgraph.recall.fixes import Found, applied_fixes
 from affectgraph.recall.literal import Occurrence, occurrences
 from affectgraph.recall.ranking import Ranked, Ranking, Scorer
 from affectgraph.understand.literals import is_number
-from affectgraph.understand.protocols import Encoder, check_encoder, encode, encode_query
+from affectgraph.understand.protocols import Encoder, check_encoder, encode_query
 
 MIN_SCORE = 0.1
 # A best hot hit with less confidence than this sends the search to the cold scenarios too.
@@ -28,7 +28,7 @@ _WALK_STARTS = 10
 _SPARE_HITS = 10  # to take the place of those that a boundary hides
 _LITERAL = 0.95
 _NOT_LITERAL = 0.3  # of its score, for a hit that lacks the words of a paste
-_READ_FOR_A_FIX = 6
+_READ_FOR_A_FIX = 8
 _SAME_PROBLEM = 0.45
 _BEYOND_DOUBT = 0.7
 _FIX_BONUS = 0.1
@@ -121,8 +121,10 @@ class Search:
         if quoted or (intent.is_pasted and intent.literals):
             ranked = self._literal_first(view, intent, vector, ranked, quoted)[:most]
         fixes = {}
-        if seeks_fix and vector is not None:
-            fixes = self._fixes(view, intent.topic, vector, ranked)
+        if seeks_fix and intent.topic:
+            read = ranked[:_READ_FOR_A_FIX]
+            turns = activity.turns(view.reads, [one.scenario_id for one in read])
+            fixes = applied_fixes(dict(turns), intent.topic, read)
         kept = [one for one in _fixed_first(ranked, fixes) if one.score >= min_score]
         shown = {name: one.evidence for name, one in quoted.items()}
         hits = explain(view.reads, kept, intent, shown, fixes)
@@ -153,21 +155,6 @@ class Search:
         most = first[-1].score if first else 1
         others = (one for one in ranked if one.scenario_id not in quoted)
         return first + [one._replace(score=min(most, share * one.score)) for one in others]
-
-    def _fixes(
-        self, view: View, topic: str, vector: Array, ranked: Sequence[Ranked]
-    ) -> dict[str, Found | None]:
-        """Read the likeliest scenarios for the change that was applied."""
-        priors = {one.scenario_id: one.score for one in ranked[:_READ_FOR_A_FIX]}
-
-        def nearness(texts: list[str]) -> Array:
-            vectors = encode(self._encoder, texts)
-            cosines: Array = vectors @ vector / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9)
-            return cosines
-
-        return applied_fixes(
-            dict(activity.turns(view.reads, list(priors))), topic, priors, nearness
-        )
 
     def _rank(
         self, view: View, intent: Intent, vector: Array | None, limit: int, *, cold: bool

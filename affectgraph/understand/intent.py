@@ -52,9 +52,10 @@ _SHOWS: dict[Highlight | Literal["fix"], re.Pattern[str]] = {
         r"how(?: did| was|'d) (?:we|i|you|it|that|the agent) (?:\w+ ){0,2}(?:fix|solve|resolve|get past"
         r"|deal with|handle|address|stop|get (?:a?round|rid of)|sort out|work around)(?:e?d)?"
         r"|how did (?:we|you)(?! feel| go\b| do\b| end)"
-        r"|what did (?:we|i|you) (?:do|change)(?: to (?:fix|solve|stop)| about| when)"
+        r"|what did (?:we|i|you) (?:do|change)(?: to(?: fix| solve| stop)?| about| when)"
         r"|what (?:\w+ )?(?:fixed|solved|was the (?:fix|solution)(?: for| to)?)",
-        "(?:怎[么麼]|如何)(?:解[决決]|修好?|修[复復正]|[处處]理|改)的?",
+        "(?:我[们們]|[后後][来來]|[当當][时時]|是){0,3}(?:怎[么麼]|如何)"
+        "(?:解[决決]|修[复復正好]?|[处處]理|改|防止|避免)的?",
     ),
     "false_claim": _words(
         r"(?:claim|said|say|told me|tell me|insist|declar|report)\w* (?:\w+ ){0,3}(?:was |were |had )?"

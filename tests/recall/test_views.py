@@ -92,7 +92,8 @@ def test_domains_can_be_listed_and_edited(memory):
     memory.relate("coding", "ops", 0)
     found = {domain.name: domain for domain in memory.domains()}
     assert (found["bees"].scenarios, found["bees"].related) == (1, {})
-    assert found["coding"].related["data"] == 0.5 and "ops" not in found["coding"].related
+    assert found["coding"].related["data"] == 0.5
+    assert "ops" not in found["coding"].related
     assert memory.open_scenario("s", domain="personal", at=T).state.domain == "personal"
     with pytest.raises(NotFoundError, match="no domain"):
         memory.state(domain="typo")
