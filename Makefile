@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
-	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons bench-notes
+	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons \
+	bench-notes bench-actions
 
 install: $(VENV)/installed
 
@@ -105,6 +106,9 @@ bench-lessons: install
 
 bench-notes: install
 	PYTHONPATH=training $(BIN)/python benchmarks/notes.py $(DATA) $(NOTES)
+
+bench-actions: install
+	PYTHONPATH=training $(BIN)/python benchmarks/actions.py $(DATA) build/actions
 
 bench-mixed: $(OUT)/trained
 	PYTHONPATH=training $(BIN)/python benchmarks/mixed.py $(DATA) $(OUT)

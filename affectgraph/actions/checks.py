@@ -16,7 +16,11 @@ from affectgraph.actions.shell import Command, branch_after, commands_in
 from affectgraph.model.tool_calls import ToolCall
 
 Json = dict[str, Any]
-_ALLOWS = r"(?i)(?:\ballow|允[许許])\W{0,3}([0-9a-f]{6})(?![0-9a-z])"
+# It must begin a clause, so that "don't allow" lifts nothing.
+_ALLOWS = (
+    r"(?im)(?:^|[.,;:!，。；：！])\W{0,3}(?:please )?(?:allow|允[许許])\W{0,3}"
+    r"([0-9a-f]{6})(?![0-9a-z])"
+)
 _ANY_VERIFIER = {"tests": "testing", "lint": "builds"}
 _MOVES = ("cd", "pushd")
 

@@ -56,15 +56,10 @@ class Work:
         numbered = list(enumerate(self._exchanges))
         self.passages = [one for n, own in numbered for e in own for one in _passages(e, n)]
         edits = [edit for number, own in numbered for edit in _edits(own, number)]
-        last = {(one.file, *one.removed, "", *one.added): n for n, one in enumerate(edits)}
-        self.edits = [
-            one
-            for number, one in enumerate(edits)
-            if last.get((one.file, *one.added, "", *one.removed), number) <= number
-        ]
+        self.edits = _standing(edits)
 
     def is_verified(self, edit: Edit) -> bool:
-        """Return whether the user approves of an edit, or the last check before they spoke passed."""
+        """Return whether the user approves of an edit, or the last check after it passed."""
         following = self._exchanges[edit.exchange + 1 :]
         verdict = following[0][0].reading if following else None
         if verdict and (verdict.does("correction") or verdict.does("approval")):
@@ -72,6 +67,19 @@ class Work:
         later = (e for e in self._exchanges[edit.exchange] if e.position > edit.event.position)
         checks = [t for e in later if e.role == "tool" and (t := read_tool_use(e)).verifier]
         return bool(checks) and not checks[-1].failed
+
+
+def _standing(edits: Sequence[Edit]) -> list[Edit]:
+    """Drop each edit that a later one undid, and that one too unless the user spoke in between."""
+    standing = dict(enumerate(edits))
+    made: dict[tuple[str, ...], int] = {}
+    for number, one in enumerate(edits):
+        earlier = made.pop((one.file, *one.added, "", *one.removed), None)
+        if earlier is not None and standing.pop(earlier).exchange == one.exchange:
+            del standing[number]
+        else:
+            made[one.file, *one.removed, "", *one.added] = number
+    return list(standing.values())
 
 
 def _passages(event: Event, exchange: int) -> Iterator[Passage]:

@@ -9,6 +9,7 @@ _FORBIDS = cue(
     r"never|no|not|don't|dont|avoid|stop|instead of|rather than|without",
     "不要|不[准许許得能用]|[别別]|禁止",
 )
+_NOT_MECHANICAL = cue(r"forget\w*|ask\w*|approv\w+|confirm\w*|permission", "忘|[问問]|确认|確認")
 _BEFORE = cue("before|prior to", "之?前")
 _CODE = re.compile(r"`([^`\n]{1,100})`")
 _TRUNK = cue("main|master", "主分支|主干")
@@ -36,6 +37,8 @@ _VERIFIERS = {
 
 def proposed_check(text: str) -> LessonCheck | None:
     """Return the check that a lesson's words call for, if they fit a template."""
+    if _NOT_MECHANICAL.search(text):  # a hook cannot see that the user has agreed
+        return None
     steps = tuple(step for step, words in _STEPS.items() if words.search(text))
     if before := _BEFORE.search(text):
         named = tuple(name for name, words in _VERIFIERS.items() if words.search(text))

@@ -21,6 +21,10 @@ RULES = {
     "gemini-cli": "update the changelog when you change the API",
     "opencode": "write a migration for each schema change",
 }
+MAY_RUN = {
+    "claude-code": ["--allowedTools=Bash,Write"],
+    "codex": ["--sandbox", "danger-full-access"],  # its own sandbox cannot start inside ours
+}
 TOOLS = {"recall", "scenario", "brief", "lessons", "teach", "edit_lesson", "drop_lesson", "reflect"}
 
 
@@ -118,6 +122,59 @@ def test_a_note_is_asked_for_once_stored_and_found_from_the_other_client(desk, w
     _, found = desk.ask(reader, project, 'CALL recall {"query": "the short spreadsheet"}')
     assert "after two tries" in json.dumps(found)
     assert "Write a note" not in str(stored(desk, project))
+
+
+def shell(client, line):
+    """A call of the client's shell tool."""
+    names = {"claude-code": "Bash", "codex": "exec_command", "gemini-cli": "run_shell_command"}
+    key = "cmd" if client == "codex" else "command"
+    return names.get(client, "bash"), {key: line} | ({} if key == "cmd" else {"description": "Run"})
+
+
+def with_calls(desk, client, project, *calls):
+    """The last request after the model has made the calls."""
+    desk.model.script = list(calls)
+    return json.dumps(desk.ask(client, project, "Tidy up.", *MAY_RUN.get(client, ()))[-1])
+
+
+def turn_on(desk, project, rule, *check):
+    taught = desk.run("affectgraph", "teach", rule, "--project", desk.project(project), "--json")
+    desk.run("affectgraph", "check", json.loads(taught)["id"], *check, "--yes")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_forbidden_command_does_not_run_and_its_text_does(desk, client):
+    project = f"checks-{client}"
+    turn_on(desk, project, f"Never use touch, it confuses {client}.", "--command", "touch")
+    lines = ("touch forbidden", "echo 'touch x' > quoted", "cat > here <<EOF\ntouch y\nEOF")
+    last = with_calls(desk, client, project, *(shell(client, line) for line in lines))
+    assert {path.name for path in desk.project(project).iterdir()} == {"quoted", "here"}
+    assert re.search(r"Stopped by the user's rule.{0,20}Never use touch", last)
+    lessons = desk.run("affectgraph", "lessons", "--project", desk.project(project), "--json")
+    assert [lesson["stops"] for lesson in json.loads(lessons)] == [1]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_known_error_gets_its_hint(desk, client):
+    project = f"hints-{client}"
+    wrong, right = (shell(client, f"ls -l {option} .") for option in ("--everything", "--all"))
+    assert "What then worked" not in with_calls(desk, client, project, wrong, right)
+    assert "--all" in desk.run(
+        "affectgraph", "known-error", "ls: unrecognized option '--everything'"
+    )
+    assert re.search("What then worked.{0,10}ls -l --all", with_calls(desk, client, project, wrong))
+
+
+@pytest.mark.parametrize("client", ["claude-code", "gemini-cli"])
+def test_a_claim_that_no_test_backs_is_sent_back_once(desk, client):
+    project = f"claims-{client}"
+    turn_on(desk, project, f"Run the tests of {client} before you say done.", "--needs", "tests")
+    file = {"file_path": str(desk.project(project) / "a.py"), "content": "x = 1"}
+    last = with_calls(
+        desk, client, project, ("Write" if "claude" in client else "write_file", file)
+    )
+    assert "Stopped by the user's rule" in last
+    assert last.count(REPLY) == 1
 
 
 def test_the_settings_of_format_1(bare_desk):
