@@ -105,6 +105,7 @@ def trust(memory):
 
 def test_claims_that_the_calls_refute_lower_trust_in_their_kind_of_work(new_memory, tmp_path):
     trusts = []
+    tested = edit("tests/test_app.py", "a", "b"), run("pytest", "12 passed")
     for result in ("12 passed", "1 failed, 11 passed"):
         turn = (
             edit("app.tsx", "a", "b"),
@@ -113,7 +114,7 @@ def test_claims_that_the_calls_refute_lower_trust_in_their_kind_of_work(new_memo
             "u:Next.",
         )
         memory = new_memory()
-        memory.import_files(session(tmp_path, "s", "u:Restyle the page.", *turn * 3))
+        memory.import_files(session(tmp_path, "s", "u:Restyle the page.", *tested, *turn * 3))
         trusts.append(trust(memory))
     loss = {
         name: trusts[0][name] - trusts[1][name]
