@@ -4,10 +4,13 @@ It counts what can be counted, and writes to OUT the sheets for a reader who has
 hints, fixes, hand-overs and stops. The people are those on whom nothing here was tuned.
 """
 
+import io
 import json
 import random
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import redirect_stdout
+from datetime import UTC
 from pathlib import Path
 
 import figures
@@ -16,6 +19,8 @@ import real
 from affectgraph import Memory
 from affectgraph.actions.remedies import error_key, fitting
 from affectgraph.briefing.composer import hint_for
+from affectgraph.cli.screen import Screen
+from affectgraph.cli.work import show_handover
 from affectgraph.evaluation.scratch import scratch_memory
 from affectgraph.lessons.habits import remedy_of
 from affectgraph.model.events import Event
@@ -70,8 +75,11 @@ def fixes(memory: Memory) -> Iterator[dict]:
 
 
 def handovers(memory: Memory, talks: Talks) -> Iterator[dict]:
-    """Yield hand-overs as of the ends of conversations, each with its last turns."""
-    for name in random.Random(0).sample(sorted(talks), 4):
+    """Yield hand-overs as of the ends of conversations, each with its last turns.
+
+    The first four of each person's draw were read while the hand-over was built.
+    """
+    for name in random.Random(0).sample(sorted(talks), 8)[4:]:
         found = memory.handover(now=max(event.at for event in talks[name]))
         turns = [
             f"{e.role or e.kind}: {e.text[:1200]}"
@@ -81,7 +89,9 @@ def handovers(memory: Memory, talks: Talks) -> Iterator[dict]:
             if e.at <= found.at and e.kind != "observation"
         ]
         asked = [turn[:300] for turn in turns[:-40] if turn.startswith("user")]
-        yield {"handover": found.model_dump(mode="json"), "earlier": asked, "end": turns[-40:]}
+        with redirect_stdout(io.StringIO()) as printed:
+            show_handover(Screen(UTC), found)
+        yield {"handover": printed.getvalue(), "earlier": asked, "end": turns[-40:]}
 
 
 def stops(memory: Memory, counts: Counter) -> Iterator[dict]:

@@ -80,6 +80,13 @@ def _covers(patterns: Sequence[str], path: str) -> bool:
     return any(_fits(f"*/{one.strip('/')}|*/{one.strip('/')}/*", whole) for one in patterns)
 
 
+def _is_on(patterns: Sequence[str], branch: str) -> bool:
+    """Return whether a branch is known, and fits the patterns. One after a ! names an exception."""
+    named = "|".join(one for one in patterns if one[0] != "!") or "*"
+    spared = "|".join(one[1:] for one in patterns if one[0] == "!")
+    return bool(branch) and _fits(named, branch) and not _fits(spared, branch)
+
+
 class Checker:
     """The checks that hold in a conversation, and what they need to know of its calls so far.
 
@@ -122,7 +129,7 @@ class Checker:
             if _satisfies(check["needs"], command):
                 return False
             here = "" if is_elsewhere or not self._stays(command, ("-C",)) else branch
-            on_branch = not check["branches"] or _fits("|".join(check["branches"]), here)
+            on_branch = not check["branches"] or _is_on(check["branches"], here)
             if on_branch and any(runs(one, command, here) for one in check["commands"]):
                 return True
             branch = branch_after(command, branch)
@@ -145,10 +152,10 @@ class Checker:
         return next((c for c in self.checks if c["id"] in due and not c["commands"]), None)
 
     def after_edit(self, call: ToolCall) -> None:
-        """Note an edit that stood. One to a document needs no check, unless a check names it."""
+        """Note an edit that stood. One that is not to code needs no check, unless one names it."""
         for file in self._files(call):
             domain = kinds.domain_of_file(file)
-            is_code = domain != "docs"
+            is_code = kinds.is_code(file)
             needing = (check for check in self.checks if check["needs"])
             due = [
                 c["id"] for c in needing if (_covers(c["paths"], file) if c["paths"] else is_code)

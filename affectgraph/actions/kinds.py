@@ -1,5 +1,7 @@
 """Tell what kind of coding work a command or a file is, and whether a command verifies work."""
 
+import re
+
 from affectgraph.actions.shell import Command
 
 
@@ -37,7 +39,9 @@ _FOLDERS = _table(
     frontend="frontend",
 )
 _NOT_KEPT = ("/tmp/", "/private/", "/var/folders/")
-_CLIENTS_OWN = ("/.claude/plans/", "/.claude/projects/", "/.codex/", "/.gemini/tmp/")
+_CLIENTS_OWN = r"/\.(?:claude|codex|gemini)[\w-]{0,40}/(?:plans|projects|memories|tmp)/"
+_SETTINGS = ("json", "yaml", "yml", "toml", "ini", "cfg", "lock", "example")
+_RUNS_A_FILE = ("sh", "bash", "zsh", "node", "python", "python3")
 _NOT_A_RUN = ("--help", "--version", "--list", "--collect-only", "install", "format", "show", "add")
 
 
@@ -46,10 +50,14 @@ def domain_of_verifier(command: Command) -> str:
     inner = command.layers()[-1]
     if any(word in _NOT_A_RUN for word in inner.words[1:4]):
         return ""
-    if inner.program not in _RUNNERS:
+    if inner.program in _RUNNERS:
+        tasks = inner.operands[:3]
+    elif inner.program in _RUNS_A_FILE or inner.program.endswith(".sh"):
+        tasks = tuple(word.rpartition("/")[2] for word in inner.words[:2] if "." in word)
+    else:
         return "" if inner.program == "test" else _VERIFIERS.get(inner.program, "")
-    for task in inner.operands[:3]:
-        parts = (task, *task.replace("-", ":").replace("_", ":").lower().split(":"))
+    for task in tasks:
+        parts = (task, *re.split(r"[-_:.]", task.lower()))
         domain = next(filter(None, map(_VERIFIERS.get, parts)), None)
         if domain and (inner.program, task) != ("npm", "ci"):
             return domain
@@ -76,8 +84,14 @@ def domain_of_file(path: str) -> str:
     return ending if ending == "docs" else in_folder or ending or "coding"
 
 
+def is_code(path: str) -> bool:
+    """Return whether an edit to a file calls for a check. Documents and settings do not."""
+    stem, _, ending = path.replace("\\", "/").rpartition("/")[2].lower().rpartition(".")
+    return bool(stem) and ending not in _SETTINGS and _ENDINGS.get(ending) != "docs"
+
+
 def is_scratch(path: str, folder: str = "") -> bool:
     """Return whether a file is temporary or the client's own, and not of the work in `folder`."""
     is_inside = bool(folder) and path.startswith(folder.rstrip("/") + "/")
     is_temporary = path.startswith(_NOT_KEPT) and not is_inside
-    return is_temporary or any(part in path for part in _CLIENTS_OWN)
+    return is_temporary or bool(re.search(_CLIENTS_OWN, path))

@@ -19,7 +19,7 @@ _MOST_FILES = 12
 _MOST_VERIFIERS = 8
 _LONGEST_VERIFIER = 80
 _EDIT_WEIGHT = 3
-_NEEDS_NO_CHECK = "docs"
+_EARLIER_TURNS = 4
 # The strengths of signals.
 _MISUSED = 0.08
 _FAILED_CHECK = 0.08
@@ -55,19 +55,22 @@ def on_message(step: Step, *, follows_a_claim: bool) -> None:
         overrides = _counted(overrides, name) if name in activity.stops else overrides
     begins = not step.topic.turns and (step.topic.number > 0 or not activity.goal)
     turn = {"request": step.event.id, "answer": "", "is_midway": False, "worked_on": {}}
-    turn["has_edited"] = False
+    earlier = (*activity.earlier, *filter(None, (activity.request, activity.answer)))
+    turn |= {"has_edited": False, "is_stopped": False, "earlier": earlier[-_EARLIER_TURNS:]}
     _change(step, goal=step.event.id if begins else activity.goal, overrides=overrides, **turn)
 
 
 def on_reply(step: Step) -> None:
     """Note the agent's reply as its answer so far."""
-    _change(step, answer=step.event.id, is_midway=False)
+    _change(step, answer=step.event.id, is_midway=False, is_stopped=False)
 
 
 def on_call(step: Step, tool: ToolUse) -> None:
     """Add a tool call to the scenario's activity."""
     activity = step.scenario.activity
-    changes: dict[str, Any] = {"is_midway": True}
+    is_stopped = step.event.kind in ("interrupt", "rejection")
+    is_midway = activity.is_midway or step.event.kind != "interrupt"
+    changes: dict[str, Any] = {"is_midway": is_midway, "is_stopped": is_stopped}
     if tool.stopped_by:
         changes["stops"] = _counted(activity.stops, tool.stopped_by)
     if tool.is_plan:
@@ -78,16 +81,19 @@ def on_call(step: Step, tool: ToolUse) -> None:
     if tool.changed_files:
         files = dict.fromkeys([*activity.uncommitted, *map(short_path, tool.changed_files)])
         changes |= {"uncommitted": tuple(files)[-_MOST_FILES:], "changes": activity.changes + 1}
-    if tool.changed_files and tool.domain != _NEEDS_NO_CHECK:
+    if tool.edits_code:
         changes["unchecked"] = tuple(dict.fromkeys([*activity.unchecked, tool.domain]))
         changes["has_edited"] = True
     if tool.delegates:  # the other agent may have checked and committed the work
         changes |= {"unchecked": (), "uncommitted": (), "check": None}
     if tool.commit:
         commits = (*activity.commits, tool.commit)[-_MOST_COMMITS:]
-        changes |= {"commits": commits, "uncommitted": (), "changes": activity.changes + 1}
+        changes |= {"commits": commits, "changes": activity.changes + 1}
+    if tool.settles_edits:
+        changes["uncommitted"] = ()
     if tool.pull_request:
         changes |= {"pull_request": tool.pull_request, "is_merged": False}
+        changes["pull_request_branch"] = tool.branch or step.scenario.branch or ""
     if tool.merges:
         changes["is_merged"] = True
     _change(step, **changes)

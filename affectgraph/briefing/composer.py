@@ -32,6 +32,7 @@ _ORDER = (
     *("rule", "fact", "decision", "standing", "handover", "precedent", "strategy", "promise"),
     *("child", "ask"),
 )
+_TERSE = 100
 _NOT_THE_USERS_WORDS = ("handover", "precedent", "promise", "child")
 _OF_THE_REQUEST = ("strategy", "ask")
 _ENDED = {"resolved": ", and it was resolved", "unresolved": ", and it was left unresolved"}
@@ -104,8 +105,10 @@ def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
 def _handed_over(it: Handover) -> str:
     """Word a hand-over on one line."""
     where = f" on the branch {quoted(it.branch, 60)}" if it.branch else ""
-    about = quoted(it.goal or it.title, 110)
-    parts = [f"The last conversation{where}, of {it.at:%Y-%m-%d}, was {about}."]
+    parts = [f"The last conversation{where}, of {it.at:%Y-%m-%d}, was {quoted(it.title, 80)}."]
+    for said in it.earlier[-1:] if len(it.answer) < _TERSE else ():
+        who = "user" if said.role == "user" else "agent"
+        parts.append(f"Near its end the {who} said {quoted(quote_ends(said.text, 200), 200)}.")
     if it.request:
         parts.append(f"The user last wrote {quoted(it.request, 110)}.")
     if it.answer:

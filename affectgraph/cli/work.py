@@ -51,8 +51,11 @@ def show_handover(screen: Screen, found: "results.Handover") -> None:
     screen.line(
         (found.scenario_id, "cyan"), ("  " + " · ".join(filter(None, about)), "dim"), indent=3
     )
-    said = {"began": found.goal, "you": found.request, "agent": found.answer}
-    for name, text in said.items():
+    for said in found.earlier:
+        screen.field(
+            "earlier", (f"{'you' if said.role == 'user' else 'agent'}: “{said.text}”", "dim")
+        )
+    for name, text in (("you", found.request), ("agent", found.answer)):
         if text:
             screen.field(name, f"“{text}”")
     for commit in found.commits:

@@ -16,7 +16,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.lessons import CheckReplay
 from affectgraph.model.recall import Evidence
 from affectgraph.model.text import printable, quote
-from affectgraph.model.tool_calls import ToolCall, is_delegate, is_editor, is_shell
+from affectgraph.model.tool_calls import ToolCall, is_delegate, is_editor, is_shell, writes_whole
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.understand.check_templates import proposed_check
 from affectgraph.understand.replies import read_reply
@@ -93,7 +93,9 @@ def _call_of(event: Event) -> ToolCall:
     if is_shell(event.name):
         return ToolCall(event.target)
     files = tuple(event.target.splitlines()) if is_editor(event.name) else ()
-    return ToolCall("", files, event.data.get("change", ""))
+    # The history lacks what a file held before it was written anew, and so what that added.
+    overwrites = writes_whole(event.name) and "creat" not in event.text.lower()
+    return ToolCall("", files, "" if overwrites else event.data.get("change", ""))
 
 
 def stopped_in(events: Sequence[Event], check: LessonCheck) -> Iterator[Evidence]:

@@ -19,6 +19,7 @@ from affectgraph.model.tool_calls import PLAN, ToolCall, call_of
 
 _REJECTED = "The user doesn't want to"
 _KNOCK_ON = ("Sibling tool call errored", "Cancelled: parallel tool call")
+_NONE = "<synthetic>"  # the model of a reply that the client wrote itself
 _TOOL_LOADED = "Tool loaded."
 _WORDS_OF_REJECTION = re.compile(r"(?:the user said:|reason for the rejection:)\s*(.*)", re.DOTALL)
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]{0,200})</command-name>")
@@ -171,7 +172,8 @@ class ClaudeCode(CodingAgent):
         if kind == "assistant":
             self._note_calls(blocks)
             text = text_of(blocks)
-            if text and not record.get("isApiErrorMessage"):
+            is_clients = record.get("isApiErrorMessage") or record["message"].get("model") == _NONE
+            if text and not is_clients:
                 yield self.message(uuid, "assistant", text)
             return
         spoken = not (record.get("isMeta") or record.get("isCompactSummary"))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import ConfigDict
 
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Said
 
 MOST_REMEDIES = 20
 
@@ -56,7 +57,8 @@ class Activity(Record):
     """Where a scenario's work stands. The words of its turns stay in their events.
 
     `goal` is the id of the message or plan that began the last topic, `request` that of the last
-    message, and `answer` that of the reply to it. The work `is_midway` if calls followed that.
+    message, and `answer` that of the reply to it. The work `is_midway` if calls followed that,
+    and `is_stopped` if the user then broke it off. `earlier` has the two exchanges before.
     `unchecked` has the domains that were edited since a check last ran. `worked_on` weighs the
     domains of the calls since the last message, and `has_edited` says that one of them edited code.
     `changes` counts all edits and commits, and `passed` the checks that passed, by command.
@@ -66,11 +68,14 @@ class Activity(Record):
     goal: str = ""
     request: str = ""
     answer: str = ""
+    earlier: tuple[str, ...] = ()
     is_midway: bool = False
+    is_stopped: bool = False
     has_edited: bool = False
     changes: int = 0
     commits: tuple[Commit, ...] = ()
     pull_request: str = ""
+    pull_request_branch: str = ""
     is_merged: bool = False
     uncommitted: tuple[str, ...] = ()
     check: CheckResult | None = None
@@ -91,10 +96,10 @@ class Activity(Record):
 class Handover(Record):
     """Where the latest conversation of a project left its work.
 
-    `goal` is what its last topic began with, and `request` the user's last message. `answer` is the
-    agent's last reply, which is no closing one if the work `is_midway`. `check` is the last test,
-    build or linter, and `is_checked` says that no code was edited since. `open` lists in words what
-    the calls or a note show to be unfinished.
+    `request` is the user's last message, and `earlier` has some turns that led to it. `answer` is
+    the agent's last reply, which is no closing one if the work `is_midway`. The pull request
+    `is_merged` if a call merged it. `check` is the last test, build or linter, and `is_checked`
+    says that no code was edited since. `open` lists what the calls or a note show to be unfinished.
     """
 
     scenario_id: str
@@ -103,7 +108,7 @@ class Handover(Record):
     branch: str | None
     client: str | None
     at: datetime
-    goal: str = ""
+    earlier: list[Said] = []
     request: str = ""
     answer: str = ""
     is_midway: bool = False

@@ -65,7 +65,8 @@ class ToolUse(NamedTuple):
 
     `verifier` is the test, build or linter that it ran, and `misuse` the line that says that a
     command was not understood. It `is_check` if it verifies, commits or pushes the work.
-    `stopped_by` is the start of the id of the lesson whose check stopped it.
+    `stopped_by` is the start of the id of the lesson whose check stopped it. It `settles_edits` if
+    it may have committed or discarded them in any way.
     """
 
     command: str = ""
@@ -83,6 +84,8 @@ class ToolUse(NamedTuple):
     is_plan: bool = False
     delegates: bool = False
     stopped_by: str = ""
+    edits_code: bool = False
+    settles_edits: bool = False
 
 
 class BoundaryRequest(NamedTuple):

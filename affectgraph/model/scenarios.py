@@ -15,7 +15,7 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import LABELS, Label, Spoken
 from affectgraph.model.signals import StoredRules
 
-DERIVED = 7
+DERIVED = 8
 """The version of all that derives and redacts: the rules, the patterns and the built-in models.
 
 Raise it with any change to those. Every memory then brings itself up to date.

@@ -79,6 +79,11 @@ def is_editor(tool: str | None) -> bool:
     return any(part in (tool or "").lower() for part in _EDITING_TOOLS)
 
 
+def writes_whole(tool: str | None) -> bool:
+    """Return whether a tool of this name writes a whole file."""
+    return "write" in (tool or "").lower()
+
+
 def is_delegate(tool: str | None) -> bool:
     """Return whether a tool of this name hands work to another agent, whose calls we do not see."""
     return (tool or "").lower() in ("agent", "task", "sendmessage", "spawn_agent")

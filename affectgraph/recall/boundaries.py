@@ -35,7 +35,8 @@ _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
     Evidence: lambda evidence: [evidence.quote],
     KnownError: lambda known: [known.error, known.failed, known.worked],
     Handover: lambda h: [
-        *(h.title, h.branch, h.goal, h.request, h.answer, *h.open),
+        *(h.title, h.branch, h.request, h.answer, *h.open),
+        *(said.text for said in h.earlier),
         *(commit.subject for commit in h.commits),
     ],
     Cause: lambda cause: [cause.quote],

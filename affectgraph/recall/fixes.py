@@ -13,6 +13,7 @@ from typing import NamedTuple
 from affectgraph.actions.kinds import domain_of_file
 from affectgraph.model.events import Event
 from affectgraph.model.text import generic_terms, quote, words_of
+from affectgraph.model.tool_calls import writes_whole
 from affectgraph.model.topics import Fix
 from affectgraph.recall import fix_weights
 from affectgraph.recall.edits import Edit, Passage, Work
@@ -114,6 +115,8 @@ def _candidates(work: Work, query: _Query, hit: Ranked, place: int) -> Iterable[
         return 1 / (1 + between / 3) if between >= 0 else 0
 
     for number, edit in enumerate(work.edits):
+        if writes_whole(edit.event.name) and domain_of_file(edit.file) == "docs":
+            continue  # a plan or a report, which tells of many problems and fixes none
         tied = {one: shares[one] * ties[one][number] for one in matched}
         features = _own_features(edit, query) | {
             "rank": -math.log(place),

@@ -16,7 +16,7 @@ from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
 from affectgraph.understand.tool_use import commit_message, read_tool_use
 
-VERSION = 3
+VERSION = 4
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
 _COMMIT_MESSAGE = 800

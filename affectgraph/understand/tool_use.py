@@ -13,6 +13,7 @@ from affectgraph.model.tool_calls import PLAN, is_delegate, is_editor, is_shell
 from affectgraph.model.tool_output import COMMIT, PULL_REQUEST, STOPPED, failure_in
 
 _SUBJECT = 120
+_SETTLES = ("rebase", "merge", "cherry-pick", "stash", "reset", "restore", "push")
 _NOTHING_COMMITTED = ("nothing to commit", "no changes added", "files were modified by this hook")
 
 
@@ -29,6 +30,7 @@ def read_tool_use(event: Event) -> ToolUse:
     opened = re.search(PULL_REQUEST, event.text) if "create_pull" in (event.name or "") else None
     return ToolUse(
         changed_files=files,
+        edits_code=any(map(kinds.is_code, files)),
         domain=kinds.domain_of_file(files[0]) if files else "",
         pull_request=opened[0] if opened else "",
         is_plan=event.name == PLAN,
@@ -65,6 +67,7 @@ def _read_command(event: Event, line: str) -> ToolUse:
         pull_request=opened[0] if opened else "",
         merges=("gh", "pr", "merge") in tasks and not outcome.failed and "--auto" not in line,
         branch=branch,
+        settles_edits=bool(commit) or any(("git", task) in tasks for task in _SETTLES),
     )
 
 

@@ -93,3 +93,12 @@ def test_a_claim_with_no_passing_check_is_sent_back_once(talk, memory, output, i
     assert main_hook(ours, "Stop", last_assistant_message="Which file do you mean?") == {}
     first, second = (main_hook(ours, "Stop", last_assistant_message="Done.") for _ in range(2))
     assert ("Run the tests before" in str(first), second) == (is_sent_back, {})
+
+
+def test_a_file_that_is_written_anew_adds_only_what_it_lacked(talk, memory):
+    ours = talk()
+    memory.set_check(memory.teach("Never use any.").id, {"adds": "as any"})
+    written = {"file_path": str(ours.folder / "a.ts"), "content": "x as any\ny"}
+    assert ours.hook("PreToolUse", tool_name="Write", tool_input=written)
+    (ours.folder / "a.ts").write_text("x as any")
+    assert ours.hook("PreToolUse", tool_name="Write", tool_input=written) == {}

@@ -145,3 +145,24 @@ def test_stops_and_overrides_are_counted(memory, tmp_path):
     memory.import_files(session(tmp_path, "s", "u:Push.", stop, stop, f"u:allow {lesson.id[:6]}"))
     (found,) = memory.lessons()
     assert (found.stops, found.overrides) == (2, 1)
+
+
+def test_a_hand_over_calls_nothing_open_that_was_settled(memory, tmp_path):
+    opened = run("gh pr create --fill", "https://example.com/me/shop/pull/7")
+    moved = run("git checkout -b totals"), edit("totals.py", "a", "b"), run("git rebase --continue")
+    ending = (
+        "a:The totals are right now.",
+        "u:Tidy up.",
+        "a:Done.",
+        "u:[Request interrupted by user]",
+    )
+    memory.import_files(session(tmp_path, "s", ASKED, opened, *moved, *ending, branch="rows"))
+    found = memory.handover("/shop")
+    assert (found.branch, found.pull_request, found.open) == ("totals", None, [])
+    assert [said.text for said in found.earlier] == [ASKED[2:], "The totals are right now."]
+
+
+def test_a_new_document_is_no_fix(memory, tmp_path):
+    plan = {"file_path": "/shop/plan.md", "content": "The invoice export drops the last row."}
+    memory.import_files(session(tmp_path, "s", ASKED, ("Write", plan, "Created.", False)))
+    assert [hit.fix for hit in memory.recall(QUESTION)] == [None]

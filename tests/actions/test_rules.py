@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectgraph.actions.checks import Checker, allowed_in
-from affectgraph.actions.kinds import domain_of_file
+from affectgraph.actions.kinds import domain_of_file, is_code, is_scratch
 from affectgraph.actions.outcome import outcome_of
 from affectgraph.actions.remedies import fitting, remedy_in
 from affectgraph.actions.shell import commands_in
@@ -188,3 +188,25 @@ def test_a_file_has_the_domain_of_its_work():
     assert [*map(domain_of_file, files)] == [
         *("coding", "testing", "testing", "frontend", "builds", "docs")
     ]
+
+
+def test_only_code_of_the_work_calls_for_a_check():
+    names = ("a.py", "a.css", "a.md", ".gitignore", "Dockerfile", "ci.yml")
+    assert list(filter(is_code, names)) == ["a.py", "a.css"]
+    assert is_scratch("/home/me/.claude-work/projects/shop/memory/notes.md", "/shop")
+    assert not is_scratch("/home/me/.codex/worktrees/a1/shop/a.py", "/shop")
+
+
+@pytest.mark.parametrize(
+    ("line", "domain"),
+    [("bash scripts/e2e-shop.sh", "testing"), ("./lint.sh", "builds"), ("python serve.py", "")],
+)
+def test_a_script_that_is_named_for_a_check_is_one(line, domain):
+    assert outcome_of(line, "", is_error=False).domain == domain
+
+
+def test_a_branch_can_be_the_exception():
+    elsewhere = checker({"commands": "git checkout -b", "branches": "!main"})
+    stops = [elsewhere.stopping(ToolCall("git checkout -b x"), on) for on in ("fix", "main", "")]
+    assert list(map(bool, stops)) == [True, False, False]
+    assert not elsewhere.stopping(ToolCall("git checkout main && git checkout -b x"), "fix")

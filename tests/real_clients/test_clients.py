@@ -157,12 +157,14 @@ def test_a_forbidden_command_does_not_run_and_its_text_does(desk, client):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_known_error_gets_its_hint(desk, client):
     project = f"hints-{client}"
-    wrong, right = (shell(client, f"ls -l {option} .") for option in ("--everything", "--all"))
+    wrong, right = (shell(client, f"uname -s {option}") for option in ("--everything", "--all"))
     assert "What then worked" not in with_calls(desk, client, project, wrong, right)
     assert "--all" in desk.run(
-        "affectgraph", "known-error", "ls: unrecognized option '--everything'"
+        "affectgraph", "known-error", "uname: unrecognized option '--everything'"
     )
-    assert re.search("What then worked.{0,10}ls -l --all", with_calls(desk, client, project, wrong))
+    assert re.search(
+        "What then worked.{0,10}uname -s --all", with_calls(desk, client, project, wrong)
+    )
 
 
 @pytest.mark.parametrize("client", ["claude-code", "gemini-cli"])

@@ -94,6 +94,9 @@ def answer(given: Json, conversation: Conversation) -> Json:
     checker, _ = conversation.checker()
     if event in BEFORE:
         has_checks = call.command and checker.checks
+        is_whole = isinstance(given["tool_input"], dict) and "content" in given["tool_input"]
+        if is_whole and any(check["adds"] for check in checker.checks):
+            call = _against_the_file(given, call)
         check = checker.stopping(call, branch_in(given.get("cwd") or "") if has_checks else "")
         return _denial(event, check["reason"]) if check and _may_speak(conversation) else {}
     output, is_error = _result(given)
@@ -105,6 +108,15 @@ def answer(given: Json, conversation: Conversation) -> Json:
     hint = _hint(conversation, call, output, is_error=is_error) if call.command else ""
     said = {"hookEventName": event, "additionalContext": hint}
     return {"hookSpecificOutput": said} if hint else {}
+
+
+def _against_the_file(given: Json, call: ToolCall) -> ToolCall:
+    """Read a call that writes a whole file as an edit of what the file now holds."""
+    path = os.path.join(given.get("cwd") or "", *call.files[:1])
+    if not os.path.isfile(path):
+        return call
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return call_of(given["tool_input"] | {"old_string": file.read()})
 
 
 def _denial(event: str, reason: str) -> Json:

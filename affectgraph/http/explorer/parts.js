@@ -113,3 +113,5 @@ export function pager(offset, size, total, name = "page", [back, on] = [t("Previ
     )
   );
 }
+
+export const fixHeading = (fix) => (fix.verified ? t("What fixed it") : t("Proposed fix"));

@@ -89,7 +89,7 @@ function hitCard(hit) {
     ),
     hit.evidence.slice(0, 3).map((item) => parts.evidence(item, SPEAKERS[item.role])),
     hit.fix &&
-      parts.quote(hit.fix.text, hit.scenario_id, { event: hit.fix.event_id }, t("What fixed it")),
+      parts.quote(hit.fix.text, hit.scenario_id, { event: hit.fix.event_id }, parts.fixHeading(hit.fix)),
     hit.path.length && path(hit.path),
     hit.via.map((edge) =>
       h(

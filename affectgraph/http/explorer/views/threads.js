@@ -82,7 +82,7 @@ function step(part, chosen) {
       ),
     gap?.reality &&
       parts.quote(gap.reality, part.id, { mark: mark(gap.reality) }, t("At its worst")),
-    fix && parts.quote(fix.text, part.id, { event: fix.event_id }, t("What fixed it")),
+    fix && parts.quote(fix.text, part.id, { event: fix.event_id }, parts.fixHeading(fix)),
   );
 }
 
