@@ -18,7 +18,7 @@ from affectgraph.hook_files import HookFiles
 CHECKS = 200
 CALLS = {
     "a command that no check names": ("Bash", {"command": "ls -la src | head"}),
-    "a command that must be parsed": ("Bash", {"command": "git status && git diff | head"}),
+    "a command that must be parsed": ("Bash", {"command": "git status && git grep task198 | head"}),
     "a command that is stopped": ("Bash", {"command": "git task198 --now"}),
     "an edit": ("Edit", {"file_path": "src/a.py", "old_string": "a", "new_string": "b"}),
 }

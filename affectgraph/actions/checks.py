@@ -69,6 +69,12 @@ def runs(pattern: str, command: Command, branch: str = "") -> bool:
     return False
 
 
+def _may_run(pattern: str, line: str) -> bool:
+    """Return whether a line holds a pattern's program and subcommand at all."""
+    words = [word for word in pattern.split()[:2] if word[0] != "-" and "*" not in word]
+    return all(any(one in line for one in word.split("|")) for word in words)
+
+
 def _satisfies(needs: Sequence[str], command: Command) -> bool:
     domain = kinds.domain_of_verifier(command)
     return any(_ANY_VERIFIER.get(one) == domain or runs(one, command) for one in needs)
@@ -118,8 +124,7 @@ class Checker:
 
     def _stops_command(self, check: Json, line: str, branch: str) -> bool:
         is_due = not check["needs"] or check["id"] in self.state["due"]
-        programs = (name for one in check["commands"] for name in one.split()[0].split("|"))
-        if not (is_due and any(name in line or "*" in name for name in programs)):
+        if not (is_due and any(_may_run(one, line) for one in check["commands"])):
             return False  # and the parser need not be loaded
         commands = commands_in(line)
         if any(runs(one, command) for one in check["unless"] for command in commands):

@@ -74,10 +74,18 @@ def _wrapped(command: Command) -> Words:
 
 @cache
 def _bash() -> "Language":
-    import tree_sitter_bash
+    """Load the grammar alone. Its package's other imports would take a third of a hook's time."""
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+
     from tree_sitter import Language
 
-    return Language(tree_sitter_bash.language())
+    package = PathFinder.find_spec("tree_sitter_bash")
+    folders = package.submodule_search_locations if package else None
+    binding = PathFinder.find_spec("tree_sitter_bash._binding", folders)
+    if binding is None:
+        raise ModuleNotFoundError("No module named 'tree_sitter_bash'")
+    return Language(module_from_spec(binding).language())
 
 
 @lru_cache(maxsize=256)

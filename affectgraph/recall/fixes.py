@@ -135,7 +135,8 @@ def _candidates(work: Work, query: _Query, hit: Ranked, place: int) -> Iterable[
         ]
         told = max(telling, key=tied.__getitem__, default=edit.lead)
         features["all"] = query.share(edit.words, edit.lead.words, told.words)
-        yield Candidate(edit, told, features)
+        if features["all"] or any(shares[one] for one in matched if one.exchange == edit.exchange):
+            yield Candidate(edit, told, features)
 
 
 def _may_tell(passage: Passage, edit: Edit) -> bool:
