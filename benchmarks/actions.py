@@ -100,7 +100,7 @@ def stops(memory: Memory, counts: Counter) -> Iterator[dict]:
         if row["person"] == memory.user:
             replay = memory.replay_check(memory.teach(row["rule"]).id, row["check"])
             counts.update(checks=1, calls=replay.calls, stopped=replay.stopped)
-            for stop in random.Random(0).sample(replay.stops, min(len(replay.stops), 5)):
+            for stop in random.Random(1).sample(replay.stops, min(len(replay.stops), 8)):
                 events = memory.scenario(stop.scenario_id).events
                 place = [event.id for event in events].index(stop.event_id)
                 call, before = events[place], events[max(0, place - 12) : place]
