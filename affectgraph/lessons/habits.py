@@ -44,6 +44,8 @@ class Habits:
     def like(self, text: str, scope: Sequence[str] | None, now: datetime) -> list[KnownError]:
         """List the known errors that are the one in a text, the one that fits its command first."""
         error = misuse_in(text) or text.strip()
+        if not error:
+            return []
         same = [
             known
             for known in self.errors

@@ -51,7 +51,7 @@ def test_a_known_error_is_kept_to_its_project_and_suggested_when_it_recurs(memor
         memory.import_files(session(tmp_path, f"s{day}", *OVERCOME, day=day))
     (known,) = memory.known_error("Exit code 1\nunknown flag: --stat", "/shop")
     assert (known.worked, known.times) == ("gh pr diff 88 --name-only", 3)
-    assert memory.known_error("unknown flag: --stat", "/blog") == []
+    assert memory.known_error("unknown flag: --stat", "/blog") == memory.known_error(" ") == []
     assert "--name-only" in cli("known-error", "--", "unknown flag: --stat").stdout
     assert "--name-only" in memory.lessons(status="suggested")[0].text
     assert memory.lessons(status="active") == []
