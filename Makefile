@@ -5,8 +5,8 @@ BIN := $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
-	bench bench-explorer bench-eval bench-recall bench-people bench-mixed bench-lessons \
-	bench-notes bench-actions
+	bench bench-explorer bench-eval bench-recall bench-people bench-lessons \
+	bench-actions train
 
 install: $(VENV)/installed
 
@@ -89,26 +89,19 @@ DATA ?= data
 bench-recall: install
 	$(BIN)/python benchmarks/evaluate.py --recall-sets $(DATA)/recall
 
-# Training writes the shipped weights again, and to $(OUT) those that leave each person out.
+# Training writes the shipped weights again. It takes about 40 minutes on two cores.
 OUT ?= build/training
 
-$(OUT)/trained: | $(VENV)/installed
+train: install
 	$(BIN)/pip install --quiet --editable ".[train]"
-	for part in reader context threads recall lessons thresholds decisions signs fixes; do \
+	for part in encoder reader queries signs context threads recall lessons thresholds decisions fixes; do \
 		PYTHONPATH=benchmarks $(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
-	touch $@
 
-bench-people: $(OUT)/trained
-	PYTHONPATH=training $(BIN)/python benchmarks/people.py $(DATA) $(OUT)
+bench-people: install
+	PYTHONPATH=training $(BIN)/python benchmarks/recall_people.py $(DATA) $(NOTES:%=--notes %)
 
 bench-lessons: install
 	PYTHONPATH=training $(BIN)/python benchmarks/lessons.py $(DATA)
 
-bench-notes: install
-	PYTHONPATH=training $(BIN)/python benchmarks/notes.py $(DATA) $(NOTES)
-
 bench-actions: install
 	PYTHONPATH=training $(BIN)/python benchmarks/actions.py $(DATA) build/actions
-
-bench-mixed: $(OUT)/trained
-	PYTHONPATH=training $(BIN)/python benchmarks/mixed.py $(DATA) $(OUT)

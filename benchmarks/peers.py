@@ -20,7 +20,7 @@ import time_machine
 from affectgraph.evaluation import Adapter, Felt, Recalled, Written
 from affectgraph.model.events import PLACES
 from affectgraph.settings import load_settings
-from affectgraph.understand.local_models import LocalEncoder
+from affectgraph.understand.search_encoder import SearchEncoder
 
 _SCRATCH = tempfile.TemporaryDirectory()
 os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": _SCRATCH.name}
@@ -31,7 +31,7 @@ class Embedder:
     """`ready` holds vectors that were computed before."""
 
     def __init__(self) -> None:
-        self._encoder = LocalEncoder(load_settings().cache)
+        self._encoder = SearchEncoder(load_settings().cache)
         self.ready: dict[str, list[float]] = {}
 
     def embed(self, text: str, *_: object, **__: object) -> list[float]:

@@ -145,7 +145,6 @@ def test_an_unknown_section_is_refused(figures_page):
 def test_the_page_of_figures_has_exactly_the_sections_that_benchmarks_write():
     scripts = "".join(path.read_text("utf-8") for path in (ROOT / "benchmarks").glob("*.py"))
     written = re.findall(r'figures\.publish\(\s*"([\w-]+)"', scripts)
-    written += ["reader", "recall"]  # people.py takes these from a table
     marked = re.findall(
         r"<!-- figures: (\S+) -->.*?<!-- end: \1 -->", figures.PAGE.read_text("utf-8"), re.DOTALL
     )

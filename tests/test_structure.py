@@ -58,6 +58,7 @@ def test_every_property_that_a_release_stored_keeps_its_name_and_type():
     declared = {node.__label__: node.defined_properties() for node in codec.node_classes()}
     by_cypher_or_rows = re.compile(r"ag_|growing_|cold_|last_(segment|topic)$")
     beside_the_record = {"mood", "seen", "ends", "writes", "nodes", "strength", "due"}
+    beside_the_record.add("last_emotion")  # of a topic, whose `cost` an upgrade derives instead
     dump = json.loads((Path(__file__).parent / "fixtures/format-2/store.json").read_text())
     for node in dump["nodes"]:
         properties = declared[node["label"]]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import people
 import real
 
 from affectgraph.model.events import ACTS, LABELS, PLACES
@@ -76,7 +77,7 @@ def written_lines(folder: str = "data") -> list[Line]:
             acts = {act: share for act, share in _acts(letters).items() if act != "new_topic"}
             if letters == "?" and about == "a":
                 acts = {}
-            acts |= {"new_topic": 0.0} if before else {}
+            acts |= {"new_topic": float("N" in letters)} if before else {}
             if words := own_words(text.replace("⏎", "\n")):
                 lines.append(Line(words, (label,), path.stem, before, int(intensity), about, acts))
     return lines
@@ -111,6 +112,21 @@ def real_lines(data: Path, talks: real.Conversations) -> list[Line]:
             strength = 0 if label == "neutral" else max(1, int(intensity))
             text = own_words(message.text)
             lines.append(Line(text, (label,), group, message.before, strength, about, acts, key))
+    return lines
+
+
+def people_lines(talks: real.Conversations) -> list[Line]:
+    """Return a line for each turn of `people`. A conversation that lost a turn is left out."""
+    labels = {person: people.talks(person) for person in {person for person, _ in talks}}
+    lines = []
+    for (person, name), messages in talks.items():
+        turns, given = list(real.typed(messages)), labels[person][name].turns
+        pairs = zip(turns, given, strict=True) if len(turns) == len(given) else ()
+        for number, ((key, message, _), turn) in enumerate(pairs):
+            acts = {a: share for a, share in _acts(turn.acts).items() if number or a != "new_topic"}
+            felt = int(turn.intensity), turn.about
+            text = own_words(message.text)
+            lines.append(Line(text, (turn.feeling,), person, message.before, *felt, acts, key))
     return lines
 
 

@@ -18,6 +18,8 @@ from affectgraph.loaders.sources import Source, find_sources
 from affectgraph.model.messages import Message, digest
 
 CACHE = user_cache_path("affectgraph")
+HELD_OUT = "reader.npz"
+"""In OUT, the reader that saw neither `histories` nor the tuning people."""
 TEST_PEOPLE = ("q03", "q06", "q15", "q17", "q31", "q32", "q34", "q35")
 """Of `people`. Nothing is trained or tuned on them."""
 TUNING_PEOPLE = ("q07", "q16", "q20", "q28")
@@ -74,18 +76,23 @@ def labels(name: str) -> dict[str, list[str]]:
 
 
 def conversations(data: Path) -> Conversations:
-    """Load every conversation of the data folder."""
-    found: Conversations = defaultdict(list)
+    """Load the conversations of the data folder, but for `people` and `sessions`."""
     with tempfile.TemporaryDirectory() as folder, tarfile.open(data / "transcripts.tar.xz") as tar:
         tar.extractall(folder, filter="data")
         groups = {p.parent.name: p for p in sorted(data.glob("histories/*/episodes.jsonl"))}
         groups["unlabelled"] = data / "unlabelled/conversations.jsonl"
         groups |= {p.name: p for p in sorted(Path(folder, "transcripts").iterdir())}
-        for group, path in groups.items():
-            for source in find_sources([path]):
-                for message in Transcript(source, Options()) if isinstance(source, Source) else ():
-                    if not message.copied:
-                        found[group, message.scenario_id or ""].append(message)
+        return loaded(groups)
+
+
+def loaded(groups: dict[str, Path]) -> Conversations:
+    """Load each group's file or folder."""
+    found: Conversations = defaultdict(list)
+    for group, path in groups.items():
+        for source in find_sources([path]):
+            for message in Transcript(source, Options()) if isinstance(source, Source) else ():
+                if not message.copied:
+                    found[group, message.scenario_id or ""].append(message)
     return found
 
 

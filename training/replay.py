@@ -11,8 +11,8 @@ from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona, pack
 from affectgraph.model.signals import Rules
 from affectgraph.understand.annotate import annotate
-from affectgraph.understand.local_models import LocalEncoder
 from affectgraph.understand.protocols import Reader
+from affectgraph.understand.search_encoder import SearchEncoder
 from affectgraph.write.prepare import Preparer, event_of, text_to_encode
 
 _vectors: dict[str, bytes] = {}
@@ -20,7 +20,7 @@ _vectors: dict[str, bytes] = {}
 
 def prepared(messages: list[Message], reader: Reader) -> list[tuple[str | None, AnnotatedEvent]]:
     """Annotate each message, and pair a user's turn with its key. Replies get no vector."""
-    encoder = LocalEncoder(real.CACHE)
+    encoder = SearchEncoder(real.CACHE)
     events = [event_of(m, m.at) for m in messages]
     keys = {id(message): key for key, message, _ in real.typed(messages)}
     said = [i for i, message in enumerate(messages) if id(message) in keys]

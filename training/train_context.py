@@ -2,8 +2,8 @@
 
     python training/train_context.py DATA OUT
 
-Run it after `train_reader.py`, with the same OUT. It learns from `histories`, each as read by the
-reader that never saw it. OUT also gets, for each person, weights learned from the others.
+Run it after `train_reader.py`, with the same OUT. It learns from `histories` and the tuning
+people, as read by the reader that never saw them.
 """
 
 import json
@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from unittest.mock import patch
 
+import people
 import real
 import replay
-from lines import real_lines
+from lines import people_lines, real_lines
 from sklearn.linear_model import LogisticRegression
 
 from affectgraph.affect import context_weights, conversation
@@ -79,29 +80,24 @@ def write_module(path: Path, about: str, tables: dict[str, dict[str, float]]) ->
 
 
 def main() -> None:
-    """Fit and save the weights, with and without each person."""
+    """Fit and save the weights."""
     data, out = real.folders(__doc__)
-    people = real.people(data)
-    everyone = real.conversations(data)
+    histories = {at: t for at, t in real.conversations(data).items() if at[0] in real.people(data)}
+    tuning = people.conversations(data, people.TUNING)
     acts = {
         line.key: line.acts
         | {
             "heated": line.labels[0] in conversation.VEXED,
             "pleased": PLACES[line.labels[0]][0] > 0.5,
         }
-        for line in real_lines(data, everyone)
+        for line in real_lines(data, histories) + people_lines(tuning)
     }
-    readers = {p: LocalReader(real.CACHE, weights=out / f"{p}.npz") for p in people}
-    talks = {
-        at: replay.prepared(t, readers[at[0]]) for at, t in everyone.items() if at[0] in people
-    }
+    reader = LocalReader(real.CACHE, weights=out / real.HELD_OUT)
+    talks = {at: replay.prepared(own, reader) for at, own in (histories | tuning).items()}
     # The features depend on how earlier turns were understood: by the reader alone, here.
     alone = {act.upper(): {names[0]: 1} for act, names in USED.items()}
     with patch.multiple(context_weights, create=True, **alone):
         given = examples(talks, acts)
-    for person in people:
-        weights = fit([example for example in given if example[0] != person])
-        (out / f"{person}.json").write_text(json.dumps(weights), "utf-8")
     about = "The weights of `conversation`. Written by training/train_context.py."
     write_module(Path(context_weights.__file__), about, fit(given))
 

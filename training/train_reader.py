@@ -4,18 +4,19 @@
     python training/train_reader.py DATA OUT
 
 Two models are trained apart and their logits added: the `Network`, and a linear model over hashed
-n-grams. The network first learns from all but `histories` and `data/hard`, and is kept as
-OUT/base.npz; a second run starts from there. It then goes on with those two. OUT also gets, for
-each person of `histories`, a reader that never saw them.
+n-grams. The network first learns from all but `histories` and `people.TUNING`, and is kept in OUT
+for the scripts that follow and for a second run. It then goes on with those and `data/last`.
+It never sees `people.TEST`.
 """
 
 import random
 from pathlib import Path
 
 import numpy as np
+import people
 import real
 import torch
-from lines import Line, public_lines, real_lines, with_other_replies, written_lines
+from lines import Line, people_lines, public_lines, real_lines, with_other_replies, written_lines
 from network import Network
 from torch import Tensor, nn
 from torch.nn import functional
@@ -125,36 +126,34 @@ def states_of(model: Transformer, lines: list[Line]) -> States:
 
 
 def main() -> None:
-    """Train and save the reader, with and without each person."""
+    """Train and save the reader, without and with the people who tune the small models."""
     data, out = real.folders(__doc__)
     out.mkdir(parents=True, exist_ok=True)
     random.seed(0)
     torch.manual_seed(0)
 
-    people = real.people(data)
-    turns = [x for x in real_lines(data, real.conversations(data)) if x.text]
-    lines = with_other_replies(written_lines() + turns) + public_lines(data / "emotion")
-    histories = [line for line in lines if line.source in people]
-    others = [line for line in lines if line.source not in people]
-    print(f"{len(others)} lines, and {len(histories)} of histories", flush=True)
-    folder = model_folder(DEFAULT_MODEL, real.CACHE)
-    model = Transformer(folder, real.CACHE)
-    base_file = out / "base.npz"
-    if not base_file.exists():
-        base = train(Network(folder, OUTPUTS), [others] * 3, states_of(model, others), 2e-3)
-        save(base_file, base.arrays() | {"grams": train_grams(others)})
-
+    turns = real_lines(data, real.conversations(data))
+    turns += people_lines(people.conversations(data, people.TRAINING + people.TUNING))
+    turns = [line for line in turns if line.text]
     hard = written_lines("data/hard")
-    again = [random.Random(epoch).sample(others, 550) for epoch in range(2)]
-    states = states_of(model, histories + hard + again[0] + again[1])
-    for left_out in [None, *people]:
-        random.seed(1)
-        torch.manual_seed(1)
-        seen = [line for line in histories if line.source != left_out] + hard
-        network = Network(folder, OUTPUTS).load(np.load(base_file))
-        train(network, [seen + some for some in again], states, 7e-4)
-        arrays = network.arrays() | {"grams": train_grams(others + seen * 2)}
-        save(out / f"{left_out}.npz" if left_out else WEIGHTS, arrays)
+    lines = with_other_replies(written_lines() + turns) + public_lines(data / "emotion") + hard
+    tuning = {*real.people(data), *people.TUNING}
+    held = [line for line in lines if line.source in tuning]
+    others = [line for line in lines if line.source not in tuning]
+    print(f"{len(others)} lines, and {len(held)} of the tuning people", flush=True)
+    folder = model_folder(DEFAULT_MODEL, real.CACHE)
+    model = local_models.default_model(real.CACHE, None)
+    if not (out / real.HELD_OUT).exists():
+        network = train(Network(folder, OUTPUTS), [others] * 3, states_of(model, others), 2e-3)
+        save(out / real.HELD_OUT, network.arrays() | {"grams": train_grams(others)})
+
+    random.seed(1)
+    torch.manual_seed(1)
+    last = written_lines("data/last")
+    epochs = [held + hard + 2 * last + random.sample(others, 2000) for _ in range(2)]
+    network = Network(folder, OUTPUTS).load(np.load(out / real.HELD_OUT))
+    train(network, epochs, states_of(model, epochs[0] + epochs[1]), 5e-4)
+    save(WEIGHTS, network.arrays() | {"grams": train_grams(lines + last)})
 
 
 if __name__ == "__main__":

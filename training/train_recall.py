@@ -2,17 +2,19 @@
 
     python training/train_recall.py DATA OUT
 
-Run it after `train_threads.py`, with the same OUT, which also gets each person's weights.
-It learns from `training/recall` alone, and from no query of the data folder.
+Run it after `train_threads.py`, with the same OUT.
+It learns from `training/recall` and the tuning people, and from no query of the data folder.
 """
 
-import argparse
 import random
+import re
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import people
 import real
 import store
 from scipy.optimize import minimize
@@ -24,21 +26,21 @@ from affectgraph.graph.reads import View
 from affectgraph.graph.search import Candidate
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.recall import Intent
+from affectgraph.model.text import generic_terms, has_chinese, words_of
 from affectgraph.recall import weights
 from affectgraph.recall.candidates import Candidates, Walked, fetch, walk
 from affectgraph.recall.ranking import Ranking, Scorer
 
 # These may count against a candidate. Every other feature may only count for it.
 _EITHER_WAY = ("length", "foreign", "goes_on", "has_past")
-# Few queries teach these, and what a user states outright, as with a link, must count.
-_LEAST = {"feeling.said_it": 3.0, "feeling.did_it": 1.5, "feeling.eventful": 0.7}
-_LEAST |= {"path.feeling": 0.3, "path.sequel_gain": 0.8, "path.sequel_reached": 1.0}
-# Nearly all the queries are about coding. These keep other talk and factual questions in view.
-_LEAST |= {"feeling.fit": 0.6, "topic.scenario_keywords": 9.0, "topic.segment_keywords": 8.0}
-_LEAST |= {"topic.felt_scenario_keywords": 6.0, "topic.felt_nearest": 5.0, "feeling.calm_work": 0.6}
 _PULL = 0.02
-# Confidence is set for a caller who asks for what never happened as often as for what did.
-_UNANSWERABLE = 3.5
+_FEW = 3
+_OF_A_NAMED_FEELING = ("fit", "fit_if_not_vexed", "share")
+REFUSED, ANSWERED = 0.8, 0.85
+"""The aims on the tuning people, for what never happened and for what did.
+
+Both are missed or passed by as much.
+"""
 
 
 class Asked(NamedTuple):
@@ -71,6 +73,29 @@ def ask(memory: Memory, row: dict, now: datetime) -> Asked:
     return parts.views.as_of(now, read)
 
 
+def shortened(memory: Memory, asked: list[Asked], now: datetime) -> list[Asked]:
+    """Ask again with a topic of one or two words: from the right title, and from an absent one.
+
+    People often type so little, and the written queries seldom do.
+    """
+    sampler = random.Random(0)
+    titles = {one.id: one.title for one in memory.scenarios(limit=500)}
+    absent = re.findall(r"\[(.+?)\]", (store.RECALL.parent / "subjects.txt").read_text("utf-8"))
+    found = []
+    for one in (one for one in asked if one.row["relevant"] and sampler.random() < 0.4):
+        title = titles.get(one.row["relevant"][0], "").lower()
+        telling = [w for w in re.findall("[a-z]{3,}", title) if words_of(w) - generic_terms()]
+        own = " ".join(sampler.sample(telling, min(len(telling), sampler.choice([1, 2]))))
+        if has_chinese(one.intent.topic):  # its last words name the thing
+            own = one.intent.topic[-7:]
+        for topic, relevant in ((own, one.row["relevant"]), (sampler.choice(absent), [])):
+            row = {"query": f"{one.intent.feeling_words} {topic}", "relevant": relevant}
+            again = ask(memory, row | {"kind": "short"}, now) if own else None
+            if again and (relevant or not again.ranking(Scorer()).candidates.counts[:, :1].any()):
+                found.append(again)
+    return found
+
+
 def in_smaller_memories(asked: list[Asked]) -> list[Asked]:
     """Repeat each query in a memory of a few scenarios, so that confidence holds at any size."""
     sampler = random.Random(0)
@@ -100,7 +125,7 @@ def fit_ranking(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
         fixed = sum((ranking.parts[name] for name in ranking.conditions), np.zeros(len(rows)))
         if right.any() and not one.intent.order:
             tables.append((rows, right, fixed))
-    names = sorted({name for rows, _, _ in tables for row in rows for name in row} | {*_LEAST})
+    names = sorted({name for rows, _, _ in tables for row in rows for name in row})
     x = np.array([[row.get(name, 0) for name in names] for rows, _, _ in tables for row in rows])
     right, fixed = (np.concatenate([table[i] for table in tables]) for i in (1, 2))
     query = np.repeat(np.arange(len(tables)), [len(table[1]) for table in tables])
@@ -115,53 +140,75 @@ def fit_ranking(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
         slope = odds / whole[query] - right * odds / wanted[query]
         return np.log(whole / wanted).sum() + pull @ w**2, slope @ x + 2 * pull * w
 
-    bounds = [(None if n.endswith(_EITHER_WAY) else _LEAST.get(n, 0), None) for n in names]
+    bounds = [(None if n.endswith(_EITHER_WAY) else 0, None) for n in names]
     start = [scorer.ranking.get(name, 0) for name in names]
     best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
     return {name: round(float(w), 3) for name, w in zip(names, best, strict=True) if abs(w) > 1e-3}
 
 
 def fit_confidence(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
-    """Fit the probability that each of a query's first hits is right."""
-    rows, truth, counts = [], [], []
+    """Fit the chance that anything fits, as if half of all queries had no answer."""
+    rows, truth, kinds = [], [], []
     for one in asked + in_smaller_memories(asked):
         ranking = one.ranking(scorer)
-        for place in ranking.order[:3]:
-            rows.append(ranking.confidence_features(place))
-            truth.append(ranking.ids[place] in one.row["relevant"])
-            answerable = {*ranking.ids} & {*one.row["relevant"]}
-            counts.append(1 if answerable or len(ranking.ids) < 12 else _UNANSWERABLE)
+        right = [ranking.ids[place] in one.row["relevant"] for place in ranking.order]
+        if any(right[:_FEW]) or not any(right):
+            rows.append(ranking.confidence_features(ranking.order[0]))
+            truth.append(any(right))
+            kinds.append((truth[-1], min(len(right), 12).bit_length(), bool(one.intent.topic)))
     names = sorted({name for row in rows for name in row})
     x = [[float(row.get(name, 0)) for name in names] for row in rows]
-    model = LogisticRegression(C=10, fit_intercept=False, max_iter=3000).fit(x, truth, counts)
-    return {name: round(float(w), 3) for name, w in zip(names, model.coef_[0], strict=True)}
+    counts = Counter(kinds)  # so that the size of a memory says nothing by itself
+    shares = [(counts[kind] + counts[not kind[0], *kind[1:]]) / counts[kind] / 2 for kind in kinds]
+    model = LogisticRegression(C=10, fit_intercept=False, max_iter=3000)
+    learned = model.fit(x, truth, shares).coef_[0]
+    return {name: round(float(w), 3) for name, w in zip(names, learned, strict=True)}
+
+
+def least_chance(asked: list[Asked], scorer: Scorer) -> float:
+    """Return the threshold that comes as near to one aim as to the other."""
+    rankings = [one.ranking(scorer) for one in asked]
+    chances = np.array([scorer.chance(r.confidence_features(r.order[0])) for r in rankings])
+    happened = np.array([bool(one.row["relevant"]) for one in asked])
+
+    def margin(least: float) -> float:
+        shown = chances >= least
+        return min(1 - shown[~happened].mean() - REFUSED, shown[happened].mean() - ANSWERED)
+
+    return round(float(max(np.arange(0.05, 0.9, 0.01), key=margin)), 2)
 
 
 def fit(asked: list[Asked]) -> dict[str, dict[str, float]]:
+    """Fit the ranking, then the confidence, then its threshold."""
     asked = [one for one in asked if one.candidates]
     scorer = Scorer({"topic.nearest": 5, "topic.felt_nearest": 5, "feeling.fit": 1}, {})
+    written = [one for one in asked if one.group in people.TUNING and one.row["kind"] != "short"]
     for _ in range(3):
         scorer = scorer._replace(ranking=fit_ranking(asked, scorer))
-    return {"RANKING": dict(scorer.ranking), "CONFIDENCE": fit_confidence(asked, scorer)}
+    scorer = scorer._replace(confidence=fit_confidence(asked, scorer))
+    # No training query asks how something went, and no memory has a link that was made by hand.
+    # Each counts as much as a feeling that is named.
+    named = sum(scorer.ranking.get(f"feeling.{name}", 0) for name in _OF_A_NAMED_FEELING)
+    ranking = {
+        **scorer.ranking,
+        **dict.fromkeys(("feeling.eventful", "path.stated"), round(named, 3)),
+    }
+    tables = {"RANKING": ranking, "CONFIDENCE": dict(scorer.confidence)}
+    return tables | {"DECISION": {"least": least_chance(written, scorer)}}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    arguments = parser.parse_args()
+    """Ask every query, and fit and save the weights."""
+    data, out = real.folders(__doc__)
     asked = []
-    with store.filled(arguments.data, arguments.out) as filled:
-        for group in store.groups():
-            with store.never_saw(group, filled, arguments.out) as memory:
-                memory.rederive()
-                now = memory.scenarios(limit=1)[0].last_at + timedelta(days=1)
-                asked += [
-                    ask(memory, row, now) for row in real.rows(store.RECALL / f"{group}.jsonl")
-                ]
-    for person in real.people(arguments.data):
-        store.note_fold(arguments.out, person, fit([one for one in asked if one.group != person]))
-    about = "The weights of `scorer`. Written by training/train_recall.py."
+    queries = store.queries()
+    with store.filled(data, out, list(queries)) as filled:
+        for memory in map(filled.for_user, queries):
+            memory.rederive()  # for the edges
+            now = memory.scenarios(limit=1)[0].last_at + timedelta(days=1)
+            own = [ask(memory, row, now) for row in queries[memory.user]]
+            asked += own + shortened(memory, own, now)
+    about = "The weights of `ranking`. Written by training/train_recall.py."
     write_module(Path(weights.__file__), about, fit(asked))
 
 

@@ -31,6 +31,7 @@ _KEYWORDS = 40
 _MOST_FILES = 200
 _MESSAGES_FOR_SIGNS = 2  # later, "again" is about this conversation
 _MORE_THAN_THANKS = 0.42  # a valence
+_PLEASED_ENOUGH = 0.3  # for a message to be no hint of leaving
 
 
 def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
@@ -280,6 +281,8 @@ def _record_signs(step: Step, reading: Reading) -> None:
     has_come = reading.valence > -0.1 and step.speech.delivery == "came"
     if reading.valence > _MORE_THAN_THANKS or has_come:
         shown = shown - {"came_back", "promise_broken"} or {"content"}
+    if reading.valence > _PLEASED_ENOUGH:
+        shown.discard("hint")
     if shown:
         here = Noted(step.event.at, step.event.position)
         step.change_tally(signs=tally.signs | dict.fromkeys(sorted(shown), here))

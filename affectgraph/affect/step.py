@@ -21,6 +21,7 @@ from affectgraph.model.scenarios import (
     Segment,
     StoredPersona,
     StoredScenario,
+    cost_after,
     felt_term,
     join_terms,
 )
@@ -165,6 +166,7 @@ class Step:
             decay_rate=self.rules.vividness_decay,
         )
         self.emotions.append(emotion)
+        self.change(cost=cost_after(self.scenario.cost, emotion))
         if self.scenario.last_emotion is None or event.at >= self.scenario.last_emotion.at:
             last = LastEmotion(gap_type=emotion.gap.type, **emotion.model_dump(exclude={"gap"}))
             self.change(last_emotion=last)

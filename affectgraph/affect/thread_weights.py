@@ -1,14 +1,24 @@
-"""The weights of `topics`. Written by training/train_threads.py."""
+"""The weights of `edges`. Written by training/train_threads.py."""
 
 CONTINUES = {
-    "bias": -5.409,
-    "alike": 4.658,
-    "share": 1.435,
-    "behind_best": -4.575,
-    "rare_words": 0.402,
-    "just_before": 2.435,
-    "hours": -0.12,
-    "left_open": 0.278,
-    "later_topic": -3.016,
-    "same_branch": 3.276,
+    "bias": -2.444,
+    "alike": 6.677,
+    "usual": -5.74,
+    "less_alike_than_best": -0.056,
+    "rivals": 0.047,
+    "evident": -4.376,
+    "evident_long_after": 1.565,
+    "share": -2.618,
+    "behind_best": -1.126,
+    "rare_words": 0.888,
+    "between": -1.076,
+    "hours": -0.324,
+    "turns": -0.354,
+    "left_open": 0.49,
+    "share_if_mixed": 3.938,
+    "later_topic": -3.706,
+    "same_branch": 2.743,
+}
+DECISION = {
+    "least": 0.3,
 }

@@ -1,36 +1,25 @@
-"""Follow a scenario's topics, and link each to the earlier topic that it continues.
+"""Follow a scenario's topics: where each begins, its title, its trouble and how it ends."""
 
-A logistic model weighs what the two share. `training/train_threads.py` learns its weights.
-"""
-
-import math
-import re
 from collections.abc import Sequence
-from datetime import timedelta
 from pathlib import PurePath
 
-from affectgraph.affect import thread_weights
-from affectgraph.affect.conversation import Features, cosine, probability
 from affectgraph.affect.step import Step
 from affectgraph.model.annotations import Attempt, Reply
-from affectgraph.model.events import Edge, Gap
+from affectgraph.model.events import Gap
 from affectgraph.model.scenarios import (
     BLOCKED,
     FAILED,
     SUCCEEDED,
     Ending,
-    StoredScenario,
     Streaks,
+    cost_after,
     pack,
     unpack,
 )
 from affectgraph.model.text import generic_terms, quote, terms, words_of
 from affectgraph.model.topics import (
-    EarlierTopic,
-    EarlierTopics,
     Fix,
     StoredTopic,
-    TopicEnd,
     Trouble,
 )
 
@@ -41,12 +30,6 @@ _GOOD_TITLE = 4.0  # it says what the work was, and later remarks do not replace
 _NAMING_TURNS = 3
 _OPENING_WORDS = 100
 _LATER_WORDS = 200
-
-# Which earlier topic a new one continues.
-_LEAST_PROBABILITY = 0.22
-MOST_WORDS = 60
-_OPENING_TURNS = 3
-_TRUNKS = (None, "main", "master", "develop", "HEAD")
 
 
 def begin_if_new(step: Step) -> None:
@@ -92,14 +75,15 @@ def update(step: Step, vector: bytes) -> None:
     _update_title(step)
     if step.event.role == "user":
         _add_message(step, vector)
+    if vector:
+        step.change_topic(gist=gist_after(step.topic.gist, step.topic.turns, vector))
     _gather_words(step)
     _track_trouble(step)
     _track_attempt(step)
     if not scenario.streaks.upset or scenario.state in SUCCEEDED:
         _close_trouble(step)
-    if step.emotions:
-        step.change_topic(last_emotion=scenario.last_emotion)
     for emotion in step.emotions:
+        step.change_topic(cost=cost_after(step.topic.cost, emotion))
         if emotion.whose == "user" and abs(emotion.valence) > step.topic.felt:
             step.change_topic(feeling=emotion.label, felt=abs(emotion.valence))
     set_ending(step, ending(scenario.state, scenario.streaks))
@@ -155,12 +139,17 @@ def _update_title(step: Step) -> None:
         step.change_topic(title=found.text, title_worth=found.worth)
 
 
-def blended(vector: bytes, turns: int, new: bytes) -> bytes:
+def gist_after(gist: bytes, turns: int, new: bytes) -> bytes:
+    """Return a topic's gist after another message or reply. It keeps more of the earlier ones."""
+    return blended(gist, 4 * turns - 3, new, most=40)
+
+
+def blended(vector: bytes, turns: int, new: bytes, most: int = 3) -> bytes:
     """Return a topic's vector after another message. The latest few count the most."""
     if not new or len(vector) != len(new):
         return new or vector
     old, latest = unpack(vector + new, len(new))
-    return pack(old * min(turns, 3) ** 0.5 + latest)
+    return pack(old * min(max(turns, 1), most) ** 0.5 + latest)
 
 
 def _add_message(step: Step, vector: bytes) -> None:
@@ -308,113 +297,3 @@ def _with_gap_and_fix(topic: StoredTopic) -> StoredTopic:
     if shown and fix and shown.is_checked != fix.verified:
         fix = fix.model_copy(update={"verified": shown.is_checked})
     return topic.model_copy(update={"gap": shown and shown.gap, "fix": fix})
-
-
-def looks_back(step: Step) -> bool:
-    """Return whether to look for an earlier topic now: at a new one's first turns and reply."""
-    topic = step.topic
-    event = step.event
-    if event.kind != "message" or topic.continues or not 0 < topic.turns <= _OPENING_TURNS:
-        return False
-    first_reply = step.annotation.reply and topic.turns == 1 and not event.data.get("routine")
-    return len(topic.words.split()) > 1 and bool(event.role == "user" or first_reply)
-
-
-def continuation_features(step: Step, found: EarlierTopics) -> list[Features]:
-    """Return the features of each earlier topic. A rarer shared word counts for more."""
-    topic = step.topic
-    rarity = _rarity(topic, found)
-    alikes = [cosine(topic.vector, earlier.vector) for earlier in found.topics]
-    shares = [sum(map(rarity.__getitem__, e.shared)) / sum(rarity.values()) for e in found.topics]
-    usual = (sum(alikes) + 3 * 0.15) / (len(alikes) + 3)  # in one project, all topics sound alike
-    return [
-        {
-            "bias": 1.0,
-            "alike": alike - usual,
-            "share": share,
-            "behind_best": max(shares) - share,
-            "rare_words": math.log1p(sum(rarity[word] ** 2 for word in earlier.shared)),
-            "just_before": (1 + earlier.between) ** -0.7,
-            "hours": math.log1p(max(0.0, topic.started_at.timestamp() - earlier.ended_at) / 3600),
-            "left_open": earlier.ending in ("unresolved", "moved_on"),
-            "later_topic": topic.number > 0,
-            "same_branch": _on_same_branch(step, earlier),
-        }
-        for earlier, alike, share in zip(found.topics, alikes, shares, strict=True)
-    ]
-
-
-def _on_same_branch(step: Step, earlier: EarlierTopic) -> bool:
-    return step.scenario.branch == earlier.branch and earlier.branch not in _TRUNKS
-
-
-def _rarity(topic: StoredTopic, found: EarlierTopics) -> dict[str, float]:
-    """Rate a topic's words from 0 to 1. With few earlier topics, none counts as rare or common."""
-    total = found.total + 6
-    counts = zip(topic.words.split()[:MOST_WORDS], found.holding, strict=True)
-    return {word: math.log(total / (count + 1)) / math.log(total) for word, count in counts}
-
-
-def continuation_edge(step: Step, found: EarlierTopics, text: str) -> Edge | None:
-    """Return the edge from the most related earlier topic, if any is related enough.
-
-    `text` only supplies the spelling of the words in the edge's reason.
-    """
-    chances = [probability(thread_weights.CONTINUES, f) for f in continuation_features(step, found)]
-    if max(chances, default=0) < _LEAST_PROBABILITY:
-        return None
-    earlier = found.topics[chances.index(max(chances))]
-    source = TopicEnd(earlier.scenario_id, earlier.number, earlier.last_emotion)
-    return edge_from(source, step, round(max(chances), 3), _reason(step, earlier, found, text))
-
-
-def edge_from(source: TopicEnd, step: Step, weight: float, reason: str) -> Edge:
-    """Make the edge by which the current topic continues an earlier one."""
-    felt = source.last_emotion
-    calm = {"label": "neutral", "valence": 0, "arousal": 0.2, "gap_type": "none"}
-    return Edge(
-        source=source.scenario_id,
-        target=step.scenario.id,
-        relation="continues",
-        weight=weight,
-        at=step.event.at,
-        reason=reason,
-        source_topic=source.number,
-        target_topic=step.topic.number,
-        **(felt.model_dump(exclude={"id", "at"}) if felt else calm),
-    )
-
-
-def _reason(step: Step, earlier: EarlierTopic, found: EarlierTopics, text: str) -> str:
-    """Say in words why the topic continues `earlier`."""
-    rarity = _rarity(step.topic, found)
-    said = f"{earlier.title} {step.topic.title} {text[:2000]}"
-    spelt = {term: word for word in re.findall(r"[A-Za-z]+", said) for term in terms(word)[:1]}
-    rarest = sorted(earlier.shared, key=lambda w: (w.isascii() and w not in spelt, -rarity[w], w))
-    named = ", ".join(spelt.get(word, word) for word in rarest[:4])
-    parts = [f"both speak of {named}" if named else "they are alike in meaning"]
-    if _on_same_branch(step, earlier):
-        parts.append(f"both are on the branch {earlier.branch}")
-    if earlier.ending == "unresolved":
-        parts.append("the earlier was left unresolved")
-    return "; ".join(parts)
-
-
-def transition_edge(step: Step, last: StoredScenario | None) -> Edge | None:
-    """Return the edge from the scenario just before, unless that is old or in another project."""
-    scenario = step.scenario
-    at = step.event.at
-    if last is None or last.last_emotion is None:
-        return None
-    elsewhere = scenario.project and last.project and scenario.project != last.project
-    if elsewhere or last.last_at < at - timedelta(hours=step.rules.transition_hours):
-        return None
-    return Edge(
-        source=last.id,
-        target=scenario.id,
-        relation="transition",
-        weight=abs(last.last_emotion.valence),
-        at=at,
-        reason="it came next",
-        **last.last_emotion.model_dump(exclude={"id", "at"}),
-    )

@@ -49,7 +49,6 @@ def recall(
     now: Now = None,
 ) -> None:
     """Find scenarios by how they felt and what they were about."""
-    from affectgraph.recall.search import MIN_SCORE
 
     intent = run.memory.understand(
         " ".join(words or []),
@@ -69,7 +68,6 @@ def recall(
         file=file,
         exclude=[run.full_id(name) for name in exclude or ()],
     )
-    least = MIN_SCORE if min_score is None else min_score
     find = partial(run.memory.recall, intent, cold=cold, boundaries=boundaries, now=now)
     (warn if run.as_json else run.screen.note)(f"Understood as {intent.describe()}")
     if intent.handover and not (intent.topic or run.as_json):
@@ -84,7 +82,7 @@ def recall(
         if not boundaries:
             raise InvalidInputError("Closed topics are sent to no model. Leave out --ask.")
         hits = chosen_by_model(run, " ".join(words or []) or intent.describe(), find)
-    hits = find(limit=limit, min_score=least) if hits is None else hits[:limit]
+    hits = find(limit=limit, min_score=min_score) if hits is None else hits[:limit]
     run.show(hits, render.hits)
     if intent.overview:
         span = {"since": intent.since, "until": intent.until}

@@ -18,7 +18,6 @@ from affectgraph.model.events import LABELS, Reading, mix_of
 from affectgraph.model.recall import Hit
 from affectgraph.model.scenarios import Array
 from affectgraph.model.signals import DIMENSIONS
-from affectgraph.recall.search import MIN_SCORE
 from affectgraph.understand.protocols import Encoder, Reader, Utterance
 
 _ACTIONS = {
@@ -40,7 +39,7 @@ class AffectGraph(Adapter):
 
     def recall(self, query: str, now: datetime, limit: int) -> list[Recalled]:
         return [
-            Recalled(hit.scenario_id, [item.quote for item in hit.evidence], hit.score >= MIN_SCORE)
+            Recalled(hit.scenario_id, [item.quote for item in hit.evidence], hit.fits)
             for hit in self._hits(query, now, limit)
         ]
 

@@ -12,7 +12,6 @@ from affectgraph.memory import Memory
 from affectgraph.memory.wiring import parts_of
 from affectgraph.model.base import Record
 from affectgraph.model.recall import Hit
-from affectgraph.recall.search import MIN_SCORE
 from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import text_to_encode
 
@@ -38,7 +37,7 @@ class RecallReport(Record):
     misses: list[str]
 
 
-def _baselines(memory: Memory) -> Baselines:
+def baselines_of(memory: Memory) -> Baselines:
     """Index a user's scenarios for the baselines."""
     sections = [memory.scenario(s.id, now=s.last_at) for s in memory.scenarios(limit=100_000)]
     if not sections:
@@ -86,11 +85,11 @@ def evaluate_recall(
         progress("Asking", number, len(queries))
         own = memory.for_user(query.user)
         hits = {system: _recall(own, query, system) for system in systems}
-        refused[bool(query.relevant)].append(all(hit.score < MIN_SCORE for hit in hits[PRODUCT]))
+        refused[bool(query.relevant)].append(not any(hit.fits for hit in hits[PRODUCT]))
         if not query.relevant:
             continue
         if query.user not in baselines:
-            baselines[query.user] = _baselines(own)
+            baselines[query.user] = baselines_of(own)
         rankings = {name: [hit.scenario_id for hit in found] for name, found in hits.items()}
         rankings |= baselines[query.user].rankings(query.query, _DEPTH)
         for name, ranking in rankings.items():

@@ -14,6 +14,7 @@ from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.scenarios import (
     DERIVED,
+    Cost,
     Domain,
     LastEmotion,
     Segment,
@@ -289,8 +290,7 @@ class Ledger:
         for fields in row["topics"]:
             stored = dict(zip(EarlierTopic._fields, fields, strict=True))
             stored["shared"] = [words[place] for place in stored["shared"]]
-            felt = stored["last_emotion"]
-            stored["last_emotion"] = felt and LastEmotion.model_validate_json(felt)
+            stored["cost"] = stored["cost"] and Cost.model_validate_json(stored["cost"])
             topics.append(EarlierTopic(**stored))
         return EarlierTopics(topics, row["total"], row["holding"])
 
@@ -298,8 +298,8 @@ class Ledger:
         """Return the topic that holds a position of a scenario, or None if that is gone."""
         self._save_topics_of_others("")
         for row in self.tx.run("ledger/topic_at", id=scenario_id, position=position):
-            felt = row["last_emotion"] and LastEmotion.model_validate_json(row["last_emotion"])
-            return TopicEnd(scenario_id, row["number"], felt)
+            cost = row["cost"] and Cost.model_validate_json(row["cost"])
+            return TopicEnd(scenario_id, row["number"], cost)
         return None
 
     def _save_topics_of_others(self, scenario_id: str) -> None:

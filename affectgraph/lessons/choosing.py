@@ -13,7 +13,7 @@ import numpy as np
 
 from affectgraph.lessons.index import Entry
 from affectgraph.lessons.likeness import cached_stance, directions, say_the_same, telling_terms
-from affectgraph.model.scenarios import Array, unpack
+from affectgraph.model.scenarios import Array
 from affectgraph.model.teachings import SUBJECTS, Teaching
 from affectgraph.model.text import generic_terms, words_of
 from affectgraph.understand.lesson_reader import LessonReader
@@ -117,8 +117,6 @@ class Conversation:
         self.chance = max(sentence.chance for sentence in sentences)
         self.words = frozenset(word for one in sentences for word in one.context.split())
         self.vectors = directions(sentences)
-        topics = b"".join(one.context_vector or one.vector for one in sentences)
-        self.topics = unpack(topics, self.vectors.shape[1])
 
     def likeliest(self) -> list[Teaching]:
         """Return the likeliest sentences that fit the length, in the order they were said."""
@@ -153,7 +151,6 @@ class Decisions:
                 math.log1p(sum(rarity[word] for word in rarity.keys() & one.words)),
                 math.log(len(one.words) + 20),
                 (one.vectors @ request.vector).max(),
-                (one.topics @ request.vector).max(),
                 one.chance**0.5,
             ]
             for one in conversations

@@ -51,7 +51,6 @@ from affectgraph.model.scenarios import Scenario
 from affectgraph.model.standings import Standing
 from affectgraph.notes.endpoint import spending
 from affectgraph.recall import standings, views
-from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.thread import thread
 from affectgraph.sessions.session import Session, open_session
 from affectgraph.settings import Settings, load_settings
@@ -419,7 +418,7 @@ class Memory:
         query: str | Intent = "",
         *,
         limit: int = 5,
-        min_score: float = MIN_SCORE,
+        min_score: float | None = None,
         cold: bool = False,
         boundaries: bool = True,
         now: datetime | None = None,
@@ -427,8 +426,8 @@ class Memory:
     ) -> list[Hit]:
         """Find scenarios by feeling and topic.
 
-        Empty when nothing fits; `min_score=0` never refuses. Topics that the user has closed are
-        left out, unless `boundaries` is false.
+        It gives the best few, or none if nothing fits. With `min_score`, it gives all that score
+        so much. Topics that the user has closed are left out, unless `boundaries` is false.
         """
         intent = query if isinstance(query, Intent) else self.understand(query, now=now, **parts)
         return self._read(

@@ -29,6 +29,7 @@ from affectgraph.understand.llm_reader import LlmReader
 from affectgraph.understand.local_models import LocalEncoder, LocalReader
 from affectgraph.understand.protocols import Encoder, QueryReader, Reader
 from affectgraph.understand.query_reader import LocalQueryReader
+from affectgraph.understand.search_encoder import SearchEncoder
 from affectgraph.upkeep import erasure_record
 from affectgraph.write.growing import HistoryCache
 from affectgraph.write.jobs import Upgrades
@@ -47,8 +48,9 @@ _RECENT_EVENTS = 4
 
 def has_its_model(settings: Settings) -> bool:
     """Return whether the encoder can be loaded without a download."""
-    name = str(settings.encoder_path or settings.encoder or model_files.DEFAULT_MODEL)
-    return model_files.folder_at_hand(name, settings.cache) is not None
+    chosen = settings.encoder_path or settings.encoder
+    names = [str(chosen)] if chosen else [model_files.DEFAULT_MODEL, model_files.SEARCH_MODEL]
+    return all(model_files.folder_at_hand(name, settings.cache) for name in names)
 
 
 class Engine:
@@ -59,8 +61,10 @@ class Engine:
         redaction.compiled_rules = settings.cache / "secret-rules"
         self.database = Database(settings)
         self.files = ColdFiles(settings)
-        self.encoder = encoder or LocalEncoder(
-            settings.cache, settings.encoder, settings.encoder_path
+        self.encoder: Encoder = encoder or (
+            LocalEncoder(settings.cache, settings.encoder, settings.encoder_path)
+            if settings.encoder or settings.encoder_path
+            else SearchEncoder(settings.cache)
         )
         own_copy = None if settings.encoder else settings.encoder_path
         self.reader: Reader = reader or LocalReader(settings.cache, own_copy)

@@ -249,7 +249,7 @@ class Emotion(Record):
 
 
 class Edge(Record):
-    """An Emotion Edge. It carries the feeling that its source left behind.
+    """An Emotion Edge. It carries what its source cost, and says `whose` feeling that was.
 
     One that `continues` joins two topics, and its `weight` says how related they are.
     """
@@ -263,6 +263,7 @@ class Edge(Record):
     weight: Unit
     gap_type: str
     at: datetime
+    whose: Whose | None = None
     reason: str = ""
     source_topic: int | None = None
     target_topic: int | None = None

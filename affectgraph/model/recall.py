@@ -113,7 +113,8 @@ class Hit(Record):
 
     `parts` shows what lowered it: each is 1 for the candidate that does best on it. `via` holds the
     edges that led here from a scenario that matched, and `topic` the title of the matching topic.
-    `summary` is what a note says of that topic.
+    `summary` is what a note says of that topic. A hit `fits` if it is among the best few, and
+    anything fits at all.
     """
 
     scenario_id: str
@@ -122,6 +123,7 @@ class Hit(Record):
     domain: str
     source: str | None
     score: float
+    fits: bool = True
     parts: dict[str, float]
     path: list[PathStep]
     evidence: list[Evidence]

@@ -12,10 +12,10 @@ from affectgraph.errors import NotFoundError
 from affectgraph.model.activity import Activity
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import Boundary
-from affectgraph.model.events import LABELS, Label, Spoken
+from affectgraph.model.events import LABELS, Emotion, Label, Spoken, Whose
 from affectgraph.model.signals import StoredRules
 
-DERIVED = 8
+DERIVED = 9
 """The version of all that derives and redacts: the rules, the patterns and the built-in models.
 
 Raise it with any change to those. Every memory then brings itself up to date.
@@ -37,6 +37,8 @@ TEXT, SAID, GIVEN, APPRAISED = range(4)
 
 Only the first two have a vector.
 """
+
+_SINKS = {"user": 0.4, "agent": 0.2}
 
 POINT = np.dtype(
     [
@@ -218,7 +220,7 @@ class Streaks(Record):
 
 
 class LastEmotion(Record):
-    """A scenario's latest emotion: the end of its chain, and what its next edge carries."""
+    """A scenario's latest emotion: the end of its chain."""
 
     id: str
     at: datetime
@@ -226,6 +228,38 @@ class LastEmotion(Record):
     valence: float
     arousal: float
     gap_type: str
+
+
+class Cost(Record):
+    """What a topic or a scenario has cost, as its edges carry it.
+
+    It is the user's worst feeling, or else the agent's, and its `valence` sinks with each bad one.
+    Work that had none leaves its latest feeling.
+    """
+
+    whose: Whose
+    label: Label
+    valence: float
+    arousal: float
+    gap_type: str
+    worst: float
+
+    def carried(self) -> dict[str, Any]:
+        """Return the fields of an edge."""
+        return self.model_dump(exclude={"worst"})
+
+
+def cost_after(cost: Cost | None, felt: Emotion) -> Cost:
+    """Add an emotion to a cost."""
+    fields = felt.model_dump(include={"whose", "label", "valence", "arousal"})
+    own = Cost(**fields, gap_type=felt.gap.type, worst=felt.valence)
+    if cost is None or cost.valence >= 0:
+        return own
+    if felt.valence >= 0:
+        return cost
+    worse = max(cost, own, key=lambda one: (one.whose == "user", -one.worst))
+    sunk = cost.valence + _SINKS[felt.whose] * felt.valence * (1 + cost.valence)
+    return worse.model_copy(update={"valence": round(min(sunk, felt.valence), 9)})
 
 
 class StoredScenario(Scenario):
@@ -247,6 +281,7 @@ class StoredScenario(Scenario):
     tally: Tally = Tally()
     streaks: Streaks = Streaks()
     activity: Activity = Activity()
+    cost: Cost | None = None
     last_emotion: LastEmotion | None = Field(None, validation_alias=_was("last_emotion", "left"))
     fixed: tuple[str, ...] = Field((), validation_alias=_was("fixed", "settled"))
     corrected: tuple[str, ...] = ()

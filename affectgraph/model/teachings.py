@@ -41,7 +41,7 @@ class Teaching(Record):
 
     `chance` is how likely the sentence is of its `kind`, and `clarity` that it plainly stands and
     makes sense alone. `cost` is how bad the user felt on saying it. A decision's `context` holds
-    the terms of its topic until then, and `context_vector` that topic's direction.
+    the terms of its topic until then.
 
     `by` says what vouches for it: the user's `words`, a belief that the `gate` accepted, a `note`,
     a `call`, a model that `quoted` the user, or only a `model`. The last three have no scenario,
@@ -71,7 +71,6 @@ class Teaching(Record):
     lesson_id: str = ""
     until: datetime | None = None
     context: str = ""
-    context_vector: bytes = b""
     worded: str = ""
     replaces: str = ""
     is_general: bool = False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from affectgraph.model.base import Record
 from affectgraph.model.events import Gap, Label
-from affectgraph.model.scenarios import Ending, LastEmotion
+from affectgraph.model.scenarios import Cost, Ending
 
 
 class Fix(Record):
@@ -73,6 +73,7 @@ class StoredTopic(Topic):
     """A topic with all that is kept about it between events.
 
     `vector` is the direction of the user's messages, and `last_words` the terms of the latest.
+    `gist` is the direction of both sides' messages.
     `trouble` is the run that is open, and `overcome` the worst one that ended.
     `longest_before` is the most turns of an earlier topic, as the longest names the scenario.
     `words` holds both sides' telling terms, each between spaces, for a later topic to find it by.
@@ -86,6 +87,7 @@ class StoredTopic(Topic):
     keywords: tuple[str, ...] = ()
     last_words: tuple[str, ...] = ()
     vector: bytes = b""
+    gist: bytes = b""
     target: str | None = None
     trouble: Trouble | None = None
     overcome: Trouble | None = None
@@ -94,7 +96,7 @@ class StoredTopic(Topic):
     words: str = ""
     continues: bool = False
     points: bytes = b""
-    last_emotion: LastEmotion | None = None
+    cost: Cost | None = None
 
     def pain(self) -> float:
         """Return how bad the topic's worst trouble was."""
@@ -113,8 +115,8 @@ class EarlierTopic(NamedTuple):
     title: str
     ending: Ending
     ended_at: float
-    vector: bytes
-    last_emotion: LastEmotion | None
+    gist: bytes
+    cost: Cost | None
     shared: list[str]
     branch: str | None
     between: int
@@ -125,7 +127,7 @@ class TopicEnd(NamedTuple):
 
     scenario_id: str
     number: int | None
-    last_emotion: LastEmotion | None
+    cost: Cost | None
 
 
 class EarlierTopics(NamedTuple):

@@ -100,6 +100,7 @@ def _hit(
         domain=scenario.domain,
         source=scenario.source,
         score=ranked.score,
+        fits=ranked.fits,
         parts=ranked.parts,
         path=[
             PathStep(**dict(m), matched=m.id in ranked.ends if ranked.ends else m.label in wanted)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from affectgraph.graph.search import Arc, EdgePath
+from affectgraph.graph.search import Arc, Candidate, EdgePath
 from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import APPRAISED, Array
 from affectgraph.recall.candidates import Candidates
@@ -37,7 +37,8 @@ def features(
         found |= _feeling(candidates, intent, fit)
         match["corrected"] = found.get("feeling.corrections", 0 * fit)
     elif intent.eventful:
-        found["feeling.eventful"] = np.log(0.02 + felt(candidates, FELT))
+        match["eventful"] = felt(candidates, FELT)
+        found["feeling.eventful"] = np.log(0.02 + match["eventful"])
     if intent.shows and intent.shows != "fix":
         shown = [t.highlights.get(intent.shows, (0, 0, 0))[0] for t in candidates.tallies]
         match["shown"] = candidates.per_segment([count > 0 for count in shown])
@@ -104,18 +105,23 @@ def _outcome(candidates: Candidates, intent: Intent) -> Features:
     if intent.solved is None and intent.shows != "fix":
         return {}
     table = _UNSOLVED if intent.solved is False else _SOLVED
-    name = "outcome.unsolved" if intent.solved is False else "outcome.solved"
+    name = "outcome.solved" if intent.solved and intent.shows != "fix" else "outcome.required"
     return {name: np.log(candidates.per_segment([table[s.ending] for s in candidates.scenarios]))}
 
 
 def along_paths(
-    intent: Intent, own: Mapping[str, float], opened: Mapping[str, float], paths: Sequence[EdgePath]
+    intent: Intent,
+    own: Mapping[str, float],
+    scenarios: Sequence[Candidate],
+    paths: Sequence[EdgePath],
 ) -> tuple[dict[str, dict[str, float]], dict[str, EdgePath]]:
     """Return each scenario's features from the edges, and the path that led to it.
 
     A scenario may take over the `own` score of one that leads to it, less the path's weakness.
     """
     found: dict[str, dict[str, float]] = {name: {} for name in own}
+    opened = {one.id: one.opened_at for one in scenarios}
+    unresolved = {one.id for one in scenarios if one.ending == "unresolved"}
     via = {}
     best = max(own.values())
     onward = intent.sequel or intent.shows == "fix"
@@ -138,12 +144,14 @@ def along_paths(
         start = own[path.start]
         gain = start + np.log(path.strength) - own[path.end]
         if len(path.edges) == 1:
-            felt_so_far = found[path.start].get("path.feeling", 0)
-            raise_to(path.start, "path.feeling", min(3, felt_so_far + path.strength * path.fit))
+            name = "path.stated" if path.edges[0].gap_type == "manual" else "path.feeling"
+            felt_so_far = found[path.start].get(name, 0)
+            raise_to(path.start, name, min(3, felt_so_far + path.strength * path.fit))
         if path.onward:
             if onward:
                 raise_to(path.start, "path.sequel_goes_on", path.strength**0.5)
-            raise_to(path.end, f"path.{kind}_gain", min(float(gain), 12))
+            hanging = "_if_unresolved" * (path.start in unresolved)
+            raise_to(path.end, f"path.{kind}_gain{hanging}", min(float(gain), 12))
             lead = float(np.exp((start - best) / 2)) * path.strength**0.5 * (1 + path.fit) / 2
             if (onward or gain > 0) and raise_to(path.end, f"path.{kind}_reached", lead):
                 via[path.end] = path

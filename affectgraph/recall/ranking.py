@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from affectgraph.graph.search import EdgePath
 from affectgraph.model.recall import Intent
@@ -24,15 +25,29 @@ _ABOUT_AS_WELL = 0.1
 _OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
 _ECHO = 0.985  # a scenario this near the query holds the query itself
 _FAR = 4.0
+# For a hit after the first to be shown: its share of the first's odds, and of the least chance.
+# One that is further behind must be sure to fit on its own.
+_SURE = 0.9
+_NEAR_THE_BEST, _NEARLY = 0.03, 0.35
+_MEETS = 0.1
+_ALL = 0.999
 _ODDS_WITH_NOTES = 0.45  # some note is near any query, even one about what never happened
-_TOPIC_MEASURES = ("nearest", "held", "held_anywhere", "foreign", "known", "segment_cosine")
+_TOPIC_MEASURES = (
+    *("nearest", "segment_cosine", "scenario_cosine", "segment_keywords"),
+    *("held", "held_anywhere", "foreign", "known", "same_type"),
+)
+_SHORT_MEASURES = ("nearest", "held_anywhere", "same_type", "foreign")
 
 
 class Scorer(NamedTuple):
-    """The weights of the features for `ranking`, and of those for the `confidence` in a hit."""
+    """The weights for the `ranking`, and for the `confidence` that anything fits.
+
+    With less confidence than `least`, nothing is shown.
+    """
 
     ranking: Mapping[str, float] = weights.RANKING
     confidence: Mapping[str, float] = weights.CONFIDENCE
+    least: float = weights.DECISION["least"]
 
     def parts(self, features: Mapping[str, Any]) -> dict[str, Any]:
         """Return each part's weighted sum. A score adds those, and only its differences matter."""
@@ -43,7 +58,7 @@ class Scorer(NamedTuple):
         return sums
 
     def chance(self, features: Mapping[str, float]) -> float:
-        """Return the probability that a hit with these confidence features is right."""
+        """Return the probability that anything fits, given the best hit's features."""
         odds = sum(self.confidence.get(name, 0) * value for name, value in features.items())
         return 1 / (1 + math.exp(-max(odds, -30)))
 
@@ -53,6 +68,7 @@ class Ranked(NamedTuple):
 
     scenario_id: str
     score: float
+    fits: bool
     parts: dict[str, float]
     positions: list[int]
     ends: list[str]
@@ -78,12 +94,11 @@ class Ranking:
         self.segments = by_score[np.unique(candidates.scenario_of[by_score], return_index=True)[1]]
         self.parts = {name: values[self.segments] for name, values in parts.items()}
         own = scores[self.segments]
-        opened = {s.id: s.opened_at for s in candidates.scenarios}
         by_id = dict(zip(self.ids, own, strict=True))
         # The fix lies further on only if the trouble did not end here.
         resolved = {s.id for s in candidates.scenarios if s.ending == "resolved"}
         paths = [p for p in walked.paths if intent.shows != "fix" or p.start not in resolved]
-        self.along, self._via = along_paths(intent, by_id, opened, paths)
+        self.along, self._via = along_paths(intent, by_id, candidates.scenarios, paths)
         added = [scorer.parts(self.along[name]) for name in self.ids]
         for part in sorted({part for sums in added for part in sums}):
             self.parts[part] = np.array([sums.get(part, 0) for sums in added])
@@ -99,31 +114,47 @@ class Ranking:
         """Return the measures of a scenario's best segment."""
         return {name: float(v[self.segments[place]]) for name, v in self._measures.items()}
 
-    def confidence_features(self, place: int) -> dict[str, float]:
-        """Return what shows whether a hit is right: its fit, and its lead over the competitors.
+    def _nearest(self) -> Array:
+        """Return each scenario's largest cosine."""
+        return self.candidates.scenario_max(self._measures["nearest"])[self.segments]
 
-        Ignore competitors that merely contain the query.
-        """
+    def _competes(self) -> NDArray[np.bool_]:
+        """Say of each scenario whether it is a rival. One that merely holds the query is none."""
+        return self._nearest() < _ECHO if self.intent.topic else np.ones(len(self.ids), bool)
+
+    def confidence_features(self, place: int) -> dict[str, float]:
+        """Return what shows whether a hit is right: its fit, and its lead over the competitors."""
         intent = self.intent
         measures = self._measured(place)
         if via := self._led_by(place):  # it is trusted as far as the scenario that leads to it
             theirs = self._measured(self.ids.index(via.start))
             measures = {name: max(value, theirs[name]) for name, value in measures.items()}
         found: dict[str, float] = {"bias": 1.0, "sequel": intent.sequel}
-        competes = np.arange(len(self.ids)) != place
+        competes = self._competes() & (np.arange(len(self.ids)) != place)
         if intent.topic:
-            nearest = self.candidates.scenario_max(self._measures["nearest"])[self.segments]
-            competes &= nearest < _ECHO
+            nearest = self._nearest()
             usual = (nearest[competes].sum() + 0.9) / (competes.sum() + 3)
             topical = {name: measures[name] for name in _TOPIC_MEASURES}
             topical["stands_out"] = nearest[place] - usual
             topical["best_nearest"] = float(np.max(nearest[competes], initial=nearest[place]))
-            kind = "felt" if asks_for_feeling(intent) else "plain"
+            kind = "felt" if intent.arc else "plain"
             words = self.candidates.topic_words
-            sure = min(words, 4) / 4 if kind == "felt" and intent.certainty == 1 else 1
-            found |= {kind: sure, "words": math.log1p(min(words, 12))}
-            found |= {f"{kind}_{name}": sure * value for name, value in topical.items()}
-        if "fit" in measures and intent.certainty == 1:
+            short = 1 / max(words, 1)
+            said = self.candidates.cosines[self.candidates.rows["kind"] <= SAID]
+            if len(said):  # among more texts, and more alike ones, some are near by chance
+                found |= {"usual": said.mean(), "spread": said.std(), "texts": math.log(len(said))}
+            found["foreign_nearest"] = measures["foreign"] * measures["nearest"]
+            # Not one of its words is in the memory, though that is in the query's language.
+            unheard_of = not (measures["known"] or measures["foreign"])
+            found |= {f"{kind}_unheard_of": unheard_of, "short_unheard_of": short * unheard_of}
+            found["most_held"] = self._measures["held"].max()
+            found |= {kind: 1, "words": math.log1p(min(words, 12)), "short": short}
+            found |= {f"{kind}_{name}": value for name, value in topical.items()}
+            found |= {f"short_{name}": short * topical[name] for name in _SHORT_MEASURES}
+        if not intent.topic:
+            fit = max(measures.get(name, 0) for name in ("fit", "shown", "eventful"))
+            found |= {"no_topic": 1.0, "only_fit": math.log(0.02 + fit)}
+        elif "fit" in measures and intent.certainty == 1:
             found |= {"feeling": 1.0, "fit": math.log(0.01 + min(measures["fit"], 0.6))}
             found |= {"unfelt": measures["fit"] < 0.05, "corrected": measures["corrected"]}
         elif "fit" in measures:
@@ -131,12 +162,11 @@ class Ranking:
         if "shown" in measures:
             found["not_shown"] = 1 - measures["shown"]
         score = float(self.scores[place])
-        if intent.order and place == self.order[0]:  # those that fit as well lost only by time
+        if intent.order:  # those that fit as well lost only by time
             score = max(score, float(self._fits.max()))
         others = self.scores[competes]
         lead = score - float(np.logaddexp.reduce(others, initial=-np.inf))
-        found["lead"] = max(-_FAR, min(_FAR, lead))
-        found["behind"] = float(np.max(others, initial=score)) - score
+        found["lead"] = max(-_FAR, min(_FAR, lead)) if len(others) else 0
         return found | {"rivals": math.log1p(len(others))}
 
     def _led_by(self, place: int) -> EdgePath | None:
@@ -144,58 +174,50 @@ class Ranking:
         helped = "path" in self.parts and self.parts["path"][place] > 0.3
         return self._via.get(self.ids[place]) if helped else None
 
-    def _confidence(self, place: int) -> float:
-        """Return the probability that this scenario is the one that was meant."""
+    def _chance(self, place: int) -> tuple[float, float]:
+        """Return the chance that anything fits, by this hit, and the least at which it does."""
         kept = {name: float(np.exp(values[place])) for name, values in self.parts.items()}
         timely = max(kept.get("time", 1), _MISREMEMBERED) ** 0.5
         if self.intent.topic or asks_for_feeling(self.intent):
-            chance = self._learned_confidence(place)
+            chance = self._scorer.chance(self.confidence_features(place))
             odds = _ODDS_WITH_NOTES ** (self.candidates.noted_share if self.intent.topic else 0)
-            return float(timely * odds * chance / (1 - chance + odds * chance))
+            return timely * odds * chance / (1 - chance + odds * chance), self._scorer.least
         # With only conditions to meet, it is right as far as it meets them.
+        return timely * self._meets(place) * kept.get("avoid", 1), _MEETS
+
+    def _meets(self, place: int) -> float:
+        """Rate how far a scenario has the ending that was asked for."""
         ending = self.candidates.scenarios[place].ending
         ended = {None: True, True: ending == "resolved", False: ending == "unresolved"}
-        meets = 1 if ended[self.intent.solved] else 0.3 if ending == "moved_on" else 0.02
-        return float(timely * meets * kept.get("avoid", 1) * max(kept["order"], 0.3) ** 0.5)
+        return 1 if ended[self.intent.solved] else 0.3 if ending == "moved_on" else 0.02
 
-    def _learned_confidence(self, place: int) -> float:
-        """Return the scorer's confidence, bounded at both ends by what the words plainly show.
-
-        A topic may have several right answers, and another encoder has other cosines.
-        """
-        learned = self._scorer.chance(self.confidence_features(place))
-        measures = self._measured(place)
-        if not self.intent.topic:
-            return max(learned, 0.5 * measures.get("fit", 0) ** 2 * measures.get("shown", 1))
-        if not asks_for_feeling(self.intent) or self.intent.shows == "fix":
-            return max(learned, 0.3 * self._likeness(place) ** 2, 0.5 * measures["held"] ** 3)
-        if self.intent.certainty < 1:  # the feeling is only a guess, so the topic must be there
-            return learned * min(1.0, 0.5 + 2 * self._likeness(place))
-        if measures["known"] > 0.3 or measures["foreign"] or measures["same_type"]:
-            return learned
-        return float(learned / (1 + np.exp((0.36 - self._measures["nearest"].max()) / 0.04)))
-
-    def _likeness(self, place: int) -> float:
-        """Rate how like the topic a scenario is, from 0 to 1, however many others are too."""
-        measures = self._measured(place)
-        evidence = measures.get("nearest", 0) + 0.5 * measures.get("held", 0)
-        return float(1 / (1 + np.exp((0.6 - evidence) / 0.05)))
+    def _holds_all(self, place: int) -> bool:
+        """Return whether the query is a plain search for words, and all stand in one segment."""
+        is_plain = {*self.parts} == {"topic"}
+        return is_plain and self._measured(place)["held"] > _ALL
 
     def best(self, limit: int) -> list[Ranked]:
-        """Return the best scenarios. None scores more than the one before it."""
+        """Return the best scenarios. They share the chance that anything fits."""
         wanted = arc_weights(self.intent)
         feeling = row_fit(self.candidates, wanted if wanted.any() else FELT)
-        score = 1.0
+        chance, least = self._chance(self.order[0])
+        competes = self._competes() if self._competes().any() else slice(None)
+        odds = np.exp(np.minimum(self.scores - self.scores[competes].max(), 0))
+        is_search = self.intent.topic or asks_for_feeling(self.intent)
+        whole = odds[competes].sum() if is_search else 1
         found = []
         for place in self.order[:limit]:
             name = self.ids[place]
-            score = min(score, self._confidence(place))
+            score = round(float(chance * odds[place] / whole), 6)
+            needed = _NEARLY * least if odds[place] >= _NEAR_THE_BEST else _SURE
+            is_near = place == self.order[0] or self._chance(place)[0] >= needed
             parts = {n: round(float(np.exp(v[place] - v.max())), 4) for n, v in self.parts.items()}
             positions = _positions(self.candidates, feeling, self.segments[place])
             if shown := self.candidates.tallies[place].highlights.get(self.intent.shows or ""):
                 positions = list(dict.fromkeys([shown[2], *positions]))[:3]
             ends = self._arcs[name].ends if name in self._arcs else []
-            found.append(Ranked(name, round(score, 6), parts, positions, ends, self._led_by(place)))
+            fits = bool((chance >= least and is_near) or self._holds_all(place))
+            found.append(Ranked(name, score, fits, parts, positions, ends, self._led_by(place)))
         return found
 
 

@@ -21,7 +21,6 @@ from affectgraph.recall.ranking import Ranked, Ranking, Scorer
 from affectgraph.understand.literals import is_number
 from affectgraph.understand.protocols import Encoder, check_encoder, encode_query
 
-MIN_SCORE = 0.1
 # A best hot hit with less confidence than this sends the search to the cold scenarios too.
 _FITS = 0.5
 _WALK_STARTS = 10
@@ -95,7 +94,7 @@ class Search:
         view: View,
         intent: Intent,
         limit: int,
-        min_score: float,
+        min_score: float | None,
         leave_out: Collection[str] = (),
         *,
         cold: bool = False,
@@ -115,7 +114,7 @@ class Search:
         seeks_fix = intent.shows == "fix"
         most = max(most, _READ_FOR_A_FIX) if seeks_fix else most
         ranked = [] if cold and persona.cold else self._rank(view, intent, vector, most, cold=False)
-        if persona.cold and not (ranked and ranked[0].score >= max(min_score, _FITS)):
+        if persona.cold and not (ranked and ranked[0].score >= max(min_score or 0, _FITS)):
             ranked = self._rank(view, intent, vector, most, cold=True)
         quoted = occurrences(view, intent.literals) if intent.literals else {}
         if quoted or (intent.is_pasted and intent.literals):
@@ -125,7 +124,10 @@ class Search:
             read = ranked[:_READ_FOR_A_FIX]
             turns = activity.turns(view.reads, [one.scenario_id for one in read])
             fixes = applied_fixes(dict(turns), intent.topic, read)
-        kept = [one for one in _fixed_first(ranked, fixes) if one.score >= min_score]
+        ranked = _fixed_first(ranked, fixes)
+        kept = [
+            one for one in ranked if (one.fits if min_score is None else one.score >= min_score)
+        ]
         shown = {name: one.evidence for name, one in quoted.items()}
         hits = explain(view.reads, kept, intent, shown, fixes)
         hits = [hit for hit in hits if is_within(hit.project, intent.within)]
@@ -150,11 +152,15 @@ class Search:
             holding.sort(key=lambda one: -quoted[one.scenario_id].length)
             for place, one in enumerate(holding):
                 sure = _LITERAL if intent.is_pasted or len(holding) == 1 else _LITERAL / (place + 1)
-                first.append(one._replace(score=sure, positions=[quoted[one.scenario_id].position]))
+                positions = [quoted[one.scenario_id].position]
+                first.append(one._replace(score=sure, fits=True, positions=positions))
         share = 0 if is_number(intent.topic) else _NOT_LITERAL if intent.is_pasted else 1
         most = first[-1].score if first else 1
         others = (one for one in ranked if one.scenario_id not in quoted)
-        return first + [one._replace(score=min(most, share * one.score)) for one in others]
+        return first + [
+            one._replace(score=min(most, share * one.score), fits=one.fits and share == 1)
+            for one in others
+        ]
 
     def _rank(
         self, view: View, intent: Intent, vector: Array | None, limit: int, *, cold: bool
@@ -184,10 +190,8 @@ def _fixed_first(ranked: list[Ranked], fixes: Mapping[str, Found | None]) -> lis
     result: list[Ranked] = []
     for one, in_its_place in zip(ordered, ranked, strict=True):
         if fix := found.get(one.scenario_id):
-            one = one._replace(positions=[fix.event.position])
-        result.append(
-            one._replace(score=max(in_its_place.score, MIN_SCORE if fix and not result else 0))
-        )
+            one = one._replace(positions=[fix.event.position], fits=True)
+        result.append(one._replace(score=max(in_its_place.score, fix.score if fix else 0)))
     return result
 
 

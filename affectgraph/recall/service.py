@@ -22,7 +22,7 @@ from affectgraph.model.limits import (
 )
 from affectgraph.model.recall import FEELINGS, ORDERS, Hit, Intent
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.recall.search import MIN_SCORE, Search
+from affectgraph.recall.search import Search
 from affectgraph.settings import Settings
 from affectgraph.understand.intent import MAX_PARSED_QUERY, parse_query
 from affectgraph.understand.literals import is_pasted, literals_in
@@ -58,7 +58,8 @@ class Recall:
         is_worded = len(query) <= MAX_PARSED_QUERY and not is_pasted(query)
         literals = literals_in(query)
         query, names = self._take_names(query) if is_worded else (query, {})
-        intent = parse_query(query, now.astimezone(settings.zone), bool(names))
+        subject_in = self._query_reader.subject_in
+        intent = parse_query(query, now.astimezone(settings.zone), bool(names), subject_in)
         intent = intent.model_copy(update=names | ({"literals": literals} if names else {}))
         if "like" in given:
             like = Utterance(check_text(given["like"], "like", MAX_QUERY))
@@ -88,14 +89,14 @@ class Recall:
         view: View,
         intent: Intent,
         limit: int,
-        min_score: float,
+        min_score: float | None,
         *,
         cold: bool,
         boundaries: bool,
     ) -> list[Hit]:
         """Search, and note the best hit as recalled, which keeps it hot."""
         limit = check_count(limit, "limit", 1, MAX_HITS)
-        min_score = check_number(min_score, "min_score")
+        min_score = None if min_score is None else check_number(min_score, "min_score")
         leave_out = set()
         if intent.like_now:  # the one case where the present mood counts, as it was asked for
             latest = last_felt(view.reads, view.now)
@@ -106,7 +107,7 @@ class Recall:
         if not boundaries:
             view = view._replace(persona=view.persona.model_copy(update={"boundaries": ()}))
         hits = self._search.hits(view, intent, limit, min_score, leave_out, cold=cold)
-        if hits and hits[0].score >= MIN_SCORE:
+        if hits and hits[0].fits:
             self._store.note_recall(hits[0].scenario_id, min(view.now, datetime.now(UTC)))
         return hits
 

@@ -52,6 +52,7 @@ def match_topic(candidates: Candidates, topic: str) -> dict[str, Array]:
         "segment_keywords": _coverage(counts, candidates.lengths, worth),
         "scenario_keywords": _coverage(whole, lengths, overall)[of],
         "held": held,
+        "held_whole": held**4,
         "held_anywhere": ((whole > 0) @ overall / max(overall.sum(), 1e-9))[of],
         "known": np.full(segments, whole.any(axis=0) @ kind / max(kind.sum(), 1), np.float32),
         "length": np.log([max(tally.segments, 1) for tally in candidates.tallies])[of],

@@ -1,6 +1,6 @@
 """Read the words of an event once, and return all that they say."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from affectgraph.model.annotations import (
     EXCERPT_LENGTH,
@@ -10,22 +10,23 @@ from affectgraph.model.annotations import (
     Title,
     ToolUse,
 )
-from affectgraph.model.events import Event, Spoken
+from affectgraph.model.events import Event
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
 from affectgraph.understand.tool_use import commit_message, read_tool_use
 
-VERSION = 4
+VERSION = 5
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
+_NO_SIGNS = cues.Signs()
 _COMMIT_MESSAGE = 800
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
 
 
 def annotate(
     event: Event,
-    signs: Collection[Spoken] = (),
+    signs: cues.Signs = _NO_SIGNS,
     teachings: Sequence[Teaching] = (),
     producer: str = "",
 ) -> Annotation:

@@ -6,6 +6,7 @@ It goes by wording, so it can miss.
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, takewhile
+from typing import NamedTuple
 
 from affectgraph.actions.checks import allowed_in
 from affectgraph.model.annotations import BoundaryRequest, Delivery, Opening, Speech
@@ -147,6 +148,7 @@ _SIGNS: dict[Spoken, re.Pattern[str]] = {
         rf"|(?:pass|escalat|rais)\w* (?:this|it) (?:\w+ )?(?:to|with) (?:\w+ )?{_STAFF}"
         rf"|(?:get|give) me (?:\w+ ){{0,2}}{_STAFF}"
         rf"|(?:want|need|is there) (?:a|any?|the|your) {_STAFF}"
+        r"(?! (?!to|who|that|i|on|now|please|pls|not|here|there|right|or|and|about)\w)"
         rf"|^\W*(?:a )?(?:{_STAFF}|agent)(?:\W+(?:please|pls|now))?\W*$"
         rf"|(?:some|any)(?:one|body) i can (?:speak|talk)"
         rf"|(?:some(?:one|body)|a {_STAFF}) (?:to |please )?(?:call|ring|phone)s? me",
@@ -285,7 +287,14 @@ _OF_PRIVATE_LIFE = cue(r"my", "我")
 _FOR_GOOD = cue(r"my|ever|never|any ?more", "我的|我[爸妈媽前家]|以[后後]|永[远遠]")
 
 
-def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
+class Signs(NamedTuple):
+    """The signs that the model `found` in a message, and whether it `is_work` on software."""
+
+    found: Collection[Spoken] = ()
+    is_work: bool = False
+
+
+def read_speech(text: str, signs: Signs) -> Speech:
     """Read the wording of a user's message. Pasted logs and code say nothing of its tone."""
     typed = own_words(text)
     start = typed[:_LONG_START]
@@ -308,7 +317,7 @@ def read_speech(text: str, signs: Collection[Spoken] = ()) -> Speech:
         is_farewell=is_farewell(text),
         takes_leave=_ends_on_farewell(text),
         delivery=delivery_in(text),
-        signs=frozenset(shown_by(start, signs)),
+        signs=frozenset(() if signs.is_work else shown_by(start, signs.found)),
         boundaries=tuple(boundary_requests(typed)),
         allows=allowed_in(start),
     )

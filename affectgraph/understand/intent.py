@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Literal
@@ -107,7 +108,7 @@ _LIKE_NOW = _words(
 )
 _HOW_IT_WENT = _words(
     r"how (?:did|was|is|has|'d)\b.{1,80}\b"
-    r"(?:go|going|gone|end(?: up)?|(?:turn|work|pan) out)(?=\W*$)",
+    r"(?:go|going|gone|(?<!the )end(?: up)?|(?:turn|work|pan) out)(?=\W*$)",
     r"(?:怎么样|咋样|如何)了?(?=\W*$)",
 )
 _OVERVIEW = _words(
@@ -160,6 +161,7 @@ _EDGES = _words(
     "[的了我得就那很又]",
 ).pattern
 _TRIM = re.compile(rf"^(?:{_EDGES}|\W)+|(?:{_EDGES}|\W){{1,30}}$", re.IGNORECASE)
+_SURELY = 0.85
 MAX_PARSED_QUERY = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 
@@ -176,6 +178,16 @@ class _Query:
         lower = self.text.lower()
         self.whole = lower if len(lower) == len(self.text) else self.text
         self.lower = self.whole
+        self.subject: Sequence[float] = ()
+
+    def is_subject(self, start: int, end: int) -> bool:
+        """Return whether the model is sure that a span is part of the subject."""
+        chances = self.subject[start:end]
+        return bool(chances) and sum(chances) >= _SURELY * len(chances)
+
+    def find(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        """List the matches outside the subject."""
+        return [one for one in pattern.finditer(self.lower) if not self.is_subject(*one.span())]
 
     def blank(self, start: int, end: int) -> None:
         """Blank out a span, keeping every position."""
@@ -184,7 +196,7 @@ class _Query:
 
     def take(self, pattern: re.Pattern[str]) -> bool:
         """Blank out every match, and return whether there was one."""
-        matches = list(pattern.finditer(self.lower))
+        matches = self.find(pattern)
         for match in matches:
             self.blank(*match.span())
         return bool(matches)
@@ -196,10 +208,16 @@ class _Query:
         return text if terms(text) else ""
 
 
-def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
+def parse_query(
+    text: str,
+    now: datetime,
+    filtered: bool = False,
+    subject_in: Callable[[str], Sequence[float]] | None = None,
+) -> Intent:
     """Split a query into its topic, feelings, outcome, time and order.
 
     `now` is in the user's zone. `filtered` says that a name has been taken from the text.
+    `subject_in` is the model's reading. No pattern counts where that is sure of the subject.
     """
     query = _Query(text)
     asked = _SHOWS["fix"].search(query.lower[:MAX_PARSED_QUERY])
@@ -210,21 +228,25 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
         return Intent.model_validate(
             {"topic": topic, "literals": literals_in(rest), "is_pasted": True, "shows": shown}
         )
+    subject = subject_in(query.text) if subject_in else [0.5] * len(query.text)
     handover = query.take(LEFT_OFF)
     # No part of a file's name is a feeling or a date.
     query.lower = FILE_NAME.sub(lambda name: "x" * len(name[0]), query.lower)
     window = _take_window(query, now)
     left = " ".join(re.findall(r"\w+", query.lower))
+    query.subject = subject
     of_a_period = (window or re.search("week|month", left)) and _OF_A_PERIOD.fullmatch(left)
     like_now = query.take(_LIKE_NOW)
     order = next((name for name, pattern in _ORDERS.items() if query.take(pattern)), None)
     order = order or ("latest" if handover else None)
-    shows = next((name for name, pattern in _SHOWS.items() if query.take(pattern)), None)
+    eventful = bool(_HOW_IT_WENT.search(query.whole))
+    showing = (name for name in _SHOWS if not (eventful and name == "fix"))
+    shows = next((name for name in showing if query.take(_SHOWS[name])), None)
     at_last = _AT_LAST.search(query.whole)
-    solved = True if _SOLVED.search(query.lower) else None
-    if gave_up := _UNSOLVED.search(query.lower):
-        solved = at_last is not None and at_last.start() > gave_up.end()
-    outcome = [m.span() for pattern in (_UNSOLVED, _SOLVED) for m in pattern.finditer(query.lower)]
+    solved = True if query.find(_SOLVED) else None
+    if gave_up := query.find(_UNSOLVED):
+        solved = at_last is not None and at_last.start() > gave_up[0].end()
+    outcome = [m.span() for pattern in (_UNSOLVED, _SOLVED) for m in query.find(pattern)]
     wanted, avoid = _take_feelings(query)
     for span in outcome:
         query.blank(*span)
@@ -241,11 +263,15 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
     if shows in _FELT_WITH and not arc:
         arc.append((_FELT_WITH[shows],))
 
-    framed = any((arc, window, order, like_now, shows, sequel, filtered, solved is not None))
+    parts = arc, window, order, like_now, shows, sequel, filtered, eventful
+    framed = any(parts) or solved is not None
     plain = query.topic()
+    query.subject = ()  # framing words say nothing, wherever they stand
     query.take(_FRAME)
     if framed:
-        topic = _TRIM.sub("", query.topic()) or query.topic()
+        unread = (chance for one, chance in zip(query.text, subject, strict=True) if one.isalnum())
+        has_subject = max(unread, default=0) > 1 - _SURELY
+        topic = (_TRIM.sub("", query.topic()) or query.topic()) if has_subject else ""
     else:
         topic = plain or query.text.replace("\0", " ").strip()
     return Intent(
@@ -262,7 +288,7 @@ def parse_query(text: str, now: datetime, filtered: bool = False) -> Intent:
         shows=shows,
         literals=literals_in(rest),
         handover=handover,
-        eventful=bool(_HOW_IT_WENT.search(query.whole)),
+        eventful=eventful,
         overview=bool(of_a_period or _OVERVIEW.search(query.whole)),
     )
 
@@ -283,7 +309,8 @@ def _take_feelings(query: _Query) -> tuple[list[Phrase], list[str]]:
     """Take the feelings out of a query. Return the wanted phrases, and the negated feelings."""
     wanted, avoid = [], []
     for phrase in find_phrases(_SEQUEL.sub(lambda m: "\0" * len(m[0]), query.lower)):
-        if _AS_TOPIC.search(query.whole, 0, phrase.start):
+        is_named = _AS_TOPIC.search(query.whole, 0, phrase.start)
+        if is_named or query.is_subject(phrase.start, phrase.end):
             continue
         negation = _NEGATED.search(query.lower, 0, phrase.start)
         query.blank(negation.start() if negation else phrase.start, phrase.end)

@@ -74,6 +74,10 @@ class LlmReader:
             found.update(zip(rest, self._messages.read([utterances[i] for i in rest]), strict=True))
         return [found[i] for i in range(len(utterances))]
 
+    def subject_in(self, query: str) -> Sequence[float]:
+        """Leave the parser's first reading to the local model."""
+        return self._queries.subject_in(query)
+
     def refine(self, query: str, intent: Intent) -> Intent:
         """Fill in the query's topic and feelings. Times stay the parser's: models misread dates."""
         answer = self._ask(_QUERY, {"query": redact(query)}) if 0 < len(query) <= _LONGEST else {}

@@ -21,6 +21,7 @@ from affectgraph.model.events import ACTS, LABELS, Reading, Spoken
 from affectgraph.model.files import replacing
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Array, unpack
+from affectgraph.understand.cues import Signs
 from affectgraph.understand.model_files import (
     DEFAULT_MODEL,
     DEFAULT_WEIGHTS,
@@ -182,11 +183,15 @@ def _load_weights(path: Path) -> dict[str, Array]:
 _sign_weights = cache(lambda: _load_weights(SIGN_WEIGHTS))
 
 
-def signs_in(text: str, vector: bytes) -> tuple[Spoken, ...]:
-    """Read the signs that no wording rule foresaw. `vector` must be the default encoder's."""
+def signs_in(text: str, vector: bytes, model: Transformer) -> Signs:
+    """Read whether a message is work, from the default encoder's vector, and if not, its signs."""
     weights = _sign_weights()
-    logits = unpack(vector, len(vector))[0] @ weights["dense"] + ngram_logits(weights, text)
-    return tuple(compress(SIGN_KINDS, logits + weights["bias"] > 0))
+    logits = ngram_logits(weights, text) + weights["bias"]
+    if logits[-1] + unpack(vector, len(vector))[0] @ weights["dense"][:, -1] > 0:
+        return Signs(is_work=True)
+    (meaning,) = model.sentence_vectors([text])
+    logits += meaning / np.linalg.norm(meaning) @ weights["dense"]
+    return Signs(tuple(compress(SIGN_KINDS, logits > 0)))
 
 
 class DomainGuesser:

@@ -15,8 +15,14 @@ from safetensors import SafetensorError, safe_open
 from affectgraph.errors import ModelError
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The feeling reader's weights are an addition to exactly these.
-_DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+"""What the readers run on."""
+SEARCH_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+"""What the default encoder runs on."""
+# Our weights are additions to exactly these.
+_REVISIONS = {
+    DEFAULT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    SEARCH_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+}
 DEFAULT_WEIGHTS = "7ebd7fb04c73"
 _CONFIG = "config.json"
 _TOKENIZER = "tokenizer.json"
@@ -72,7 +78,6 @@ def usage_of(folder: Path, name: str) -> Usage:
         config.get("model_type") in _BERT_SHAPED
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
-        and "bfloat16" not in (config.get("torch_dtype"), config.get("dtype"))
         and ((folder / _WEIGHTS).is_file() or not (folder / EXPORT).is_file())
     )
     if unknown := (steps - _STEPS) | (set(poolings) - set(_POOLINGS.values())) | set(poolings[1:]):
@@ -162,14 +167,14 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    revision = _DEFAULT_REVISION if name == DEFAULT_MODEL else None
+    revision = _REVISIONS.get(name)
     try:
         folder = Path(hf_hub_download(name, _CONFIG, revision=revision)).parent
         if not _is_whole(folder / _CONFIG):
             hf_hub_download(name, _CONFIG, revision=revision, force_download=True)
-        for file in () if revision else (_MODULES, _POOLING, _PROMPTS):
+        for file in () if name == DEFAULT_MODEL else (_MODULES, _POOLING, _PROMPTS):
             with suppress(EntryNotFoundError):  # `_missing` asks again for one that is needed
-                hf_hub_download(name, file)
+                hf_hub_download(name, file, revision=revision)
         if usage_of(folder, name).built_in:
             with suppress(EntryNotFoundError):
                 hf_hub_download(name, _WEIGHTS, revision=revision)

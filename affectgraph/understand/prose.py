@@ -17,7 +17,7 @@ _LINK_OR_ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]
 _PASTED = re.compile(
     r"""^(?:\s{4}|\t|\s*(?:
         [$>❯➜|│┌└├╭╰─⎿⏺●✓✗✘]|//|\#{1,4}\s|@@|[+-]{3}|={3}|[{}]|</?[a-z][\w-]*[\s>]
-        |\[?\d{2,4}[-/:]\d\d[-/:]\d\d
+        |\[?\d{2,4}[-/:]\d\d[-/:]\d\d|[Ee]xit\ (?:status|code)\ \d
         |\[?(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|CRITICAL)\b
         |npm\ ERR!
         |(?:[\w.]*(?:Error|Exception)|error|fatal|panic|warning|hint)(?:\[\w+\])?:\s
@@ -129,6 +129,7 @@ _HEADING = re.compile(r"^# +(?:(?:Implementation )?Plan: *)?(.{12,120})$", re.MU
 _COMMIT = re.compile(
     r"""git commit\b[^\n]{0,200}?-a?m ["'](?:\$\(cat <<\W*EOF\W*\n)?([^\n"']{12,})"""
 )
+_TELLS_ENOUGH = 3
 _ERROR_LINE = re.compile(
     r"^.{0,40}\b(?:\w*Error|\w*Exception|error|fatal|panic): .{10,}$", re.MULTILINE
 )
@@ -265,6 +266,8 @@ def _title_candidates(event: Event) -> Iterator[Title]:
         for sentence in [] if event.data.get("routine") else sentences(event.text, code=True)[:2]:
             if _AGENT_PLAN.match(sentence):
                 yield _as_title(re.sub(f"(?i){_AGENT_PLAN.pattern}", "", sentence), -0.75)
+            elif (told := _as_title(sentence, 0)).worth >= _TELLS_ENOUGH:
+                yield told._replace(worth=0.5)  # better than a bare paste, and no more
     else:
         text = event.text[:4000]
         yield from (_as_title(heading, 2) for heading in _HEADING.findall(text)[:1])

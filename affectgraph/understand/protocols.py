@@ -43,6 +43,9 @@ class Reader(Protocol):
 class QueryReader(Protocol):
     """Reads the feeling that a query asks for."""
 
+    def subject_in(self, query: str) -> Sequence[float]:
+        """Give each character the chance that it is part of what the query is about."""
+
     def refine(self, query: str, intent: Intent) -> Intent:
         """Improve on what the parser made of a query."""
 
@@ -68,9 +71,16 @@ def is_named(encoder: Encoder, stored: str | None) -> bool:
     return bool(weights and stored and stored.endswith(weights[0]))
 
 
+def is_moving_to(encoder: Encoder, persona: StoredPersona) -> bool:
+    """Return whether an upgrade is replacing an earlier default encoder's vectors by this one's."""
+    supersedes = getattr(encoder, "supersedes", None)
+    return bool(supersedes and persona.is_outdated and supersedes(persona.encoder or ""))
+
+
 def check_encoder(persona: StoredPersona, encoder: Encoder, width: int = 0) -> None:
     """Raise ModelError if the memory's vectors, whatever their width, are another encoder's."""
-    if not is_named(encoder, persona.encoder) or (width and persona.width not in (0, width)):
+    is_its = is_named(encoder, persona.encoder) or is_moving_to(encoder, persona)
+    if not is_its or (width and persona.width not in (0, width)):
         raise ModelError(
             f"This memory was written with the encoder {persona.encoder}, and this one is "
             f"{encoder.name}. Go back to it, or run `affectgraph reindex` to change over."

@@ -22,6 +22,7 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 from filelock import FileLock
+from ml_dtypes import bfloat16
 from safetensors import safe_open
 
 from affectgraph.errors import ModelError
@@ -46,7 +47,7 @@ _RESULTS_KEPT = 400
 _BUILD = 3
 """Raise it when the files that are made from a model change."""
 
-_DTYPES: dict[str, Any] = {"F32": np.float32, "F16": np.float16}
+_DTYPES: dict[str, Any] = {"F32": np.float32, "F16": np.float16, "BF16": bfloat16}
 _POOL: dict[str, Callable[[Array], Array]] = {
     "mean": lambda states: states.mean(axis=0),
     "max": lambda states: states.max(axis=0),
@@ -59,11 +60,19 @@ _WORDS = "embeddings.word_embeddings.weight"
 class Transformer:
     """One model's embeddings and layers. Safe across threads.
 
-    A `compact` one multiplies in 8 bits and tokenizes with SentencePiece. Only the default model
-    has been checked for that.
+    A `compact` one multiplies in 8 bits and tokenizes with SentencePiece, unless it is given a way
+    to `tokenize`. Only the built-in models were checked for that. It reads `tokens` of a text.
     """
 
-    def __init__(self, folder: Path, cache: Path, *, compact: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        cache: Path,
+        *,
+        compact: bool = False,
+        tokenize: Tokenize | None = None,
+        tokens: int = _MAX_TOKENS,
+    ) -> None:
         self._compact = compact
         self._config = json.loads((folder / "config.json").read_text("utf-8"))
         self._file = folder / "model.safetensors"
@@ -71,15 +80,17 @@ class Transformer:
         self._words = _map_tensor(self._file, _WORDS)
         # RoBERTa counts positions from after its padding token.
         first = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
-        self._places = (
-            _map_tensor(self._file, "embeddings.position_embeddings.weight")[first:][:_MAX_TOKENS]
-            + _map_tensor(self._file, "embeddings.token_type_embeddings.weight")[0]
-        )
-        if compact:
+        places = _map_tensor(self._file, "embeddings.position_embeddings.weight")[first:][:tokens]
+        types = _map_tensor(self._file, "embeddings.token_type_embeddings.weight")
+        self._places = places.astype(np.float32) + types[0].astype(np.float32)
+        if tokenize:
+            self.tokenize = tokenize
+        elif compact:
             pieces = self._built("pieces", partial(_write_sentencepiece, folder=folder))
-            self._tokenize = _sentencepiece_tokenizer(pieces)
+            self._pieces = _load_sentencepiece(pieces)
+            self.tokenize = partial(self._pieces.encode, add_bos=True, add_eos=True)
         else:
-            self._tokenize = general_tokenizer(folder)
+            self.tokenize = general_tokenizer(folder)
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
         self._loaded: dict[str, Layers] = {}
@@ -104,7 +115,7 @@ class Transformer:
 
         def run(new: list[str]) -> list[Array]:
             trunk = self._layers("trunk", range(self.top_layers.start), {})
-            return trunk.run([self._embed(text) for text in new])
+            return trunk.run([self.embed(text) for text in new])
 
         return self.once_each("trunk", texts, run)
 
@@ -122,9 +133,19 @@ class Transformer:
         """Run the upper layers. `name` stands for `lora`: each matrix's `.up` and `.down`."""
         return self._layers(name, self.top_layers, lora or {}).run(states)
 
-    def _embed(self, text: str) -> Array:
-        ids = _token_ids(self._tokenize, text)
-        return np.asarray(self._words[ids] + self._places[: len(ids)], dtype=np.float32)
+    def whole(self, texts: Sequence[str], name: str, lora: Mapping[str, Array]) -> list[Array]:
+        """Run all the layers, as `top` runs the upper ones."""
+        layers = self._layers(name, range(self.top_layers.stop), lora)
+        return layers.run([self.embed(text) for text in texts])
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where each token lies in a text. Only the default model can tell."""
+        return list(self._pieces.encode(text, return_type="offset_mapping")["offsets"])
+
+    def embed(self, text: str) -> Array:
+        """Return a text's token states below the first layer."""
+        ids = _token_ids(self.tokenize, text, len(self._places))
+        return np.asarray(self._words[ids].astype(np.float32) + self._places[: len(ids)])
 
     def _layers(self, name: str, layers: range, lora: Mapping[str, Array]) -> "Layers":
         with self._loading:
@@ -290,12 +311,11 @@ def general_tokenizer(folder: Path) -> Tokenize:
     return lambda text: list(built.encode(text, padding=None, truncation=None).ids)
 
 
-def _sentencepiece_tokenizer(file: Path) -> Tokenize:
+def _load_sentencepiece(file: Path) -> Any:
     """Load the default model's 250,000 pieces in 60 MB, and not the general one's 350."""
     from sentencepiece import SentencePieceProcessor
 
-    built = SentencePieceProcessor(model_proto=file.read_bytes())
-    return lambda text: list(built.encode(text, add_bos=True, add_eos=True))
+    return SentencePieceProcessor(model_proto=file.read_bytes())
 
 
 def _write_sentencepiece(file: Path, folder: Path) -> None:
@@ -313,11 +333,11 @@ def _write_sentencepiece(file: Path, folder: Path) -> None:
     file.write_bytes(made.SerializeToString())
 
 
-def _token_ids(tokenize: Tokenize, text: str) -> list[int]:
+def _token_ids(tokenize: Tokenize, text: str, most: int = _MAX_TOKENS) -> list[int]:
     """Tokenize a text. A long one loses its middle, as people put the point first or last."""
     ids = tokenize(text[:4000])
-    tail = _MAX_TOKENS // 3
-    return ids if len(ids) <= _MAX_TOKENS else ids[: _MAX_TOKENS - tail] + ids[-tail:]
+    tail = most // 3
+    return ids if len(ids) <= most else ids[: most - tail] + ids[-tail:]
 
 
 def _checksum(folder: Path) -> bytes:
@@ -351,7 +371,7 @@ def _map_tensor(file: Path, name: str) -> Array:
     entry = next((entry for key, entry in header.items() if _tensor_name(key) == name), None)
     if entry is None or entry["dtype"] not in _DTYPES:
         raise ModelError(
-            f"{file} has no float32 or float16 tensor {name}. Pass your own encoder to Memory."
+            f"{file} has no floating-point tensor {name}. Pass your own encoder to Memory."
         )
     offset = 8 + size + entry["data_offsets"][0]
     return np.memmap(file, _DTYPES[entry["dtype"]], "r", offset, tuple(entry["shape"]))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from affectgraph.affect.topics import blended
+from affectgraph.affect.topics import blended, gist_after
 from affectgraph.graph import bundles
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import pack
@@ -32,17 +32,18 @@ def reencoded(bundle: Bundle, encoder: Encoder) -> Bundle:
         old = segment.vectors_by_position()
         texts = [text_to_encode(by_position[position]) for position in old]
         vectors = [pack(vector) for vector in encode(encoder, texts)] if texts else []
-        said |= {
-            at: v for at, v in zip(old, vectors, strict=True) if by_position[at].role == "user"
-        }
+        said |= dict(zip(old, vectors, strict=True))
         segments.append(segment.model_copy(update={"vectors": b"".join(vectors)}))
     topics = []
     for topic in bundle.topics:
-        vector = b""
-        own = (v for at, v in sorted(said.items()) if topic.first <= at <= topic.last)
-        for turns, new in enumerate(own):
-            vector = blended(vector, turns, new)
-        topics.append(topic.model_copy(update={"vector": vector}))
+        vector = gist = b""
+        turns = 0
+        for at in sorted(at for at in said if topic.first <= at <= topic.last):
+            if by_position[at].role == "user":
+                vector = blended(vector, turns, said[at])
+                turns += 1
+            gist = gist_after(gist, turns, said[at])
+        topics.append(topic.model_copy(update={"vector": vector, "gist": gist}))
     return bundle.model_copy(update={"segments": segments, "topics": topics})
 
 

@@ -19,7 +19,7 @@ from affectgraph.graph.reads import Span
 from affectgraph.hook_files import HookFiles
 from affectgraph.model.bundles import in_batches
 from affectgraph.model.scenarios import DERIVED, StoredPersona
-from affectgraph.understand.protocols import check_encoder
+from affectgraph.understand.protocols import check_encoder, is_moving_to
 from affectgraph.write import replay, upgrade
 from affectgraph.write.writer import Writer
 
@@ -158,6 +158,8 @@ class Jobs:
         if preparer.replaces_reader(ledger.persona.reader):
             ledger.change_persona(reader=preparer.reader_name)
         if not any(span.is_outdated or span.awaits_links for span in ledger.reads.spans()):
+            if is_moving_to(preparer.encoder, ledger.persona):
+                ledger.change_persona(encoder=preparer.encoder.name)
             ledger.change_persona(derived=DERIVED)
 
 

@@ -19,16 +19,24 @@ from affectgraph.model.teachings import Teaching, letters
 from affectgraph.model.text import quote, substance, terms
 from affectgraph.model.topics import StoredTopic, texts_to_find
 from affectgraph.understand.annotate import VERSION, annotate, restored
+from affectgraph.understand.cues import Signs
 from affectgraph.understand.lesson_reader import LessonReader, SentenceReading
 from affectgraph.understand.local_models import DomainGuesser, LocalReader, signs_in
-from affectgraph.understand.model_files import DEFAULT_MODEL
 from affectgraph.understand.prose import own_words, typed_sentences
-from affectgraph.understand.protocols import Encoder, Reader, Utterance, check_encoder, encode
+from affectgraph.understand.protocols import (
+    Encoder,
+    Reader,
+    Utterance,
+    check_encoder,
+    encode,
+    is_moving_to,
+)
+from affectgraph.understand.search_encoder import SearchEncoder
 from affectgraph.understand.when import end_date
 
 _log = logging.getLogger("affectgraph")
 _BUILT_IN_READER = "feeling-"
-_ENCODED_REPLY = 240
+_ENCODED_REPLY = 1200
 _SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
 _FACTS = (
     *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
@@ -178,12 +186,8 @@ def placed_teachings(
     emotions: Sequence[Emotion],
     found: Sequence[Teaching],
     topic: StoredTopic | None,
-    encoder: str | None = None,
 ) -> list[Teaching]:
-    """Return the teachings of an applied event, with their place and their emotional cost.
-
-    `encoder` made the topic's vector, which is of use only if it is the lesson reader's own.
-    """
+    """Return the teachings of an applied event, with their place and their emotional cost."""
     felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
     known = {
         "scenario_id": event.scenario_id,
@@ -196,12 +200,9 @@ def placed_teachings(
     for teaching in found:
         # One sentence can be a lesson and a decision too.
         kind = () if teaching.kind in ("rule", "fact") else (teaching.kind,)
-        own: dict[str, str | bytes] = {
-            "id": digest(event.scenario_id, event.id, teaching.text, *kind)[:12]
-        }
+        own = {"id": digest(event.scenario_id, event.id, teaching.text, *kind)[:12]}
         if topic and teaching.kind == "decision":
             own["context"] = topic.words.strip()
-            own["context_vector"] = topic.vector if encoder == DEFAULT_MODEL else b""
         placed.append(teaching.model_copy(update=known | own))
     return placed
 
@@ -224,7 +225,8 @@ def text_to_encode(event: Event) -> str:
         return ""
     if event.role == "user":
         return own_words(event.text) or event.text.strip()
-    return event.text.strip()[:_ENCODED_REPLY]
+    text, half = event.text.strip(), _ENCODED_REPLY // 2
+    return text if len(text) <= _ENCODED_REPLY else f"{text[:half]}\n{text[-half:]}"
 
 
 def with_replies(events: Iterable[Event]) -> list[tuple[Event, str]]:
@@ -287,7 +289,7 @@ class Preparer:
     def for_rederive(
         self, items: Sequence[AnnotatedEvent], persona: StoredPersona
     ) -> list[AnnotatedEvent]:
-        """Prepare stored events for a rederive. They keep their vectors.
+        """Prepare stored events for a rederive. They keep their vectors, but for outdated ones.
 
         A message that an earlier built-in reader read is read again.
         A process that lacks the memory's encoder keeps the old domains, and adds no vectors.
@@ -296,7 +298,7 @@ class Preparer:
         with suppress(ModelError):
             check_encoder(persona, self.encoder)
             items = self._read_anew(items)
-            annotated = self._annotated([self._with_vector(item) for item in items])
+            annotated = self._annotated(self._with_vectors(items, persona))
             return [self._with_domain(item) for item in annotated]
         return self._annotated(items)
 
@@ -326,18 +328,29 @@ class Preparer:
         events = (better.get((i.event.scenario_id, i.event.id), i.event) for i in items)
         return [i.model_copy(update={"event": e}) for i, e in zip(items, events, strict=True)]
 
-    def _with_vector(self, item: AnnotatedEvent) -> AnnotatedEvent:
-        """Give an event its vector if it has lost it, as when its text was erased or revived.
+    def _with_vectors(
+        self, items: Sequence[AnnotatedEvent], persona: StoredPersona
+    ) -> list[AnnotatedEvent]:
+        """Encode the events that lack a vector, as when their text was erased, or have an old one.
 
-        A noted topic that ends there gets its vectors too.
+        One with a stored annotation has been brought up to date. Noted topics get vectors too.
         """
-        if item.noted and (topic := item.noted.ends):
-            vectors = encode(self.encoder, texts_to_find(topic.title, topic.summary, topic.cues))
-            noted = item.noted.model_copy(update={"vectors": list(map(pack, vectors))})
-            item = item.model_copy(update={"noted": noted})
-        if item.vector or not text_to_encode(item.event):
-            return item
-        return item.model_copy(update={"vector": self._encoded([item.event], ())[0].vector})
+        is_moving = is_moving_to(self.encoder, persona)
+        found = list(items)
+        due = [
+            place
+            for place, item in enumerate(items)
+            if not item.vector or (is_moving and not item.earlier_annotation)
+        ]
+        for place, new in zip(due, self._encoded([items[i].event for i in due], ()), strict=True):
+            found[place] = items[place].model_copy(update={"vector": new.vector})
+        for place, item in enumerate(found):
+            if item.noted and (topic := item.noted.ends):
+                texts = texts_to_find(topic.title, topic.summary, topic.cues)
+                vectors = list(map(pack, encode(self.encoder, texts)))
+                noted = item.noted.model_copy(update={"vectors": vectors})
+                found[place] = item.model_copy(update={"noted": noted})
+        return found
 
     def _annotated(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
         """Annotate the events, but reuse a stored annotation that the same producer made."""
@@ -361,13 +374,15 @@ class Preparer:
     def _reads_signs(self, item: AnnotatedEvent) -> bool:
         """Return whether the model of signs applies. It needs the default encoder's vector."""
         is_spoken = bool(item.vector) and item.event.role == "user"
-        return is_spoken and self.encoder.name == DEFAULT_MODEL
+        return is_spoken and isinstance(self.encoder, SearchEncoder)
 
     def _with_annotation(
         self, item: AnnotatedEvent, teachings: Sequence[Teaching] = (), producer: str = ""
     ) -> AnnotatedEvent:
         event = item.event
-        signs = signs_in(text_to_encode(event), item.vector) if self._reads_signs(item) else ()
+        signs = Signs()
+        if self._reads_signs(item):
+            signs = signs_in(text_to_encode(event), item.vector, self.finder.reader.model)
         return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
 
     def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:

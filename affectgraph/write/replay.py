@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from affectgraph.affect.edges import CALM
 from affectgraph.affect.moods import States, at_rest, baselines
 from affectgraph.affect.notes import parts_by_event
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
@@ -25,7 +26,7 @@ from affectgraph.model.base import Record
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import digest
-from affectgraph.model.scenarios import DERIVED, Rederiving
+from affectgraph.model.scenarios import DERIVED, Rederiving, cost_after
 from affectgraph.model.signals import Rules, domain_node, scenario_node
 from affectgraph.write import upgrade
 from affectgraph.write.prepare import teach_from_beliefs
@@ -48,7 +49,6 @@ _KEPT_FIELDS = (
     "refused_notes",
 )
 _DERIVED_PARTS = ("events", "emotions", "expectations", "segments", "topics", "teachings")
-_FEELING = {"label", "valence", "arousal"}
 
 
 class _Kept(Record):
@@ -203,16 +203,18 @@ def _refreshed(ledger: Ledger, edges: Collection[Edge], old: Sequence[Bundle]) -
 
 
 def _feeling_left(source: Bundle, edge: Edge) -> dict[str, object]:
-    """Return an edge's fields for the last emotion before it, in its topic if it names one."""
+    """Return an edge's fields for the cost before it, in its topic if it names one."""
     emotions = [emotion for emotion in source.emotions if emotion.at <= edge.at]
     for topic in source.topics:
         if topic.number == edge.source_topic:
             emotions = [m for m in emotions if topic.first <= m.position <= topic.last]
-    if not emotions:
-        return {"label": "neutral", "valence": 0.0, "arousal": 0.2, "gap_type": "none"}
-    last = emotions[-1]
-    weight = abs(last.valence) if edge.relation == "transition" else edge.weight
-    return last.model_dump(include=_FEELING) | {"gap_type": last.gap.type, "weight": weight}
+    cost = None
+    for emotion in emotions:
+        cost = cost_after(cost, emotion)
+    if cost is None:
+        return dict(CALM)
+    weight = abs(emotions[-1].valence) if edge.relation == "transition" else edge.weight
+    return cost.carried() | {"weight": weight}
 
 
 def _queue(ledger: Ledger, ids: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from affectgraph.affect import topics
+from affectgraph.affect import edges
 from affectgraph.affect.derive import derive
 from affectgraph.affect.expectations import next_due
 from affectgraph.affect.lifetimes import begins_anew
@@ -147,9 +147,7 @@ class Writer:
         for topic in step.changed_topics():
             ledger.put_topic(topic)
         if found := prepare.teachings_of(step.annotation, step.noted):
-            placed = prepare.placed_teachings(
-                step.event, step.emotions, found, step.topic, ledger.persona.encoder
-            )
+            placed = prepare.placed_teachings(step.event, step.emotions, found, step.topic)
             ledger.put_teachings(placed)
         if scenario and scenario.activity.taught != step.scenario.activity.taught:
             ledger.lessons_changed()
@@ -196,16 +194,16 @@ class Writer:
         if old is None:
             since = event.at - timedelta(hours=self.rules.transition_hours)
             previous = ledger.last_scenario(scenario, since, event.at)
-            if edge := topics.transition_edge(step, previous):
+            if edge := edges.transition_edge(step, previous):
                 ledger.add_edge(edge)
         for link in step.noted.begins.continues if step.noted.begins else ():
             if source := ledger.topic_at(link.scenario_id, link.position):
-                ledger.add_edge(topics.edge_from(source, step, _NOTED_WEIGHT, link.why))
-        if topics.looks_back(step):
+                ledger.add_edge(edges.edge_from(source, step, _NOTED_WEIGHT, link.why))
+        if edges.looks_back(step):
             since = event.at - timedelta(days=self.rules.continues_days)
-            words = step.topic.words.split()[: topics.MOST_WORDS]
+            words = step.topic.words.split()[: edges.MOST_WORDS]
             found = ledger.earlier_topics(scenario, step.topic.project, words, since, event.at)
-            if edge := topics.continuation_edge(step, found, event.text):
+            if edge := edges.continuation_edge(step, found):
                 ledger.add_edge(edge)
                 ledger.put_topic(step.topic.model_copy(update={"continues": True}))
         if event.kind == "link" and "target" in event.data:  # else its target was forgotten

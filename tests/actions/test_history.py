@@ -94,8 +94,8 @@ def test_the_hand_over_says_where_a_branch_was_left(memory, tmp_path, cli):
     def briefed(prompt, project="/shop"):
         return "One test is left" in str(memory.brief(prompt, project=project, now=later(days=2)))
 
-    assert briefed("Where did I leave off?")
-    assert not briefed("Where did I leave off?", "/blog")
+    assert briefed("Where did we leave off here?")
+    assert not briefed("Where did we leave off here?", "/blog")
     assert not briefed("Translate the footer into German.")
 
 

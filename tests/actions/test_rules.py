@@ -139,7 +139,7 @@ def test_only_a_plain_request_lifts_a_check(typed, lifted):
         ("不要强制推送", FORCE),
         ("Run the tests before you push.", {"commands": ["git push"], "needs": ["tests"]}),
         ("Never edit `generated/`.", {"paths": ["generated/"]}),
-        ("Use pnpm, not npm.", {"commands": ["npm"]}),
+        ("Use bun, not npm.", {"commands": ["npm"]}),
         ("Don't forget to push to main.", None),
         ("Ask me before you change the tests.", None),
         ("Keep answers short.", None),

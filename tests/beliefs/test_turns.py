@@ -135,10 +135,10 @@ def test_a_topic_switch(talk):
 
 
 def test_a_contradiction(talk):
-    talk.say("I live in Leeds.", guess("They live in Leeds", "e1", type="fact"))
-    talk.say("Sorry, I don't live in Leeds.", guess("They do not live in Leeds", "e2", type="fact"))
-    assert talk.view["facts"] == [{"fact": "They do not live in Leeds", "source": ["e2"]}]
-    assert talk.statuses()["They live in Leeds"] == "resolved"
+    talk.say("I live in Derby.", guess("They live in Derby", "e1", type="fact"))
+    talk.say("Sorry, I don't live in Derby.", guess("They do not live in Derby", "e2", type="fact"))
+    assert talk.view["facts"] == [{"fact": "They do not live in Derby", "source": ["e2"]}]
+    assert talk.statuses()["They live in Derby"] == "resolved"
 
 
 def test_invented_evidence(talk, new_memory):

@@ -30,11 +30,15 @@ def test_it_is_empty_when_there_is_nothing_to_say(memory, say):
 @pytest.mark.parametrize(
     ("fact", "needs_it", "does_not"),
     [
-        ("I'm allergic to peanuts.", "Any snack ideas?", "Why does this regex not match?"),
+        ("I'm allergic to sesame.", "Any snack ideas?", "Why does this regex not match?"),
         ("我对花生过敏", "晚饭吃什么好？", "帮我写一个排序函数"),
-        ("I use a wheelchair.", "Plan a day out in Rome for me.", "Sort this list in Python."),
+        (
+            "I get around in a wheelchair.",
+            "Plan a day out in Rome for me.",
+            "Sort this list in Python.",
+        ),
         ("我是穆斯林。", "帮我点个外卖", "这个报错是什么意思"),
-        ("I live in Bristol.", "Will it rain tomorrow?", "What is 17 times 23?"),
+        ("I live in Bristol.", "Is snow expected on Sunday?", "What is 17 times 23?"),
     ],
 )
 def test_an_old_fact_comes_when_it_matters(memory, say, fact, needs_it, does_not):

@@ -25,7 +25,7 @@ def test_a_rule_is_kept_in_the_users_words_with_its_evidence(memory, say):
 @pytest.mark.parametrize(
     "text",
     [
-        *("No, the other one.", "Thanks, that works.", "It always crashes on start."),
+        *("No, the second folder.", "Thanks, that works.", "It always freezes at login."),
         *("Commit the changes and push.", "Don't worry about the tests for now."),
         *(
             "把按钮改成蓝色",
@@ -75,7 +75,7 @@ def test_only_the_user_teaches(memory, role):
         (LINT, "Please run lint before you say you are done.", "结束之前记得跑一下 linter"),
         ("Always answer in Chinese.", "用中文回答"),
         ("Never use emoji.", "以后不要用表情符号"),
-        ("I'm allergic to peanuts.", "I have a peanut allergy."),
+        ("I'm allergic to sesame.", "I have a sesame allergy."),
     ],
 )
 def test_other_words_and_the_other_language_are_one_lesson(memory, say, wordings):
@@ -88,11 +88,11 @@ def test_other_words_and_the_other_language_are_one_lesson(memory, say, wordings
 @pytest.mark.parametrize(
     "pair",
     [
-        ("I'm allergic to peanuts.", "I'm allergic to shellfish."),
+        ("I'm allergic to sesame.", "I'm allergic to shellfish."),
         ("Always run the tests before you commit.", "Always run the linter before you commit."),
         ("Never use emoji.", "Never use mocks."),
         ("Always write commit messages in English.", "Always write code comments in Chinese."),
-        ("I'm allergic to peanuts.", "My daughter is allergic to peanuts."),
+        ("I'm allergic to sesame.", "My daughter is allergic to sesame."),
         ("Always use tabs in Go files.", "Always use spaces in Python files."),
         (
             "Always mock the database in unit tests.",
@@ -112,7 +112,7 @@ def test_lessons_that_differ_in_a_word_are_both_kept(memory, say, pair):
         (BUN, "From now on use node, not bun."),
         ("Always indent with tabs.", "Always indent with spaces."),
         ("Always add docstrings to functions.", "Never add docstrings to functions."),
-        ("My address is 12 Elm Street, Leeds.", "I moved to 4 Harbour Road, Bristol."),
+        ("My address is 12 Elm Street, Derby.", "I moved to 4 Harbour Road, Bristol."),
         ("我住在上海浦东", "我搬到杭州了"),
     ],
 )
@@ -229,7 +229,7 @@ def test_no_taught_rule_hides_another(memory):
 
 
 def test_a_boundary_hides_a_lesson_while_it_stands(memory, say):
-    say(0, "My daughter is allergic to peanuts.")
+    say(0, "My daughter is allergic to sesame.")
     memory.set_boundary("my daughter")
     assert (texts(memory), memory.brief("Any snack ideas?").prompt) == ([], "")
     memory.lift_boundary("my daughter")

@@ -52,7 +52,7 @@ def test_every_other_byte_is_left_alone(memory, update, old):
 
 def test_it_leaves_out_what_is_personal_foreign_opposed_or_said_already(memory, update):
     for text in (
-        "I'm allergic to peanuts.",
+        "I'm allergic to sesame.",
         "Call me Maya.",
         "Never use red and green in charts, I'm colour-blind.",
         "图表以后别用红绿配色，我是色盲。",
@@ -127,13 +127,15 @@ def test_a_team_shares_the_block(memory, new_memory, tmp_path):
         return change, (tmp_path / "AGENTS.md").read_text().splitlines()[3:-1]
 
     mate = new_memory()
-    theirs = [mate.teach(text) for text in (LINT, "Use yarn, not npm.", "Never use emoji.")]
+    theirs = [mate.teach(text) for text in (LINT, "Use yarn, not bower.", "Never use emoji.")]
     write_as(mate)
     for text in ("Run the linter before finishing.", "Use pnpm.", "Never force-push."):
         memory.teach(text)
     change, lines = write_as(memory)
     assert sorted(lines) == sorted([*(f"- {x.text}" for x in theirs), "- Never force-push."])
-    assert [(x.text, line) for x, line in change.conflicts] == [("Use pnpm.", "Use yarn, not npm.")]
+    assert [(x.text, line) for x, line in change.conflicts] == [
+        ("Use pnpm.", "Use yarn, not bower.")
+    ]
     (item,) = memory.brief("Add a page.", project=str(tmp_path)).items
     assert '"Use pnpm."' in item.text
     assert "rules file says otherwise" in item.text
@@ -143,7 +145,7 @@ def test_a_team_shares_the_block(memory, new_memory, tmp_path):
     assert sorted(write_as(mate)[1]) == [
         "- Always run ruff before you finish.",
         "- Never force-push.",
-        "- Use yarn, not npm.",
+        "- Use yarn, not bower.",
     ]
 
 

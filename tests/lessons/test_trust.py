@@ -73,10 +73,10 @@ def test_a_rule_with_an_end_is_gone_after_it(memory, say, said):
 
 
 def test_a_rule_that_has_ended_gives_way_to_the_one_that_it_replaced(memory):
-    memory.teach("Use pnpm, not npm.")
+    memory.teach("Use pnpm here, not npm.")
     memory.teach("Use npm, not pnpm.", until=later(days=3000))
     assert briefed(memory) == ["Use npm, not pnpm."]
-    assert briefed(memory, now=later(days=3001)) == ["Use pnpm, not npm."]
+    assert briefed(memory, now=later(days=3001)) == ["Use pnpm here, not npm."]
 
 
 def test_a_rule_after_a_request_to_summarise_something_else_is_kept(memory, say):
@@ -156,8 +156,12 @@ def test_an_earlier_time_shows_only_what_was_known_then(memory, say):
 
 SAID = (
     *(LINT, VAGUE, "Please run lint before you say you are done.", "Never force-push to main."),
-    *("I don't want to rely on a forced exit in the tests.", "Use pnpm, not npm.", "用中文回答"),
-    *("Never use emoji.", "stop putting emoji in the logs", "I'm allergic to peanuts."),
+    *(
+        "I don't want to rely on a forced exit in the tests.",
+        "Use pnpm here, not npm.",
+        "用中文回答",
+    ),
+    *("Never use emoji.", "stop putting emoji in the logs", "I'm allergic to sesame."),
     "that rule about emoji is wrong, forget it",
 )
 CALLED = (*SAID[:-1], "Never force anything.", "Use yarn, not pnpm.", "Lint last.", "Be brief.")
@@ -230,7 +234,7 @@ class TestTheQuote:
             lessons.teach_quoting(text, quote, None, T)
 
     def test_lets_a_model_change_or_drop_only_what_the_user_speaks_of(self, memory, lessons):
-        package, other = memory.teach("Use pnpm, not npm."), memory.teach(LINT)
+        package, other = memory.teach("Use pnpm here, not npm."), memory.teach(LINT)
         changed = "we switched to bun, so update that pnpm rule"
         dropped = "forget the rule about the linter, it no longer applies"
         for text in (changed, dropped):

@@ -88,7 +88,7 @@ def test_a_promise_is_broken_only_if_the_user_comes_back(memory):
                 "Cancel my order, please.",
                 "I don't want to cancel my subscription.",
                 "取消订单",
-                "Are you a real person?",
+                "Is this a real person typing?",
                 "No need to get me a manager.",
                 "人工智能是什么",
                 "谢谢，你们的人工客服态度很好",

@@ -47,7 +47,7 @@ def test_trust_comes_back_through_good_outcomes(memory):
     assert memory.advise("s", now=at).strategies[0].name == "acknowledge_limitation"
     for _ in range(4):
         memory.observe("Fixed.", scenario="s", role="assistant", at=at)
-        memory.observe("Perfect, that's exactly what I wanted.", scenario="s", at=at)
+        memory.observe("Perfect, that's just how I pictured it.", scenario="s", at=at)
     assert memory.advise("s", now=at).strategies == []
 
 

@@ -69,6 +69,8 @@ def test_a_roberta_counts_its_positions_from_after_the_padding(variant, tmp_path
 
 def test_the_store_knows_an_encoder_by_its_weights(memory, server, variant, cache):
     memory.observe("The landlord raised the rent.", scenario="rent")
+    with Memory(memory.user, settings=server | {"encoder": DEFAULT_MODEL}) as named:
+        named.reindex()
     with Memory(
         memory.user, settings=server | {"encoder_path": model_folder(DEFAULT_MODEL, cache)}
     ) as same:

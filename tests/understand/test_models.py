@@ -25,7 +25,7 @@ def test_the_encoder_matches_the_reference_implementation_and_int8_is_near_it():
 def test_the_small_tokenizer_agrees_with_the_general_one():
     cache = load_settings().cache
     small, general = (
-        default_model(cache, None)._tokenize,
+        default_model(cache, None).tokenize,
         transformer.general_tokenizer(model_folder(DEFAULT_MODEL, cache)),
     )
     for text in (

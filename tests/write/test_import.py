@@ -84,7 +84,7 @@ def test_edges_carry_what_a_scenario_left_behind(memory, tmp_path):
         ("lunch", "transition"),
         ("again", "continues"),
     ]
-    assert {e.valence for e in rough.edges} == {rough.emotions[-1].valence}
+    assert all(e.valence <= min(m.valence for m in rough.emotions) for e in rough.edges)
     assert rough.edges[0].weight == abs(rough.emotions[-1].valence)
     domains = {s.id: s.domain for s in memory.scenarios()}
     assert domains == {

@@ -24,7 +24,6 @@ from affectgraph.model.recall import FEELINGS, Hit
 from affectgraph.model.results import CrossSection, Update
 from affectgraph.model.text import quote
 from affectgraph.recall.cards import CARDS, card_of
-from affectgraph.recall.search import MIN_SCORE
 from affectgraph.recall.views import full_id
 
 _EVENTS_A_PAGE = 40
@@ -230,7 +229,7 @@ class Tools:
             for hit in self._memory.recall(intent, limit=max(limit, CARDS), min_score=0)
             if not is_opted_out(self._memory.settings.home, hit.project)
         ]
-        hits = [_shown_hit(hit) for hit in near[:limit] if hit.score >= MIN_SCORE]
+        hits = [_shown_hit(hit) for hit in near[:limit] if hit.fits]
         found: Json = {"understood_as": intent.describe(), "hits": hits}
         found["more_cards"] = list(map(card_of, near[len(hits) : CARDS]))
         if intent.within is not None and not hits:

@@ -17,7 +17,7 @@ RETURN size(found) AS total, holding, COLLECT {
   ORDER BY reduce(sum = 0.0, i IN shared | sum + 1.0 / holding[i]) DESC, t.ended_at DESC, t.ag_key
   LIMIT 30
   RETURN [
-    t.scenario_id, t.number, t.title, t.ending, t.ended_at, t.vector, t.last_emotion,
+    t.scenario_id, t.number, t.title, t.ending, t.ended_at, coalesce(t.gist, t.vector), t.cost,
     shared, s.branch, size([end IN ends WHERE end > t.ended_at])
   ]
 } AS topics

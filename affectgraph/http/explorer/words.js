@@ -70,7 +70,6 @@ export function toneOf(label) {
 }
 
 const TOLD = [
-  [/^both speak of (.*)/s, (words) => t("both speak of {words}", { words })],
   [/^both are on the branch (.*)/s, (name) => t("both are on the branch {name}", { name })],
   [/^user's (\w+)$/, (label) => t("your {feeling}", { feeling: t(label) })],
   [/^agent's (\w+)$/, (label) => t("the agent's {feeling}", { feeling: t(label) })],

@@ -24,7 +24,7 @@ def press(page, name):
 
 def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
     memory.observe("I added it with npm.", scenario="a", role="assistant", at=T)
-    memory.observe("No! Use pnpm, not npm. This is so frustrating.", scenario="a", at=T)
+    memory.observe("No! Use pnpm here, not npm. This is so frustrating.", scenario="a", at=T)
     memory.observe("Book a table", scenario="b", at=later(days=9))
     page = visit(memory, "conversation", id="a")
 
@@ -63,7 +63,7 @@ def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
 
 def test_preview_edit_and_drop_a_lesson(visit, memory):
     memory.observe("I added it with npm.", scenario="a", role="assistant", at=T)
-    memory.observe("No! Use pnpm, not npm.", scenario="a", at=T)
+    memory.observe("No! Use pnpm here, not npm.", scenario="a", at=T)
     page = visit(memory, "lessons")
     press(page, "Edit")
     page.get_by_label("Rule or fact").fill("...")
@@ -73,7 +73,7 @@ def test_preview_edit_and_drop_a_lesson(visit, memory):
     press(page, "Save")
     expect(page.locator(".lesson .title")).to_have_text(["Always use yarn."])
     page.get_by_text("Evidence").click()
-    expect(page.locator(".quote")).to_contain_text("Use pnpm, not npm.")
+    expect(page.locator(".quote")).to_contain_text("Use pnpm here, not npm.")
 
     page.get_by_label("Prompt").fill("Add a PDF export.")
     press(page, "Preview")

@@ -153,7 +153,7 @@ def test_an_edge_is_easy_to_hit_and_gives_its_reason(visit, history):
     page.mouse.move(box["x"] - 8, box["y"] + 12)
     expect(page.locator(".hovertext")).to_be_visible()
     page.mouse.click(box["x"] - 8, box["y"] + 12)
-    reason = re.compile("linked by hand|both speak of")
+    reason = re.compile("linked by hand|” → “")
     expect(page.locator(".picked")).to_contain_text(reason)
     page.reload()
     expect(page.locator(".picked")).to_contain_text(reason)
