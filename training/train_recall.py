@@ -35,6 +35,7 @@ from affectgraph.recall.ranking import Ranking, Scorer
 _EITHER_WAY = ("length", "foreign", "goes_on", "has_past")
 _PULL = 0.02
 _FEW = 3
+_WRONG_HIT = 4  # its cost, where only the feeling matches and no word of the subject
 _OF_A_NAMED_FEELING = ("fit", "fit_if_not_vexed", "share")
 REFUSED, ANSWERED = 0.8, 0.85
 """The aims on the tuning people, for what never happened and for what did.
@@ -148,18 +149,22 @@ def fit_ranking(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
 
 def fit_confidence(asked: list[Asked], scorer: Scorer) -> dict[str, float]:
     """Fit the chance that anything fits, as if half of all queries had no answer."""
-    rows, truth, kinds = [], [], []
+    rows, truth, kinds, only_felt = [], [], [], []
     for one in asked + in_smaller_memories(asked):
         ranking = one.ranking(scorer)
         right = [ranking.ids[place] in one.row["relevant"] for place in ranking.order]
         if any(right[:_FEW]) or not any(right):
             rows.append(ranking.confidence_features(ranking.order[0]))
             truth.append(any(right))
+            only_felt.append(rows[-1].get("felt_unheard_of") and not any(right))
             kinds.append((truth[-1], min(len(right), 12).bit_length(), bool(one.intent.topic)))
     names = sorted({name for row in rows for name in row})
     x = [[float(row.get(name, 0)) for name in names] for row in rows]
     counts = Counter(kinds)  # so that the size of a memory says nothing by itself
     shares = [(counts[kind] + counts[not kind[0], *kind[1:]]) / counts[kind] / 2 for kind in kinds]
+    shares = [
+        share * (_WRONG_HIT if hard else 1) for share, hard in zip(shares, only_felt, strict=True)
+    ]
     model = LogisticRegression(C=10, fit_intercept=False, max_iter=3000)
     learned = model.fit(x, truth, shares).coef_[0]
     return {name: round(float(w), 3) for name, w in zip(names, learned, strict=True)}

@@ -22,7 +22,7 @@ from affectgraph.affect.conversation import probability
 from affectgraph.affect.step import Step
 from affectgraph.model.topics import EarlierTopics
 
-PRECISION = 0.48
+PRECISION = 0.465
 NO_LINKS = ("chatty", "diary", "office")
 MORE_PEOPLE = ("q08", "q11", "q25", "q29", "q33")
 

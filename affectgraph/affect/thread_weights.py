@@ -20,5 +20,5 @@ CONTINUES = {
     "same_branch": 2.743,
 }
 DECISION = {
-    "least": 0.3,
+    "least": 0.28,
 }
