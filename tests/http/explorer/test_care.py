@@ -52,7 +52,7 @@ def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
 
     press(page, "Erase")
     expect(page.get_by_role("dialog")).to_contain_text("2 messages")
-    expect(page.get_by_role("dialog")).to_contain_text("The lesson “Use pnpm, not npm")
+    expect(page.get_by_role("dialog")).to_contain_text("The lesson “Use pnpm here, not npm")
     page.keyboard.press("Escape")
     assert not memory.scenario("a").cold
     press(page, "Erase")
