@@ -60,7 +60,6 @@ def continuation_features(step: Step, found: EarlierTopics) -> list[Features]:
                 "usual": usual,
                 "less_alike_than_best": max(alikes) - alike,
                 "rivals": math.log1p(rivals),
-                "evident": evident,
                 "evident_long_after": evident * hours,
                 "share": share,
                 "behind_best": max(shares) - share,
