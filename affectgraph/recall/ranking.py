@@ -6,6 +6,7 @@ The ranking and the confidence are linear models, and do no I/O.
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,13 +115,15 @@ class Ranking:
         """Return the measures of a scenario's best segment."""
         return {name: float(v[self.segments[place]]) for name, v in self._measures.items()}
 
+    @cached_property
     def _nearest(self) -> Array:
         """Return each scenario's largest cosine."""
         return self.candidates.scenario_max(self._measures["nearest"])[self.segments]
 
+    @cached_property
     def _competes(self) -> NDArray[np.bool_]:
         """Say of each scenario whether it is a rival. One that merely holds the query is none."""
-        return self._nearest() < _ECHO if self.intent.topic else np.ones(len(self.ids), bool)
+        return self._nearest < _ECHO if self.intent.topic else np.ones(len(self.ids), bool)
 
     def confidence_features(self, place: int) -> dict[str, float]:
         """Return what shows whether a hit is right: its fit, and its lead over the competitors."""
@@ -130,9 +133,9 @@ class Ranking:
             theirs = self._measured(self.ids.index(via.start))
             measures = {name: max(value, theirs[name]) for name, value in measures.items()}
         found: dict[str, float] = {"bias": 1.0, "sequel": intent.sequel}
-        competes = self._competes() & (np.arange(len(self.ids)) != place)
+        competes = self._competes & (np.arange(len(self.ids)) != place)
         if intent.topic:
-            nearest = self._nearest()
+            nearest = self._nearest
             usual = (nearest[competes].sum() + 0.9) / (competes.sum() + 3)
             topical = {name: measures[name] for name in _TOPIC_MEASURES}
             topical["stands_out"] = nearest[place] - usual
@@ -201,7 +204,7 @@ class Ranking:
         wanted = arc_weights(self.intent)
         feeling = row_fit(self.candidates, wanted if wanted.any() else FELT)
         chance, least = self._chance(self.order[0])
-        competes = self._competes() if self._competes().any() else slice(None)
+        competes = self._competes if self._competes.any() else slice(None)
         odds = np.exp(np.minimum(self.scores - self.scores[competes].max(), 0))
         is_search = self.intent.topic or asks_for_feeling(self.intent)
         whole = odds[competes].sum() if is_search else 1
