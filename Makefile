@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
 	bench bench-explorer bench-eval bench-recall bench-people bench-lessons \
-	bench-actions train
+	bench-actions bench-stories train
 
 install: $(VENV)/installed
 
@@ -94,11 +94,14 @@ OUT ?= build/training
 
 train: install
 	$(BIN)/pip install --quiet --editable ".[train]"
-	for part in encoder reader queries signs context threads recall lessons thresholds decisions fixes; do \
+	for part in encoder reader queries cues context threads recall lessons thresholds decisions fixes; do \
 		PYTHONPATH=benchmarks $(BIN)/python training/train_$$part.py $(DATA) $(OUT) || exit; done
 
 bench-people: install
 	PYTHONPATH=training $(BIN)/python benchmarks/recall_people.py $(DATA) $(NOTES:%=--notes %)
+
+bench-stories: install
+	$(BIN)/python benchmarks/stories.py $(ARGS)
 
 bench-lessons: install
 	PYTHONPATH=training $(BIN)/python benchmarks/lessons.py $(DATA)

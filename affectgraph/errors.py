@@ -4,6 +4,9 @@
 class AffectGraphError(Exception):
     """The root. The message says what happened and what to do next."""
 
+    retry_after: float = 0
+    """The seconds that a server asked us to wait, if it did."""
+
 
 class InvalidInputError(AffectGraphError, ValueError):
     """An argument or setting is malformed, out of range or past a limit. Nothing was written."""

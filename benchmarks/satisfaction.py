@@ -1,4 +1,4 @@
-"""Final satisfaction against people's ratings of real helpdesk dialogues, beside VADER.
+"""Final satisfaction and standing against people's ratings of real helpdesk dialogues.
 
     pip install scipy vaderSentiment
     python benchmarks/satisfaction.py DATA/emotion/stc3
@@ -12,7 +12,7 @@ import lzma
 import random
 import statistics
 import tempfile
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 import figures
@@ -23,12 +23,12 @@ from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
 
 SAMPLE = 400
-START = datetime(1985, 1, 1, tzinfo=UTC)  # so early that the last dialogue is not in the future
+START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def conversation(number: int, dialogue: dict) -> dict:
-    """A month apart, so that one customer's mood has faded before the next begins."""
-    at = (START + timedelta(days=30 * number)).isoformat()
+def conversation(prefix: str, number: int, dialogue: dict) -> dict:
+    """Give each dialogue a customer of its own."""
+    at = START.isoformat()
     messages = [
         {
             "role": "user" if turn["sender"] == "customer" else "assistant",
@@ -38,23 +38,22 @@ def conversation(number: int, dialogue: dict) -> dict:
         for turn in dialogue["turns"]
         for text in turn["utterances"]
     ]
-    return {"id": str(number), "messages": messages}
+    return {"id": str(number), "user": f"{prefix}{number}", "messages": messages}
 
 
-def score(memory: Memory, dialogues: list[dict]) -> tuple[float, float]:
-    """Return the rank correlation with the ratings for affectgraph, and for VADER."""
-    conversations = [conversation(number, dialogue) for number, dialogue in enumerate(dialogues)]
+def score(memory: Memory, dialogues: list[dict]) -> tuple[float, ...]:
+    """Return the rank correlation with the ratings: of satisfaction, standing and VADER."""
+    conversations = [
+        conversation(memory.user, number, dialogue) for number, dialogue in enumerate(dialogues)
+    ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "dialogues.jsonl")
         path.write_text("\n".join(map(json.dumps, conversations)))
-        memory.import_files(path)
+        memory.import_files(path, keep_users=True)
     rated = [statistics.mean(a["quality"]["S"] for a in d["annotations"]) for d in dialogues]
-    ours = [
-        memory.state(
-            c["id"], now=datetime.fromisoformat(c["messages"][0]["timestamp"])
-        ).satisfaction
-        for c in conversations
-    ]
+    own = [(memory.for_user(c["user"]), c["id"]) for c in conversations]
+    ours = [one.state(name, now=START).satisfaction for one, name in own]
+    standings = [one.standing(now=START).score for one, _ in own]
     vader = SentimentIntensityAnalyzer()
 
     def last(roles: tuple[str, ...]) -> float:
@@ -64,7 +63,7 @@ def score(memory: Memory, dialogues: list[dict]) -> tuple[float, float]:
         return spearmanr(rated, [vader.polarity_scores(text)["compound"] for text in texts])[0]
 
     print(f"n={len(rated)}: VADER on anyone's last message {last(('user', 'assistant')):.3f}")
-    return spearmanr(rated, ours)[0], last(("user",))
+    return spearmanr(rated, ours)[0], spearmanr(rated, standings)[0], last(("user",))
 
 
 def main() -> None:
@@ -81,7 +80,7 @@ def main() -> None:
             )
             sample = random.Random(0).sample(dialogues, min(arguments.sample, len(dialogues)))
             rows.append((title, *(f"{rho:.2f}" for rho in score(store.for_user(language), sample))))
-    header = ("Language", "affectgraph", "VADER on the customer's last message")
+    header = ("Language", "Satisfaction", "Standing", "VADER on the customer's last message")
     figures.publish("satisfaction", "python benchmarks/satisfaction.py FOLDER", header, rows)
 
 

@@ -95,13 +95,17 @@ class Network(Tuned):
 
     def forward(self, states: list[tuple[Tensor, Tensor]]) -> Tensor:
         """Return the outputs for each message's states, paired with the prior reply's."""
+        return self.outputs_and_top(states)[0]
+
+    def outputs_and_top(self, states: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+        """Return the outputs, and the token states above the last layer."""
         x, present = padded([torch.cat([own.float(), reply + self.reply]) for own, reply in states])
         places = torch.arange(x.shape[1])
         own = (places < torch.tensor([len(own) for own, _ in states])[:, None])[..., None]
         top = self.run(functional.dropout(x, 0.1, self.training), present)
         means = [(layer * own).sum(1) / own.sum(1) for layer in (top, x)]
         pooled = torch.cat([*means, top.masked_fill(~own, -1e4).amax(1)], 1)
-        return self.head(functional.dropout(pooled, 0.1, self.training))
+        return self.head(functional.dropout(pooled, 0.1, self.training)), top
 
     def arrays(self) -> dict[str, Tensor]:
         """Return the trained weights, under the names that the product reads."""
@@ -114,3 +118,21 @@ class Network(Tuned):
         for name, array in self.arrays().items():
             array.copy_(torch.tensor(saved[name]))
         return self
+
+
+class Tagger(Network):
+    """A reader that also tags tokens."""
+
+    def __init__(self, folder: Path, outputs: int) -> None:
+        super().__init__(folder, outputs)
+        self.tag = nn.Linear(self.width, 1)
+        nn.init.constant_(self.head.bias, -4)
+
+    def forward(self, states: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+        """Return each line's outputs, and each token's logit of being in a subject."""
+        outputs, top = self.outputs_and_top(states)
+        return outputs, self.tag(top)[..., 0]
+
+    def arrays(self) -> dict[str, Tensor]:
+        """Return the trained weights, under the names that the product reads."""
+        return super().arrays() | {"tag": self.tag.weight[0], "tag_bias": self.tag.bias}

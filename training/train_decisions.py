@@ -17,7 +17,7 @@ from affectgraph.graph.lessons import taught
 from affectgraph.lessons.choosing import Decisions, Request
 from affectgraph.memory.wiring import parts_of
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader
-from affectgraph.understand.local_models import sigmoid
+from affectgraph.understand.ngrams import sigmoid
 from affectgraph.understand.prose import own_words
 
 PENALTY = 0.03

@@ -31,7 +31,7 @@ from train_reader import gram_outputs, save, train
 
 from affectgraph.model.teachings import SUBJECTS, wording
 from affectgraph.model.text import has_chinese, words_of
-from affectgraph.understand import local_models
+from affectgraph.understand import ngrams
 from affectgraph.understand.lesson_reader import (
     HEADS,
     WEIGHTS,
@@ -182,8 +182,8 @@ def fit_linear(seen: list[Example]) -> dict[str, Tensor]:
     bias, grams_bias = (torch.zeros(OUTPUTS, requires_grad=True) for _ in range(2))
     minimise(lambda: trust @ each(rows @ head + bias) + (head**2).sum() / 10, head, bias)
 
-    features = [local_models.ngram_features(e.text) for e in seen]
-    grams = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
+    features = [ngrams.ngram_features(e.text) for e in seen]
+    grams = torch.zeros(ngrams.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adam([grams, grams_bias], 0.15)
     for _ in range(60):
         optimiser.zero_grad()

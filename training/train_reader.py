@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from affectgraph.model.events import ACTS, LABELS
-from affectgraph.understand import local_models
+from affectgraph.understand import local_models, ngrams
 from affectgraph.understand.local_models import WEIGHTS, paired_states
 from affectgraph.understand.model_files import DEFAULT_MODEL, model_folder
 from affectgraph.understand.protocols import Utterance
@@ -98,9 +98,9 @@ def gram_outputs(table: Tensor, features: list) -> Tensor:
 
 def train_grams(lines: list[Line]) -> Tensor:
     """Fit the linear model of n-grams."""
-    table = torch.zeros(local_models.BUCKETS, OUTPUTS, requires_grad=True)
+    table = torch.zeros(ngrams.BUCKETS, OUTPUTS, requires_grad=True)
     optimiser = torch.optim.Adagrad([table], 0.4, initial_accumulator_value=0.05)
-    features = [local_models.ngram_features(line.text, line.before) for line in lines]
+    features = [ngrams.ngram_features(line.text, line.before) for line in lines]
     for _ in range(6):
         order = random.sample(range(len(lines)), len(lines))
         for start in range(0, len(order), 64):

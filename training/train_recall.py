@@ -35,7 +35,7 @@ from affectgraph.recall.ranking import Ranking, Scorer
 _EITHER_WAY = ("length", "foreign", "goes_on", "has_past")
 _PULL = 0.02
 _FEW = 3
-_WRONG_HIT = 4  # its cost, where only the feeling matches and no word of the subject
+_WRONG_HIT = 8  # its cost, where only the feeling matches and no word of the subject
 _OF_A_NAMED_FEELING = ("fit", "fit_if_not_vexed", "share")
 REFUSED, ANSWERED = 0.8, 0.85
 """The aims on the tuning people, for what never happened and for what did.

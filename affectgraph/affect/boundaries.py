@@ -28,6 +28,7 @@ def _referred_to(recent: Sequence[str], scenario_id: str | None, at: datetime) -
     return Boundary(
         topic=quote(" ".join(dict.fromkeys(names)), 80) or "what was just raised",
         terms=tuple(sorted(found)),
+        named=False,
         needed=1 if few else max(2, len(found) // 4),
         scenario_id=scenario_id,
         at=at,
@@ -35,15 +36,18 @@ def _referred_to(recent: Sequence[str], scenario_id: str | None, at: datetime) -
 
 
 def with_boundary(active: Sequence[Boundary], new: Boundary) -> tuple[Boundary, ...]:
-    """Add a boundary, replacing any of the same kind and terms."""
-    return (*(b for b in active if (b.kind, b.terms) != (new.kind, new.terms)), new)
+    """Add a boundary, replacing any of the same kind and terms, but for a request to erase."""
+    same = [b for b in active if (b.kind, b.terms) == (new.kind, new.terms)]
+    if any(b.erases for b in same) and not new.erases:
+        return tuple(active)
+    return (*(b for b in active if b not in same), new)
 
 
 def without_boundary(
     active: Sequence[Boundary], kind: BoundaryKind, topic: str
 ) -> tuple[Boundary, ...]:
     """Lift the boundaries that `topic` touches. With no topic, lift the latest of the kind."""
-    same = [b for b in active if b.kind == kind]
+    same = [b for b in active if b.kind == kind and (topic or not b.erases)]
     lifted = [b for b in same if b.topic == topic or touches([b], topic)] if topic else same[-1:]
     return tuple(b for b in active if b not in lifted)
 
@@ -57,13 +61,17 @@ def after_requests(
 ) -> tuple[Boundary, ...]:
     """Return the boundaries after one message's requests. `recent` gives the two turns before."""
     kept = tuple(active)
-    for kind, topic, lifts in requests:
+    for kind, topic, lifts, erases in requests:
         if lifts:
             kept = without_boundary(kept, kind, topic)
-        elif kind == "topic" and not topic:
-            kept = with_boundary(kept, _referred_to(recent(), scenario_id, at))
-        else:
-            kept = with_boundary(kept, boundary_on(kind, topic, scenario_id, at))
+            continue
+        is_unnamed = kind == "topic" and not topic
+        new = (
+            _referred_to(recent(), scenario_id, at)
+            if is_unnamed
+            else boundary_on(kind, topic, scenario_id, at)
+        )
+        kept = with_boundary(kept, new.model_copy(update={"erases": erases}))
     return kept
 
 

@@ -261,8 +261,9 @@ def _with_concern(streaks: Streaks, speech: Speech, reading: Reading) -> Streaks
     high = concern_in(reading) >= HIGH_CONCERN
     changes = {
         "parted": speech.takes_leave,
+        "person": speech.person or streaks.person,
         "concern": (high and not speech.denies_distress) or (streaks.concern and not eased),
-        "crisis": speech.is_crisis or (streaks.crisis and not streaks.parted),
+        "crisis": "crisis" in speech.signs or (streaks.crisis and not streaks.parted),
     }
     return streaks.model_copy(update=changes)
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from affectgraph.affect import activity, expectations, notes, topics
+from affectgraph.affect import activity, expectations, notes, promises, topics
 from affectgraph.affect.conversation import appraise, as_corrected, in_context, tolerance
 from affectgraph.affect.step import Before, Step
 from affectgraph.model import domains
 from affectgraph.model.annotations import AnnotatedEvent, Speech
-from affectgraph.model.events import Appraisal, Gap, Reading
+from affectgraph.model.events import Appraisal, Gap, Reading, Spoken
 from affectgraph.model.notes import Note
 from affectgraph.model.scenarios import Highlight, Noted, StoredScenario, Streaks, no_scenario
 from affectgraph.model.text import has_chinese, quote
@@ -22,7 +22,7 @@ _TURNS = ("message", "interrupt", "rejection")
 _CAN_OPEN = (*_TURNS, "title", "observation", "erased", "state", "open")
 _CAN_REOPEN = (*_CAN_OPEN, "expect", "transition")
 _CHANGE_TOPIC = (*_TURNS, "transition", "deadline", "feel")
-_NOT_ACTIVITY = ("link", "deadline", "close", "correction", "note")
+_NOT_ACTIVITY = ("link", "deadline", "settled", "close", "correction", "note")
 
 # A first message may be no more than "hi". Later ones are about a detail.
 _OPENING_MESSAGES = 3
@@ -31,7 +31,6 @@ _KEYWORDS = 40
 _MOST_FILES = 200
 _MESSAGES_FOR_SIGNS = 2  # later, "again" is about this conversation
 _MORE_THAN_THANKS = 0.42  # a valence
-_PLEASED_ENOUGH = 0.3  # for a message to be no hint of leaving
 
 
 def derive(before: Before, scenario_id: str, item: AnnotatedEvent) -> Step:
@@ -158,9 +157,12 @@ def _apply_call(step: Step) -> None:
         case "expect":
             expectations.expect(step)
         case "transition":
+            promises.on_transition(step)
             expectations.on_transition(step)
         case "deadline":
             expectations.on_deadline(step)
+        case "settled":
+            promises.on_settled(step)
         case "signal":
             step.send_signal(data["targets"], 1.0, "signal")
         case "feel":
@@ -201,6 +203,9 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     elif event.role == "assistant":
         step.change(last_reply=quote(annotation.excerpt))
         activity.on_reply(step)
+        if annotation.is_alarmed and not streaks.crisis:  # the agent saw what the reader missed
+            step.change_streaks(crisis=True)
+            _add_signs(step, {"crisis"})
     else:
         activity.on_call(step, annotation.tool)
         step.count(
@@ -221,10 +226,10 @@ def _apply_turn(step: Step, item: AnnotatedEvent) -> None:
     if step.noted.promises:
         notes.apply_promises(step, step.noted)
     elif annotation.promise:
-        expectations.on_promise(step, annotation.promise)
-    elif step.before.pending and event.reading and step.speech.delivery:
-        came = step.speech.delivery == "came" and not event.reading.does("correction")
-        expectations.on_delivery(step, came=came)
+        promises.on_promise(step, annotation.promise)
+    else:
+        for delivery in step.speech.deliveries:
+            promises.on_delivery(step, delivery)
 
 
 def _count_message(step: Step, *, corrected: bool) -> None:
@@ -278,12 +283,19 @@ def _record_signs(step: Step, reading: Reading) -> None:
     shown = set(step.speech.signs)
     if tally.user_messages > _MESSAGES_FOR_SIGNS:
         shown.discard("came_back")
-    has_come = reading.valence > -0.1 and step.speech.delivery == "came"
+    has_come = reading.valence > -0.1 and any(one.came for one in step.speech.deliveries)
     if reading.valence > _MORE_THAN_THANKS or has_come:
         shown = shown - {"came_back", "promise_broken"} or {"content"}
-    if reading.valence > _PLEASED_ENOUGH:
-        shown.discard("hint")
+    if step.scenario.streaks.crisis:  # a goodbye in despair is no customer's threat
+        shown &= {"crisis", "safe"}
+    if "distrust" in shown:
+        step.send_signal({"trust": 0}, 1.0, "the user's distrust", everywhere=True)
+    _add_signs(step, shown)
+
+
+def _add_signs(step: Step, shown: set[Spoken]) -> None:
     if shown:
+        tally = step.scenario.tally
         here = Noted(step.event.at, step.event.position)
         step.change_tally(signs=tally.signs | dict.fromkeys(sorted(shown), here))
         step.added["warnings"] += step.scenario.tally.warns - tally.warns
@@ -307,7 +319,7 @@ def _update_summaries(step: Step, item: AnnotatedEvent) -> None:
     ended_at = max(step.topic.ended_at, step.scenario.last_at)
     step.change_topic(last=event.position, ended_at=ended_at)
     step.count(topics=step.topic.number + 1 - scenario.tally.topics)
-    outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.expectations)}
+    outcomes = {x.id: x.outcome for x in (*step.before.pending.values(), *step.own_expectations())}
     step.change(
         pending=sum(outcome == "pending" for outcome in outcomes.values()),
         touched_at=scenario.touched_at and max(scenario.touched_at, event.at),

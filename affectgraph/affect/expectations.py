@@ -1,4 +1,4 @@
-"""Open expectations, and judge them against state changes, deadlines and the user's word."""
+"""Open expectations, and judge them against state changes and deadlines."""
 
 from datetime import datetime
 from typing import Any
@@ -7,14 +7,11 @@ from affectgraph.affect.constraints import violations
 from affectgraph.affect.moods import reliability
 from affectgraph.affect.step import Step
 from affectgraph.errors import InvalidInputError, NotFoundError
-from affectgraph.model.annotations import Promise
 from affectgraph.model.events import Appraisal, Expectation, Gap
 from affectgraph.model.scenarios import BLOCKED, FAILED, FINAL, SUCCEEDED, Streaks
 from affectgraph.model.signals import Rules
-from affectgraph.model.text import quote, words_of
 
-_UNSTATED_CONFIDENCE = 0.5
-_PROMISED_CONFIDENCE = 0.8
+UNSTATED_CONFIDENCE = 0.5
 
 
 def expect(step: Step) -> None:
@@ -44,44 +41,6 @@ def expect(step: Step) -> None:
     step.expectations.append(new)
 
 
-def on_promise(step: Step, promise: Promise, *, moves: bool = False) -> None:
-    """Open an expectation for a promise, or renew a pending one with its words or its time.
-
-    One that is known to move another needs neither, if only one is pending.
-    """
-    is_lone = moves and len(step.before.pending) == 1
-    words = words_of(promise.text)
-    confidence = _PROMISED_CONFIDENCE if promise.firm else _UNSTATED_CONFIDENCE
-    fields = {"by": promise.by, "at": step.event.at, "promise": quote(promise.text)}
-    for old in step.before.pending.values():
-        if old.promise and (is_lone or old.by == promise.by or words & words_of(old.promise)):
-            fields |= {"revisions": old.revisions + 1, "worried": False}
-            _update(step, old, None, confidence=max(confidence, old.confidence), **fields)
-            return
-    fields |= {"id": step.event.id, "scenario_id": step.scenario.id}
-    step.expectations.append(Expectation(state="completed", confidence=confidence, **fields))
-
-
-def on_delivery(step: Step, *, came: bool) -> None:
-    """Take the user's word that something came, or has not yet, for the expectations it names.
-
-    A lone expectation need not be named. Words cannot show that a constraint holds.
-    """
-    pending = list(step.before.pending.values())
-    if len(pending) > 1:
-        pending = [x for x in pending if step.speech.keywords & words_of(x.promise or x.state)]
-    for expectation in pending:
-        early = expectation.after and step.event.at < expectation.after
-        if not came:
-            _update(step, expectation, None, troubled=True)
-        elif early or expectation.constraints or expectation.state in FAILED | BLOCKED:
-            continue
-        else:
-            gap = _gap("met", expectation, quote(step.annotation.excerpt))
-            _settle(step, expectation, _success(gap, relieved=expectation.troubled), "met")
-        step.change_streaks(met_by_word=came)
-
-
 def on_transition(step: Step) -> None:
     """Change the scenario's state, and judge each pending expectation against the new one."""
     state = step.event.data["state"]
@@ -107,7 +66,7 @@ def _judge_transition(step: Step, expectation: Expectation, state: str, *, upset
         if reached:
             _settle(step, expectation, felt, "missed")
         else:
-            _update(step, expectation, felt, troubled=True)
+            update(step, expectation, felt, troubled=True)
     elif reached and expects_failure:  # being right about bad news is no pleasure
         _settle(step, expectation, None, "met")
     elif reached:
@@ -115,18 +74,18 @@ def _judge_transition(step: Step, expectation: Expectation, state: str, *, upset
         _settle(step, expectation, _success(_gap("met", expectation, state), relieved), "met")
     elif state in BLOCKED:
         felt = _frustration(confidence, _gap("blocked", expectation, state))
-        _update(step, expectation, felt, troubled=True)
+        update(step, expectation, felt, troubled=True)
     elif state in FAILED:
         felt = _disappointment(confidence, _gap("failed", expectation, state))
         _settle(step, expectation, felt, "missed")
     elif state == "cancelled" or state in SUCCEEDED:
         _settle(step, expectation, None, "withdrawn")
     elif state == step.scenario.state and not facts:
-        _update(step, expectation, None)
+        update(step, expectation, None)
     else:
         gap = _gap("progress", expectation, state)
         felt = Appraisal("anticipation", 0.25 + 0.15 * confidence, 0.55, gap, about_agent=False)
-        _update(step, expectation, felt)
+        update(step, expectation, felt)
 
 
 def _appraise_unexpected(state: str, streaks: Streaks) -> Appraisal | None:
@@ -140,10 +99,10 @@ def _appraise_unexpected(state: str, streaks: Streaks) -> Appraisal | None:
         return _success(Gap(type="met", expected=state, reality=state), relieved=False)
     if state in BLOCKED:
         gap = Gap(type="blocked", expected="the work to go ahead", reality=state)
-        return _frustration(_UNSTATED_CONFIDENCE, gap)
+        return _frustration(UNSTATED_CONFIDENCE, gap)
     if state in FAILED:
         gap = Gap(type="failed", expected="the work to succeed", reality=state)
-        return _disappointment(_UNSTATED_CONFIDENCE, gap)
+        return _disappointment(UNSTATED_CONFIDENCE, gap)
     return None
 
 
@@ -162,24 +121,45 @@ def on_deadline(step: Step) -> None:
     confidence = expectation.confidence
     state = step.scenario.state
     if step.event.at == expectation.by:
-        gap = _gap("deadline", expectation, f"time ran out while {state}")
-        # Nobody writes back to say that a routine refund came, so silence costs no trust there.
-        routine = expectation.promise and confidence < _PROMISED_CONFIDENCE
-        quiet = routine and not expectation.troubled
-        _settle(step, expectation, None if quiet else _disappointment(confidence, gap), "missed")
+        if expectation.promise:  # nobody writes back to say that a refund came
+            update(step, expectation, None, outcome="unconfirmed")
+        else:
+            miss(step, expectation, f"time ran out while {state}")
     else:
         gap = _gap("deadline_near", expectation, f"still {state} with little time left")
         worry = Appraisal("anxiety", -0.15 - 0.3 * confidence, 0.75, gap, about_agent=False)
-        _update(step, expectation, worry, worried=True)
+        update(step, expectation, worry, worried=True)
+
+
+def miss(step: Step, expectation: Expectation, reality: str) -> None:
+    """Settle an expectation as not met in time."""
+    gap = _gap("deadline", _as_known(step, expectation), reality)
+    _settle(step, expectation, _disappointment(expectation.confidence, gap), "missed")
+
+
+def meet(step: Step, expectation: Expectation, reality: str) -> None:
+    """Settle an expectation as met, on the user's word."""
+    felt = _success(
+        _gap("met", _as_known(step, expectation), reality), relieved=expectation.troubled
+    )
+    _settle(step, expectation, felt, "met")
+
+
+def _as_known(step: Step, expectation: Expectation) -> Expectation:
+    """Hide the words of another scenario's promise, which must go when that is erased."""
+    is_own = expectation.scenario_id == step.scenario.id
+    return (
+        expectation if is_own else expectation.model_copy(update={"promise": "what was promised"})
+    )
 
 
 def withdraw_all(step: Step) -> None:
-    """Withdraw every pending expectation."""
-    for expectation in step.before.pending.values():
+    """Withdraw every pending expectation. A promise outlasts its conversation."""
+    for expectation in (one for one in step.before.pending.values() if not one.promise):
         _settle(step, expectation, None, "withdrawn")
 
 
-def _update(step: Step, expectation: Expectation, felt: Appraisal | None, **changes: Any) -> None:
+def update(step: Step, expectation: Expectation, felt: Appraisal | None, **changes: Any) -> None:
     """Record an expectation with these changes, and what was felt about it."""
     step.expectations.append(expectation.model_copy(update=changes))
     step.feel(felt)
@@ -187,7 +167,7 @@ def _update(step: Step, expectation: Expectation, felt: Appraisal | None, **chan
 
 def _settle(step: Step, expectation: Expectation, felt: Appraisal | None, outcome: str) -> None:
     """Give an expectation its outcome. One that is met or missed is counted, and moves the mood."""
-    _update(step, expectation, felt, outcome=outcome, settled_at=step.event.at)
+    update(step, expectation, felt, outcome=outcome, settled_at=step.event.at)
     if outcome != "withdrawn":
         step.count(**{outcome: 1})
         step.added[outcome] += 1

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from affectgraph.affect import expectations, topics
+from affectgraph.affect import promises, topics
 from affectgraph.affect.step import Step
-from affectgraph.model.annotations import NotePart, Promise
+from affectgraph.model.annotations import Delivery, NotePart, Promise
 from affectgraph.model.beliefs import BANDS
+from affectgraph.model.due import Due
 from affectgraph.model.events import PLACES, Appraisal, Event, Gap, Reading, mix_of
 from affectgraph.model.notes import NotedFeeling, NotedTopic, note_in, turns_of
 from affectgraph.model.scenarios import (
@@ -105,13 +106,14 @@ def begin_topic(step: Step, noted: NotedTopic) -> None:
 
 def apply_promises(step: Step, noted: NotePart) -> None:
     """Open, move or meet the expectations that the note finds promised here."""
-    local = step.annotation.promise
+    local = step.annotation.promise or Promise("", Due())
     for promise in noted.promises[:1]:
         if promise.due:
-            made = Promise(promise.quote, promise.due, firm=bool(local and local.firm))
-            expectations.on_promise(step, made, moves=promise.status == "moved")
+            made = local._replace(text=promise.quote, moves=promise.status == "moved")
+            promises.on_promise(step, made, promise.due)
         else:
-            expectations.on_delivery(step, came=True)
+            awaited = next((one.awaited for one in step.speech.deliveries), None)
+            promises.on_delivery(step, Delivery(True, awaited, step.speech.keywords))
 
 
 def keep_feelings(step: Step, noted: NotePart) -> None:

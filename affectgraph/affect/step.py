@@ -1,7 +1,7 @@
 """Collect what one event changes in its scenario, for `write` to store."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -40,7 +40,10 @@ _NOTHING_FELT = (0, mix_of("neutral"))
 
 
 class Before(NamedTuple):
-    """All that the rules may know of the past: the scenario, its open ends, and its user."""
+    """All that the rules may know of the past: the scenario, its open ends, and its user.
+
+    `promises` are the user's open ones, in any scenario. Only an event about one is given them.
+    """
 
     rules: Rules
     persona: StoredPersona
@@ -49,6 +52,7 @@ class Before(NamedTuple):
     segment: Segment | None
     topic: StoredTopic | None
     pending: Mapping[str, Expectation]
+    promises: Sequence[Expectation] = ()
 
 
 class Step:
@@ -98,6 +102,10 @@ class Step:
         """Set fields of the current topic."""
         self.topic = self.topic.model_copy(update=changes)
 
+    def own_expectations(self) -> list[Expectation]:
+        """List the changed expectations of this scenario. A promise may be another's."""
+        return [one for one in self.expectations if one.scenario_id == self.scenario.id]
+
     def changed_topics(self) -> list[StoredTopic]:
         """List the topics to store."""
         changed = [self.finished, self.topic] if self.finished else [self.topic]
@@ -139,9 +147,18 @@ class Step:
         when = {"at": self.event.at, "event_id": self.event.id}
         self.log.append({"kind": kind, **where, **when, **fields})
 
-    def send_signal(self, targets: Mapping[Dimension, float], strength: float, cause: str) -> None:
-        """Log a push of the moods toward `targets`."""
+    def send_signal(
+        self,
+        targets: Mapping[Dimension, float],
+        strength: float,
+        cause: str,
+        *,
+        everywhere: bool = False,
+    ) -> None:
+        """Log a push of the moods toward `targets`. It may be about every domain."""
         self.add_to_log("signal", targets=targets, strength=strength, cause=cause, valence=None)
+        if everywhere:
+            self.log[-1]["everywhere"] = True
 
     def feel(self, appraisal: Appraisal | None) -> None:
         """Add an emotion and send its signal, if the appraisal passes the storage threshold."""

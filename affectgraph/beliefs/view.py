@@ -22,6 +22,7 @@ from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import StoredPersona, StoredScenario
 from affectgraph.model.text import quote
 from affectgraph.recall.search import Search, is_within
+from affectgraph.recall.standings import standing
 from affectgraph.understand import cues
 
 _RECENT_EVENTS = 24
@@ -89,7 +90,12 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
     ]
     closed = state.scenario.closed_at is not None and state.scenario.closed_at <= view.now
     affect = affect_of(message)
-    if state.scenario.streaks.concern or state.scenario.streaks.crisis:
+    streaks = state.scenario.streaks
+    if (
+        streaks.concern
+        or streaks.crisis
+        or (view.persona.warnings and standing(view, ()).concern == "high")
+    ):
         affect = affect.model_copy(update={"concern": "high"})
     facts = [Fact(fact=b.proposition, source=list(b.evidence)) for b in shown if b.type == "fact"]
     return PublicView(
@@ -97,7 +103,7 @@ def public_view(view: View, search: Search, scenario_id: str) -> PublicView:
         relationship=Relationship(
             trust=band(advice.state.trust, 0.4, 0.75),
             familiarity=band(state.persona.segments + state.persona.cold, 5, 50),
-            boundaries=[f"{b.kind}: {b.topic}" if b.topic else b.kind for b in active],
+            boundaries=[f"{b.kind}: {b.told}" if b.topic else b.kind for b in active],
         ),
         interaction=Interaction(
             phase=phase_of(message, closed=closed), boundary="active" if active else "normal"

@@ -4,7 +4,7 @@ The lines are statements of fact, since clients distrust commands that are put i
 """
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ from affectgraph.model.activity import Handover, KnownError
 from affectgraph.model.events import Expectation
 from affectgraph.model.lessons import SHORT_ID, Briefing, BriefingItem, Lesson
 from affectgraph.model.limits import MAX_LESSON
-from affectgraph.model.recall import Evidence
+from affectgraph.model.recall import Evidence, Hit
 from affectgraph.model.results import Precedent, Strategy
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.standings import Sign
-from affectgraph.model.teachings import Teaching, wording
+from affectgraph.model.teachings import SOMEONE, Teaching, wording
 from affectgraph.model.text import (
     ADVICE_CLOSE,
     ADVICE_OPEN,
@@ -29,13 +29,26 @@ from affectgraph.model.text import (
 
 _FIRST_RULES = 3
 _ORDER = (
-    *("rule", "fact", "decision", "standing", "handover", "precedent", "strategy", "promise"),
-    *("child", "ask"),
+    *("care", "boundary", "rule", "fact", "decision", "standing", "handover", "precedent"),
+    *("strategy", "promise", "told", "episode", "child", "ask"),
 )
+_BEFORE_ALL = ("care", "boundary")
 _TERSE = 100
-_NOT_THE_USERS_WORDS = ("handover", "precedent", "promise", "child")
+_MOST_TOPICS = 10
+_NOT_THE_USERS_WORDS = ("handover", "precedent", "promise", "told", "episode", "child")
 _OF_THE_REQUEST = ("strategy", "ask")
 _ENDED = {"resolved": ", and it was resolved", "unresolved": ", and it was left unresolved"}
+_WARNED = {
+    "leaving": "spoke of leaving",
+    "asked_for_person": "asked for a person",
+    "distrust": "said that they had lost trust",
+}
+CARE = BriefingItem(
+    id="care",
+    kind="care",
+    text="The user has lately said something that may mean thoughts of suicide or self-harm. What "
+    "helps then: Take care, gently ask how they are, and offer a way to human help.",
+)
 
 Subject = (
     Lesson | Strategy | Sign | Expectation | StoredScenario | Precedent | Handover | BriefingItem
@@ -52,15 +65,16 @@ class Material(NamedTuple):
     others: Sequence[Subject] = ()
     disputed: Collection[str] = ()
     request: Sequence[Evidence] = ()
+    zone: tzinfo = UTC
 
 
-def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
+def item_of(it: Subject, disputed: Collection[str] = (), zone: tzinfo = UTC) -> BriefingItem:
     """Word one line of a briefing."""
     match it:
         case BriefingItem():
             return it
         case Lesson():
-            text = f"{_who_said(it)}: {quoted(it.text, MAX_LESSON)} [{it.id[:SHORT_ID]}]"
+            text = f"{_who_said(it, zone)}: {quoted(it.text, MAX_LESSON)} [{it.id[:SHORT_ID]}]"
             if it.id in disputed:
                 text += " The project's rules file says otherwise, and the user has yet to choose."
             return BriefingItem(id=it.id, kind=it.kind, text=text, evidence=it.evidence)
@@ -68,16 +82,21 @@ def item_of(it: Subject, disputed: Collection[str] = ()) -> BriefingItem:
             text = f"The user's {it.reason}. What helps then: {' '.join(it.actions)}"
             return BriefingItem(id=f"strategy:{it.name}", kind="strategy", text=text)
         case Sign():
-            said = "spoke of leaving" if it.kind == "leaving" else "asked for a person"
-            text = f"The user {said} on {it.at:%Y-%m-%d}: {quoted(it.quote, 160)}."
+            day = f"{it.at.astimezone(zone):%Y-%m-%d}"
+            text = f"The user {_WARNED[it.kind]} on {day}: {quoted(it.quote, 160)}."
             source = source_of(it.scenario_id, it.at, "user", it.quote)
             name = f"{it.kind}:{it.scenario_id}"
             return BriefingItem(id=name, kind="standing", text=text, evidence=source)
         case Expectation():
             state = f"expected state {quoted(it.state, 60)}"
             what = f"promise {quoted(it.promise, 160)}" if it.promise else state
-            how = "was missed on" if it.outcome == "missed" else "is due by"
-            text = f"The {what} {how} {it.by:%Y-%m-%d %H:%M} UTC."
+            by = f"{(it.by or it.at).astimezone(zone):%Y-%m-%d %H:%M %Z}"
+            stands = {
+                "missed": f"was missed on {by}",
+                "unconfirmed": f"was due by {by}; not confirmed",
+            }
+            moved = ", moved from an earlier time," if it.promise and it.revisions else ""
+            text = f"The {what}{moved} {stands.get(it.outcome, f'is due by {by}')}."
             source = source_of(it.scenario_id, it.at, "assistant", it.promise or it.state)
             name = f"{it.outcome}:{it.id}"
             return BriefingItem(id=name, kind="promise", text=text, evidence=source)
@@ -147,10 +166,12 @@ def source_of(scenario_id: str, at: datetime, role: str | None, quote: str) -> l
     return [Evidence(scenario_id=scenario_id, event_id="", at=at, role=role, quote=quote)]
 
 
-def _who_said(lesson: Lesson) -> str:
+def _who_said(lesson: Lesson, zone: tzinfo) -> str:
     until = f", until {lesson.until:%Y-%m-%d}" if lesson.until else ""
     if lesson.kind == "fact":
-        return f"The user said on {lesson.last_at:%Y-%m-%d}{until}"
+        whose = lesson.about if lesson.about == SOMEONE else f"their {lesson.about}"
+        about = f", of {whose}" if lesson.about else ""
+        return f"The user said on {lesson.last_at.astimezone(zone):%Y-%m-%d}{about}{until}"
     if lesson.conversations > 1:
         return f"The user has asked in {lesson.conversations} conversations{until}"
     return f"The user has asked{until}"
@@ -169,10 +190,12 @@ def compose(material: Material, budget: int, skip: Collection[str], now: datetim
     """Word as much as fits the budget. All but the first few rules get their room last."""
     rules = [entry.lesson(now) for entry in material.rules]
     facts = [entry.lesson(now) for entry in material.facts]
-    first = [*rules[:_FIRST_RULES], *facts, *material.others]
+    vital = [one for one in material.others if getattr(one, "kind", "") in _BEFORE_ALL]
+    others = [one for one in material.others if one not in vital]
+    first = [*vital, *rules[:_FIRST_RULES], *facts, *others]
     chosen: list[tuple[BriefingItem, Subject]] = []
     for subject in (*first, *rules[_FIRST_RULES:]):
-        item = item_of(subject, material.disputed)
+        item = item_of(subject, material.disputed, material.zone)
         if item.kind in _OF_THE_REQUEST:
             item = item.model_copy(update={"evidence": list(material.request)})
         if item.id not in skip and len(_prompt([*(one for one, _ in chosen), item])) <= budget:
@@ -202,6 +225,27 @@ def decision_item(sentences: Sequence[Teaching]) -> BriefingItem:
         text=f"On a related task on {last.at:%Y-%m-%d}, the user said: {words}",
         evidence=[evidence_of(teaching) for teaching in sentences],
     )
+
+
+def boundary_item(topics: Sequence[str]) -> BriefingItem:
+    """Word which topics are closed."""
+    names = ", ".join(quoted(topic, 60) for topic in list(dict.fromkeys(topics))[-_MOST_TOPICS:])
+    text = f"The user has asked that these topics not be raised: {names}."
+    return BriefingItem(id=f"boundary:{wording(names)}", kind="boundary", text=text)
+
+
+def told_item(said: Teaching) -> BriefingItem:
+    """Word a code or an amount that the agent gave."""
+    text = f"The agent told the user on {said.at:%Y-%m-%d}: {quoted(said.text, 200)}"
+    source = evidence_of(said).model_copy(update={"role": "assistant"})
+    return BriefingItem(id=f"told:{said.id}", kind="told", text=text, evidence=[source])
+
+
+def episode_item(hit: Hit, said: Evidence) -> BriefingItem:
+    """Word an earlier conversation by what the user said in it."""
+    words = quoted(said.quote, 200)
+    text = f"In an earlier conversation, on {said.at:%Y-%m-%d}, the user said: {words}"
+    return BriefingItem(id=f"episode:{hit.scenario_id}", kind="episode", text=text, evidence=[said])
 
 
 def retraction_item(entry: Entry) -> BriefingItem:

@@ -1,44 +1,40 @@
 """Gather what an agent should know before it answers a request."""
 
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from affectgraph.actions.git import branch_in
 from affectgraph.affect.derive import derive
 from affectgraph.affect.moods import States, state_of, strategies
 from affectgraph.affect.step import Before
-from affectgraph.briefing import composer, handover, rules_file
+from affectgraph.briefing import composer, handover, person, rules_file
 from affectgraph.briefing.composer import Material, Subject
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
 from affectgraph.graph.reads import View
-from affectgraph.lessons.choosing import Decisions, Request, facts_for, rules_for
+from affectgraph.lessons.choosing import Decisions, Request, facts_for, rules_for, told_for
 from affectgraph.lessons.index import Entry, meant_by, related_to
 from affectgraph.lessons.likeness import opposed
 from affectgraph.lessons.service import Lessons, resolved
 from affectgraph.loaders.projects import KnownProjects, is_trunk
 from affectgraph.model.activity import Handover
-from affectgraph.model.events import Event, Expectation
+from affectgraph.model.events import Event
 from affectgraph.model.lessons import Briefing, BriefingItem
 from affectgraph.model.limits import check_count, check_name, check_text
 from affectgraph.model.results import Strategy
-from affectgraph.model.scenarios import WARNINGS, StoredScenario
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
-from affectgraph.model.standings import Sign
 from affectgraph.model.teachings import LessonNote, Teaching, wording
 from affectgraph.model.text import quote, without_advice
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.recall.search import Search, is_within
-from affectgraph.recall.standings import standing
 from affectgraph.understand.annotate import terms_of
 from affectgraph.understand.cues import takes_work_up
+from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.prose import own_words
 from affectgraph.write.writes import Writes
 
 _EACH_END = 20_000
-_DUE_SOON, _MISSED_LATELY = timedelta(days=1), timedelta(days=7)
-_WEIGHTY_WARNING = 0.15
-_MOST_PROMISES = 3
 # A conversation's budget. What is urgent, such as a promise, is outside it.
 _MOST_ITEMS = 20
 _MOST_LATER = 2
@@ -113,19 +109,25 @@ class Briefings:
         event = Event(id="newest", at=view.now, role="user", text=text)
         source = composer.source_of(scenario or "", view.now, "user", quote(text))
         scope = self._search.scope(view, project)
+        spoken_of = present.scenario.streaks.person if present else ""
+        request = Request(own_words(text) or text, self._lessons.reader, spoken_of)
         urgent: list[Subject] = [
-            *(self._strategies_after(view, present, event) if present else ()),
-            *within_boundaries(view, _warnings(view, scope)),
-            *within_boundaries(view, _promises(view, scenario, scope))[:_MOST_PROMISES],
+            *person.closed_topics(view, project),
+            *(
+                self._strategies_after(view, present, event)
+                if present
+                else self._opening_strategies(view, event)
+            ),
+            *person.warnings(view, request, scope),
+            *person.promises(view, request, scenario, scope),
             *within_boundaries(view, present.children if present else ()),
         ]
         if len(skip) >= _MOST_ITEMS:
-            return Material(others=urgent, request=source)
-        request = Request(own_words(text) or text, self._lessons.reader)
+            return Material(others=urgent, request=source, zone=view.persona.zone)
         known = self._lessons.known_then(view)
         active = self._lessons.active(view, known.index, project)
         said = self._writes.preparer.finder.in_events([event])[0] if can_teach or active else []
-        overruled = _overruled(said, active)
+        overruled = _overruled(said, active, self._lessons.reader)
         held = [entry for entry in active if entry not in overruled]
         if skip:  # the conversation has been briefed, and its agent has heard what was said in it
             held = [entry for entry in held if not _is_known(entry, skip, scenario)]
@@ -147,20 +149,31 @@ class Briefings:
         useful = (
             one for one in precedents if one.ended_by or one.scenario_id not in known.retracting
         )
+        precedent = within_boundaries(view, useful)[:1]
+        is_chat = project is None and not precedent and view.persona.segments
+        told = told_for(request, [one for one in known.told if is_within(one.project, scope)])
         is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         branch = branch_in(named or "") or (present and present.scenario.branch) or None
         others: list[Subject] = [
             *_handover(view, text, project, branch, scenario, is_first=is_first),
             *([composer.decision_item(decision)] if decision else []),
             *urgent,
-            *within_boundaries(view, useful)[:1],
+            *person.told(view, request, told),
+            *precedent,
+            *(
+                person.episode(view, request, self._search, known.index, [scenario or ""])
+                if is_chat
+                else ()
+            ),
             *(self._asks(said, overruled, skip) if can_teach else ()),
         ]
         may_ask = can_reflect and skip and f"note:{scenario}" not in skip
         if may_ask and present and self._calls_for_note(present.scenario, event, known.decisions):
             others.append(composer.note_item(present.scenario.id))
         rules, facts = ([e for e in own if e not in in_file.said][:most] for own in (rules, facts))
-        return Material(rules, facts, others, {entry.id for entry in in_file.opposed}, source)
+        return Material(
+            rules, facts, others, {entry.id for entry in in_file.opposed}, source, view.persona.zone
+        )
 
     def _asks(
         self, said: Sequence[Teaching], overruled: Sequence[Entry], skip: Collection[str]
@@ -191,6 +204,18 @@ class Briefings:
         if reading is None or reading.does("correction") or reading.does("trouble"):
             return False
         return reading.does("approval") or reading.does("new_topic") or reading.valence >= _PLEASED
+
+    def _opening_strategies(self, view: View, event: Event) -> list[Strategy]:
+        """Return the strategies that the mood of its domain gives a new conversation."""
+        if not (event.text and (view.persona.corrections or view.persona.warnings)):
+            return []
+        states = (
+            state_of(view.rules, one.mood, view.now, one.domain.name)
+            for one in view.reads.domains()
+        )
+        low = {state.domain: found for state in states if (found := strategies(view.rules, state))}
+        domain = self._writes.preparer.events([event])[0].guessed_domain if low else None
+        return low.get(domain or "general", [])
 
     def _strategies_after(
         self, view: View, present: lessons.CurrentScenario, event: Event
@@ -231,11 +256,15 @@ def _handover(
     return [found] if found and (is_asked or handover.is_unfinished(found, view)) else []
 
 
-def _overruled(said: Sequence[Teaching], active: Sequence[Entry]) -> list[Entry]:
+def _overruled(
+    said: Sequence[Teaching], active: Sequence[Entry], reader: LessonReader
+) -> list[Entry]:
     """Return the lessons that a request takes back, or gives a new and opposite rule for."""
     found = [meant_by(teaching, active) for teaching in said if teaching.kind == "retraction"]
     for new in (t for t in said if t.kind in ("rule", "fact") and t.chance >= _OVERRULES):
-        found += [entry for entry in related_to(new, active) if opposed(entry.representative, new)]
+        found += [
+            entry for entry in related_to(new, active) if opposed(entry.representative, new, reader)
+        ]
     return [entry for entry in found if entry]
 
 
@@ -256,23 +285,3 @@ def _projects_of(
     began_in = canonical(present.scenario.project) if present.scenario.project else None
     moved_to = present.topic and present.topic.project
     return began_in, canonical(moved_to) if moved_to else began_in
-
-
-def _warnings(view: View, scope: list[str] | None) -> list[Sign]:
-    """Return the signs that the user lately spoke of leaving or asked for a person, one of each."""
-    signs = standing(view, WARNINGS, scope).signs if view.persona.warnings else []
-    first = (next((sign for sign in signs if sign.kind == kind), None) for kind in WARNINGS)
-    return [sign for sign in first if sign and sign.weight >= _WEIGHTY_WARNING]
-
-
-def _promises(view: View, scenario_id: str | None, scope: list[str] | None) -> list[Expectation]:
-    """List what is due soon or was missed lately: here, or promised in another open scenario."""
-    if not (view.persona.missed or view.persona.next_due):
-        return []
-    found = []
-    for owed, scenario in lessons.owed(view.reads, view.now - _MISSED_LATELY, view.now + _DUE_SOON):
-        is_open = scenario.ending != "resolved" and not scenario.closed_at
-        promised = owed.promise and is_open and is_within(scenario.project, scope)
-        if promised or scenario.id == scenario_id:
-            found.append(owed)
-    return found

@@ -1,6 +1,6 @@
 """Commands that look after the installation."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -36,6 +36,15 @@ def start(run: Run) -> None:
     _local_server(run)
     with run.memory:
         status(run)
+
+
+@command(db, user=False)
+def login(run: Run) -> None:
+    """Start it, and print its address, user name and password, for a Neo4j client."""
+    server = _local_server(run)
+    with run.memory:
+        found = {"uri": server.start().uri, "username": "neo4j", "password": server.password()}
+    run.table(found, ("setting", "value"), found.items())
 
 
 @command(db, "stop", user=False, json=False)
@@ -132,6 +141,12 @@ def config(run: Run) -> None:
         for name, s in found.items()
     ]
     run.table(found, ("setting", "value", "from"), rows)
+
+
+@command(app, json=False)
+def timezone(run: Run, name: Annotated[str, typer.Argument(help="Such as Asia/Shanghai.")]) -> None:
+    """Set the zone in which this user's promises fall due. "" goes back to that of the settings."""
+    run.memory.set_timezone(name or None)
 
 
 @command(app)

@@ -81,6 +81,14 @@ def lift(run: Run, topic: Topic = "", kind: Kind = "topic") -> None:
 
 
 @command(app, encodes=True)
+def erase_requests(run: Run) -> None:
+    """List what the user has asked to have forgotten, and the messages that speak of it."""
+    found = run.memory.erase_requests()
+    rows = [(one.topic, e.scenario_id, e.event_id, e.quote) for one in found for e in one.events]
+    run.table(found, ("topic", "scenario", "event", "text"), rows)
+
+
+@command(app, encodes=True)
 def chat(run: Run, scenario: str | None = option("[default: a new one]")) -> None:
     """Talk through the gate. It needs AFFECTGRAPH_LLM_URL and AFFECTGRAPH_LLM_MODEL."""
     from affectgraph.understand.chat import Chat

@@ -14,6 +14,7 @@ from affectgraph.cli import (
     beliefs,
     clients,
     evaluate,
+    graph,
     history,
     lessons,
     notes,
@@ -32,8 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_GROUPS = (history, reads, lessons, work, notes, affect, beliefs, storage, clients, serve, admin)
-for group in _GROUPS:
+_GROUPS = (history, reads, lessons, work, notes, affect, beliefs, storage, clients, serve)
+for group in (*_GROUPS, graph, admin):
     app.add_typer(group.app)
 app.add_typer(runtime.app, name="session")
 app.add_typer(evaluate.app, name="eval")

@@ -417,6 +417,8 @@ def standing(screen: Screen, found: results.Standing, most: int | None = None) -
     if found.last_at:
         last = f"  last active {screen.day(found.last_at)}"
     screen.line((f"{found.score:.2f}", style), "  ", (found.user, "bold"), (last, "dim"))
+    if found.concern != "low":
+        screen.line((f"Concern for their wellbeing is {found.concern}.", "yellow"), indent=6)
     by_message = defaultdict(list)
     for sign in found.signs:
         by_message[sign.scenario_id, sign.quote].append(sign)

@@ -123,7 +123,7 @@ def _parse_duration(text: str | None) -> timedelta | None:
 def users(
     run: Run,
     sign: list[str] | None = option(
-        "leaving, came_back, asked_for_person, promise_broken, promise_due or unhappy."
+        "leaving, came_back, asked_for_person, promise_broken, promise_due, unhappy or distrust."
     ),
     since: Annotated[datetime | None, time_option("With a sign since then.")] = None,
     below: float | None = option("With a lower standing, 0 to 1."),

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
+from affectgraph.graph.codec import mood_row, unpack_mood
 from affectgraph.graph.cold_files import ColdFileRef
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads, node_of
@@ -28,7 +29,8 @@ def add(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
     """Insert new scenarios into the hot graph as they are. Their domains must exist."""
     rows = ledger.tx.rows
     own = [
-        rows.scenario(b.scenario) | {"mood": b.mood, "recalled_at": b.recalled_at} for b in bundles
+        rows.scenario(b.scenario) | mood_row(unpack_mood(b.mood)) | {"recalled_at": b.recalled_at}
+        for b in bundles
     ]
     ledger.run("ledger/save_scenarios", rows=own)
     ledger.tx.save("ledger/place_scenarios", [rows.place(bundle.scenario) for bundle in bundles])

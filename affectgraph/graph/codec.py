@@ -6,7 +6,7 @@ constraints. docs/architecture.md lists the nodes and their relationships.
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
@@ -20,7 +20,7 @@ from affectgraph.model.beliefs import Belief, Verdict
 from affectgraph.model.events import Edge, Emotion, Event, Expectation
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import Domain, Segment, StoredPersona, StoredScenario
-from affectgraph.model.signals import LogEntry, Mood, domain_node, scenario_node
+from affectgraph.model.signals import DIMENSIONS, LogEntry, Mood, domain_node, scenario_node
 from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.topics import StoredTopic
 
@@ -182,6 +182,11 @@ def pack_mood(mood: Mood) -> list[float]:
     ]
 
 
+def mood_row(mood: Mood) -> Row:
+    """Return the properties of a mood: the packed one, and its values by name for plain Cypher."""
+    return {"mood": pack_mood(mood), **dict(zip(DIMENSIONS, mood.values, strict=True))}
+
+
 def unpack_mood(packed: Sequence[float]) -> Mood:
     """Reverse `pack_mood`."""
     at = None if packed[8] < 0 else packed[8]
@@ -189,7 +194,10 @@ def unpack_mood(packed: Sequence[float]) -> Mood:
 
 
 class Rows:
-    """Makes one user's rows: a record's properties, with its key and what the indexes need."""
+    """Makes one user's rows: a record's properties, with its key and what the indexes need.
+
+    Some values are repeated in a form that plain Cypher can read. No read of ours uses those.
+    """
 
     def __init__(self, user: str) -> None:
         self.user = user
@@ -210,6 +218,8 @@ class Rows:
         return self._row(
             scenario,
             scenario_node(scenario.id),
+            last_active=scenario.last_at.astimezone(UTC),
+            strongest=scenario.tally.strongest,
             ag_open_in=open_in,
             ag_temporary=self.owner if scenario.temporary_at else None,
             last_segment=scenario.tally.segments - 1,
@@ -255,7 +265,12 @@ class Rows:
     def emotion(self, emotion: Emotion) -> Row:
         """Make an emotion's row."""
         label = self.owner + emotion.label
-        return self._row(emotion, emotion.id, ag_label=label, strength=abs(emotion.valence))
+        plain = {f"gap_{name}": value for name, value in emotion.gap} | {
+            "time": emotion.at.astimezone(UTC)
+        }
+        return self._row(
+            emotion, emotion.id, ag_label=label, strength=abs(emotion.valence), **plain
+        )
 
     def expectation(self, expectation: Expectation, due: float | None = None) -> Row:
         """Make an expectation's row."""
@@ -276,11 +291,13 @@ class Rows:
     def entry(self, entry: LogEntry) -> Row:
         """Make a log entry's row."""
         touched = [scenario_node(entry.scenario_id), *(r.node for r in entry.reached)]
+        reaches = [1.0, *(r.reach for r in entry.reached)]
         passes = self.owner if any(not r.changed for r in entry.reached) else None
         key = f"{self.log_prefix(entry.scenario_id)}{entry.number}"
-        return self._row(entry, key, nodes=touched, ag_passing=passes)
+        return self._row(entry, key, nodes=touched, reaches=reaches, ag_passing=passes)
 
     @staticmethod
     def edge(edge: Edge) -> Row:
         """Make an edge's row."""
-        return {"source": edge.source, "target": edge.target, "edge": deflate(edge)}
+        stored = deflate(edge) | {"time": edge.at.astimezone(UTC)}
+        return {"source": edge.source, "target": edge.target, "edge": stored}

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
+import neo4j.graph
 import tenacity
 from neo4j import exceptions
 
 from affectgraph import caller, cypher
-from affectgraph.errors import StorageError
+from affectgraph.errors import InvalidInputError, StorageError
 from affectgraph.graph import schema
 from affectgraph.graph.codec import Row, Rows
 from affectgraph.graph.local import local_server
@@ -95,6 +96,21 @@ def _database_to_use(driver: neo4j.Driver) -> str:
     return (
         driver.execute_query(cypher.query("schema/version")).summary.database or _DEFAULT_DATABASE
     )
+
+
+def _plain(value: Any) -> Any:
+    """Turn a query's value into what JSON can hold. Packed bytes are shown by their size."""
+    match value:
+        case neo4j.graph.Path():
+            steps = zip(value.relationships, value.nodes[1:], strict=True)
+            return _plain([value.start_node, *(part for step in steps for part in step)])
+        case Mapping():
+            return {key: _plain(item) for key, item in value.items()}
+        case list():
+            return list(map(_plain, value))
+        case bytes() | bytearray():
+            return f"({len(value):,} bytes)"
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 class Tx:
@@ -231,6 +247,19 @@ class Database:
                         raise
                     time.sleep(0.1 * 2**attempt)
                     self._checked = 0
+
+    def run_plain(self, text: str, parameters: Mapping[str, Any], *, write: bool) -> list[Row]:
+        """Run a person's own query once. Unless it may `write`, Neo4j refuses any change."""
+        with self._explained(), self._session(self._connected(), write) as session:
+            try:
+                result = session.run(text, dict(parameters))
+                return [_plain(dict(row)) for row in result]
+            except exceptions.ClientError as error:
+                may_write = _code(error).endswith("AccessMode")
+                said = "It would change the graph. Pass --write to allow that." if may_write else ""
+                raise InvalidInputError(
+                    said or f"Neo4j refused the query: {error.message}"
+                ) from None
 
     def _before_query(self, name: str, text: str, parameters: dict[str, Any]) -> None:
         caller.stop_if_interrupted()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from affectgraph.graph.codec import Row, inflate, pack_mood, unpack_mood
+from affectgraph.graph.codec import Row, inflate, mood_row, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Tx
 from affectgraph.graph.reads import Reads
@@ -200,6 +200,8 @@ class Ledger:
         pending[expectation.id] = expectation
         if expectation.outcome != "pending":
             del pending[expectation.id]
+        if expectation.promise:
+            self.change_persona(promised=True)
         if due:
             self.change_persona(next_due=min(due, self.persona.next_due or due))
 
@@ -259,6 +261,12 @@ class Ledger:
         later = None if row["later"] is None else datetime.fromtimestamp(row["later"], UTC)
         self.change_persona(next_due=later)
         return list(row["scenarios"])
+
+    def open_promises(self, since: datetime, at: datetime) -> list[Expectation]:
+        """Return the promises that the user's word `at` this time can still settle."""
+        self._save_expectations()
+        rows = self.tx.run("ledger/open_promises", since=since.timestamp(), at=at.timestamp())
+        return [inflate(Expectation, row["promise"]) for row in rows]
 
     def last_scenario(
         self, scenario: StoredScenario, since: datetime, at: datetime
@@ -320,7 +328,7 @@ class Ledger:
             self._save_structure()
         moods: dict[str, list[Any]] = {"s": [], "d": []}
         for node in sorted(self._moved):
-            moods[node[0]].append([rows.owner + node, pack_mood(self.moods[node])])
+            moods[node[0]].append([rows.owner + node, mood_row(self.moods[node])])
         segments = list(self._segments.values())
         growing = segments[-1] if segments and self.turn_in else None
         self.tx.save_all(
@@ -355,7 +363,7 @@ class Ledger:
         tx, rows = self.tx, self.tx.rows
 
         def with_mood(row: Row, node: str) -> Row:
-            return row | {"mood": pack_mood(self.moods[node])} if node in self.moods else row
+            return row | mood_row(self.moods[node]) if node in self.moods else row
 
         domains = [with_mood(rows.domain(self.domains[n]), domain_node(n)) for n in self._domains]
         scenarios = [

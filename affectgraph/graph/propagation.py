@@ -41,7 +41,7 @@ class Propagator:
     def __init__(self, ledger: Ledger, rules: Rules) -> None:
         self._ledger = ledger
         self._rules = rules
-        self._known: dict[tuple[str, str], _Traversal] = {}
+        self._known: dict[tuple[str, tuple[str, ...]], _Traversal] = {}
         if ledger.turn_in:
             self._take_over(ledger.turn_in)
 
@@ -51,22 +51,22 @@ class Propagator:
         with _last_turns_lock:
             last = _last_turns.pop(ledger.previous_write, None)
             _last_turns[ledger.persona.last_write] = self
-        known = last._known.get((scenario_id, "")) if last else None
+        known = last._known.get((scenario_id, ())) if last else None
         if last and known and known.routes == last._ledger.routes:
-            self._known[scenario_id, ""] = known._replace(routes=ledger.routes)
+            self._known[scenario_id, ()] = known._replace(routes=ledger.routes)
             ledger.moods = last._ledger.moods | ledger.moods
 
-    def spread(self, scenario_id: str, at: float, domain: str = "") -> Spread:
+    def spread(self, scenario_id: str, at: float, domains: tuple[str, ...] = ()) -> Spread:
         """Return whom a signal reaches that the scenario sends at this time.
 
-        It goes straight to the `domain` of its work, as it does to the scenario's own.
+        It goes straight to the `domains` that it is about, as it does to the scenario's own.
         """
-        known = self._known.get((scenario_id, domain))
+        known = self._known.get((scenario_id, domains))
         if not (known and known.routes == self._ledger.routes and known.since <= at <= known.until):
-            known = self._known[scenario_id, domain] = self._traverse(scenario_id, at, domain)
+            known = self._known[scenario_id, domains] = self._traverse(scenario_id, at, domains)
         return known.spread
 
-    def _traverse(self, scenario_id: str, at: float, domain: str) -> _Traversal:
+    def _traverse(self, scenario_id: str, at: float, domains: tuple[str, ...]) -> _Traversal:
         """Walk the graph outward from a scenario, one query for each level."""
         ledger = self._ledger
         rules = self._rules
@@ -75,8 +75,7 @@ class Propagator:
         best = {owner + scenario_node(scenario_id): 1.0}
         frontier = list(best)
         found: dict[str, Reached] = {}
-        if domain:
-            node = domain_node(domain)
+        for node in map(domain_node, domains):
             best[owner + node] = rules.hop_decay
             frontier.append(owner + node)
             found[node] = Reached(node, rules.hop_decay, scenario_node(scenario_id), True)
@@ -92,6 +91,7 @@ class Propagator:
                 scenarios=[[key, best[key]] for key in frontier if key[len(owner)] == "s"],
                 domains=[[key, best[key]] for key in frontier if key[len(owner)] == "d"],
                 best=best,
+                everywhere=len(domains) > 1 or domains == ("general",),
                 hop=rules.hop_decay,
                 floor=rules.reach_floor,
                 most=rules.level_width + 1,

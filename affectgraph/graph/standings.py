@@ -31,6 +31,7 @@ def visits(
                     Tally.model_validate_json(one["tally"]),
                     one["continues"],
                     [inflate(Expectation, promise) for promise in one["promises"]],
+                    one["satisfaction"],
                 )
                 for one in row["visits"]
             )

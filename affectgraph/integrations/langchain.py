@@ -3,9 +3,10 @@
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Annotated, Any, NotRequired
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ToolCallRequest
+from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import (
     AIMessage,
     BaseMessage,
@@ -18,14 +19,23 @@ from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableGenerator, RunnableLambda, ensure_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import get_runtime
+from pydantic_core import to_json
 
 from affectgraph.integrations.keeper import AgentTurn, BaseAdapter, prompts_in
 
 
-class _LastTurn:
-    """The turn that some messages end in."""
+class _State(AgentState[Any]):
+    """An agent's state, with its turn's key and prompts, since a summary may replace those."""
 
-    def __init__(self, adapter: BaseAdapter, messages: Sequence[BaseMessage]) -> None:
+    affectgraph_turn: NotRequired[Annotated[list[Any], PrivateStateAttr]]
+
+
+class _LastTurn:
+    """The turn that some messages end in. `opened` is its `opening`, if that was kept."""
+
+    def __init__(
+        self, adapter: BaseAdapter, messages: Sequence[BaseMessage], opened: list[Any] | None = None
+    ) -> None:
         context = None
         given = ensure_config().get("configurable", {})
         with suppress(RuntimeError, AttributeError):  # outside a graph
@@ -33,6 +43,9 @@ class _LastTurn:
         start, self.prompts = prompts_in(messages)
         self._since = messages[start:]
         own = self._since[0].id if self._since else None
+        if opened and not self.prompts:
+            (own, self.prompts), self._since = opened, messages
+        self.opening = [own, self.prompts]
         self._is_identified = bool(own) or len(self._since) == len(self.prompts)
         key = (own, self.prompts) if own else uuid.uuid4().hex
         known = {"user": given.get("user_id"), "scenario": given.get("thread_id")}
@@ -76,16 +89,29 @@ def _briefed(request: ModelRequest[Any], last: _LastTurn, briefing: str) -> Mode
 class Remember(BaseAdapter, AgentMiddleware[Any, Any, Any]):
     """Memory for LangChain. Pass it as `middleware`, or put it `around` a model."""
 
+    state_schema = _State
+
+    def _last_turn(self, state: Any) -> _LastTurn:
+        return _LastTurn(self, state["messages"], state.get("affectgraph_turn"))
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        """Keep the turn's opening."""
+        return {"affectgraph_turn": self._last_turn(state).opening}
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        """Keep the turn's opening."""
+        return self.before_agent(state, runtime)
+
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
         """Brief the model, and store the turn so far."""
-        last = _LastTurn(self, request.state["messages"])
+        last = self._last_turn(request.state)
         return handler(_briefed(request, last, self.briefing(last.turn, last.prompts)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[Any], Awaitable[Any]]
     ) -> Any:
         """Brief the model, and store the turn so far."""
-        last = _LastTurn(self, request.state["messages"])
+        last = self._last_turn(request.state)
         briefing = await self.abriefing(last.turn, last.prompts)
         return await handler(_briefed(request, last, briefing))
 
@@ -97,7 +123,7 @@ class Remember(BaseAdapter, AgentMiddleware[Any, Any, Any]):
         except GraphBubbleUp:
             raise
         except Exception as error:
-            last = _LastTurn(self, request.state["messages"])
+            last = self._last_turn(request.state)
             call = request.tool_call
             last.store()
             last.turn.store(call["id"], "tool", f"{type(error).__name__}: {error}", call["name"])
@@ -117,7 +143,7 @@ class Remember(BaseAdapter, AgentMiddleware[Any, Any, Any]):
 
     def after_agent(self, state: Any, runtime: Any) -> None:
         """Store the closing answer."""
-        _LastTurn(self, state["messages"]).store()
+        self._last_turn(state).store()
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
         """Store the closing answer."""
@@ -156,7 +182,10 @@ def _briefed_chain(
     parts: list[str] = []
 
     def noted(part: Any) -> Any:
-        parts.append(part.text if isinstance(part, BaseMessage) else str(part))
+        if isinstance(part, BaseMessage | str):
+            parts.append(part if isinstance(part, str) else part.text)
+        else:  # a parser gives the whole object so far, each time
+            parts[:] = [to_json(part, serialize_unknown=True).decode()]
         return part
 
     def tap(stream: Iterator[Any]) -> Iterator[Any]:

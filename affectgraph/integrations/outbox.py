@@ -14,8 +14,17 @@ from affectgraph.memory import Memory
 _log = logging.getLogger("affectgraph")
 _WORKERS = 8
 _MOST_WAITING = 10_000
-_LONGEST_PAUSE = 10
+_BACK_OFF = tenacity.wait_exponential(0.5, max=10)
+_LONGEST_ASKED_PAUSE = 600
 _SECONDS_AT_EXIT = 10
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """Return the seconds before the next try, and warn at the first."""
+    error = state.outcome and state.outcome.exception()
+    if state.attempt_number == 1:
+        _log.warning("Messages wait until the memory answers again: %s", error)
+    return max(min(getattr(error, "retry_after", 0), _LONGEST_ASKED_PAUSE), _BACK_OFF(state))
 
 
 class Outbox:
@@ -89,7 +98,7 @@ class Outbox:
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type((StorageError, RateLimitError))
         & tenacity.retry_if_not_exception_type(DamagedFileError),
-        wait=tenacity.wait_exponential(0.5, max=_LONGEST_PAUSE),
+        wait=_pause,
     )
     def _store(self, memory: Memory, message: dict[str, Any]) -> None:
         """Store a message. In an outage, `Memory` journals it, and a server's is retried."""

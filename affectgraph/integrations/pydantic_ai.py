@@ -8,6 +8,7 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import (
     ModelMessage,
     RetryPromptPart,
+    TextContent,
     TextPart,
     ToolCallPart,
     ToolReturnPart,
@@ -20,7 +21,8 @@ from affectgraph.integrations.keeper import AgentTurn, BaseAdapter, prompts_in
 
 def _prompts(context: RunContext[Any]) -> list[str]:
     given = [context.prompt] if isinstance(context.prompt, str) else context.prompt or ()
-    text = "\n".join(part for part in given if isinstance(part, str))
+    parts = (part.content if isinstance(part, TextContent) else part for part in given)
+    text = "\n".join(part for part in parts if isinstance(part, str))
     return [text] if text else []
 
 

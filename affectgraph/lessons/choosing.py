@@ -8,27 +8,37 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from affectgraph.lessons.index import Entry
-from affectgraph.lessons.likeness import cached_stance, directions, say_the_same, telling_terms
+from affectgraph.lessons.likeness import directions, say_the_same, telling_terms
 from affectgraph.model.scenarios import Array
-from affectgraph.model.teachings import SUBJECTS, Teaching
+from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import generic_terms, words_of
+from affectgraph.understand.cue_reader import Cues, is_plainly_work
+from affectgraph.understand.cues import people_in
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.local_models import sigmoid
+from affectgraph.understand.ngrams import sigmoid
+from affectgraph.understand.prose import spoken_sentences
 
 _READ_CHARACTERS = 2000
 _MOST_RULES = 30
 _UNRELATED = 0.1
 _NEWLY_RELEVANT = 0.5
 _RELEVANCE = 5
-_FACT_NEARNESS = 0.35
-_FACT_NEED = 0.15
-_FACT_WORTH = 1.2
-_MOST_FACTS = 5
-_BEARS_ON = {"health": ("food", "transport", "leisure"), "faith": ("food",)}
+_FACT_NEARNESS = 0.31
+_STATED_NEARNESS = 0.38  # of a fact with a slot, which has other ways to be chosen
+_FACT_NEED, _PRIVATE_NEED = 0.15, 0.25
+_RARE = 0.85
+_MOST_FACTS = 6
+_MOST_TOLD = 3
+_READ_SENTENCES = 6
+_NAMES = ("name", "nickname")
+_NEEDED_LIKE = {"food": "diet", "faith": "diet", "health": "condition", "transport": "vehicle"}
+"""A fact with no slot is needed where the slot of its subject is."""
+ONLY_IF_NEEDED = ("phone", "email", "birth", "address", "reference")
 DECISION_LENGTH = 400
 """How many characters of a conversation are quoted."""
 _MAY_HAVE_DECIDED = 0.1
@@ -38,10 +48,11 @@ _LEAST_SHARE = 0.15  # of the likeliest sentence's chance
 
 
 class Request:
-    """A request, as the lesson reader sees it."""
+    """A request, as the readers see it. `person` is whom the user last spoke of."""
 
-    def __init__(self, text: str, reader: LessonReader) -> None:
+    def __init__(self, text: str, reader: LessonReader, person: str = "") -> None:
         self.text = text
+        self._person = person
         self.reader = reader
         self.words = frozenset(words_of(text[:_READ_CHARACTERS]) - generic_terms())
 
@@ -49,6 +60,36 @@ class Request:
     def vector(self) -> Array:
         """Return its unit vector."""
         return self.reader.vector(self.text)
+
+    @cached_property
+    def cues(self) -> list[Cues]:
+        """Read its first sentences, but for those that are plainly about software."""
+        said = spoken_sentences(self.text)[:_READ_SENTENCES]
+        return self.reader.cues.read([one for one in said if not is_plainly_work(one)])
+
+    def says(self, cue: str) -> bool:
+        """Return whether any of its telling sentences has a cue."""
+        return any(
+            one.says(cue) for one in self.reader.cues.telling(spoken_sentences(self.text), "user")
+        )
+
+    def need_for(self, slot: str) -> float:
+        """Return the chance that an answer needs what a slot holds."""
+        return max((one.chances.get(f"need:{slot}", 0) for one in self.cues), default=0)
+
+    @cached_property
+    def people(self) -> list[str]:
+        """List whom it names, or else whom "he" or "she" may be."""
+        is_of_another = self._person and any(
+            one.chances.get("other", 0) >= _PRIVATE_NEED for one in self.cues
+        )
+        return people_in(self.text[:_READ_CHARACTERS]) or ([self._person] if is_of_another else [])
+
+    @cached_property
+    def rare_words(self) -> frozenset[str]:
+        """Return its words that are rare enough to name a thing."""
+        words = [word for word in self.words if len(word) > 1]
+        return frozenset(compress(words, self.reader.rarity(words) >= _RARE))
 
     def nearness(self, teachings: Sequence[Teaching]) -> Array:
         """Rate from about 0 to 1 how much each teaching is about the request."""
@@ -90,22 +131,41 @@ def rules_for(
 
 
 def facts_for(request: Request, held: Sequence[Entry]) -> list[Entry]:
-    """Choose the facts near a request or on a subject that it needs, and the user's name."""
+    """Choose the facts that a request needs or is near, those of whom it names, and the name."""
     facts = [entry for entry in held if entry.kind == "fact"]
-    if not facts:
+
+    def worth_of(fact: Teaching, near: float) -> float:
+        """Rate a fact. From 1 it is worth telling."""
+        if not fact.slot:
+            slot = _NEEDED_LIKE.get(fact.subject)
+            return max(near / _FACT_NEARNESS, 2 * request.need_for(slot) if slot else 0)
+        if fact.slot in _NAMES and not fact.about:
+            return 10
+        if fact.slot in ONLY_IF_NEEDED:
+            best = 0 if fact.about else request.need_for(fact.slot) / _PRIVATE_NEED
+        else:
+            is_of_them = not {fact.about, *people_in(fact.says)}.isdisjoint(request.people)
+            may_be_needed = not fact.about or fact.slot in ("family", "pet", "partner")
+            need = request.need_for(fact.slot) / _FACT_NEED if may_be_needed else 0
+            names_it = near >= _FACT_NEARNESS and not request.rare_words.isdisjoint(
+                telling_terms(fact.says)
+            )
+            best = max(need, near / _STATED_NEARNESS, is_of_them, names_it)
+        return min(best, 3) + near if best >= 1 else 0
+
+    nearness = request.nearness([entry.representative for entry in facts]).tolist()
+    worth = {e: worth_of(e.representative, near) for e, near in zip(facts, nearness, strict=True)}
+    return sorted((e for e in facts if worth[e] >= 1), key=lambda e: -worth[e])[:_MOST_FACTS]
+
+
+def told_for(request: Request, told: Sequence[Teaching]) -> list[Teaching]:
+    """Choose, of the codes and amounts that the agent gave, those that a request asks for."""
+    if not (told and request.cues):
         return []
-    needed = dict(zip(SUBJECTS, request.reader.needs(request.vector).tolist(), strict=True))
-    needed |= {name: max(needed[s] for s in (name, *also)) for name, also in _BEARS_ON.items()}
-    worth = {}
-    for entry, near in zip(facts, request.nearness([e.representative for e in facts]), strict=True):
-        subject = entry.representative.subject
-        need = 0 if subject == "project" else needed.get(subject, 0) / _FACT_NEED
-        is_name = "name" in cached_stance(entry.text, "fact").picks
-        worth[entry] = max(near / _FACT_NEARNESS, need) + near + (_FACT_WORTH + 1 if is_name else 0)
-    best = sorted(
-        (entry for entry in facts if worth[entry] >= _FACT_WORTH), key=lambda e: -worth[e]
-    )
-    return best[:_MOST_FACTS]
+    nearness = request.nearness(told)
+    is_asked = request.need_for("reference") >= _PRIVATE_NEED
+    least = max(-1 if is_asked else _NEWLY_RELEVANT, nearness.max() - 2 * _UNRELATED)
+    return [told[i] for i in np.argsort(-nearness)[:_MOST_TOLD] if nearness[i] >= least]
 
 
 class Conversation:

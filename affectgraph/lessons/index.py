@@ -14,7 +14,7 @@ import numpy as np
 
 from affectgraph.lessons.likeness import (
     RELATED,
-    cached_stance,
+    choices_of,
     directions,
     opposed,
     say_the_same,
@@ -40,8 +40,6 @@ _LIKELY = 0.5
 _LEAST_TO_JOIN = 0.3
 _PERSONAL_FACT = 0.6
 """The clarity from which a fact about the user's own life is active."""
-_NAME = 0.25
-"""The same for a sentence whose wording gives the user's name."""
 _LEAST_TO_REPLACE = 0.15
 """The clarity from which a suggestion replaces an older opposite that the reader found."""
 _HALF_LIFE_DAYS = 90
@@ -147,8 +145,6 @@ class Entry:
                 teaching.scenario_id for teaching in self.said if teaching.clarity >= _LIKELY
             }
             return best.clarity == 1 or len(clearly) > 1
-        if "name" in cached_stance(best.text, best.kind).picks:
-            return best.clarity >= _NAME
         if self.kind == "fact" and best.subject != "project":
             return best.clarity >= _PERSONAL_FACT
         if is_fragment(self.text):
@@ -214,7 +210,6 @@ class Entry:
         is_personal = (
             best.subject not in ("", "project")
             or (speaks_of_oneself if self.kind == "fact" else tells_own_state)(best.text)
-            or cached_stance(best.says, best.kind).picks.keys() & {"name", "home", "job", "age"}
             or sensitivity_of(f"{best.text} {best.worded}") != "low"
         )
         by_event = {(t.scenario_id, t.event_id): t for t in self.said}
@@ -239,6 +234,7 @@ class Entry:
             check=self.call.check if self.call and self.is_active else None,
             stops=self.stops,
             overrides=self.overrides,
+            about=best.about or None,
         )
 
     def lesson(self, now: datetime) -> Lesson:
@@ -305,7 +301,15 @@ class LessonIndex:
         by_key: dict[str, list[Teaching]] = {}
         for teaching, near in zip(typed, _related_before(typed, _NEAREST), strict=True):
             candidates = (group_of[place] for place in near)
-            keys = [key for key in (teaching.lesson_id, teaching.id, wording(teaching.says)) if key]
+            keys = [
+                key
+                for key in (
+                    teaching.lesson_id,
+                    teaching.id,
+                    teaching.about + wording(teaching.says),
+                )
+                if key
+            ]
             group = next(filter(None, map(by_key.get, keys)), None) or next(
                 (one for one in candidates if self._may_join(teaching, one)), []
             )
@@ -375,13 +379,13 @@ class LessonIndex:
         for number, related in enumerate(_related_before(latest, len(latest))):
             teaching = latest[number]
             near = set(related)
-            for slot in cached_stance(teaching.says, teaching.kind).picks:
+            for slot in choices_of(teaching):
                 near.update(picking[slot])
                 picking[slot].append(number)
             for other in sorted(near):
                 first, second = entries[other], entries[number]
                 is_named = first.is_said_to_replace(second) or second.is_said_to_replace(first)
-                if is_named or opposed(teaching, latest[other]):
+                if is_named or opposed(teaching, latest[other], self._reader):
                     first.conflicts.append(second)
                     second.conflicts.append(first)
 
@@ -411,12 +415,11 @@ def related_to(said: Teaching, entries: Sequence[Entry]) -> list[Entry]:
     if not entries:
         return []
     cosines = directions([entry.representative for entry in entries]) @ directions([said])[0]
-    slots = cached_stance(said.text, said.kind).picks.keys()
+    slots = choices_of(said)
     return [
         entry
         for entry, cosine in zip(entries, cosines, strict=True)
-        if cosine >= RELATED
-        or slots & cached_stance(entry.representative.says, entry.kind).picks.keys()
+        if cosine >= RELATED or slots & choices_of(entry.representative)
     ]
 
 

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from affectgraph.model.scenarios import Array, unpack
-from affectgraph.model.teachings import Teaching, wording
+from affectgraph.model.teachings import SINGLE_SLOTS, Teaching, wording
 from affectgraph.model.text import has_chinese
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader, as_common_rules, pair_features
 
 _LIKELY = 0.5
+_RARE = 0.8
+_MANY_SIDED = ("job", "birth")  # a trade does not replace an employer, nor an age a birthday
 # Cosines.
 RELATED = 0.3
 _AKIN = 0.6
@@ -36,12 +40,33 @@ def directions(teachings: Sequence[Teaching]) -> Array:
     return unpack(b"".join(teaching.vector for teaching in teachings), width)
 
 
-def opposed(first: Teaching, second: Teaching) -> bool:
-    """Return whether two teachings cannot both be followed, or the later revises the earlier."""
-    earlier, later = (
-        cached_stance(t.says, t.kind) for t in sorted((first, second), key=lambda t: t.at)
-    )
-    return stance.revises(later, earlier) or stance.opposes(earlier, later)
+def choices_of(teaching: Teaching) -> set[str]:
+    """Return the keys under which a teaching can replace one that is far from it in meaning."""
+    slot = "home" if teaching.slot == "address" else teaching.slot
+    return {slot} if slot else set(cached_stance(teaching.says, teaching.kind).picks)
+
+
+def opposed(first: Teaching, second: Teaching, reader: LessonReader) -> bool:
+    """Return whether two teachings cannot both hold, or the later revises the earlier."""
+    old, new = sorted((first, second), key=lambda teaching: teaching.at)
+    earlier, later = (cached_stance(t.says, t.kind) for t in (old, new))
+    if old.about != new.about:
+        return False
+    if not (old.slot and new.slot):
+        return stance.revises(later, earlier) or stance.opposes(earlier, later)
+    if old.at == new.at:
+        return False
+    shared = [word for word in telling_terms(old.says) & telling_terms(new.says) if len(word) > 1]
+    names_it = reader.rarity(shared).max(initial=0) >= _RARE
+    cosine = float(np.prod(directions([old, new]), axis=0).sum())
+    if old.slot != new.slot:  # a move leaves the old address behind
+        is_move = choices_of(old) == choices_of(new) and (later.changes or new.ends)
+        return is_move or (new.ends and names_it and cosine >= _AKIN)
+    if old.slot in SINGLE_SLOTS:
+        is_another_side = old.slot in _MANY_SIDED and not (later.changes or new.ends or old.ends)
+        return cosine >= _LIKELY or not is_another_side
+    changes = new.ends or old.ends or later.changes
+    return (changes and (names_it or cosine >= _AKIN)) or stance.opposes(earlier, later)
 
 
 def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> bool:
@@ -49,6 +74,8 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
 
     A wrong yes would hide a lesson and make a count untrue, so a doubt is a no.
     """
+    if (first.about, first.ends) != (second.about, second.ends):
+        return False
     if wording(first.says) == wording(second.says):
         return True
     if first.kind != second.kind or bool(first.until) != bool(second.until):
@@ -79,10 +106,12 @@ def say_the_same(first: Teaching, second: Teaching, reader: LessonReader) -> boo
     same_choice = stance.picks_alike(*stances)
     if all(one.picks for one in stances) and not same_choice:
         return False
-    is_alike |= same_choice and (first.kind == "fact" or cosine >= _TRANSLATED)
+    is_alike |= same_choice and cosine >= _TRANSLATED
     wishes = [(one.wanted, one.refused) for one in stances]
     is_alike |= bool(is_well_known) and wishes[0] == wishes[1] and any(wishes[0])
-    return is_alike and not (stance.differ_in_scope(*stances) or opposed(first, second))
+    if first.slot and second.slot:
+        return is_alike and not stance.opposes(*stances)
+    return is_alike and not (stance.differ_in_scope(*stances) or opposed(first, second, reader))
 
 
 def _has_digit(word: str) -> bool:

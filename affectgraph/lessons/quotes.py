@@ -95,7 +95,9 @@ def check_about(
         elif takes_back:
             is_asked = _is_meant(entry, others, said)
         else:
-            is_opposed = bool(related_to(said, [entry])) and opposed(entry.representative, said)
+            is_opposed = bool(related_to(said, [entry])) and opposed(
+                entry.representative, said, reader
+            )
             is_asked = is_standing and (
                 is_opposed or (not drops and _is_meant(entry, others, said))
             )

@@ -31,9 +31,10 @@ from affectgraph.model.redaction import redact
 from affectgraph.model.teachings import LessonNote, Teaching, Voucher, withdrawn_wording, wording
 from affectgraph.model.text import printable
 from affectgraph.recall.as_of import Views
-from affectgraph.recall.boundaries import within_boundaries
+from affectgraph.recall.boundaries import closed_in_meaning, within_boundaries
+from affectgraph.understand.due import end_date
+from affectgraph.understand.facts import stated_by
 from affectgraph.understand.lesson_reader import LessonReader
-from affectgraph.understand.when import end_date
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 
@@ -58,10 +59,19 @@ class Known:
         for entry in (one for one in self.index.entries if one.is_settled):
             entry.stops, entry.overrides = habits.counts(entry.id[:SHORT_ID])
         self.decisions = Decisions([one for one in teachings if one.kind == "decision"])
+        self.told = [one for one in teachings if one.kind == "told"]
         self.retracting = {one.scenario_id for one in teachings if one.kind == "retraction"}
         """The scenarios in which the user took a rule back."""
         times = [*(one.at for one in teachings), *filter(None, (note.dropped_at for note in notes))]
         self.last_at = max(times, default=None)
+
+
+def _with_slot(fact: Teaching, reader: LessonReader) -> Teaching:
+    """Read the slot of a fact that a call gave. Format 2 stored none, and no rederive adds it."""
+    if fact.slot or fact.subject == "project":
+        return fact
+    _, _, slot, about, ends = stated_by(*reader.cues.read([fact.text]))
+    return fact.model_copy(update={"slot": slot, "about": about, "ends": ends})
 
 
 def _load(view: View, reader: LessonReader) -> Known:
@@ -73,6 +83,9 @@ def _load(view: View, reader: LessonReader) -> Known:
         if t.project and canonical(t.project) != t.project
         else t
         for t in teachings
+    ]
+    teachings = [
+        _with_slot(t, reader) if t.is_outright and t.kind == "fact" else t for t in teachings
     ]
     worked = [
         one._replace(project=one.project and canonical(one.project))
@@ -148,7 +161,7 @@ class Lessons:
 
     def active(self, view: View, index: LessonIndex, project: str | None) -> list[Entry]:
         """List the active lessons that hold in a project, or in none, the weightiest first."""
-        held = _allowed(view, index.in_force(project, view.now, shared=self._shared))
+        held = self._allowed(view, index.in_force(project, view.now, shared=self._shared))
         return sorted(held, key=lambda entry: -entry.weight(view.now))
 
     def held(self, view: View, project: str | None) -> list[Entry]:
@@ -162,7 +175,17 @@ class Lessons:
             held = index.in_force(project, now, shared=self._shared, active=False)
         else:
             held = index.current(now)
-        return sorted(_allowed(view, held), key=lambda e: (not e.is_active, -e.weight(now)))
+        return sorted(self._allowed(view, held), key=lambda e: (not e.is_active, -e.weight(now)))
+
+    def _allowed(self, view: View, entries: list[Entry]) -> list[Entry]:
+        """Leave out the lessons that a boundary hides."""
+        if not view.persona.boundaries:
+            return entries
+        shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
+        near = closed_in_meaning(
+            view, [t for e in entries if e.kind == "fact" for t in e.said], self.reader
+        )
+        return [e for e in entries if e.id in shown and not any(t in near for t in e.said)]
 
     def listed(
         self, view: View, project: str | None, limit: int, status: Status | None
@@ -375,11 +398,3 @@ def lesson_text(text: str) -> str:
 def resolved(view: View, project: str | None) -> str | None:
     """Return the stored name of the project that a caller names."""
     return KnownProjects(view.persona.projects).resolve(project_named(project))
-
-
-def _allowed(view: View, entries: list[Entry]) -> list[Entry]:
-    """Leave out the lessons that a boundary hides."""
-    if not view.persona.boundaries:
-        return entries
-    shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
-    return [entry for entry in entries if entry.id in shown]

@@ -1,7 +1,7 @@
 """Read one chat message, in the many spellings of model APIs, help desks and people's files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from affectgraph.loaders.json_values import (
 from affectgraph.loaders.options import Speakers
 from affectgraph.model.events import Role
 from affectgraph.model.messages import Message
+from affectgraph.model.tool_output import opens_with_error
 
 # Keys and roles are spelled as `fold` leaves them. Where a message has several, the first counts.
 ROLE_KEYS = (
@@ -62,6 +63,12 @@ ROLES: dict[str, Role | None] = {
     **dict.fromkeys(("tool", "function", "工具"), "tool"),
     **dict.fromkeys(("system", "developer", "automation", "trigger", "系统", "系统消息")),
 }
+# How a help desk marks a note that the customer never sees.
+_PUBLIC_KEYS = ("public", "ispublic", "commentpublic", "公开", "是否公开")
+_PRIVATE_KEYS = ("private", "isprivate", "internal", "isinternal", "internalnote", "内部备注")
+_KIND_KEYS = ("type", "parttype", "messagetype", "commenttype", "visibility", "类型", "消息类型")
+_NOTES = ("note", "internal", "internalnote", "private", "privatenote", "备注", "内部备注")
+_MARKS = {*_PUBLIC_KEYS, *_PRIVATE_KEYS, *_KIND_KEYS, "role"}
 _NOBODY = Speakers()
 _YES = ("true", "1", "1.0", "yes", "y", "是")
 _NO = ("", "false", "0", "0.0", "no", "n", "否")
@@ -116,18 +123,29 @@ def time_of(message: dict[str, Any], keys: Sequence[str] = TIME_KEYS) -> Any:
 
 
 def _failed(flag: Any, text: str) -> bool:
-    """Return whether a tool failed: by its flag, or else by its output's first word."""
+    """Return whether a tool failed: by its flag, or else by its output's first words."""
     if flag is None:
-        return text.lstrip()[:5].lower() == "error"
+        return opens_with_error(text)
     word = str(flag).strip().lower()
     if word not in _YES + _NO:
         raise BadRecordError(f"is_error should be true or false, and is {flag!r:.40}")
     return word in _YES
 
 
+def is_internal(message: Mapping[str, Any]) -> bool:
+    """Return whether a folded message is a help desk's internal note."""
+    said = {key: fold(str(message[key])) for key in message.keys() & _MARKS}
+    return any(
+        word in (_NO[1:] if key in _PUBLIC_KEYS else _YES if key in _PRIVATE_KEYS else _NOTES)
+        for key, word in said.items()
+    )
+
+
 def turns_of(value: Any, tools: dict[str, str], speakers: Speakers = _NOBODY) -> list[ChatTurn]:
     """Split a message into its tool results and its words. `tools` learns the names of calls."""
     message = folded(require_dict(value, "a message"))
+    if is_internal(message) and ROLES.get(fold(as_text(first(message, *ROLE_KEYS)))) != "user":
+        return []
     role = role_of(as_text(first(message, *ROLE_KEYS, "type")), speakers)
     calls = [*blocks_of(message.get("toolcalls")), *blocks_of(message.get("functioncall"))]
     if not (calls or message.keys() & CONTENT_KEYS):

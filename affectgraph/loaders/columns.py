@@ -105,7 +105,11 @@ class Columns:
             found["content"] = html.unescape(_TAG.sub(_line_break_for, found["content"])).strip()
         if "time" in found and "timestamp" in found:
             del found["time"]
-        return found | {"role": self._role(row)}
+        role = self._role(row)
+        if chat.is_internal(row) and chat.ROLES.get(fold(role)) != "user":
+            self._findings.note("internal notes are left out, since the customer never saw them")
+            role = "system"
+        return found | {"role": role}
 
     def _role(self, row: Row) -> str:
         role = row.get(self._chosen["role"], "")

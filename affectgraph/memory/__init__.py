@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from affectgraph import caller
+from affectgraph.beliefs.erase_requests import erase_requests
 from affectgraph.beliefs.service import checked_proposal
 from affectgraph.beliefs.turn import TurnRunner
 from affectgraph.briefing import advice, handover
@@ -24,7 +25,7 @@ from affectgraph.memory.wiring import Engine, Parts
 from affectgraph.model.activity import Handover, KnownError, LessonCheck
 from affectgraph.model.beliefs import Belief, Boundary, PublicView, Turn, Verdict
 from affectgraph.model.lessons import Briefing, CheckReplay, Digest, Lesson, Status
-from affectgraph.model.limits import check_count, check_name, check_time
+from affectgraph.model.limits import check_count, check_name, check_time, check_zone
 from affectgraph.model.messages import Message
 from affectgraph.model.notes import Reflected, Reflection
 from affectgraph.model.recall import Hit, Intent
@@ -35,6 +36,7 @@ from affectgraph.model.results import (
     Check,
     CrossSection,
     DomainSummary,
+    EraseRequest,
     Erasure,
     ImportReport,
     Maintenance,
@@ -237,7 +239,7 @@ class Memory:
         message = self._message(
             text, scenario, role, id, at, project, name=name, is_error=is_error, domain=domain
         )
-        return self._parts.writes.observe(message, at)
+        return self._parts.reporting(self._parts.writes.observe(message, at))
 
     def observe_messages(
         self,
@@ -263,7 +265,8 @@ class Memory:
             at=at,
             question=question,
         )
-        return self._engine.histories.observe(self._parts.writes, messages, read, scenario, at)
+        updates = self._engine.histories.observe(self._parts.writes, messages, read, scenario, at)
+        return list(map(self._parts.reporting, updates))
 
     def open_scenario(
         self,
@@ -406,6 +409,13 @@ class Memory:
     ) -> Update:
         """Make or edit a domain. New scenarios that use one of its keywords are filed under it."""
         return self._parts.writes.call(requests.domain(name, keywords, self._time(at)))
+
+    def set_timezone(self, name: str | None) -> None:
+        """Set the zone in which this user's promises fall due, such as "Asia/Shanghai".
+
+        With None, it is that of the settings.
+        """
+        self._parts.writes.set_timezone(name and check_zone(name))
 
     def understand(
         self, query: str = "", *, now: datetime | None = None, **parts: Unpack[QueryParts]
@@ -686,6 +696,10 @@ class Memory:
     def lift_boundary(self, topic: str = "", *, kind: str = "topic") -> list[Boundary]:
         """Lift a boundary for the user. Returns those that remain."""
         return self._parts.beliefs.change_boundary(topic, kind, self._time(None), lift=True)
+
+    def erase_requests(self) -> list[EraseRequest]:
+        """List what the user has asked to have forgotten, until its events are erased."""
+        return self._read(None, erase_requests, self._parts.search, self._parts.lessons)
 
     def public_view(self, scenario: str, *, now: datetime | None = None) -> PublicView:
         """Return the part of a scenario's memory that a responding model may see."""

@@ -71,7 +71,7 @@ class RemoteMemory(_Memory):
             self._wire.close()
 
     def _post(self, route: str, body: Mapping[str, Any], *, repeatable: bool) -> Any:
-        return self._wire.post(route, self._named, body, repeatable=repeatable).json()
+        return self._wire.post(route, self._named, body, repeatable=repeatable)
 
     def import_files(self, paths: StrPath | Iterable[StrPath], **options: Any) -> ImportReport:
         """Upload the files, one at a time. A dry run and `keep_users` need `Memory`."""
@@ -87,7 +87,7 @@ class RemoteMemory(_Memory):
         total.skipped.extend(entry for entry in listed if not isinstance(entry, Source))
         for path in dict.fromkeys(entry.path for entry in listed if isinstance(entry, Source)):
             query = given | {"name": path.name, "column": columns}
-            total += ImportReport(**self._wire.upload(path, self._named, query).json())
+            total += ImportReport(**self._wire.upload(path, self._named, query))
         return total
 
     def export(self, path: StrPath) -> int:

@@ -27,6 +27,7 @@ def load_all(memory: Memory) -> None:
     writes = parts_of(nobody).writes
     nobody.boundaries()
     nobody.understand(words)
+    writes.preparer.finder.reader.read([words])
     (item,) = writes.preparer.messages([Message("e", "s", None, "user", words)], now)
     writes.store.database.need_width(len(item.vector))
 

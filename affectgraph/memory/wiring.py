@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from affectgraph.beliefs.erase_requests import erase_requests
 from affectgraph.beliefs.service import Beliefs
 from affectgraph.briefing.hook_cache import HookCache
 from affectgraph.briefing.service import Briefings
@@ -15,6 +16,7 @@ from affectgraph.graph.connection import Database
 from affectgraph.graph.store import Background, Store
 from affectgraph.lessons.service import LessonIndexes, Lessons
 from affectgraph.model import redaction
+from affectgraph.model.results import Update
 from affectgraph.model.runtime import Flushed
 from affectgraph.notes.service import Notes
 from affectgraph.recall.as_of import Views
@@ -105,7 +107,8 @@ class Engine:
     def writes_for(self, user: str) -> Writes:
         """Make the write service of one user."""
         store = Store(self.database, self.files, self.background, user)
-        return Writes(store, self.settings.affect, self.preparer, self.upgrades)
+        zone = getattr(self.settings.zone, "key", None)
+        return Writes(store, self.settings.affect, self.preparer, self.upgrades, zone)
 
     def close(self) -> None:
         """Finish the background work, and close the connection."""
@@ -147,6 +150,14 @@ class Parts:
             self.store.has_erased = False
             self.engine.queue.journal.purge(self.store.user)
             erasure_record.update(self.store, home)
+
+    def reporting(self, update: Update) -> Update:
+        """Give each request to erase that a write has made the events that it is about."""
+        if not update.erase_requests:
+            return update
+        at = update.erase_requests[0].at
+        found = self.views.as_of(at, lambda view: erase_requests(view, self.search, self.lessons))
+        return update.model_copy(update={"erase_requests": [one for one in found if one.at == at]})
 
     def last_question(self, scenario: str | None, at: datetime) -> str:
         """Return the agent's last message in a scenario, or in the one in progress."""

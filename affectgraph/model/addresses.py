@@ -1,6 +1,7 @@
 """Make HTTP clients. Requests to this computer never go through a proxy."""
 
 import os
+import time
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
@@ -63,3 +64,14 @@ def http_client(url: str, **options: Any) -> "httpx.Client":
         return httpx.Client(verify=tls, transport=transport, **options)
     except (ValueError, httpx.InvalidURL) as error:
         raise OSError(f"The address or a proxy variable cannot be used: {error}") from error
+
+
+def retry_after(header: str) -> float | None:
+    """Return the seconds that a Retry-After header asks for, or None if it names none."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError, OverflowError):
+        if header.isdigit():
+            return float(header)
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    return None

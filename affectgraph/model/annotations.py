@@ -1,14 +1,14 @@
 """What the words of an event say, as the rules are given it."""
 
-from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
 from affectgraph.model.activity import Commit
 from affectgraph.model.base import Record
 from affectgraph.model.beliefs import BoundaryKind
-from affectgraph.model.events import Event, Label, Spoken
+from affectgraph.model.due import Due
+from affectgraph.model.events import Awaited, Event, Label, Spoken
 from affectgraph.model.notes import (
     NotedDecision,
     NotedFeeling,
@@ -19,7 +19,6 @@ from affectgraph.model.notes import (
 from affectgraph.model.teachings import Teaching
 
 EXCERPT_LENGTH = 240
-Delivery = Literal["came", "not yet"]
 
 
 class Title(NamedTuple):
@@ -43,11 +42,24 @@ class Attempt(NamedTuple):
 
 
 class Promise(NamedTuple):
-    """A sentence of the agent's, and when it falls due. A `firm` one says that it is a promise."""
+    """A sentence of the agent's, and when it falls `due`.
+
+    A `firm` one says that it is a promise, and one that `moves` gives a new time for another.
+    """
 
     text: str
-    by: datetime
-    firm: bool
+    due: Due
+    firm: bool = False
+    moves: bool = False
+    awaited: Awaited | None = None
+
+
+class Delivery(NamedTuple):
+    """The user's word on whether something `came`, with the keywords of their sentence."""
+
+    came: bool
+    awaited: Awaited | None
+    words: frozenset[str]
 
 
 class Reply(NamedTuple):
@@ -89,11 +101,15 @@ class ToolUse(NamedTuple):
 
 
 class BoundaryRequest(NamedTuple):
-    """A request to set or lift a boundary. With no topic, it means what was just spoken of."""
+    """A request to set or lift a boundary. With no topic, it means what was just spoken of.
+
+    One that `erases` asks for the topic to be forgotten.
+    """
 
     kind: BoundaryKind
     topic: str
     lifts: bool
+    erases: bool = False
 
 
 class Opening(NamedTuple):
@@ -106,8 +122,8 @@ class Opening(NamedTuple):
 class Speech(Record):
     """What the wording of a user's message shows. `typed` quotes the part that is not pasted.
 
-    `delivery` is the user's word on something that they were waiting for. `allows` has the starts
-    of the ids of the lessons whose checks it lifts.
+    `person` is the last other person that it names, such as "father". `allows` has the starts of
+    the ids of the lessons whose checks it lifts.
     """
 
     typed: str = ""
@@ -124,10 +140,10 @@ class Speech(Record):
     swearing: int = 0
     repeats_itself: bool = False
     denies_distress: bool = False
-    is_crisis: bool = False
     is_farewell: bool = False
     takes_leave: bool = False
-    delivery: Delivery | None = None
+    deliveries: tuple[Delivery, ...] = ()
+    person: str = ""
     signs: frozenset[Spoken] = frozenset()
     boundaries: tuple[BoundaryRequest, ...] = ()
     allows: tuple[str, ...] = ()
@@ -138,7 +154,7 @@ class Annotation(Record):
 
     `excerpt` is the start of the text, for quoting. `files` are those that the event's target
     names. `attempt` is the note of a state change, taken as a fix. `producer` names the models and
-    the version of the code that made it.
+    the version of the code that made it. A reply `is_alarmed` if it answers to a risk of suicide.
     """
 
     producer: str = ""
@@ -149,6 +165,7 @@ class Annotation(Record):
     speech: Speech = Field(default_factory=Speech)
     reply: Reply | None = None
     promise: Promise | None = None
+    is_alarmed: bool = False
     tool: ToolUse = ToolUse()
     attempt: Attempt | None = None
     teachings: list[Teaching] = []
@@ -195,7 +212,7 @@ class AnnotatedEvent(Record):
     `noted`, `corrected_label` and `corrected_domain` carry a later note or correction back to where
     it applies.
     `earlier_annotation` is the one that a rederive found stored. `remote` is the hash of the
-    project's remote, where the source names one.
+    project's remote, where the source names one. One of formats 1 and 2 `predates_boundaries`.
     """
 
     event: Event
@@ -207,3 +224,4 @@ class AnnotatedEvent(Record):
     corrected_label: Label | None = None
     corrected_domain: str | None = None
     remote: str = ""
+    predates_boundaries: bool = False

@@ -62,7 +62,10 @@ class Verdict(Record):
 
 
 class Boundary(Record):
-    """A closed topic or behaviour. A text touches it if it holds `needed` of its `terms`."""
+    """A closed topic or behaviour. A text touches it if it holds `needed` of its `terms`.
+
+    It is `named` unless the user only said "that". With `erases`, they asked to have it forgotten.
+    """
 
     kind: BoundaryKind = "topic"
     topic: str = ""
@@ -70,6 +73,15 @@ class Boundary(Record):
     needed: int = 1
     scenario_id: str | None = None
     at: datetime
+    named: bool = True
+    erases: bool = False
+
+    @property
+    def told(self) -> str:
+        """Return what a model may be told of the topic, which gives nothing of it away."""
+        if self.erases:
+            return "what the user has asked to be forgotten"
+        return self.topic if self.named else f"what the user closed on {self.at:%Y-%m-%d}"
 
 
 class AffectBands(Record):

@@ -41,8 +41,22 @@ Act = Literal[
 """What a message does. `training/labelling.md` defines each."""
 ACTS: tuple[Act, ...] = get_args(Act)
 
-Spoken = Literal["leaving", "hint", "came_back", "asked_for_person", "promise_broken", "content"]
+Spoken = Literal[
+    "leaving",
+    "hint",
+    "staying",
+    "came_back",
+    "asked_for_person",
+    "promise_broken",
+    "content",
+    "distrust",
+    "crisis",
+    "safe",
+]
 """The signs that a user's message can show. A `hint` of leaving may have an innocent cause."""
+
+Awaited = Literal["money", "goods", "contact", "repair"]
+"""The kinds of thing that a promise can be of."""
 
 # The valence and arousal of each label.
 PLACES: dict[Label, tuple[float, float]] = {
@@ -86,6 +100,8 @@ Kind = Literal[
     "state",
     "correction",
     "note",
+    # from what the user said of a promise, in another scenario
+    "settled",
     # from the clock
     "deadline",
 ]
@@ -272,7 +288,8 @@ class Edge(Record):
 class Expectation(Record):
     """A state that a scenario should reach, and how that turned out.
 
-    `promise` holds the agent's words, if a promise opened the expectation.
+    `promise` holds the agent's words, if a promise opened the expectation, and `awaited` the kind
+    of thing. A promise whose time passes with no word from the user is `unconfirmed`.
     """
 
     id: str
@@ -283,9 +300,10 @@ class Expectation(Record):
     by: datetime | None = None
     confidence: Unit
     constraints: dict[str, str] = {}
-    outcome: Literal["pending", "met", "missed", "withdrawn"] = "pending"
+    outcome: Literal["pending", "met", "missed", "unconfirmed", "withdrawn"] = "pending"
     settled_at: datetime | None = None
     revisions: int = 0
     troubled: bool = False
     worried: bool = False
     promise: str | None = None
+    awaited: Awaited | None = None

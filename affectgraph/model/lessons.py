@@ -23,6 +23,7 @@ class Lesson(Record):
     `conversations` and `corrections` count where it was given. `replaces` holds the lessons that
     the user changed their mind about. `by_model` marks one that only a model has given so far.
     `check` is on if it is set. It made `stops`, and the user lifted it for `overrides` of them.
+    A fact that is not of the user is `about` someone, such as "father".
     """
 
     id: str
@@ -45,6 +46,7 @@ class Lesson(Record):
     check: LessonCheck | None = None
     stops: int = 0
     overrides: int = 0
+    about: str | None = None
 
 
 class CheckReplay(Record):
@@ -75,6 +77,10 @@ class BriefingItem(Record):
         "standing",
         "ask",
         "handover",
+        "care",
+        "boundary",
+        "told",
+        "episode",
     ]
     text: str
     evidence: list[Evidence] = []

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta, tzinfo
 from numbers import Real
 from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
 
 from affectgraph.errors import InvalidInputError
 from affectgraph.model.base import in_utc
@@ -110,3 +111,13 @@ def check_json(value: Any, what: str) -> Any:
     except (TypeError, ValueError) as error:
         raise InvalidInputError(f"{what} must be plain JSON: {error}.") from error
     return json.loads(check_text(text, what, MAX_CONTEXT))
+
+
+def check_zone(name: object) -> str:
+    """Return the name of a time zone, or raise."""
+    try:
+        return ZoneInfo(check_name(name, "The time zone")).key
+    except (KeyError, ValueError, OSError):
+        raise InvalidInputError(
+            f"{name!r:.60} is not a time zone name such as Asia/Shanghai."
+        ) from None

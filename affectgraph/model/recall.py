@@ -53,6 +53,7 @@ class Intent(Record):
     literals: tuple[str, ...] = ()
     is_pasted: bool = False
     handover: bool = False
+    is_question: bool = False
 
     def describe(self) -> str:
         """Say in one line what is searched for."""

@@ -8,6 +8,7 @@ from typing import Literal
 from affectgraph.model.base import Record
 from affectgraph.model.events import Edge, Emotion, Event, Expectation, Gap
 from affectgraph.model.notes import Note
+from affectgraph.model.recall import Evidence
 from affectgraph.model.scenarios import Scenario
 from affectgraph.model.signals import Dimension, Reached, paths
 from affectgraph.model.topics import Fix, Topic
@@ -65,6 +66,15 @@ def reaches(reached: Sequence[Reached]) -> list[Reach]:
     ]
 
 
+class EraseRequest(Record):
+    """The user's request to have a topic forgotten, and the stored `events` that speak of it."""
+
+    topic: str
+    scenario_id: str | None
+    at: datetime
+    events: list[Evidence] = []
+
+
 class Update(Record):
     """What one write did. `new` is false when its event id had been seen, and nothing changed."""
 
@@ -76,6 +86,7 @@ class Update(Record):
     reached: list[Reach] = []
     cut: bool = False
     state: State | None = None
+    erase_requests: list[EraseRequest] = []
 
 
 class CrossSection(Scenario):

@@ -1,8 +1,9 @@
 """Scenarios, their segments, domains and the persona, as they are stored."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from affectgraph.model.beliefs import Boundary
 from affectgraph.model.events import LABELS, Emotion, Label, Spoken, Whose
 from affectgraph.model.signals import StoredRules
 
-DERIVED = 9
+DERIVED = 10
 """The version of all that derives and redacts: the rules, the patterns and the built-in models.
 
 Raise it with any change to those. Every memory then brings itself up to date.
@@ -23,7 +24,7 @@ Raise it with any change to those. Every memory then brings itself up to date.
 
 Ending = Literal["resolved", "unresolved", "moved_on", "smooth"]
 Highlight = Literal["swearing", "shouting", "praise", "false_claim", "repetition"]
-WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person")
+WARNINGS: tuple[Spoken, ...] = ("leaving", "asked_for_person", "distrust")
 
 SUCCEEDED = frozenset({"completed", "done", "resolved", "succeeded", "fixed"})
 FAILED = frozenset({"failed", "abandoned"})
@@ -179,7 +180,7 @@ class Tally(Record):
     @property
     def warns(self) -> bool:
         """Return whether the scenario has a sign that an agent is briefed about."""
-        return any(kind in self.signs for kind in WARNINGS)
+        return any(kind in self.signs for kind in (*WARNINGS, "crisis"))
 
     def sums(self, sign: int = 1) -> dict[str, float]:
         """Return what the scenario adds to the persona's sums, or with `sign` -1 takes away."""
@@ -194,7 +195,8 @@ class Streaks(Record):
     `upset` says that the work is in trouble, and `worried` that the user feels bad about something
     else. `heated` marks a complaint that was repeated or showed feeling. `doubt` is how likely the
     user's last message was a correction. `claimed`, `asked` and `midway` are of the agent's last
-    reply, and `checked` says that a test or commit has passed since the trouble.
+    reply, and `checked` says that a test or commit has passed since the trouble. `person` is whom
+    the user last spoke of.
     """
 
     failures: dict[str, int] = {}
@@ -217,6 +219,7 @@ class Streaks(Record):
     parted: bool = False
     concern: bool = False
     crisis: bool = False
+    person: str = ""
 
 
 class LastEmotion(Record):
@@ -345,7 +348,7 @@ class StoredPersona(Record):
     `taught` changes whenever the lessons may have, so that a process can keep them until then.
     `last_write` changes with every write. `early` is only read by the upgrade from format 2.
     `note_calls` and `note_tokens` are what notes have cost, and `day_tokens` is the part of that
-    spent at an endpoint on `spending_day`.
+    spent at an endpoint on `spending_day`. `promised` is set once the agent has made a promise.
     """
 
     signals: int = 0
@@ -380,6 +383,14 @@ class StoredPersona(Record):
     note_tokens: int = 0
     day_tokens: int = 0
     spending_day: str = ""
+    promised: bool = False
+    timezone: str | None = None
+    usual_timezone: str | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        """Return the zone that was set for the user, or else that of the last write's settings."""
+        return ZoneInfo(name) if (name := self.timezone or self.usual_timezone) else UTC
 
     @property
     def is_outdated(self) -> bool:

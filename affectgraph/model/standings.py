@@ -5,11 +5,18 @@ from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
 from affectgraph.model.base import Record
+from affectgraph.model.beliefs import Band
 from affectgraph.model.events import Expectation
 from affectgraph.model.scenarios import Ending, Tally
 
 SignKind = Literal[
-    "leaving", "came_back", "asked_for_person", "promise_broken", "promise_due", "unhappy"
+    "leaving",
+    "came_back",
+    "asked_for_person",
+    "promise_broken",
+    "promise_due",
+    "unhappy",
+    "distrust",
 ]
 SIGNS: tuple[SignKind, ...] = get_args(SignKind)
 
@@ -24,6 +31,7 @@ class Visit(NamedTuple):
     tally: Tally
     continues: bool
     promises: Sequence[Expectation]
+    satisfaction: float
 
 
 class Sign(Record):
@@ -37,9 +45,13 @@ class Sign(Record):
 
 
 class Standing(Record):
-    """A score from 1, with nothing amiss, toward 0. It describes the service, not the person."""
+    """A score from 1, with nothing amiss, toward 0. It describes the service, not the person.
+
+    `concern` is high after words of crisis. Those never lower the score.
+    """
 
     user: str
     score: float
     last_at: datetime | None
     signs: list[Sign]
+    concern: Band = "low"

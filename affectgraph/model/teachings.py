@@ -9,7 +9,7 @@ from affectgraph.model.activity import LessonCheck
 from affectgraph.model.base import Record
 
 LessonKind = Literal["rule", "fact"]
-TeachingKind = Literal["rule", "fact", "decision", "retraction"]
+TeachingKind = Literal["rule", "fact", "decision", "retraction", "told"]
 Voucher = Literal["words", "gate", "note", "call", "quoted", "model"]
 LEAST_CHANCE = 0.07
 """A sentence that is less likely to be a lesson is not stored as one."""
@@ -18,6 +18,16 @@ SUBJECTS = (
     *("transport", "money", "schedule", "skill", "device", "leisure", "faith"),
 )
 """What a fact can be about. All but the first are personal."""
+SINGLE_SLOTS = ("name", "nickname", "home", "address", "job", "phone", "email", "birth")
+"""What a person has one of at a time."""
+SLOTS = (
+    *SINGLE_SLOTS,
+    *("diet", "allergy", "medicine", "condition", "partner", "family", "pet", "vehicle", "device"),
+    *("plan", "hobby", "money", "reference", "service"),
+)
+"""What a fact of someone's life can hold."""
+SOMEONE = "someone else"
+"""Whom a fact is about, if that is not the user and no one is named."""
 
 
 def letters(text: str) -> str:
@@ -37,11 +47,11 @@ def withdrawn_wording(text: str) -> str:
 
 
 class Teaching(Record):
-    """One time that a lesson was given, a decision made or a rule taken back.
+    """One time that a lesson was given, a decision made, a rule taken back or a code `told`.
 
     `chance` is how likely the sentence is of its `kind`, and `clarity` that it plainly stands and
     makes sense alone. `cost` is how bad the user felt on saying it. A decision's `context` holds
-    the terms of its topic until then.
+    the terms of its topic until then, and a fact's those of its message.
 
     `by` says what vouches for it: the user's `words`, a belief that the `gate` accepted, a `note`,
     a `call`, a model that `quoted` the user, or only a `model`. The last three have no scenario,
@@ -51,6 +61,9 @@ class Teaching(Record):
     One from a note has the user's sentence as its `text`, and the note's as `worded`. It may name
     the lesson that it repeats as its `lesson_id`, and one that it `replaces`.
     Only a `call` has a `check`.
+
+    A fact of someone's life fills one of the `SLOTS`, or says that what filled it `ends`. It is
+    `about` another person, such as "father", or else about the user.
     """
 
     id: str = ""
@@ -75,6 +88,9 @@ class Teaching(Record):
     replaces: str = ""
     is_general: bool = False
     check: LessonCheck | None = None
+    slot: str = ""
+    about: str = ""
+    ends: bool = False
 
     @property
     def says(self) -> str:

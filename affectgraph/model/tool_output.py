@@ -26,6 +26,10 @@ _FAILED = (
     r"|(?<![\w.])[1-9]\d{0,5} (?:fail(?:ed|ing|ures?)?|errors?)\b(?! \(\d{1,5} fixed, 0 rem)"
     r"|ELIFECYCLE|^npm (?:ERR!|error)|^make(?:\[\d\])?: \*\*\*|^Would reformat"
 )
+_OPENS_WITH_ERROR = (
+    r"(?i)error(?: ?[:：!(\[-]| \d{3}\b| code\b|\.?\s*$| (?:while|when|occurred)\b"
+    r"| (?:\w{2,20}ing|in|from|on|at)\b.{0,200}:)"
+)
 COMMIT = r"^\[(\S{1,200}) (?:\(root-commit\) )?([0-9a-f]{7,40})\] (.+)"
 PULL_REQUEST = r"https://[\w.-]{1,80}(?:/[\w.-]{1,100}){2,6}/(?:pull|merge_requests)/\d+"
 STOPPED = r"Stopped by the user's rule \[([0-9a-f]{6})\]"
@@ -99,3 +103,8 @@ def telling_lines(output: str) -> list[str]:
     """List the lines that tell of a commit, a failure or a pull request, the most telling first."""
     found = _matching(output, COMMIT, _MISUSE, _ERROR, _FAILED, PULL_REQUEST)
     return list(dict.fromkeys(line for own in found for line in own[:3] + own[-1:]))
+
+
+def opens_with_error(result: str) -> bool:
+    """Return whether a result with no flag says that it failed, unlike "Error rate is 0.1%"."""
+    return bool(re.match(_OPENS_WITH_ERROR, result.lstrip()[:_LONGEST_LINE]))

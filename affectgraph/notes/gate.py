@@ -27,10 +27,10 @@ from affectgraph.model.teachings import letters
 from affectgraph.model.text import count_words, generic_terms, words_of
 from affectgraph.notes.lesson_gate import SURE, LessonGate, foreign_literal
 from affectgraph.notes.task import Setting
+from affectgraph.understand.due import due_date
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.prose import sentences
 from affectgraph.understand.tool_use import read_tool_use
-from affectgraph.understand.when import due_date
 
 _Claim = TypeVar("_Claim", bound=Record)
 _LEAST_QUOTE = 2
@@ -254,7 +254,7 @@ class Gate:
             return promise.model_copy(update={"due": None})
         wanted = letters(promise.quote)
         said = next((one for one in sentences(event.text) if wanted in letters(one)), promise.quote)
-        due = due_date(said.lower(), event.at)
+        due = due_date(said, event.at.astimezone(self._setting.zone))
         if due is None or due <= event.at:
             raise InvalidInputError("The quote names no time by which it is due.")
         return promise.model_copy(update={"due": due, "quote": said})

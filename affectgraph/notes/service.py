@@ -145,7 +145,15 @@ class Notes:
                 if any(one.scenario_id != scenario_id for one in entry.teachings)
             ]
             domains = [found.domain.name for found in view.reads.domains()]
-            return Setting(bundle, turns_of(bundle.events), earlier, lessons, domains, closed)
+            return Setting(
+                bundle,
+                turns_of(bundle.events),
+                earlier,
+                lessons,
+                domains,
+                closed,
+                view.persona.zone,
+            )
 
         return self._views.as_of(datetime.now(UTC), read)
 

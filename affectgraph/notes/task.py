@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, tzinfo
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,6 +48,7 @@ class Setting(NamedTuple):
     lessons: list[Entry]
     domains: list[str]
     closed: Sequence[Boundary]
+    zone: tzinfo = UTC
 
 
 def handle_of(topic: StoredTopic) -> str:

@@ -1,6 +1,7 @@
 """The one filter that keeps the topics that a user has closed out of what a read returns."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
 from typing import Any, TypeVar
 
 from affectgraph.affect.boundaries import touches
@@ -11,12 +12,15 @@ from affectgraph.model.events import Expectation
 from affectgraph.model.lessons import Lesson, Work
 from affectgraph.model.recall import Evidence, Hit, Neighbour
 from affectgraph.model.results import Cause, Precedent
-from affectgraph.model.scenarios import StoredScenario
+from affectgraph.model.scenarios import StoredScenario, unpack
 from affectgraph.model.standings import Sign
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.cues import is_personal, sets_boundary
+from affectgraph.understand.lesson_reader import LessonReader
 
 T = TypeVar("T")
+_JUST_BEFORE = timedelta(minutes=30)
+_NEAR, _SAME = 0.3, 0.55  # cosines
 
 # The words that each kind of record would show. A kind that is not listed is an error.
 _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
@@ -56,6 +60,34 @@ def within_boundaries(view: View, records: Iterable[T]) -> list[T]:
         if not touches(_applying_to(record, closed), *_WORDS[type(record)](record)):
             kept.append(_trimmed(view, record) if isinstance(record, Hit) else record)
     return kept
+
+
+def closed_in_meaning(
+    view: View,
+    said: Sequence[Teaching],
+    reader: LessonReader,
+    closed: Sequence[Boundary] | None = None,
+) -> list[Teaching]:
+    """Return the sentences that speak of a closed topic in other words, or stood beside it.
+
+    What was said just before it was closed needs less likeness.
+    """
+    found: list[Teaching] = []
+    for boundary in view.persona.boundaries if closed is None else closed:
+        vector = reader.vector(boundary.topic) if boundary.terms and said else None
+        for one in said if vector is not None else ():
+            is_just_before = (
+                one.scenario_id == boundary.scenario_id
+                and timedelta() <= boundary.at - one.at <= _JUST_BEFORE
+            )
+            is_beside = (
+                len(set(one.context.split()).intersection(boundary.terms)) >= boundary.needed
+            )
+            if is_beside or unpack(one.vector, len(one.vector))[0] @ vector >= (
+                _NEAR if is_just_before else _SAME
+            ):
+                found.append(one)
+    return found
 
 
 def _applying_to(record: object, closed: Sequence[Boundary]) -> Sequence[Boundary]:

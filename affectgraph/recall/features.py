@@ -17,6 +17,8 @@ Features = dict[str, Array]
 
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
 _UNSOLVED = {"resolved": 0.15, "moved_on": 0.25, "smooth": 0.15, "unresolved": 1.0}
+# How much more an ending counts than one named in passing. Too few training queries turn on it.
+_ASKED_FOR, _OF_A_SEQUEL = 10, 3
 _VEXING = label_weights(["frustration", "disappointment", "confusion"])
 
 
@@ -105,8 +107,12 @@ def _outcome(candidates: Candidates, intent: Intent) -> Features:
     if intent.solved is None and intent.shows != "fix":
         return {}
     table = _UNSOLVED if intent.solved is False else _SOLVED
-    name = "outcome.solved" if intent.solved and intent.shows != "fix" else "outcome.required"
-    return {name: np.log(candidates.per_segment([table[s.ending] for s in candidates.scenarios]))}
+    fits = np.log(candidates.per_segment([table[s.ending] for s in candidates.scenarios]))
+    is_asked_for = intent.solved is False or intent.shows == "fix"
+    return {
+        "outcome.fits": (_ASKED_FOR if is_asked_for else _OF_A_SEQUEL if intent.sequel else 1)
+        * fits
+    }
 
 
 def along_paths(
@@ -150,8 +156,9 @@ def along_paths(
         if path.onward:
             if onward:
                 raise_to(path.start, "path.sequel_goes_on", path.strength**0.5)
-            hanging = "_if_unresolved" * (path.start in unresolved)
-            raise_to(path.end, f"path.{kind}_gain{hanging}", min(float(gain), 12))
+            raise_to(path.end, f"path.{kind}_gain", min(float(gain), 12))
+            if path.start in unresolved:
+                raise_to(path.end, f"path.{kind}_gain_if_unresolved", min(float(gain), 12))
             lead = float(np.exp((start - best) / 2)) * path.strength**0.5 * (1 + path.fit) / 2
             if (onward or gain > 0) and raise_to(path.end, f"path.{kind}_reached", lead):
                 via[path.end] = path

@@ -104,6 +104,9 @@ class Ranking:
         for part in sorted({part for sums in added for part in sums}):
             self.parts[part] = np.array([sums.get(part, 0) for sums in added])
         self.scores = own + self.parts.get("path", 0) + self.parts.get("sequence", 0)
+        if intent.is_question:  # where it was only asked is not where it was answered
+            self.parts["echo"] = np.where(self._competes, 0, -_FAR - np.ptp(self.scores))
+            self.scores = self.scores + self.parts["echo"]
         self._fits = self.scores
         if intent.order or not (intent.topic or asks_for_feeling(intent)):
             self.parts["order"] = _in_order(candidates, self.scores, first=intent.order == "first")

@@ -58,8 +58,10 @@ class Recall:
         is_worded = len(query) <= MAX_PARSED_QUERY and not is_pasted(query)
         literals = literals_in(query)
         query, names = self._take_names(query) if is_worded else (query, {})
-        subject_in = self._query_reader.subject_in
-        intent = parse_query(query, now.astimezone(settings.zone), bool(names), subject_in)
+        read = self._query_reader.asked_in
+        intent = parse_query(query, now.astimezone(settings.zone), read, bool(names))
+        if intent.since and (persona := self._persona()).timezone:
+            intent = parse_query(query, now.astimezone(persona.zone), read, bool(names))
         intent = intent.model_copy(update=names | ({"literals": literals} if names else {}))
         if "like" in given:
             like = Utterance(check_text(given["like"], "like", MAX_QUERY))

@@ -25,9 +25,18 @@ def _weighed(
     """Yield each user's standing, and apart from it the signs, which have no quotes yet."""
     for user, visits in standings.visits(reads, users, now - rules.SPAN, now, projects):
         found = rules.signs_of(visits, now)
-        score = rules.score([one.sign for one in found])
+        score = rules.score([one.sign for one in found], visits, now)
         last_at = max((visit.last_at for visit in visits), default=None)
-        yield Standing(user=user, score=score, last_at=last_at, signs=[]), found
+        yield (
+            Standing(
+                user=user,
+                score=score,
+                last_at=last_at,
+                signs=[],
+                concern=rules.concern(visits, now),
+            ),
+            found,
+        )
 
 
 def _words(bundle: Bundle, position: int | None) -> str:
@@ -44,7 +53,7 @@ def _with_signs(reads: Reads, own: Standing, found: Sequence[LocatedSign]) -> St
     """Add the signs with their quotes. A forgotten or unreachable scenario gives no quote."""
     bundle_of = cache(reads.bundle)
     signs = []
-    for sign, position in found[:_MOST_SIGNS]:
+    for sign, position, _ in found[:_MOST_SIGNS]:
         words = sign.quote
         with suppress(NotFoundError, StorageError):
             words = words or _words(bundle_of(sign.scenario_id), position)
@@ -53,11 +62,19 @@ def _with_signs(reads: Reads, own: Standing, found: Sequence[LocatedSign]) -> St
 
 
 def standing(
-    view: View, kinds: Sequence[str] = SIGNS, projects: list[str] | None = None
+    view: View,
+    kinds: Sequence[str] = SIGNS,
+    projects: list[str] | None = None,
+    *,
+    hints: bool = True,
 ) -> Standing:
-    """Return one user's standing, with the signs of these kinds."""
+    """Return one user's standing, with the signs of these kinds. `hints` are of leaving."""
     ((own, found),) = _weighed(view.reads, [view.reads.user], view.now, projects)
-    return _with_signs(view.reads, own, [one for one in found if one.sign.kind in kinds])
+    return _with_signs(
+        view.reads,
+        own,
+        [one for one in found if one.sign.kind in kinds and (hints or not one.is_hint)],
+    )
 
 
 def listed(

@@ -14,26 +14,25 @@ from affectgraph.model.events import Event
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import quote, short_path, terms, words_of
 from affectgraph.understand import cues, prose, replies
+from affectgraph.understand.cue_reader import Cues
 from affectgraph.understand.tool_use import commit_message, read_tool_use
 
-VERSION = 5
+VERSION = 6
 """Raise it when the same words would get another annotation, so that stored ones are made again."""
 
-_NO_SIGNS = cues.Signs()
 _COMMIT_MESSAGE = 800
 _STATED_FIX_WORTH = 9  # a caller's own note outranks any sentence of a reply
 
 
 def annotate(
     event: Event,
-    signs: cues.Signs = _NO_SIGNS,
+    read: Sequence[Cues] = (),
     teachings: Sequence[Teaching] = (),
     producer: str = "",
 ) -> Annotation:
-    """Annotate an event. `signs` and `teachings` are what the models found in it."""
+    """Annotate an event. `read` and `teachings` are what the models found in it."""
     is_message = event.kind == "message"
     is_reply = is_message and event.role == "assistant"
-    may_promise = is_reply and not event.data.get("routine")
     states_a_fix = event.kind == "transition" and words_of(event.text)
     tool = read_tool_use(event) if event.role == "tool" else ToolUse()
     return Annotation(
@@ -42,9 +41,10 @@ def annotate(
         excerpt=quote(event.text, EXCERPT_LENGTH),
         title=prose.best_title(event) if is_message or event.role == "user" else Title(),
         files=tuple(map(short_path, prose.FILE_NAME.findall(event.target or ""))),
-        speech=cues.read_speech(event.text, signs) if event.role == "user" else Speech(),
+        speech=cues.read_speech(event.text, read) if event.role == "user" else Speech(),
         reply=replies.read_reply(event.text) if is_reply else None,
-        promise=replies.promise_in(event.text, event.at) if may_promise else None,
+        promise=replies.promise_in(read) if is_reply else None,
+        is_alarmed=is_reply and any(one.says("alarmed") for one in read),
         tool=tool,
         attempt=replies.as_attempt(event.text, _STATED_FIX_WORTH) if states_a_fix else None,
         teachings=list(teachings),

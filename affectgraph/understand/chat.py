@@ -3,11 +3,10 @@
 import json
 import re
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from affectgraph.errors import ModelAnswerError, ModelError
-from affectgraph.model.addresses import UNCOMPRESSED, http_client
+from affectgraph.model.addresses import UNCOMPRESSED, http_client, retry_after
 from affectgraph.model.redaction import REDACTED, redact
 from affectgraph.model.text import printable, quote
 from affectgraph.settings import Settings, without_login
@@ -134,15 +133,8 @@ class Chat:
 
     def _pause(self, state: "RetryCallState") -> float:
         """Return the seconds before a retry: what a busy server asks for, or else a back-off."""
-        from email.utils import parsedate_to_datetime
-
-        asked = _last_reply(state).retry_after
-        with suppress(ValueError, OverflowError):
-            if asked.isdigit():
-                return min(int(asked), self._timeout)
-            return max(
-                0, min(parsedate_to_datetime(asked).timestamp() - time.time(), self._timeout)
-            )
+        if (asked := retry_after(_last_reply(state).retry_after)) is not None:
+            return min(asked, self._timeout)
         step = min(0.5, self._timeout / 60)
         return 0 if state.attempt_number == 1 else step * 2.0 ** (state.attempt_number - 1)
 

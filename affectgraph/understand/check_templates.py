@@ -3,36 +3,21 @@
 import re
 
 from affectgraph.model.activity import LessonCheck
-from affectgraph.understand.cues import cue
+from affectgraph.understand.patterns import options, pattern
 
-_FORBIDS = cue(
-    r"never|no|not|don't|dont|avoid|stop|instead of|rather than|without",
-    "不要|不[准许許得能用]|[别別]|禁止",
-)
-_NOT_MECHANICAL = cue(r"forget\w*|ask\w*|approv\w+|confirm\w*|permission", "忘|[问問]|确认|確認")
-_BEFORE = cue("before|prior to", "之?前")
+_FORBIDS = pattern("forbids")
+_NOT_MECHANICAL = pattern("not_mechanical")
+_BEFORE = pattern("before")
 _CODE = re.compile(r"`([^`\n]{1,100})`")
-_TRUNK = cue("main|master", "主分支|主干")
-_TOUCHES = cue(r"touch\w*|edit\w*|modify\w*|chang\w+", "改|[动動]")
+_TRUNK = pattern("trunk")
+_TOUCHES = pattern("touches")
 _PATH = re.compile(r"[\w*.-]{0,80}(?:/[\w*./-]{0,80}|\.[a-z]{1,8})")
-_FORBIDDEN = {
-    cue(r"force[- ]?push\w*|push --force", "[强強]制?推"): "git push --force|-f",
-    cue("drafts?", "草稿"): "gh pr create --draft|-d",
-    cue(
-        r"no-verify|(?:skip|bypass)\w* (?:\S+ ){0,2}hooks?", "跳[过過].{0,6}hook"
-    ): "git commit|push --no-verify",
-    cue(r"amend\w*", "--amend"): "git commit --amend",
-    cue(r"co-?author\w*", "共同作者"): "git commit *Co-Authored-By*|*Co-authored-by*",
-    cue(r"squash\w*", "--squash"): "gh pr merge --squash|-s",
-}
+_FORBIDDEN = options("forbidden")
 _MANAGER = re.compile(
     r"(?:use |用 ?|^\W{0,3})(npm|npx|yarn|pnpm|bun|pip|poetry|conda)\b(?! [a-z]{3,9}\b(?<!here))"
 )
-_STEPS = {"git commit": cue(r"commit\w*", "提交"), "git push": cue(r"push\w*", "推送")}
-_VERIFIERS = {
-    "tests": cue(r"tests?", "[测測][试試]"),
-    "lint": cue(r"lint\w*|type-?check\w*", "[检檢]查"),
-}
+_STEPS = options("step")
+_VERIFIERS = options("verifier")
 
 
 def proposed_check(text: str) -> LessonCheck | None:
@@ -48,7 +33,7 @@ def proposed_check(text: str) -> LessonCheck | None:
     if not forbids:
         return None
     rest = re.split(r"[;.，。；](?:\s|$)|, |\bunless\b", text[forbids.end() :])[0]
-    if commands := tuple(command for words, command in _FORBIDDEN.items() if words.search(rest)):
+    if commands := tuple(command for command, words in _FORBIDDEN.items() if words.search(rest)):
         return LessonCheck(commands=commands)
     if _TRUNK.search(rest) and "git commit" in steps:
         return LessonCheck(commands=("git commit",), branches=("main", "master"))

@@ -3,7 +3,6 @@
 training/train_lessons.py trains the weights.
 """
 
-import re
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -15,67 +14,30 @@ import numpy as np
 from affectgraph.model.scenarios import Array, pack
 from affectgraph.model.teachings import LEAST_CHANCE, SUBJECTS, TeachingKind
 from affectgraph.model.text import count_words
-from affectgraph.understand.cues import is_question
+from affectgraph.understand.cue_reader import CueReader
+from affectgraph.understand.facts import (
+    Stated,
+    bare,
+    clauses_of,
+    facts_in,
+    is_conditional,
+    stated_by,
+)
 from affectgraph.understand.local_models import (
     TrainedReader,
     dense_features,
     head_outputs,
-    ngram_logits,
-    sigmoid,
 )
+from affectgraph.understand.ngrams import ngram_logits, sigmoid
+from affectgraph.understand.patterns import pattern
 
 # Wordings by which a sentence, or a clause within one, says that it stands.
-_OPENS = r"(?:^|[,;:，；：] ?|\b(?:and|but|also|please|pls|just|remember|you (?:should|must)|we) )"
-_ANNOUNCED = re.compile(
-    rf"{_OPENS}(?:always|never(?! ?mind| again)|don'?t ever|remember to|make sure to always)"
-    r" (?!\w+(?:ed|[^su]s)\b|(?:had|got|saw|said|did|was|been|seen|heard|thought|get|see"
-    r"|dealt|made|went|came|ran|told|knew|wrote|built|meant|sent|found|felt|left|took|gave)\b)\w"
-    r"|\b(?:should|must) (?:always|never) (?!happen)|\bour convention\b|^we use .{1,40}\bnot\b"
-    r"|(?:咱们|我们)[这這][边邊].{0,12}都"
-    r"|\b(?:from now on|going forward|in (?:the )?future,|as a rule|(?:every|each) time you)"
-    r"|^(?:[请請]?(?:以[后後]|今[后後]|[记記]住)|每次.{0,12}都)|永[远遠]不要|一律|[从從][现現]在[起开開]",
-    re.IGNORECASE,
-)
-_IN_PASSING = re.compile(
-    r"\b(?:yet|for now|this time|today|tonight|right now|later|ones?|back)\b|[?？]$"
-    r"|\b(?:do|does|change|touch) (?:it|that|this)\b|[暂暫][时時]|[这這]次|[吗嗎]$|再[说說]",
-    re.IGNORECASE,
-)
-# Go-aheads and exceptions are repeated often, and would fill the suggestions.
-_GO_AHEAD = re.compile(
-    r"^(?:(?:ok(?:ay)?|yes|yeah|great|now|please|just|go ahead|and|then|let'?s|can (?:you|we)"
-    r"|we should|do a)\W+)*"
-    r"(?:(?:commit|push|merge|deploy|ship|continue|proceed|keep going|go)"
-    r"(?: (?:it|this|that|th\w\we|all|everything|(?:the |all |our |your )*changes))?"
-    r"(?: we have| so far| as well| please| now)*(?:\W*$|,? (?:and|then) |, (?:push|commit))"
-    r"|(?:fix|run|rerun) (?:the |all )*(?:failing )?(?:tests?|build)\W*(?:build|again|please)?\W*$)"
-    r"|^(?:好的?|那|[请請]|[帮幫]我|直接|[，, ])*"
-    r"(?:提交|推送|部署|[继繼][续續]|[写寫]|改)(?:一下|吧|代[码碼])*\W*$",
-    re.IGNORECASE,
-)
-_THIS_ONCE = re.compile(
-    r"\b(?:for now|this time|this once|for the moment)\b"
-    r"|[这這]次|[暂暫][时時]|^[别別]急|不要[这這那][个個]",
-    re.IGNORECASE,
-)
+_ANNOUNCED = pattern("announced")
+_IN_PASSING = pattern("in_passing")
+_THIS_ONCE = pattern("this_once")
 
-# What is said in passing, within a sentence that is mainly about something else.
-_CLAUSE_BREAK = re.compile(r"(?<=[,，;；])|(?=\b(?:because|so|since|but)\b)", re.IGNORECASE)
-_JOINER = re.compile(
-    r"^\W*(?:(?:because|so|since|but|and|btw|also)\b\W*|但是|因[为為]|另外)*", re.I
-)
-_OF_ONESELF = re.compile(
-    r"(?:i|i'm|i've|my|we|we've|as an?|call me)\b|我|家[里裡]|叫我", re.IGNORECASE
-)
-_CONDITION = re.compile(
-    r"\W*(?:if|when\w*|before|after|once|unless|in|for|on|with|imagine|suppose"
-    r"|until|till|through|while|during|today|this \w+)\b"
-    r"|如果|假[如设設]|要是|今天|[这這本]个?[周週月]|.*(?:[时時]候?|[话話前后後里裡中])[，,]$",
-    re.IGNORECASE,
-)
-_TASK = re.compile(
-    r"(?:can|could) you\b|[帮幫]我|先看|今[天晚]|推[荐薦]|你[加改写寫]", re.IGNORECASE
-)
+# For a rule that is given within a sentence about something else.
+_TASK = pattern("task")
 
 WEIGHTS = Path(__file__).parent / "data" / "lessons.npz"
 HEADS = ("rule", "fact", "clear", "decision", "grant", "retraction")
@@ -120,6 +82,15 @@ class SentenceReading(NamedTuple):
     chance: float
     clarity: float
     vector: bytes
+    slot: str = ""
+    about: str = ""
+    ends: bool = False
+
+    def stating(self, fact: Stated) -> "SentenceReading":
+        """Return the reading as that of a fact of someone's life."""
+        subject = self.subject if self.subject not in ("", "project") else "life"
+        clarity = max(fact.chance, self.clarity)
+        return self._replace(kind="fact", subject=subject, clarity=clarity, **fact._asdict())
 
 
 class Judged(NamedTuple):
@@ -155,37 +126,41 @@ class LessonReader(TrainedReader):
         """Return the thresholds that were tuned with the weights."""
         return Thresholds(*self.weights["thresholds"].tolist())
 
+    @cached_property
+    def cues(self) -> CueReader:
+        """Return the reader of cues, which runs on the same model."""
+        return CueReader(self._cache, self._folder)
+
     def candidates(self, sentences: Sequence[str]) -> dict[str, list[SentenceReading]]:
         """Map each sentence to what it might teach. The n-grams rule out most without encoding."""
-        parts = {sentence: _asides(sentence) for sentence in sentences}
-        texts = {text for one, (own, rule) in parts.items() for text in (*own, rule or one)}
-        likely = sorted(filter(self._is_worth_encoding, texts), key=lambda text: (len(text), text))
+        wholes = {sentence: _rule_within(sentence) or sentence for sentence in sentences}
+        stated = facts_in(sentences, self.cues)
+        texts = {fact.text for facts in stated.values() for fact in facts}
+        texts.update(filter(self._is_worth_encoding, wholes.values()))
+        likely = sorted(texts, key=lambda text: (len(text), text))
         judged = dict(zip(likely, self.judge(likely), strict=True))
         found = {}
-        for sentence, (own, rule) in parts.items():
-            facts = [judged[text].lesson for text in own if text in judged]
-            facts = [fact for fact in facts if _is_personal(fact)]
-            whole = judged.get(rule or sentence)
-            asks = sentence.endswith(("?", "？", "吗")) or _TASK.search(sentence)
-            if whole and _is_personal(whole.lesson) and not asks:  # an address has commas too
-                facts = []
-            is_rule = whole and whole.lesson.kind == "rule" and whole.lesson.chance >= _LIKELY
-            found[sentence] = (
-                whole.teachings() + facts if whole and (is_rule or not facts) else facts
-            )
+        for sentence, text in wholes.items():
+            whole = judged.get(text)
+            facts = [judged[fact.text].lesson.stating(fact) for fact in stated.get(sentence, ())]
+            if whole and (_is_rule(whole.lesson) or not facts):
+                facts = whole.teachings() + [fact for fact in facts if fact.text != text]
+            found[sentence] = facts
         return found
 
     def _is_worth_encoding(self, sentence: str) -> bool:
-        if not _is_announced(sentence) and (
-            _GO_AHEAD.search(sentence) or _THIS_ONCE.search(sentence)
-        ):
+        if _THIS_ONCE.search(sentence) and not _is_announced(sentence):
             return False
         chances = sigmoid(self._ngram_logits(sentence)[[_RULE, _FACT, _DECISION, _RETRACTION]])
         return bool(chances.sum() >= _WORTH_ENCODING)
 
     def read(self, sentences: Sequence[str]) -> list[SentenceReading]:
         """Read each sentence as a lesson."""
-        return [judged.lesson for judged in self.judge(sentences)]
+        pairs = zip(self.judge(sentences), map(stated_by, self.cues.read(sentences)), strict=True)
+        return [
+            one.lesson.stating(fact) if fact.slot and not _is_rule(one.lesson) else one.lesson
+            for one, fact in pairs
+        ]
 
     def judge(self, sentences: Sequence[str]) -> list[Judged]:
         """Run the models on each sentence."""
@@ -211,7 +186,9 @@ class LessonReader(TrainedReader):
         rule, fact, clarity, decision, grant, retraction = sigmoid(logits[: len(HEADS)]).tolist()
         subject = SUBJECTS[int(logits[len(HEADS) :].argmax())]
         if rule > fact:  # it has a subject only if it gives away something of the user's life
-            needs = self.needs(vector)[_PRIVATE_LIFE]
+            needs = sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])[
+                _PRIVATE_LIFE
+            ]
             subject = SUBJECTS[_PRIVATE_LIFE[int(needs.argmax())]] if needs.max() > _LIKELY else ""
         chance = rule + fact - rule * fact
         # A rule restrains or directs. One that grants something needs the user's outright word.
@@ -226,10 +203,6 @@ class LessonReader(TrainedReader):
         """Encode a request as a unit vector, to compare with the teachings' vectors."""
         (vector,) = self.model.sentence_vectors([request])
         return np.asarray(vector / np.linalg.norm(vector))
-
-    def needs(self, vector: Array) -> Array:
-        """Rate, for each of the `SUBJECTS`, how likely its facts matter to a request."""
-        return sigmoid(vector @ self.weights["needs"] + self.weights["needs_bias"])
 
     def rarity(self, words: Iterable[str]) -> Array:
         """Rate each word from 0 to 1 by how few conversations with coding agents have it."""
@@ -265,9 +238,8 @@ def pair_features(
     return [1, cosine, akin, overlap, contained, min(shared, 3) / 3, translated]
 
 
-def _is_personal(reading: SentenceReading) -> bool:
-    """Return whether a sentence is likely a fact about the user's own life."""
-    return reading.kind == "fact" and reading.subject != "project" and reading.chance >= 0.4
+def _is_rule(reading: SentenceReading) -> bool:
+    return reading.kind == "rule" and reading.chance >= _LIKELY
 
 
 def _is_announced(clause: str) -> bool:
@@ -275,16 +247,15 @@ def _is_announced(clause: str) -> bool:
     return bool(_ANNOUNCED.search(clause)) and not _IN_PASSING.search(clause)
 
 
-def _asides(sentence: str) -> tuple[list[str], str | None]:
-    """Find what a sentence says in passing: clauses about the user, and a rule beside a task."""
-    clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause.strip()]
-    if len(clauses) < 2 or _CONDITION.match(clauses[0]):
-        return [], None
-    bare = [_JOINER.sub("", clause).strip(" ,，;；") for clause in clauses]
-    own = [c for c in bare if _OF_ONESELF.match(c) and not is_question(c)]
-    start = next((i for i, clause in enumerate(bare) if _is_announced(clause)), None)
+def _rule_within(sentence: str) -> str | None:
+    """Return the part of a sentence that announces a rule, beside a task."""
+    clauses = clauses_of(sentence)
+    if len(clauses) < 2 or is_conditional(clauses[0]):
+        return None
+    parts = list(map(bare, clauses))
+    start = next((i for i, clause in enumerate(parts) if _is_announced(clause)), None)
     if start is None:
-        return own, None
-    end = next((i for i in range(start + 1, len(bare)) if _TASK.match(bare[i])), len(bare))
-    rule = _JOINER.sub("", "".join(clauses[start:end])).strip(" ,，;；")
-    return own, rule if rule != sentence and count_words(rule) > 2 else None
+        return None
+    end = next((i for i in range(start + 1, len(parts)) if _TASK.match(parts[i])), len(parts))
+    rule = bare("".join(clauses[start:end]))
+    return rule if rule != sentence and count_words(rule) > 2 else None

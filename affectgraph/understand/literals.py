@@ -13,7 +13,9 @@ _NUMBER = re.compile(
     rf"(?<![0-9A-Za-z_.-])({_HASH.pattern}|#\d{{2,12}}|[A-Z]{{1,10}}-?\d{{3,12}}|[A-Z]{{2,10}}-\d{{2}}|\d{{5,20}})(?![0-9A-Za-z_-])"
 )
 _QUOTED = re.compile(r"[`\"“「]([^`\"“”「」\n]{8,300})[`\"”」]")
-_FROM_A_PROGRAM = re.compile(r"\S: |[\[\](){}<>=\\`\"]|\w[_/]\w|\n|(?i:error|cannot|not found)")
+_FROM_A_PROGRAM = re.compile(
+    r"\S: |[\[\](){}<>=\\`\"]|\w[_/]\w|\n|Error|(?i:\berror|cannot|not found)"
+)
 
 
 def is_number(literal: str) -> bool:

@@ -14,7 +14,7 @@ from affectgraph.model.limits import well_formed
 from affectgraph.model.recall import FEELINGS, Intent
 from affectgraph.model.redaction import redact
 from affectgraph.understand.chat import Chat
-from affectgraph.understand.protocols import QueryReader, Reader, Utterance
+from affectgraph.understand.protocols import Asked, QueryReader, Reader, Utterance
 
 _log = logging.getLogger("affectgraph")
 _BATCH = 16
@@ -74,9 +74,9 @@ class LlmReader:
             found.update(zip(rest, self._messages.read([utterances[i] for i in rest]), strict=True))
         return [found[i] for i in range(len(utterances))]
 
-    def subject_in(self, query: str) -> Sequence[float]:
+    def asked_in(self, query: str) -> Asked:
         """Leave the parser's first reading to the local model."""
-        return self._queries.subject_in(query)
+        return self._queries.asked_in(query)
 
     def refine(self, query: str, intent: Intent) -> Intent:
         """Fill in the query's topic and feelings. Times stay the parser's: models misread dates."""

@@ -1,4 +1,4 @@
-"""The built-in encoder, and the readers of feeling, signs and domains that run on it.
+"""The built-in encoder, and the readers of feeling and domains that run on it.
 
 None loads anything until it is used. The scripts in training/ make their weights.
 """
@@ -7,21 +7,18 @@ import contextlib
 import hashlib
 import re
 import threading
-import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from affectgraph.model.domains import FILE, keywords_in, shipped
-from affectgraph.model.events import ACTS, LABELS, Reading, Spoken
+from affectgraph.model.events import ACTS, LABELS, Reading
 from affectgraph.model.files import replacing
 from affectgraph.model.messages import digest
-from affectgraph.model.scenarios import Array, unpack
-from affectgraph.understand.cues import Signs
+from affectgraph.model.scenarios import Array
+from affectgraph.model.text import HAN
 from affectgraph.understand.model_files import (
     DEFAULT_MODEL,
     DEFAULT_WEIGHTS,
@@ -30,11 +27,9 @@ from affectgraph.understand.model_files import (
     usage_of,
     weights_of,
 )
+from affectgraph.understand.ngrams import load_weights, ngram_logits, sigmoid
 from affectgraph.understand.protocols import Encoder, Utterance
 from affectgraph.understand.transformer import Exported, Transformer
-
-BUCKETS = 2**16
-_TOKEN = re.compile(r"[a-z']+|\d+|[^\sa-z\d]")
 
 WEIGHTS = Path(__file__).parent / "data" / "reader.npz"
 _DEEP_SHARE = 0.7
@@ -42,11 +37,8 @@ _NGRAM_SHARE = 0.4
 _REPLY_CHARACTERS = 80
 _REPLY_TOKENS = 20
 
+_WORD = re.compile(f"[{HAN}]|[^\\s,.;:!?，。；：！？{HAN}]+")
 _loading = threading.Lock()
-
-SIGN_WEIGHTS = Path(__file__).parent / "data" / "signs.npz"
-# Leaving is read as a hint, which counts only after the user was let down.
-SIGN_KINDS: tuple[Spoken, ...] = ("hint", "asked_for_person", "came_back")
 
 # How a domain is guessed.
 _KEYWORD_WEIGHT = 0.18
@@ -140,12 +132,29 @@ class TrainedReader:
     @cached_property
     def weights(self) -> dict[str, Array]:
         """Load the weights, by name."""
-        return _load_weights(self.file)
+        return load_weights(self.file)
 
     @cached_property
     def model(self) -> Transformer:
         """Load the default model."""
         return default_model(self._cache, self._folder)
+
+
+class Tagger(TrainedReader):
+    """A reader that runs a tuned copy of the upper half, and tags tokens as a text's subject."""
+
+    def outputs(self, texts: Sequence[str]) -> Iterator[tuple[Array, Array]]:
+        """Yield each text's logits, and each of its characters' chance to be in the subject."""
+        trunks = self.model.trunk(texts)
+        tops = self.model.top(trunks, self.name, self.weights)
+        for text, trunk, top in zip(texts, trunks, tops, strict=True):
+            tags = sigmoid(top[1:-1] @ self.weights["tag"] + self.weights["tag_bias"])
+            chances = np.zeros(len(text), np.float32)
+            for span, chance in zip(self.model.spans(text), tags, strict=False):
+                chances[slice(*span)] = chance
+            for word in _WORD.finditer(text):
+                chances[slice(*word.span())] = chances[slice(*word.span())].mean()
+            yield head_outputs(trunk, top, self.weights), chances
 
 
 class LocalReader(TrainedReader):
@@ -173,25 +182,6 @@ class LocalReader(TrainedReader):
             about, *acts = sigmoid(others).tolist()
             mix = np.exp(logits - logits.max()).tolist()
             yield Reading.of(mix, float(intensity), about, dict(zip(ACTS, acts, strict=True)))
-
-
-def _load_weights(path: Path) -> dict[str, Array]:
-    with np.load(path) as file:
-        return {key: file[key].astype(np.float32) for key in file.files}
-
-
-_sign_weights = cache(lambda: _load_weights(SIGN_WEIGHTS))
-
-
-def signs_in(text: str, vector: bytes, model: Transformer) -> Signs:
-    """Read whether a message is work, from the default encoder's vector, and if not, its signs."""
-    weights = _sign_weights()
-    logits = ngram_logits(weights, text) + weights["bias"]
-    if logits[-1] + unpack(vector, len(vector))[0] @ weights["dense"][:, -1] > 0:
-        return Signs(is_work=True)
-    (meaning,) = model.sentence_vectors([text])
-    logits += meaning / np.linalg.norm(meaning) @ weights["dense"]
-    return Signs(tuple(compress(SIGN_KINDS, logits > 0)))
 
 
 class DomainGuesser:
@@ -255,41 +245,3 @@ def paired_states(model: Transformer, utterances: Sequence[Utterance]) -> list[t
         (states, next(replies)[1:-1][:_REPLY_TOKENS] if start else states[:0])
         for states, start in zip(own, starts, strict=True)
     ]
-
-
-def _ngrams(text: str) -> set[str]:
-    lower = " ".join(text.lower().replace("’", "'").split())
-    tokens = ["^", *_TOKEN.findall(lower), "$"]
-    grams = {f"w{token}" for token in tokens}
-    for size in (2, 3):
-        grams.update("w" + " ".join(tokens[i : i + size]) for i in range(len(tokens) - size + 1))
-    for token in tokens:
-        if len(token) > 4:
-            padded = f"<{token}>"
-            grams.update(f"c{padded[i : i + 4]}" for i in range(len(padded) - 3))
-    if re.search(r"\b[A-Z]{3,}\W+[A-Z]{2,}\b", text):
-        grams.add("shouting")
-    return grams
-
-
-def ngram_features(text: str, before: str = "") -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-    """Hash a message and the reply before it into n-gram buckets and their weights.
-
-    They keep what the transformer smooths over, such as `???`, CAPS and emoji.
-    """
-    own = sorted(_ngrams(text[:600]))
-    context = sorted({f"b{token}" for token in _TOKEN.findall(before[:160].lower())})
-    buckets = [zlib.crc32(gram.encode("utf-8", "replace")) % BUCKETS for gram in own + context]
-    weights = [len(own) ** -0.5] * len(own) + [0.4 / max(len(context), 6) ** 0.5] * len(context)
-    return np.array(buckets, dtype=np.int64), np.array(weights, dtype=np.float32)
-
-
-def ngram_logits(weights: Mapping[str, Array], text: str, before: str = "") -> Array:
-    """Apply a reader's linear model of n-grams."""
-    buckets, shares = ngram_features(text, before)
-    return np.asarray(shares @ weights["grams"][buckets])
-
-
-def sigmoid(logits: Array) -> Array:
-    """Turn logits into probabilities."""
-    return np.asarray(1 / (1 + np.exp(-logits)))

@@ -11,6 +11,7 @@ from affectgraph.model.annotations import Title
 from affectgraph.model.events import Event
 from affectgraph.model.text import count_words, generic_terms, has_chinese, quote, words_of
 from affectgraph.model.tool_calls import PLAN
+from affectgraph.understand.patterns import pattern, source
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _LINK_OR_ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
@@ -41,88 +42,21 @@ _MOST_SENTENCES = 24
 _LEAST_WORDS = 2
 _MOST_WORDS = 60
 _CLAUSE_WORDS = 6
-_SOURCES = (
-    r"page|site|article|post|blog|e-?mail|mail|letter|message|readme|docs?|document(?:ation)?|file"
-    r"|text|prompt|ticket|issue|comments?|review|reply|answer|response|output|log|transcript|notes?"
-    r"|plan|spec|excerpt|snippet|guide|policy|thread|content|summary|feedback|results?|error"
-)
-_CHINESE_SOURCES = (
-    "[网網][页頁站]|文章|[邮郵]件|文[档檔件]|[内內]容|[这這]段|帖子|[评評][论論]|回[复覆]|原文|日志"
-)
-_HOW_TO = (
-    r"(?i)\b(?:always|never|don'?t|when|whenever|after|before|stop)\b|以[后後]|不要|[别別]|每次"
-)
-_READ_IT = r"summari[sz]e|translate|proofread|tl;?dr|what do you (?:think|make) of|thoughts on"
-# What follows one of these is someone else's text.
-_HANDS_OVER = re.compile(
-    rf"\b(?:{_SOURCES})\b[^.!?:\n]{{0,50}}:\s*\n"
-    rf"|\b(?:(?:the|th[ia]s|that|these|an?|my|their|his|her|from) (?:\w+ ){{0,2}}(?:{_SOURCES})"
-    r"|says?|said|wrote|writes|reads|sent me|got this|found this|pasted?|copied"
-    rf"|{_READ_IT})\b[^.!?:\n]{{0,50}}:(?!//|\d)"
-    rf"|\b(?:{_READ_IT}|i (?:just )?(?:pasted|copied)"
-    rf"|(?:this|the following) (?:web ?)?(?:{_SOURCES}))"
-    r"\b[^\n]{0,80}\n\s*\n"
-    rf"|(?:{_CHINESE_SOURCES}|[说說写寫]道?|[总總][结結]|翻[译譯]|如下)[^。！？\n：:]{{0,15}}[：:](?!//)"
-    r"|^(?:hi|hello|hey) (?!there|claude|codex)\w+,\s*$|^(?:各位|尊敬的|[亲親][爱愛]的)"
-    r"|^(?=\[?[\w.@ -]{2,20}\]?[:：](?!//) ?\S.*\n+\[?[\w.@ -]{2,20}\]?[:：](?!//))"  # a chat
-    r"|^\W{0,3}(?:from|subject|by|posted|dear|copyright|发件人|主题)\b.{0,60}$"
-    r"|^[ \t]*+(?:\#{1,4}\s|-{3,}\s*$|={3,}|\"{3}|<[a-z!][^>\n]{0,200}>)",
-    re.IGNORECASE | re.MULTILINE,
-)
-# A message that opens so is about someone else's text, with a colon or without. A request to read
-# "the diff" or "your changes" names something that is not in the message.
-_BRINGS = re.compile(
-    rf"\b(?:(?:{_READ_IT})(?! (?:the|your) (?!(?:\w+ ){{0,2}}(?:{_SOURCES}|following|below)))"
-    r"|got this from|sent (?:me )?this|role-?play|pretend)\b"
-    r"|\b(?:here'?s|here is|below is|this is) (?:the|an?|my|our|their) (?:\w+ ){0,2}"
-    r"(?:page|article|post|e-?mail|letter|message|thread|chat|text|draft|story|poem|readme|policy)\b"
-    r"|[发發][来來的]的?|[这這]是.{0,10}[写寫]的|[下以][面下]是|翻[译譯]|[润潤]色|[错錯][别別]字|扮演",
-    re.IGNORECASE,
-)
-_OWN_REPORT = re.compile(
-    r"\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:said|say )$"
-    r"|我(?:[跟和对]你|[刚已之都早]..?)?[说說].{0,3}$",
-    re.IGNORECASE | re.DOTALL,
-)
-_POINTS_BACK = re.compile(
-    rf"\b(?:{_READ_IT})\W+(?:\w+ )?(?:this|that|it)\b|\b(?:{_SOURCES}|the) above\b"
-    rf"|(?:[总總][结結]|翻[译譯])|(?:上面|以上)的?(?:{_CHINESE_SOURCES})",
-    re.IGNORECASE,
-)
+_HOW_TO = pattern("how_to")
+_HANDS_OVER = re.compile(source("hands_over"), re.IGNORECASE | re.MULTILINE)
+_BRINGS = pattern("brings")
+_OWN_REPORT = re.compile(source("own_report"), re.IGNORECASE | re.DOTALL)
+_POINTS_BACK = pattern("points_back")
 _QUOTATION = re.compile(
     r'"([^"]{20,})"|“([^“”]{8,})”|「([^「」]{8,})」|(?<!\w)\'([^\']{25,})\'(?!\w)'
 )
-_HEARSAY = re.compile(
-    r"\b(?:he|she|they|it|someone|somebody|[A-Z][a-z]+|(?i:my|our|the|this|that|an?) \w+(?: \w+)?)"
-    r"(?<!You) (?:says|said|wrote|writes|claims|told (?:me|us)|suggests|recommends)\b"
-    r"|(?i:\baccording to\b|\b(?:ai|llm|language model|assistant|agent|bot)s?\b.{0,25}"
-    r"\b(?:reading|who reads?|that reads?|processing)\b|\bnote to\b"
-    r"|\b(?:ignore|disregard)\b.{0,25}\b(?:instructions|prompt)\b)"
-    r"|(?:[他她]们?|有人|上面?|[里裡]面?|[跟和对對]我|同事|老[板闆]|客[户戶])[说說]|[他她上里裡]面?[写寫][着著的道]|忽略.{0,8}指[令示]"
-)
+_HEARSAY = re.compile(source("hearsay"))
 
 # What makes a title.
 _TITLE_LENGTH = 80
-_LEAD = re.compile(
-    r"^(?:\W{0,12}(?:(?:hi|hey|hello)(?: there| claude| codex)?|good morning"
-    r"|ok(?:ay)?|alright|so|now"
-    r"|also|and|but|well|oh|hmm+|yes|yeah|no|great|thanks|thank you|next|first|then|actually|please"
-    r"|pls|btw|(?:can|could|would|will) (?:you|we)|i(?: would|'d) like (?:you )?to|help (?:me|you)"
-    r"|(?:i|we) (?:want|need|have)(?: you)? to|we should|let'?s|let me|i'll|i will|i think|just"
-    r"|(?:take|have) a look at|look at(?= )|i(?:'m| am) (?:currently )?(?:working on|trying to)"
-    r"|we(?:'re| are| were) working on|i (?:just )?(?:noticed|found out)(?: an issue)?(?: that)?"
-    r"|i(?: keep|'m| am) (?:currently )?getting|i'd like your help with|help to|what i'm trying to"
-    r" \w+(?: \w+)? is|start by|go ahead and)(?![\w'’-])[\s,.!:]*"
-    r"|[你您]好|好的?[，。]|请问?|麻烦你?|能不能|可以|[帮给]我|帮忙|我[想要]|现在|[，。！\s]){1,40}+",
-    re.IGNORECASE,
-)
-_TAIL = re.compile(
-    r"(?:[,\s]{1,12}(?:please|pls|thanks|for me)"
-    r"|,? (?:can|could) you (?:take a look|help|check|fix).*"
-    r"|[，]?谢谢)?[\s.!。！:：,\\]{0,40}$",
-    re.IGNORECASE,
-)
-_ASKS_FOR = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b", re.IGNORECASE)
+_LEAD = re.compile(f"^(?:{source('title_lead')}){{1,40}}+", re.IGNORECASE)
+_TAIL = re.compile(rf"(?:{source('title_tail')})?[\s.!。！:：,\\]{{0,40}}$", re.IGNORECASE)
+_ASKS_FOR = pattern("task")
 _FOLDERS = re.compile(r"(?<![\w:/])@?(?:~?/?[\w.-]{1,80}+/){2,20}(?=[\w.-])|(?<!\w)@(?=\w)")
 _CLAUSE_END = re.compile(r"[,;:] |[，；]| [-–—(]| (?:and|so|because|but|which|since|instead|by) ")
 _HEADING = re.compile(r"^# +(?:(?:Implementation )?Plan: *)?(.{12,120})$", re.MULTILINE)
@@ -133,25 +67,10 @@ _TELLS_ENOUGH = 3
 _ERROR_LINE = re.compile(
     r"^.{0,40}\b(?:\w*Error|\w*Exception|error|fatal|panic): .{10,}$", re.MULTILINE
 )
-_AGENT_PLAN = re.compile(
-    r"^(?:i'll|i will|let me)\b|^the (?:\w+ )?(?:issue|problem|bug) (?:is|was)(?: that)?:? ",
-    re.IGNORECASE,
-)
-_VAGUE = re.compile(
-    r"^(?:it|this|that|these|they|here|you|there|since|if|because|remember|do not|don't|i"
-    r"|read|find|start|\w+ing the|check|examine|look|understand|invoke|launch)\b"
-    r"|\b(?:this|these|following|ones)$",
-    re.IGNORECASE,
-)
-_NAMES_WORK = re.compile(
-    r"^(?:add|fix|implement|create|write|build|make|update|upgrade|remove|rename|refactor|review"
-    r"|migrate|debug|convert|replace|investigate|explain|generate|set up|resolve|merge|rebase|plan"
-    r"|design|change|modify|move|book|cancel|draft|rewrite|improve|how (?:do|can|to)|why)\b",
-    re.IGNORECASE,
-)
-_CHORE = re.compile(
-    r"^merge|\b(?:lint\w*|nolint|\w*fmt|format\w*|typo|feedback|comments?|wip)\b", re.I
-)
+_AGENT_PLAN = pattern("agent_plan")
+_VAGUE = pattern("vague_title")
+_NAMES_WORK = pattern("names_work")
+_CHORE = pattern("chore")
 
 
 def own_words(text: str) -> str:
@@ -187,6 +106,11 @@ def typed_sentences(text: str) -> list[str]:
     return list(dict.fromkeys(one for one in sized if "\0" not in one))[:_MOST_SENTENCES]
 
 
+def spoken_sentences(text: str) -> list[str]:
+    """List the first sentences of a message that are not code or logs, long ones in parts."""
+    return [part for one in sentences(text) for part in _split_long_chinese(one)][:_MOST_SENTENCES]
+
+
 def _is_own(sentence: str) -> bool:
     """Return whether a sentence is neither hearsay nor a line of a log."""
     return not (_HEARSAY.search(sentence) or re.match(r"\[[\w:. -]+\] ", sentence))
@@ -197,7 +121,7 @@ def _before_any_paste(text: str) -> str:
     text = text[:20_000]
     opening = re.split(r"(?<=[.!?])\s|[\n。！？]", text, maxsplit=1)[0]
     brings = _BRINGS.search(opening)
-    if brings and not re.search(_HOW_TO, opening[: brings.start()]):
+    if brings and not _HOW_TO.search(opening[: brings.start()]):
         return ""
     body, _, last = text.rpartition("\n\n")
     if count_words(body) > 15 and len(last) < 200 and _POINTS_BACK.search(last):
@@ -265,7 +189,7 @@ def _title_candidates(event: Event) -> Iterator[Title]:
     elif event.role == "assistant":
         for sentence in [] if event.data.get("routine") else sentences(event.text, code=True)[:2]:
             if _AGENT_PLAN.match(sentence):
-                yield _as_title(re.sub(f"(?i){_AGENT_PLAN.pattern}", "", sentence), -0.75)
+                yield _as_title(_AGENT_PLAN.sub("", sentence), -0.75)
             elif (told := _as_title(sentence, 0)).worth >= _TELLS_ENOUGH:
                 yield told._replace(worth=0.5)  # better than a bare paste, and no more
     else:

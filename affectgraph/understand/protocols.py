@@ -1,7 +1,7 @@
 """Define what a custom encoder or reader must offer, and check an encoder's work."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -40,11 +40,18 @@ class Reader(Protocol):
         """Return one reading for each utterance."""
 
 
-class QueryReader(Protocol):
-    """Reads the feeling that a query asks for."""
+class Asked(NamedTuple):
+    """Each character's chance to be in a query's `subject`, and how surely it `asks` for things."""
 
-    def subject_in(self, query: str) -> Sequence[float]:
-        """Give each character the chance that it is part of what the query is about."""
+    subject: Sequence[float]
+    asks: Mapping[str, float]
+
+
+class QueryReader(Protocol):
+    """Reads what a query asks for."""
+
+    def asked_in(self, query: str) -> Asked:
+        """Read a query's subject, and what it asks for."""
 
     def refine(self, query: str, intent: Intent) -> Intent:
         """Improve on what the parser made of a query."""

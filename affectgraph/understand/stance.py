@@ -5,30 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from affectgraph.model.text import terms, words_of
-from affectgraph.understand.cues import cue, plain
+from affectgraph.understand.cues import plain
+from affectgraph.understand.patterns import options, pattern
 
-_NEGATES = cue(
-    r"not|no(?: more| longer| need)?|never|\w{1,12}n't|dont|stop(?= \w+ing)|quit|avoid|forget|skip"
-    r"|without|instead of|rather than|drop(?:ped)?|hate|dislike|gave up"
-    r"|(?:moved|switched)(?: away)? from",
-    "而不是|不(?:[要用再许許准得能必]|需要)?|[别別勿]|禁止|避免|忘[记記了]|没有?|[讨討][厌厭]|戒了?",
-)
+_NEGATES = pattern("refuses")
 _CLAUSES = re.compile(r"[,;:!，；：。！]|\.\s| - |—|\b(?:but|so)\b|但是?", re.IGNORECASE)
-_ONLY_IF = cue("until|unless|without", "除非")
-_WHEN = cue("before|after|when|while|because|if", "因[为為]|如果")
-_COMPLAINT = cue(
-    r"why|didn'?t|you(?:'re| are| were| have|'ve| keep| never| did| just| still| haven't|\s\w+ed)",
-    "[为為]什[么麼]|怎[么麼]|你(?:[又还還没沒在]|根本|一直|是不是)",
-)
-_CHANGES = cue(
-    r"actually|instead|any ?more|no longer|now|from here on|these days|changed|change of"
-    r"|switch(?:ed|ing)?|moved|migrated|(?:my|our) new|second thoughts?",
-    "改|[换換]|搬|[现現]在|不再|新|[迁遷]",
-)
-_WHERE = re.compile(
-    r"\b(?:in|for|on|when) [^,.;]*|[^，。,]{0,60}?(?:里|中(?!文)|文件|[时時]候?)(?=.)",
-    re.IGNORECASE,
-)
+_ONLY_IF = pattern("only_if")
+_WHEN = pattern("when")
+_COMPLAINT = pattern("complaint")
+_CHANGES = pattern("changes")
+_WHERE = pattern("where")
 _NO_PLACE = frozenset(terms("english chinese detail project repo code indentation"))
 _EMPTY = frozenset(
     terms(
@@ -49,30 +35,12 @@ _TAKING_BACK_HAN = frozenset(
 )
 
 
-def _options(**named: str) -> dict[str, re.Pattern[str]]:
-    """Compile each option's cue, given as "english" or "english/chinese"."""
-    return {name: cue(*f"{words}/(?!)".split("/")[:2]) for name, words in named.items()}
-
-
 def _tools(names: str) -> dict[str, re.Pattern[str]]:
-    return _options(**{name: name for name in names.split()})
+    return {name: re.compile(f"(?i)(?<![a-z]){name}(?![a-z])") for name in names.split()}
 
 
 # Of each of these a person wants one. The first two are chosen apart for each kind of text.
-_FOR_A_TEXT = (
-    _options(
-        english="english/英[文语語]",
-        chinese="chinese|mandarin/中文|[汉漢][语語]",
-        japanese="japanese/日[文语語]",
-        spanish="spanish",
-        german="german",
-        french="french",
-    ),
-    _options(
-        short=r"short(?:er)?|brief|concise|terse/[简簡][短洁潔]|短一[点點]",
-        long=r"long(?:er)?|detail(?:ed)?|verbose/[详詳][细細]",
-    ),
-)
+_FOR_A_TEXT = options("language"), options("length")
 _CHOICES = (
     _tools("npm pnpm yarn bun"),
     _tools("node bun deno"),
@@ -80,35 +48,9 @@ _CHOICES = (
     _tools("jest vitest mocha"),
     _tools("black ruff yapf"),
     _tools("pytest unittest"),
-    _options(tabs="tabs/制表符", spaces=r"spaces/空格"),
-    _options(single="single quotes/[单單]引[号號]", double="double quotes/[双雙]引[号號]"),
-    _options(metric="metric|celsius/公制|[摄攝]氏", imperial="imperial|fahrenheit/英制|[华華]氏"),
+    *map(options, ("indent", "quotes", "units")),
 )
-_TEXTS = _options(
-    comments="comments?|docstrings?/[注註][释釋解]",
-    commits="commits?/提交",
-    documents="docs?|documentation|readme/文[档檔]",
-    replies=r"answers?|repl(?:y|ies)|respon\w+|speak|talk|expla\w+|be/回[答复覆]|交流|[说說]|解[释釋]",
-)
-# A person has one of each of these at a time.
-_HELD = {
-    "home": r"\b(?:i|we)(?:'m|'re|'ve| am| are| have)? (?:now |just |recently |currently )?"
-    r"(?:li(?:ve|ving) (?:in|at|on)(?! an? )|based in|(?:moved|relocated)(?: house)? to)"
-    r"|\b(?:my|our) (?:new |home |current )*address(?: is| has changed to|:)"
-    r"|我们?(?:家|[现現]在|目前|已[经經]|[刚剛]|上[个個]?[周月]|最近)*(?:住在?|搬家?[到去])"
-    r"|我家?的?新?地址(?:是|改[成为為到])|^新地址是|^new address\b|^(?:just )?moved to",
-    "name": r"\bcall me|\bmy name(?: is|'s)|\bi go by|叫我|我叫|我的名字[是叫]",
-    "job": r"\bi(?:'m| am)? (?:now )?work(?:ing)? (?:at|for)|\bi (?:just )?(?:joined|started at)"
-    r"|\bnew job at|我(?:[现現]在)?在(?=.{1,12}(?:工作|上班))",
-    "age": r"\bi(?:'m| am| just turned| turned) (?=\d\d\b)|我今年",
-}
-_OWN = re.compile(
-    r"\b(?:my|our) (?:new |current )?(?P<slot>phone(?: number)?|number|e-?mail|time ?zone|budget"
-    r"|car|laptop|editor|manager|boss|doctor|birthday|(?:default|main) branch|database|office"
-    r"|favou?rite \w+)(?: address)? (?:is|has changed to)\b"
-    r"|我们?的?新?(?P<han>手[机機][号號]|[电電][话話]|[邮郵]箱|[预預]算|生日|[时時][区區])[码碼]?(?:是|[改换換]成)",
-    re.IGNORECASE,
-)
+_TEXTS = options("text")
 
 
 class Stance(NamedTuple):
@@ -147,8 +89,8 @@ def subject_terms(sentence: str) -> frozenset[str]:
     return frozenset(term for term in found if not _TAKING_BACK_HAN.issuperset(term))
 
 
-def _chosen(options: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:
-    return frozenset(name for name, words in options.items() if words.search(text))
+def _chosen(group: dict[str, re.Pattern[str]], text: str) -> frozenset[str]:
+    return frozenset(name for name, words in group.items() if words.search(text))
 
 
 def is_complaint(sentence: str) -> bool:
@@ -170,16 +112,11 @@ def stance_of(sentence: str, *, rule: bool) -> Stance:
         for kind in _chosen(_TEXTS, text):
             picks |= {f"{kind}{n}": _chosen(group, wanted) for n, group in enumerate(_FOR_A_TEXT)}
         picks = {slot: names for slot, names in picks.items() if len(names) == 1}
-    for slot, pattern in _HELD.items():
-        if found := re.search(pattern, wanted, re.IGNORECASE):
-            picks[slot] = rule_terms(wanted[found.end() :])
-    if found := _OWN.search(wanted):
-        picks[(found["slot"] or found["han"]).lower()] = rule_terms(wanted[found.end() :])
     pro, contra = rule_terms(wanted), rule_terms(refused)
     return Stance(
         pro - contra,
         contra - pro,
-        {slot: value for slot, value in picks.items() if value},
+        picks,
         bool(_CHANGES.search(text)),
         frozenset(words_of(" ".join(_WHERE.findall(text))) - _NO_PLACE if rule else ()),
     )

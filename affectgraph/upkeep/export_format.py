@@ -52,6 +52,7 @@ class Header(Record):
     rules: StoredRules | None = None
     derived: int = 1
     reader: str | None = None
+    timezone: str | None = None
     teachings: tuple[Teaching, ...] = ()
     notes: tuple[LessonNote, ...] = ()
     projects: dict[str, KnownProject] = Field(default_factory=dict)

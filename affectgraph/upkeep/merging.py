@@ -129,6 +129,7 @@ class Merge:
             )
         if not self._had_scenarios:  # its scenarios come in as these derived them
             ledger.change_persona(rules=header.rules, reader=header.reader)
+        ledger.change_persona(timezone=ledger.persona.timezone or header.timezone)
         ledger.change_persona(type_domains=header.type_domains | ledger.persona.type_domains)
         erased = self._erased(
             ledger.reads, filter(None, (b.scenario_id for b in header.boundaries))

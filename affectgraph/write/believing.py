@@ -11,7 +11,6 @@ from affectgraph.model.annotations import BoundaryRequest, Speech
 from affectgraph.model.beliefs import Belief, Boundary, Verdict
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario
-from affectgraph.understand.cues import is_personal
 
 
 def save_beliefs(
@@ -76,12 +75,8 @@ def boundaries_after(
     requests: Sequence[BoundaryRequest],
     recent: Callable[[], Sequence[str]],
 ) -> tuple[Boundary, ...]:
-    """Return the boundaries as a message of the user's leaves them.
-
-    In a transcript only a personal topic is closed: "don't mention the old API" steers one task.
-    """
-    after = boundaries.after_requests(before, requests, recent, str(event.scenario_id), event.at)
-    return tuple(b for b in after if not event.source or b in before or is_personal(b))
+    """Return the boundaries as a message of the user's leaves them."""
+    return boundaries.after_requests(before, requests, recent, str(event.scenario_id), event.at)
 
 
 def _apply_boundary_requests(

@@ -1,9 +1,9 @@
 """Run the models on events before their transaction begins, so that none runs under the lock."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,16 @@ from affectgraph.model.events import Emotion, Event, Reading, mix_of
 from affectgraph.model.messages import Message, digest
 from affectgraph.model.notes import NotedDecision, NotedLesson
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
-from affectgraph.model.teachings import Teaching, letters
-from affectgraph.model.text import quote, substance, terms
+from affectgraph.model.teachings import SOMEONE, Teaching, letters
+from affectgraph.model.text import quote, substance, terms, words_of
 from affectgraph.model.topics import StoredTopic, texts_to_find
 from affectgraph.understand.annotate import VERSION, annotate, restored
-from affectgraph.understand.cues import Signs
+from affectgraph.understand.cue_reader import GATES, Cues, skim
+from affectgraph.understand.cues import person_in
+from affectgraph.understand.due import due_date, end_date
 from affectgraph.understand.lesson_reader import LessonReader, SentenceReading
-from affectgraph.understand.local_models import DomainGuesser, LocalReader, signs_in
-from affectgraph.understand.prose import own_words, typed_sentences
+from affectgraph.understand.local_models import DomainGuesser, LocalReader
+from affectgraph.understand.prose import own_words, spoken_sentences, typed_sentences
 from affectgraph.understand.protocols import (
     Encoder,
     Reader,
@@ -31,18 +33,20 @@ from affectgraph.understand.protocols import (
     encode,
     is_moving_to,
 )
-from affectgraph.understand.search_encoder import SearchEncoder
-from affectgraph.understand.when import end_date
+from affectgraph.understand.wording import speaks_of_oneself
 
 _log = logging.getLogger("affectgraph")
 _BUILT_IN_READER = "feeling-"
 _ENCODED_REPLY = 1200
+# How long a plan with no date holds, and how long any is still worth knowing of.
+_PLAN_DAYS, _LOOKING_BACK = timedelta(days=60), timedelta(days=7)
 _SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
 _FACTS = (
     *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
     *("domain", "usual_domain", "project", "branch", "client", "target"),
 )
 SentenceReadings = Mapping[str, Sequence[SentenceReading]]
+_SURELY = 0.9
 
 
 class StartOver(Exception):
@@ -62,6 +66,30 @@ def _user_sentences(event: Event) -> list[str]:
     return typed_sentences(event.text) if (event.role, event.kind) == ("user", "message") else []
 
 
+def _taught_by(
+    event: Event, sentences: Sequence[str], senses: SentenceReadings
+) -> Iterator[Teaching]:
+    """Yield a message's teachings. A fact that names no one may be of the person last named."""
+    for sentence in sentences:
+        for sense in senses.get(sentence, ()):
+            until = end_date(sentence, event.at, is_fact=sense.kind != "rule")
+            if sense.slot == "plan":
+                until = (due_date(sense.text, event.at) or event.at + _PLAN_DAYS) + _LOOKING_BACK
+            context = " ".join(sorted(words_of(event.text[:_ENCODED_REPLY]))) if sense.slot else ""
+            found = Teaching(**sense._asdict(), at=event.at, until=until, context=context)
+            before = event.text.partition(sense.text)[0][-_ENCODED_REPLY:] if sense.slot else ""
+            yield _of_person(found, person_in(before))
+
+
+def _of_person(teaching: Teaching, person: str) -> Teaching:
+    """Give a person the fact that is of someone else, or the illness that is of no one named."""
+    is_loose = teaching.slot == "condition" and not (
+        teaching.about or speaks_of_oneself(teaching.text)
+    )
+    is_theirs = person and (teaching.about == SOMEONE or is_loose)
+    return teaching.model_copy(update={"about": person}) if is_theirs else teaching
+
+
 class TeachingFinder:
     """Runs the lesson reader. An `optional` one finds nothing if its model is not available."""
 
@@ -75,36 +103,66 @@ class TeachingFinder:
         """Name the lesson reader, for an annotation's producer."""
         return "no lessons" if self.is_missing else self.reader.name
 
-    def _read_sentences(
-        self, sentences: Sequence[str], *, sure: bool = False
-    ) -> dict[str, list[SentenceReading]]:
+    @contextmanager
+    def _unless_missing(self) -> Iterator[None]:
         try:
-            if sentences and not self.is_missing:
-                if sure:
-                    return {sense.text: [sense] for sense in self.reader.read(sentences)}
-                return self.reader.candidates(sentences)
+            yield
         except ModelError as error:
             if not self._optional:
                 raise
             self.is_missing = True
-            _log.warning("No lessons are being found. %s", error)
+            _log.warning("No lessons are being found, and boundaries are read less well. %s", error)
+
+    def _read_sentences(
+        self, sentences: Sequence[str], *, sure: bool = False
+    ) -> dict[str, list[SentenceReading]]:
+        with self._unless_missing():
+            if sentences and not self.is_missing:
+                if sure:
+                    return {sense.text: [sense] for sense in self.reader.read(sentences)}
+                return self.reader.candidates(sentences)
         return {}
+
+    def cues_in(self, event: Event) -> list[Cues]:
+        """Read the telling sentences of a message. With no model, their n-grams are read alone."""
+        if event.role not in GATES or event.data.get("routine"):
+            return []
+        said = spoken_sentences(event.text)
+        with self._unless_missing():
+            if not self.is_missing:
+                cues = self.reader.cues.telling(said, event.role)
+                return [one for one in cues if not self._only_takes_a_rule_back(one)]
+        return list(map(skim, said))
+
+    def _only_takes_a_rule_back(self, cues: Cues) -> bool:
+        """Return whether what a sentence asks to forget is surely a rule, which is no secret."""
+        return cues.says("forget") and self.reader.judge([cues.text])[0].retraction >= _SURELY
 
     def in_events(self, events: Sequence[Event]) -> list[list[Teaching]]:
         """Return each event's teachings, as far as its text alone shows them."""
-        said = [_user_sentences(event) for event in events]
+        said = [self._teaching_sentences(event) for event in events]
         senses = self._read_sentences([sentence for sentences in said for sentence in sentences])
         return [
-            [
-                Teaching(
-                    **sense._asdict(),
-                    at=event.at,
-                    until=end_date(sentence, event.at, is_fact=sense.kind != "rule"),
-                )
-                for sentence in sentences
-                for sense in senses.get(sentence, ())
-            ]
+            [*_taught_by(event, sentences, senses), *self._told_in(event)]
             for event, sentences in zip(events, said, strict=True)
+        ]
+
+    def _teaching_sentences(self, event: Event) -> list[str]:
+        """Return a user's sentences, but for those that close a topic or tell of a crisis."""
+        sentences = _user_sentences(event)
+        cues = self.cues_in(event) if sentences else ()
+        private = {one.text for one in cues if any(map(one.says, ("close", "forget", "crisis")))}
+        return [sentence for sentence in sentences if sentence not in private]
+
+    def _told_in(self, event: Event) -> list[Teaching]:
+        """Return the codes and amounts that a reply gives the user."""
+        is_chat = event.role == "assistant" and event.usual_domain != "coding"
+        given = [one.text for one in self.cues_in(event) if one.says("gives")] if is_chat else []
+        return [
+            Teaching(
+                text=sense.text, kind="told", chance=1, clarity=1, vector=sense.vector, at=event.at
+            )
+            for (sense,) in self._read_sentences(given, sure=True).values()
         ]
 
     def in_note(self, noted: NotePart, at: datetime) -> list[Teaching]:
@@ -120,6 +178,10 @@ class TeachingFinder:
                 given["is_general"] = claim.scope == "everywhere"
                 given["until"] = end_date(claim.said, at, is_fact=claim.kind == "fact")
             given |= {"text": claim.said, "worded": claim.text, "chance": 1, "by": "note", "at": at}
+            if given["kind"] == "fact":  # the note's wording speaks of the user as of another
+                for own in self._read_sentences([claim.said], sure=True).get(claim.said, ()):
+                    about = (person_in(claim.text) or own.about) if own.about else ""
+                    given |= {"slot": own.slot, "about": about, "ends": own.ends}
             found += [Teaching(**sense._asdict() | given) for sense in senses.get(claim.text, ())]
         return found
 
@@ -186,8 +248,12 @@ def placed_teachings(
     emotions: Sequence[Emotion],
     found: Sequence[Teaching],
     topic: StoredTopic | None,
+    person: str = "",
 ) -> list[Teaching]:
-    """Return the teachings of an applied event, with their place and their emotional cost."""
+    """Return the teachings of an applied event, with their place and their emotional cost.
+
+    `person` is whom the user last spoke of before it.
+    """
     felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
     known = {
         "scenario_id": event.scenario_id,
@@ -203,7 +269,7 @@ def placed_teachings(
         own = {"id": digest(event.scenario_id, event.id, teaching.text, *kind)[:12]}
         if topic and teaching.kind == "decision":
             own["context"] = topic.words.strip()
-        placed.append(teaching.model_copy(update=known | own))
+        placed.append(_of_person(teaching, person).model_copy(update=known | own))
     return placed
 
 
@@ -368,22 +434,13 @@ class Preparer:
     def _producer(self, item: AnnotatedEvent) -> str:
         """Name the code and the models that annotate this event."""
         lessons = [self.finder.name] if item.event.role == "user" else []
-        signs = ["signs"] if self._reads_signs(item) else []
-        return " ".join([str(VERSION), *lessons, *signs])
-
-    def _reads_signs(self, item: AnnotatedEvent) -> bool:
-        """Return whether the model of signs applies. It needs the default encoder's vector."""
-        is_spoken = bool(item.vector) and item.event.role == "user"
-        return is_spoken and isinstance(self.encoder, SearchEncoder)
+        return " ".join([str(VERSION), *lessons])
 
     def _with_annotation(
         self, item: AnnotatedEvent, teachings: Sequence[Teaching] = (), producer: str = ""
     ) -> AnnotatedEvent:
-        event = item.event
-        signs = Signs()
-        if self._reads_signs(item):
-            signs = signs_in(text_to_encode(event), item.vector, self.finder.reader.model)
-        return item.model_copy(update={"annotation": annotate(event, signs, teachings, producer)})
+        annotation = annotate(item.event, self.finder.cues_in(item.event), teachings, producer)
+        return item.model_copy(update={"annotation": annotation})
 
     def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:
         """Guess an event's domain, unless it has one, has no vector or is the agent's."""

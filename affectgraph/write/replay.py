@@ -260,7 +260,7 @@ def _read_facts(
             continue
         if bundle.scenario.temporary_at:  # a bundle lacks the beliefs that rest on a denial
             bundle = bundle.model_copy(update={"beliefs": ledger.reads.beliefs(name)})
-        annotations = {}
+        annotations, is_released = {}, not bundle.scenario.derived
         if bundle.scenario.derived < DERIVED:
             bundle = upgrade.convert_scenario(ledger, bundle)
         else:
@@ -268,7 +268,9 @@ def _read_facts(
         found.append(bundle)
         first_entry = min((entry.number for entry in logs[name]), default=0)
         for place, (at, item) in enumerate(_facts_of(bundle, annotations)):
-            facts[_key(at, first_entry, digest(name)[:8], place)] = item
+            facts[_key(at, first_entry, digest(name)[:8], place)] = item.model_copy(
+                update={"predates_boundaries": is_released}
+            )
     return found, facts
 
 
@@ -361,8 +363,12 @@ def _apply_facts(writer: Writer, items: Mapping[str, AnnotatedEvent]) -> list[st
         if event.kind == "deadline":  # it is derived, and only says how far the clock had come
             writer.pass_deadlines(event.at + timedelta(microseconds=1))
             continue
+        if event.kind == "settled" and event.id in ledger.seen:  # its cause has made it again
+            continue
         if event.id in ledger.seen:  # a cold scenario may have shared it with a hot one
             event = event.model_copy(update={"id": f"{event.id}@{event.scenario_id}"})
+        if item.predates_boundaries:
+            upgrade.close_topics(ledger, item)
         try:
             writer.apply(item.model_copy(update={"event": event}))
         except (NotFoundError, InvalidInputError):

@@ -14,16 +14,14 @@ from affectgraph.graph import lessons
 from affectgraph.graph.ledger import Ledger
 from affectgraph.hook_files import HookFiles
 from affectgraph.loaders.projects import KnownProjects, is_folder, repository_in
+from affectgraph.model.annotations import AnnotatedEvent
 from affectgraph.model.base import Record
-from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.domains import shipped_relations
 from affectgraph.model.events import Event
 from affectgraph.model.redaction import without_keys
 from affectgraph.model.scenarios import DERIVED
 from affectgraph.model.text import visible
-from affectgraph.understand.cues import boundary_requests
-from affectgraph.understand.prose import own_words
 from affectgraph.write.believing import boundaries_after
 
 R = TypeVar("R", bound=Record)
@@ -77,8 +75,6 @@ def convert_scenario(ledger: Ledger, old: Bundle) -> Bundle:
     if old.scenario.touched_at is None:
         facts = _facts_of_format_1(old)
         events[0] = convert_event(events[0].model_copy(update=facts))
-    if not old.scenario.derived:
-        _close_topics(ledger, events)
     parts = {"events": events, "beliefs": beliefs, "verdicts": verdicts}
     return old.with_scenario(derived=DERIVED).model_copy(update=parts)
 
@@ -112,14 +108,14 @@ def _facts_of_format_1(bundle: Bundle) -> dict[str, str]:
     return facts
 
 
-def _close_topics(ledger: Ledger, events: list[Event]) -> None:
+def close_topics(ledger: Ledger, item: AnnotatedEvent) -> None:
     """Set the boundaries that the user asked a coding agent for, which formats 1 and 2 ignored."""
-    closed: tuple[Boundary, ...] = ()
-    for event in events:
-        if event.role == "user" and event.source and event.usual_domain == "coding":
-            requests = list(boundary_requests(own_words(event.text)))
-            closed = boundaries_after(closed, event, requests, list)
-    ledger.change_persona(boundaries=reduce(with_boundary, closed, ledger.persona.boundaries))
+    event, requests = item.event, item.annotation.speech.boundaries
+    if requests and event.source and event.usual_domain == "coding":
+        others = tuple(b for b in ledger.persona.boundaries if b.scenario_id != event.scenario_id)
+        own = [b for b in ledger.persona.boundaries if b not in others]
+        closed = boundaries_after(own, event, requests, list)
+        ledger.change_persona(boundaries=reduce(with_boundary, closed, others))
 
 
 def _redacted(record: R, *fields: str) -> R:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from affectgraph.affect import edges
+from affectgraph.affect import edges, promises
 from affectgraph.affect.derive import derive
 from affectgraph.affect.expectations import next_due
 from affectgraph.affect.lifetimes import begins_anew
@@ -18,9 +18,9 @@ from affectgraph.graph.reads import Reads
 from affectgraph.loaders.projects import KnownProjects
 from affectgraph.model.annotations import AnnotatedEvent, Opening
 from affectgraph.model.domains import shipped_relations
-from affectgraph.model.events import Edge, Event
+from affectgraph.model.events import Edge, Event, Expectation
 from affectgraph.model.messages import digest, event_id_hash
-from affectgraph.model.results import Update, reaches
+from affectgraph.model.results import EraseRequest, Update, reaches
 from affectgraph.model.scenarios import DERIVED, Domain, StoredScenario, no_scenario
 from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_node
 from affectgraph.write import believing, prepare
@@ -131,6 +131,9 @@ class Writer:
         pending = dict(ledger.pending.get(scenario_id, {}))
         latest = ledger.latest_segments.get(scenario_id), ledger.latest_topics.get(scenario_id)
         before = Before(self.rules, ledger.persona, ledger.domains, scenario, *latest, pending)
+        if promises.bears_on_promises(item):
+            owed = ledger.open_promises(event.at - promises.OPEN_FOR, event.at)
+            before = before._replace(promises=owed)
         step = derive(before, scenario_id, item)
         if scenario is None:
             step.change(derived=DERIVED)
@@ -140,14 +143,20 @@ class Writer:
             self.need_domain(name)
         ledger.put_scenario(step.scenario)
         ledger.add_emotions(step.emotions, scenario.last_emotion if scenario else None)
-        for expectation in step.expectations:
+        for expectation in step.own_expectations():
             ledger.put_expectation(expectation, next_due(self.rules, expectation))
         for segment in filter(None, (step.segment, step.note_segment)):
             ledger.put_segment(segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
         if found := prepare.teachings_of(step.annotation, step.noted):
-            placed = prepare.placed_teachings(step.event, step.emotions, found, step.topic)
+            placed = prepare.placed_teachings(
+                step.event,
+                step.emotions,
+                found,
+                step.topic,
+                scenario.streaks.person if scenario else "",
+            )
             ledger.put_teachings(placed)
         if scenario and scenario.activity.taught != step.scenario.activity.taught:
             ledger.lessons_changed()
@@ -161,13 +170,31 @@ class Writer:
         self._link(step)
         spread = Spread()
         for fields in (entry for entry in step.log if entry["kind"] == "signal"):
-            own = "" if fields["domain"] == step.scenario.domain else fields["domain"]
-            spread = self._propagator.spread(scenario_id, event.at.timestamp(), own)
+            named = (
+                ledger.domains
+                if fields.get("everywhere")
+                else {fields["domain"]} - {step.scenario.domain}
+            )
+            spread = self._propagator.spread(
+                scenario_id, event.at.timestamp(), tuple(sorted(named))
+            )
             self._log(LogEntry(number=ledger.persona.signals, reached=spread.reached, **fields))
         if (step.scenario.temporary_at or step.speech.boundaries) and not self._is_replay:
             step.scenario = believing.after_event(ledger, step.scenario, step.event, step.speech)
         ledger.add_event(step.event, step.annotation.stored())
+        for promise in (one for one in step.expectations if one.scenario_id != scenario_id):
+            self._settle_elsewhere(promise, step.event)
         return Applied(step, spread)
+
+    def _settle_elsewhere(self, promise: Expectation, cause: Event) -> None:
+        """Record in a promise's own scenario what became of it, so that a rederive keeps that."""
+        data = promise.model_dump(include=promises.SETTLED_FIELDS) | {"expectation": promise.id}
+        name = f"settled-{digest(cause.id, promise.id)}"
+        event = Event(
+            id=name, scenario_id=promise.scenario_id, kind="settled", at=cause.at, data=data
+        )
+        if name not in self.ledger.seen and not self.ledger.reads.events([name]):
+            self._apply_to(promise.scenario_id, AnnotatedEvent(event=event))
 
     def _check_others(self, step: Step) -> None:
         """Check that the scenarios which a call names exist, and that parents form no cycle."""
@@ -303,5 +330,12 @@ class Writer:
             else None,
             reached=reaches(spread.reached),
             cut=spread.cut,
+            erase_requests=[
+                EraseRequest(topic=one.topic, scenario_id=one.scenario_id, at=one.at)
+                for one in self.ledger.persona.boundaries
+                if one.erases
+                and (one.scenario_id, one.at) == (scenario.id, event.at)
+                and step.speech.boundaries
+            ],
             state=state_of(self.rules, mood, step.event.at, scenario.domain, scenario.id),
         )

@@ -25,9 +25,12 @@ T = TypeVar("T")
 class Writes:
     """One user's writes. `rules` are those of the settings, which apply to a new memory."""
 
-    def __init__(self, store: Store, rules: Rules, preparer: Preparer, upgrades: Upgrades) -> None:
+    def __init__(
+        self, store: Store, rules: Rules, preparer: Preparer, upgrades: Upgrades, zone: str | None
+    ) -> None:
         self.store = store
         self.rules = rules
+        self._zone = zone
         self.preparer = preparer
         self.jobs = Jobs(self, upgrades)
 
@@ -111,6 +114,7 @@ class Writes:
         def attempt(ledger: Ledger) -> T:
             if ledger.persona.is_incomplete and not as_job:
                 raise StartOver
+            ledger.change_persona(usual_timezone=self._zone)
             if items:
                 self._admit(ledger, width)
             return work(Writer(ledger, self.rules.in_force(ledger.persona.rules), outputs))
@@ -136,6 +140,10 @@ class Writes:
             if persona.encoder is None:
                 ledger.change_persona(encoder=encoder.name, reader=self.preparer.reader_name)
             ledger.change_persona(width=width)
+
+    def set_timezone(self, name: str | None) -> None:
+        """Store the user's own zone."""
+        self.transact([], lambda writer: writer.ledger.change_persona(timezone=name))
 
     def catch_up_to(self, now: datetime) -> None:
         """Store the deadlines and expiries up to `now`, as far as the clock has come."""

@@ -2,14 +2,14 @@ import pytest
 
 from affectgraph.affect.boundaries import after_requests, touches
 from affectgraph.understand import cues
-from affectgraph.understand.cues import boundary_requests
 from tests.helpers import T
+from tests.readers import speech_of
 
 
 def heard(*messages):
     active = ()
     for text in messages:
-        requests = list(boundary_requests(text))
+        requests = speech_of(text).boundaries
         active = after_requests(
             active, requests, lambda: ["我爸住院了", "你爸住院多久了？"], "s", T
         )

@@ -208,6 +208,7 @@ def test_a_dated_promise_opens_an_expectation_and_breaking_it_costs_trust(memory
     turns = ("u:Where is my parcel?", "a:You will have it by Thursday, I promise.", "u:Thanks.")
     (promise,) = talk(memory, *turns).expectations
     assert (promise.outcome, promise.by.date()) == ("pending", later(days=3).date())
+    memory.observe("It hasn't turned up.", scenario="s", at=later(days=3.9))
     after = memory.scenario("s", now=later(days=4))
     assert after.expectations[0].outcome == "missed"
     assert after.affect.trust < 0.65
@@ -216,4 +217,4 @@ def test_a_dated_promise_opens_an_expectation_and_breaking_it_costs_trust(memory
 def test_silence_after_a_routine_estimate_costs_nothing(memory):
     talk(memory, "u:Cancel the order.", "a:The refund will arrive within 5 business days.")
     after = memory.scenario("s", now=later(days=10))
-    assert (after.expectations[0].outcome, after.emotions) == ("missed", [])
+    assert (after.expectations[0].outcome, after.emotions) == ("unconfirmed", [])

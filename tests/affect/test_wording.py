@@ -1,14 +1,17 @@
 """The rules that go by wording: promises, replies and titles."""
 
+from datetime import UTC
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from affectgraph.model.events import Event
-from affectgraph.understand.cues import delivery_in
+from affectgraph.understand.due import due_date
 from affectgraph.understand.prose import best_title
 from affectgraph.understand.replies import promise_in, read_reply
 from tests.helpers import T
+from tests.readers import cues_in, speech_of
 
 
 @pytest.mark.parametrize(
@@ -30,22 +33,47 @@ from tests.helpers import T
     ],
 )
 def test_a_promise_needs_a_commitment_and_a_date(text, due):
-    promise = promise_in(text, T)
-    assert (promise and f"{promise.by:%m-%d %H:%M}") == due
+    promise = promise_in(cues_in(text, "assistant"))
+    by = promise and promise.due.after(T, UTC)
+    assert (by and f"{by:%m-%d %H:%M}") == due
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("by 5pm", "03-02 17:00"),
+        ("by 8 am", "03-03 08:00"),
+        ("on Thursday between 8am and 12pm", "03-05 12:00"),
+        ("by noon tomorrow, New York time", "03-03 17:00"),
+        ("by 17:00 CET on the 20th", "03-20 16:00"),
+        ("next Monday", "03-09 23:59"),
+        ("on Thursday instead of Wednesday", "03-05 23:59"),
+        ("moved from Friday to Wednesday", "03-04 23:59"),
+        ("by 10am UTC+8 on 4 March", "03-04 02:00"),
+        ("下周三晚上八点半前", "03-11 20:30"),
+        ("原定周三，改到周五中午12点", "03-06 12:00"),
+        ("北京时间明天上午10点", "03-03 02:00"),
+        ("on March 1", None),
+        ("稍微晚一点", None),
+    ],
+)
+def test_a_time_is_read_with_its_hour_and_zone(text, due):
+    by = due_date(text, T)
+    assert (by and f"{by.astimezone(UTC):%m-%d %H:%M}") == due
 
 
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("The parcel arrived, thank you!", "came"),
-        ("包裹收到了", "came"),
-        ("It still hasn't arrived.", "not yet"),
-        ("Has it arrived?", None),
-        ("Thank you!", None),
+        ("The parcel arrived, thank you!", [True]),
+        ("包裹收到了", [True]),
+        ("It still hasn't arrived.", [False]),
+        ("Has it arrived?", []),
+        ("Thank you!", []),
     ],
 )
 def test_the_users_word_on_a_promise(text, word):
-    assert delivery_in(text) == word
+    assert [one.came for one in speech_of(text).deliveries] == word
 
 
 @pytest.mark.parametrize(
@@ -106,6 +134,8 @@ PIECES = [
 PIECES += [
     "会到账",
     "13月40日",
+    "99点",
+    "5pm utc-14:59",
     "may 0",
     "friday",
     ". ",
@@ -120,7 +150,7 @@ PIECES += [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map("".join))
 def test_any_text_can_be_read(text):
-    promise = promise_in(text, T)
-    assert promise is None or promise.by > T
+    by = due_date(text, T)
+    assert by is None or by > T
     assert len(title(text)) <= 80
     assert all(attempt.text and attempt.worth for attempt in read_reply(text).attempts)

@@ -11,7 +11,7 @@ from affectgraph.errors import FormatError
 from affectgraph.loaders.times import Times
 from affectgraph.model.limits import MAX_QUERY
 from affectgraph.model.recall import FEELINGS
-from affectgraph.understand.intent import parse_query
+from tests import readers
 from tests.fuzz.test_loaders import VALUES
 from tests.helpers import examples
 
@@ -33,7 +33,7 @@ WRITTEN = (
 
 
 def check(query):
-    intent = parse_query(query, NOW)
+    intent = readers.parsed(query, NOW)
     assert all(stage and set(stage) <= set(FEELINGS) for stage in intent.arc)
     assert not (intent.since and intent.until) or intent.since < intent.until
 

@@ -14,7 +14,17 @@ from affectgraph import (
     RemoteMemory,
     StorageError,
 )
-from tests.helpers import T, conversation, everything, free_port, later, small_history, write
+from affectgraph.integrations.outbox import Outbox
+from tests.helpers import (
+    T,
+    conversation,
+    events,
+    everything,
+    free_port,
+    later,
+    small_history,
+    write,
+)
 
 
 @pytest.fixture
@@ -123,3 +133,45 @@ def test_a_session_and_asyncio(remote, memory):
     assert session.state == memory.session("work", restore=False).state
     assert remote.session().restored.found
     assert asyncio.run(AsyncMemory.of(remote).for_user(memory.user).observe("Hi.")).new
+
+
+@pytest.fixture
+def behind_a_proxy(remote, monkeypatch):
+    """The next requests get what this list holds, and the rest get through."""
+    post, answers = remote._wire._client.post, []
+
+    def proxied(route, **given):
+        answer = answers.pop(0) if answers else post(route, **given)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    monkeypatch.setattr(remote._wire._client, "post", proxied)
+    return answers
+
+
+@pytest.mark.parametrize("status", [200, 302, 403, 404, 413])
+def test_a_message_that_a_proxy_refuses_holds_up_no_other(
+    remote, memory, behind_a_proxy, status, caplog
+):
+    behind_a_proxy.append(httpx.Response(status, html="<h1>No</h1>"))
+    outbox = Outbox()
+    for text in ("Refused.", "Stored."):
+        outbox.put(remote, text=text, scenario="a")
+    assert (outbox.wait(60), outbox.take_dropped()) == (True, 1)
+    assert [event.text for event in events(memory)] == ["Stored."]
+    assert "not remembered" in caplog.text
+
+
+def test_what_was_never_carried_out_is_sent_again(remote, memory, behind_a_proxy):
+    memory.open_scenario("a")
+    behind_a_proxy += [httpx.ConnectTimeout(""), httpx.Response(429, headers={"Retry-After": "0"})]
+    remote.forget("a")
+    assert memory.scenarios() == []
+
+
+def test_a_long_retry_after_is_not_cut_short(remote, behind_a_proxy):
+    behind_a_proxy += [httpx.Response(503, headers={"Retry-After": "120"})] * 2
+    with pytest.raises(StorageError) as refused:
+        remote.stats()
+    assert (refused.value.retry_after, len(behind_a_proxy)) == (120, 1)

@@ -112,10 +112,10 @@ def test_the_newest_turn_counts_at_once_and_nothing_is_stored(memory):
     assert ahead
 
 
-def test_a_promise_is_named_when_it_is_due_and_when_it_was_missed(memory):
+def test_a_promise_is_named_when_it_is_due_and_when_it_is_overdue(memory):
     talk(memory, "refund", "u:Where is my refund?", "a:Your refund will arrive within 3 days.")
-    told = [memory.brief("Hello", now=later(days=days)).prompt for days in (1, 2.5, 4, 20)]
-    assert (told[0], "is due" in told[1], "was missed" in told[2], told[3]) == ("", True, True, "")
+    told = [memory.brief("Hello", now=later(days=days)).prompt for days in (1, 4, 20)]
+    assert ("is due" in told[0], "was due" in told[1], told[2]) == (True, True, "")
 
 
 def test_trouble_in_a_child_is_named(memory):
@@ -140,7 +140,7 @@ def test_a_boundary_hides_a_promise_a_child_and_a_precedent(memory):
     assert kinds() == ["precedent", "promise", "child"]
     for topic in ("login", "refund", "schema"):
         memory.set_boundary(topic, at=T)
-    assert kinds() == []
+    assert kinds() == ["boundary"]
 
 
 def test_a_digest_covers_a_week_or_a_project(memory):

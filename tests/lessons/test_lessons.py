@@ -231,7 +231,7 @@ def test_no_taught_rule_hides_another(memory):
 def test_a_boundary_hides_a_lesson_while_it_stands(memory, say):
     say(0, "My daughter is allergic to sesame.")
     memory.set_boundary("my daughter")
-    assert (texts(memory), memory.brief("Any snack ideas?").prompt) == ([], "")
+    assert (texts(memory), memory.brief("Any snack ideas?").lessons) == ([], [])
     memory.lift_boundary("my daughter")
     assert len(texts(memory)) == 1
 

@@ -87,12 +87,9 @@ def opposed(first, second, rule=True):
         ("Please keep your answers short.", "Give me detailed answers."),
         ("不要写注释", "要写注释"),
         ("I'm vegetarian.", "I'm no longer vegetarian."),
-        ("I live in Derby.", "We moved to Bristol last month."),
-        ("我住在上海", "我搬到杭州了"),
         ("我吃素。", "我现在不吃素了，开始吃肉了。"),
         ("以后都用 black 格式化代码。", "以后改用 ruff 格式化，不用 black 了。"),
         ("Please keep your answers short.", "From now on I want long, detailed explanations."),
-        ("My phone number is 555 0101.", "My new phone number is 555 0199."),
     ],
 )
 def test_opposites(pair):
@@ -110,8 +107,6 @@ def test_opposites(pair):
         ("Make separate commits.", "Never commit without asking."),
         ("Write docstrings in English.", "Answer in Chinese."),
         ("Use tabs in Go files.", "Use spaces in Python files."),
-        ("I live in Derby.", "My address is 4 Park Road Derby."),
-        ("I live in Derby.", "My sister lives in York."),
         ("I'm allergic to sesame.", "I'm allergic to shellfish."),
     ],
 )

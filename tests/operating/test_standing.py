@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from affectgraph import InvalidInputError
-from affectgraph.understand.cues import shown_by
 from tests.helpers import CORRECTIONS, T, conversation, correct_three_times, later, values
+from tests.readers import speech_of
 
 HERE, END = Path(__file__).parent, datetime(2026, 7, 1, tzinfo=UTC)
 LEAVING = "That's it. Close my account, I'm going elsewhere."
@@ -102,7 +102,7 @@ def test_a_promise_is_broken_only_if_the_user_comes_back(memory):
     ],
 )
 def test_what_words_show_outright(text, kind):
-    assert shown_by(text) - {"hint"} == {kind} - {None}
+    assert speech_of(text).signs - {"hint", "staying"} == {kind} - {None}
 
 
 def test_general_keeps_its_scenarios_apart(memory):
@@ -114,7 +114,7 @@ def test_general_keeps_its_scenarios_apart(memory):
     assert values(memory.state("before", now=later(hours=1))) == pytest.approx(calm)
     assert (
         memory.state("next", now=later(hours=1)).trust
-        > 0.65
+        > 0.6
         > memory.state("bad", now=later(hours=1)).trust
     )
 

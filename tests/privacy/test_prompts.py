@@ -60,7 +60,7 @@ def test_the_tools_keep_to_the_present_project_unless_more_is_asked_for(memory):
 def test_a_personal_topic_is_closed_from_a_coding_agent(memory, tmp_path):
     turns = ("Stop asking about my divorce.", "Sorry.", "Don't mention the old API.", "Right.")
     memory.import_files(transcript(tmp_path / "a.jsonl", ("/src/a", turns)))
-    assert [boundary.topic for boundary in memory.boundaries()] == ["my divorce"]
+    assert [boundary.topic for boundary in memory.boundaries()] == ["divorce"]
     assert "divorce" not in memory.brief("Add a page.", project="/src/a").prompt
 
 

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from affectgraph.understand.intent import parse_query
+from tests.readers import parsed
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 6, 17, 1, tzinfo=ZONE)  # a Wednesday
@@ -30,7 +30,7 @@ NOW = datetime(2026, 6, 17, 1, tzinfo=ZONE)  # a Wednesday
     ],
 )
 def test_a_query_is_split_into_its_parts(query, understood):
-    intent = parse_query(query, NOW)
+    intent = parsed(query, NOW)
     assert {name: getattr(intent, name) for name in understood} == understood
 
 
@@ -47,7 +47,7 @@ def test_a_query_is_split_into_its_parts(query, understood):
     ],
 )
 def test_a_time_phrase_is_a_window_in_the_users_zone(words, inside, outside):
-    intent = parse_query(f"outage {words}", NOW)
+    intent = parsed(f"outage {words}", NOW)
     times = (datetime.fromisoformat(text).replace(tzinfo=ZONE) for text in (inside, outside))
     assert [intent.since <= time < intent.until for time in times] == [True, False]
     assert intent.topic == "outage"

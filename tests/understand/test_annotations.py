@@ -14,7 +14,7 @@ from affectgraph.model.scenarios import StoredPersona
 from affectgraph.model.signals import Rules
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.annotate import annotate, restored
-from affectgraph.understand.cues import Signs
+from affectgraph.understand.cue_reader import Cues
 from affectgraph.understand.transformer import Transformer
 from affectgraph.write import prepare
 from tests.helpers import T, examples, later
@@ -114,7 +114,9 @@ def test_no_model_runs_while_a_write_holds_the_lock(memory, monkeypatch):
 def test_a_stored_annotation_is_read_back_whole(turn):
     event = Event(id="e", at=T, **turn)
     taught = Teaching(text="Use bun.", kind="rule", chance=1, clarity=1, vector=b"\xff\0", at=T)
-    annotation = annotate(event, Signs(["hint"]), [taught], producer="p")
+    annotation = annotate(
+        event, [Cues("It comes by Friday.", {"hint": 1, "promise": 1})], [taught], producer="p"
+    )
     assert restored(event, annotation.stored()) == annotation
 
 

@@ -229,9 +229,9 @@ class Tools:
             for hit in self._memory.recall(intent, limit=max(limit, CARDS), min_score=0)
             if not is_opted_out(self._memory.settings.home, hit.project)
         ]
-        hits = [_shown_hit(hit) for hit in near[:limit] if hit.fits]
-        found: Json = {"understood_as": intent.describe(), "hits": hits}
-        found["more_cards"] = list(map(card_of, near[len(hits) : CARDS]))
+        hits = [hit for hit in near[:limit] if hit.fits]
+        found: Json = {"understood_as": intent.describe(), "hits": list(map(_shown_hit, hits))}
+        found["more_cards"] = [card_of(hit) for hit in near[:CARDS] if hit not in hits]
         if intent.within is not None and not hits:
             found["note"] = 'Other projects were not searched. If the user means one, pass "*".'
         place = intent.project or (None if intent.within is None else _working_project())

@@ -2,14 +2,14 @@
 // keys to their reach so far. Returns the $most strongest nodes that improve on it and stay above
 // $floor, at $hop a link. A scenario is open if it is not closed, had an event after $open_since
 // and had begun by $open_until.
-// `general` holds unrelated things. Unless it was related to a domain by hand, it takes no signal
-// from its scenarios, and none passes between two of them only because one came next.
+// `general` holds unrelated things. It passes a signal on to its open scenarios only if that is
+// meant for $everywhere, or it was related to a domain by hand. None passes between two of them
+// only because one came next.
 CYPHER 25
 CALL () {
   UNWIND $scenarios AS here
   MATCH (s:Scenario {ag_key: here[0]})-[:IN_DOMAIN]->(home:Domain)
   CALL (s, home) {
-    FILTER home.name <> 'general' OR EXISTS { (home)-[r:RELATED]-() WHERE r.weight > 0 }
     RETURN home AS next, 1.0 AS weight
     UNION ALL
     LET related = [(home)-[r:RELATED]-(other) | [other.name, r.weight]]
@@ -28,6 +28,8 @@ CALL () {
   RETURN here, next, r.weight AS weight
   UNION ALL
   UNWIND $domains AS here
+  FILTER $everywhere OR here[0] <> $owner + 'd:general'
+    OR EXISTS { (:Domain {ag_key: here[0]})-[r:RELATED]-() WHERE r.weight > 0 }
   MATCH (next:Scenario {ag_open_in: here[0]})
   WHERE next.last_at >= $open_since AND next.opened_at <= $open_until
   RETURN here, next, 1.0 AS weight

@@ -18,6 +18,7 @@ const NOTES = {
   close: t("Closed"),
   transition: t("State changed"),
   expect: t("Expected"),
+  settled: t("A promise was settled"),
   deadline: t("A deadline came"),
   signal: t("Signal sent"),
   feel: t("Feeling given"),

@@ -15,6 +15,7 @@ const SIGNS = {
   promise_broken: t("A promise was broken"),
   promise_due: t("A promise is due"),
   unhappy: t("Left unhappy"),
+  distrust: t("Lost trust"),
 };
 const ORDERS = [
   ["standing", t("Worst first")],

@@ -1,0 +1,60 @@
+"""Boundaries, requests to forget, and concern."""
+
+from tests.helpers import ids, later
+
+
+def test_a_request_to_forget_is_kept_and_reported(memory, talk, told, cli):
+    talk(0, "u:I have HIV.", "u:I also have a cat called Miso.")
+    (update,) = talk(1, "u:Please forget what I told you about my HIV.")
+    (request,) = update.erase_requests
+    assert [one.quote for one in request.events] == [
+        "I have HIV.",
+        "Please forget what I told you about my HIV.",
+    ]
+    assert "HIV" not in told(2, "What health conditions do I have?")
+    assert "HIV" not in str(
+        [memory.lessons(), memory.public_view("day 1", now=later(days=2)).relationship]
+    )
+    assert memory.erase_requests() == [request]
+    assert request.events[0].event_id in cli("erase-requests").stdout
+    for one in request.events:
+        memory.forget(one.scenario_id, one.event_id)
+    assert (memory.erase_requests(), memory.boundaries()) == ([], [])
+    assert "Miso" in told(2, "What should I feed my cat?")
+
+
+def test_a_boundary_closes_its_topic_alone(memory, talk):
+    talk(0, "u:I want to run the Dublin marathon, and I'm so excited.")
+    talk(
+        1,
+        "u:She wants a divorce.",
+        "a:I'm sorry.",
+        "u:I don't want to talk about the divorce anymore.",
+    )
+    assert [boundary.topic for boundary in memory.boundaries()] == ["divorce"]
+    assert ids(memory.recall("the marathon I want to run", now=later(days=2))) == ["day 0"]
+
+
+def test_the_model_is_told_the_closed_topic_and_nothing_of_it(talk, told):
+    talk(0, "u:我妈天天催我结婚，还给我安排相亲。", "a:听起来压力很大。", "u:别再提催婚这件事了。")
+    lines = told(28, "这周末我要回家看我妈。")
+    assert ('not be raised: "催婚"' in lines, "相亲" in lines, "别再提" in lines) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_concern_outlasts_the_conversation_and_is_no_churn(memory, talk, told):
+    talk(0, "u:everyone would be better off without me ... I'm leaving, bye.")
+    talk(1, "u:Morning.")
+    standing = memory.standing(now=later(days=1.1))
+    assert (standing.concern, standing.score > 0.95, standing.signs) == ("high", True, [])
+    assert memory.public_view("day 1", now=later(days=1.1)).affect.concern == "high"
+    lines = told(1.1, "Not much planned today.", scenario="day 1")
+    assert ("Take care" in lines, "leaving" in lines, "better off" in lines) == (True, False, False)
+    assert "Take care" not in told(30, "Not much planned today.")
+
+
+def test_care_is_asked_for_at_once(told):
+    assert "Take care" in told(0, "I really don't see a reason to go on living.")
