@@ -20,7 +20,7 @@ from affectgraph.understand.lesson_reader import LessonReader
 
 T = TypeVar("T")
 _JUST_BEFORE = timedelta(minutes=30)
-_NEAR, _SAME = 0.3, 0.55  # cosines
+_NEAR, _SAME = 0.3, 0.45  # cosines
 
 # The words that each kind of record would show. A kind that is not listed is an error.
 _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {

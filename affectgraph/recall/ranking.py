@@ -24,7 +24,7 @@ from affectgraph.recall.labels import FELT, arc_weights, label_weights
 _DAY = 86_400
 _ABOUT_AS_WELL = 0.1
 _OUT_OF_WINDOW, _MISREMEMBERED = 0.002, 0.005
-_ECHO = 0.985  # a scenario this near the query holds the query itself
+_ECHO = 0.985  # a text this near the query is the query itself
 _FAR = 4.0
 # For a hit after the first to be shown: its share of the first's odds, and of the least chance.
 # One that is further behind must be sure to fit on its own.
@@ -105,7 +105,7 @@ class Ranking:
             self.parts[part] = np.array([sums.get(part, 0) for sums in added])
         self.scores = own + self.parts.get("path", 0) + self.parts.get("sequence", 0)
         if intent.is_question:  # where it was only asked is not where it was answered
-            self.parts["echo"] = np.where(self._competes, 0, -_FAR - np.ptp(self.scores))
+            self.parts["echo"] = np.where(self._only_asks, -_FAR - np.ptp(self.scores), 0)
             self.scores = self.scores + self.parts["echo"]
         self._fits = self.scores
         if intent.order or not (intent.topic or asks_for_feeling(intent)):
@@ -124,9 +124,19 @@ class Ranking:
         return self.candidates.scenario_max(self._measures["nearest"])[self.segments]
 
     @cached_property
+    def _only_asks(self) -> NDArray[np.bool_]:
+        """Say of each scenario whether the query is the last thing that was said in it."""
+        candidates = self.candidates
+        texts = np.flatnonzero(candidates.rows["kind"] <= SAID)
+        texts = texts[np.argsort(candidates.rows["position"][texts], kind="stable")]
+        last = np.zeros(len(self.ids))
+        last[candidates.scenario_of[candidates.segment_of[texts]]] = candidates.cosines[texts]
+        return last >= _ECHO
+
+    @cached_property
     def _competes(self) -> NDArray[np.bool_]:
-        """Say of each scenario whether it is a rival. One that merely holds the query is none."""
-        return self._nearest < _ECHO if self.intent.topic else np.ones(len(self.ids), bool)
+        """Say of each scenario whether it is a rival. One that merely asks the query is none."""
+        return ~self._only_asks
 
     def confidence_features(self, place: int) -> dict[str, float]:
         """Return what shows whether a hit is right: its fit, and its lead over the competitors."""
@@ -271,5 +281,6 @@ def _positions(candidates: Candidates, feeling: Array, segment: int) -> list[int
     felt_rows = dict.fromkeys([here[feeling[here].argmax()], *strongest])
     chosen = [row for row in felt_rows if feeling[row] > 0.2]
     topical = candidates.cosines[here] + 0.1 * (candidates.rows["kind"][here] == SAID)
-    positions = candidates.rows["position"][[*chosen[:2], here[topical.argmax()]]]
-    return list(dict.fromkeys(positions.tolist()))
+    quoted = here[candidates.cosines[here] >= _ECHO][:1]
+    positions = candidates.rows["position"][[*quoted, *chosen[:2], here[topical.argmax()]]]
+    return list(dict.fromkeys(positions.tolist()))[:3]

@@ -31,7 +31,7 @@ _FELT_WITH = {
     "repetition": "frustration",
 }
 _SURELY = 0.85
-_IN_THE_TOPIC = 0.3
+_IN_THE_TOPIC = 0.08  # a word too many costs less than one too few
 MAX_PARSED_QUERY = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from affectgraph.affect import boundaries, lifetimes
@@ -11,6 +12,11 @@ from affectgraph.model.annotations import BoundaryRequest, Speech
 from affectgraph.model.beliefs import Belief, Boundary, Verdict
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import StoredScenario
+from affectgraph.model.text import generic_terms, words_of
+from affectgraph.understand.cues import sets_boundary
+from affectgraph.understand.prose import spoken_sentences
+
+_ASIDE = 4  # words
 
 
 def save_beliefs(
@@ -75,8 +81,14 @@ def boundaries_after(
     requests: Sequence[BoundaryRequest],
     recent: Callable[[], Sequence[str]],
 ) -> tuple[Boundary, ...]:
-    """Return the boundaries as a message of the user's leaves them."""
-    return boundaries.after_requests(before, requests, recent, str(event.scenario_id), event.at)
+    """Return the boundaries as a message of the user's leaves them.
+
+    "That" is what the message itself began with, if that is more than an aside.
+    """
+    said = spoken_sentences(event.text)
+    own = " ".join(takewhile(lambda sentence: not sets_boundary(sentence), said[:-1]))
+    referred = (lambda: [own]) if len(words_of(own) - generic_terms()) > _ASIDE else recent
+    return boundaries.after_requests(before, requests, referred, str(event.scenario_id), event.at)
 
 
 def _apply_boundary_requests(

@@ -148,11 +148,16 @@ class TeachingFinder:
         ]
 
     def _teaching_sentences(self, event: Event) -> list[str]:
-        """Return a user's sentences, but for those that close a topic or tell of a crisis."""
+        """Return a user's sentences, but for those that close a topic or tell of a crisis.
+
+        If it does not name what it closes, that may be anything that the message said before it.
+        """
         sentences = _user_sentences(event)
         cues = self.cues_in(event) if sentences else ()
         private = {one.text for one in cues if any(map(one.says, ("close", "forget", "crisis")))}
-        return [sentence for sentence in sentences if sentence not in private]
+        unnamed = {one.text for one in cues if not one.subjects} & private
+        start = max((i for i, sentence in enumerate(sentences) if sentence in unnamed), default=0)
+        return [sentence for sentence in sentences[start:] if sentence not in private]
 
     def _told_in(self, event: Event) -> list[Teaching]:
         """Return the codes and amounts that a reply gives the user."""

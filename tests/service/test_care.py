@@ -58,3 +58,17 @@ def test_concern_outlasts_the_conversation_and_is_no_churn(memory, talk, told):
 
 def test_care_is_asked_for_at_once(told):
     assert "Take care" in told(0, "I really don't see a reason to go on living.")
+
+
+def test_what_a_message_tells_and_then_closes_is_not_briefed(talk, told):
+    said = (
+        "My sister Inga has moved to Tromsø with her husband. No, I won't talk about her again."
+    )
+    talk(0, "u:How do I descale a kettle?", "a:With vinegar.", f"u:{said}")
+    assert "Tromsø" not in told(1, "Any ideas for a present for my sister Inga in Tromsø?")
+
+
+def test_what_is_forgotten_in_other_words_is_not_briefed(talk, told):
+    talk(0, "u:I owe nine thousand on two credit cards.")
+    talk(1, "u:Please forget what I told you about my debts.")
+    assert "nine thousand" not in told(2, "Can I afford a holiday this year?")
