@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
 	bench bench-explorer bench-eval bench-recall bench-people bench-lessons \
-	bench-actions bench-stories train
+	bench-actions bench-peers-people bench-stories train
 
 install: $(VENV)/installed
 
@@ -99,6 +99,9 @@ train: install
 
 bench-people: install
 	PYTHONPATH=training $(BIN)/python benchmarks/recall_people.py $(DATA) $(NOTES:%=--notes %)
+
+bench-peers-people: .venv-bench/installed
+	PYTHONPATH=training .venv-bench/bin/python benchmarks/peers_people.py $(DATA)
 
 bench-stories: install
 	$(BIN)/python benchmarks/stories.py $(ARGS)

@@ -188,3 +188,8 @@ def _adds(patterns: Sequence[str], change: str) -> bool:
     wanted = "|".join(f"*{one}*" for pattern in patterns for one in pattern.split("|"))
     signs = [line[0] for line in change.splitlines() if line and _fits(wanted, line[1:])]
     return signs.count("+") > signs.count("-")
+
+
+def state_file(files: str, conversation: str) -> str:
+    """Return the path of the file in which the hooks keep a conversation's state."""
+    return f"{files}/conversations/{conversation[-60:].encode().hex()[:240]}.calls"

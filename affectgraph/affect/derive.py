@@ -150,6 +150,7 @@ def _apply_call(step: Step) -> None:
             step.change(closed_at=step.event.at)
         case "correction":  # a corrected feeling is applied at its message, by deriving again
             step.fix(**given("title", "domain", "project", "ending"))
+            step.change(project=step.scenario.project or None)
         case "note":  # it is applied at the events that it cites, by deriving again
             note = Note.model_validate(data)
             cites = tuple(sorted({*step.scenario.cites, *note.linked()}))

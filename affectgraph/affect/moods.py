@@ -229,7 +229,7 @@ def describe_persona(rules: Rules, user: str, scenarios: Sequence[ScenarioSummar
 
 
 def _sum(tallies: Sequence[Tally]) -> Tally:
-    names = Tally.model_fields.keys() - {"felt", "strongest", "highlights", "signs"}
+    names = Tally.model_fields.keys() - {"felt", "strongest", "highlights", "signs", "negative_at"}
     return Tally(**{name: sum(getattr(tally, name) for tally in tallies) for name in names})
 
 

@@ -201,6 +201,8 @@ class Step:
             agent_negative=max(0.0, -valence) if emotion.whose == "agent" else 0.0,
             strongest=max(0.0, abs(valence) - self.scenario.tally.strongest),
         )
+        if hurts:
+            self.change_tally(negative_at=event.at)
         targets: dict[Dimension, float] = {"satisfaction": (1 + appraisal.valence) / 2}
         if appraisal.about_agent:
             targets["trust"] = targets["patience"] = float(appraisal.valence > 0)

@@ -212,8 +212,9 @@ def _track_trouble(step: Step) -> None:
         return
     pain = max((-emotion.valence for emotion in bad), default=0.2)
     old = trouble or Trouble(gap=gap)
-    gap = gap if pain > old.worst else old.gap
-    trouble = Trouble(gap=gap, worst=max(pain, old.worst), pain=round(old.pain + pain, 3))
+    gap, event_id = (gap, step.event.id) if pain > old.worst else (old.gap, old.event_id)
+    total = round(old.pain + pain, 3)
+    trouble = Trouble(gap=gap, event_id=event_id, worst=max(pain, old.worst), pain=total)
     step.change_topic(trouble=trouble)
 
 
@@ -296,4 +297,5 @@ def _with_gap_and_fix(topic: StoredTopic) -> StoredTopic:
     fix = shown and shown.attempt
     if shown and fix and shown.is_checked != fix.verified:
         fix = fix.model_copy(update={"verified": shown.is_checked})
-    return topic.model_copy(update={"gap": shown and shown.gap, "fix": fix})
+    worst = {"gap": shown and shown.gap, "gap_event_id": shown and shown.event_id}
+    return topic.model_copy(update={**worst, "fix": fix})

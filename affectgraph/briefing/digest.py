@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from math import inf
 from typing import Any
 
 from affectgraph.affect.appraisal import went_badly
@@ -44,7 +45,7 @@ def digest(
     hanging = [_work(one, left_open=True) for one in found if _is_left_open(one)]
     lists: dict[str, list[Any]] = {
         "worked_on": sorted(works.values(), key=lambda work: -work.turns),
-        "went_badly": [works[o.scenario.id] for o in by_pain if went_badly(o.scenario.tally)],
+        "went_badly": [works[o.scenario.id] for o in by_pain if _went_badly_since(o, since)],
         "left_hanging": within_boundaries(view, hanging),
         "recurring": [[works[name] for name in thread] for thread in _troubled_threads(found)],
         "lessons": _repeats(view, service, span, project),
@@ -60,6 +61,17 @@ def digest(
         totals={name: len(whole) for name, whole in lists.items()},
         **first_few,
     )
+
+
+def left_open(view: View) -> list[str]:
+    """List the ids of all that a digest of all time has as left hanging."""
+    found = lessons.period(view.reads, (-inf, inf), None, _LIKELY_THREAD)
+    return [one.scenario.id for one in found if _is_left_open(one)]
+
+
+def _went_badly_since(one: lessons.Worked, since: datetime | None) -> bool:
+    tally = one.scenario.tally
+    return went_badly(tally) and not (since and tally.negative_at and tally.negative_at < since)
 
 
 def _is_left_open(one: lessons.Worked) -> bool:

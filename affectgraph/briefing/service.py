@@ -7,7 +7,7 @@ from affectgraph.actions.git import branch_in
 from affectgraph.affect.derive import derive
 from affectgraph.affect.moods import States, state_of, strategies
 from affectgraph.affect.step import Before
-from affectgraph.briefing import composer, handover, person, rules_file
+from affectgraph.briefing import composer, handover, person, rules_file, told
 from affectgraph.briefing.composer import Material, Subject
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph import lessons
@@ -89,6 +89,9 @@ class Briefings:
                 for entry in (*material.rules, *material.facts)
                 if entry.id in new
             )
+        if scenario and briefing.items:
+            lines = [told.line_of(item, view.now) for item in briefing.items]
+            self._writes.store.note_briefing(scenario, lines)
         return briefing
 
     def _gather(
@@ -151,14 +154,14 @@ class Briefings:
         )
         precedent = within_boundaries(view, useful)[:1]
         is_chat = project is None and not precedent and view.persona.segments
-        told = told_for(request, [one for one in known.told if is_within(one.project, scope)])
+        given = told_for(request, [one for one in known.told if is_within(one.project, scope)])
         is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         branch = branch_in(named or "") or (present and present.scenario.branch) or None
         others: list[Subject] = [
             *_handover(view, text, project, branch, scenario, is_first=is_first),
             *([composer.decision_item(decision)] if decision else []),
             *urgent,
-            *person.told(view, request, told),
+            *person.told(view, request, given),
             *precedent,
             *(
                 person.episode(view, request, self._search, known.index, [scenario or ""])

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from affectgraph.model.recall import Hit
 
 app = typer.Typer()
-_GIVES_UP_AFTER = 5
 
 
 @command(app, encodes=True)
@@ -99,7 +98,7 @@ def _send(run: Run, scenario: str | None, limit: int | None, *, again: bool, yes
             progress("Reflecting", done, len(ids))
             if not result.kept:
                 warn(f"{result.scenario_id}: {result.refused[0].part}: {result.refused[0].reason}")
-            if report["refused"] == done == _GIVES_UP_AFTER:
+            if report["refused"] == done == endpoint.GIVES_UP_AFTER:
                 warn(
                     "No note of this model's has been sound, so no more are sent. Try a larger one."
                 )

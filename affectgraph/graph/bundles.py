@@ -29,7 +29,9 @@ def add(ledger: Ledger, bundles: Sequence[Bundle]) -> None:
     """Insert new scenarios into the hot graph as they are. Their domains must exist."""
     rows = ledger.tx.rows
     own = [
-        rows.scenario(b.scenario) | mood_row(unpack_mood(b.mood)) | {"recalled_at": b.recalled_at}
+        rows.scenario(b.scenario)
+        | mood_row(unpack_mood(b.mood))
+        | {"recalled_at": b.recalled_at, "briefed": b.briefed or None}
         for b in bundles
     ]
     ledger.run("ledger/save_scenarios", rows=own)
@@ -73,6 +75,12 @@ def add_relationships(ledger: Ledger, edges: Iterable[Edge], children: Iterable[
 def set_recalled(ledger: Ledger, scenario_id: str, at: float) -> None:
     """Store when a scenario was last the first hit of a recall."""
     ledger.run("bundles/note_recall", id=scenario_id, now=at)
+
+
+def add_briefed(ledger: Ledger, scenario_id: str, lines: Sequence[str]) -> None:
+    """Add to the record of what a scenario's agent was told. Each line is a `BriefedLine`."""
+    if lines:
+        ledger.run("bundles/add_briefed", id=scenario_id, lines=lines)
 
 
 def stored_annotations(ledger: Ledger, scenario_id: str) -> dict[str, StoredAnnotation]:

@@ -4,11 +4,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from affectgraph.graph.codec import inflate, unpack_mood
+from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Expectation
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote, Teaching
+from affectgraph.model.tombstones import of_withdrawn_teaching
 from affectgraph.model.topics import StoredTopic
 
 
@@ -89,3 +91,13 @@ def taught_in(reads: Reads, scenario_id: str) -> list[Teaching]:
     """Load the teachings that one scenario gave."""
     rows = reads.run("lessons/taught_in", id=scenario_id)
     return [inflate(Teaching, row["teaching"]) for row in rows]
+
+
+def put_back(
+    ledger: Ledger, withdrawn: list[Teaching], added: list[str], notes: list[LessonNote]
+) -> None:
+    """Store withdrawn teachings again, delete the `added` ones, and reset the drops of `notes`."""
+    ledger.run("erasure/drop_tombstones", marks=list(map(of_withdrawn_teaching, withdrawn)))
+    ledger.put_teachings(withdrawn, added)
+    ledger.run("lessons/set_drops", rows=list(map(ledger.tx.rows.note, notes)))
+    ledger.lessons_changed()

@@ -45,6 +45,7 @@ class Node(NamedTuple):
     scenario: StoredScenario
     mood: Mood
     recalled_at: float | None
+    briefed: list[str]
     cold_file: ColdFileRef | None
     event_hashes: bytes
     encoded_by: str | None
@@ -80,6 +81,7 @@ def node_of(row: Row) -> Node:
         inflate(StoredScenario, row),
         unpack_mood(row["mood"]),
         row.get("recalled_at"),
+        row.get("briefed", []),
         cold or None,
         row.get("seen") or b"",
         row.get("encoded_by"),
@@ -195,6 +197,7 @@ class Reads:
             scenario=scenario,
             mood=contents["scenario"]["mood"],
             recalled_at=node.recalled_at,
+            briefed=node.briefed,
             edges=[inflate_edge(row) for row in contents["edges"]],
             teachings=[inflate(Teaching, row) for row in contents["teachings"]],
             **parts,

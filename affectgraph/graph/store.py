@@ -2,25 +2,30 @@
 
 import contextlib
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, TypeVar
 
+from cachetools import LRUCache
+
 from affectgraph.errors import StorageError
-from affectgraph.graph import records
+from affectgraph.graph import bundles, records
 from affectgraph.graph.codec import Row, Rows, unpack_mood
 from affectgraph.graph.cold_files import ColdFiles
 from affectgraph.graph.connection import Database, Tx
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import Reads
 from affectgraph.model.events import Event
+from affectgraph.model.lessons import BriefedLine
 from affectgraph.model.signals import Mood
 from affectgraph.model.teachings import LessonNote
 
 T = TypeVar("T")
 _MATERIALISE_BATCH = 1000
+_WAITING_BRIEFINGS = 10_000
 # A call begins with one of these. The leader's bookmark then makes a follower wait until it has
 # every earlier write, whichever server took that.
 _FROM_THE_LEADER = (
@@ -43,6 +48,9 @@ class Background:
         self.worker = ThreadPoolExecutor(1, "background")
         self.notes: dict[str, dict[str, LessonNote]] = defaultdict(dict)
         """By user: those that wait for that user's next event."""
+        self.briefed: LRUCache[tuple[str, str | None], list[str]] = LRUCache(_WAITING_BRIEFINGS)
+        """By user and scenario: the latest briefing, which waits for that scenario's next event."""
+        self.lock = threading.Lock()
 
     def wait(self) -> None:
         """Wait until the queued work is done."""
@@ -83,6 +91,9 @@ class Store:
         """
         waiting_notes = self._background.notes.get(self.user, {}) if events else {}
         notes = list(waiting_notes.values())
+        with self._background.lock:
+            names = {event.scenario_id for event in events}
+            briefed = {name: self._background.briefed.pop((self.user, name), []) for name in names}
 
         def attempt(tx: Tx) -> tuple[T, bool]:
             ledger = Ledger(tx, self.files, events)
@@ -90,6 +101,8 @@ class Store:
             result = work(ledger)
             ledger.put_notes(notes)
             ledger.save()
+            for name, lines in briefed.items():
+                bundles.add_briefed(ledger, str(name), lines)
             self._before_commit(ledger)
             unused = () if ledger.discarded else ledger.persona.files_to_delete
             return result, bool(unused) and (not events or unused != waiting)
@@ -153,6 +166,12 @@ class Store:
         """Store notes with the user's next event. A briefing with no turn after it was unused."""
         for note in notes:
             self._background.notes[self.user].setdefault(note.id, note)
+
+    def note_briefing(self, scenario_id: str, lines: Sequence[BriefedLine]) -> None:
+        """Store what an agent was told with its scenario's next event."""
+        stored = [line.model_dump_json(exclude_defaults=True) for line in lines]
+        with self._background.lock:
+            self._background.briefed[self.user, scenario_id] = stored
 
     def note_files(self, files: Mapping[str, str]) -> None:
         """Record that these files were imported whole: a hash of each one's path and state."""

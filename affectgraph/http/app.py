@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 from affectgraph.errors import AffectGraphError, ModelError, NotFoundError, StorageError
 from affectgraph.http import explorer_routes
 from affectgraph.http.guard import Guard
+from affectgraph.http.jobs import Jobs
 from affectgraph.http.monitor import Metrics, Monitor
 from affectgraph.http.routes import Problem, require, router
 from affectgraph.loaders.usual import Places
@@ -56,7 +57,7 @@ async def _bad_body_response(request: Request, error: Exception) -> Response:
 def create_app(
     memory: Memory, master: str, hosts: Collection[str] = (), places: Places | None = None
 ) -> FastAPI:
-    """Build the application. `places` are the folders that the page may offer to import."""
+    """Build the application. A person's own server has `places`, the folders to offer to import."""
     app = FastAPI(
         title="affectgraph",
         version=version("affectgraph"),
@@ -74,8 +75,9 @@ def create_app(
     app.state.memory = memory
     app.state.master = master
     app.state.metrics = metrics
-    app.state.imports = {}
-    app.state.places = places or {}
+    app.state.jobs = Jobs()
+    app.state.undo = {}
+    app.state.places = places
     api = (*router.routes, *explorer_routes.router.routes)
     routes = {"/", "/health", "/metrics", *(str(getattr(route, "path", "")) for route in api)}
     app.add_middleware(Guard, memory=memory, master=master, hosts=hosts)

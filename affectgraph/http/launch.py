@@ -127,4 +127,5 @@ def run(
             server.run([listener])
     finally:
         stopped.set()
+        app.state.jobs.stop()
         listener.close()

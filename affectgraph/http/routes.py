@@ -17,6 +17,7 @@ from starlette.background import BackgroundTask
 from affectgraph.errors import StorageError
 from affectgraph.graph import records
 from affectgraph.http import tokens
+from affectgraph.http.jobs import Job
 from affectgraph.loaders.options import columns_from
 from affectgraph.loaders.sources import Upload
 from affectgraph.memory import Memory
@@ -197,19 +198,6 @@ def restore_session(memory: Writing, body: Restoring) -> Restored:
     return found.restored
 
 
-def run_import(request: Request, memory: Memory, paths: Any, **options: Any) -> ImportReport:
-    """Import files, and keep the user's stage, count and total where the page can ask for them."""
-    running = request.app.state.imports
-
-    def note(*progress: object) -> None:
-        running[memory.user] = progress
-
-    try:
-        return memory.import_files(paths, progress=note, **options)
-    finally:
-        running.pop(memory.user, None)
-
-
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
@@ -229,32 +217,41 @@ async def import_file(
     agent_is: Annotated[list[str] | None, Query()] = None,
     encoding: str | None = None,
     revive: bool = False,
+    as_job: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> ImportReport:
     """Import the body: a transcript, a zip or an export. No path on the server is ever read.
 
     `name` is what the report calls it. If nothing could be read, `files` is 0 and a note says so.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                await run_in_threadpool(file.write, chunk)
-        report = await run_in_threadpool(
-            run_import,
-            request,
-            memory,
-            Upload(path, name),
-            date_order=date_order,
-            encoding=encoding,
-            revive=revive,
-            columns=columns_from(column or ()),
-            user_is=user_is or (),
-            agent_is=agent_is or (),
-        )
-    if report.files:
-        return report
-    refusal = f"Nothing was read from {name}: {report.skipped[0].reason}"
-    return report.model_copy(update={"notes": [*report.notes, refusal]})
+    columns = columns_from(column or ())
+    folder = tempfile.TemporaryDirectory()
+    path = Path(folder.name, "upload")
+    with path.open("wb") as file:
+        async for chunk in request.stream():
+            await run_in_threadpool(file.write, chunk)
+
+    def work(job: Job) -> ImportReport:
+        with folder:
+            report = memory.import_files(
+                Upload(path, name),
+                progress=job.progress,
+                date_order=date_order,
+                encoding=encoding,
+                revive=revive,
+                columns=columns,
+                user_is=user_is or (),
+                agent_is=agent_is or (),
+            )
+        if report.files:
+            return report
+        refusal = f"Nothing was read from {name}: {report.skipped[0].reason}"
+        return report.model_copy(update={"notes": [*report.notes, refusal]})
+
+    job = Job(kind="import", name=name)
+    if not as_job:
+        return await run_in_threadpool(work, job)
+    request.app.state.jobs.start(memory.user, job, work)
+    return ImportReport()
 
 
 @router.post(

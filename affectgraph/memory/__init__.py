@@ -505,9 +505,10 @@ class Memory:
     ) -> Briefing:
         """Compose what an agent should know before it answers `text`. Give the agent `.prompt`.
 
-        It stores nothing. `project` defaults to the scenario's. `skip` takes the ids of items that
-        the agent has been given already. `can_teach` says that the agent has the MCP tools, so that
-        it may be asked to word a new rule. With `can_reflect`, it may also be asked for a note.
+        It does not store `text`. `project` defaults to the scenario's. `skip` takes the ids of
+        items that the agent has been given already. `can_teach` says that the agent has the MCP
+        tools, so that it may be asked to word a new rule. With `can_reflect`, it may also be asked
+        for a note.
         """
         if is_opted_out(self.settings.home, project_named(project)):
             return Briefing()
@@ -808,7 +809,8 @@ class Memory:
     ) -> CrossSection:
         """Correct a message's feeling, or a scenario's ending, title, domain or project.
 
-        A correction outranks every reader and rule. Returns the scenario as it then is.
+        A correction outranks every reader and rule, and the project "" is none. Returns the
+        scenario as it then is.
         """
         request = requests.correction(scenario, event, label, ending, title, domain, project)
         rederiving.correct(self._parts.writes, request)

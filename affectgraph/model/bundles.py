@@ -31,6 +31,7 @@ class Bundle(Record):
     scenario: StoredScenario
     mood: list[float]
     recalled_at: float | None = None
+    briefed: list[str] = []
     events: list[Event]
     emotions: list[Emotion]
     expectations: list[Expectation]

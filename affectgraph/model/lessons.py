@@ -96,6 +96,20 @@ class Briefing(Record):
     strategies: list[Strategy] = []
 
 
+class BriefedLine(Record):
+    """That a line was briefed `at` a time. It holds no words, so no erasure needs to find it.
+
+    It names a lesson, or else the time, the event and the hashed id of the scenario that it quoted.
+    """
+
+    at: datetime
+    kind: str
+    lesson_id: str = ""
+    source: str = ""
+    source_at: datetime | None = None
+    event_id: str = ""
+
+
 class Work(Record):
     """A scenario in a digest. `trouble` is what was said at its worst."""
 

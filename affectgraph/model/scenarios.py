@@ -150,6 +150,7 @@ class Tally(Record):
     """Running counts. They hold no text and stay hot, so the persona never needs a cold file.
 
     `highlights` has, for each kind, its count, and the strength and position of the strongest.
+    `negative_at` is when `negative` last grew.
     """
 
     events: int = 0
@@ -167,6 +168,7 @@ class Tally(Record):
     valence: float = 0
     valence_squared: float = 0
     negative: float = 0
+    negative_at: datetime | None = None
     agent_negative: float = Field(0, validation_alias=_was("agent_negative", "strain"))
     strongest: float = 0
     met: int = 0

@@ -28,7 +28,8 @@ class Fix(Record):
 class Topic(Record):
     """The events of a scenario from position `first` to `last`.
 
-    `ending`, `gap` and `fix` say how the work went. `feeling` is the user's strongest.
+    `ending`, `gap` and `fix` say how the work went, and `gap_event_id` where it was at its worst.
+    `feeling` is the user's strongest.
     `project` is set if the conversation had moved to another project than its scenario's.
     `summary` and `cues` come from a note.
     """
@@ -42,6 +43,7 @@ class Topic(Record):
     ended_at: datetime
     ending: Ending = "smooth"
     gap: Gap | None = None
+    gap_event_id: str | None = None
     fix: Fix | None = None
     feeling: Label | None = None
     project: str | None = None
@@ -61,6 +63,7 @@ class Trouble(Record):
     """
 
     gap: Gap
+    event_id: str | None = None
     worst: float = 0
     pain: float = 0
     attempt: Fix | None = None

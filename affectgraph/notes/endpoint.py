@@ -19,6 +19,8 @@ ANSWER_TOKENS = 3000
 """The most that one note may take."""
 _TIMEOUT_FACTOR = 10  # a note is far longer than any other answer that we ask for
 _IDLE = timedelta(minutes=20)  # a resident ends after 30
+GIVES_UP_AFTER = 5
+"""A model whose first notes are all refused is sent no more than so many."""
 _SYSTEM = "You write notes for a memory. Follow the task, and answer with one JSON object."
 
 

@@ -1,9 +1,12 @@
 """What the explorer lists and draws: scenarios, threads, tones, and trust over time."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, starmap
 from math import inf
+from operator import attrgetter
+from typing import Any
 
 from affectgraph.affect.appraisal import went_badly
 from affectgraph.affect.moods import States, shares, values_at
@@ -13,41 +16,78 @@ from affectgraph.model.limits import check_name
 from affectgraph.model.listing import Listed, Listing, ListingFilters, Threads, Tone
 from affectgraph.model.results import Reach, TrustPoint, reaches
 from affectgraph.model.scenarios import StoredScenario, Tally
+from affectgraph.model.topics import StoredTopic
 
 _NEAREST, _LATEST_ENTRIES, _STRETCHES = 12, 5000, 200
 _IN_A_SILENCE = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 _PLEASED, _SHOWN_PARTS = 0.3, 6
+_SIZES = {"longest": "tally.user_messages", "worst": "tally.negative"}
 
 
-def _tone(tally: Tally) -> Tone:
-    return "bad" if went_badly(tally) else "good" if tally.valence > _PLEASED else "calm"
+def _tone(tally: Tally, ending: str) -> Tone:
+    """Rate a scenario. It went well if it pleased the user, or overcame some slight trouble."""
+    if went_badly(tally):
+        return "bad"
+    is_pleasing = tally.valence + tally.agent_negative > _PLEASED or "praise" in tally.highlights
+    return "good" if ending == "resolved" or (is_pleasing and ending != "unresolved") else "calm"
 
 
-def _listed(scenario: StoredScenario) -> Listed:
+def _dated(one: listing.Summary) -> float:
+    """Return when a scenario counts in a chart: when it last went badly, or else was active."""
+    hurt_at = one.tally.negative_at
+    return hurt_at.timestamp() if hurt_at and went_badly(one.tally) else one.last_at
+
+
+def _listed(scenario: StoredScenario, topics: Sequence[StoredTopic] = ()) -> Listed:
     tally = scenario.tally
+    worst = max(topics, key=lambda one: (one.ending == "unresolved", one.pain()), default=None)
     return Listed(
         **dict(scenario.public()) | {"context": None},
         turns=tally.user_messages,
         corrections=tally.corrections,
-        tone=_tone(tally),
+        tone=_tone(tally, scenario.ending),
+        trouble=worst.gap.reality if worst and worst.gap else None,
+        trouble_event_id=worst.gap_event_id if worst else None,
     )
+
+
+def _matching(reads: Reads, filters: ListingFilters) -> list[listing.Summary]:
+    """Load all that pass the filters, the latest first."""
+    start, end = filters.dated or (-inf, inf)
+    _, found = listing.listing(reads, **_asked(filters) | {"offset": 0, "limit": 10**9})
+    return [
+        one
+        for one in found
+        if start <= _dated(one) < end and filters.tone in (None, _tone(one.tally, one.ending))
+    ]
+
+
+def _asked(filters: ListingFilters) -> dict[str, Any]:
+    since = filters.since.timestamp() if filters.since else -inf
+    until = filters.until.timestamp() if filters.until else inf
+    return dict(filters, since=max(since, filters.dated[0] if filters.dated else -inf), until=until)
 
 
 def list_scenarios(reads: Reads, filters: ListingFilters) -> Listing:
     """Return one page of the scenarios that pass the filters, and the edges among them."""
-    since = filters.since.timestamp() if filters.since else -inf
-    until = filters.until.timestamp() if filters.until else inf
-    total, found = listing.listing(reads, **dict(filters, since=since, until=until))
-    edges = reads.edges_among([scenario.id for scenario in found])
-    return Listing(total=total, scenarios=list(map(_listed, found)), edges=edges)
+    if filters.tone or filters.dated or filters.order != "latest":  # these need every tally
+        found = _matching(reads, filters)
+        if size := _SIZES.get(filters.order):
+            found.sort(key=attrgetter(size), reverse=True)
+        total, page = len(found), found[filters.offset :][: filters.limit]
+    else:
+        total, page = listing.listing(reads, **_asked(filters))
+    ids = [one.id for one in page]
+    listed = list(starmap(_listed, listing.troubled(reads, ids)))
+    return Listing(total=total, scenarios=listed, edges=reads.edges_among(ids))
 
 
-def tones(
-    reads: Reads, since: datetime | None, project: str | None
-) -> list[tuple[str | None, float, Tone, int]]:
+def tones(reads: Reads, filters: ListingFilters) -> list[tuple[str, float, Tone, int]]:
     """List each scenario's project, time, tone and count of corrections."""
-    found = listing.tallies(reads, since.timestamp() if since else -inf, project)
-    return [(name, at, _tone(tally), tally.corrections) for name, at, tally in found]
+    return [
+        (one.project or "", _dated(one), _tone(one.tally, one.ending), one.tally.corrections)
+        for one in _matching(reads, filters)
+    ]
 
 
 def threads(reads: Reads, project: str | None, offset: int, limit: int) -> Threads:

@@ -88,6 +88,8 @@ class SentenceReading(NamedTuple):
 
     def stating(self, fact: Stated) -> "SentenceReading":
         """Return the reading as that of a fact of someone's life."""
+        if self.subject == "project" and self.kind == "fact" and self.chance >= _LIKELY:
+            return self  # the two readers disagree, and this one knows work better
         subject = self.subject if self.subject not in ("", "project") else "life"
         clarity = max(fact.chance, self.clarity)
         return self._replace(kind="fact", subject=subject, clarity=clarity, **fact._asdict())

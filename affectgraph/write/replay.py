@@ -407,6 +407,7 @@ def _restore(writer: Writer, scenarios: Sequence[_Kept]) -> None:
         ledger.add_verdicts(bundle.verdicts)
         if bundle.edges or kept.children:
             bundles.add_relationships(ledger, bundle.edges, kept.children)
+        bundles.add_briefed(ledger, old.id, bundle.briefed)
         if bundle.recalled_at:
             bundles.set_recalled(ledger, old.id, bundle.recalled_at)
         if old.cold and not scenario.pending:

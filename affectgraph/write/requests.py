@@ -215,9 +215,9 @@ def correction(
         "ending": _optional(ending, "ending", check_choice, get_args(Ending)),
         "title": title,
         "domain": _optional(domain, "The domain"),
-        "project": project_named(project),
+        "project": project and project_named(project),
     }
-    if not any(given.values()):
+    if all(value is None for value in given.values()):
         raise InvalidInputError(
             "Give an event and its label, or an ending, title, domain or project."
         )

@@ -112,7 +112,7 @@ class Writer:
     def _with_stored_project(self, item: AnnotatedEvent) -> AnnotatedEvent:
         """Replace an event's project by the name that the project is stored under."""
         event = item.event
-        if event.kind == "correction" and "project" in event.data:
+        if event.kind == "correction" and event.data.get("project"):
             data = event.data | {"project": self.add_project(event.data["project"])}
             event = event.model_copy(update={"data": data})
         elif event.project:

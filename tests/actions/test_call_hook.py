@@ -8,6 +8,7 @@ import pytest
 
 from affectgraph.agents.clients.setups import ClientSetup
 from affectgraph.hook_files import HookFiles
+from affectgraph.http.explorer_routes import conversation
 from tests.actions.sessions import OVERCOME, session
 from tests.agents.test_hook import Talk
 
@@ -80,6 +81,10 @@ def test_a_known_error_gets_its_hint_once_and_in_its_project(talk, memory, tmp_p
     assert "--name-only" in str(ours.hook("PostToolUseFailure", **call))
     assert ours.hook("PostToolUseFailure", **call) == {}
     assert talk("blog").hook("PostToolUseFailure", **call) == {}
+
+    memory.import_files(session(tmp_path, ours.id, *OVERCOME[:2], day=1, cwd=str(ours.folder)))
+    (shown,) = conversation(memory, ours.id)["told"]
+    assert (shown.kind, shown.scenario_id, "--name-only" in shown.quote) == ("hint", "s", True)
 
 
 @pytest.mark.parametrize(("output", "is_sent_back"), [("1 failed", True), ("3 passed", False)])

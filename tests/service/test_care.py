@@ -61,9 +61,7 @@ def test_care_is_asked_for_at_once(told):
 
 
 def test_what_a_message_tells_and_then_closes_is_not_briefed(talk, told):
-    said = (
-        "My sister Inga has moved to Tromsø with her husband. No, I won't talk about her again."
-    )
+    said = "My sister Inga has moved to Tromsø with her husband. No, I won't talk about her again."
     talk(0, "u:How do I descale a kettle?", "a:With vinegar.", f"u:{said}")
     assert "Tromsø" not in told(1, "Any ideas for a present for my sister Inga in Tromsø?")
 

@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from affectgraph.actions.checks import Checker, Json
+from affectgraph.actions.checks import Checker, Json, state_file
 from affectgraph.actions.git import branch_in
 from affectgraph.model.tool_calls import ToolCall, call_of, is_editor, is_shell
 
@@ -36,9 +36,7 @@ class Conversation:
 
     def __init__(self, files: str, name: str) -> None:
         self._files = files
-        self._path = os.path.join(
-            files, "conversations", f"{name[-60:].encode().hex()[:240]}.calls"
-        )
+        self._path = state_file(files, name)
         self.state = _read(self._path)
 
     def save(self, state: Json) -> None:

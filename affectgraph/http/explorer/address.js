@@ -2,13 +2,13 @@
 
 export function place() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  return { view: view || "overview", given: Object.fromEntries(new URLSearchParams(query)) };
+  return { view, given: Object.fromEntries(new URLSearchParams(query)) };
 }
 
 /** An address in the memory of the same user. */
 export function link(view, values = {}) {
   const all = Object.entries({ user: place().given.user, ...values });
-  const query = new URLSearchParams(all.filter(([, value]) => value)).toString();
+  const query = new URLSearchParams(all.filter(([, value]) => value || value === 0)).toString();
   return `#/${view}${query && "?"}${query}`;
 }
 
@@ -22,14 +22,11 @@ export function go(address) {
   else location.hash = address;
 }
 
-/** Make a step that Back can undo, without drawing the view again. */
-export const note = (values) => history.pushState(null, "", changed(values));
+/** Keep the place in the address, with no step for Back and without drawing the view again. */
+export const note = (values) => history.replaceState(history.state, "", changed(values));
 
-/** Stands for a quote in an address, so that its words stay out of the browser's history. */
-export function mark(text) {
-  const sum = [...text].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) >>> 0, 7);
-  return sum.toString(36);
-}
+/** Keep something for when Back or a reload returns here. */
+export const remember = (values) => history.replaceState({ ...history.state, ...values }, "");
 
-/** Into a conversation, and to one of its events if `where` names an event, a time or a mark. */
+/** Into a conversation, and to one of its events if `where` names an event, a time or a topic. */
 export const into = (id, where = {}) => link("conversation", { id, ...where });

@@ -33,13 +33,16 @@ export async function send(name, body, { type = "application/json", query = [] }
 export const call = async (name, body = {}) => (await send(name, JSON.stringify(body))).json();
 
 export const isUp = () =>
-  fetch("health").then(
+  fetch("health", { signal: AbortSignal.timeout(5000) }).then(
     (response) => response.ok,
     () => false,
   );
 
 /** What the token allows. `main.js` fills it before it draws a view. */
 export const access = { user: null, bound: true, scopes: [] };
+
+/** The names of the user's projects. `main.js` fills this too. */
+export const projects = [];
 
 export const may = (scope) => access.scopes.includes(scope);
 

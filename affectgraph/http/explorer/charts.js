@@ -1,9 +1,9 @@
-// Charts, drawn by Plotly. It is large, so no view waits for it.
+// The line chart and the graph are drawn by Plotly. It is large, so no view waits for it.
 
+import { projects } from "./api.js";
 import { h, isNarrow } from "./dom.js";
-import { TONES, day, language, percent, projectName, shortenStart, t } from "./words.js";
+import { day, language, percent, projectName, shortenStart, t } from "./words.js";
 
-const DAY = 86_400_000;
 const LANES = 6;
 let library;
 
@@ -99,76 +99,16 @@ export function lanesOf(names) {
   return lanes.length > LANES ? [...lanes.slice(0, LANES - 1), null] : lanes;
 }
 
-export const laneNames = (lanes) =>
-  lanes.map((lane) =>
-    plain(
-      shortenStart(
-        lane === null ? t("Other projects") : projectName(lane, lanes),
-        isNarrow() ? 14 : 26,
-      ),
-    ),
+export const laneName = (lane) =>
+  shortenStart(
+    lane === null ? t("Other projects") : projectName(lane, projects),
+    isNarrow() ? 14 : 26,
   );
 
 export const laneOf = (lanes, name) =>
   lanes.includes(name) ? lanes.indexOf(name) : lanes.length - 1;
 
-/** A row of bars for each project: what went badly hangs below the line. */
-export function tonesChart(points, picked) {
-  const lanes = lanesOf(points.map(({ project }) => project));
-  const first = points.reduce((least, { at }) => Math.min(least, at), Infinity);
-  const last = points.reduce((most, { at }) => Math.max(most, at), 0);
-  const start = new Date(first).setHours(0, 0, 0, 0);
-  const step = DAY * Math.ceil((last - start + 1) / DAY / (isNarrow() ? 24 : 64));
-  const binOf = ({ at }) => Math.floor((at - start) / step);
-  const figure = () => {
-    const range = [start - step, Math.max(last + 2 * step, start + 14 * step)].map(onTheClock);
-    const layout = { barmode: "relative", xaxis: { ...timeAxis(), range, anchor: "free" } };
-    const traces = lanes.flatMap((lane, i) => {
-      const [name, top] = [i ? i + 1 : "", 1 - i / lanes.length];
-      const own = points.filter(({ project }) => laneOf(lanes, project) === i);
-      const sides = Map.groupBy(own, (point) => `${binOf(point)} ${point.tone === "bad"}`);
-      const tallest = Math.max(...[...sides.values()].map((side) => side.length));
-      layout[`yaxis${name}`] = axis({
-        range: [-tallest, tallest],
-        domain: [Math.max(0, top - 1 / lanes.length), top - 0.06 / lanes.length],
-        tickvals: [0],
-        ticktext: [laneNames(lanes)[i]],
-        zeroline: true,
-        zerolinecolor: colour("line"),
-      });
-      return ["calm", "good", "bad"].map((tone) => {
-        const bins = [
-          ...Map.groupBy(
-            own.filter((point) => point.tone === tone),
-            binOf,
-          ),
-        ];
-        const spans = bins.map(([bin]) => [start + bin * step, start + (bin + 1) * step - 1]);
-        return {
-          type: "bar",
-          yaxis: `y${name}`,
-          width: step * 0.8,
-          hoverinfo: "text",
-          marker: { color: colour(`${tone}-mark`) },
-          x: spans.map(([from]) => onTheClock(from + step / 2)),
-          y: bins.map(([, found]) => (tone === "bad" ? -found.length : found.length)),
-          hovertext: bins.map(
-            ([, found], at) => `${day(spans[at][0])}<br>${TONES[tone]}: ${found.length}`,
-          ),
-          customdata: spans.map((span) => ({
-            project: lane,
-            dates: span.map((at) => onTheClock(at).slice(0, 10)),
-          })),
-        };
-      });
-    });
-    return [traces, layout];
-  };
-  const height = Math.max(170, 30 + 64 * lanes.length);
-  return chart(t("Feelings over time"), height, figure, (point) => picked(point.customdata));
-}
-
-export function trustChart(points) {
+export function trustChart(points, rest) {
   return chart(t("Trust over time"), 200, () => [
     [
       {
@@ -182,7 +122,24 @@ export function trustChart(points) {
     ],
     {
       xaxis: timeAxis(),
-      yaxis: axis({ tickformat: ".0%", showgrid: true, gridcolor: colour("line"), nticks: 5 }),
+      yaxis: axis({
+        tickformat: ".0%",
+        range: [0, 1],
+        dtick: 0.25,
+        showgrid: true,
+        gridcolor: colour("line"),
+      }),
+      shapes: [
+        {
+          type: "line",
+          xref: "paper",
+          x0: 0,
+          x1: 1,
+          y0: rest,
+          y1: rest,
+          line: { color: colour("soft"), width: 1, dash: "dot" },
+        },
+      ],
     },
   ]);
 }

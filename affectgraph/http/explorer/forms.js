@@ -1,6 +1,7 @@
 // Fields, filters, dialogs, and what happens when a button is pressed.
 
 import { changed, go, refresh } from "./address.js";
+import { projects } from "./api.js";
 import { byId, fill, h } from "./dom.js";
 import { projectName, t } from "./words.js";
 
@@ -23,9 +24,8 @@ export function select(name, chosen, options) {
   );
 }
 
-export function projectField(projects, chosen, none = t("All projects"), name = "project") {
-  const names = projects.map((project) => project.name);
-  const options = names.map((whole) => [whole, projectName(whole, names)]);
+export function projectField(chosen, none = t("All projects"), name = "project") {
+  const options = projects.map((whole) => [whole, projectName(whole, projects)]);
   return field(t("Project"), select(name, chosen, [["", none], ...options]));
 }
 
@@ -33,7 +33,7 @@ export function projectField(projects, chosen, none = t("All projects"), name = 
 export const startOf = (date) => (date ? new Date(`${date}T00:00:00`).toJSON() : null);
 export const endOf = (date) => (date ? new Date(`${date}T23:59:59.999`).toJSON() : null);
 
-/** A form whose values live in the address. A choice applies at once, and text on Enter. */
+/** A form whose values live in the address. A choice applies at once, and what is typed on Enter. */
 export function filters(...fields) {
   const form = h("form.filters", fields, h("button", { hidden: true }));
   const apply = (event) => {
@@ -46,10 +46,15 @@ export function filters(...fields) {
     );
   };
   form.addEventListener("submit", apply);
+  let typed; // a date field reports a change at each key
+  form.addEventListener("keydown", ({ target }) => (typed = target.type === "date" && target));
+  form.addEventListener("pointerdown", ({ target }) => target === typed && (typed = null));
+  form.addEventListener("focusout", (event) => {
+    if (event.target.type === "date" && event.target.value !== event.target.defaultValue)
+      apply(event);
+  });
   form.addEventListener("change", (event) => {
-    const { type, value } = event.target;
-    const halfTyped = type === "date" && value.startsWith("0");
-    if (!["search", "textarea"].includes(type) && !halfTyped) apply(event);
+    if (event.target !== typed && event.target.type !== "search") apply(event);
   });
   return form;
 }
@@ -82,7 +87,8 @@ export function ask({ title, content, yes, danger = false, work, then = refresh 
   const confirm = h(`button.button.${danger ? "danger" : "primary"}`, yes);
   const submit = async (event) => {
     event.preventDefault();
-    confirm.disabled = true;
+    confirm.disabled = cancel.disabled = true;
+    dialog.closedBy = "none";
     fill(confirm, t("Working…"));
     try {
       const said = await work(Object.fromEntries(new FormData(event.target)));
@@ -92,13 +98,18 @@ export function ask({ title, content, yes, danger = false, work, then = refresh 
     } catch (error) {
       fill(problem, error.message);
     }
-    confirm.disabled = false;
+    confirm.disabled = cancel.disabled = false;
+    dialog.closedBy = "closerequest";
     fill(confirm, yes);
   };
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, t("Cancel"));
   const dialog = h(
     "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
+    {
+      "aria-label": title,
+      onclose: () => dialog.remove(),
+      oncancel: (event) => cancel.disabled && event.preventDefault(),
+    },
     h(
       "form",
       { onsubmit: submit },

@@ -1,12 +1,14 @@
 // Conversations and their Emotion Edges: time runs to the right, and each lane is one row.
 
 import { link, note, place } from "./address.js";
-import { axis, chart, colour, laneNames, laneOf, lanesOf, plain } from "./charts.js";
+import { axis, chart, colour, laneName, laneOf, lanesOf, plain } from "./charts.js";
 import { fill, folded, h, isNarrow } from "./dom.js";
-import { facts, feeling, nothing, rows, scenarioRow, titleLink, tone } from "./parts.js";
+import { facts, nothing, quote, rows, scenarioRow, tone } from "./parts.js";
 import { TONES, day, percent, shorten, t, titleOf, toneOf, told } from "./words.js";
 
 const SYMBOLS = { bad: "triangle-down", calm: "circle", good: "triangle-up" };
+const CLEAR = 22,
+  FROM_THE_MIDDLE = [8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14];
 const RELATIONS = {
   continues: t("Same problem"),
   link: t("Linked by hand"),
@@ -15,26 +17,40 @@ const RELATIONS = {
 
 const keyOf = (edge) => [edge.source, edge.target, edge.relation].join(" ");
 
+const ENDS = /^“(.*)” → “(.*?)”(?:; |$)/s;
+
 export function reasonOf(edge) {
-  const reason = (edge.reason || "").split("; ").map(told).join(t("; "));
+  const isBare = edge.relation === "transition" || edge.reason === "linked by hand";
+  const reason = isBare ? "" : (edge.reason || "").split("; ").map(told).join(t("; "));
   return h("p.reason", h("b", RELATIONS[edge.relation]), reason && `${t(": ")}${reason}`);
 }
 
-function edgeDetail(edge, known) {
-  const [source, target] = [edge.source, edge.target].map((id) => known.get(id));
-  return [
-    reasonOf(edge),
-    h(
-      ".ends",
-      titleLink(source, { topic: edge.source_topic }),
-      h("span", "→"),
-      titleLink(target, { topic: edge.target_topic }),
-    ),
-    facts(
-      t("Strength {share}", { share: percent(edge.weight) }),
-      toneOf(edge.label) !== "calm" && [t("Feeling carried over:"), feeling(edge.label)],
-    ),
-  ];
+/** An edge as a step from one quote to the other, with the feeling that it carries. */
+export function edgeDetail(edge, known) {
+  const [, ...said] = edge.reason.match(ENDS) ?? [];
+  const end = (side, i) => {
+    const scenario = known.get(edge[side]);
+    const [title, where] = [titleOf(scenario), { topic: edge[`${side}_topic`] }];
+    const words = said[i] ?? title;
+    return quote(
+      words,
+      scenario.id,
+      where,
+      day(scenario.opened_at),
+      !title.startsWith(words.replace(/…$/, "")) && title,
+    );
+  };
+  const felt = edge.whose ? told(`${edge.whose}'s ${edge.label}`) : t(edge.label);
+  const carried = h(
+    `.carried.${toneOf(edge.label)}`,
+    toneOf(edge.label) !== "calm" && h(`span.chip.${toneOf(edge.label)}`, felt),
+    facts(t("Strength {share}", { share: percent(edge.weight) })),
+  );
+  return h(
+    ".edge",
+    reasonOf({ ...edge, reason: edge.reason.replace(ENDS, "") }),
+    h(".ends", end("source", 0), carried, end("target", 1)),
+  );
 }
 
 /** Points along the edge. Within a lane it arches, and between lanes it rounds the corner. */
@@ -52,7 +68,8 @@ const xy = (points) => ({
   y: points.map((point) => point?.[1]),
 });
 
-function edgeTraces(edges, spots, pick) {
+/** `scale` has the pixels of one step along each axis. */
+function edgeTraces(edges, spots, pick, scale) {
   const drawn = edges.map((edge) => {
     const near = edge.relation === "transition";
     return { edge, near, points: curve(spots.get(edge.source), spots.get(edge.target), near) };
@@ -63,10 +80,17 @@ function edgeTraces(edges, spots, pick) {
     line,
     hoverinfo: "skip",
   });
-  // A click anywhere along an edge finds one of these, and the one in the middle shows.
-  const handles = drawn.flatMap((one) =>
-    one.points.slice(3, -3).map((point, i) => ({ ...one, point, shown: i === 5 })),
-  );
+  // Each edge's diamond goes where its curve is clear of the other marks, or else furthest from them.
+  const marks = [...spots.values()];
+  const room = ([x, y]) =>
+    Math.min(CLEAR, ...marks.map(([a, b]) => Math.hypot((a - x) * scale[0], (b - y) * scale[1])));
+  const handles = drawn.map((one) => {
+    const point = FROM_THE_MIDDLE.map((i) => one.points[i]).reduce((a, b) =>
+      room(b) > room(a) ? b : a,
+    );
+    marks.push(point);
+    return { ...one, point };
+  });
   return [
     lines(
       drawn.filter(({ near }) => near),
@@ -86,10 +110,9 @@ function edgeTraces(edges, spots, pick) {
       hoverinfo: "text",
       marker: {
         symbol: "diamond",
-        size: 7,
+        size: 8,
         line: { width: 0 },
-        color: colour("accent"),
-        opacity: handles.map(({ shown, near }) => Number(shown && !near)),
+        color: handles.map(({ near }) => (near ? "calm-mark" : "accent")).map(colour),
       },
       hovertext: handles.map(({ edge }) => plain(shorten(reasonOf(edge).textContent, 70))),
       customdata: handles.map(({ edge }) => keyOf(edge)),
@@ -133,14 +156,12 @@ export function graph({ scenarios: given, edges }, { named = false, first = null
   const known = new Map(scenarios.map((one) => [one.id, one]));
   const lanes = lanesOf(scenarios.map((one) => one.project ?? ""));
   const labels = named
-    ? scenarios.map((one) => plain(shorten(titleOf(one), isNarrow() ? 20 : 48)))
-    : laneNames(lanes);
+    ? scenarios.map((one, i) => `${i + 1}. ${shorten(titleOf(one), isNarrow() ? 12 : 32)}`)
+    : lanes.map(laneName);
   const spots = new Map(
     scenarios.map((one, x) => [one.id, [x, named ? x : laneOf(lanes, one.project ?? "")]]),
   );
-  const ticks = scenarios
-    .map((_, x) => x)
-    .filter((x) => x % Math.ceil(scenarios.length / (isNarrow() ? (named ? 1 : 2) : 6)) === 0);
+  const rowHeight = named ? 34 : 70;
   let pick = place().given.pick ?? first;
 
   const panel = h(".picked", { "aria-live": "polite" });
@@ -159,26 +180,32 @@ export function graph({ scenarios: given, edges }, { named = false, first = null
   };
   const drawing = chart(
     t("Graph"),
-    50 + (named ? 30 * labels.length : Math.max(190, 70 * labels.length)),
-    () => [
-      [...edgeTraces(edges, spots, pick), nodeTrace(scenarios, spots, pick)],
-      {
-        hoverdistance: 24,
-        xaxis: axis({
-          range: [-1, scenarios.length],
-          tickangle: 0,
-          tickvals: ticks,
-          ticktext: ticks.map((x) => day(scenarios[x].opened_at)),
-        }),
-        yaxis: axis({
-          range: [labels.length - 0.5, -0.7],
-          showgrid: true,
-          gridcolor: colour("wash"),
-          tickvals: labels.map((_, y) => y),
-          ticktext: labels,
-        }),
-      },
-    ],
+    50 + Math.max(190, rowHeight * labels.length),
+    () => {
+      const width = drawing.clientWidth * (named ? 0.5 : 0.75); // the labels take the rest
+      const every = Math.ceil((scenarios.length + 1) / Math.max(1, Math.floor(width / 120)));
+      const ticks = scenarios.map((_, x) => x).filter((x) => x % every === 0);
+      const scale = [width / (scenarios.length + 1), rowHeight];
+      return [
+        [...edgeTraces(edges, spots, pick, scale), nodeTrace(scenarios, spots, pick)],
+        {
+          hoverdistance: 24,
+          xaxis: axis({
+            range: [-1, scenarios.length],
+            tickangle: 0,
+            tickvals: ticks,
+            ticktext: ticks.map((x) => day(scenarios[x].opened_at)),
+          }),
+          yaxis: axis({
+            range: [labels.length - 0.5, -0.7],
+            showgrid: true,
+            gridcolor: colour("wash"),
+            tickvals: labels.map((_, y) => y),
+            ticktext: labels.map(plain),
+          }),
+        },
+      ];
+    },
     (point) => choose(point.customdata),
   );
   const edgeRow = (edge) =>

@@ -1,18 +1,20 @@
 // Draw the view that the address names, and say what to do when that fails.
 
-import { go, link, place, refresh } from "./address.js";
-import { Refusal, access, call, isUp, keepToken, may, token } from "./api.js";
+import { go, link, place, refresh, remember } from "./address.js";
+import { Refusal, access, call, isUp, keepToken, may, projects, token } from "./api.js";
 import { plotly } from "./charts.js";
-import { byId, fill, h } from "./dom.js";
+import { byId, fill, folds, h } from "./dom.js";
 import { button } from "./forms.js";
+import { watchJobs } from "./jobs.js";
 import { heading } from "./parts.js";
-import { applyPreferences, drawShell, opensMemory } from "./shell.js";
+import { applyPreferences, drawShell, opensMemory, redrawCharts, signOut } from "./shell.js";
 import { care } from "./views/care.js";
 import { conversation } from "./views/conversation.js";
 import { conversationList } from "./views/conversations.js";
 import { importing } from "./views/import.js";
 import { lessons } from "./views/lessons.js";
 import { overview } from "./views/overview.js";
+import { frontDoor, review } from "./views/review.js";
 import { search } from "./views/search.js";
 import { signIn } from "./views/sign_in.js";
 import { thread, threads } from "./views/threads.js";
@@ -23,6 +25,7 @@ import { t } from "./words.js";
 const VIEWS = new Map(
   Object.entries({
     overview,
+    review,
     search,
     conversation,
     threads,
@@ -35,8 +38,9 @@ const VIEWS = new Map(
     import: importing,
   }),
 );
-const CHARTED = ["overview", "threads", "thread", "trust"];
+const CHARTED = ["threads", "thread", "trust"];
 const OUTAGES = [0, 502, 503, 504];
+const PATIENCE = 5000;
 
 let latest = 0; // a slow answer must not overwrite a later one
 let checkedToken, shown;
@@ -46,7 +50,7 @@ function takeToken() {
   const given = new URLSearchParams(location.hash.slice(1));
   if (!given.has("token")) return;
   keepToken(given.get("token"), true);
-  history.replaceState(null, "", link("overview", { user: given.get("user") }));
+  history.replaceState(null, "", link("", { user: given.get("user") }));
 }
 
 async function content({ view, given }) {
@@ -55,8 +59,16 @@ async function content({ view, given }) {
     Object.assign(access, await call("explorer/access"));
     checkedToken = token();
   }
+  if (access.bound && given.user && given.user !== access.user) {
+    history.replaceState(null, "", "#/"); // the address was another token's
+    return content(place());
+  }
   if (!opensMemory() && may("operate")) return users(given);
+  if (!view) history.replaceState(null, "", link((view = await frontDoor())));
   if (!VIEWS.has(view)) throw new Refusal(404, t("There is no such page."));
+  const [known] = await Promise.all([call("projects"), watchJobs()]);
+  projects.splice(0, Infinity, ...known.map(({ name }) => name));
+  folds.clear();
   return VIEWS.get(view)(given);
 }
 
@@ -72,12 +84,14 @@ function failure(error) {
       ".actions",
       button(t("Try again"), refresh),
       h("a.button", { href: link("overview") }, t("Go to the overview")),
+      error.status === 403 && button(t("Sign out"), signOut),
     ),
   ];
 }
 
-/** What is on the page stays readable meanwhile. */
+/** What is on the page stays readable meanwhile, with the filters that it was drawn for. */
 async function waitOut(error, turn) {
+  for (const form of document.querySelectorAll("form.filters")) form.reset();
   fill(
     byId("outage"),
     h(
@@ -117,7 +131,10 @@ async function draw() {
   const [turn, here] = [++latest, place()];
   byId("page").ariaBusy = "true";
   if (CHARTED.includes(here.view)) plotly().catch(() => {}); // while the data is on its way
+  const slow = () => turn === latest && fill(byId("outage"), t("Still waiting for the server…"));
+  const timer = setTimeout(slow, PATIENCE);
   const made = await content(here).catch((error) => error);
+  clearTimeout(timer);
   if (turn !== latest) return;
   byId("page").ariaBusy = null;
   if (OUTAGES.includes(made.status)) return waitOut(made, turn);
@@ -141,10 +158,7 @@ function notePosition() {
   const anchor = document
     .elementFromPoint(page.left + page.width / 3, innerHeight / 3)
     ?.closest("[data-anchor]");
-  history.replaceState(
-    { y: scrollY, anchor: anchor?.id, top: anchor?.getBoundingClientRect().top },
-    "",
-  );
+  remember({ y: scrollY, anchor: anchor?.id, top: anchor?.getBoundingClientRect().top });
 }
 
 history.scrollRestoration = "manual";
@@ -160,8 +174,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   go(link("search"));
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-  for (const chart of document.querySelectorAll(".chart")) chart.dispatchEvent(new Event("redraw"));
-});
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawCharts);
 applyPreferences();
 draw();

@@ -1,6 +1,7 @@
 // The pieces that several views are made of.
 
 import { changed, into } from "./address.js";
+import { projects } from "./api.js";
 import { h } from "./dom.js";
 import { ENDINGS, TONES, day, percent, projectName, t, titleOf, toneOf } from "./words.js";
 
@@ -39,7 +40,7 @@ export function ending(name) {
 export const tone = (name) => h(`span.tone.${name}`, { role: "img", "aria-label": TONES[name] });
 
 export const inProject = (project) =>
-  project && h("span", { title: project }, projectName(project));
+  project && h("span", { title: project }, projectName(project, projects));
 
 export const turns = (n) => t("{n} turn|{n} turns", { n });
 
@@ -48,14 +49,31 @@ export const conversations = (n) => t("{n} conversation|{n} conversations", { n 
 export const corrections = (n) => n > 0 && t("{n} correction|{n} corrections", { n });
 
 export const titleLink = (scenario, where) =>
-  h("a.title", { href: into(scenario.id ?? scenario.scenario_id, where) }, titleOf(scenario));
+  h(
+    "a.title",
+    { href: into(scenario.id ?? scenario.scenario_id, where) },
+    withCode(titleOf(scenario)),
+  );
+
+/** A line of text, in which what stands between backticks is code. */
+export const withCode = (text) =>
+  text.split(/`+([^`]+)`+/).map((part, i) => (i % 2 ? h("code", part) : part));
 
 /** What somebody said, as a link to where they said it. */
 export const quote = (text, scenario, where, ...after) =>
-  h("a.quote", { href: into(scenario, where) }, h("span.said", text), after.length && facts(after));
+  h(
+    "a.quote",
+    { href: into(scenario, where) },
+    h("span.said", withCode(text)),
+    after.length && facts(after),
+  );
 
 export const evidence = (item, ...more) =>
   quote(item.quote, item.scenario_id, { event: item.event_id }, ...more, day(item.at));
+
+/** The day or the days on which a conversation was held. */
+export const held = ({ opened_at: first, last_at: last }) =>
+  [...new Set([day(first), day(last)])].join(" – ");
 
 export const scenarioRow = (scenario) =>
   h(
@@ -65,7 +83,7 @@ export const scenarioRow = (scenario) =>
       "div",
       titleLink(scenario),
       facts(
-        day(scenario.last_at),
+        held(scenario),
         inProject(scenario.project),
         turns(scenario.turns),
         corrections(scenario.corrections),

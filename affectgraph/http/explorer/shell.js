@@ -1,13 +1,14 @@
 // What stays around every view: the navigation, whose memory it is, the language and the theme.
 
-import { link, place, refresh } from "./address.js";
-import { access, keepToken, may, whose } from "./api.js";
+import { go, link, place } from "./address.js";
+import { access, isUp, keepToken, may, whose } from "./api.js";
 import { byId, fill, h } from "./dom.js";
-import { button, field, select } from "./forms.js";
+import { button, field, select, toast } from "./forms.js";
 import { language, t } from "./words.js";
 
 const SECTIONS = {
   overview: t("Overview"),
+  review: t("Review"),
   search: t("Search"),
   conversations: t("Conversations"),
   threads: t("Threads"),
@@ -35,9 +36,19 @@ function preference(label, name, chosen, options, then) {
   return field(label, control);
 }
 
-function signOut() {
+export function signOut() {
   keepToken(null);
-  refresh();
+  go("#/");
+}
+
+export function redrawCharts() {
+  for (const chart of document.querySelectorAll(".chart")) chart.dispatchEvent(new Event("redraw"));
+}
+
+/** A reload with no server would leave only the browser's error page. */
+async function reload() {
+  if (await isUp()) location.reload();
+  else toast(t("The language changes once the server is back and you reload."));
 }
 
 export function drawShell() {
@@ -57,10 +68,10 @@ export function drawShell() {
     byId("side"),
     h("button.button.skip", { onclick: () => byId("view").focus() }, t("Skip to the content")),
     h(".brand", h("img", { src: "explorer/icon.svg", alt: "" }), "affectgraph"),
+    opensMemory() && h("p.whose", t("Memory of {user}", { user: whose() })),
     h("nav", { "aria-label": t("Sections") }, entries),
     h(
       ".settings",
-      opensMemory() && h("p.whose", t("Memory of {user}", { user: whose() })),
       preference(
         t("Language"),
         "language",
@@ -69,12 +80,10 @@ export function drawShell() {
           ["en", "English"],
           ["zh", "中文"],
         ],
-        () => location.reload(),
+        reload,
       ),
-      preference(t("Theme"), "theme", localStorage.getItem("theme"), themes, refresh),
+      preference(t("Theme"), "theme", localStorage.getItem("theme"), themes, redrawCharts),
       access.scopes.length && button(t("Sign out"), signOut, "plain"),
     ),
   );
-  const [bar, current] = ["nav", "[aria-current]"].map((one) => byId("side").querySelector(one));
-  if (current) bar.scrollLeft = current.offsetLeft - bar.clientWidth / 3;
 }

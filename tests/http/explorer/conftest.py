@@ -9,16 +9,21 @@ from playwright.sync_api import expect, sync_playwright
 from affectgraph.http.tokens import issue
 from affectgraph.model.calls import USERS_SCOPES
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSERS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr",),
+}
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """The Chromium on PATH, or else the one that `playwright install chromium` fetches."""
+def browser(request):
+    """The Chromium or Firefox on PATH, or else the one that `playwright install` fetches."""
     expect.set_options(timeout=60_000)
+    name = getattr(request, "param", "chromium")
+    found = next(filter(None, map(shutil.which, BROWSERS[name])), None)
+    channel = "moz-firefox" if found and name == "firefox" else None
     with sync_playwright() as playwright:
-        found = next(filter(None, map(shutil.which, BROWSERS)), None)
-        yield playwright.chromium.launch(executable_path=found)
+        yield playwright[name].launch(executable_path=found, channel=channel)
 
 
 @pytest.fixture
@@ -48,7 +53,7 @@ def visit(new_page, address, master):
         page, place = page or new_page(), f"#/{view}" + f"?{urlencode(values)}" * bool(values)
         if page.url == "about:blank":
             token = issue(master, memory and memory.user, scopes)
-            page.add_init_script(f"localStorage.token ??= '{token}'")
+            page.add_init_script(f"if (location.port) localStorage.token ??= '{token}'")
         page.goto(f"{address}/{place}")
         page.locator(f'#page[data-shown="{place}"]').wait_for()
         expect(page.locator(".chart:not([data-drawn])")).to_have_count(0)

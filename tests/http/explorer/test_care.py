@@ -1,9 +1,5 @@
 """Changing the memory from the page."""
 
-import subprocess
-import sys
-from contextlib import contextmanager
-
 from playwright.sync_api import expect
 
 from tests.helpers import (
@@ -11,15 +7,13 @@ from tests.helpers import (
     claude,
     conversation,
     correct_three_times,
+    events,
     free_port,
     later,
     until,
     write,
 )
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
+from tests.http.explorer.pages import confirm, follow, press, ui
 
 
 def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
@@ -30,13 +24,16 @@ def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
 
     page.get_by_title("Correct this feeling").click()
     page.get_by_label("relief").check()
-    press(page, "Correct")
+    confirm(page, "Correct")
     expect(page.get_by_title("Correct this feeling")).to_have_text("relief")
     assert memory.scenario("a").events[1].reading.label == "relief"
     press(page, "Correct")
     page.get_by_label("Title").fill("The package manager")
-    press(page, "Save")
+    confirm(page, "Save")
     expect(page.locator("h1")).to_have_text("The package manager")
+    expect(page.locator(".aside")).to_contain_text(
+        ["Feeling: relief", "Title: The package manager"]
+    )
 
     press(page, "Pin")
     expect(page.get_by_text("Pinned")).to_be_visible()
@@ -56,7 +53,7 @@ def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
     page.keyboard.press("Escape")
     assert not memory.scenario("a").cold
     press(page, "Erase")
-    page.get_by_role("dialog").get_by_role("button", name="Erase").click()
+    confirm(page, "Erase")
     expect(page.locator(".rows .title")).to_have_text(["Book a table"])
     assert memory.lessons() == []
 
@@ -78,8 +75,15 @@ def test_preview_edit_and_drop_a_lesson(visit, memory):
     page.get_by_label("Prompt").fill("Add a PDF export.")
     press(page, "Preview")
     expect(page.locator(".briefing")).to_contain_text("Always use yarn.")
+    press(page, "Edit")
+    page.get_by_label("Rule or fact").fill("Always use bun.")
+    confirm(page, "Save")
+    expect(page.locator(".briefing")).to_contain_text("Always use bun.")
+    visit(memory, "lessons", page, words="cargo")
+    expect(page.get_by_text("No lesson matches.")).to_be_visible()
+    visit(memory, "lessons", page)
     press(page, "Drop")
-    press(page, "Drop")
+    confirm(page, "Drop")
     expect(page.get_by_text("No lessons yet.")).to_be_visible()
 
 
@@ -108,7 +112,10 @@ def test_upload_reach_every_page_export_and_erase_all(visit, memory, new_memory,
         write(tmp_path / "odd.json", [{"turnz": []}]),
     ]
     page.get_by_label("Choose files").set_input_files(chosen)
-    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.locator("#work")).to_contain_text("(1 / 2)")
+    follow(page, "#/lessons")
+    page.reload()
+    page.get_by_role("link", name="The import has ended").click()
     expect(page.get_by_text("New: 101 conversations and 101 events.")).to_be_visible()
     expect(page.locator(".problem")).to_contain_text("odd.json")
 
@@ -128,31 +135,23 @@ def test_upload_reach_every_page_export_and_erase_all(visit, memory, new_memory,
     press(page, "Erase everything")
     expect(page.get_by_role("dialog")).to_contain_text("That is not the user's name.")
     page.get_by_label("to confirm").fill(memory.user)
-    press(page, "Erase everything")
+    confirm(page, "Erase everything")
     expect(page.get_by_role("status")).to_have_text("Erased.")
     assert memory.scenarios() == []
 
 
 def test_serve_offers_none_of_its_machines_files(client):
     assert client.post("/v1/explorer/found").json() == []
-    assert client.post("/v1/explorer/import_found", json={"places": ["/"]}).json()["files"] == 0
+    client.post("/v1/explorer/import_found", json={"places": ["/"]}).raise_for_status()
+    ended = until(lambda: [j for j in client.post("/v1/explorer/jobs").json() if j["has_ended"]])
+    assert ended[0]["result"]["files"] == 0
 
 
 def test_a_first_run_of_ui_imports_and_the_page_outlives_a_restart(new_page, environment, tmp_path):
     write(tmp_path / "projects/shop/s1.jsonl", claude("user", "Fix the checkout page", 0))
-    command = [sys.executable, "-m", "affectgraph", "ui", "--no-browser", f"--port={free_port()}"]
-    variables = environment | {"CLAUDE_CONFIG_DIR": str(tmp_path)}
-
-    @contextmanager
-    def ui():
-        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                yield process.stdout.readline().strip()
-            finally:
-                process.terminate()
-
+    variables, port = environment | {"CLAUDE_CONFIG_DIR": str(tmp_path)}, free_port()
     page = new_page()
-    with ui() as address:
+    with ui(variables, port) as address:
         page.goto(address)
         expect(page.get_by_label("claude-code")).to_be_checked()
         assert "token" not in page.url
@@ -161,10 +160,16 @@ def test_a_first_run_of_ui_imports_and_the_page_outlives_a_restart(new_page, env
     until(lambda: not page.evaluate("fetch('health').then(() => true, () => false)"))
     page.get_by_role("link", name="Conversations").click()
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer.")
-    with ui() as address:
-        expect(page.locator("h1")).to_have_text("This token no longer works")
+    with ui(variables, port) as address:
+        expect(page.locator("h1")).to_have_text("This token does not work")
         page.context.new_page().goto(address)
         expect(page.locator(".rows .title")).to_have_text(["Fix the checkout page"])
+
+        follow(page, "#/care")
+        press(page, "Erase everything")
+        page.get_by_label("to confirm").fill(variables["AFFECTGRAPH_USER"])
+        confirm(page, "Erase everything")
+        expect(page.locator("h1")).to_have_text("Start with your history")
 
 
 def test_an_export_brings_back_what_was_erased_only_when_asked(visit, memory, tmp_path):
@@ -179,3 +184,72 @@ def test_an_export_brings_back_what_was_erased_only_when_asked(visit, memory, tm
     press(page, "Bring it back")
     expect(page.get_by_text("New: 1 conversation and 1 event.")).to_be_visible()
     assert len(memory.lessons()) == 1
+
+
+def test_a_project_is_chosen_or_cleared(visit, memory):
+    memory.observe("Fix the cart.", scenario="a", project="github.com/acme/shop")
+    memory.observe("Fix the feed.", scenario="b", project="github.com/acme/blog")
+    page = visit(memory, "conversation", id="a")
+    for label, project in (("blog", "github.com/acme/blog"), ("No project", None)):
+        press(page, "Correct")
+        page.locator("#field-project").select_option(label=label)
+        press(page, "Save")
+        expect(page.locator(".aside").last).to_contain_text(project or label)
+        assert memory.scenario("a").project == project
+    memory.rederive()
+    assert memory.scenario("a").project is None
+
+
+def test_one_message_or_one_fact_is_erased_and_cancel_cannot_pretend_to_stop_it(visit, memory):
+    memory.observe("Plan the trip to Oslo.", scenario="a", at=T)
+    memory.observe("The locker code is somewhere in my diary.", scenario="a", at=later(minutes=1))
+    memory.teach("I'm allergic to sesame.")
+    page, held = visit(memory, "conversation", id="a"), []
+    page.route("**/v1/forget?*", lambda route: held.append(route))
+    press(page, "Erase this message")
+    confirm(page, "Erase")
+    expect(page.get_by_role("button", name="Cancel")).to_be_disabled()
+    for _ in range(2):
+        page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".message")).to_have_count(1)
+    assert [event.text for event in memory.scenario("a").events] == ["Plan the trip to Oslo."]
+
+    visit(memory, "lessons", page)
+    press(page, "Erase")
+    confirm(page, "Erase")
+    expect(page.get_by_text("No lessons yet.")).to_be_visible()
+    assert memory.erasures(memory.user)[0].kind == "lesson"
+
+
+def test_a_dropped_folder_is_imported_and_a_missing_option_has_a_field(visit, memory, tmp_path):
+    write(tmp_path / "old/deep/talk.jsonl", conversation("deep", "u:Water the plants"))
+    (tmp_path / "old/chat.csv").write_text("role,Wording\nuser,Book a seat to Leeds", "utf-8")
+    page = visit(memory, "import")
+    box, browser = page.locator(".drop").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path / "old")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        where = {"x": box["x"] + 9, "y": box["y"] + 9}
+        browser.send("Input.dispatchDragEvent", {"type": step, "data": data, **where})
+    expect(page.get_by_text("New: 1 conversation and 1 event.")).to_be_visible()
+    expect(page.locator(".problem")).to_contain_text("“Columns”")
+    expect(page.get_by_label("Encoding")).to_be_visible()
+    page.get_by_label("Columns").fill("text=Wording")
+    press(page, "Try again with the options below")
+    until(lambda: len(memory.scenarios()) == 2)
+    assert "Book a seat to Leeds" in [event.text for event in events(memory)]
+
+
+def test_a_bulk_archive_names_what_it_moves(visit, memory):
+    memory.observe("Book a table for Friday", scenario="old", at=later(days=-900))
+    memory.observe("Water the plants", scenario="new")
+    page = visit(memory, "care")
+    press(page, "Archive what is cold")
+    expect(page.get_by_role("dialog").locator(".title")).to_have_text(["Book a table for Friday"])
+    confirm(page, "Archive")
+    expect(page.locator(".figures")).to_contain_text("Archived1")
+    visit(memory, "search", page, q="Book a table for Friday")
+    expect(page.get_by_text("1 archived conversation was not searched.")).to_be_visible()
+    page.get_by_role("link", name="Search the archive too").click()
+    expect(page.locator(".hit .title").first).to_have_text("Book a table for Friday")

@@ -2,16 +2,17 @@
 
 import json
 import re
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from affectgraph.http.tokens import issue
 from affectgraph.model.events import LABELS
-from tests.helpers import CORRECTIONS, conversation, later, write
+from tests.helpers import CORRECTIONS, T, conversation, correct_three_times, later, write
+from tests.http.explorer.pages import follow, press, serious_faults
 
 HOSTILE = "<img src=x onerror='window.hacked=1'><a href='x'>y"
 LONG = "\n".join(f"Step {number} of the plan." for number in range(80))
@@ -20,11 +21,11 @@ PRINTER = (
     f"a:{LONG}",
     "e:segfault in spooler",
     "t:spooler restarted",
-    "a:I have fixed it. Run `lpstat`:\n```sh\nlpstat -p\n```",
+    'a:I have fixed it. Run:\n```sh title="x"\nlpstat -p\n```\n| Test |\n| - |\n| `a \\|\\| b` |',
     f"u:The printer is broken again, I'm furious\n{HOSTILE}",
     *["a:Patched it.", f"u:{CORRECTIONS[2]}"] * 8,
     "u:Always run the tests before you commit.",
-    f"a:**{HOSTILE}** `<script>window.hacked=1</script>` is the last reply",
+    f"a:**{HOSTILE}** `<script>window.hacked=1</script>` ![](/a) [is](x) the last reply",
 )
 
 
@@ -57,6 +58,7 @@ def test_every_view_fits_passes_axe_and_shows_hostile_text_as_text(
 ):
     views = {
         "overview": {},
+        "review": {},
         "search": {"q": "when I was furious about the printer"},
         "conversations": {},
         "conversation": {"id": "printer"},
@@ -70,11 +72,13 @@ def test_every_view_fits_passes_axe_and_shows_hostile_text_as_text(
     page = new_page(**device)
     for view, values in views.items():
         visit(history, view, page, **values)
-        faults = Axe().run(page).response["violations"]
-        assert [f for f in faults if f["impact"] in ("serious", "critical")] == [], view
+        assert serious_faults(page) == [], view
+        for link in page.locator("nav a").all():
+            expect(link).to_be_in_viewport(ratio=1)
+        expect(page.get_by_text(history.user)).to_be_in_viewport()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
         assert page.locator("#page img, #page script, #page a[href=x]").count() == 0, view
-        if view not in ("thread", "care", "import"):
+        if view not in ("review", "thread", "care", "import"):
             expect(page.locator("#page")).to_contain_text("<a href='x'>y")
     is_dark = page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(19, 20, 25)"
     assert is_dark == (device["color_scheme"] == "dark")
@@ -130,6 +134,7 @@ def test_a_conversation_is_whole(visit, history):
     expect(page.locator(".message")).to_have_count(len(PRINTER) - 2)
     expect(page.locator(".message").last).to_contain_text(f"{HOSTILE} <script>")
     expect(page.locator(".message pre")).to_have_text("lpstat -p")
+    expect(page.locator(".message td")).to_have_text(["a || b"])
     long = page.locator(".prose", has_text="Step 79")
     page.get_by_role("button", name="Show all").click()
     assert long.evaluate("node => node.scrollHeight <= node.clientHeight")
@@ -137,26 +142,22 @@ def test_a_conversation_is_whole(visit, history):
     page.get_by_text("2 tool calls").click()
     expect(page.locator(".call")).to_contain_text(["segfault in spooler", "spooler restarted"])
 
-    page.get_by_label("Place in the conversation").press("End")
-    expect(page.locator(".message").last).to_be_in_viewport()
-    page.get_by_role("button", name="Previous feeling").click()
-    expect(page.locator("[data-here]")).to_contain_text(re.compile("Wrong again|Always run"))
-    assert "event=" in page.url
-
 
 def test_an_edge_is_easy_to_hit_and_gives_its_reason(visit, history):
     page = visit(history, "threads")
     page.locator("section", has_text="1 thread").get_by_role("link").click()
     expect(page.locator(".story > li")).to_have_count(2)
     page.locator(".chart[data-drawn]").wait_for()
-    box = page.locator(".chart .trace").nth(-2).locator(".point").nth(5).bounding_box()
+    page.locator(".chart").scroll_into_view_if_needed()
+    box = page.locator(".chart .trace").nth(-2).locator(".point").last.bounding_box()
     page.mouse.move(box["x"] - 8, box["y"] + 12)
     expect(page.locator(".hovertext")).to_be_visible()
     page.mouse.click(box["x"] - 8, box["y"] + 12)
-    reason = re.compile("linked by hand|” → “")
-    expect(page.locator(".picked")).to_contain_text(reason)
+    expect(page.locator(".picked .quote")).to_have_count(2)
+    picked = page.locator(".picked").inner_text()
     page.reload()
-    expect(page.locator(".picked")).to_contain_text(reason)
+    expect(page.locator(".picked")).to_have_text(picked, use_inner_text=True)
+    expect(page.locator(".story .edge .quote")).to_contain_text(["printer driver"] * 2)
 
 
 def test_trust_has_causes_after_they_have_faded_and_shows_their_spread(visit, history):
@@ -167,8 +168,14 @@ def test_trust_has_causes_after_they_have_faded_and_shows_their_spread(visit, hi
     expect(page.get_by_role("link", name="See 1 left unresolved")).to_be_visible()
     page.get_by_text("How it spread").first.click()
     expect(page.locator(".spread")).to_contain_text("This conversation → coding")
+    expect(page.get_by_text("trust rests at")).to_be_visible()
+    expect(page.locator("section", has_text="Causes").locator(".title").first).to_contain_text(
+        "printer"
+    )
     page.locator(".quote").first.click()
     expect(page.locator("[data-here]")).to_have_id(f"event-{why.earlier[0].event_id}")
+    page.go_back()
+    expect(page.locator(".spread")).to_be_visible()
 
 
 def test_with_no_token_or_an_old_one_the_page_says_what_to_do(new_page, address, master, history):
@@ -176,20 +183,73 @@ def test_with_no_token_or_an_old_one_the_page_says_what_to_do(new_page, address,
     page.goto(f"{address}/#/conversation?id=table")
     expect(page.get_by_text("affectgraph token --user NAME")).to_be_visible()
     for token, heading in (
-        ("old “token”", "This token no longer works"),
+        ("old “token”", "This token does not work"),
         (issue(master, history.user, ["read"]), HOSTILE),
     ):
         page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text(heading)
     expect(page.get_by_role("button", name=re.compile("Erase|Correct|Pin"))).to_have_count(0)
+    follow(page, "#/trust")
+    expect(page.get_by_text("Teach a lesson")).to_have_count(0)
     page.goto(f"{address}/#/conversation?id=gone")
     expect(page.locator("h1")).to_have_text("Not found")
 
 
-def test_an_operator_sees_the_users_and_opens_one(visit, memory):
+def test_an_operator_opens_a_user_and_hands_the_page_to_another(visit, memory, history, master):
     memory.observe("I want to cancel my account. Let me speak to a human.", scenario="leaving")
     page = visit(None, "users", scopes=["read", "operate"], sign="asked_for_person", order="recent")
     page.locator(".standing", has_text=memory.user).locator(".quote").first.click()
     expect(page.locator("[data-here]")).to_contain_text("cancel my account")
     expect(page.get_by_text(f"Memory of {memory.user}")).to_be_visible()
+    press(page, "Sign out")
+    page.get_by_label("Token").fill(issue(master, history.user, ["read"]))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(f"Memory of {history.user}")).to_be_visible()
+
+
+def test_all_of_a_users_signs_can_be_reached(visit, memory):
+    now = datetime.now(UTC)
+    for day in range(5):
+        said = f"Cancel my account, number {day}. Let me speak to a human."
+        memory.observe(said, scenario=f"c{day}", at=now - timedelta(days=5 - day))
+    memory.observe("Hello", scenario="latest")
+    page = visit(None, "users", scopes=["read", "operate"], order="recent")
+    own = page.locator(".standing", has_text=memory.user)
+    own.locator("summary").click()
+    signs = {(sign.scenario_id, sign.quote) for sign in memory.standing().signs}
+    assert len(signs) >= 5
+    expect(own.locator(".quote")).to_have_count(len(signs))
+
+
+def test_trust_opens_at_the_lowest_domain_and_says_whose_causes_it_shows(visit, memory):
+    for name, domain in (("a", "scheduling"), ("b", "scheduling"), ("d", "ops")):
+        memory.observe("Hello", scenario=name, domain=domain, at=T)
+    memory.open_scenario("c", domain="coding", at=datetime.now(UTC) - timedelta(minutes=3))
+    correct_three_times(memory, "c", datetime.now(UTC) - timedelta(minutes=3))
+    page = visit(memory, "trust")
+    expect(page.locator(".tab[aria-current]")).to_contain_text("coding")
+    expect(page.get_by_text("Nothing needs repair now.")).to_have_count(0)
+    ticks = page.locator(".ytick").all_text_contents()
+    assert len(set(ticks)) == len(ticks) > 2
+    visit(memory, "trust", page, domain="ops")
+    expect(page.get_by_text("spread from coding").first).to_be_visible()
+
+
+def test_with_no_server_nothing_false_is_on_the_screen(visit, history):
+    page = visit(history, "overview", period="all")
+    page.route(re.compile("/v1/|/health"), lambda route: route.abort())
+    page.get_by_label("Period").select_option("7")
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer.")
+    expect(page.get_by_label("Period")).to_have_value("all")
+    page.get_by_label("Theme").select_option("dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(19, 20, 25)")
+    page.get_by_label("Language").select_option("zh")
+    expect(page.get_by_role("status")).to_contain_text("once the server is back")
+    page.clock.install()
+    held = []
+    page.route(re.compile("/v1/"), lambda route: held.append(route))
+    page.get_by_role("link", name="Care").click()
+    expect(page.locator("#page")).to_have_attribute("aria-busy", "true")
+    page.clock.fast_forward(6000)
+    expect(page.get_by_role("alert")).to_contain_text("Still waiting")

@@ -1,10 +1,10 @@
 // The memory as a whole: its size, and importing, archiving, exporting and erasing it.
 
-import { link, refresh } from "../address.js";
+import { go, link } from "../address.js";
 import { access, call, keepToken, may, send, whose } from "../api.js";
 import { h } from "../dom.js";
 import { ask, button, field, input } from "../forms.js";
-import { card, conversations, figures, heading } from "../parts.js";
+import { card, conversations, figures, heading, rows, scenarioRow } from "../parts.js";
 import { number, t } from "../words.js";
 
 async function download() {
@@ -16,14 +16,19 @@ async function download() {
 async function archiveCold() {
   const { archived } = await call("archive", { dry_run: true });
   if (!archived.length) return t("Nothing is cold enough to archive.");
+  const { scenarios } = await call("explorer/listing", { ids: archived, limit: 200 });
+  const more = archived.length - scenarios.length;
   return ask({
     title: t("Archive what has gone cold?"),
-    content: h(
-      "p",
-      t("{count}: long idle, and never strongly felt. Each can be restored whole.", {
-        count: conversations(archived.length),
-      }),
-    ),
+    content: [
+      h(
+        "p",
+        t("{count}: long idle, and never strongly felt. Each can be restored whole.", {
+          count: conversations(archived.length),
+        }),
+      ),
+      h(".scrolling", rows(scenarios, scenarioRow), more && h("p", t("{n} more", { n: more }))),
+    ],
     yes: t("Archive"),
     work: () => call("archive", { scenarios: archived }),
   });
@@ -58,11 +63,11 @@ async function eraseAll(stats) {
     danger: true,
     work: async ({ name }) => {
       if (name.trim() !== whose().trim()) throw new Error(t("That is not the user's name."));
-      await call("forget_user");
-      if (access.bound) keepToken(null);
+      const renewed = await call("explorer/erase_all");
+      if (access.bound) keepToken(renewed, true);
       return t("Erased.");
     },
-    then: refresh,
+    then: () => go(link("overview")),
   });
 }
 

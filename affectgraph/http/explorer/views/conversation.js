@@ -1,13 +1,16 @@
 // One conversation, whole, as a chat: its topics, its messages, and its tool calls folded.
 
-import { link, mark, note } from "../address.js";
+import { link, note } from "../address.js";
 import { call, may } from "../api.js";
 import { folded, h, isNarrow } from "../dom.js";
+import { button } from "../forms.js";
 import * as parts from "../parts.js";
 import { prose } from "../prose.js";
-import { day, moment, shorten, t, titleOf, toneOf, told } from "../words.js";
-import { actions, correctFeeling } from "./correcting.js";
+import { ENDINGS, day, moment, shorten, t, titleOf, toneOf, told } from "../words.js";
+import { actions, correctFeeling, eraseMessage } from "./correcting.js";
+import { reflectButton, story } from "./story.js";
 import { strip } from "./strip.js";
+import { toldHere } from "./told.js";
 
 const NOTES = {
   interrupt: t("You interrupted the agent"),
@@ -27,15 +30,12 @@ const NOTES = {
   correction: t("Put right by you"),
 };
 
-/** The event that a link points to: by its id, its quote's mark, its topic or its time. */
-function targetOf({ events, emotions, topics }, given) {
-  const marked = given.mark && emotions.find(({ gap }) => mark(gap.reality) === given.mark);
+/** The event that a link points to: by its id, its topic or its time. */
+function targetOf({ events, topics }, given) {
   const first = topics.find(({ number }) => String(number) === given.topic)?.first;
   const atTime = events.filter(({ at }) => at === given.at);
   return (
-    events.find(
-      ({ id, position }) => id === (given.event ?? marked?.event_id) || position === first,
-    ) ??
+    events.find(({ id, position }) => id === given.event || position === first) ??
     atTime.find(({ role }) => role === "user") ??
     atTime[0]
   );
@@ -80,7 +80,7 @@ function toolCalls(events, target) {
 }
 
 /** An agent that `goesOn` after its own message or tool call is not named again. */
-function message(event, felt, open, goesOn) {
+function message(event, html, felt, open, goesOn) {
   const isUsers = event.role === "user";
   const label = felt.find(({ whose }) => whose === "user")?.label ?? "neutral";
   const change = { title: t("Correct this feeling"), onclick: () => correctFeeling(event, label) };
@@ -98,9 +98,20 @@ function message(event, felt, open, goesOn) {
           h("span.chip.outline.bad", t("correction")),
         isUsers && chip,
       ),
-    h(".bubble", prose(event.text, { markdown: !isUsers, open })),
+    h(".bubble", prose(event.text, { html, open })),
+    may("erase") && button(t("Erase this message"), () => eraseMessage(event), "plain.erase"),
   );
 }
+
+/** What a correction changed, in words. */
+const changesOf = ({ label, ending, title, domain, project }) =>
+  [
+    [t("Feeling"), label && t(label)],
+    [t("Ending"), ENDINGS[ending]],
+    [t("Title"), title],
+    [t("Domain"), domain && told(domain)],
+    [t("Project"), project === "" ? t("No project") : project],
+  ].map(([name, value]) => value && h("b", `${name}${t(": ")}${value}`));
 
 const aside = (event, felt) =>
   h(
@@ -108,7 +119,7 @@ const aside = (event, felt) =>
     h("span", NOTES[event.kind] ?? event.kind),
     event.data.state && h("b", event.data.state),
     felt.map(({ label }) => parts.feeling(label)),
-    event.text && prose(event.text),
+    event.kind === "correction" ? changesOf(event.data) : event.text && prose(event.text),
   );
 
 function topicList(topics, jump) {
@@ -126,7 +137,8 @@ function topicList(topics, jump) {
 }
 
 export async function conversation(given) {
-  const scenario = await call("scenario", { scenario: given.id ?? "" });
+  const whole = await call("explorer/conversation", { scenario: given.id ?? "" });
+  const [scenario, lines] = [whole.scenario, Map.groupBy(whole.told, (line) => line.after)];
   const { events, topics } = scenario;
   const target = targetOf(scenario, given);
   const emotions = Map.groupBy(scenario.emotions, (emotion) => emotion.event_id);
@@ -143,8 +155,9 @@ export async function conversation(given) {
       first.role === "tool"
         ? toolCalls(own, target)
         : first.kind === "message"
-          ? message(first, felt, isTarget, speaker === first.role && !topic)
+          ? message(first, whole.html[first.id], felt, isTarget, speaker === first.role && !topic)
           : aside(first, felt),
+      toldHere(own.flatMap(({ id }) => lines.get(id) ?? [])),
     );
     if (first.role !== "tool") speaker = first.role;
     return { node, first, felt };
@@ -153,11 +166,12 @@ export async function conversation(given) {
     "ol.chat",
     blocks.map(({ node }) => node),
   );
+  const keepPlace = ({ first }) => note({ event: first.id, topic: null, at: null });
   const jump = ({ node, first }) => {
     chat.querySelector("[data-here]")?.removeAttribute("data-here");
     node.dataset.here = "";
     node.scrollIntoView();
-    note({ event: first.id, topic: null, mark: null, at: null });
+    keepPlace({ first });
   };
   const toTopic = (topic) => {
     const block = blocks.find(({ first }) => first.position >= topic.first);
@@ -169,7 +183,7 @@ export async function conversation(given) {
     h(
       ".about",
       parts.facts(
-        day(scenario.opened_at),
+        parts.held(scenario),
         parts.inProject(scenario.project),
         scenario.client,
         scenario.branch,
@@ -184,10 +198,12 @@ export async function conversation(given) {
       h(
         ".actions",
         h("a.button", { href: link("thread", { id: scenario.id }) }, t("Thread")),
+        reflectButton(t("Write its note"), scenario.id),
         actions(scenario),
       ),
     ),
-    strip(blocks, jump),
+    story(scenario),
+    strip(blocks, jump, keepPlace),
     h(".reading", topics.length > 1 && topicList(topics, toTopic), chat),
   ];
 }

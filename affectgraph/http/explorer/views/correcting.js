@@ -3,7 +3,8 @@
 import { go, link, refresh } from "../address.js";
 import { call, may } from "../api.js";
 import { h } from "../dom.js";
-import { ask, button, field, input, select } from "../forms.js";
+import { ask, button, field, input, projectField, select } from "../forms.js";
+import { watchJobs } from "../jobs.js";
 import {
   BAD_FEELINGS,
   ENDINGS,
@@ -33,10 +34,12 @@ export function correctFeeling(event, current) {
       ),
     ],
     yes: t("Correct"),
-    work: async ({ label }) => {
-      await call("correct", { scenario: event.scenario_id, event: event.id, label });
-      return t("Corrected. All that followed from it was worked out again.");
-    },
+    work: ({ label }) =>
+      call("explorer/correct", {
+        scenario: event.scenario_id,
+        changes: { event: event.id, label },
+      }),
+    then: watchJobs,
   });
 }
 
@@ -48,16 +51,21 @@ function edit(scenario) {
       field(t("Title"), text("title")),
       field(t("Ending"), select("ending", scenario.ending, Object.entries(ENDINGS))),
       field(t("Domain"), text("domain")),
-      field(t("Project"), text("project")),
+      projectField(scenario.project, t("No project")),
+      field(t("Or a new project"), input("new", "")),
     ],
     yes: t("Save"),
-    work: async (values) => {
-      const changes = Object.entries(values).filter(
-        ([name, value]) => value && value !== scenario[name],
+    work: async ({ new: named, ...values }) => {
+      const changes = Object.entries({ ...values, project: named.trim() || values.project }).filter(
+        ([name, value]) => value !== (scenario[name] ?? ""),
       );
       if (changes.length)
-        await call("correct", { scenario: scenario.id, ...Object.fromEntries(changes) });
+        await call("explorer/correct", {
+          scenario: scenario.id,
+          changes: Object.fromEntries(changes),
+        });
     },
+    then: watchJobs,
   });
 }
 
@@ -69,15 +77,42 @@ async function archive({ id }) {
   return t("Archived. It can be restored whole.");
 }
 
+/** Say which lessons go with a conversation, or with one `event` of it, and which stay. */
+async function lessonsAtStake(scenario, event) {
+  const isHere = (item) => item.scenario_id === scenario && (!event || item.event_id === event);
+  const isItsOwn = ({ taught, conversations, evidence }) =>
+    !taught && conversations === 1 && evidence.every(isHere);
+  const lessons = (await call("lessons", { limit: 100_000 })).filter(isItsOwn);
+  const [copied, reworded] = await call("explorer/edits", { scenario, event });
+  return [
+    [...lessons.map(({ text }) => text), ...copied].map((text) =>
+      h("li", t("The lesson “{text}”", { text })),
+    ),
+    reworded.map((text) => h("p", t("“{text}” stays, as you wrote its words.", { text }))),
+  ];
+}
+
+export async function eraseMessage({ id: event, scenario_id: scenario, text }) {
+  const [going, staying] = await lessonsAtStake(scenario, event);
+  ask({
+    title: t("Erase this message?"),
+    content: [
+      h("blockquote", shorten(text, 400)),
+      h("p", t("This cannot be undone. What goes:")),
+      h("ul", h("li", t("The message, and all that was worked out from it")), going),
+      staying,
+    ],
+    yes: t("Erase"),
+    danger: true,
+    work: () => call("forget", { scenario, event }).then(() => t("Erased.")),
+  });
+}
+
 async function erase(scenario) {
   const { id, events, emotions, edges } = scenario;
-  const isItsOwn = (lesson) =>
-    !lesson.taught && lesson.conversations === 1 && lesson.evidence[0].scenario_id === id;
-  const lessons = (await call("lessons", { limit: 100_000 })).filter(isItsOwn);
-  const [copied, reworded] = await call("explorer/edits", { scenario: id });
-  const going = [...lessons.map(({ text }) => text), ...copied];
+  const [going, staying] = await lessonsAtStake(id);
   const calls = events.filter(({ role }) => role === "tool").length;
-  const messages = events.filter(({ kind }) => kind === "message").length - calls;
+  const messages = events.filter(({ kind, role }) => kind === "message" && role !== "tool").length;
   ask({
     title: t("Erase this conversation?"),
     content: [
@@ -101,9 +136,9 @@ async function erase(scenario) {
               n: edges.length,
             }),
           ),
-        going.map((text) => h("li", t("The lesson “{text}”", { text }))),
+        going,
       ),
-      reworded.map((text) => h("p", t("“{text}” stays, as you wrote its words.", { text }))),
+      staying,
       h(
         "p",
         t(

@@ -4,45 +4,31 @@ import { link } from "../address.js";
 import { call, may, send } from "../api.js";
 import { fill, folded, h } from "../dom.js";
 import { button, check, field, input, select } from "../forms.js";
+import { isRunning, jobs, watchJobs } from "../jobs.js";
 import { card, command, conversations, facts, heading, rows } from "../parts.js";
-import { megabytes, number, t, told } from "../words.js";
+import { megabytes, t } from "../words.js";
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, 400));
+const SENT_AS = /--(encoding|column|user-is|agent-is|date-order)\b/g;
+const OPTIONS = {
+  encoding: t("Encoding"),
+  column: t("Columns"),
+  "user-is": t("Speakers who are the user"),
+  "agent-is": t("Speakers who are the agent"),
+  "date-order": t("03/04 means"),
+};
+/** What this tab has sent, by name, to send again; and the reports of what it could not send. */
+const sent = new Map();
+let unsent = [],
+  sending = 0,
+  reporting;
 
-/** Show the server's progress for as long as `job` runs. */
-async function watched(job, status, what) {
-  const [label, bar] = [h("p", what), h("progress", { "aria-label": t("Importing") })];
-  fill(
-    status,
-    card(
-      t("Importing"),
-      label,
-      bar,
-      facts(t("You can look around meanwhile, but keep this tab open.")),
-    ),
-  );
-  status.scrollIntoView({ block: "nearest" });
-  let running = true;
-  const ended = job.finally(() => (running = false));
-  ended.catch(() => {});
-  while (running) {
-    const [stage, done, total] = (await call("explorer/progress").catch(() => null)) ?? [];
-    if (total) {
-      Object.assign(bar, { max: total, value: done });
-      fill(
-        label,
-        [what, `${told(stage)}${t(": ")}${number(done)} / ${number(total)}`]
-          .filter(Boolean)
-          .join(" · "),
-      );
-    }
-    await Promise.race([pause(), ended]);
-  }
-  return ended;
-}
+const failed = (path, reason) => ({ skipped: [{ path, reason, error: true }] });
+
+/** The server names the command line's flags, and the page has fields for them. */
+const forThePage = (text) => text.replace(SENT_AS, (_, name) => `“${OPTIONS[name]}”`);
 
 /** Say what an export holds that was erased here, and offer to bring it back. */
-function offer({ path, scenarios, messages, lessons, boundaries }, revive) {
+function offer({ path, scenarios, messages, lessons, boundaries }) {
   return h(
     ".stack",
     h("p", t("{path} holds what was erased here:", { path })),
@@ -52,23 +38,32 @@ function offer({ path, scenarios, messages, lessons, boundaries }, revive) {
       lessons && t("{n} taught lesson|{n} taught lessons", { n: lessons }),
       boundaries && t("{n} boundary|{n} boundaries", { n: boundaries }),
     ),
-    h(
-      ".actions",
-      button(t("Bring it back"), () => revive(path)),
-    ),
+    sent.has(path)
+      ? h(
+          ".actions",
+          button(t("Bring it back"), () => upload([[path, sent.get(path)]], [["revive", "true"]])),
+        )
+      : h("p", t("To bring it back, choose the file again.")),
   );
 }
 
-function outcome(reports, revive) {
+function outcome(reports, again) {
   const sum = (name) => reports.reduce((total, report) => total + (report[name] ?? 0), 0);
   const skipped = reports.flatMap((report) => report.skipped);
   const [faults, expected] = [true, false].map((error) =>
     skipped.filter((one) => one.error === error),
   );
   const notes = reports.filter((report) => report.files).flatMap((report) => report.notes);
-  const line = ({ path, line: at, reason }) => [h("b", at ? `${path}:${at}` : path), " ", reason];
+  const line = ({ path, line: at, reason }) => [
+    h("b", at ? `${path}:${at}` : path),
+    " ",
+    forThePage(reason),
+  ];
   const counts = { count: conversations(sum("scenarios")), n: sum("events") };
-  const erased = revive ? reports.flatMap((report) => report.revivable ?? []) : [];
+  const erased = reports.flatMap((report) => report.revivable ?? []);
+  const retried = [...sent].filter(([name]) =>
+    faults.some(({ path, reason }) => path === name && reason.match(SENT_AS)),
+  );
   return card(
     sum("events") || sum("lessons")
       ? t("Imported")
@@ -77,50 +72,58 @@ function outcome(reports, revive) {
         : t("Nothing was new"),
     sum("events") && h("p", t("New: {count} and {n} event.|New: {count} and {n} events.", counts)),
     sum("lessons") && h("p", t("{n} taught lesson|{n} taught lessons", { n: sum("lessons") })),
-    erased.map((one) => offer(one, revive)),
+    erased.map(offer),
     faults.length && h(".problem", h("p", t("These could not be read:")), rows(faults, line)),
-    notes.length && rows(notes, (note) => note),
+    notes.length && rows(notes, forThePage),
     expected.length &&
       folded("more", t("{n} left out", { n: expected.length }), () => rows(expected, line)),
-    sum("events") &&
-      h(
-        ".actions",
+    h(
+      ".actions",
+      sum("events") &&
         h(
           "a.button.primary",
-          { href: link("overview", { period: "all" }) },
+          { href: link("overview", { period: "all" }), onclick: dismiss },
           t("Go to the overview"),
         ),
-      ),
+      retried.length && button(t("Try again with the options below"), () => again(retried)),
+      button(t("Close"), dismiss),
+    ),
   );
 }
 
-async function upload(files, options, status, more = []) {
-  const nameOf = (file) => file.webkitRelativePath || file.name;
-  const given = [...new FormData(options)].filter(([, value]) => value);
-  const query = given.flatMap(([name, value]) => value.split(",").map((one) => [name, one.trim()]));
-  const reports = [];
-  for (const file of files.toSorted((a, b) => a.lastModified - b.lastModified)) {
-    const name = nameOf(file);
-    const job = send("import", file, {
-      type: "application/octet-stream",
-      query: [["name", name], ...query, ...more],
-    });
-    const what =
-      files.length > 1 ? `${file.name} (${reports.length + 1} / ${files.length})` : file.name;
-    reports.push(
-      await watched(
-        job.then((response) => response.json()),
-        status,
-        what,
-      ).catch((error) => ({ skipped: [{ path: name, reason: error.message, error: true }] })),
-    );
-  }
-  const revive = (path) =>
-    upload([files.find((file) => nameOf(file) === path)], options, status, [["revive", "true"]]);
-  fill(status, outcome(reports, revive));
+function dismiss() {
+  unsent = [];
+  return watchJobs({ dismiss: "import" }).then(() => dispatchEvent(new Event("jobs")));
 }
 
-function foundHere(found, status) {
+const stay = (event) => event.preventDefault();
+
+/** Hand files to the server, each with its name. It then imports them with no help from the page. */
+async function upload(files, query) {
+  if (!sending++) addEventListener("beforeunload", stay);
+  await dismiss().catch(() => {});
+  for (const [name, file] of files.toSorted((a, b) => a[1].lastModified - b[1].lastModified)) {
+    sent.set(name, file);
+    const asked = [["name", name], ["as_job", "true"], ...query];
+    await send("import", file, { type: "application/octet-stream", query: asked })
+      .then(() => watchJobs())
+      .catch((error) => unsent.push(failed(name, error.message)));
+  }
+  if (!--sending) removeEventListener("beforeunload", stay);
+  dispatchEvent(new Event("jobs"));
+}
+
+/** The files in what was dropped, which may be a folder. */
+async function filesIn(entry) {
+  if (entry.isFile)
+    return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
+  const [reader, found] = [entry.createReader(), []];
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length;)
+    found.push(...some);
+  return (await Promise.all(found.map(filesIn))).flat();
+}
+
+function foundHere(found) {
   const form = h(
     "form",
     rows(found, ({ client, place, files, bytes }) => [
@@ -129,14 +132,9 @@ function foundHere(found, status) {
     ]),
   );
   const start = async () => {
-    const job = call("explorer/import_found", { places: new FormData(form).getAll("places") });
-    fill(
-      status,
-      await watched(job, status, "").then(
-        (report) => outcome([report]),
-        (error) => h("p.problem", error.message),
-      ),
-    );
+    await dismiss();
+    await call("explorer/import_found", { places: new FormData(form).getAll("places") });
+    await watchJobs();
   };
   return card(
     t("Found on this machine"),
@@ -145,14 +143,15 @@ function foundHere(found, status) {
   );
 }
 
-function chooser(status) {
-  const options = h(
+const optionFields = () =>
+  h(
     "form.stack",
-    field(t("Columns, as in text=Body, role=Author"), input("column")),
-    field(t("Speakers who are the user"), input("user_is")),
-    field(t("Speakers who are the agent"), input("agent_is")),
+    field(OPTIONS.encoding, input("encoding", "", { placeholder: "gb18030" })),
+    field(OPTIONS.column, input("column", "", { placeholder: "text=Body, role=Author" })),
+    field(OPTIONS["user-is"], input("user_is")),
+    field(OPTIONS["agent-is"], input("agent_is")),
     field(
-      t("03/04 means"),
+      OPTIONS["date-order"],
       select("date_order", "", [
         ["", t("Work it out")],
         ["dmy", t("3 April")],
@@ -160,10 +159,11 @@ function chooser(status) {
       ]),
     ),
   );
-  const take = (files) => files.length && upload([...files], options, status);
+
+function chooser(take, options) {
   const picker = (text, more) => {
     const chosen = ({ target }) => {
-      take(target.files);
+      take([...target.files].map((file) => [file.webkitRelativePath || file.name, file]));
       target.value = "";
     };
     return h(
@@ -172,9 +172,10 @@ function chooser(status) {
       text,
     );
   };
-  const dropped = (event) => {
+  const dropped = async (event) => {
     event.preventDefault();
-    take(event.dataTransfer.files);
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
+    take((await Promise.all(entries.filter(Boolean).map(filesIn))).flat());
   };
   return card(
     t("From files"),
@@ -193,7 +194,7 @@ function chooser(status) {
         picker(t("Choose a folder"), { webkitdirectory: true }),
       ),
     ),
-    h("details.more", h("summary", t("Options for tables")), options),
+    options,
   );
 }
 
@@ -204,7 +205,26 @@ export async function importing() {
     call("explorer/found"),
     call("explorer/listing", { limit: 1 }),
   ]);
-  const status = h("div", { "aria-live": "polite" });
+  const [status, fields] = [h("div", { "aria-live": "polite" }), optionFields()];
+  const options = h("details.more", h("summary", t("Options for tables and text")), fields);
+  const take = (files) => {
+    const given = [...new FormData(fields)].filter(([, value]) => value);
+    const query = given.flatMap(([name, value]) =>
+      value.split(",").map((one) => [name, one.trim()]),
+    );
+    if (files.length) upload(files, query);
+  };
+  const report = () => {
+    const own = jobs.import ?? [];
+    const reports = [...own.map((job) => job.result ?? failed(job.name, job.error)), ...unsent];
+    fill(status, !sending && !isRunning(own) && reports.length && outcome(reports, take));
+    options.open ||= Object.values(OPTIONS).some((name) =>
+      status.textContent.includes(`“${name}”`),
+    );
+  };
+  removeEventListener("jobs", reporting);
+  addEventListener("jobs", (reporting = report));
+  report();
   return h(
     ".narrow",
     heading(
@@ -214,8 +234,8 @@ export async function importing() {
       ),
     ),
     status,
-    found.length && foundHere(found, status),
-    chooser(status),
+    found.length && foundHere(found),
+    chooser(take, options),
     card(
       t("From now on"),
       h("p", t("Connect your coding agents, and they are briefed and remembered as you work.")),

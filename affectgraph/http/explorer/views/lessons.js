@@ -7,12 +7,14 @@ import * as parts from "../parts.js";
 import { day, t } from "../words.js";
 
 const PAGE = 25;
+let previewed = "";
 
 export const lessonFacts = (lesson, ...more) =>
   parts.facts(
     lesson.kind === "fact" && h("span.chip.calm", t("Fact")),
     lesson.status === "suggested" && h("span.chip.calm", t("Suggested: agents are not told")),
     lesson.until && t("until {day}", { day: day(lesson.until) }),
+    lesson.check && h("span.chip.calm", t("Checked before each call")),
     lesson.by_model && h("span.chip.calm", t("Only an agent has said so")),
     lesson.project ? parts.inProject(lesson.project) : t("Everywhere"),
     lesson.taught && t("taught by you"),
@@ -23,7 +25,7 @@ export const lessonFacts = (lesson, ...more) =>
   );
 
 /** Teach a new lesson, or with `lesson` edit that one. */
-function write(projects, lesson, chosen) {
+export function write(lesson, chosen) {
   ask({
     title: lesson ? t("Edit the lesson") : t("Teach a lesson"),
     content: [
@@ -31,7 +33,7 @@ function write(projects, lesson, chosen) {
         t("Rule or fact"),
         h("textarea", { name: "text", rows: 3, required: true }, lesson?.text),
       ),
-      projectField(projects, lesson ? lesson.project : chosen, t("Everywhere"), "scope"),
+      projectField(lesson ? lesson.project : chosen, t("Everywhere"), "scope"),
     ],
     yes: t("Save"),
     work: async ({ text, scope }) => {
@@ -52,7 +54,7 @@ function accept(lesson) {
   });
 }
 
-function drop(lesson) {
+export function drop(lesson) {
   ask({
     title: t("Drop this lesson?"),
     content: [
@@ -65,14 +67,31 @@ function drop(lesson) {
   });
 }
 
-function lessonRow(lesson, projects, isOpen) {
+function erase(lesson) {
+  ask({
+    title: t("Erase this for good?"),
+    content: [
+      h("blockquote", lesson.text),
+      h("p", t("This cannot be undone. The sentences in which you gave it go too:")),
+      h(
+        ".scrolling",
+        lesson.evidence.map((item) => h("blockquote", item.quote)),
+      ),
+    ],
+    yes: t("Erase"),
+    danger: true,
+    work: () => call("forget_lesson", { id: lesson.id }).then(() => t("Erased.")),
+  });
+}
+
+function lessonRow(lesson, isOpen) {
   const quotes = () => lesson.evidence.toReversed().map((item) => parts.evidence(item));
   return h(
     ".lesson",
     { "data-here": isOpen, tabindex: -1 },
     h(
       "div",
-      h("p.title", lesson.text),
+      h("p.title", parts.withCode(lesson.text)),
       lessonFacts(
         lesson,
         lesson.replaces.map((text) => t("replaces “{text}”", { text })),
@@ -83,8 +102,9 @@ function lessonRow(lesson, projects, isOpen) {
       h(
         ".actions",
         lesson.status === "suggested" && button(t("Accept"), () => accept(lesson)),
-        button(t("Edit"), () => write(projects, lesson)),
+        button(t("Edit"), () => write(lesson)),
         button(t("Drop"), () => drop(lesson)),
+        may("erase") && button(t("Erase"), () => erase(lesson), "button.warning"),
       ),
   );
 }
@@ -92,9 +112,7 @@ function lessonRow(lesson, projects, isOpen) {
 /** The prompt stays out of the address, as it may be long or private. */
 function preview(project) {
   const result = h("div", { "aria-live": "polite" });
-  const submit = async (event) => {
-    event.preventDefault();
-    const text = new FormData(event.target).get("prompt");
+  const show = async (text) =>
     fill(
       result,
       await call("explorer/preview", { text, project }).then(
@@ -103,7 +121,11 @@ function preview(project) {
         (error) => h("p.problem", error.message),
       ),
     );
+  const submit = (event) => {
+    event.preventDefault();
+    show((previewed = new FormData(event.target).get("prompt")));
   };
+  if (previewed) show(previewed);
   return parts.card(
     t("Preview the briefing"),
     h(
@@ -115,7 +137,7 @@ function preview(project) {
     h(
       "form.query",
       { onsubmit: submit },
-      input("prompt", "", {
+      input("prompt", previewed, {
         "aria-label": t("Prompt"),
         placeholder: t("Add tests for the export"),
         required: true,
@@ -128,11 +150,8 @@ function preview(project) {
 
 export async function lessons(given) {
   const { project, words = "" } = given;
-  const [all, projects] = await Promise.all([
-    call("lessons", { project, limit: 100_000 }),
-    call("projects"),
-  ]);
-  const found = all.filter(({ text }) => text.toLowerCase().includes(words.toLowerCase()));
+  const all = await call("lessons", { project, limit: 100_000 });
+  const found = all.filter(({ text }) => text.toLowerCase().includes(words.trim().toLowerCase()));
   const opened = Math.max(
     0,
     found.findIndex(({ id }) => id === given.open),
@@ -142,11 +161,10 @@ export async function lessons(given) {
     parts.heading(
       t("Lessons"),
       t("What you have told your agents, the best founded first."),
-      may("write") &&
-        button(t("Teach a lesson"), () => write(projects, null, project), "button.primary"),
+      may("write") && button(t("Teach a lesson"), () => write(null, project), "button.primary"),
     ),
     filters(
-      projectField(projects, project),
+      projectField(project),
       field(t("Text holds"), input("words", words, { type: "search" })),
     ),
     preview(project),
@@ -154,8 +172,8 @@ export async function lessons(given) {
       t("{n} lesson|{n} lessons", { n: found.length }),
       parts.rows(
         found.slice(offset, offset + PAGE),
-        (one) => lessonRow(one, projects, one.id === given.open),
-        t("No lessons yet."),
+        (one) => lessonRow(one, one.id === given.open),
+        words || project ? t("No lesson matches.") : t("No lessons yet."),
       ),
       parts.pager(offset, PAGE, found.length),
     ),

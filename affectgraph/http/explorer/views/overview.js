@@ -1,13 +1,14 @@
 // How a period went: the digest, feelings by project, what is left hanging, and the top lessons.
 
-import { go, link, mark } from "../address.js";
+import { link } from "../address.js";
 import { call } from "../api.js";
-import { tonesChart } from "../charts.js";
-import { folded, h } from "../dom.js";
+import { h } from "../dom.js";
 import { field, filters, projectField, select } from "../forms.js";
 import { legend } from "../graph.js";
+import { jobs } from "../jobs.js";
 import * as parts from "../parts.js";
 import { day, number, t } from "../words.js";
+import { bars } from "./bars.js";
 import { importing } from "./import.js";
 import { lessonFacts } from "./lessons.js";
 
@@ -22,7 +23,8 @@ const TRENDS = {
   "no less": t("needed no less since it was briefed"),
 };
 const SHOWN = 4,
-  ENOUGH = 10;
+  ENOUGH = 10,
+  FAR_OFF = 1e11;
 
 const startOf = (period) => new Date(Number(period) > 0 ? Date.now() - period * 86_400_000 : 0);
 
@@ -34,23 +36,13 @@ function fitting(latest) {
 
 const work = (one) => [
   parts.titleLink(one),
-  one.trouble && parts.quote(one.trouble, one.scenario_id, { mark: mark(one.trouble) }),
+  one.trouble && parts.quote(one.trouble, one.id, { event: one.trouble_event_id }),
   parts.facts(
-    day(one.at),
+    parts.held(one),
     parts.inProject(one.project),
     parts.turns(one.turns),
     parts.corrections(one.corrections),
   ),
-];
-
-const some = (items, total, row, otherwise) => [
-  parts.rows(items.slice(0, SHOWN), row, otherwise),
-  items.length > SHOWN &&
-    folded("more", t("{n} more", { n: total - SHOWN }), () => [
-      parts.rows(items.slice(SHOWN), row),
-      total > items.length &&
-        parts.nothing(t("The first {n} of {total} are listed.", { n: items.length, total })),
-    ]),
 ];
 
 const recurring = (works) => [
@@ -63,81 +55,82 @@ const recurring = (works) => [
 ];
 
 export async function overview(given) {
-  const [latest, projects] = await Promise.all([
-    call("explorer/listing", { limit: ENOUGH }),
-    call("projects"),
-  ]);
+  const latest = await call("explorer/listing", { limit: ENOUGH });
   if (!latest.total) return importing();
   const period = given.period ?? fitting(latest.scenarios);
-  const asked = { since: startOf(period), project: given.project };
-  const [digest, tones, lessons] = await Promise.all([
-    call("digest", asked),
-    call("explorer/tones", asked),
-    call("lessons", { project: given.project, limit: 6 }),
+  const [since, project] = [startOf(period), given.project];
+  const only = { project, dated: [since / 1000, FAR_OFF] };
+  const all = (values) => link("conversations", { ...values, only: JSON.stringify(only) });
+  const some = async (title, values, row, otherwise) => {
+    const { scenarios, total } = await call("explorer/listing", {
+      ...only,
+      ...values,
+      limit: SHOWN,
+    });
+    return parts.card(
+      title,
+      parts.rows(scenarios, row, otherwise),
+      total > SHOWN && h("a.all", { href: all(values) }, t("See all {n}", { n: total })),
+    );
+  };
+  const nothingHappened = t("Nothing happened in this period.");
+  const [digest, tones, lessons, hanging, badly, longest] = await Promise.all([
+    call("digest", { since, project }),
+    call("explorer/tones", only),
+    call("lessons", { project, limit: 6, status: "active" }),
+    some(t("Left hanging"), { ending: "unresolved" }, work, t("Nothing was left unresolved.")),
+    some(t("Went badly"), { tone: "bad", order: "worst" }, work, t("Nothing went badly.")),
+    some(
+      t("Most worked on"),
+      { order: "longest" },
+      (one) => work({ ...one, trouble: null }),
+      nothingHappened,
+    ),
   ]);
-  const points = tones.map(([project, at, tone]) => ({
-    project: project ?? "",
-    at: at * 1000,
-    tone,
-  }));
-  const count = (tone) => number(points.filter((point) => point.tone === tone).length);
+  const points = tones.map(([project, at, tone]) => ({ project, at: at * 1000, tone }));
+  const count = (tone) =>
+    h(
+      "a",
+      { href: all({ tone }) },
+      number(points.filter((point) => !tone || point.tone === tone).length),
+    );
   const trends = new Map(digest.lessons.map(({ lesson, trend }) => [lesson.id, TRENDS[trend]]));
-  const open = ({ project, dates: [since, until] }) =>
-    go(link("conversations", { project, since, until }));
   const lesson = (one) => [
-    h("a.title", { href: link("lessons", { open: one.id }) }, one.text),
+    h("a.title", { href: link("lessons", { open: one.id }) }, parts.withCode(one.text)),
     lessonFacts(one, trends.get(one.id)),
   ];
   return [
     parts.heading(
       t("Overview"),
       t("How the work went, and what it taught."),
-      filters(
-        field(t("Period"), select("period", period, PERIODS)),
-        projectField(projects, given.project),
-      ),
+      filters(field(t("Period"), select("period", period, PERIODS)), projectField(project)),
     ),
+    jobs.import && h("p.notice", h("a", { href: link("import") }, t("See how the import went"))),
     parts.figures(
-      [t("Conversations"), number(points.length)],
+      [t("Conversations"), count()],
       [t("Went well"), count("good")],
       [t("Went badly"), count("bad")],
       [t("Corrections"), number(tones.reduce((sum, row) => sum + row[3], 0))],
     ),
     parts.card(
       t("Feelings over time"),
-      points.length
-        ? [legend(), tonesChart(points, open)]
-        : parts.nothing(t("Nothing happened in this period.")),
+      points.length ? [legend(), bars(points, since)] : parts.nothing(nothingHappened),
     ),
     h(
       ".columns",
+      hanging,
       parts.card(
-        t("Left hanging"),
-        some(
-          digest.left_hanging,
-          digest.totals.left_hanging,
-          work,
-          t("Nothing was left unresolved."),
-        ),
+        t("Top lessons"),
+        parts.rows(lessons, lesson, t("No lessons yet.")),
+        h("a", { href: link("lessons", { project }) }, t("All lessons")),
       ),
-      parts.card(t("Top lessons"), parts.rows(lessons, lesson, t("No lessons yet."))),
-      parts.card(
-        t("Went badly"),
-        some(digest.went_badly, digest.totals.went_badly, work, t("Nothing went badly.")),
-      ),
-      parts.card(
-        t("Most worked on"),
-        some(
-          digest.worked_on,
-          digest.totals.worked_on,
-          (one) => work({ ...one, trouble: null }),
-          t("Nothing happened in this period."),
-        ),
-      ),
+      badly,
+      longest,
       digest.recurring.length &&
         parts.card(
           t("Trouble that came back"),
-          some(digest.recurring, digest.totals.recurring, recurring),
+          parts.rows(digest.recurring.slice(0, SHOWN), recurring),
+          h("a", { href: link("threads", { project }) }, t("All threads")),
         ),
     ),
   ];

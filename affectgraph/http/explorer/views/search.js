@@ -1,7 +1,7 @@
 // Recall: how the query was understood, and why each hit fits.
 
 import { changed, into, link } from "../address.js";
-import { call } from "../api.js";
+import { call, projects } from "../api.js";
 import { folded, h } from "../dom.js";
 import { check, endOf, field, filters, input, projectField, select, startOf } from "../forms.js";
 import { reasonOf } from "../graph.js";
@@ -9,6 +9,8 @@ import * as parts from "../parts.js";
 import { BAD_FEELINGS, GOOD_FEELINGS, day, percent, projectName, t, toneOf } from "../words.js";
 
 const HITS = 10,
+  MOST_HITS = 199,
+  QUOTE_BYTES = 28,
   WEAK = 0.3;
 const SPEAKERS = { user: t("You"), assistant: t("Agent"), tool: t("Tool") };
 const EXAMPLES = [
@@ -36,7 +38,7 @@ function understood(intent) {
     [t("Order"), { first: t("the first"), latest: t("the latest") }[intent.order]],
     [t("Shows"), SHOWS[intent.shows]],
     [t("Part"), intent.sequel && t("the sequel")],
-    [t("Project"), intent.project && projectName(intent.project)],
+    [t("Project"), intent.project && projectName(intent.project, projects)],
     [t("Domain"), intent.domain],
     [t("Client"), intent.client],
     [t("File"), intent.file],
@@ -89,7 +91,12 @@ function hitCard(hit) {
     ),
     hit.evidence.slice(0, 3).map((item) => parts.evidence(item, SPEAKERS[item.role])),
     hit.fix &&
-      parts.quote(hit.fix.text, hit.scenario_id, { event: hit.fix.event_id }, parts.fixHeading(hit.fix)),
+      parts.quote(
+        hit.fix.text,
+        hit.scenario_id,
+        { event: hit.fix.event_id },
+        parts.fixHeading(hit.fix),
+      ),
     hit.path.length && path(hit.path),
     hit.via.map((edge) =>
       h(
@@ -103,10 +110,34 @@ function hitCard(hit) {
   );
 }
 
+/** The hits in which a query that is long enough to be a quote stands as it is. */
+async function wordForWord({ query = "", ...filters }, recall) {
+  const start = query
+    .trim()
+    .split(/["“”\n]/)[0]
+    .slice(0, 80)
+    .toLowerCase();
+  if (new Blob([start]).size < QUOTE_BYTES) return [];
+  const found = await recall({ query: `"${start}"`, ...filters });
+  return found.filter(({ evidence }) => evidence[0]?.quote.toLowerCase().includes(start));
+}
+
 async function results(given, asked) {
   const intent = await call("understand", asked);
   const least = given.nearest ? { min_score: 0 } : {};
-  const hits = await call("recall", { intent, limit: HITS, cold: Boolean(given.cold), ...least });
+  const limit = Math.min(MOST_HITS, parseInt(given.hits) || HITS);
+  const recall = (what) => call("recall", { ...what, limit: limit + 1, cold: Boolean(given.cold) });
+  const [meant, quoted, archived] = await Promise.all([
+    recall({ intent, ...least }),
+    wordForWord(asked, recall),
+    !given.cold && call("explorer/listing", { cold: true, limit: 1 }),
+  ]);
+  const found = quoted.length ? quoted : meant;
+  const hits = found.slice(0, limit);
+  const more =
+    limit < MOST_HITS
+      ? h("a.button", { href: changed({ hits: 2 * limit }), id: "more-hits" }, t("Show more"))
+      : parts.nothing(t("There are more. Narrow the search to see them."));
   const whole = h(
     "a",
     { href: link("overview", { project: given.project }) },
@@ -119,14 +150,24 @@ async function results(given, asked) {
       ".actions",
       !given.nearest &&
         h("a.button", { href: changed({ nearest: 1 }) }, t("Show the nearest anyway")),
-      !given.cold && h("a.button", { href: changed({ cold: 1 }) }, t("Search the archive too")),
     ),
   );
   return [
-    understood(intent),
+    quoted.length ? h(".understood", t("Found word for word")) : understood(intent),
     intent.overview && h("p", whole),
     hits[0]?.score < WEAK && h("p.notice", t("None of these is a sure match.")),
+    archived.total &&
+      h(
+        "p.notice",
+        t(
+          "{n} archived conversation was not searched.|{n} archived conversations were not searched.",
+          { n: archived.total },
+        ),
+        " ",
+        h("a", { href: changed({ cold: 1 }) }, t("Search the archive too")),
+      ),
     hits.length ? hits.map(hitCard) : none,
+    found.length > limit && h(".pager", more),
   ];
 }
 
@@ -142,10 +183,7 @@ export async function search(given) {
   const isAsked = Object.values(asked).some((value) => value != null);
   const refused = (error) =>
     error.status === 422 ? h("p.problem", error.message) : Promise.reject(error);
-  const [projects, found] = await Promise.all([
-    call("projects"),
-    isAsked && results(given, asked).catch(refused),
-  ]);
+  const found = isAsked && (await results(given, asked).catch(refused));
   const feelings = ["bad", "good", ...BAD_FEELINGS, ...GOOD_FEELINGS].map((name) => [
     name,
     t(name),
@@ -160,8 +198,8 @@ export async function search(given) {
     parts.heading(t("Search"), t("Ask by how it felt, what it was about, or when it was.")),
     filters(
       h(".query", input("q", given.q, query), h("button.button.primary", t("Search"))),
-      h("input", { type: "hidden", name: "nearest" }),
-      projectField(projects, given.project),
+      ["nearest", "hits"].map((name) => h("input", { type: "hidden", name })),
+      projectField(given.project),
       field(t("Feeling"), select("feeling", given.feeling, [["", t("Any")], ...feelings])),
       field(
         t("Outcome"),

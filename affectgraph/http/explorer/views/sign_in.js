@@ -24,8 +24,10 @@ export function signIn(wasRefused) {
     ".narrow",
     wasRefused
       ? heading(
-          t("This token no longer works"),
-          t("It has expired or was revoked, or the command that made it has ended."),
+          t("This token does not work"),
+          t(
+            "Check that you copied all of it. Or it has expired, was revoked, or ended with its command.",
+          ),
         )
       : heading(t("Open your memory"), t("The memory is private, so this page needs a token.")),
     card(

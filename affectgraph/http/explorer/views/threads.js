@@ -1,12 +1,12 @@
 // Problems that ran over several conversations, and the graph that joins them.
 
-import { link, mark } from "../address.js";
+import { link } from "../address.js";
 import { call } from "../api.js";
 import { h, isNarrow } from "../dom.js";
 import { endOf, field, filters, input, projectField } from "../forms.js";
-import { graph, reasonOf } from "../graph.js";
+import { edgeDetail, graph } from "../graph.js";
 import * as parts from "../parts.js";
-import { day, percent, t, titleOf } from "../words.js";
+import { day, t, titleOf, toneOf } from "../words.js";
 
 const PAGE = 10;
 
@@ -31,7 +31,7 @@ export async function threads(given) {
   const { project } = given;
   const size = isNarrow() ? 20 : 60;
   const [offset, drawnFrom] = [parts.offsetOf(given.page, PAGE), parts.offsetOf(given.part, size)];
-  const [found, drawn, projects] = await Promise.all([
+  const [found, drawn] = await Promise.all([
     call("explorer/threads", { project, offset, limit: PAGE }),
     call("explorer/listing", {
       project,
@@ -39,14 +39,13 @@ export async function threads(given) {
       offset: drawnFrom,
       limit: size,
     }),
-    call("projects"),
   ]);
   return [
     parts.heading(
       t("Threads"),
       t("Problems that ran over several conversations. They are inferred, so check each reason."),
       filters(
-        projectField(projects, project),
+        projectField(project),
         field(t("Graph until"), input("until", given.until, { type: "date" })),
       ),
     ),
@@ -63,25 +62,25 @@ export async function threads(given) {
   ];
 }
 
-function step(part, chosen) {
-  const { edge, gap, fix } = part;
-  const [topic] = part.topics;
+function step(part, chosen, known) {
+  const { edge, gap, fix, topics } = part;
+  const [topic] = topics;
+  const worst = { event: topics.findLast((one) => one.gap)?.gap_event_id };
+  const feelings = [...new Set(topics.map((one) => one.feeling).filter(Boolean))];
   return h(
-    part.id === chosen ? "li.chosen" : "li",
-    parts.titleLink(part, { topic: topic?.number }),
-    parts.facts(
-      day(part.opened_at),
-      topic?.title !== part.title && topic?.title,
-      parts.ending(part.ending),
-    ),
-    edge &&
-      h(
-        ".joined",
-        reasonOf(edge),
-        parts.facts(t("Strength {share}", { share: percent(edge.weight) })),
+    `li.${toneOf(feelings.at(-1))}${part.id === chosen ? ".chosen" : ""}`,
+    edge && edgeDetail(edge, known),
+    h(
+      ".stop",
+      parts.titleLink(part, { topic: topic?.number }),
+      parts.facts(
+        day(part.opened_at),
+        topic?.title !== part.title && topic?.title,
+        feelings.map(parts.feeling),
+        parts.ending(part.ending),
       ),
-    gap?.reality &&
-      parts.quote(gap.reality, part.id, { mark: mark(gap.reality) }, t("At its worst")),
+    ),
+    gap?.reality && parts.quote(gap.reality, part.id, worst, t("At its worst")),
     fix && parts.quote(fix.text, part.id, { event: fix.event_id }, parts.fixHeading(fix)),
   );
 }
@@ -91,21 +90,22 @@ export async function thread({ id = "" }) {
     call("thread", { scenario: id }),
     call("explorer/around", { scenario: id }),
   ]);
+  const known = new Map(story.map((part) => [part.id, part]));
   return [
     parts.heading(
-      titleOf(story.find((part) => part.id === id)),
+      titleOf(known.get(id)),
       story.length > 1
         ? t("A thread of {n} conversations", { n: story.length })
         : t("No other conversation takes up this problem."),
     ),
-    near.edges.length &&
-      parts.card(t("Nearest in the graph"), graph(near, { named: true, first: id })),
     parts.card(
       t("The story"),
       h(
         "ol.story",
-        story.map((part) => step(part, id)),
+        story.map((part) => step(part, id, known)),
       ),
     ),
+    near.edges.length &&
+      parts.card(t("Nearest in the graph"), graph(near, { named: true, first: id })),
   ];
 }

@@ -2,12 +2,13 @@
 
 import { changed, link } from "../address.js";
 import { call, may } from "../api.js";
-import { h } from "../dom.js";
+import { folded, h } from "../dom.js";
 import { field, filters, select } from "../forms.js";
 import { facts, heading, meter, offsetOf, quote, rows } from "../parts.js";
 import { day, t } from "../words.js";
 
-const PAGE = 25;
+const PAGE = 25,
+  SHOWN_SIGNS = 3;
 const SIGNS = {
   leaving: t("Spoke of leaving"),
   came_back: t("Came back with the same problem"),
@@ -24,16 +25,15 @@ const ORDERS = [
 ];
 
 function standing({ user, score, last_at: lastAt, signs }) {
-  const sign = (one) =>
-    may("read")
-      ? quote(
-          one.quote || SIGNS[one.kind],
-          one.scenario_id,
-          { user, at: one.at },
-          one.quote && SIGNS[one.kind],
-          day(one.at),
-        )
-      : facts(SIGNS[one.kind], day(one.at), one.quote);
+  const sign = (own) => {
+    const [{ quote: words, scenario_id: id, at }] = own;
+    const kinds = [...new Set(own.map(({ kind }) => SIGNS[kind]))].join(t("; "));
+    return may("read")
+      ? quote(words || kinds, id, { user, at }, words && kinds, day(at))
+      : facts(kinds, day(at), words);
+  };
+  const shown = [...Map.groupBy(signs, (one) => `${one.scenario_id} ${one.quote}`).values()];
+  const rest = shown.splice(SHOWN_SIGNS);
   return h(
     ".standing",
     h(
@@ -42,7 +42,11 @@ function standing({ user, score, last_at: lastAt, signs }) {
       facts(lastAt && t("last active {day}", { day: day(lastAt) })),
       meter(t("Standing"), score),
     ),
-    h("div", signs.length ? signs.slice(0, 3).map(sign) : facts(t("Nothing amiss"))),
+    h(
+      "div",
+      signs.length ? shown.map(sign) : facts(t("Nothing amiss")),
+      rest.length && folded("more", t("{n} more", { n: rest.length }), () => rest.map(sign)),
+    ),
   );
 }
 
