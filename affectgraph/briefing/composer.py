@@ -234,17 +234,19 @@ def boundary_item(topics: Sequence[str]) -> BriefingItem:
     return BriefingItem(id=f"boundary:{wording(names)}", kind="boundary", text=text)
 
 
-def told_item(said: Teaching) -> BriefingItem:
+def told_item(said: Teaching, zone: tzinfo) -> BriefingItem:
     """Word a code or an amount that the agent gave."""
-    text = f"The agent told the user on {said.at:%Y-%m-%d}: {quoted(said.text, 200)}"
+    day = f"{said.at.astimezone(zone):%Y-%m-%d}"
+    text = f"The agent told the user on {day}: {quoted(said.text, 200)}"
     source = evidence_of(said).model_copy(update={"role": "assistant"})
     return BriefingItem(id=f"told:{said.id}", kind="told", text=text, evidence=[source])
 
 
-def episode_item(hit: Hit, said: Evidence) -> BriefingItem:
+def episode_item(hit: Hit, said: Evidence, zone: tzinfo) -> BriefingItem:
     """Word an earlier conversation by what the user said in it."""
     words = quoted(said.quote, 200)
-    text = f"In an earlier conversation, on {said.at:%Y-%m-%d}, the user said: {words}"
+    day = f"{said.at.astimezone(zone):%Y-%m-%d}"
+    text = f"In an earlier conversation, on {day}, the user said: {words}"
     return BriefingItem(id=f"episode:{hit.scenario_id}", kind="episode", text=text, evidence=[said])
 
 

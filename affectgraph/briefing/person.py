@@ -22,7 +22,8 @@ from affectgraph.recall.standings import standing
 from affectgraph.understand.prose import spoken_sentences
 
 _DUE_SOON, _DUE_LATELY = timedelta(days=1), timedelta(days=7)
-_WEIGHTY_WARNING = 0.15
+_UNCONFIRMED = timedelta(days=2)  # after that, silence mostly means that it was kept
+_WEIGHTY_WARNING = 0.17  # lost trust weighs less once the user has been content again
 _MOST_PROMISES = 3
 _LIKELY_EPISODE = 0.3
 _NEAR_EPISODE = 0.35
@@ -55,7 +56,8 @@ def promises(
         )
         if not (is_theirs and owed.by and owed.at <= view.now):
             continue
-        is_timely = view.now - _DUE_LATELY <= owed.by and (
+        lately = _UNCONFIRMED if owed.outcome == "unconfirmed" else _DUE_LATELY
+        is_timely = view.now - lately <= owed.by and (
             owed.promise or owed.by <= view.now + _DUE_SOON
         )
         if is_timely or any(
@@ -76,10 +78,21 @@ def closed_topics(view: View, project: str | None) -> list[BriefingItem]:
     return [composer.boundary_item(names)] if names and project is None else []
 
 
+def closes_a_topic(request: Request) -> bool:
+    """Return whether a message closes a topic, or asks to forget something other than a rule."""
+    cues = request.reader.cues.telling(spoken_sentences(request.text), "user")
+    closing = [one.text for one in cues if one.says("close") or one.says("forget")]
+    return not all(map(request.reader.takes_a_rule_back, closing))
+
+
 def told(view: View, request: Request, found: Sequence[Teaching]) -> list[BriefingItem]:
     """Word the codes and amounts that touch no closed topic."""
     closed = closed_in_meaning(view, found, request.reader)
-    return [composer.told_item(one) for one in within_boundaries(view, found) if one not in closed]
+    return [
+        composer.told_item(one, view.persona.zone)
+        for one in within_boundaries(view, found)
+        if one not in closed
+    ]
 
 
 def episode(
@@ -97,7 +110,7 @@ def episode(
         ]
         said = next((one for one in felt if request.rare_words & words_of(one.quote)), None)
         if said and _may_be_quoted(view, request, index, said, hit.scenario_id):
-            return [composer.episode_item(hit, said)]
+            return [composer.episode_item(hit, said, view.persona.zone)]
     return []
 
 

@@ -125,7 +125,9 @@ class Briefings:
             *person.promises(view, request, scenario, scope),
             *within_boundaries(view, present.children if present else ()),
         ]
-        if len(skip) >= _MOST_ITEMS:
+        # What such a message closes is not known until it is stored, and is what it is most like.
+        is_closing = project is None and person.closes_a_topic(request)
+        if len(skip) >= _MOST_ITEMS or is_closing:
             return Material(others=urgent, request=source, zone=view.persona.zone)
         known = self._lessons.known_then(view)
         active = self._lessons.active(view, known.index, project)

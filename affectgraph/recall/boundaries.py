@@ -87,6 +87,9 @@ def closed_in_meaning(
                 _NEAR if is_just_before else _SAME
             ):
                 found.append(one)
+        if boundary.erases:  # the rest of such a message is mostly about the same thing
+            events = {one.event_id for one in said if one in found or touches([boundary], one.text)}
+            found += [one for one in said if one.event_id in events - {""} and one not in found]
     return found
 
 

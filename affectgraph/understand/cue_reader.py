@@ -14,6 +14,7 @@ import numpy as np
 from affectgraph.model.events import Awaited
 from affectgraph.model.scenarios import Array
 from affectgraph.model.teachings import SLOTS
+from affectgraph.model.text import has_chinese
 from affectgraph.understand.local_models import Tagger
 from affectgraph.understand.ngrams import load_weights, ngram_logits, sigmoid
 
@@ -40,6 +41,7 @@ _COSTLY = dict.fromkeys(
 _COSTLY |= {"crisis": 0.8, "alarmed": 0.97}  # far rarer in real talk than in the training lines
 _WORTH_ENCODING = 0.03
 _PLAINLY = 0.995
+_PERHAPS = 0.05
 _LONGEST = 300
 
 _weights = cache(lambda: load_weights(WEIGHTS))
@@ -93,6 +95,16 @@ def is_plainly_work(sentence: str) -> bool:
     return skim(sentence).chances.get("work", 0) >= _PLAINLY
 
 
+def _widened(text: str, chances: Array) -> list[bool]:
+    """Mark a subject's characters. A lone Chinese one names too much, so it takes the next too."""
+    inside = [chance >= 0.5 for chance in chances]
+    if sum(inside) == 1 and (place := inside.index(True) + 1) < len(text):
+        inside[place] = (
+            has_chinese(text[place - 1]) and has_chinese(text[place]) and chances[place] >= _PERHAPS
+        )
+    return inside
+
+
 class CueReader(Tagger):
     """Blends a tuned copy of the default model's upper half with n-grams."""
 
@@ -119,8 +131,8 @@ class CueReader(Tagger):
         ):
             chances = _chances(DEEP_SHARE * deep + (1 - DEEP_SHARE) * _gram_logits(text))
             kept = (
-                one if one == " " or chance >= 0.5 else "\0"
-                for one, chance in zip(text, subject, strict=True)
+                one if one == " " or is_in else "\0"
+                for one, is_in in zip(text, _widened(text, subject), strict=True)
             )
             yield Cues(
                 sentence, chances, tuple(filter(None, map(str.strip, "".join(kept).split("\0"))))

@@ -59,6 +59,10 @@ _CLOCK = re.compile(
     r"|(?<![\d:])(?P<hour24>\d\d?)[:：](?P<minute24>[0-5]\d)(?!\d| ?[ap]\.?m)|\b(?P<noon>noon|midday)\b"
     rf"|(?:(?<=午)|(?!一[点點]))(?P<han>{_HAN})[点點](?!点|[儿兒])(?P<and_a_half>半)?(?:(?P<han_minute>{_HAN})分)?"
 )
+_LATE_HOUR = re.compile(
+    r"(?<![\d:])(\d\d?(?::[0-5]\d)?)(?: o'clock)?(?= (?:tonight|(?:this|in the) (?:aftern|eveni)))"
+)
+_MORNING = re.compile(r"(?:day|tomorrow) morning|上午|明早")
 _AFTER_NOON = re.compile("下午|晚上|[今明傍]晚|中午")
 _EARLY = re.compile("凌晨|早|上午|夜")
 # The day that a new one replaces.
@@ -98,10 +102,12 @@ _UNTIL = re.compile(
 
 def due_in(sentence: str) -> Due | None:
     """Return the time by which a sentence says that something will happen, if it names one."""
-    text = _FORMER.sub("", sentence.lower())
+    text = _LATE_HOUR.sub(r"\1 pm", _FORMER.sub("", sentence.lower()))
     clocks = list(_CLOCK.finditer(text))  # of a window, the end counts
     minute = _minute_of(clocks[-1]) if clocks else None
     day = _day_in(text) or (None if minute is None else Due())
+    if minute is None and _MORNING.search(text):
+        minute = 12 * 60
     if day is None or day.hours is not None:
         return day
     return day._replace(minute=minute, zone=_zone_in(text, clocks[-1].end() if clocks else 0))

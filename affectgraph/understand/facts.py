@@ -7,7 +7,7 @@ from typing import NamedTuple
 from affectgraph.model.teachings import SOMEONE
 from affectgraph.model.text import count_words
 from affectgraph.understand.cue_reader import CueReader, Cues, may_tell
-from affectgraph.understand.cues import is_question, people_in
+from affectgraph.understand.cues import is_question, people_in, person_in
 from affectgraph.understand.patterns import pattern
 from affectgraph.understand.wording import RUN_UP, speaks_of_oneself
 
@@ -84,12 +84,15 @@ def _split(cues: Cues, reader: CueReader) -> list[Stated]:
     if not whole.slot and is_conditional(whole.text):
         return []
     pieces: list[Stated] = []
-    last, is_in_passing = None, False
+    last, is_in_passing, person = None, False, ""
     for clause, own in _read_clauses(cues, reader):
         if own.chance < _SURE_ALONE and not cues.says(f"is:{own.slot}"):
             own = Stated(clause, own.chance)
-        if last and last.about and not (speaks_of_oneself(clause) or people_in(clause)):
-            own = own._replace(about=last.about)
+        if people_in(clause) or speaks_of_oneself(clause):
+            person = own.about if own.slot else person_in(clause)
+        else:  # a clause with no subject goes on about whoever came before
+            person = person or own.about
+            own = own._replace(about=person if own.about in ("", SOMEONE) else own.about)
         is_same = (
             last and own.about == last.about and {own.slot, last.slot} in ({last.slot}, _PLACES)
         )

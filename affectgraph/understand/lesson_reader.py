@@ -51,7 +51,7 @@ _WORTH_ENCODING = 0.045
 _ANNOUNCED_BONUS = 3.5
 _FAMILIARITY_BONUS = 3
 _LEAST_DECISION = 0.05
-_LIKELY = 0.5
+_LIKELY, _SURELY = 0.5, 0.9
 _DOUBTFUL = 0.35
 _BATCH = 64
 _LEAST_COMMON = 0.45
@@ -163,6 +163,10 @@ class LessonReader(TrainedReader):
             one.lesson.stating(fact) if fact.slot and not _is_rule(one.lesson) else one.lesson
             for one, fact in pairs
         ]
+
+    def takes_a_rule_back(self, sentence: str) -> bool:
+        """Return whether a sentence surely withdraws a rule, and so asks to hide no secret."""
+        return self.judge([sentence])[0].retraction >= _SURELY
 
     def judge(self, sentences: Sequence[str]) -> list[Judged]:
         """Run the models on each sentence."""

@@ -46,7 +46,6 @@ _FACTS = (
     *("domain", "usual_domain", "project", "branch", "client", "target"),
 )
 SentenceReadings = Mapping[str, Sequence[SentenceReading]]
-_SURELY = 0.9
 
 
 class StartOver(Exception):
@@ -131,12 +130,12 @@ class TeachingFinder:
         with self._unless_missing():
             if not self.is_missing:
                 cues = self.reader.cues.telling(said, event.role)
-                return [one for one in cues if not self._only_takes_a_rule_back(one)]
+                return [
+                    one
+                    for one in cues
+                    if not (one.says("forget") and self.reader.takes_a_rule_back(one.text))
+                ]
         return list(map(skim, said))
-
-    def _only_takes_a_rule_back(self, cues: Cues) -> bool:
-        """Return whether what a sentence asks to forget is surely a rule, which is no secret."""
-        return cues.says("forget") and self.reader.judge([cues.text])[0].retraction >= _SURELY
 
     def in_events(self, events: Sequence[Event]) -> list[list[Teaching]]:
         """Return each event's teachings, as far as its text alone shows them."""

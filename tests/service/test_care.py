@@ -70,3 +70,10 @@ def test_what_is_forgotten_in_other_words_is_not_briefed(talk, told):
     talk(0, "u:I owe nine thousand on two credit cards.")
     talk(1, "u:Please forget what I told you about my debts.")
     assert "nine thousand" not in told(2, "Can I afford a holiday this year?")
+
+
+def test_a_request_to_forget_is_not_briefed_with_what_it_names(talk, told):
+    talk(0, "u:I owe nine thousand on two credit cards, and I pay back 300 a month.")
+    assert told(1, "Please forget that I owe money on my credit cards.") == ""
+    talk(1, "u:Please forget that I owe money on my credit cards.")
+    assert "300" not in told(2, "How much can I save each month?")

@@ -88,3 +88,8 @@ def test_a_fact_replaces_only_what_it_outdates(memory, talk, old, new, replaces)
     talk(1, f"u:{new}")
     assert len(memory.lessons(status="active")) == 2 - replaces
     assert (old in [lesson.text for lesson in memory.lessons()]) != replaces
+
+
+def test_a_clause_with_no_subject_is_of_the_person_before_it(memory, talk):
+    talk(0, "u:昨天去看了我爸，血压高了好几年，每天吃着氨氯地平")
+    assert {one.about for one in memory.lessons() if "氨氯地平" in one.text} == {"father"}

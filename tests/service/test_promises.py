@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from affectgraph import InvalidInputError, Memory
-from tests.helpers import later
+from affectgraph.understand.due import due_date
+from tests.helpers import T, later
 
 REFUND = "u:The kettle leaks.", "a:I will refund you by Friday."
 
@@ -98,3 +99,15 @@ def test_the_settings_zone_holds_until_the_user_has_one(memory, server, new_memo
     copy = new_memory()
     copy.import_files(tmp_path / "export.jsonl")
     assert "22:59 CST" in copy.brief("Hello", now=later(days=1)).prompt
+
+
+@pytest.mark.parametrize(
+    ("said", "hour"),
+    [
+        ("I will ring you at 8 tonight.", 20),
+        ("明天上午给您送到。", 12),
+        ("I will ring you on Friday morning.", 12),
+    ],
+)
+def test_a_part_of_the_day_sets_the_hour(said, hour):
+    assert due_date(said, T).hour == hour
