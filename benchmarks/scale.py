@@ -151,9 +151,13 @@ class Load:
 
     def user(self, name: str, wanted: int) -> None:
         token, turn = issue(self.site.master, name, ["read", "write", "erase"]), 0
-        with RemoteMemory(self.site.url, token, retry_seconds=180) as memory:
+        with (
+            RemoteMemory(self.site.url, token, retry_seconds=180) as own,
+            RemoteMemory(self.site.url, self.site.master, user=name, retry_seconds=180) as operator,
+        ):
 
             def call(what: str, *arguments: object, **named: object):
+                memory = operator if what == "standing" else own
                 began, found = time.perf_counter(), getattr(memory, what)(*arguments, **named)
                 self.seconds[what].append(time.perf_counter() - began)
                 return found

@@ -23,6 +23,7 @@ from affectgraph.understand.prose import spoken_sentences
 
 _DUE_SOON, _DUE_LATELY = timedelta(days=1), timedelta(days=7)
 _UNCONFIRMED = timedelta(days=2)  # after that, silence mostly means that it was kept
+_DISTRUST_LASTS = timedelta(days=14)  # people seldom say that they trust again
 _WEIGHTY_WARNING = 0.17  # lost trust weighs less once the user has been content again
 _MOST_PROMISES = 3
 _LIKELY_EPISODE = 0.3
@@ -35,7 +36,11 @@ def warnings(view: View, request: Request, scope: list[str] | None) -> list[Sign
     found = standing(view, WARNINGS, scope, hints=False) if view.persona.warnings else None
     if (found and found.concern == "high") or request.says("crisis"):
         return [composer.CARE]
-    signs = found.signs if found else []
+    signs = [
+        sign
+        for sign in (found.signs if found else ())
+        if sign.kind != "distrust" or view.now - sign.at <= _DISTRUST_LASTS
+    ]
     first = (next((sign for sign in signs if sign.kind == kind), None) for kind in WARNINGS)
     return [*within_boundaries(view, (s for s in first if s and s.weight >= _WEIGHTY_WARNING))]
 

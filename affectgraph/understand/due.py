@@ -62,7 +62,7 @@ _CLOCK = re.compile(
 _LATE_HOUR = re.compile(
     r"(?<![\d:])(\d\d?(?::[0-5]\d)?)(?: o'clock)?(?= (?:tonight|(?:this|in the) (?:aftern|eveni)))"
 )
-_MORNING = re.compile(r"(?:day|tomorrow) morning|上午|明早")
+_BY_NOON = re.compile(r"(?:day|tomorrow) morning|[上中]午|明早")
 _AFTER_NOON = re.compile("下午|晚上|[今明傍]晚|中午")
 _EARLY = re.compile("凌晨|早|上午|夜")
 # The day that a new one replaces.
@@ -106,7 +106,7 @@ def due_in(sentence: str) -> Due | None:
     clocks = list(_CLOCK.finditer(text))  # of a window, the end counts
     minute = _minute_of(clocks[-1]) if clocks else None
     day = _day_in(text) or (None if minute is None else Due())
-    if minute is None and _MORNING.search(text):
+    if minute is None and _BY_NOON.search(text):
         minute = 12 * 60
     if day is None or day.hours is not None:
         return day
