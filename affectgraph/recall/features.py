@@ -17,8 +17,6 @@ Features = dict[str, Array]
 
 _SOLVED = {"resolved": 1.0, "moved_on": 0.6, "smooth": 0.4, "unresolved": 0.3}
 _UNSOLVED = {"resolved": 0.15, "moved_on": 0.25, "smooth": 0.15, "unresolved": 1.0}
-# How much more an ending counts than one named in passing. Too few training queries turn on it.
-_ASKED_FOR, _OF_A_SEQUEL = 10, 3
 _VEXING = label_weights(["frustration", "disappointment", "confusion"])
 
 
@@ -102,17 +100,21 @@ def _feeling(candidates: Candidates, intent: Intent, fit: Array) -> Features:
     return {name: sure * values for name, values in found.items()}
 
 
-def _outcome(candidates: Candidates, intent: Intent) -> Features:
-    """Return the feature of how each scenario ended, if the query asks for that."""
-    if intent.solved is None and intent.shows != "fix":
-        return {}
+def insists_on_ending(intent: Intent) -> bool:
+    """Return whether a query turns on how something ended, and does not name that in passing."""
+    return intent.solved is False or intent.shows == "fix" or bool(intent.solved and intent.sequel)
+
+
+def ending_fit(candidates: Candidates, intent: Intent) -> Array:
+    """Rate how far each segment's scenario has the ending that a query names."""
     table = _UNSOLVED if intent.solved is False else _SOLVED
-    fits = np.log(candidates.per_segment([table[s.ending] for s in candidates.scenarios]))
-    is_asked_for = intent.solved is False or intent.shows == "fix"
-    return {
-        "outcome.fits": (_ASKED_FOR if is_asked_for else _OF_A_SEQUEL if intent.sequel else 1)
-        * fits
-    }
+    return candidates.per_segment([table[s.ending] for s in candidates.scenarios])
+
+
+def _outcome(candidates: Candidates, intent: Intent) -> Features:
+    """Return the feature of how each scenario ended, if the query names that in passing."""
+    is_in_passing = intent.solved and not insists_on_ending(intent)
+    return {"outcome.fits": np.log(ending_fit(candidates, intent))} if is_in_passing else {}
 
 
 def along_paths(

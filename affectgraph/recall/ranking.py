@@ -17,7 +17,13 @@ from affectgraph.model.recall import Intent
 from affectgraph.model.scenarios import SAID, Array
 from affectgraph.recall import weights
 from affectgraph.recall.candidates import Candidates, Walked
-from affectgraph.recall.features import along_paths, asks_for_feeling, features
+from affectgraph.recall.features import (
+    along_paths,
+    asks_for_feeling,
+    ending_fit,
+    features,
+    insists_on_ending,
+)
 from affectgraph.recall.feeling import felt, row_fit
 from affectgraph.recall.labels import FELT, arc_weights, label_weights
 
@@ -31,6 +37,7 @@ _FAR = 4.0
 _SURE = 0.9
 _NEAR_THE_BEST, _NEARLY = 0.03, 0.35
 _MEETS = 0.1
+_ENDING_WEIGHT = 1.7  # too few training queries turn on an ending for this to be learned
 _ALL = 0.999
 _ODDS_WITH_NOTES = 0.45  # some note is near any query, even one about what never happened
 _TOPIC_MEASURES = (
@@ -238,8 +245,10 @@ class Ranking:
 
 
 def _conditions(candidates: Candidates, intent: Intent) -> dict[str, Array]:
-    """Return the parts of the score that are not learned: feelings to avoid, and the time."""
+    """Return the parts of the score that are not learned: ending, feelings to avoid and time."""
     parts: dict[str, Array] = {}
+    if insists_on_ending(intent):
+        parts["outcome"] = ending_fit(candidates, intent) ** _ENDING_WEIGHT
     if intent.avoid:
         unwanted = felt(candidates, label_weights(intent.avoid))
         parts["avoid"] = 1 - 0.9 * candidates.scenario_max(unwanted)

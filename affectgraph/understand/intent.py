@@ -10,7 +10,7 @@ from typing import get_args
 from affectgraph.model.events import PLACES
 from affectgraph.model.recall import ORDERS, Intent
 from affectgraph.model.scenarios import Highlight
-from affectgraph.model.text import HAN, terms
+from affectgraph.model.text import HAN, count_words, terms
 from affectgraph.understand.cues import LEFT_OFF, is_question
 from affectgraph.understand.literals import is_pasted, literals_in
 from affectgraph.understand.patterns import pattern, source
@@ -31,7 +31,8 @@ _FELT_WITH = {
     "repetition": "frustration",
 }
 _SURELY = 0.85
-_IN_THE_TOPIC = 0.08  # a word too many costs less than one too few
+_IN_THE_TOPIC = 0.3
+_IN_A_LONG_TOPIC, _LONG_TOPIC = 0.08, 3  # there, a word too many costs less than one too few
 MAX_PARSED_QUERY = 600  # a long query is pasted text, whose feelings and dates are not instructions
 
 
@@ -99,9 +100,12 @@ def parse_query(
     if shows in _FELT_WITH and not arc:
         arc.append((_FELT_WITH[shows],))
     is_framed = arc or window or filtered or left_off or asks
+    is_long = count_words(query.topic(_IN_THE_TOPIC)) >= _LONG_TOPIC
     return Intent.model_validate(
         {
-            "topic": query.topic(_IN_THE_TOPIC) if is_framed else plain,
+            "topic": query.topic(_IN_A_LONG_TOPIC if is_long else _IN_THE_TOPIC)
+            if is_framed
+            else plain,
             "arc": arc,
             "avoid": list(dict.fromkeys(feeling for feeling in avoid if feeling != "calm")),
             "solved": solved,

@@ -69,7 +69,7 @@ def test_what_a_message_tells_and_then_closes_is_not_briefed(talk, told):
 def test_what_is_forgotten_in_other_words_is_not_briefed(talk, told):
     talk(0, "u:I owe nine thousand on two credit cards.")
     talk(1, "u:Please forget what I told you about my debts.")
-    assert "nine thousand" not in told(2, "Can I afford a holiday this year?")
+    assert "nine thousand" not in told(2, "Would a week in Crete be too dear for me?")
 
 
 def test_a_request_to_forget_is_not_briefed_with_what_it_names(talk, told):

@@ -43,7 +43,8 @@ def derived(memory):
             return [without_ids(item, keep) for item in value]
         if not isinstance(value, dict):
             return value
-        left_out = {"event", "event_id", "source", "line"} | (set() if keep else {"id"})
+        left_out = {"event", "event_id", "gap_event_id", "source", "line"}
+        left_out |= set() if keep else {"id"}
         return {k: without_ids(v, k == "scenarios") for k, v in value.items() if k not in left_out}
 
     found = everything(memory, NOW, ["the frustrating login test"])
