@@ -14,7 +14,7 @@ from urllib.parse import parse_qs
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import CORRECTIONS, conversation, correct_three_times, write
+from tests.helpers import CORRECTIONS, claude, conversation, correct_three_times, write
 from tests.http.explorer.pages import follow
 
 PATHS = list(filter(None, os.environ.get("TEST_HISTORY", "").split(os.pathsep)))
@@ -61,6 +61,30 @@ def test_every_count_and_bar_opens_as_many_as_it_shows(visit, new_page, history)
     expect(page.locator(".lead")).to_contain_text(f"{hanging} conversation")
 
 
+def test_tab_reaches_every_bar_in_reading_order(visit, history):
+    page = visit(history, "overview", period="all")
+    page.locator(".figures a").last.focus()
+    reached = []
+    for bar in page.locator(".lane a").all():
+        page.keyboard.press("Tab")
+        expect(bar).to_be_focused()
+        lane, box = bar.locator("../../..").bounding_box(), bar.bounding_box()
+        reached.append((lane["y"], box["x"], box["y"]))
+    assert len(reached) > 10
+    assert reached == sorted(reached)
+
+
+def test_all_that_went_badly_can_be_reached_and_some_went_well(visit, memory):
+    for day in range(6):
+        correct_three_times(memory, f"bad{day}", CLOCKS_CHANGE + timedelta(days=day))
+    memory.observe("Perfect, thank you! That is wonderful.", scenario="good", at=CLOCKS_CHANGE)
+    page = visit(memory, "overview", period="all")
+    expect(page.locator(".figures")).to_contain_text("Went well1Went badly6")
+    badly = page.locator("section", has=page.get_by_role("heading", name="Went badly"))
+    badly.get_by_role("link", name="See all 6").click()
+    expect(page.locator(".rows .tone.bad")).to_have_count(6)
+
+
 def test_a_bar_is_on_its_day_after_the_clocks_change(visit, new_page, memory):
     for name, days in (("before", 0), ("after", 3)):
         memory.observe("Book a table", scenario=name, at=CLOCKS_CHANGE + timedelta(days, hours=1))
@@ -104,6 +128,15 @@ def test_the_list_sorts_filters_and_tells_projects_apart(visit, history):
     page.get_by_label("How it went").select_option("bad")
     expect(page.locator(".rows .tone:not(.bad)")).to_have_count(0)
     assert page.locator(".rows .tone.bad").count()
+
+
+def test_the_list_finds_one_clients_conversations(visit, memory, tmp_path):
+    memory.import_files(write(tmp_path / "s1.jsonl", claude("user", "Fix the checkout page", 0)))
+    memory.observe("Book a table", scenario="table")
+    page = visit(memory, "conversations")
+    expect(page.locator(".rows .title")).to_have_count(2)
+    page.get_by_label("Client").select_option("claude-code")
+    expect(page.locator(".rows .title")).to_have_text(["Fix the checkout page"])
 
 
 def test_search_gives_the_unresolved_an_exact_quote_and_more(visit, history):

@@ -160,6 +160,13 @@ def test_an_edge_is_easy_to_hit_and_gives_its_reason(visit, history):
     expect(page.locator(".story .edge .quote")).to_contain_text(["printer driver"] * 2)
 
 
+def test_an_edge_to_what_came_next_says_so_once_and_names_both_ends(visit, memory):
+    memory.observe("Book a table", scenario="b", at=correct_three_times(memory, "a"))
+    page = visit(memory, "thread", id="b", pick="a b transition")
+    expect(page.locator(".picked .reason")).to_have_text("Came next")
+    expect(page.locator(".picked .said")).to_have_text([memory.scenario(id).title for id in "ab"])
+
+
 def test_trust_has_causes_after_they_have_faded_and_shows_their_spread(visit, history):
     why = history.why(domain="coding")
     assert not why.causes
@@ -178,10 +185,27 @@ def test_trust_has_causes_after_they_have_faded_and_shows_their_spread(visit, hi
     expect(page.locator(".spread")).to_be_visible()
 
 
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_full_meter_reads_on_one_line(visit, new_page, history, width):
+    page = new_page(viewport={"width": width, "height": 800})
+    visit(history, "trust", page, domain="coding").get_by_text("How it spread").first.click()
+    expect(page.locator(".spread .meter").first).to_be_visible()
+    lines = page.locator(".meter b").evaluate_all(
+        """all => all.map((one) => {
+            one.textContent = "100%";
+            const range = new Range();
+            range.selectNodeContents(one);
+            return one.scrollWidth > one.clientWidth ? "cut" : range.getClientRects().length;
+        })"""
+    )
+    assert set(lines) == {1}
+
+
 def test_with_no_token_or_an_old_one_the_page_says_what_to_do(new_page, address, master, history):
     page = new_page()
     page.goto(f"{address}/#/conversation?id=table")
     expect(page.get_by_text("affectgraph token --user NAME")).to_be_visible()
+    assert serious_faults(page) == []
     for token, heading in (
         ("old “token”", "This token does not work"),
         (issue(master, history.user, ["read"]), HOSTILE),
@@ -189,11 +213,15 @@ def test_with_no_token_or_an_old_one_the_page_says_what_to_do(new_page, address,
         page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text(heading)
+        is_refused = heading != HOSTILE
+        expect(page.get_by_text("Check that you copied all of it")).to_have_count(int(is_refused))
     expect(page.get_by_role("button", name=re.compile("Erase|Correct|Pin"))).to_have_count(0)
-    follow(page, "#/trust")
-    expect(page.get_by_text("Teach a lesson")).to_have_count(0)
+    for view in ("#/trust", "#/lessons"):
+        follow(page, view)
+        expect(page.get_by_text("Teach a lesson")).to_have_count(0)
     page.goto(f"{address}/#/conversation?id=gone")
     expect(page.locator("h1")).to_have_text("Not found")
+    assert serious_faults(page) == []
 
 
 def test_an_operator_opens_a_user_and_hands_the_page_to_another(visit, memory, history, master):
@@ -220,20 +248,27 @@ def test_all_of_a_users_signs_can_be_reached(visit, memory):
     signs = {(sign.scenario_id, sign.quote) for sign in memory.standing().signs}
     assert len(signs) >= 5
     expect(own.locator(".quote")).to_have_count(len(signs))
+    assert serious_faults(page) == []
 
 
-def test_trust_opens_at_the_lowest_domain_and_says_whose_causes_it_shows(visit, memory):
+@pytest.mark.parametrize(
+    ("lowest", "in_ops"), [("coding", "spread from coding"), ("general", "Nothing has moved it.")]
+)
+def test_trust_opens_at_the_lowest_domain_and_says_whose_causes_it_shows(
+    visit, memory, lowest, in_ops
+):
     for name, domain in (("a", "scheduling"), ("b", "scheduling"), ("d", "ops")):
         memory.observe("Hello", scenario=name, domain=domain, at=T)
-    memory.open_scenario("c", domain="coding", at=datetime.now(UTC) - timedelta(minutes=3))
+    memory.open_scenario("c", domain=lowest, at=datetime.now(UTC) - timedelta(minutes=3))
     correct_three_times(memory, "c", datetime.now(UTC) - timedelta(minutes=3))
     page = visit(memory, "trust")
-    expect(page.locator(".tab[aria-current]")).to_contain_text("coding")
+    expect(page.locator(".tab[aria-current]")).to_contain_text(lowest)
+    expect(page.locator("section", has_text="Causes")).to_contain_text(CORRECTIONS[2])
     expect(page.get_by_text("Nothing needs repair now.")).to_have_count(0)
     ticks = page.locator(".ytick").all_text_contents()
     assert len(set(ticks)) == len(ticks) > 2
     visit(memory, "trust", page, domain="ops")
-    expect(page.get_by_text("spread from coding").first).to_be_visible()
+    expect(page.get_by_text(in_ops).first).to_be_visible()
 
 
 def test_with_no_server_nothing_false_is_on_the_screen(visit, history):
@@ -242,6 +277,7 @@ def test_with_no_server_nothing_false_is_on_the_screen(visit, history):
     page.get_by_label("Period").select_option("7")
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer.")
     expect(page.get_by_label("Period")).to_have_value("all")
+    assert serious_faults(page) == []
     page.get_by_label("Theme").select_option("dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(19, 20, 25)")
     page.get_by_label("Language").select_option("zh")
