@@ -121,4 +121,5 @@ export function ask({ title, content, yes, danger = false, work, then = refresh 
   );
   document.body.append(dialog);
   dialog.showModal();
+  dialog.scrollTop = 0; // the focus may have gone to a button far below the question
 }

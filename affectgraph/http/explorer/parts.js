@@ -6,7 +6,11 @@ import { h } from "./dom.js";
 import { ENDINGS, TONES, day, percent, projectName, t, titleOf, toneOf } from "./words.js";
 
 export const heading = (title, lead, ...actions) =>
-  h(".heading", h("div", h("h1", title), lead && h("p.lead", lead)), h(".actions", actions));
+  h(
+    ".heading",
+    h("div", h("h1", withCode(title)), lead && h("p.lead", lead)),
+    h(".actions", actions),
+  );
 
 export const card = (title, ...content) => h("section.card", h("h2", title), content);
 
@@ -58,6 +62,8 @@ export const titleLink = (scenario, where) =>
 /** A line of text, in which what stands between backticks is code. */
 export const withCode = (text) =>
   text.split(/`+([^`]+)`+/).map((part, i) => (i % 2 ? h("code", part) : part));
+
+export const excerpt = (text) => h("blockquote", withCode(text));
 
 /** What somebody said, as a link to where they said it. */
 export const quote = (text, scenario, where, ...after) =>

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from affectgraph.memory.wiring import parts_of
 from tests.helpers import (
     T,
     claude,
@@ -13,7 +14,7 @@ from tests.helpers import (
     until,
     write,
 )
-from tests.http.explorer.pages import confirm, follow, press, ui
+from tests.http.explorer.pages import confirm, follow, press, serious_faults, ui
 
 
 def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
@@ -58,6 +59,30 @@ def test_correct_pin_archive_restore_and_erase_a_conversation(visit, memory):
     assert memory.lessons() == []
 
 
+def test_a_correction_outlives_its_view_and_a_reload_and_blocks_no_reading(visit, memory):
+    memory.observe("This is so frustrating.", scenario="a", at=T)
+    page = visit(memory, "conversation", id="a")
+
+    def while_no_other_write_can_end(_):
+        page.get_by_title("Correct this feeling").click()
+        page.get_by_label("relief").check()
+        confirm(page, "Correct")
+        expect(page.locator("#work")).to_contain_text("Correcting")
+        for view in ("overview", "trust", "lessons", "search?q=frustrating", "conversations"):
+            follow(page, f"#/{view}")
+            expect(page.locator("h1")).to_have_text(view.partition("?")[0].title())
+        page.reload()
+        expect(page.locator("#work")).to_contain_text("Correcting")
+        assert serious_faults(page) == []
+        page.locator(".rows .title").click()
+        expect(page.get_by_title("Correct this feeling")).to_have_text("frustration")
+
+    parts_of(memory).writes.transact([], while_no_other_write_can_end)
+    expect(page.get_by_role("status")).to_contain_text("Corrected.")
+    expect(page.get_by_title("Correct this feeling")).to_have_text("relief")
+    expect(page.locator("#work")).to_be_empty()
+
+
 def test_preview_edit_and_drop_a_lesson(visit, memory):
     memory.observe("I added it with npm.", scenario="a", role="assistant", at=T)
     memory.observe("No! Use pnpm here, not npm.", scenario="a", at=T)
@@ -85,6 +110,10 @@ def test_preview_edit_and_drop_a_lesson(visit, memory):
     press(page, "Drop")
     confirm(page, "Drop")
     expect(page.get_by_text("No lessons yet.")).to_be_visible()
+    press(page, "Teach a lesson")
+    page.get_by_label("Rule or fact").fill("Never use emoji.")
+    confirm(page, "Save")
+    expect(page.locator(".lesson .title")).to_have_text(["Never use emoji."])
 
 
 def test_a_preview_is_no_first_briefing(client, memory):
@@ -107,6 +136,9 @@ def test_upload_reach_every_page_export_and_erase_all(visit, memory, new_memory,
     talks = (conversation(f"t{i}", f"u:Water plant {i}", at=later(days=i)) for i in range(101))
     page = visit(memory, "overview")
     expect(page.locator("h1")).to_have_text("Start with your history")
+    visit(memory, "conversations", page)
+    expect(page.get_by_text("The memory is empty.")).to_be_visible()
+    visit(memory, "overview", page)
     chosen = [
         write(tmp_path / "talks.jsonl", *talks),
         write(tmp_path / "odd.json", [{"turnz": []}]),
@@ -118,6 +150,9 @@ def test_upload_reach_every_page_export_and_erase_all(visit, memory, new_memory,
     page.get_by_role("link", name="The import has ended").click()
     expect(page.get_by_text("New: 101 conversations and 101 events.")).to_be_visible()
     expect(page.locator(".problem")).to_contain_text("odd.json")
+    assert serious_faults(page) == []
+    page.get_by_role("link", name="Review what it learned").click()
+    expect(page.locator("h1")).to_have_text("Review")
 
     visit(memory, "conversations", page)
     page.get_by_role("link", name="Last", exact=True).click()
@@ -154,6 +189,7 @@ def test_a_first_run_of_ui_imports_and_the_page_outlives_a_restart(new_page, env
     with ui(variables, port) as address:
         page.goto(address)
         expect(page.get_by_label("claude-code")).to_be_checked()
+        assert serious_faults(page) == []
         assert "token" not in page.url
         press(page, "Import these")
         expect(page.get_by_text("New: 1 conversation and 1 event.")).to_be_visible()
@@ -214,6 +250,7 @@ def test_one_message_or_one_fact_is_erased_and_cancel_cannot_pretend_to_stop_it(
     expect(page.get_by_role("dialog")).to_be_visible()
     held[0].continue_()
     expect(page.locator(".message")).to_have_count(1)
+    expect(page.locator("[data-here]")).to_contain_text("Oslo")
     assert [event.text for event in memory.scenario("a").events] == ["Plan the trip to Oslo."]
 
     visit(memory, "lessons", page)
@@ -221,6 +258,17 @@ def test_one_message_or_one_fact_is_erased_and_cancel_cannot_pretend_to_stop_it(
     confirm(page, "Erase")
     expect(page.get_by_text("No lessons yet.")).to_be_visible()
     assert memory.erasures(memory.user)[0].kind == "lesson"
+
+
+def test_a_long_dialog_opens_at_its_question_and_shows_code_as_code(visit, new_page, memory):
+    memory.observe("Look at `cart.py` with me. " * 20, scenario="a", at=T)
+    page = visit(memory, "conversation", new_page(viewport={"width": 380, "height": 300}), id="a")
+    press(page, "Erase this message")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("heading")).to_be_in_viewport(ratio=1)
+    expect(dialog.get_by_role("button", name="Cancel")).not_to_be_in_viewport()
+    expect(dialog.locator("code").first).to_have_text("cart.py")
+    expect(page.locator("h1")).not_to_contain_text("`")
 
 
 def test_a_dropped_folder_is_imported_and_a_missing_option_has_a_field(visit, memory, tmp_path):

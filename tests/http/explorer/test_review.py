@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from affectgraph.briefing.rules_file import BEGIN, END
-from tests.helpers import T, claude, later, until, variables_for, write
+from tests.helpers import T, claude, conversation, later, until, variables_for, write
 from tests.http.explorer.pages import confirm, follow, press, serious_faults, ui
 from tests.notes.examples import FIRST, SECOND, on_first
 
@@ -54,6 +54,33 @@ def test_suggestions_are_the_front_door_and_each_key_can_be_undone(
             assert lessons(memory) == before
 
 
+def test_a_suggestion_is_shown_where_it_was_said_and_undo_returns_to_it(visit, memory, tmp_path):
+    filler = "The sky was grey that day. " * 40
+    rules = ("Amounts stay in cents.", "The bank wants plain text.", "Logs go to the blue folder.")
+    turns = [t for rule in rules for t in (f"a:`{filler}` **Round** `sum`?", f"u:{filler}{rule}")]
+    memory.import_files(write(tmp_path / "shop.jsonl", conversation("a", *turns)))
+    said = [{"turn": 2 * i + 1, "quote": rule, "text": rule} for i, rule in enumerate(rules)]
+    topic = {"turn": 1, "quote": rules[0], "title": "Amounts", "summary": " ".join(rules)}
+    note = {"topics": [topic | {"ending": "smooth"}], "lessons": said}
+    assert not memory.reflect("a", note).refused
+    first, second, *_ = waiting = [one.text for one in memory.lessons(status="suggested")]
+    page = visit(memory, "review")
+    expect(page.locator(".turn")).to_contain_text(["Round sum?", first])
+    for key, shown in (("d", second), ("s", waiting[2]), ("u", first), ("d", second)):
+        page.keyboard.press(key)
+        expect(page.locator(".proposal")).to_have_text(shown)
+
+    page.locator(".turn.source").click()
+    press(page, "Erase")
+    expect(page.get_by_role("dialog")).to_contain_text("2 suggested lessons")
+    visit(memory, "lessons", page)
+    press(page, "Accept")
+    confirm(page, "Accept")
+    expect(page.get_by_role("button", name="Accept")).to_have_count(1)
+    visit(memory, "review", page)
+    expect(page.locator(".undo")).to_have_count(0)
+
+
 def test_an_undo_is_refused_once_the_lessons_have_changed(client, memory):
     dropped = memory.teach("Never use emoji.")
     client.post("/v1/explorer/decide", json={"id": dropped.id, "keep": False}).raise_for_status()
@@ -75,6 +102,7 @@ def test_a_conflict_is_settled_and_a_check_is_replayed_and_turned_on(visit, memo
     )
     page.locator("li", has_text="force-push").get_by_text("Replay it").click()
     expect(page.get_by_text("It would have stopped 1 of 1 past calls.")).to_be_visible()
+    assert serious_faults(page) == []
     press(page, "Turn it on")
     expect(page.get_by_text("Rules that can be checked")).to_have_count(0)
     press(page, "Drop mine")
@@ -141,6 +169,7 @@ def test_a_note_is_paid_for_after_a_yes_and_opens_its_conversation(
         until(lambda: endpoint.requests)
         page.reload()
         expect(page.get_by_text("Written by scripted.")).to_be_visible()
+        assert serious_faults(page) == []
         page.get_by_role("link", name="Amounts in the file stay in cents.").click()
         expect(page.locator("[data-here]")).to_contain_text("the bank rejects decimals")
 

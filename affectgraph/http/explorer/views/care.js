@@ -57,7 +57,10 @@ async function eraseAll(stats) {
           "Transcripts, exports and backups on your disk are not touched. Later imports leave it out.",
         ),
       ),
-      field(t("Type {user} to confirm", { user: whose() }), input("name", "", { required: true })),
+      field(
+        t("Type “{user}” to confirm", { user: whose() }),
+        input("name", "", { required: true }),
+      ),
     ],
     yes: t("Erase everything"),
     danger: true,

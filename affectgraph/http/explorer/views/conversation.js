@@ -79,8 +79,8 @@ function toolCalls(events, target) {
   return folded("tools", summary, () => events.map(one), events.includes(target));
 }
 
-/** An agent that `goesOn` after its own message or tool call is not named again. */
-function message(event, html, felt, open, goesOn) {
+/** An agent that goes on after its own message is not named again. */
+function message(event, html, felt, open, before, startsTopic) {
   const isUsers = event.role === "user";
   const label = felt.find(({ whose }) => whose === "user")?.label ?? "neutral";
   const change = { title: t("Correct this feeling"), onclick: () => correctFeeling(event, label) };
@@ -89,7 +89,7 @@ function message(event, html, felt, open, goesOn) {
     : parts.feeling(label);
   return h(
     isUsers ? ".message.user" : ".message.agent",
-    (isUsers || !goesOn) &&
+    (isUsers || startsTopic || before?.role !== event.role) &&
       h(
         ".facts",
         h("b", event.name ?? (isUsers ? t("You") : t("Agent"))),
@@ -99,7 +99,8 @@ function message(event, html, felt, open, goesOn) {
         isUsers && chip,
       ),
     h(".bubble", prose(event.text, { html, open })),
-    may("erase") && button(t("Erase this message"), () => eraseMessage(event), "plain.erase"),
+    may("erase") &&
+      button(t("Erase this message"), () => eraseMessage(event, before), "plain.erase"),
   );
 }
 
@@ -122,9 +123,11 @@ const aside = (event, felt) =>
     event.kind === "correction" ? changesOf(event.data) : event.text && prose(event.text),
   );
 
+const topicName = (topic) => h("span", parts.withCode(topic.title || day(topic.started_at)));
+
 function topicList(topics, jump) {
   const row = (topic) => [
-    h("button.plain", { onclick: () => jump(topic) }, topic.title || day(topic.started_at)),
+    h("button.plain", { onclick: () => jump(topic) }, topicName(topic)),
     parts.facts(topic.feeling && parts.feeling(topic.feeling), parts.ending(topic.ending)),
   ];
   const list = folded(
@@ -143,7 +146,7 @@ export async function conversation(given) {
   const target = targetOf(scenario, given);
   const emotions = Map.groupBy(scenario.emotions, (emotion) => emotion.event_id);
   const starts = new Map(topics.length > 1 ? topics.map((topic) => [topic.first, topic]) : []);
-  let speaker;
+  let before; // the last event that is no tool call
   const blocks = blocksOf(scenario).map((own) => {
     const [first, isTarget] = [own[0], own.includes(target)];
     const felt = own.flatMap(({ id }) => emotions.get(id) ?? []);
@@ -151,15 +154,15 @@ export async function conversation(given) {
     const node = h(
       "li",
       { id: `event-${first.id}`, tabindex: -1, "data-anchor": true, "data-here": isTarget },
-      topic && h("h2.topic", topic.title || day(topic.started_at), parts.ending(topic.ending)),
+      topic && h("h2.topic", topicName(topic), parts.ending(topic.ending)),
       first.role === "tool"
         ? toolCalls(own, target)
         : first.kind === "message"
-          ? message(first, whole.html[first.id], felt, isTarget, speaker === first.role && !topic)
+          ? message(first, whole.html[first.id], felt, isTarget, before, Boolean(topic))
           : aside(first, felt),
       toldHere(own.flatMap(({ id }) => lines.get(id) ?? [])),
     );
-    if (first.role !== "tool") speaker = first.role;
+    if (first.role !== "tool") before = first;
     return { node, first, felt };
   });
   const chat = h(

@@ -28,6 +28,9 @@ export async function conversationList(given) {
     }),
     call("explorer/clients"),
   ]);
+  const none = Object.keys(given).some((name) => name !== "user")
+    ? t("No conversation matches.")
+    : t("The memory is empty.");
   const choice = (label, name, options) =>
     field(label, select(name, given[name], [["", t("Any")], ...options]));
   return [
@@ -59,7 +62,7 @@ export async function conversationList(given) {
       field(t("Until"), input("until", given.until, { type: "date" })),
       field(t("Order"), select("order", order, ORDERS)),
     ),
-    h(".card", rows(found.scenarios, scenarioRow, t("No conversation matches."))),
+    h(".card", rows(found.scenarios, scenarioRow, none)),
     pager(offset, PAGE, found.total),
   ];
 }

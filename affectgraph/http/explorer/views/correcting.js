@@ -1,10 +1,11 @@
 // What a person can do to one conversation: correct, pin, archive, restore and erase it.
 
-import { go, link, refresh } from "../address.js";
+import { go, link, note, refresh } from "../address.js";
 import { call, may } from "../api.js";
 import { h } from "../dom.js";
 import { ask, button, field, input, projectField, select } from "../forms.js";
 import { watchJobs } from "../jobs.js";
+import { excerpt, withCode } from "../parts.js";
 import {
   BAD_FEELINGS,
   ENDINGS,
@@ -26,7 +27,7 @@ export function correctFeeling(event, current) {
   ask({
     title: t("How did you feel here?"),
     content: [
-      h("blockquote", shorten(event.text, 240)),
+      excerpt(shorten(event.text, 240)),
       h(
         ".choices",
         { role: "radiogroup", "aria-label": t("Feeling") },
@@ -84,20 +85,24 @@ async function lessonsAtStake(scenario, event) {
     !taught && conversations === 1 && evidence.every(isHere);
   const lessons = (await call("lessons", { limit: 100_000 })).filter(isItsOwn);
   const [copied, reworded] = await call("explorer/edits", { scenario, event });
+  const named = lessons.filter(({ status }) => status !== "suggested").map(({ text }) => text);
+  const n = lessons.length - named.length;
   return [
-    [...lessons.map(({ text }) => text), ...copied].map((text) =>
-      h("li", t("The lesson “{text}”", { text })),
-    ),
+    [
+      [...named, ...copied].map((text) => h("li", withCode(t("The lesson “{text}”", { text })))),
+      n && h("li", t("{n} suggested lesson|{n} suggested lessons", { n })),
+    ],
     reworded.map((text) => h("p", t("“{text}” stays, as you wrote its words.", { text }))),
   ];
 }
 
-export async function eraseMessage({ id: event, scenario_id: scenario, text }) {
+/** The reader is then left at the event `before` it. */
+export async function eraseMessage({ id: event, scenario_id: scenario, text }, before) {
   const [going, staying] = await lessonsAtStake(scenario, event);
   ask({
     title: t("Erase this message?"),
     content: [
-      h("blockquote", shorten(text, 400)),
+      excerpt(shorten(text, 400)),
       h("p", t("This cannot be undone. What goes:")),
       h("ul", h("li", t("The message, and all that was worked out from it")), going),
       staying,
@@ -105,6 +110,10 @@ export async function eraseMessage({ id: event, scenario_id: scenario, text }) {
     yes: t("Erase"),
     danger: true,
     work: () => call("forget", { scenario, event }).then(() => t("Erased.")),
+    then: () => {
+      note({ event: before?.id, topic: null, at: null });
+      refresh();
+    },
   });
 }
 
@@ -116,7 +125,7 @@ async function erase(scenario) {
   ask({
     title: t("Erase this conversation?"),
     content: [
-      h("blockquote", titleOf(scenario)),
+      excerpt(titleOf(scenario)),
       h("p", t("This cannot be undone. What goes:")),
       h(
         "ul",

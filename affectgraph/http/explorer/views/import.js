@@ -79,12 +79,14 @@ function outcome(reports, again) {
       folded("more", t("{n} left out", { n: expected.length }), () => rows(expected, line)),
     h(
       ".actions",
-      sum("events") &&
+      sum("events") && [
         h(
           "a.button.primary",
           { href: link("overview", { period: "all" }), onclick: dismiss },
           t("Go to the overview"),
         ),
+        h("a.button", { href: link("review"), onclick: dismiss }, t("Review what it learned")),
+      ],
       retried.length && button(t("Try again with the options below"), () => again(retried)),
       button(t("Close"), dismiss),
     ),

@@ -48,7 +48,7 @@ export function write(lesson, chosen) {
 function accept(lesson) {
   ask({
     title: t("Tell agents this?"),
-    content: [h("blockquote", lesson.text)],
+    content: [parts.excerpt(lesson.text)],
     yes: t("Accept"),
     work: () => call("accept_lesson", { id: lesson.id }).then(() => t("Saved.")),
   });
@@ -58,7 +58,7 @@ export function drop(lesson) {
   ask({
     title: t("Drop this lesson?"),
     content: [
-      h("blockquote", lesson.text),
+      parts.excerpt(lesson.text),
       h("p", t("Agents will no longer be told. It comes back only if you give it again.")),
     ],
     yes: t("Drop"),
@@ -71,12 +71,9 @@ function erase(lesson) {
   ask({
     title: t("Erase this for good?"),
     content: [
-      h("blockquote", lesson.text),
+      parts.excerpt(lesson.text),
       h("p", t("This cannot be undone. The sentences in which you gave it go too:")),
-      h(
-        ".scrolling",
-        lesson.evidence.map((item) => h("blockquote", item.quote)),
-      ),
+      lesson.evidence.map((item) => parts.excerpt(item.quote)),
     ],
     yes: t("Erase"),
     danger: true,

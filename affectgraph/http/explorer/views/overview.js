@@ -46,7 +46,11 @@ const work = (one) => [
 ];
 
 const recurring = (works) => [
-  h("a.title", { href: link("thread", { id: works[0].scenario_id }) }, works[0].title),
+  h(
+    "a.title",
+    { href: link("thread", { id: works[0].scenario_id }) },
+    parts.withCode(works[0].title),
+  ),
   parts.facts(
     parts.conversations(works.length),
     `${day(works[0].at)} – ${day(works.at(-1).at)}`,

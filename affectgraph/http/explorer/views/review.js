@@ -1,16 +1,20 @@
 // What waits for the user's word: suggested lessons, conflicts with a team's rules, and checks.
 
-import { changed, go, into, refresh } from "../address.js";
+import { changed, go, into, place, refresh } from "../address.js";
 import { call, may } from "../api.js";
 import { folded, h } from "../dom.js";
 import { ask, button, field } from "../forms.js";
 import * as parts from "../parts.js";
-import { shorten, t } from "../words.js";
+import { shorten, shortenStart, t } from "../words.js";
 import { lessonFacts, write } from "./lessons.js";
 import { reflectButton } from "./story.js";
 
 const SHOWN_STOPS = 10;
-let decided; // what the last decision was, while it can be undone
+const BOLD = /(?<!\S)\*\*(\S[^*\n]*)\*\*/g;
+let decided; // what the last decision was and where it was made, while it can be undone
+
+// Elsewhere its lesson may be erased, or another user's memory opened.
+addEventListener("hashchange", () => place().view === "review" || (decided = null));
 
 /** The view that the page opens at. */
 export async function frontDoor() {
@@ -21,13 +25,14 @@ export async function frontDoor() {
 
 async function decide(lesson, said, choice) {
   await call("explorer/decide", { id: lesson.id, ...choice });
-  decided = `${said} ${shorten(choice.text ?? lesson.text, 80)}`;
+  decided = { text: `${said} ${shorten(choice.text ?? lesson.text, 80)}`, address: location.hash };
   refresh();
 }
 
 async function undo() {
+  const { address } = decided;
   decided = null;
-  await call("explorer/undo").finally(refresh);
+  await call("explorer/undo").finally(() => go(address));
 }
 
 /** A button that its key presses too. */
@@ -52,22 +57,32 @@ addEventListener("keydown", (event) => {
   pressed?.click();
 });
 
-/** The message that gave a lesson, between the two around it. */
-async function turnsAround({ scenario_id: id, event_id: event }) {
+/** The end of a text, which may have been cut within a piece of code. */
+const tail = (text, length) =>
+  shortenStart(text, length).replace(/^…/, (cut, _, rest) =>
+    rest.split(/`+/).length % 2 ? cut : `${cut}\``,
+  );
+
+/** The message that gave a lesson, between the end of the one before and the start of the next. */
+async function turnsAround({ scenario_id: id, event_id: event, quote }) {
   const { events } = await call("scenario", { scenario: id });
   const said = events.filter(
     (one) => one.id === event || (one.kind === "message" && one.role !== "tool" && one.text),
   );
   const at = said.findIndex((one) => one.id === event);
+  const wordsOf = (one) => {
+    const text = one.text || one.target || "";
+    if (one === said[at - 1]) return tail(text.replace(BOLD, "$1"), 300);
+    if (one !== said[at]) return shorten(text.replace(BOLD, "$1"), 300);
+    const from = text.indexOf(quote.slice(0, 30)) - 300;
+    return shorten(text.length > 900 ? tail(text, text.length - from) : text, 900);
+  };
   const turn = (one) =>
     h(
       `a.turn${one.id === event ? ".source" : ""}`,
       { href: into(id, { event: one.id }) },
       h("b", { user: t("You"), assistant: t("Agent") }[one.role] ?? t("Tool")),
-      h(
-        "span",
-        parts.withCode(shorten(one.text || one.target || "", one.id === event ? 900 : 300)),
-      ),
+      h("span", parts.withCode(wordsOf(one))),
     );
   return h(".turns", said.slice(Math.max(0, at - 1), at + 2).map(turn));
 }
@@ -113,7 +128,7 @@ async function suggestion(suggested, skipped) {
 const conflict = ([lesson, line]) => [
   h("p.title", parts.withCode(lesson.text)),
   lessonFacts(lesson),
-  h("blockquote", t("The project's rules file says: {line}", { line })),
+  parts.excerpt(t("The project's rules file says: {line}", { line })),
   may("write") &&
     h(
       ".actions",
@@ -161,7 +176,8 @@ export async function review(given) {
       t("Agents are told a suggested lesson only once you accept it."),
       reflectButton(t("Write notes")),
     ),
-    decided && h(".notice.undo", h("span", decided), keyed("u", t("Undo"), undo)),
+    decided &&
+      h(".notice.undo", h("span", parts.withCode(decided.text)), keyed("u", t("Undo"), undo)),
     suggested.length
       ? await suggestion(suggested, Math.max(0, parseInt(given.skipped) || 0))
       : parts.card(t("Suggested lessons"), parts.nothing(t("None waits."))),

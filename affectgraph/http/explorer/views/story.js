@@ -79,7 +79,10 @@ export function story({ id, note, topics }) {
         .filter((one) => one?.[1])
         .map(([name, text, event]) => [h("dt", name), h("dd", parts.quote(text, id, { event }))]),
     );
-  const part = (topic) => [h("h3", topic.title, parts.ending(topic.ending)), claims(topic.claims)];
+  const part = (topic) => [
+    h("h3", h("span", parts.withCode(topic.title ?? "")), parts.ending(topic.ending)),
+    claims(topic.claims),
+  ];
   const rest = told.splice(OPEN_TOPICS);
   if (!told.length && !decisions.length) return null;
   return parts.card(

@@ -13,7 +13,7 @@ const PAGE = 10;
 function threadRow({ total, scenarios }) {
   const last = scenarios.at(-1);
   return [
-    h("a.title", { href: link("thread", { id: last.id }) }, titleOf(last)),
+    h("a.title", { href: link("thread", { id: last.id }) }, parts.withCode(titleOf(last))),
     parts.facts(
       h(
         "span.beads",
