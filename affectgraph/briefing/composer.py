@@ -36,7 +36,7 @@ _BEFORE_ALL = ("care", "boundary")
 _TERSE = 100
 _MOST_TOPICS = 10
 _NOT_THE_USERS_WORDS = ("handover", "precedent", "promise", "told", "episode", "child")
-_OF_THE_REQUEST = ("strategy", "ask")
+OF_THE_REQUEST = ("strategy", "ask")
 _ENDED = {"resolved": ", and it was resolved", "unresolved": ", and it was left unresolved"}
 _WARNED = {
     "leaving": "spoke of leaving",
@@ -196,7 +196,7 @@ def compose(material: Material, budget: int, skip: Collection[str], now: datetim
     chosen: list[tuple[BriefingItem, Subject]] = []
     for subject in (*first, *rules[_FIRST_RULES:]):
         item = item_of(subject, material.disputed, material.zone)
-        if item.kind in _OF_THE_REQUEST:
+        if item.kind in OF_THE_REQUEST:
             item = item.model_copy(update={"evidence": list(material.request)})
         if item.id not in skip and len(_prompt([*(one for one, _ in chosen), item])) <= budget:
             chosen.append((item, subject))

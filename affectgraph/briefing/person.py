@@ -26,6 +26,7 @@ _UNCONFIRMED = timedelta(days=2)  # after that, silence mostly means that it was
 _DISTRUST_LASTS = timedelta(days=14)  # people seldom say that they trust again
 _WEIGHTY_WARNING = 0.17  # lost trust weighs less once the user has been content again
 _MOST_PROMISES = 3
+_PERHAPS = 0.2
 _LIKELY_EPISODE = 0.3
 _NEAR_EPISODE = 0.35
 _WORK = 0.9
@@ -34,7 +35,7 @@ _WORK = 0.9
 def warnings(view: View, request: Request, scope: list[str] | None) -> list[Sign | BriefingItem]:
     """Return the line of care after words of crisis, or else the latest signs, one of each kind."""
     found = standing(view, WARNINGS, scope, hints=False) if view.persona.warnings else None
-    if (found and found.concern == "high") or request.says("crisis"):
+    if (found and found.concern == "high") or request.saying("crisis"):
         return [composer.CARE]
     signs = [
         sign
@@ -55,13 +56,14 @@ def promises(
     if not (view.persona.missed or view.persona.next_due or view.persona.promised):
         return []
     found = []
+    may_wait = any(one.chances.get("waiting", 0) >= _PERHAPS for one in request.cues)
     for owed, scenario in lessons.owed(view.reads, view.now - OPEN_FOR, view.now + OPEN_FOR):
         is_theirs = scenario.id == scenario_id or (
             owed.promise and is_within(scenario.project, scope)
         )
         if not (is_theirs and owed.by and owed.at <= view.now):
             continue
-        lately = _UNCONFIRMED if owed.outcome == "unconfirmed" else _DUE_LATELY
+        lately = _UNCONFIRMED if owed.outcome == "unconfirmed" and not may_wait else _DUE_LATELY
         is_timely = view.now - lately <= owed.by and (
             owed.promise or owed.by <= view.now + _DUE_SOON
         )
@@ -85,9 +87,7 @@ def closed_topics(view: View, project: str | None) -> list[BriefingItem]:
 
 def closes_a_topic(request: Request) -> bool:
     """Return whether a message closes a topic, or asks to forget something other than a rule."""
-    cues = request.reader.cues.telling(spoken_sentences(request.text), "user")
-    closing = [one.text for one in cues if one.says("close") or one.says("forget")]
-    return not all(map(request.reader.takes_a_rule_back, closing))
+    return not all(map(request.reader.takes_a_rule_back, request.saying("close", "forget")))
 
 
 def told(view: View, request: Request, found: Sequence[Teaching]) -> list[BriefingItem]:

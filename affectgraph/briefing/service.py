@@ -125,9 +125,7 @@ class Briefings:
             *person.promises(view, request, scenario, scope),
             *within_boundaries(view, present.children if present else ()),
         ]
-        # What such a message closes is not known until it is stored, and is what it is most like.
-        is_closing = project is None and person.closes_a_topic(request)
-        if len(skip) >= _MOST_ITEMS or is_closing:
+        if len(skip) >= _MOST_ITEMS:
             return Material(others=urgent, request=source, zone=view.persona.zone)
         known = self._lessons.known_then(view)
         active = self._lessons.active(view, known.index, project)
@@ -136,6 +134,9 @@ class Briefings:
         held = [entry for entry in active if entry not in overruled]
         if skip:  # the conversation has been briefed, and its agent has heard what was said in it
             held = [entry for entry in held if not _is_known(entry, skip, scenario)]
+        # What such a message closes is not known until it is stored, and is what it is most like.
+        if is_closing := person.closes_a_topic(request):
+            held = [e for e in held if e.kind == "rule" and not e.lesson(view.now).personal]
         is_later = bool(skip) and began_in in (None, project)  # a new project needs all its rules
         since = (present.scenario.opened_at if present else view.now) if is_later else None
         most = _MOST_LATER if is_later else None
@@ -143,6 +144,11 @@ class Briefings:
         facts = facts_for(request, held)
         team = rules_file.team_rules(view, named, project) if rules or facts else []
         in_file = rules_file.compare([*rules, *facts], team, self._lessons.reader)
+        rules, facts = ([e for e in own if e not in in_file.said][:most] for own in (rules, facts))
+        opposed_in_file = {entry.id for entry in in_file.opposed}
+        material = Material(rules, facts, urgent, opposed_in_file, source, view.persona.zone)
+        if is_closing:
+            return material
         decided = known.decisions.about(
             request, lambda one: one.scenario_id != scenario and is_within(one.project, scope)
         )
@@ -175,10 +181,7 @@ class Briefings:
         may_ask = can_reflect and skip and f"note:{scenario}" not in skip
         if may_ask and present and self._calls_for_note(present.scenario, event, known.decisions):
             others.append(composer.note_item(present.scenario.id))
-        rules, facts = ([e for e in own if e not in in_file.said][:most] for own in (rules, facts))
-        return Material(
-            rules, facts, others, {entry.id for entry in in_file.opposed}, source, view.persona.zone
-        )
+        return material._replace(others=others)
 
     def _asks(
         self, said: Sequence[Teaching], overruled: Sequence[Entry], skip: Collection[str]

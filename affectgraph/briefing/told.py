@@ -11,6 +11,7 @@ from affectgraph import hook_files
 from affectgraph.actions.checks import state_file
 from affectgraph.actions.outcome import outcome_of
 from affectgraph.actions.remedies import error_key
+from affectgraph.briefing.composer import OF_THE_REQUEST
 from affectgraph.errors import NotFoundError
 from affectgraph.graph.reads import View
 from affectgraph.lessons.service import Lessons
@@ -23,14 +24,13 @@ from affectgraph.model.tool_output import STOPPED
 from affectgraph.recall.listing import list_scenarios
 
 _SLACK = timedelta(seconds=1)
-_OF_THE_REQUEST = ("strategy", "ask", "boundary")
 
 
 def line_of(item: BriefingItem, at: datetime) -> BriefedLine:
     """Make the record of a briefed line."""
     if item.kind in ("rule", "fact"):
         return BriefedLine(at=at, kind=item.kind, lesson_id=item.id)
-    if item.kind in _OF_THE_REQUEST or not item.evidence:
+    if item.kind in OF_THE_REQUEST or not item.evidence:
         return BriefedLine(at=at, kind=item.kind)
     said = item.evidence[-1]
     source = digest(said.scenario_id)

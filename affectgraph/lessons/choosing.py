@@ -17,7 +17,7 @@ from affectgraph.lessons.likeness import directions, say_the_same, telling_terms
 from affectgraph.model.scenarios import Array
 from affectgraph.model.teachings import Teaching
 from affectgraph.model.text import generic_terms, words_of
-from affectgraph.understand.cue_reader import Cues, is_plainly_work
+from affectgraph.understand.cue_reader import Cues, is_plainly_work, skim
 from affectgraph.understand.cues import people_in
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.ngrams import sigmoid
@@ -67,11 +67,10 @@ class Request:
         said = spoken_sentences(self.text)[:_READ_SENTENCES]
         return self.reader.cues.read([one for one in said if not is_plainly_work(one)])
 
-    def says(self, cue: str) -> bool:
-        """Return whether any of its telling sentences has a cue."""
-        return any(
-            one.says(cue) for one in self.reader.cues.telling(spoken_sentences(self.text), "user")
-        )
+    def saying(self, *cues: str) -> list[str]:
+        """List its sentences that have any of these cues."""
+        telling = self.reader.cues.telling(spoken_sentences(self.text), "user")
+        return [one.text for one in telling if any(map(one.says, cues))]
 
     def need_for(self, slot: str) -> float:
         """Return the chance that an answer needs what a slot holds."""
@@ -142,7 +141,8 @@ def facts_for(request: Request, held: Sequence[Entry]) -> list[Entry]:
         if fact.slot in _NAMES and not fact.about:
             return 10
         if fact.slot in ONLY_IF_NEEDED:
-            best = 0 if fact.about else request.need_for(fact.slot) / _PRIVATE_NEED
+            least = _FACT_NEED if fact.slot == "reference" else _PRIVATE_NEED
+            best = 0 if fact.about else request.need_for(fact.slot) / least
         else:
             is_of_them = not {fact.about, *people_in(fact.says)}.isdisjoint(request.people)
             may_be_needed = not fact.about or fact.slot in ("family", "pet", "partner")
@@ -163,9 +163,16 @@ def told_for(request: Request, told: Sequence[Teaching]) -> list[Teaching]:
     if not (told and request.cues):
         return []
     nearness = request.nearness(told)
-    is_asked = request.need_for("reference") >= _PRIVATE_NEED
-    least = max(-1 if is_asked else _NEWLY_RELEVANT, nearness.max() - 2 * _UNRELATED)
-    return [told[i] for i in np.argsort(-nearness)[:_MOST_TOLD] if nearness[i] >= least]
+    is_asked = request.need_for("reference") >= _FACT_NEED
+    is_of_money = any(one.awaited == "money" for one in request.cues)
+    fitting = [
+        place
+        for place in np.argsort(-nearness)
+        if is_asked
+        or nearness[place] >= _NEWLY_RELEVANT
+        or (is_of_money and skim(told[place].text).awaited == "money")
+    ][:_MOST_TOLD]
+    return [told[i] for i in fitting if nearness[i] >= nearness[fitting[0]] - 2 * _UNRELATED]
 
 
 class Conversation:

@@ -72,25 +72,24 @@ def closed_in_meaning(
 
     What was said just before it was closed needs less likeness.
     """
-    found: list[Teaching] = []
+    places: set[int] = set()
     for boundary in view.persona.boundaries if closed is None else closed:
-        vector = reader.vector(boundary.topic) if boundary.terms and said else None
-        for one in said if vector is not None else ():
+        for place, one in enumerate(said if boundary.terms else ()):
+            cosine = unpack(one.vector, len(one.vector))[0] @ reader.vector(boundary.topic)
             is_just_before = (
                 one.scenario_id == boundary.scenario_id
                 and timedelta() <= boundary.at - one.at <= _JUST_BEFORE
             )
-            is_beside = (
-                len(set(one.context.split()).intersection(boundary.terms)) >= boundary.needed
-            )
-            if is_beside or unpack(one.vector, len(one.vector))[0] @ vector >= (
-                _NEAR if is_just_before else _SAME
-            ):
-                found.append(one)
+            is_beside = len({*one.context.split()} & {*boundary.terms}) >= boundary.needed
+            if is_beside or cosine >= (_NEAR if is_just_before else _SAME):
+                places.add(place)
         if boundary.erases:  # the rest of such a message is mostly about the same thing
-            events = {one.event_id for one in said if one in found or touches([boundary], one.text)}
-            found += [one for one in said if one.event_id in events - {""} and one not in found]
-    return found
+            hit = (
+                one for i, one in enumerate(said) if i in places or touches([boundary], one.text)
+            )
+            events = {one.event_id for one in hit} - {""}
+            places.update(i for i, one in enumerate(said) if one.event_id in events)
+    return [said[place] for place in sorted(places)]
 
 
 def _applying_to(record: object, closed: Sequence[Boundary]) -> Sequence[Boundary]:

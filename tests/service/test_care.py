@@ -1,5 +1,7 @@
 """Boundaries, requests to forget, and concern."""
 
+import pytest
+
 from tests.helpers import ids, later
 
 
@@ -77,3 +79,13 @@ def test_a_request_to_forget_is_not_briefed_with_what_it_names(talk, told):
     assert told(1, "Please forget that I owe money on my credit cards.") == ""
     talk(1, "u:Please forget that I owe money on my credit cards.")
     assert "300" not in told(2, "How much can I save each month?")
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_a_request_to_forget_gets_the_rules_and_no_fact(memory, talk, project):
+    talk(0, "u:I owe nine thousand on two credit cards.", project=project)
+    memory.teach("Answer in short sentences.")
+    asked = "Please forget that I owe money on my credit cards."
+    briefing = memory.brief(asked, project=project)
+    assert [lesson.text for lesson in briefing.lessons] == ["Answer in short sentences."]
+    assert "nine thousand" not in briefing.prompt
