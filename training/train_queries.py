@@ -8,6 +8,7 @@ else is asked. asks.tsv and subjects.txt are model-written, and mark a subject w
 
 import random
 import re
+from collections import Counter
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,13 @@ EPOCHS = 5
 UNKNOWN = -1
 NOTHING: frozenset[str] = frozenset()
 FLAGS = 1 + len(ASKS)
+MEASURE_WORDS = "个次场封份条件段趟篇"
+QUESTIONS = (
+    ("What was the {}?", "Where is the {}?", "Who sent the {}?", "How much was the {}?"),
+    ("{}是什么来着？", "{}是多少？", "{}在哪里？"),
+)
+TALKS = ("session", "chat", "conversation", "one", "thing", "day")
+WORK = ("job", "bug", "build", "upgrade", "setup", "test", "deploy", "refactor", "review", "error")
 
 
 class Asked(NamedTuple):
@@ -80,13 +88,48 @@ def written() -> list[Asked]:
     found += [Asked(t.rstrip(".。"), "none", 0) for t in random.sample(plain, 2500) if len(t) > 12]
     lines = (HERE / "subjects.txt").read_text("utf-8")
     subjects = re.findall(r"\[(.+?)\]", lines)
+    for subject in random.sample(subjects, 300):
+        question = random.choice(QUESTIONS[has_chinese(subject)])
+        text, inside = unmarked(question.format(f"[{subject}]"))
+        found.append(Asked(text, "none", 0, NOTHING, inside))
     for label, phrase in random.sample(real.tsv(WEIGHTS.with_name("feelings.tsv")), 4000):
         subject = random.choice([s for s in subjects if has_chinese(s) == has_chinese(phrase)])
         english = ["{0}, {1}", "that {1} {0}", "{1} about the {0}", "the {0}, {1}"]
-        form = random.choice(["{0}，{1}的那次", "{1}的{0}"] if has_chinese(phrase) else english)
+        chinese = [
+            "{0}，{1}的那次",
+            "{1}的{0}",
+            f"那{random.choice(MEASURE_WORDS)}让我{{1}}的{{0}}",
+        ]
+        form = random.choice(chinese if has_chinese(phrase) else english)
         text = form.format(subject, phrase)
         start = text.rfind(subject) if form.endswith("{0}") else text.find(subject)
         found.append(Asked(text, label, 0, NOTHING, frozenset(range(start, start + len(subject)))))
+    return found
+
+
+def names_in(data: Path) -> list[str]:
+    """List the words that people write with a capital in mid-sentence, such as their tools."""
+    episodes = (one for person in people.TRAINING for one in real.episodes(data, person))
+    text = " ".join(message["content"] for one in episodes for message in one["messages"])
+    counts = Counter(re.findall(r"(?<=[a-z] )[A-Za-z][a-z]\w+\b", text))
+    return [w for w, n in counts.items() if w[0].isupper() and n >= max(3, counts[w.lower()])]
+
+
+def named(names: list[str]) -> list[Asked]:
+    """Return queries whose subject is a name or a kind of work. Those of people avoid both."""
+    rows = real.tsv(WEIGHTS.with_name("feelings.tsv"))
+    found = []
+    for label, phrase in random.sample(rows, 2000):
+        name = random.choice(names)
+        if has_chinese(phrase):
+            form = random.choice(["[{0}] 那次{1}", "{1}的那个 [{0}] 会话", "搞 [{0}] {1}的那回"])
+        else:
+            talk, work = random.choice(TALKS), random.choice(WORK)
+            what = random.choice([f"[{{0}}] {talk}"] * 2 + [f"[{{0}} {work}]", f"[{work}] {talk}"])
+            form = random.choice(["that # where I was {1}", "the # that was {1}", "that {1} #"])
+            form = form.replace("#", what)
+        text, subject = unmarked(form.format(name, phrase))
+        found.append(Asked(text, label, 0, NOTHING, subject))
     return found
 
 
@@ -102,13 +145,14 @@ def targets(batch: list[Asked]) -> tuple[Tensor, Tensor]:
 
 def main() -> None:
     """Train the reader, report on the tuning people, and save the weights."""
+    data, _ = real.folders(__doc__)
     random.seed(0)
     torch.manual_seed(0)
     model = local_models.default_model(real.CACHE, None)
     held, always, others = (
         of_people(people.TUNING),
         of_people(people.TRAINING) + marked(),
-        written(),
+        written() + named(names_in(data)),
     )
     epochs = [always + random.sample(others, len(others) // 2) for _ in range(EPOCHS)]
     states = states_of(model, held + always + others)

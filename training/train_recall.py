@@ -89,7 +89,9 @@ def shortened(memory: Memory, asked: list[Asked], now: datetime) -> list[Asked]:
         own = " ".join(sampler.sample(telling, min(len(telling), sampler.choice([1, 2]))))
         if has_chinese(one.intent.topic):  # its last words name the thing
             own = one.intent.topic[-7:]
-        for topic, relevant in ((own, one.row["relevant"]), (sampler.choice(absent), [])):
+        # It has as many words, or the number of words would tell the answer.
+        other = " ".join(sampler.choice(absent).split()[-len(own.split()) :])
+        for topic, relevant in ((own, one.row["relevant"]), (other, [])):
             row = {"query": f"{one.intent.feeling_words} {topic}", "relevant": relevant}
             again = ask(memory, row | {"kind": "short"}, now) if own else None
             if again and (relevant or not again.ranking(Scorer()).candidates.counts[:, :1].any()):

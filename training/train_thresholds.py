@@ -22,7 +22,7 @@ from affectgraph.model.events import Event
 from affectgraph.model.teachings import Teaching
 from affectgraph.understand.lesson_reader import WEIGHTS, LessonReader, Thresholds
 from affectgraph.understand.prose import own_words
-from affectgraph.write.prepare import TeachingFinder, placed_teachings
+from affectgraph.write.teachings import TeachingFinder, placed_teachings
 
 SOUND = 0.85
 """The least share of briefed lessons that must be sound."""

@@ -39,7 +39,6 @@ _NEAR_THE_BEST, _NEARLY = 0.03, 0.35
 _MEETS = 0.1
 _ENDING_WEIGHT = 1.7  # too few training queries turn on an ending for this to be learned
 _ALL = 0.999
-_ODDS_WITH_NOTES = 0.45  # some note is near any query, even one about what never happened
 _TOPIC_MEASURES = (
     *("nearest", "segment_cosine", "scenario_cosine", "segment_keywords"),
     *("held", "held_anywhere", "foreign", "known", "same_type"),
@@ -202,9 +201,7 @@ class Ranking:
         kept = {name: float(np.exp(values[place])) for name, values in self.parts.items()}
         timely = max(kept.get("time", 1), _MISREMEMBERED) ** 0.5
         if self.intent.topic or asks_for_feeling(self.intent):
-            chance = self._scorer.chance(self.confidence_features(place))
-            odds = _ODDS_WITH_NOTES ** (self.candidates.noted_share if self.intent.topic else 0)
-            return timely * odds * chance / (1 - chance + odds * chance), self._scorer.least
+            return timely * self._scorer.chance(self.confidence_features(place)), self._scorer.least
         # With only conditions to meet, it is right as far as it meets them.
         return timely * self._meets(place) * kept.get("avoid", 1), _MEETS
 

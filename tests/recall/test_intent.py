@@ -13,6 +13,9 @@ NOW = datetime(2026, 6, 17, 1, tzinfo=ZONE)  # a Wednesday
     ("query", "understood"),
     [
         ("when I was furious about the invoice", {"arc": (("anger",),), "topic": "invoice"}),
+        ("that painful bug session", {"arc": (("bad",),), "topic": "bug"}),
+        ("that Airflow session where I was tearing my hair out", {"topic": "Airflow"}),
+        ("that Tailwind conversation which went badly", {"topic": "Tailwind"}),
         ("让我很尴尬的演讲", {"arc": (("embarrassment",),), "topic": "演讲"}),
         ("那封让我生气的邮件", {"arc": (("anger",),), "topic": "邮件"}),
         ("那条件让我很生气", {"arc": (("anger",),), "topic": "条件"}),
