@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install browser demo lint test classes pytest soak fuzz test-clients scale \
 	bench bench-explorer bench-eval bench-recall bench-people bench-lessons \
-	bench-actions bench-peers-people bench-stories train
+	bench-actions bench-peers-people bench-stories bench-waits train
 
 install: $(VENV)/installed
 
@@ -77,6 +77,9 @@ scale: install $(PROGRAMS)/bin
 
 bench: .venv-bench/installed
 	.venv-bench/bin/python benchmarks/speed.py $(ARGS)
+
+bench-waits: install
+	PYTHONPATH=training $(BIN)/python benchmarks/waits.py $(DATA) $(ARGS)
 
 bench-explorer: browser
 	$(BIN)/python benchmarks/explorer.py

@@ -45,7 +45,7 @@ from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import Search
 from affectgraph.understand import cues
 from affectgraph.write import believing
-from affectgraph.write.prepare import teach_from_beliefs
+from affectgraph.write.teachings import teach_from_beliefs
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 

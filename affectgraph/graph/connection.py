@@ -174,7 +174,7 @@ class Database:
         self._widths: set[int] = set()
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         self._lock = threading.RLock()
-        self._checked = 0.0
+        self._checked = self._touched = 0.0
         self._pid = 0
         self.uri = settings.neo4j_uri or ""
         self.routes = self.uri.startswith("neo4j")
@@ -263,8 +263,9 @@ class Database:
 
     def _before_query(self, name: str, text: str, parameters: dict[str, Any]) -> None:
         caller.stop_if_interrupted()
-        if self.local and time.monotonic() - self._checked > 1:
+        if self.local and time.monotonic() - max(self._checked, self._touched) > 1:
             self.local.touch()  # a long transaction is not idleness
+            self._touched = time.monotonic()
         if self.tracer:
             self.tracer(name, text, parameters)
 

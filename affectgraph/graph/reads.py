@@ -27,7 +27,6 @@ from affectgraph.model.teachings import Teaching
 from affectgraph.model.topics import StoredTopic
 
 _PAGE = 1000
-_LOG_PAGE = 2000
 _IN_THE_FILE: dict[str, type[Record]] = {
     "events": Event,
     "emotions": Emotion,
@@ -265,12 +264,15 @@ class Reads:
         """Return the ids of the scenarios that hold a session's state, latest first."""
         return [row["id"] for row in self.run("reads/sessions")]
 
-    def log(self) -> Iterator[list[LogEntry]]:
-        """Yield the whole signal log in time order, a page at a time."""
-        at, number = -1.0, -1
-        while rows := self.run("reads/log_page", at=at, number=number, limit=_LOG_PAGE):
-            yield _entries(rows)
-            at, number = rows[-1]["entry"]["at"], rows[-1]["entry"]["number"]
+    def log_after(self, last: LogEntry | None, limit: int) -> list[LogEntry]:
+        """Return the next entries of the signal log in time order, or with no `last` the first."""
+        at, number = (last.at.timestamp(), last.number) if last else (-1.0, -1)
+        return _entries(self.run("reads/log_page", at=at, number=number, limit=limit))
+
+    def log_summary(self) -> tuple[int, int, list[str]]:
+        """Return how many entries the log has, the sum of their numbers, and their domains."""
+        (row,) = self.run("reads/log_summary")
+        return row["count"], row["sum"], row["domains"]
 
     def latest_log(self, now: datetime, limit: int) -> list[LogEntry]:
         """Return the latest log entries up to `now`, oldest first."""

@@ -16,6 +16,7 @@ from affectgraph.model.topics import Fix, StoredTopic, Trouble
 
 _DAY = 86_400
 _NEARLY_ALL = 0.9
+_POOL = 600
 Window = tuple[float, float]
 ALL_TIME: Window = (0.0, 1e12)
 
@@ -189,6 +190,14 @@ def narrowed(
 ) -> list[Candidate]:
     """Fetch the `most` likeliest segments that pass an intent's filters, among `ids` if given."""
     ending = "resolved" if intent.solved else "unresolved"
+    is_first = intent.order == "first"
+    is_large = view.persona.segments > _POOL and not cold  # else all that pass are compared
+    sources = {
+        "oldest" if is_first else "latest": True,
+        "keywords": is_large and query.terms,
+        "vector": is_large and query.vector,
+        "stubs": cold,
+    }
     return _segments(
         view,
         "search/narrowed",
@@ -200,10 +209,13 @@ def narrowed(
         endings=[ending] if "solved" in intent.strict else None,
         exclude=sorted(intent.exclude),
         ids=ids,
+        sources=[name for name, is_on in sources.items() if is_on] if ids is None else ["ids"],
+        pool=max(_POOL, most) if is_large else 10**9,
+        lucene=_lucene(view, query.terms)["own"],
         felt=[f" {felt_term(label)} " for label in query.labels],
         vector=query.vector,
         by_nearness=20 if not intent.order else 0 if query.terms else 4,
-        direction=1 if intent.order == "first" else -1,
+        direction=1 if is_first else -1,
         most=most,
         cold=cold,
     )

@@ -67,7 +67,7 @@ class Store:
         self.files = files
         self.user = user
         self._rows = Rows(user)
-        self._background = background
+        self.background = background
         self.has_erased = False
         # Neo4j reads what is committed, so one transaction would isolate these no better.
         self.reads = Reads(self._run, self._rows, files)
@@ -89,11 +89,11 @@ class Store:
 
         With `insist`, failing to delete cold files afterwards is an error. Else they wait.
         """
-        waiting_notes = self._background.notes.get(self.user, {}) if events else {}
+        waiting_notes = self.background.notes.get(self.user, {}) if events else {}
         notes = list(waiting_notes.values())
-        with self._background.lock:
+        with self.background.lock:
             names = {event.scenario_id for event in events}
-            briefed = {name: self._background.briefed.pop((self.user, name), []) for name in names}
+            briefed = {name: self.background.briefed.pop((self.user, name), []) for name in names}
 
         def attempt(tx: Tx) -> tuple[T, bool]:
             ledger = Ledger(tx, self.files, events)
@@ -148,7 +148,7 @@ class Store:
             ledger.change_persona(erasing=True)
             records.note_erasure(ledger, "user", None, scenarios)
 
-        self._background.notes.pop(self.user, None)
+        self.background.notes.pop(self.user, None)
         self.write(begin)
 
     def note_recall(self, scenario_id: str, at: datetime) -> None:
@@ -160,18 +160,18 @@ class Store:
             except StorageError as error:
                 logging.getLogger("affectgraph").warning("A recall was not noted. %s", error)
 
-        self._background.worker.submit(note)
+        self.background.worker.submit(note)
 
     def note_later(self, notes: Iterable[LessonNote]) -> None:
         """Store notes with the user's next event. A briefing with no turn after it was unused."""
         for note in notes:
-            self._background.notes[self.user].setdefault(note.id, note)
+            self.background.notes[self.user].setdefault(note.id, note)
 
     def note_briefing(self, scenario_id: str, lines: Sequence[BriefedLine]) -> None:
         """Store what an agent was told with its scenario's next event."""
         stored = [line.model_dump_json(exclude_defaults=True) for line in lines]
-        with self._background.lock:
-            self._background.briefed[self.user, scenario_id] = stored
+        with self.background.lock:
+            self.background.briefed[self.user, scenario_id] = stored
 
     def note_files(self, files: Mapping[str, str]) -> None:
         """Record that these files were imported whole: a hash of each one's path and state."""

@@ -36,8 +36,9 @@ from affectgraph.upkeep import erasure_record
 from affectgraph.write.growing import HistoryCache
 from affectgraph.write.jobs import Upgrades
 from affectgraph.write.journal import Journal
-from affectgraph.write.prepare import Preparer, TeachingFinder
+from affectgraph.write.prepare import Preparer
 from affectgraph.write.queue import Queue
+from affectgraph.write.teachings import TeachingFinder
 from affectgraph.write.writes import Writes
 
 if TYPE_CHECKING:

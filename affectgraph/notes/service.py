@@ -34,7 +34,7 @@ from affectgraph.notes.task import Setting, handle_of, task_for, usual_tokens
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.search import is_within
 from affectgraph.understand.protocols import check_encoder
-from affectgraph.write import replay
+from affectgraph.write import moods, replay
 from affectgraph.write.believing import add_verdict
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
@@ -173,6 +173,7 @@ class Notes:
         cost = 0 if is_paid else task_for(setting).tokens + count_tokens(str(answer))
         with self._changing_rules():  # it may replace one
             self.writes.transact([], partial(self._store, setting, note, result, cost))
+        self.writes.jobs.finish()
         return result
 
     def count_failure(self, result: Reflected) -> None:
@@ -200,7 +201,7 @@ class Notes:
             writer.apply(AnnotatedEvent(event=note.as_event(scenario_id, events[-1].at)))
         ledger.save_and_unload()
         replay.rederive_in_place(writer, [scenario_id])
-        replay.replay_moods(ledger, writer.rules)
+        moods.replay_if_short(ledger, writer.rules)
 
 
 def _erased(events: Sequence[Event]) -> list[tuple[str, str]]:

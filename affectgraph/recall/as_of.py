@@ -10,7 +10,7 @@ from affectgraph.errors import AffectGraphError, NotFoundError
 from affectgraph.graph.ledger import Ledger
 from affectgraph.graph.reads import View
 from affectgraph.model.scenarios import StoredPersona
-from affectgraph.write.prepare import StartOver
+from affectgraph.write.teachings import StartOver
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 

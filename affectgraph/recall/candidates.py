@@ -18,6 +18,7 @@ from affectgraph.recall.labels import AGENTS_SHARE, arc_weights, label_weights, 
 # Up to this many segments are all read, so a small memory's answer is exact.
 SCAN_ALL = 400
 _BY_KEYWORD, _BY_VECTOR, _BY_FEELING, _BY_TIME = 60, 30, 15, 60
+_NARROWED = 200
 _MOST_TERMS = 64
 _ARC_STARTS = 30
 # A note is worded as a query is, so it is nearer to any, and would bury the scenarios that have
@@ -137,7 +138,7 @@ def fetch(
     filters = (intent.domain, intent.within, intent.client, intent.file, "solved" in intent.strict)
     asks_of_all = intent.order or (not intent.topic and (intent.solved is not None or intent.shows))
     if ids or any(filters) or (asks_of_all and not is_small):
-        most = max(2 * SCAN_ALL if is_small else SCAN_ALL, 3 * limit, 1)
+        most = max(2 * SCAN_ALL if is_small else _NARROWED, 3 * limit)
         return search.narrowed(view, query, intent, most, ids, cold=cold)
     scale = max(limit / 10, 5 if intent.strict else 1)
     spare = 4 * len(intent.exclude)  # so that leaving those out costs no other its place

@@ -7,6 +7,7 @@ from affectgraph.affect.attribution import Contribution, changes, contributions
 from affectgraph.graph.reads import View
 from affectgraph.model.events import Event
 from affectgraph.model.results import Cause, State
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import DIMENSIONS, domain_node, paths, scenario_node
 from affectgraph.model.text import quote
 from affectgraph.understand.prose import own_words
@@ -15,20 +16,34 @@ _HALF_LIVES = 12
 _NEGLIGIBLE = 0.0005
 
 
-def causes(view: View, state: State, opened_at: float, limit: int) -> list[Cause]:
+def causes(view: View, state: State, scenario: StoredScenario | None, limit: int) -> list[Cause]:
     """List the events behind a state. What moved the domain before a scenario opened counts too."""
     domain = domain_node(state.domain)
     now = view.now.timestamp()
     since = now - _HALF_LIVES * 3600 * max(d.half_life_hours for d in view.rules.dynamics)
-    entries = view.reads.signals_to(_node(state), domain, opened_at, since, now)
+    opened_at = scenario.opened_at.timestamp() if scenario else 0.0
+    entries = view.reads.signals_to(
+        _node(state), domain, opened_at, since, _span(view, scenario)[1]
+    )
     return _strongest(view, contributions(view.rules, entries, [_node(state), domain], now), limit)
 
 
-def earlier_causes(view: View, state: State, limit: int) -> list[Cause]:
+def earlier_causes(
+    view: View, state: State, scenario: StoredScenario | None, limit: int
+) -> list[Cause]:
     """List the events, among the latest, that moved a state most at the time."""
     node = _node(state)
-    entries = view.reads.signals_to(node, node, 0, 0, view.now.timestamp())
+    entries = view.reads.signals_to(node, node, 0, *_span(view, scenario))
     return _strongest(view, changes(view.rules, entries, node), limit)
+
+
+def _span(view: View, scenario: StoredScenario | None) -> tuple[float, float]:
+    """Return the time in which a signal can have moved a scenario, or with none a domain."""
+    now, margin = view.now.timestamp(), 3600 * view.rules.open_hours
+    if scenario is None or scenario.touched_at is None:
+        return 0.0, now
+    first, last = scenario.opened_at.timestamp(), scenario.touched_at.timestamp()
+    return first - margin, min(now, last + margin)
 
 
 def _node(state: State) -> str:

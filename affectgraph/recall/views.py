@@ -85,21 +85,21 @@ def why(
     *,
     faded: bool = True,
 ) -> Why:
-    """Return a state and, given a `limit`, its causes. `faded` ones may need the whole log."""
+    """Return a state and, given a `limit`, its causes. With none left, it lists `faded` ones."""
     if (scenario_id is None) == (domain is None):
         raise InvalidInputError("Give either a scenario or a domain.")
     name = check_name(domain if scenario_id is None else scenario_id, "The name")
     if scenario_id is None:
         state = _domain_state(view, name)
-        opened = 0.0
+        scenario = None
     else:
         node = view.reads.node(name)
         state = _state(view, node.scenario, node.mood)
-        opened = node.scenario.opened_at.timestamp()
+        scenario = node.scenario
     if limit is None:
         return Why(state=state, causes=[])
-    found = causes(view, state, opened, check_count(limit, "limit", 1, MAX_HITS))
-    earlier = earlier_causes(view, state, limit) if faded and not found else []
+    found = causes(view, state, scenario, check_count(limit, "limit", 1, MAX_HITS))
+    earlier = earlier_causes(view, state, scenario, limit) if faded and not found else []
     return Why(state=state, causes=found, earlier=earlier, strategies=strategies(view.rules, state))
 
 

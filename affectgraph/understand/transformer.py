@@ -43,7 +43,7 @@ _all_cores = threading.Lock()
 
 PROBE_WIDTH = 384
 _MAX_TOKENS = 96
-_RESULTS_KEPT = 400
+_BYTES_KEPT = 24 << 20
 _BUILD = 3
 """Raise it when the files that are made from a model change."""
 
@@ -94,7 +94,7 @@ class Transformer:
         depth = self._config["num_hidden_layers"]
         self.top_layers = range(depth // 2, depth)
         self._loaded: dict[str, Layers] = {}
-        self._kept: LRUCache[tuple[str, Hashable], Any] = LRUCache(_RESULTS_KEPT)
+        self._kept: LRUCache[tuple[str, Hashable], Any] = LRUCache(_BYTES_KEPT, _size_of)
         self._lock = threading.Lock()
         self._loading = threading.Lock()
 
@@ -255,6 +255,11 @@ class Layers:
             if threads not in self._sessions:
                 self._sessions[threads] = self._open(threads)
             return self._sessions[threads]
+
+
+def _size_of(result: object) -> int:
+    """Estimate the bytes that a kept result takes, with its key."""
+    return int(getattr(result, "nbytes", 0)) + 4096
 
 
 def _batches(states: Sequence[Array]) -> Iterator[list[int]]:

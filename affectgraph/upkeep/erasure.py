@@ -27,8 +27,8 @@ from affectgraph.model.signals import (
     scenario_node,
 )
 from affectgraph.upkeep.erasing_messages import edits_of
+from affectgraph.write.moods import replay_moods
 from affectgraph.write.queue import Queue
-from affectgraph.write.replay import replay_moods
 from affectgraph.write.writer import Writer
 from affectgraph.write.writes import Writes
 

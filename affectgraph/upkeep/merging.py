@@ -25,7 +25,7 @@ from affectgraph.upkeep.erasing_messages import message_in, replace_events, with
 from affectgraph.upkeep.export_format import Header, read_lines
 from affectgraph.upkeep.rederiving import changes_the_past
 from affectgraph.upkeep.reindexing import reencoded
-from affectgraph.write import replay, upgrade
+from affectgraph.write import moods, replay, upgrade
 from affectgraph.write.importer import count_event
 from affectgraph.write.jobs import Progress
 from affectgraph.write.writer import Writer
@@ -196,7 +196,7 @@ class Merge:
         if self._header.derived < DERIVED:
             writer.ledger.change_persona(derived=self._header.derived, converted=0)
         if writer.ledger.persona.stale:
-            replay.replay_moods(writer.ledger, writer.rules)
+            moods.replay_moods(writer.ledger, writer.rules)
 
     def _erased(self, reads: Reads, ids: Iterable[str]) -> set[str]:
         """Return those of `ids` that were erased here, and are not being revived."""

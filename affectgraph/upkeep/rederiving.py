@@ -8,7 +8,7 @@ from affectgraph.graph import bundles
 from affectgraph.model.events import Event
 from affectgraph.model.scenarios import Rederiving, no_event
 from affectgraph.understand.protocols import check_encoder
-from affectgraph.write import replay
+from affectgraph.write import moods, replay
 from affectgraph.write.jobs import Progress
 from affectgraph.write.prepare import with_replies
 from affectgraph.write.writer import Writer
@@ -91,6 +91,7 @@ def correct(writes: Writes, correction: Event) -> None:
             replay.apply_correction(writer, scenario_id, scenario.opened_at)
 
     writes.transact([item], work)
+    writes.jobs.finish()
 
 
 def changes_the_past(event: Event) -> bool:
@@ -104,6 +105,6 @@ def rebuild(writes: Writes) -> int:
 
     def work(writer: Writer) -> int:
         writer.ledger.change_persona(rules=writes.rules)
-        return replay.replay_moods(writer.ledger, writes.rules)
+        return moods.replay_moods(writer.ledger, writes.rules)
 
     return writes.transact([], work)

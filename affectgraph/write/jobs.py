@@ -2,7 +2,7 @@
 
 The store records how far each has come, so any process can go on with one that was cut off.
 Erasing and a rederive leave the memory incomplete, so every call waits for them. An upgrade
-leaves it whole after each transaction, and so runs in the background.
+leaves it whole after each transaction, and so runs in the background, as a replay of moods does.
 """
 
 import logging
@@ -20,7 +20,7 @@ from affectgraph.hook_files import HookFiles
 from affectgraph.model.bundles import in_batches
 from affectgraph.model.scenarios import DERIVED, StoredPersona
 from affectgraph.understand.protocols import check_encoder, is_moving_to
-from affectgraph.write import replay, upgrade
+from affectgraph.write import moods, replay, upgrade
 from affectgraph.write.writer import Writer
 
 if TYPE_CHECKING:
@@ -74,9 +74,12 @@ class Jobs:
             upgrade.convert_user(ledger, HookFiles(store.database.home, store.user))
 
     def check(self, persona: StoredPersona) -> None:
-        """Start a background upgrade if one is due, and log once what `notice` has to say."""
+        """Start what is due in the background, and log once what `notice` has to say."""
+        store = self._writes.store
+        if persona.stale and not persona.is_outdated:
+            store.background.worker.submit(moods.catch_up, store, self._writes.rules)
         if persona.is_outdated:
-            self._upgrades.start(self._writes.store.user, self._upgrade_steps())
+            self._upgrades.start(store.user, self._upgrade_steps())
         elif not self.has_checked and (notice := self.notice(persona)):
             _log.warning("%s", notice)
         self.has_checked = True
@@ -154,7 +157,7 @@ class Jobs:
         ledger = writer.ledger
         preparer = self._writes.preparer
         if ledger.persona.stale:
-            replay.replay_moods(ledger, writer.rules)
+            moods.replay_moods(ledger, writer.rules)
         if preparer.replaces_reader(ledger.persona.reader):
             ledger.change_persona(reader=preparer.reader_name)
         if not any(span.is_outdated or span.awaits_links for span in ledger.reads.spans()):

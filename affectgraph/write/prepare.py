@@ -1,30 +1,23 @@
 """Run the models on events before their transaction begins, so that none runs under the lock."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from affectgraph.errors import ModelError
-from affectgraph.graph.ledger import Ledger
-from affectgraph.model.annotations import AnnotatedEvent, Annotation, NotePart
-from affectgraph.model.beliefs import Belief
-from affectgraph.model.events import Emotion, Event, Reading, mix_of
-from affectgraph.model.messages import Message, digest
-from affectgraph.model.notes import NotedDecision, NotedLesson
+from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.events import Event, Reading, mix_of
+from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
-from affectgraph.model.teachings import SOMEONE, Teaching, letters
-from affectgraph.model.text import quote, substance, terms, words_of
-from affectgraph.model.topics import StoredTopic, texts_to_find
+from affectgraph.model.text import quote, terms
+from affectgraph.model.topics import texts_to_find
 from affectgraph.understand.annotate import VERSION, annotate, restored
-from affectgraph.understand.cue_reader import GATES, Cues, skim
-from affectgraph.understand.cues import person_in
-from affectgraph.understand.due import due_date, end_date
-from affectgraph.understand.lesson_reader import LessonReader, SentenceReading
+from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.local_models import DomainGuesser, LocalReader
-from affectgraph.understand.prose import own_words, spoken_sentences, typed_sentences
+from affectgraph.understand.prose import own_words
 from affectgraph.understand.protocols import (
     Encoder,
     Reader,
@@ -33,248 +26,16 @@ from affectgraph.understand.protocols import (
     encode,
     is_moving_to,
 )
-from affectgraph.understand.wording import speaks_of_oneself
+from affectgraph.write.teachings import SentenceReadings, StartOver, TeachingFinder
 
 _log = logging.getLogger("affectgraph")
 _BUILT_IN_READER = "feeling-"
 _ENCODED_REPLY = 1200
-# How long a plan with no date holds, and how long any is still worth knowing of.
-_PLAN_DAYS, _LOOKING_BACK = timedelta(days=60), timedelta(days=7)
 _SHARED_TEXTS = 64  # few enough that the trunk's outputs are still kept when the reader wants them
 _FACTS = (
     *("id", "scenario_id", "kind", "role", "name", "text", "is_error", "source", "title"),
     *("domain", "usual_domain", "project", "branch", "client", "target"),
 )
-SentenceReadings = Mapping[str, Sequence[SentenceReading]]
-
-
-class StartOver(Exception):
-    """Rolls a write back, so that it is run again after work that must not hold the lock.
-
-    That is to run the models on `sentences` and `items`, or with neither to finish the user's jobs.
-    """
-
-    def __init__(self, sentences: Sequence[str] = (), items: Sequence[AnnotatedEvent] = ()) -> None:
-        super().__init__()
-        self.sentences = sentences
-        self.items = items
-
-
-def _user_sentences(event: Event) -> list[str]:
-    """Return the sentences that the user typed, if the event is a message of theirs."""
-    return typed_sentences(event.text) if (event.role, event.kind) == ("user", "message") else []
-
-
-def _taught_by(
-    event: Event, sentences: Sequence[str], senses: SentenceReadings
-) -> Iterator[Teaching]:
-    """Yield a message's teachings. A fact that names no one may be of the person last named."""
-    for sentence in sentences:
-        for sense in senses.get(sentence, ()):
-            until = end_date(sentence, event.at, is_fact=sense.kind != "rule")
-            if sense.slot == "plan":
-                until = (due_date(sense.text, event.at) or event.at + _PLAN_DAYS) + _LOOKING_BACK
-            context = " ".join(sorted(words_of(event.text[:_ENCODED_REPLY]))) if sense.slot else ""
-            found = Teaching(**sense._asdict(), at=event.at, until=until, context=context)
-            before = event.text.partition(sense.text)[0][-_ENCODED_REPLY:] if sense.slot else ""
-            yield _of_person(found, person_in(before))
-
-
-def _of_person(teaching: Teaching, person: str) -> Teaching:
-    """Give a person the fact that is of someone else, or the illness that is of no one named."""
-    is_loose = teaching.slot == "condition" and not (
-        teaching.about or speaks_of_oneself(teaching.text)
-    )
-    is_theirs = person and (teaching.about == SOMEONE or is_loose)
-    return teaching.model_copy(update={"about": person}) if is_theirs else teaching
-
-
-class TeachingFinder:
-    """Runs the lesson reader. An `optional` one finds nothing if its model is not available."""
-
-    def __init__(self, reader: LessonReader, *, optional: bool = False) -> None:
-        self.reader = reader
-        self._optional = optional
-        self.is_missing = False
-
-    @property
-    def name(self) -> str:
-        """Name the lesson reader, for an annotation's producer."""
-        return "no lessons" if self.is_missing else self.reader.name
-
-    @contextmanager
-    def _unless_missing(self) -> Iterator[None]:
-        try:
-            yield
-        except ModelError as error:
-            if not self._optional:
-                raise
-            self.is_missing = True
-            _log.warning("No lessons are being found, and boundaries are read less well. %s", error)
-
-    def _read_sentences(
-        self, sentences: Sequence[str], *, sure: bool = False
-    ) -> dict[str, list[SentenceReading]]:
-        with self._unless_missing():
-            if sentences and not self.is_missing:
-                if sure:
-                    return {sense.text: [sense] for sense in self.reader.read(sentences)}
-                return self.reader.candidates(sentences)
-        return {}
-
-    def cues_in(self, event: Event) -> list[Cues]:
-        """Read the telling sentences of a message. With no model, their n-grams are read alone."""
-        if event.role not in GATES or event.data.get("routine"):
-            return []
-        said = spoken_sentences(event.text)
-        with self._unless_missing():
-            if not self.is_missing:
-                cues = self.reader.cues.telling(said, event.role)
-                return [
-                    one
-                    for one in cues
-                    if not (one.says("forget") and self.reader.takes_a_rule_back(one.text))
-                ]
-        return list(map(skim, said))
-
-    def in_events(self, events: Sequence[Event]) -> list[list[Teaching]]:
-        """Return each event's teachings, as far as its text alone shows them."""
-        said = [self._teaching_sentences(event) for event in events]
-        senses = self._read_sentences([sentence for sentences in said for sentence in sentences])
-        return [
-            [*_taught_by(event, sentences, senses), *self._told_in(event)]
-            for event, sentences in zip(events, said, strict=True)
-        ]
-
-    def _teaching_sentences(self, event: Event) -> list[str]:
-        """Return a user's sentences, but for those that close a topic or tell of a crisis.
-
-        If it does not name what it closes, that may be anything that the message said before it.
-        """
-        sentences = _user_sentences(event)
-        cues = self.cues_in(event) if sentences else ()
-        private = {one.text for one in cues if any(map(one.says, ("close", "forget", "crisis")))}
-        unnamed = {one.text for one in cues if not one.subjects} & private
-        start = max((i for i, sentence in enumerate(sentences) if sentence in unnamed), default=0)
-        return [sentence for sentence in sentences[start:] if sentence not in private]
-
-    def _told_in(self, event: Event) -> list[Teaching]:
-        """Return the codes and amounts that a reply gives the user."""
-        is_chat = event.role == "assistant" and event.usual_domain != "coding"
-        given = [one.text for one in self.cues_in(event) if one.says("gives")] if is_chat else []
-        return [
-            Teaching(
-                text=sense.text, kind="told", chance=1, clarity=1, vector=sense.vector, at=event.at
-            )
-            for (sense,) in self._read_sentences(given, sure=True).values()
-        ]
-
-    def in_note(self, noted: NotePart, at: datetime) -> list[Teaching]:
-        """Return the teachings that a note's lessons and decisions make at one event."""
-        claims: list[NotedLesson | NotedDecision] = [*noted.lessons, *noted.decisions]
-        senses = self._read_sentences([claim.text for claim in claims], sure=True)
-        found = []
-        for claim in claims:
-            given: dict[str, Any] = {"kind": "decision", "clarity": 1}
-            if isinstance(claim, NotedLesson):
-                given = claim.model_dump(include={"kind", "clarity", "replaces"})
-                given["lesson_id"] = claim.repeats
-                given["is_general"] = claim.scope == "everywhere"
-                given["until"] = end_date(claim.said, at, is_fact=claim.kind == "fact")
-            given |= {"text": claim.said, "worded": claim.text, "chance": 1, "by": "note", "at": at}
-            if given["kind"] == "fact":  # the note's wording speaks of the user as of another
-                for own in self._read_sentences([claim.said], sure=True).get(claim.said, ()):
-                    about = (person_in(claim.text) or own.about) if own.about else ""
-                    given |= {"slot": own.slot, "about": about, "ends": own.ends}
-            found += [Teaching(**sense._asdict() | given) for sense in senses.get(claim.text, ())]
-        return found
-
-    def read_facts(self, sentences: Sequence[str]) -> SentenceReadings:
-        """Read sentences that are known to state facts."""
-        senses = self._read_sentences(sentences, sure=True)
-        return {sentence: senses.get(sentence, ()) for sentence in sentences}
-
-
-def teach_from_beliefs(ledger: Ledger, beliefs: Sequence[Belief], senses: SentenceReadings) -> None:
-    """Store, for each accepted fact that is not private, the user's sentence that says it."""
-    facts = [belief for belief in beliefs if belief.type == "fact"]
-    standing = [b for b in facts if b.status == "active" and b.sensitivity == "low"]
-    events = ledger.reads.events(i for b in standing for i in b.evidence) if standing else {}
-    sources = {
-        belief.id: source for belief in standing if (source := _source_sentence(belief, events))
-    }
-    if unread := [sentence for sentence, _ in sources.values() if sentence not in senses]:
-        raise StartOver(sentences=unread)
-    teachings = [
-        Teaching(
-            **sense._asdict() | {"chance": 1},
-            id=belief_id,
-            by="gate",
-            scenario_id=event.scenario_id,
-            event_id=event.id,
-            at=event.at,
-        )
-        for belief_id, (sentence, event) in sources.items()
-        for sense in senses[sentence]
-    ]
-    ledger.put_teachings(teachings, [belief.id for belief in facts if belief not in standing])
-
-
-def _source_sentence(belief: Belief, events: Mapping[str, Event]) -> tuple[str, Event] | None:
-    """Return the sentence of the evidence that has most of a belief's words, if it has half."""
-    claimed = substance(belief.proposition)
-    evidence = (events[name] for name in belief.evidence if name in events)
-    said = [
-        (len(claimed & substance(sentence)), sentence, event)
-        for event in evidence
-        if event.scenario_id == belief.scenario_id
-        for sentence in _user_sentences(event)
-    ]
-    shared, sentence, event = max(said, key=lambda one: one[0], default=(0, "", None))
-    return (sentence, event) if event and 2 * shared >= len(claimed) else None
-
-
-def teachings_of(annotation: Annotation, noted: NotePart) -> list[Teaching]:
-    """Return an event's teachings. A note's takes the place of the reader's for the same words."""
-
-    def is_replaced(own: Teaching) -> bool:
-        return own.kind != "retraction" and any(
-            letters(own.text) in letters(new.text)
-            and (own.kind == "decision") == (new.kind == "decision")
-            for new in noted.teachings
-        )
-
-    return [*(own for own in annotation.teachings if not is_replaced(own)), *noted.teachings]
-
-
-def placed_teachings(
-    event: Event,
-    emotions: Sequence[Emotion],
-    found: Sequence[Teaching],
-    topic: StoredTopic | None,
-    person: str = "",
-) -> list[Teaching]:
-    """Return the teachings of an applied event, with their place and their emotional cost.
-
-    `person` is whom the user last spoke of before it.
-    """
-    felt = [-emotion.valence for emotion in emotions if emotion.whose == "user"]
-    known = {
-        "scenario_id": event.scenario_id,
-        "event_id": event.id,
-        "project": topic and topic.project,
-        "cost": round(max([0.0, *felt]), 3),
-        "corrected": bool(event.reading and event.reading.does("correction")),
-    }
-    placed = []
-    for teaching in found:
-        # One sentence can be a lesson and a decision too.
-        kind = () if teaching.kind in ("rule", "fact") else (teaching.kind,)
-        own = {"id": digest(event.scenario_id, event.id, teaching.text, *kind)[:12]}
-        if topic and teaching.kind == "decision":
-            own["context"] = topic.words.strip()
-        placed.append(_of_person(teaching, person).model_copy(update=known | own))
-    return placed
 
 
 def event_of(message: Message, at: datetime) -> Event:
@@ -354,7 +115,8 @@ class Preparer:
     def turn(self, event: Event, before: str) -> AnnotatedEvent:
         """Prepare a user's message just enough to appraise it: with no teachings or domain."""
         (item,) = self._encoded([event], [before])
-        return self._with_annotation(item)
+        (cues,) = self.finder.cues_in([event])
+        return item.model_copy(update={"annotation": annotate(item.event, cues)})
 
     def for_rederive(
         self, items: Sequence[AnnotatedEvent], persona: StoredPersona
@@ -430,21 +192,18 @@ class Preparer:
             if earlier and earlier.producer == self._producer(item):
                 done[place] = item.model_copy(update={"annotation": restored(item.event, earlier)})
         unread = {place: item for place, item in enumerate(items) if place not in done}
-        teachings = self.finder.in_events([item.event for item in unread.values()])
-        for (place, item), taught in zip(unread.items(), teachings, strict=True):
-            done[place] = self._with_annotation(item, taught, self._producer(item))
+        events = [item.event for item in unread.values()]
+        cues = self.finder.cues_in(events)
+        teachings = self.finder.in_events(events, cues)
+        for (place, item), read, taught in zip(unread.items(), cues, teachings, strict=True):
+            annotation = annotate(item.event, read, taught, self._producer(item))
+            done[place] = item.model_copy(update={"annotation": annotation})
         return [done[place] for place in range(len(items))]
 
     def _producer(self, item: AnnotatedEvent) -> str:
         """Name the code and the models that annotate this event."""
         lessons = [self.finder.name] if item.event.role == "user" else []
         return " ".join([str(VERSION), *lessons])
-
-    def _with_annotation(
-        self, item: AnnotatedEvent, teachings: Sequence[Teaching] = (), producer: str = ""
-    ) -> AnnotatedEvent:
-        annotation = annotate(item.event, self.finder.cues_in(item.event), teachings, producer)
-        return item.model_copy(update={"annotation": annotation})
 
     def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:
         """Guess an event's domain, unless it has one, has no vector or is the agent's."""

@@ -1,4 +1,4 @@
-"""Derive again what was derived: the moods from the log, or scenarios from their facts.
+"""Derive scenarios again from their facts.
 
 A rederive takes scenarios out of the graph into a queue, and applies the queue in time order. The
 graph thus grows as it first did, and each signal meets what was open at its time. It may take many
@@ -14,7 +14,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from affectgraph.affect.edges import CALM
-from affectgraph.affect.moods import States, at_rest, baselines
 from affectgraph.affect.notes import parts_by_event
 from affectgraph.errors import InvalidInputError, NotFoundError, StorageError
 from affectgraph.graph import bundles
@@ -27,9 +26,9 @@ from affectgraph.model.bundles import Bundle
 from affectgraph.model.events import Edge, Event
 from affectgraph.model.messages import digest
 from affectgraph.model.scenarios import DERIVED, Rederiving, cost_after
-from affectgraph.model.signals import Rules, domain_node, scenario_node
-from affectgraph.write import upgrade
-from affectgraph.write.prepare import teach_from_beliefs
+from affectgraph.model.signals import scenario_node
+from affectgraph.write import moods, upgrade
+from affectgraph.write.teachings import teach_from_beliefs
 from affectgraph.write.writer import Writer
 
 _SCENARIOS = 25
@@ -58,27 +57,6 @@ class _Kept(Record):
     children: list[str]
 
 
-def replay_moods(ledger: Ledger, rules: Rules) -> int:
-    """Work out every mood again from the log, and return how many entries it has.
-
-    Each signal reaches whom it reached when it was written.
-    """
-    states = States(rules)
-    count = next_number = 0
-    for page in ledger.reads.log():
-        ledger.rewrite_entries(new for old in page if (new := states.apply(old)).moved != old.moved)
-        count += len(page)
-        next_number = max(next_number, *(entry.number + 1 for entry in page))
-    resting = at_rest(baselines(rules, 0, 0))
-    moods = {domain_node(name): resting for name in ledger.domains} | states.moods
-    for node, mood in moods.items():
-        ledger.put_mood(node, mood)
-    ledger.change_persona(
-        stale=False, signals=next_number, emotions=states.emotions, valence=states.valence
-    )
-    return count
-
-
 def fits_at_once(spans: Collection[Span]) -> bool:
     """Return whether these scenarios are small enough for a rederive in one transaction."""
     return sum(span.tally.events for span in spans) <= _EVENTS_AT_ONCE
@@ -96,19 +74,20 @@ def apply_correction(writer: Writer, scenario_id: str, opened_at: datetime) -> N
     """Derive a corrected scenario again, and all that came after it if that is little."""
     ledger = writer.ledger
     ledger.save_and_unload()
-    spans = sorted(ledger.reads.spans(), key=lambda span: -span.touched_at)
-    start = opened_at.timestamp()
-    for span in spans:  # a scenario is derived whole, so those that overlap the start move it
-        if span.touched_at >= start:
-            start = min(start, span.opened_at)
-    since: datetime | None = datetime.fromtimestamp(start, UTC) - timedelta(microseconds=1)
-    if any(event.at.timestamp() >= start for event in ledger.reads.loose_events()):
-        since = None  # what a domain was before an edit is not kept
-    if fits_at_once([span for span in spans if since is None or span.touched_at >= start]):
-        rederive_at_once(writer, since)
-    else:
-        rederive_in_place(writer, [scenario_id])
-        replay_moods(ledger, writer.rules)
+    if moods.is_short(ledger):
+        spans = sorted(ledger.reads.spans(), key=lambda span: -span.touched_at)
+        start = opened_at.timestamp()
+        for span in spans:  # a scenario is derived whole, so those that overlap the start move it
+            if span.touched_at >= start:
+                start = min(start, span.opened_at)
+        since: datetime | None = datetime.fromtimestamp(start, UTC) - timedelta(microseconds=1)
+        if any(event.at.timestamp() >= start for event in ledger.reads.loose_events()):
+            since = None  # what a domain was before an edit is not kept
+        if fits_at_once([span for span in spans if since is None or span.touched_at >= start]):
+            rederive_at_once(writer, since)
+            return
+    rederive_in_place(writer, [scenario_id])
+    moods.replay_if_short(ledger, writer.rules)
 
 
 def begin_for_erasure(ledger: Ledger, ids: Collection[str]) -> None:
@@ -128,7 +107,7 @@ def take_step(writer: Writer) -> None:
         rederive_in_place(writer, job.only[:1])
         following = job.model_copy(update={"only": job.only[1:]}) if job.only[1:] else None
         if not following:
-            replay_moods(ledger, writer.rules)
+            moods.replay_if_short(ledger, writer.rules)
     elif job.stage == "apply":
         following = job if _apply_queued(writer) else None
     elif ids := bundles.touched_since(ledger, job.since, job.after, _SCENARIOS):
@@ -136,7 +115,7 @@ def take_step(writer: Writer) -> None:
         following = job.model_copy(update={"after": ids[-1]})
     else:
         _reset_domains(ledger, whole=job.since is None)
-        replay_moods(ledger, writer.rules)
+        moods.replay_moods(ledger, writer.rules)
         following = job.model_copy(update={"stage": "apply"})
     ledger.change_persona(rederiving=following)
 
@@ -144,7 +123,7 @@ def take_step(writer: Writer) -> None:
 def rederive_in_place(writer: Writer, ids: Sequence[str], *, awaits_links: bool = False) -> None:
     """Derive these scenarios again, and leave the others and every mood as they are.
 
-    The moods are `stale` until `replay_moods` has run.
+    The moods are `stale` until their log has been replayed.
     """
     ledger = writer.ledger
     old, facts = _read_facts(ledger, ids)
@@ -336,7 +315,7 @@ def _reset_domains(ledger: Ledger, *, whole: bool) -> None:
     edits = ledger.reads.loose_events()
     if not whole:
         used = {event.data.get(key) for event in edits for key in ("name", "first", "second")}
-        used |= {entry.domain for page in ledger.reads.log() for entry in page}
+        used |= {*ledger.reads.log_summary()[2]}
         bundles.drop_domains(ledger, ledger.domains.keys() - used)
         return
     unused = [found.domain.name for found in ledger.reads.domains() if not found.scenarios]

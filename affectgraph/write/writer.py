@@ -23,7 +23,7 @@ from affectgraph.model.messages import digest, event_id_hash
 from affectgraph.model.results import EraseRequest, Update, reaches
 from affectgraph.model.scenarios import DERIVED, Domain, StoredScenario, no_scenario
 from affectgraph.model.signals import LogEntry, Rules, domain_node, scenario_node
-from affectgraph.write import believing, prepare
+from affectgraph.write import believing, teachings
 from affectgraph.write.prepare import ModelOutputs
 
 _NOTED_WEIGHT = 0.9
@@ -149,8 +149,8 @@ class Writer:
             ledger.put_segment(segment)
         for topic in step.changed_topics():
             ledger.put_topic(topic)
-        if found := prepare.teachings_of(step.annotation, step.noted):
-            placed = prepare.placed_teachings(
+        if found := teachings.teachings_of(step.annotation, step.noted):
+            placed = teachings.placed_teachings(
                 step.event,
                 step.emotions,
                 found,

@@ -16,7 +16,8 @@ from affectgraph.model.signals import Rules
 from affectgraph.understand.cues import opening_of
 from affectgraph.understand.protocols import check_encoder
 from affectgraph.write.jobs import Jobs, Upgrades
-from affectgraph.write.prepare import ModelOutputs, Preparer, StartOver
+from affectgraph.write.prepare import ModelOutputs, Preparer
+from affectgraph.write.teachings import StartOver
 from affectgraph.write.writer import Writer, scenario_to_join
 
 T = TypeVar("T")

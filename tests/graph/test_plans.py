@@ -109,7 +109,7 @@ def test_the_latest_come_in_index_order(plans, name):
     [
         ("erasure/unused", {"domain": "general", "type": None}),
         ("search/names", {"projects": [], "client": None, "file": None}),
-        ("search/narrowed", {"ids": ["s1"]}),
+        ("search/narrowed", {"ids": ["s1"], "sources": ["ids"], "pool": 9}),
     ],
 )
 def test_a_search_that_is_turned_off_reads_nothing(sixty, server, name, asked):

@@ -5,9 +5,10 @@ import random
 import pytest
 
 from affectgraph import InvalidInputError, Memory, NotFoundError, Reading
+from affectgraph.memory.wiring import parts_of
 from affectgraph.model.events import mix_of
 from affectgraph.model.scenarios import Rederiving
-from affectgraph.write import replay
+from affectgraph.write import moods, replay
 from tests.helpers import (
     CORRECTIONS,
     HashEncoder,
@@ -307,6 +308,7 @@ def test_a_correction_with_much_after_it_changes_its_scenario_edges_and_moods(
         memory.observe("Add a PDF export.", scenario="after", id="next", at=later(minutes=9))
         assert memory.scenario("after").edges
         memory.correct("s", event="said", label=label)
+        parts_of(memory).catch_up()
         now = later(minutes=10)
         states = [round(memory.state(name, now=now).trust, 3) for name in ("s", "next door")]
         return memory.scenario("s", now=now).emotions, memory.scenario("after").edges, states
@@ -314,3 +316,43 @@ def test_a_correction_with_much_after_it_changes_its_scenario_edges_and_moods(
     exact = corrected(new_memory())
     monkeypatch.setattr(replay, "_EVENTS_AT_ONCE", 0)
     assert corrected(new_memory()) == exact
+    monkeypatch.setattr(moods, "_SHORT_LOG", 0)
+    monkeypatch.setattr(moods, "_PAGE", 2)
+    assert corrected(new_memory()) == exact
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "a write in the past", "a forgotten scenario"])
+def test_moods_that_were_left_stale_catch_up_in_the_next_process(
+    memory, server, monkeypatch, meanwhile
+):
+    for hour, name in enumerate("abc"):
+        correct_three_times(memory, name, later(hours=hour))
+    said = next(m.event_id for m in memory.scenario("b").emotions)
+    with monkeypatch.context() as patch:
+        patch.setattr(replay, "_EVENTS_AT_ONCE", 0)
+        patch.setattr(moods, "_SHORT_LOG", 0)
+        patch.setattr(moods, "catch_up", lambda *_: None)
+        memory.correct("b", event=said, label="neutral")
+    reads = parts_of(memory).store.reads
+    assert reads.persona().stale
+
+    def disturb(name, _, given):
+        pages.extend([given] * (name == "reads/persona" and bool(pages or began)))
+        began.extend([name] * (name == "reads/log_page"))
+        if len(pages) == 3 and name == "reads/persona" and meanwhile == "a write in the past":
+            memory.signal("a", trust=0, at=T)
+        elif len(pages) == 3 and name == "reads/persona" and meanwhile != "nothing":
+            memory.forget("a")
+
+    pages, began = [], []
+    monkeypatch.setattr(moods, "_PAGE", 2)
+    monkeypatch.setattr("affectgraph.upkeep.erasure._SHORT_LOG", 0)
+    with Memory(memory.user, settings=server) as other:
+        other._engine.database.tracer = disturb
+        other.scenarios()
+    parts_of(memory).catch_up()
+    assert len(pages) > 3
+    assert not reads.persona().stale
+    caught_up = memory.state("c", now=later(hours=3))
+    memory.rebuild()
+    assert memory.state("c", now=later(hours=3)) == caught_up
