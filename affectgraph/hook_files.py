@@ -1,4 +1,4 @@
-"""What hooks keep in the home: notes of each conversation, the top rules, checks and hints.
+"""What hooks keep in the home: notes on conversations, top rules, hand-overs, checks and hints.
 
 The thin client imports this, so it stays light. The notes hold none of the user's words.
 """
@@ -53,6 +53,7 @@ class HookFiles:
         self.rules = self.folder / "rules.json"
         self.checks = self.folder / "checks.json"
         self.hints = self.folder / "hints.json"
+        self.handovers = self.folder / "handovers.json"
         self.notes = self.folder / "conversations"
 
     def make(self) -> None:
@@ -70,7 +71,7 @@ class HookFiles:
 
     def withdraw(self) -> None:
         """Delete the files that hold the user's words."""
-        for path in (self.rules, self.checks, self.hints):
+        for path in (self.rules, self.checks, self.hints, self.handovers):
             path.unlink(missing_ok=True)
 
     def clear(self) -> None:

@@ -39,9 +39,9 @@ def latest(
     return of_scenario(view, scenario) if scenario else None
 
 
-def is_unfinished(found: Handover, view: View) -> bool:
-    """Return whether a hand-over is of a branch of its own, which is fresh and not yet merged."""
-    return not (is_trunk(found.branch) or found.is_merged or view.now - found.at > _STALE)
+def unfinished_until(found: Handover) -> float:
+    """Return until when a hand-over is given unasked: while its branch is fresh and unmerged."""
+    return 0 if is_trunk(found.branch) or found.is_merged else (found.at + _STALE).timestamp()
 
 
 def of_scenario(view: View, scenario: StoredScenario) -> Handover | None:

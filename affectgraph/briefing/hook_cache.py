@@ -1,4 +1,4 @@
-"""Keep in small files what hooks need with nothing running: the top rules, checks and hints."""
+"""Keep in files what hooks need with nothing running: rules, hand-overs, checks, hints."""
 
 import threading
 from collections import defaultdict
@@ -8,20 +8,24 @@ from datetime import UTC, datetime
 
 from affectgraph import caller, hook_files
 from affectgraph.affect.moods import values_at
+from affectgraph.briefing import handover
 from affectgraph.briefing.composer import hint_for, item_of, reason_for
 from affectgraph.errors import AffectGraphError
 from affectgraph.graph.reads import View
 from affectgraph.hook_files import HookFiles, Json, store_of
 from affectgraph.lessons.habits import remedy_of
 from affectgraph.lessons.service import Lessons
+from affectgraph.loaders.projects import KnownProjects, is_trunk
 from affectgraph.model.lessons import SHORT_ID
 from affectgraph.model.messages import digest
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.recall.as_of import Views
 from affectgraph.recall.boundaries import within_boundaries
 from affectgraph.settings import Settings, load_settings
 
 _MOST_RULES = 12
 _MOST_HINTS = 200
+_RECENT_SCENARIOS = 20
 
 
 class HookCache:
@@ -60,6 +64,37 @@ class HookCache:
 
     def _write(self, view: View) -> bool:
         """Write the files unless they are current, and return whether they were written."""
+        return self._write_handovers(view) | self._write_lessons(view)
+
+    def _write_handovers(self, view: View) -> bool:
+        """Save the hand-overs of the projects that were worked in last, if any has changed."""
+        recent: dict[str, list[StoredScenario]] = defaultdict(list)
+        known = KnownProjects(view.persona.projects)
+        for scenario in view.reads.recent(_RECENT_SCENARIOS, None, None):
+            if scenario.project:
+                recent[known.canonical(scenario.project)].append(scenario)
+        closed = view.persona.boundaries
+        stamps = {
+            project: digest(closed, [(one.id, one.tally.events, one.noted) for one in own])
+            for project, own in recent.items()
+        }
+        old = hook_files.read(self.files.handovers)
+        store = store_of(caller.variables())
+        old_stamps = old["stamps"] if old.get("store") == store else None
+        if stamps == old_stamps:
+            return False
+        projects = {
+            name: old["projects"][name]
+            if old_stamps and old_stamps.get(name) == stamps[name]
+            else _handovers_of(view, name, {one.branch for one in own})
+            for name, own in recent.items()
+        }
+        saved = {"store": store, "stamps": stamps, "projects": projects}
+        hook_files.write(self.files.handovers, saved)
+        return True
+
+    def _write_lessons(self, view: View) -> bool:
+        """Save the rules, the checks and the hints, if any has changed."""
         now = view.now.timestamp()
         trusts = {
             d.domain.name: values_at(view.rules, d.mood, now)[0] for d in view.reads.domains()
@@ -109,3 +144,15 @@ class HookCache:
             if len(hints[known.project or ""]) < _MOST_HINTS:
                 hints[known.project or ""].append([remedy_of(known), hint_for(known)])
         return dict(hints)
+
+
+def _handovers_of(view: View, project: str, branches: set[str | None]) -> Json:
+    """Word a project's hand-overs by branch. That of any branch has an empty name."""
+    saved = {}
+    for branch in (None, *(one for one in branches if not is_trunk(one))):
+        if found := handover.latest(view, project, branch):
+            saved[branch or ""] = item_of(found).model_dump(include={"id", "text"}) | {
+                "scenario": found.scenario_id,
+                "unfinished_until": handover.unfinished_until(found),
+            }
+    return saved

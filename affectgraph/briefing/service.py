@@ -261,7 +261,8 @@ def _handover(
     found = None if is_trunk(branch) else handover.latest(view, project, branch, scenario)
     if is_asked:
         found = found or handover.latest(view, project, None, scenario)
-    return [found] if found and (is_asked or handover.is_unfinished(found, view)) else []
+    is_due = found and (is_asked or view.now.timestamp() <= handover.unfinished_until(found))
+    return [found] if found and is_due else []
 
 
 def _overruled(

@@ -236,6 +236,25 @@ def test_with_the_store_down_it_gives_the_top_rules_and_loses_no_turn(
     assert "Never push" not in "".join(p.read_text() for p in files.folder.rglob("*.json"))
 
 
+def test_with_the_store_down_it_gives_the_hand_over(server, memory, own_home, tmp_path):
+    port, link, files = free_port(), Link(str(own_home)), HookFiles(own_home, memory.user)
+    own = {"home": own_home, "user": memory.user, "neo4j_uri": f"bolt://127.0.0.1:{port}"}
+    variables = variables_for(server | own)
+    with way_to(server["neo4j_uri"], port):
+        earlier = Talk(variables, tmp_path / "shop")
+        earlier.say("Add the export button.")
+        until(lambda: files.handovers.exists() and "export" in files.handovers.read_text())
+        link.stop()
+    asked = "Where did we leave off?"
+    assert "Add the export button" in Talk(variables, tmp_path / "shop").say(asked)
+    assert Talk(variables, tmp_path / "shop").say("Translate the footer.") == ""
+    assert Talk(variables, tmp_path / "blog").say(asked) == ""
+    link.stop()
+    with Memory(memory.user, home=own_home, settings=server) as beside:
+        beside.forget(earlier.id)
+    assert "export" not in "".join(p.read_text() for p in files.folder.rglob("*.json"))
+
+
 @pytest.mark.parametrize("what", ["scenario", "user"])
 def test_forgetting_clears_the_top_rules(talk, memory, what):
     files, ours = HookFiles(memory.settings.home, memory.user), talk()

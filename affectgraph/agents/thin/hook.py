@@ -1,6 +1,6 @@
 """The hook of a coding agent. It notes the conversation, and prints the resident's briefing.
 
-It never waits for the store to start, and never fails: the top rules stand in for a briefing.
+It never waits for the store to start, and never fails: what was saved stands in for a briefing.
 """
 
 import json
@@ -32,7 +32,6 @@ _FROM_A_PERSON = ("user", "human", "typed", "queued", "sdk", "suggestion_accepte
 _ATTACHED = "\n--- Content from referenced files ---"
 _LONGEST_INPUT = 64 * 2**20
 _KEPT_AT_EACH_END = 5000
-_MAX_CHARS = 1500
 _KEPT_PROMPTS = 20
 _OUR_OWN = "<affectgraph-advice>"
 _LOW_TRUST = "strategy:acknowledge_limitation"
@@ -198,7 +197,9 @@ def _briefing(event: HookEvent, link: Link, alone: Callable[[Json], Json]) -> st
             request["prompt"] = event.prompt
         found = _ask_resident(link, request, files) if link.wanted else alone(request)
         if event.takes_context and "block" not in found:
-            found = _top_rules(files, note, event.folder)
+            from affectgraph.agents.thin.saved import saved_briefing
+
+            found = saved_briefing(files, note, event.folder, event.prompt)
         if found.get("items"):
             hook_files.write(path, note | {"given": note["given"] + found["items"]})
     return str(found.get("block", ""))
@@ -254,25 +255,3 @@ def _ask_resident(link: Link, request: Json, files: HookFiles) -> Json:
                 channel.socket.settimeout(max(0.01, deadline - time.monotonic()))
                 return channel.receive() or {}
     return {}
-
-
-def _top_rules(files: HookFiles, note: Json, folder: str) -> Json:
-    """Build a briefing from the saved top rules of the project, for when no answer came."""
-    from affectgraph.loaders.projects import KnownProjects
-    from affectgraph.model.scenarios import KnownProject
-    from affectgraph.model.text import ADVICE_CLOSE, ADVICE_OPEN
-
-    kept = hook_files.read(files.rules)
-    if not files.has_rules() or kept["store"] != note["store"]:
-        return {}
-    lines = [ADVICE_OPEN, ADVICE_CLOSE]
-    items = []
-    known = KnownProjects(
-        {name: KnownProject(**one) for name, one in kept.get("known", {}).items()}
-    )
-    for name in kept["projects"].get(known.resolve(project_of(folder)), kept["projects"][""]):
-        line = f"- {kept['rules'][name]}"
-        if name not in note["given"] and len("\n".join([*lines, line])) <= _MAX_CHARS:
-            lines.insert(-1, line)
-            items.append(name)
-    return {"block": "\n".join(lines), "items": items} if items else {}
