@@ -8,7 +8,7 @@ from affectgraph.understand.patterns import options, pattern
 _FORBIDS = pattern("forbids")
 _NOT_MECHANICAL = pattern("not_mechanical")
 _BEFORE = pattern("before")
-_CODE = re.compile(r"`([^`\n]{1,100})`")
+_CODE = re.compile(r"`(?![^`]{0,100} [&|;>])([\w./*][^`\n]{0,99})`")  # one command, or a path
 _TRUNK = pattern("trunk")
 _TOUCHES = pattern("touches")
 _PATH = re.compile(r"[\w*.-]{0,80}(?:/[\w*./-]{0,80}|\.[a-z]{1,8})")

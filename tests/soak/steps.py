@@ -9,15 +9,21 @@ from itertools import count
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 
 from affectgraph import Memory, NotFoundError, Reading
-from affectgraph.graph.local import local_server
+from affectgraph.graph.local import local_server, purge
 from affectgraph.graph.local.compaction import compact
 from affectgraph.model.events import mix_of
 from affectgraph.write import spool
 from tests.helpers import HashEncoder, conversation, later, write
 
 SECRET = "thistledown"
+TOPIC = {"turn": 0, "quote": "fix parser 0", "title": "Fix the parser", "ending": "unresolved"}
+NOTE = {
+    "topics": [TOPIC | {"summary": "The agent said that the parser was done, but it was broken."}],
+    "feelings": [{"turn": 2, "quote": "still broken", "label": "anger"}],
+}
 
 
 class KeywordReader:
@@ -35,7 +41,8 @@ class Step(NamedTuple):
 
 
 def open_memory(user, home=None, **settings):
-    own = {"encoder": HashEncoder(), "reader": KeywordReader()}
+    """Only a release's fixture needs the real models."""
+    own = {} if user == "fixture" else {"encoder": HashEncoder(), "reader": KeywordReader()}
     return Memory(user, home=home, settings=settings, **own)
 
 
@@ -46,6 +53,7 @@ def write_talks(home):
         return conversation(f"s{number}", *turns, at=later(hours=number), domain="coding")
 
     write(home / "talks.jsonl", *map(talk, range(5)))
+    write(home / "note.json", NOTE)
 
 
 def import_in_small_batches(memory):
@@ -62,17 +70,32 @@ def forgetting(name):
     return Step(call, ("forget", name, "--yes"), name)
 
 
-def observing(name):
+def observing(name, text):
     at = later(hours=9)
     return Step(
-        lambda memory: memory.observe("still broken", scenario="s0", id=name, at=at),
-        ("observe", "still broken", "--scenario=s0", f"--id={name}", f"--at={at.isoformat()}"),
+        lambda memory: memory.observe(text, scenario="s0", id=name, at=at),
+        ("observe", text, "--scenario=s0", f"--id={name}", f"--at={at.isoformat()}"),
     )
+
+
+def purge_now(memory):
+    """Do the work of the purging process in this one, with no wait for a pause."""
+    server = local_server(memory.settings)
+    with FileLock(server.folder / "purge.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(purge, "QUIET_SECONDS", 0)
+        server.request_purge()
+        purge.purge(server)
 
 
 STEPS = {
     "import": Step(import_in_small_batches, ("import", "talks.jsonl")),
-    "observe": observing("e1"),
+    "observe": observing("e1", f"the {SECRET} is still broken"),
+    "reflect": Step(
+        lambda memory: memory.reflect("s0", NOTE), ("reflect", "s0", "--answer=note.json")
+    ),
+    "forget a message": Step(
+        lambda memory: memory.forget("s0", "e1"), ("forget", "s0", "--event=e1", "--yes")
+    ),
     "archive": Step(
         lambda memory: memory.archive(scenarios=["s2", "s3", "s4"]),
         ("archive", "s2", "s3", "s4"),
@@ -85,6 +108,8 @@ STEPS = {
 JOBS = {name: step.call for name, step in STEPS.items()} | {
     "migration": lambda memory: memory._engine.database.connect(),
     "compaction": lambda memory: compact(local_server(memory.settings), lambda *_: None),
+    "purge": purge_now,
+    "upgrade": lambda memory: memory._parts.writes.jobs.finish(),
 }
 
 

@@ -22,16 +22,20 @@ import pytest
 from affectgraph import Memory, StorageError
 from affectgraph.agents.thin.link import Link
 from tests import formats
-from tests.helpers import everything, variables_for
+from tests.helpers import everything, until, variables_for
 from tests.soak.steps import JOBS, SECRET, STEPS, open_memory, run_and_die, strike_at, write_talks
 
 # The share of the kills that each test takes. A whole life takes a kill at each of its steps.
-LIVES = {"client": 0.7, "resident": 0.154, "neo4j": 0.084}
+LIVES = {"client": 0.662, "resident": 0.154, "neo4j": 0.084}
 SINGLE = {
     ("migration", "client"): 0.04,
     ("migration", "neo4j"): 0.01,
     ("compaction", "client"): 0.006,
     ("compaction", "neo4j"): 0.006,
+    ("purge", "client"): 0.005,
+    ("purge", "neo4j"): 0.005,
+    ("upgrade", "client"): 0.02,
+    ("upgrade", "neo4j"): 0.008,
 }
 SHORT = [("client", 0, [*STEPS]), ("resident", 0, ["import"]), ("neo4j", 0, ["archive"])]
 _forks = multiprocessing.get_context("forkserver")
@@ -256,4 +260,6 @@ def test_a_job_on_the_whole_store_loses_nothing(local, tally, job, victim, seed)
     name = f"{victim} in a {job}"
     tally.update([name, *[f"{name}, unacknowledged"] * (not acknowledged)])
     with Memory("fixture", home=local.home) as memory:
+        if job == "purge":  # it is taken up again by itself
+            until(lambda: not local.is_purge_due(), 240)
         formats.check(memory, oldest)
