@@ -18,9 +18,10 @@ _SAME_KIND = 3
 _ABOUT_NOW = timedelta(hours=36)
 _TIME_WORDS = words_of(
     "monday tuesday wednesday thursday friday saturday sunday today tomorrow next week day noon am "
-    "pm time pacific eastern 今天 明天 上午 下午 中午 晚上 之前 点前 我会 给你 "
-    "周一 周二 周三 周四 周五 周六 周日"
+    "pm time pacific eastern january february march april may june july august september october "
+    "november december between 之前 我会 给你 给您"
 )
+_TIME_CHARACTERS = frozenset("月日天周午晚点号")
 
 
 def bears_on_promises(item: AnnotatedEvent) -> bool:
@@ -33,10 +34,15 @@ def bears_on_promises(item: AnnotatedEvent) -> bool:
 def fit_of(promise: Expectation, awaited: Awaited | None, words: Collection[str]) -> int:
     """Rate how surely something is said of a promise: below 0 if it is of another kind of thing."""
     own = words_of(promise.promise or promise.state) - generic_terms() - _TIME_WORDS
-    shared = min(len(own.intersection(words)), 2)
+    shared = min(sum(not _is_of_a_time(word) for word in own.intersection(words)), 2)
     if awaited and promise.awaited:
         return _SAME_KIND + shared if awaited == promise.awaited else -1
     return shared
+
+
+def _is_of_a_time(word: str) -> bool:
+    """Return whether a word may be part of a date, which any two promises can share."""
+    return (word.isdigit() and len(word) <= 2) or not _TIME_CHARACTERS.isdisjoint(word)
 
 
 def _meant(

@@ -21,9 +21,10 @@ from affectgraph.recall.search import Search, is_within
 from affectgraph.recall.standings import standing
 from affectgraph.understand.prose import spoken_sentences
 
-_DUE_SOON, _DUE_LATELY = timedelta(days=1), timedelta(days=7)
+_DUE_SOON, _A_WEEK = timedelta(days=1), timedelta(days=7)
 _UNCONFIRMED = timedelta(days=2)  # after that, silence mostly means that it was kept
-_DISTRUST_LASTS = timedelta(days=14)  # people seldom say that they trust again
+# People seldom say that they trust again, or that someone has called.
+_LASTS = {"distrust": timedelta(days=14), "asked_for_person": timedelta(days=3)}
 _WEIGHTY_WARNING = 0.17  # lost trust weighs less once the user has been content again
 _MOST_PROMISES = 3
 _PERHAPS = 0.2
@@ -40,16 +41,21 @@ def warnings(view: View, request: Request, scope: list[str] | None) -> list[Sign
     signs = [
         sign
         for sign in (found.signs if found else ())
-        if sign.kind != "distrust" or view.now - sign.at <= _DISTRUST_LASTS
+        if view.now - sign.at <= _LASTS.get(sign.kind, timedelta.max)
     ]
     first = (next((sign for sign in signs if sign.kind == kind), None) for kind in WARNINGS)
     return [*within_boundaries(view, (s for s in first if s and s.weight >= _WEIGHTY_WARNING))]
 
 
 def promises(
-    view: View, request: Request, scenario_id: str | None, scope: list[str] | None
+    view: View,
+    request: Request,
+    scenario_id: str | None,
+    scope: list[str] | None,
+    *,
+    is_first: bool,
 ) -> list[Expectation]:
-    """List the promises that are open, were due lately or are asked about, the latest first.
+    """List the promises that are due within a week of now or are asked about, the latest first.
 
     An expectation that a call set is listed only when it is nearly due.
     """
@@ -63,10 +69,10 @@ def promises(
         )
         if not (is_theirs and owed.by and owed.at <= view.now):
             continue
-        lately = _UNCONFIRMED if owed.outcome == "unconfirmed" and not may_wait else _DUE_LATELY
-        is_timely = view.now - lately <= owed.by and (
-            owed.promise or owed.by <= view.now + _DUE_SOON
-        )
+        lately = _A_WEEK
+        if owed.outcome == "unconfirmed" and not may_wait:  # they would have said so by now
+            lately = _UNCONFIRMED if is_first else timedelta()
+        is_timely = -lately <= owed.by - view.now <= (_A_WEEK if owed.promise else _DUE_SOON)
         if is_timely or any(
             fit_of(owed, one.awaited, request.words) > 1 or one.says("distrust")
             for one in request.cues

@@ -114,6 +114,7 @@ class Briefings:
         scope = self._search.scope(view, project)
         spoken_of = present.scenario.streaks.person if present else ""
         request = Request(own_words(text) or text, self._lessons.reader, spoken_of)
+        is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         urgent: list[Subject] = [
             *person.closed_topics(view, project),
             *(
@@ -122,7 +123,7 @@ class Briefings:
                 else self._opening_strategies(view, event)
             ),
             *person.warnings(view, request, scope),
-            *person.promises(view, request, scenario, scope),
+            *person.promises(view, request, scenario, scope, is_first=is_first),
             *within_boundaries(view, present.children if present else ()),
         ]
         if len(skip) >= _MOST_ITEMS:
@@ -163,7 +164,6 @@ class Briefings:
         precedent = within_boundaries(view, useful)[:1]
         is_chat = project is None and not precedent and view.persona.segments
         given = told_for(request, [one for one in known.told if is_within(one.project, scope)])
-        is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         branch = branch_in(named or "") or (present and present.scenario.branch) or None
         others: list[Subject] = [
             *_handover(view, text, project, branch, scenario, is_first=is_first),

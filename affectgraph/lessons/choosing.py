@@ -36,6 +36,7 @@ _MOST_FACTS = 6
 _MOST_TOLD = 3
 _READ_SENTENCES = 6
 _NAMES = ("name", "nickname")
+_SURE_NAME = 0.75  # it is given at every turn, so a wrong one costs much
 _NEEDED_LIKE = {"food": "diet", "faith": "diet", "health": "condition", "transport": "vehicle"}
 """A fact with no slot is needed where the slot of its subject is."""
 ONLY_IF_NEEDED = ("phone", "email", "birth", "address", "reference")
@@ -139,7 +140,7 @@ def facts_for(request: Request, held: Sequence[Entry]) -> list[Entry]:
             slot = _NEEDED_LIKE.get(fact.subject)
             return max(near / _FACT_NEARNESS, 2 * request.need_for(slot) if slot else 0)
         if fact.slot in _NAMES and not fact.about:
-            return 10
+            return 10 * (fact.chance >= _SURE_NAME)
         if fact.slot in ONLY_IF_NEEDED:
             least = _FACT_NEED if fact.slot == "reference" else _PRIVATE_NEED
             best = 0 if fact.about else request.need_for(fact.slot) / least
@@ -162,17 +163,18 @@ def told_for(request: Request, told: Sequence[Teaching]) -> list[Teaching]:
     """Choose, of the codes and amounts that the agent gave, those that a request asks for."""
     if not (told and request.cues):
         return []
-    nearness = request.nearness(told)
+    numbers = {word for word in request.words if len(word) > 1 and word.isdigit()}
+    names_it = np.array([not numbers.isdisjoint(telling_terms(one.text)) for one in told])
+    nearness = request.nearness(told) + names_it
     is_asked = request.need_for("reference") >= _FACT_NEED
     is_of_money = any(one.awaited == "money" for one in request.cues)
-    fitting = [
-        place
+    return [
+        told[place]
         for place in np.argsort(-nearness)
         if is_asked
         or nearness[place] >= _NEWLY_RELEVANT
         or (is_of_money and skim(told[place].text).awaited == "money")
-    ][:_MOST_TOLD]
-    return [told[i] for i in fitting if nearness[i] >= nearness[fitting[0]] - 2 * _UNRELATED]
+    ][: min(names_it.sum() or _MOST_TOLD, _MOST_TOLD)]
 
 
 class Conversation:

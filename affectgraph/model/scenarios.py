@@ -421,8 +421,3 @@ def no_event(scenario_id: str, event_id: str) -> NotFoundError:
         f"The scenario {scenario_id!r} has no event {event_id!r}. "
         "`affectgraph show --all` lists the ids."
     )
-
-
-def in_project(own: str | None, asked: str | None) -> bool:
-    """Return whether what belongs to `own` holds in `asked`. What has no project always holds."""
-    return own is None or own == asked

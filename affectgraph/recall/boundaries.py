@@ -1,7 +1,6 @@
 """The one filter that keeps the topics that a user has closed out of what a read returns."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import timedelta
 from typing import Any, TypeVar
 
 from affectgraph.affect.boundaries import touches
@@ -19,8 +18,7 @@ from affectgraph.understand.cues import is_personal, sets_boundary
 from affectgraph.understand.lesson_reader import LessonReader
 
 T = TypeVar("T")
-_JUST_BEFORE = timedelta(minutes=30)
-_NEAR, _SAME = 0.3, 0.45  # cosines
+_NEAR = 0.3  # a cosine. To hide a fact too many costs less than to give one too many.
 
 # The words that each kind of record would show. A kind that is not listed is an error.
 _WORDS: dict[type, Callable[[Any], Sequence[str | None]]] = {
@@ -68,20 +66,13 @@ def closed_in_meaning(
     reader: LessonReader,
     closed: Sequence[Boundary] | None = None,
 ) -> list[Teaching]:
-    """Return the sentences that speak of a closed topic in other words, or stood beside it.
-
-    What was said just before it was closed needs less likeness.
-    """
+    """Return the sentences that speak of a closed topic in other words, or stood beside it."""
     places: set[int] = set()
     for boundary in view.persona.boundaries if closed is None else closed:
         for place, one in enumerate(said if boundary.terms else ()):
             cosine = unpack(one.vector, len(one.vector))[0] @ reader.vector(boundary.topic)
-            is_just_before = (
-                one.scenario_id == boundary.scenario_id
-                and timedelta() <= boundary.at - one.at <= _JUST_BEFORE
-            )
             is_beside = len({*one.context.split()} & {*boundary.terms}) >= boundary.needed
-            if is_beside or cosine >= (_NEAR if is_just_before else _SAME):
+            if is_beside or cosine >= _NEAR:
                 places.add(place)
         if boundary.erases:  # the rest of such a message is mostly about the same thing
             hit = (

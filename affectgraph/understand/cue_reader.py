@@ -35,9 +35,7 @@ GATES = {"user": "anything said", "assistant": "anything pledged"}
 OUTPUTS = (*LABELS, *GATES.values())
 DEEP_SHARE = 0.6
 # Training counts a miss three times, so 0.75 is even odds. These make a false line if wrong.
-_COSTLY = dict.fromkeys(
-    ("promise", "moves", "gives", "leaving", "person", "distrust", "open"), 0.75
-)
+_COSTLY = dict.fromkeys(("promise", "moves", "leaving", "person", "distrust", "open"), 0.75)
 _COSTLY |= {"crisis": 0.8, "alarmed": 0.97}  # far rarer in real talk than in the training lines
 _WORTH_ENCODING = 0.03
 _PLAINLY = 0.995

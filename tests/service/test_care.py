@@ -89,3 +89,12 @@ def test_a_request_to_forget_gets_the_rules_and_no_fact(memory, talk, project):
     briefing = memory.brief(asked, project=project)
     assert [lesson.text for lesson in briefing.lessons] == ["Answer in short sentences."]
     assert "nine thousand" not in briefing.prompt
+
+
+def test_a_closed_topic_hides_what_told_of_it_days_before_in_other_words(talk, told):
+    talk(0, "u:I take my son Theo to kindergarten by bike.")
+    talk(
+        1, "u:middle of the North Ave hill with my kid on the back and we tipped over into the curb"
+    )
+    talk(9, "u:I don't want to talk about the crash any more.")
+    assert "tipped" not in told(10, "What have you got for carrying my kid on the back?")

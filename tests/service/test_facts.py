@@ -93,3 +93,10 @@ def test_a_fact_replaces_only_what_it_outdates(memory, talk, old, new, replaces)
 def test_a_clause_with_no_subject_is_of_the_person_before_it(memory, talk):
     talk(0, "u:昨天去看了我爸，血压高了好几年，每天吃着氨氯地平")
     assert {one.about for one in memory.lessons() if "氨氯地平" in one.text} == {"father"}
+
+
+def test_an_amount_that_the_user_names_brings_what_the_agent_said_of_it(talk, told):
+    talk(0, "u:Renew my plan.", "a:Your plan has been renewed for $149.")
+    talk(1, "u:Any discount?", "a:I have credited $20 to your account.")
+    lines = told(9, "Why was I charged 149?", "told")
+    assert ("$149" in lines, "$20" in lines) == (True, False)

@@ -111,3 +111,16 @@ def test_the_settings_zone_holds_until_the_user_has_one(memory, server, new_memo
 )
 def test_a_part_of_the_day_sets_the_hour(said, hour):
     assert due_date(said, T).hour == hour
+
+
+def test_two_promises_that_share_only_their_month_are_not_one_that_moved(talk, told):
+    talk(0, "u:Can you help?", "a:I will send you the cover letter on 4 March at 8 pm.")
+    talk(1, "u:The dog is limping.", "a:I will message you on 5 March at 8 pm about the vet.")
+    lines = told(1.1, "Hello.", "promise")
+    assert ("cover letter" in lines, "vet" in lines, "moved" in lines) == (True, True, False)
+
+
+def test_a_promise_that_is_weeks_away_is_given_only_when_asked_for(talk, told):
+    talk(0, "u:I want my money back.", "a:We will refund you by 30 March.")
+    assert told(1, "Do you sell teapots?", "promise") == ""
+    assert "30 March" in told(1, "When will I get my refund?", "promise")
