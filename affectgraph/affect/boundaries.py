@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from affectgraph.model.annotations import BoundaryRequest
 from affectgraph.model.beliefs import Boundary, BoundaryKind
@@ -79,5 +80,11 @@ def touches(active: Sequence[Boundary], *texts: str | None) -> bool:
     """Return whether the texts together hold enough terms of some boundary."""
     if not any(boundary.terms for boundary in active):
         return False
-    found = set(terms(" ".join(filter(None, texts))))
+    found = _terms_of(" ".join(filter(None, texts)))
     return any(b.terms and len(found.intersection(b.terms)) >= b.needed for b in active)
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(text: str) -> frozenset[str]:
+    """Return a text's terms. Every lesson is tested at every read, so they are cached."""
+    return frozenset(terms(text))

@@ -89,6 +89,9 @@ def signs_of(visits: Sequence[Visit], now: datetime) -> list[LocatedSign]:
 def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[LocatedSign]:
     """Yield the signs of one scenario, with their full weights."""
     visit = visits[number]
+    upset = _is_upset(visit)
+    if not (visit.tally.signs or visit.promises or upset):
+        return
     said = {} if "crisis" in visit.tally.signs else visit.tally.signs
 
     def sign(kind: SignKind, at: datetime, quote: str = "", weight: float = 0) -> Sign:
@@ -97,7 +100,6 @@ def _signs_in(visits: Sequence[Visit], number: int, now: datetime) -> Iterator[L
 
     before = [v for v in visits[:number] if visit.opened_at - v.last_at < _SAME_PROBLEM]
     returns = any(v.promises or _is_upset(v) for v in before)
-    upset = _is_upset(visit)
     counts: dict[
         Literal["leaving", "came_back", "promise_broken", "asked_for_person", "distrust"], bool
     ] = {

@@ -132,12 +132,13 @@ def _repeats(
         first = entry.teachings[0]
         scope = project or entry.project
         again = [at.timestamp() for name, at in given.items() if name != first.scenario_id]
+        began = first.at.timestamp()
         chances = [
             at
             for name, times in opened.items()
             if scope is None or (name and known.canonical(name) == scope)
             for at in times
-            if at > first.at.timestamp()
+            if at > began
         ]
         turn = briefed.timestamp() if briefed else span[1] + 1
         repeated, could = (sum(at < turn for at in times) for times in (again, chances))

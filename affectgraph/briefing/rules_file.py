@@ -17,14 +17,13 @@ from typing import NamedTuple
 from affectgraph.errors import FormatError, InvalidInputError
 from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry
-from affectgraph.lessons.likeness import directions
 from affectgraph.lessons.service import Lessons, resolved
 from affectgraph.loaders.projects import is_folder, project_named
 from affectgraph.model.files import overwrite
 from affectgraph.model.lessons import Lesson
 from affectgraph.model.limits import check_count
 from affectgraph.model.scenarios import Array
-from affectgraph.model.teachings import withdrawn_wording, wording
+from affectgraph.model.teachings import directions, withdrawn_wording, wording
 from affectgraph.model.text import printable, words_of
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader

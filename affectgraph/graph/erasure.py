@@ -142,7 +142,7 @@ def erase_some(ledger: Ledger) -> None:
     if nodes := list(islice(ledger.reads.all_nodes(_BATCH_SCENARIOS), _BATCH_SCENARIOS)):
         erase_scenarios(ledger, nodes)
         return
-    erase_teachings(ledger, [t for t in lessons.taught(ledger.reads)[0] if t.is_outright])
+    erase_teachings(ledger, lessons.outright(ledger.reads))
     for label in erasable_labels():
         if (
             ledger.run("erasure/delete_some", label=label, limit=_BATCH_NODES)[0]["deleted"]

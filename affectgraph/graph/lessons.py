@@ -13,6 +13,9 @@ from affectgraph.model.teachings import LessonNote, Teaching
 from affectgraph.model.tombstones import of_withdrawn_teaching
 from affectgraph.model.topics import StoredTopic
 
+Loaded = dict[tuple[str, ...], Teaching]
+"""Teachings by their id, stamp and project."""
+
 
 class CurrentScenario(NamedTuple):
     """The scenario that a briefing is for. `children` are its descendants that are in trouble."""
@@ -35,11 +38,24 @@ class Worked(NamedTuple):
 
 def taught(reads: Reads) -> tuple[list[Teaching], list[LessonNote]]:
     """Load the teachings, oldest first and each with its scenario's project, and their notes."""
+    teachings, notes = taught_since(reads, {})
+    return list(teachings.values()), notes
+
+
+def taught_since(reads: Reads, earlier: Loaded) -> tuple[Loaded, list[LessonNote]]:
+    """Do as `taught`, but reuse the `earlier` teachings that have not changed."""
     (row,) = reads.run("lessons/taught")
-    return (
-        [inflate(Teaching, teaching) for teaching in row["teachings"]],
-        [inflate(LessonNote, note) for note in row["notes"]],
-    )
+    keys = list(map(tuple, row["teachings"]))
+    projects = {key[0]: key[2] for key in keys if key not in earlier}
+    rows = reads.run("lessons/teachings", ids=list(projects))[0]["teachings"] if projects else ()
+    new = {one["uid"]: inflate(Teaching, one | {"project": projects[one["uid"]]}) for one in rows}
+    found = {key: teaching for key in keys if (teaching := earlier.get(key) or new.get(key[0]))}
+    return found, [inflate(LessonNote, note) for note in row["notes"]]
+
+
+def outright(reads: Reads) -> list[Teaching]:
+    """Load the teachings that a call gave, oldest first."""
+    return [inflate(Teaching, row["teaching"]) for row in reads.run("lessons/outright")]
 
 
 def present(reads: Reads, scenario_id: str) -> CurrentScenario | None:

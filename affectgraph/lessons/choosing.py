@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
 from affectgraph.lessons.index import Entry
-from affectgraph.lessons.likeness import directions, say_the_same, telling_terms
+from affectgraph.lessons.likeness import say_the_same, telling_terms
 from affectgraph.model.scenarios import Array
-from affectgraph.model.teachings import Teaching
+from affectgraph.model.teachings import Teaching, directions
 from affectgraph.model.text import generic_terms, words_of
 from affectgraph.understand.cue_reader import Cues, is_plainly_work, skim
 from affectgraph.understand.cues import people_in
@@ -198,15 +198,20 @@ class Conversation:
 
 
 class Decisions:
-    """A user's decisions, by conversation."""
+    """A user's decisions, by conversation. Those that were the same `earlier` are reused."""
 
-    def __init__(self, teachings: Sequence[Teaching]) -> None:
+    def __init__(self, teachings: Sequence[Teaching], earlier: "Decisions | None" = None) -> None:
         by_scenario = defaultdict(list)
         for teaching in teachings:
             by_scenario[teaching.scenario_id, teaching.project].append(teaching)
-        found = map(Conversation, by_scenario.values())
+        same = earlier._by_scenario if earlier else {}
+        self._by_scenario: dict[object, Conversation] = {
+            key: old if (old := same.get(key)) and old.sentences == own else Conversation(own)
+            for key, own in by_scenario.items()
+        }
+        found = self._by_scenario.values()
         self.conversations = [one for one in found if one.chance >= _MAY_HAVE_DECIDED]
-        self._holding = Counter(word for one in self.conversations for word in one.words)
+        self._holding = Counter(chain.from_iterable(one.words for one in self.conversations))
 
     def features(self, request: Request, conversations: Sequence[Conversation]) -> Array:
         """Describe how each conversation bears on a request, by rare words and by meaning."""

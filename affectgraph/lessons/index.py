@@ -4,25 +4,26 @@ The sentences that the user typed are grouped first, by themselves and in time o
 takes over whole groups, and a drop hides one. So no call can change any other lesson.
 """
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain, takewhile
 
 import numpy as np
 
 from affectgraph.lessons.likeness import (
     RELATED,
     choices_of,
-    directions,
     opposed,
     say_the_same,
     telling_terms,
 )
 from affectgraph.model.lessons import SHORT_ID, Lesson, Status
 from affectgraph.model.recall import Evidence
-from affectgraph.model.teachings import LessonNote, Teaching, withdrawn_wording, wording
+from affectgraph.model.teachings import LessonNote, Teaching, directions, withdrawn_wording, wording
 from affectgraph.understand.cues import sensitivity_of
 from affectgraph.understand.lesson_reader import LessonReader
 from affectgraph.understand.wording import (
@@ -52,6 +53,11 @@ def _quality(teaching: Teaching) -> float:
     return (teaching.clarity + 0.1 * teaching.chance) * math.pow(0.9, vagueness(teaching.says))
 
 
+def _key_of(said: Sequence[Teaching], call: Teaching | None) -> tuple[int, ...]:
+    """Identify a lesson by its very teachings. It holds only while those are in memory."""
+    return id(call), *map(id, said)
+
+
 class Entry:
     """One lesson: the sentences that gave it, oldest first, and any call that settled it."""
 
@@ -61,6 +67,7 @@ class Entry:
         self.said = sorted(said, key=lambda t: (t.at, t.id))
         self.call = call
         self.teachings = [*self.said, call] if call else self.said
+        self.key = _key_of(said, call)
         self.is_settled = call is not None and call.by != "model"
         """Whether the user, or a model that quoted them, has given it its text and scope."""
         self.by_model = not (said or self.is_settled)
@@ -73,6 +80,23 @@ class Entry:
         self.retraction: Teaching | None = None
         """The sentence by which the user has taken it back, if they have."""
         self._thresholds = reader.thresholds
+
+    def renewed(self) -> "Entry":
+        """Return a copy for a later index, which keeps all that its own teachings decide."""
+        other = copy.copy(self)
+        other.conflicts, other.briefed_at, other.retraction = [], None, None
+        vars(other).pop("_lesson", None)
+        return other
+
+    @cached_property
+    def latest(self) -> Teaching:
+        """Return the sentence that represents it, dated when it was last given."""
+        return self.representative.model_copy(update={"at": self.last_at})
+
+    @cached_property
+    def choices(self) -> set[str]:
+        """Return the keys under which it can replace a lesson that is far from it in meaning."""
+        return choices_of(self.representative)
 
     @cached_property
     def id(self) -> str:
@@ -261,27 +285,40 @@ def evidence_of(teaching: Teaching) -> Evidence:
 
 
 class LessonIndex:
-    """A user's lessons. `teachings` come oldest first."""
+    """A user's lessons. `teachings` come oldest first.
+
+    An `earlier` index changes no result. It spares the work on the teachings that it shares.
+    """
 
     def __init__(
-        self, teachings: Sequence[Teaching], notes: Sequence[LessonNote], reader: LessonReader
+        self,
+        teachings: Sequence[Teaching],
+        notes: Sequence[LessonNote],
+        reader: LessonReader,
+        earlier: "LessonIndex | None" = None,
     ) -> None:
         self._reader = reader
         noted = {note.id: note for note in notes}
         self.withdrawn = {note.id for note in notes if note.dropped_at}
         """The notes of all that was dropped or edited away."""
         typed = [t for t in teachings if t.kind in ("rule", "fact") and not t.is_outright]
-        old = len(typed) - _MOST_UNSURE
-        typed = [t for place, t in enumerate(typed) if place >= old or t.chance >= _LIKELY]
-        groups = [_since_the_drop(group, noted) for group in self._group(typed)]
+        old = (len(typed) - _MOST_UNSURE) // _BLOCK * _BLOCK  # it seldom moves
+        self._typed = [t for place, t in enumerate(typed) if place >= old or t.chance >= _LIKELY]
+        self._group_of: list[int] = []
+        """The number of each typed sentence's group."""
+        groups = [_since_the_drop(group, noted) for group in self._group(earlier)]
         calls = [teaching for teaching in teachings if teaching.is_outright]
-        self.entries = self._settle([group for group in groups if group], calls)
+        made = {entry.key: entry for entry in earlier.entries} if earlier else {}
+        self.entries: list[Entry] = [
+            one.renewed() if (one := made.get(_key_of(said, call))) else Entry(said, call, reader)
+            for said, call in self._settle([group for group in groups if group], calls)
+        ]
         for entry in self.entries if noted else ():
             own = filter(None, (noted.get(wording(t.text)) for t in entry.teachings))
             entry.briefed_at = min(filter(None, (note.briefed_at for note in own)), default=None)
         retractions = [teaching for teaching in teachings if teaching.kind == "retraction"]
         self._retract([t for one in retractions for t in _since_the_drop([one], noted)])
-        self._find_conflicts()
+        self._compared: list[Entry] = self._find_conflicts(earlier._compared if earlier else [])
         self.active = [entry for entry in self.entries if entry.is_active]
 
     def suggest(self, teachings: Sequence[Teaching]) -> None:
@@ -291,34 +328,27 @@ class LessonIndex:
             if teaching.id not in taken and withdrawn_wording(teaching.text) not in self.withdrawn:
                 self.entries.append(Entry([], teaching, self._reader))
 
-    def _group(self, typed: Sequence[Teaching]) -> list[list[Teaching]]:
+    def _group(self, earlier: "LessonIndex | None") -> list[list[Teaching]]:
         """Group sentences in time order. Each joins a group whose clearest says the same.
 
         One that a note gave first joins the lesson that the note says it repeats.
         """
-        groups: list[list[Teaching]] = []
-        group_of: list[list[Teaching]] = []
-        by_key: dict[str, list[Teaching]] = {}
-        for teaching, near in zip(typed, _related_before(typed, _NEAREST), strict=True):
-            candidates = (group_of[place] for place in near)
-            keys = [
-                key
-                for key in (
-                    teaching.lesson_id,
-                    teaching.id,
-                    teaching.about + wording(teaching.says),
-                )
-                if key
-            ]
-            group = next(filter(None, map(by_key.get, keys)), None) or next(
-                (one for one in candidates if self._may_join(teaching, one)), []
-            )
-            if not group:
-                groups.append(group)
-            group.append(teaching)
-            group_of.append(group)
-            by_key |= dict.fromkeys(keys, group)
-        return groups
+        pairs = zip(self._typed, earlier._typed if earlier else (), strict=False)
+        same = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], pairs))
+        numbers = self._group_of = earlier._group_of[:same] if earlier else []
+        nearest = _nearest_before(self._typed, same)
+        groups: defaultdict[int, list[Teaching]] = defaultdict(list)
+        by_key: dict[str, int] = {}
+        for place, one in enumerate(self._typed):
+            keys = [key for key in (one.lesson_id, one.id, one.about + wording(one.says)) if key]
+            if place >= same:
+                named = (by_key[key] for key in keys if key in by_key)
+                near = [numbers[other] for other in next(nearest)]
+                alike = (number for number in near if self._may_join(one, groups[number]))
+                numbers.append(next(chain(named, alike), place))
+            groups[numbers[place]].append(one)
+            by_key |= dict.fromkeys(keys, numbers[place])
+        return list(groups.values())
 
     def _may_join(self, teaching: Teaching, group: Sequence[Teaching]) -> bool:
         """Return whether a sentence repeats a group. A doubtful one repeats nothing."""
@@ -328,12 +358,14 @@ class LessonIndex:
             return False
         return say_the_same(teaching, best, self._reader)
 
-    def _settle(self, groups: list[list[Teaching]], calls: Sequence[Teaching]) -> list[Entry]:
+    def _settle(
+        self, groups: list[list[Teaching]], calls: Sequence[Teaching]
+    ) -> list[tuple[list[Teaching], Teaching | None]]:
         """Give each call the groups that it reworded, and those that later repeated it."""
         reworded = {old: call for call in calls for old in call.rewords}
         vectors = directions(calls)
         taken: dict[str, list[Teaching]] = defaultdict(list)
-        entries = []
+        entries: list[tuple[list[Teaching], Teaching | None]] = []
         for group in groups:
             call = next(filter(None, (reworded.get(wording(t.text)) for t in group)), None)
             if call:  # it is evidence only for what was said before it, and for true repeats
@@ -348,8 +380,8 @@ class LessonIndex:
                     taken[call.id] += group
                     continue
             if group and sum(t.chance for t in group) >= self._reader.thresholds.listed:
-                entries.append(Entry(group, None, self._reader))
-        return [Entry(taken[call.id], call, self._reader) for call in calls] + entries
+                entries.append((group, None))
+        return [*((taken[call.id], call) for call in calls), *entries]
 
     def _repeats(self, group: Sequence[Teaching], best: Teaching, call: Teaching) -> bool:
         """Return whether a group repeats a call where that holds: by a note's word, or later."""
@@ -365,8 +397,11 @@ class LessonIndex:
             if entry := meant_by(said, [entry for entry in before if entry.is_active]):
                 entry.retraction = said
 
-    def _find_conflicts(self) -> None:
-        """Pair the lessons that oppose each other. A doubtful suggestion opposes nothing."""
+    def _find_conflicts(self, earlier: Sequence[Entry]) -> list[Entry]:
+        """Pair the lessons that oppose each other, and return all that were compared.
+
+        A doubtful suggestion opposes nothing. Two that were compared `earlier` stay as they were.
+        """
         entries = [
             entry
             for entry in self.entries
@@ -374,20 +409,30 @@ class LessonIndex:
             or entry.by_model
             or entry.representative.clarity >= _LEAST_TO_REPLACE
         ]
-        latest = [e.representative.model_copy(update={"at": e.last_at}) for e in entries]
+        places = {entry.key: place for place, entry in enumerate(entries)}
+        known = {places[old.key]: old for old in earlier if old.key in places}
+        pairs = {
+            (place, places[other.key])
+            for place, old in known.items()
+            for other in old.conflicts
+            if other.key in places
+        }
+        vectors = directions([entry.representative for entry in entries])
         picking: dict[str, list[int]] = defaultdict(list)
-        for number, related in enumerate(_related_before(latest, len(latest))):
-            teaching = latest[number]
-            near = set(related)
-            for slot in choices_of(teaching):
-                near.update(picking[slot])
-                picking[slot].append(number)
-            for other in sorted(near):
-                first, second = entries[other], entries[number]
+        for place, entry in enumerate(entries):
+            for slot in entry.choices:
+                picking[slot].append(place)
+        for place in places.values() - known.keys():
+            near = {other for slot in entries[place].choices for other in picking[slot]}
+            near.update(np.flatnonzero(vectors @ vectors[place] >= RELATED).tolist())
+            for other in (one for one in near if one < place or one in known):
+                first, second = entries[min(other, place)], entries[max(other, place)]
                 is_named = first.is_said_to_replace(second) or second.is_said_to_replace(first)
-                if is_named or opposed(teaching, latest[other], self._reader):
-                    first.conflicts.append(second)
-                    second.conflicts.append(first)
+                if is_named or opposed(second.latest, first.latest, self._reader):
+                    pairs |= {(place, other), (other, place)}
+        for place, other in sorted(pairs):
+            entries[place].conflicts.append(entries[other])
+        return entries
 
     def current(self, now: datetime) -> list[Entry]:
         """List the lessons that hold in at least one project where they were given."""
@@ -442,11 +487,11 @@ def _since_the_drop(group: list[Teaching], noted: dict[str, LessonNote]) -> list
     return [teaching for teaching in group if teaching.at > dropped] if dropped else group
 
 
-def _related_before(teachings: Sequence[Teaching], most: int) -> Iterator[list[int]]:
-    """Yield for each teaching the places of the related ones before it, the nearest first."""
+def _nearest_before(teachings: Sequence[Teaching], first: int) -> Iterator[list[int]]:
+    """Yield for each teaching from the `first` on the places of the nearest before it."""
     vectors = directions(teachings)
-    for start in range(0, len(vectors), _BLOCK):
+    for start in range(first, len(vectors), _BLOCK):
         block = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T
         for number, cosines in enumerate(block, start):
             related = np.flatnonzero(cosines[:number] >= RELATED)
-            yield related[np.argsort(-cosines[related], kind="stable")][:most].tolist()
+            yield related[np.argsort(-cosines[related], kind="stable")][:_NEAREST].tolist()

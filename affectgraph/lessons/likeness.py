@@ -1,12 +1,10 @@
 """Tell whether two teachings say the same, or oppose each other. No I/O."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from affectgraph.model.scenarios import Array, unpack
-from affectgraph.model.teachings import SINGLE_SLOTS, Teaching, wording
+from affectgraph.model.teachings import SINGLE_SLOTS, Teaching, directions, wording
 from affectgraph.model.text import has_chinese
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader, as_common_rules, pair_features
@@ -32,12 +30,6 @@ def cached_stance(text: str, kind: str) -> stance.Stance:
 def telling_terms(text: str) -> frozenset[str]:
     """Return a sentence's terms, without those that any rule might have."""
     return stance.rule_terms(text)
-
-
-def directions(teachings: Sequence[Teaching]) -> Array:
-    """Return the teachings' unit vectors, as rows."""
-    width = len(teachings[0].vector) if teachings else 1
-    return unpack(b"".join(teaching.vector for teaching in teachings), width)
 
 
 def choices_of(teaching: Teaching) -> set[str]:

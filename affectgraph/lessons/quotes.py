@@ -7,10 +7,10 @@ from typing import NamedTuple
 from affectgraph.errors import InvalidInputError
 from affectgraph.graph.reads import View
 from affectgraph.lessons.index import Entry, meant_by, related_to
-from affectgraph.lessons.likeness import directions, opposed
+from affectgraph.lessons.likeness import opposed
 from affectgraph.model.lessons import SHORT_ID
 from affectgraph.model.limits import MAX_LESSON, check_text
-from affectgraph.model.teachings import LEAST_CHANCE, Teaching, letters
+from affectgraph.model.teachings import LEAST_CHANCE, Teaching, directions, letters
 from affectgraph.model.text import count_words
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader

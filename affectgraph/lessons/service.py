@@ -1,7 +1,7 @@
 """One user's lessons: list, teach, accept, edit and drop them."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import get_args
@@ -42,23 +42,37 @@ _KEPT_INDEXES = 64
 
 
 class Known:
-    """The lessons and the decisions that some teachings make, and what tool calls add to them."""
+    """The lessons and the decisions that some teachings make, and what tool calls add to them.
+
+    What the same teachings made `earlier` is not worked out again.
+    """
 
     def __init__(
         self,
-        teachings: Sequence[Teaching],
+        loaded: lessons.Loaded,
         notes: Sequence[LessonNote],
         habits: Habits,
         reader: LessonReader,
+        projects: KnownProjects,
+        earlier: "Known | None" = None,
     ) -> None:
-        self.teachings = teachings
-        self.notes = notes
-        self.habits = habits
-        self.index = LessonIndex(teachings, notes, reader)
+        self.loaded, self.notes, self.habits, self.projects = loaded, notes, habits, projects
+        canonical = cache(projects.canonical)
+        same = earlier._as_used if earlier else {}
+        self._as_used: lessons.Loaded = {
+            key: old
+            if (old := same.get(key)) and old.project == (one.project and canonical(one.project))
+            else _as_used(one, canonical, reader)
+            for key, one in loaded.items()
+        }
+        teachings = self.teachings = list(self._as_used.values())
+        index, decisions = (earlier.index, earlier.decisions) if earlier else (None, None)
+        self.index: LessonIndex = LessonIndex(teachings, notes, reader, index)
         self.index.suggest(habits.suggestions(len(teachings[0].vector) if teachings else 1))
         for entry in (one for one in self.index.entries if one.is_settled):
             entry.stops, entry.overrides = habits.counts(entry.id[:SHORT_ID])
-        self.decisions = Decisions([one for one in teachings if one.kind == "decision"])
+        decided = [one for one in teachings if one.kind == "decision"]
+        self.decisions: Decisions = Decisions(decided, decisions)
         self.told = [one for one in teachings if one.kind == "told"]
         self.retracting = {one.scenario_id for one in teachings if one.kind == "retraction"}
         """The scenarios in which the user took a rule back."""
@@ -66,32 +80,29 @@ class Known:
         self.last_at = max(times, default=None)
 
 
-def _with_slot(fact: Teaching, reader: LessonReader) -> Teaching:
-    """Read the slot of a fact that a call gave. Format 2 stored none, and no rederive adds it."""
-    if fact.slot or fact.subject == "project":
-        return fact
-    _, _, slot, about, ends = stated_by(*reader.cues.read([fact.text]))
-    return fact.model_copy(update={"slot": slot, "about": about, "ends": ends})
+def _as_used(stored: Teaching, canonical: Callable[[str], str], reader: LessonReader) -> Teaching:
+    """Give a teaching its project's present name, and a fact that a call gave its slot.
+
+    Format 2 stored no slot, and no rederive adds one to such a fact.
+    """
+    changes: dict[str, object] = {"project": stored.project and canonical(stored.project)}
+    is_bare = stored.kind == "fact" and not stored.slot and stored.subject != "project"
+    if is_bare and stored.is_outright:
+        _, _, slot, about, ends = stated_by(*reader.cues.read([stored.text]))
+        changes |= {"slot": slot, "about": about, "ends": ends}
+    return stored if changes == {"project": stored.project} else stored.model_copy(update=changes)
 
 
-def _load(view: View, reader: LessonReader) -> Known:
-    """Load a user's teachings, each under the name that its project now has."""
-    teachings, notes = lessons.taught(view.reads)
-    canonical = cache(KnownProjects(view.persona.projects).canonical)
-    teachings = [
-        t.model_copy(update={"project": canonical(t.project)})
-        if t.project and canonical(t.project) != t.project
-        else t
-        for t in teachings
-    ]
-    teachings = [
-        _with_slot(t, reader) if t.is_outright and t.kind == "fact" else t for t in teachings
-    ]
+def _load(view: View, reader: LessonReader, earlier: Known | None) -> Known:
+    """Load a user's teachings and habits."""
+    loaded, notes = lessons.taught_since(view.reads, earlier.loaded if earlier else {})
+    projects = KnownProjects(view.persona.projects)
+    canonical = cache(projects.canonical)
     worked = [
         one._replace(project=one.project and canonical(one.project))
         for one in activity.taught(view.reads)
     ]
-    return Known(teachings, notes, Habits(worked), reader)
+    return Known(loaded, notes, Habits(worked), reader, projects, earlier)
 
 
 class LessonIndexes:
@@ -112,7 +123,7 @@ class LessonIndexes:
         with self._lock:
             stamp, known = self._kept.get(view.reads.user, ("", None))
         if known is None or stamp != view.persona.taught:
-            known = _load(view, reader)
+            known = _load(view, reader, known)
             with self._lock:
                 self._kept[view.reads.user] = view.persona.taught, known
         now = view.now
@@ -121,7 +132,8 @@ class LessonIndexes:
         if all(scenario.last_at <= now for scenario in view.reads.recent(1, None, None)):
             return known
         notes = [note for note in known.notes if not note.dropped_at or note.dropped_at <= now]
-        return Known([one for one in known.teachings if one.at <= now], notes, Habits([]), reader)
+        then = {key: one for key, one in known.loaded.items() if one.at <= now}
+        return Known(then, notes, Habits([]), reader, known.projects, known)
 
 
 class Lessons:
@@ -182,10 +194,9 @@ class Lessons:
         if not view.persona.boundaries:
             return entries
         shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
-        near = closed_in_meaning(
-            view, [t for e in entries if e.kind == "fact" for t in e.said], self.reader
-        )
-        return [e for e in entries if e.id in shown and not any(t in near for t in e.said)]
+        facts = [t for e in entries if e.kind == "fact" for t in e.said]
+        near = {one.id for one in closed_in_meaning(view, facts, self.reader)}
+        return [e for e in entries if e.id in shown and not any(t.id in near for t in e.said)]
 
     def listed(
         self, view: View, project: str | None, limit: int, status: Status | None

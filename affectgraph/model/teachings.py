@@ -1,12 +1,14 @@
 """What is stored of lessons: each time that one was given, and what became of it."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
 from affectgraph.model.activity import LessonCheck
 from affectgraph.model.base import Record
+from affectgraph.model.scenarios import Array, unpack
 
 LessonKind = Literal["rule", "fact"]
 TeachingKind = Literal["rule", "fact", "decision", "retraction", "told"]
@@ -109,3 +111,9 @@ class LessonNote(Record):
     id: str
     dropped_at: datetime | None = None
     briefed_at: datetime | None = None
+
+
+def directions(teachings: Sequence[Teaching]) -> Array:
+    """Return the teachings' unit vectors, as rows."""
+    width = len(teachings[0].vector) if teachings else 1
+    return unpack(b"".join(teaching.vector for teaching in teachings), width)

@@ -10,11 +10,11 @@ from functools import cached_property
 
 from affectgraph.errors import InvalidInputError
 from affectgraph.lessons.index import Entry
-from affectgraph.lessons.likeness import RELATED, directions
+from affectgraph.lessons.likeness import RELATED
 from affectgraph.model.events import Event
 from affectgraph.model.lessons import SHORT_ID
 from affectgraph.model.notes import NotedDecision, NotedLesson
-from affectgraph.model.teachings import LEAST_CHANCE, letters
+from affectgraph.model.teachings import LEAST_CHANCE, directions, letters
 from affectgraph.model.text import quote
 from affectgraph.understand import stance
 from affectgraph.understand.lesson_reader import LessonReader

@@ -12,7 +12,6 @@ import numpy as np
 
 from affectgraph.affect.conversation import cosine
 from affectgraph.lessons.index import Entry
-from affectgraph.lessons.likeness import directions
 from affectgraph.model import domains
 from affectgraph.model.beliefs import Boundary
 from affectgraph.model.bundles import Bundle
@@ -20,6 +19,7 @@ from affectgraph.model.events import LABELS, Event
 from affectgraph.model.lessons import SHORT_ID
 from affectgraph.model.messages import digest
 from affectgraph.model.notes import Note, Reflection
+from affectgraph.model.teachings import directions
 from affectgraph.model.text import TASK_CLOSE, TASK_OPEN, quoted
 from affectgraph.model.topics import StoredTopic
 from affectgraph.notes.excerpt import count_tokens, excerpt

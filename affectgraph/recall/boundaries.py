@@ -11,9 +11,9 @@ from affectgraph.model.events import Expectation
 from affectgraph.model.lessons import Lesson, Work
 from affectgraph.model.recall import Evidence, Hit, Neighbour
 from affectgraph.model.results import Cause, Precedent
-from affectgraph.model.scenarios import StoredScenario, unpack
+from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.standings import Sign
-from affectgraph.model.teachings import Teaching
+from affectgraph.model.teachings import Teaching, directions
 from affectgraph.understand.cues import is_personal, sets_boundary
 from affectgraph.understand.lesson_reader import LessonReader
 
@@ -69,8 +69,10 @@ def closed_in_meaning(
     """Return the sentences that speak of a closed topic in other words, or stood beside it."""
     places: set[int] = set()
     for boundary in view.persona.boundaries if closed is None else closed:
-        for place, one in enumerate(said if boundary.terms else ()):
-            cosine = unpack(one.vector, len(one.vector))[0] @ reader.vector(boundary.topic)
+        cosines = (
+            directions(said) @ reader.vector(boundary.topic) if boundary.terms and said else ()
+        )
+        for place, (one, cosine) in enumerate(zip(said, cosines, strict=False)):
             is_beside = len({*one.context.split()} & {*boundary.terms}) >= boundary.needed
             if is_beside or cosine >= _NEAR:
                 places.add(place)

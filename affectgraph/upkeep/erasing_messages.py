@@ -159,6 +159,6 @@ def edits_of(reads: Reads, sources: Collection[Teaching]) -> tuple[list[Teaching
     """Return the edits of these teachings: those that kept their words, and those with new ones."""
     originals = {wording(teaching.text) for teaching in sources}
     copies = originals | {wording(one.worded or tidy(one.text)) for one in sources}
-    edits = [t for t in lessons.taught(reads)[0] if originals & set(t.rewords)] if sources else []
+    edits = [t for t in lessons.outright(reads) if originals & set(t.rewords)] if sources else []
     copied = [edit for edit in edits if edit.by == "quoted" or wording(edit.text) in copies]
     return copied, [edit for edit in edits if edit not in copied]

@@ -90,7 +90,7 @@ def forget_older(writes: Writes, queue: Queue, before: datetime) -> int:
             if reads.node(scenario_id).scenario.last_at < before:
                 forget(writes, queue, scenario_id, "retention")
                 erased += 1
-    if taught := [t for t in lessons.taught(reads)[0] if t.is_outright and t.at < before]:
+    if taught := [t for t in lessons.outright(reads) if t.at < before]:
         writes.transact([], lambda writer: erasure.erase_teachings(writer.ledger, taught))
     return erased
 
