@@ -169,5 +169,5 @@ def rules(count: int) -> list[str]:
     monitor, encrypt, validate, translate, simplify, paginate, audit""".replace("\n", " ").split(
         ","
     )
-    pairs = islice(product(asked, SUBJECTS), count)
-    return [f"Always {verb.strip()} the {subject} when you change it." for verb, subject in pairs]
+    triples = islice(product(("when you change it", "on Fridays"), asked, SUBJECTS), count)
+    return [f"Always {verb.strip()} the {subject} {when}." for when, verb, subject in triples]

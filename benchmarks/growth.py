@@ -1,4 +1,4 @@
-"""What ten times the data costs `recall`, `brief` and `forget`. `make bench` runs it.
+"""What ten times the data costs `recall`, `brief`, `why` and `forget`. `make bench` runs it.
 
 One memory grows on a server of its own. At each size its calls take turns with those of a memory of
 1,000 scenarios on a second server, so that the machine's drift cancels out.
@@ -6,21 +6,22 @@ One memory grows on a server of its own. At each size its calls take turns with 
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 
 import figures
 import filler
 from filler import NOW
-from timing import medians
+from timing import forget_encodings, medians
 
 from affectgraph import Memory
 from affectgraph.evaluation.scratch import scratch_memory
-from affectgraph.understand.local_models import default_model
 
 _FIRST = 1000
 LARGEST = 100_000
 _QUESTIONS = filler.questions()
 _ROUNDS = {"recall": (64, 160), "brief": (60, 120), "forget": (15, 10)}
+_ROUNDS |= {"recall(domain=...)": (32, 48), "why": (30, 60)}
 
 
 def calls_of(
@@ -40,7 +41,16 @@ def calls_of(
 
     for rule in filler.rules(50):
         memory.teach(rule)
-    return {"recall": recall, "brief": brief, "forget": lambda _: memory.forget(f"f{next(gone)}")}
+    domain = memory.scenario("f1").domain
+    return {
+        "recall": recall,
+        "brief": brief,
+        "forget": lambda _: memory.forget(f"f{next(gone)}"),
+        "recall(domain=...)": lambda n: memory.recall(
+            _QUESTIONS[n % 16][0], domain=domain, now=NOW
+        ),
+        "why": lambda n: memory.why(f"f{n}", now=NOW),
+    }
 
 
 def measure(largest: int) -> None:
@@ -57,14 +67,14 @@ def measure(largest: int) -> None:
         last = dict.fromkeys(_ROUNDS, 1.0)
         header = ["Call"]
         rows = {name: [f"`{name}`"] for name in _ROUNDS}
-        forget_encodings = default_model(fixed.settings.cache, None)._kept.clear
+        anew = partial(forget_encodings, fixed.settings.cache)
         while size < largest:
             filler.fill(growing, originals, 9 * size, needles=False, first=size)
             header.append(f"{size:,} to {10 * size:,}")
             size *= 10
             for name, rounds in _ROUNDS.items():
                 calls = {"fixed": both[0][name], "grown": both[1][name]}
-                found = medians(calls, *rounds, before=forget_encodings)
+                found = medians(calls, *rounds, before=anew)
                 ratio = found["grown"] / found["fixed"]
                 print(f"{name} at {size:,}: {found['grown']:.1f} ms, {ratio / last[name]:.2f} x")
                 rows[name].append(f"{ratio / last[name]:.2f} ×")

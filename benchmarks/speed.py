@@ -25,7 +25,7 @@ import neo4j
 import psutil
 import release
 from filler import NOW
-from timing import medians
+from timing import forget_encodings, medians
 
 from affectgraph import Memory
 from affectgraph.evaluation import Adapter, Written
@@ -37,7 +37,6 @@ from affectgraph.memory import class_cache
 from affectgraph.model.bundles import Bundle
 from affectgraph.model.scenarios import unpack
 from affectgraph.settings import load_settings
-from affectgraph.understand.local_models import default_model
 from affectgraph.write.prepare import event_of, text_to_encode
 
 COMMAND = 'make bench ARGS="--transcripts FOLDER"'
@@ -81,7 +80,7 @@ class Bench:
         return filler.fill(self.store.for_user(user), self.originals, size, needles=needles)
 
     def forget_encodings(self) -> None:
-        default_model(self.store.settings.cache, None)._kept.clear()
+        forget_encodings(self.store.settings.cache)
 
     def floor(self, text_of: Callable[[int], str], query: str) -> Callable[[int], object]:
         return lambda n: (
@@ -196,6 +195,27 @@ class Bench:
         self.note(
             "`brief` at 10,000 scenarios and 500 lessons",
             f"{alone:.1f} × the floor; {newest:.1f} × as a scenario's newest turn",
+        )
+
+    def briefs_after_a_rule(self) -> None:
+        """The rule comes as a message, so that the briefing is the first call to need it."""
+        calls, memories = {}, {}
+        for size in (100, 1000):
+            memory = memories[size] = self.store.for_user(f"{size} lessons")
+            for rule in filler.rules(size):
+                memory.teach(rule)
+            calls[str(size)] = lambda n, memory=memory: memory.brief(SAID[n % 3])
+        numbers = count()
+
+        def give_rules() -> None:
+            for memory in memories.values():
+                memory.observe(f"From now on, always run check {next(numbers)}.", scenario="rules")
+            self.forget_encodings()
+
+        found = medians(calls, rounds=15, warm_up=5, before=give_rules)
+        self.note(
+            "`brief` just after a new rule, at 1,000 lessons",
+            f"{found['1000'] / found['100']:.1f} × the time at 100",
         )
 
     def import_seconds(self, path: Path, user: str) -> float:
@@ -336,6 +356,7 @@ def main() -> None:
         bench.turns(large)
         bench.size()
         bench.histories()
+        bench.briefs_after_a_rule()
         transcripts = arguments.transcripts or Path(__file__).parent / "fresh/episodes.jsonl"
         bench.importing(transcripts)
         if not arguments.quick:

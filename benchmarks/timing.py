@@ -4,6 +4,10 @@ import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from affectgraph.understand.local_models import default_model
+from affectgraph.understand.search_encoder import search_model
 
 # Lets Neo4j finish what the last call left it, which would otherwise slow the next.
 _SETTLE = 0.02
@@ -26,3 +30,9 @@ def medians(
             call(number)
             times[name].append(1000 * (time.perf_counter() - start))
     return {name: statistics.median(found[warm_up:]) for name, found in times.items()}
+
+
+def forget_encodings(cache: Path) -> None:
+    """Make every model work anew on a text that it has seen."""
+    for model in (default_model(cache, None), search_model(cache)):
+        model._kept.clear()

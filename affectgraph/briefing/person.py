@@ -112,7 +112,7 @@ def episode(
     """Return the line on an earlier, eventful conversation about the same thing, if any."""
     if not request.rare_words or all(one.chances.get("work", 0) >= _WORK for one in request.cues):
         return []
-    intent = Intent(topic=request.text[:600], within=("",))
+    intent = Intent(topic=request.text[:600], within=("",) if view.persona.projects else None)
     for hit in search.hits(view, intent, 2, _LIKELY_EPISODE, leave_out):
         felt = [
             one

@@ -21,6 +21,7 @@ from affectgraph.model.activity import Handover
 from affectgraph.model.events import Event
 from affectgraph.model.lessons import Briefing, BriefingItem
 from affectgraph.model.limits import check_count, check_name, check_text
+from affectgraph.model.meanwhile import meanwhile
 from affectgraph.model.results import Strategy
 from affectgraph.model.scenarios import StoredScenario
 from affectgraph.model.signals import LogEntry, domain_node, scenario_node
@@ -114,6 +115,9 @@ class Briefings:
         scope = self._search.scope(view, project)
         spoken_of = present.scenario.streaks.person if present else ""
         request = Request(own_words(text) or text, self._lessons.reader, spoken_of)
+        known = self._lessons.known_then(view)
+        active = self._lessons.active(view, known.index, project)
+        teachings = meanwhile(lambda: self._taught_by(event) if can_teach or active else [])
         is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         urgent: list[Subject] = [
             *person.closed_topics(view, project),
@@ -128,9 +132,7 @@ class Briefings:
         ]
         if len(skip) >= _MOST_ITEMS:
             return Material(others=urgent, request=source, zone=view.persona.zone)
-        known = self._lessons.known_then(view)
-        active = self._lessons.active(view, known.index, project)
-        said = self._writes.preparer.finder.in_events([event])[0] if can_teach or active else []
+        said = teachings()
         overruled = _overruled(said, active, self._lessons.reader)
         held = [entry for entry in active if entry not in overruled]
         if skip:  # the conversation has been briefed, and its agent has heard what was said in it
@@ -182,6 +184,14 @@ class Briefings:
         if may_ask and present and self._calls_for_note(present.scenario, event, known.decisions):
             others.append(composer.note_item(present.scenario.id))
         return material._replace(others=others)
+
+    def _taught_by(self, event: Event) -> list[Teaching]:
+        """Return a request's teachings, and leave its vector at hand for choosing the lessons."""
+        finder = self._writes.preparer.finder
+        (found,) = finder.in_events([event])
+        if not finder.is_missing:
+            finder.reader.vector(own_words(event.text) or event.text)
+        return found
 
     def _asks(
         self, said: Sequence[Teaching], overruled: Sequence[Entry], skip: Collection[str]

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from affectgraph.errors import ModelError
-from affectgraph.model.annotations import AnnotatedEvent
+from affectgraph.model.annotations import AnnotatedEvent, Annotation
 from affectgraph.model.events import Event, Reading, mix_of
+from affectgraph.model.meanwhile import meanwhile
 from affectgraph.model.messages import Message
 from affectgraph.model.scenarios import StoredPersona, pack, unpack
 from affectgraph.model.text import quote, terms
@@ -110,7 +111,9 @@ class Preparer:
 
     def events(self, events: Sequence[Event], befores: Sequence[str] = ()) -> list[AnnotatedEvent]:
         """Prepare events. The user's messages are read if `befores` gives the replies before."""
-        return [self._with_domain(item) for item in self._annotated(self._encoded(events, befores))]
+        annotations = meanwhile(lambda: self._annotations(events))
+        items = zip(self._encoded(events, befores), annotations(), strict=True)
+        return [self._with_domain(i.model_copy(update={"annotation": one})) for i, one in items]
 
     def turn(self, event: Event, before: str) -> AnnotatedEvent:
         """Prepare a user's message just enough to appraise it: with no teachings or domain."""
@@ -186,23 +189,24 @@ class Preparer:
 
     def _annotated(self, items: Sequence[AnnotatedEvent]) -> list[AnnotatedEvent]:
         """Annotate the events, but reuse a stored annotation that the same producer made."""
-        done = {}
-        for place, item in enumerate(items):
-            earlier = item.earlier_annotation
-            if earlier and earlier.producer == self._producer(item):
-                done[place] = item.model_copy(update={"annotation": restored(item.event, earlier)})
-        unread = {place: item for place, item in enumerate(items) if place not in done}
-        events = [item.event for item in unread.values()]
+        done = {
+            place: restored(item.event, earlier)
+            for place, item in enumerate(items)
+            if (earlier := item.earlier_annotation)
+            and earlier.producer == self._producer(item.event)
+        }
+        unread = {place: item.event for place, item in enumerate(items) if place not in done}
+        done.update(zip(unread, self._annotations(list(unread.values())), strict=True))
+        return [one.model_copy(update={"annotation": done[i]}) for i, one in enumerate(items)]
+
+    def _annotations(self, events: Sequence[Event]) -> list[Annotation]:
         cues = self.finder.cues_in(events)
         teachings = self.finder.in_events(events, cues)
-        for (place, item), read, taught in zip(unread.items(), cues, teachings, strict=True):
-            annotation = annotate(item.event, read, taught, self._producer(item))
-            done[place] = item.model_copy(update={"annotation": annotation})
-        return [done[place] for place in range(len(items))]
+        return list(map(annotate, events, cues, teachings, map(self._producer, events)))
 
-    def _producer(self, item: AnnotatedEvent) -> str:
+    def _producer(self, event: Event) -> str:
         """Name the code and the models that annotate this event."""
-        lessons = [self.finder.name] if item.event.role == "user" else []
+        lessons = [self.finder.name] if event.role == "user" else []
         return " ".join([str(VERSION), *lessons])
 
     def _with_domain(self, item: AnnotatedEvent) -> AnnotatedEvent:
