@@ -170,7 +170,9 @@ class Entry:
             }
             return best.clarity == 1 or len(clearly) > 1
         if self.kind == "fact" and best.subject != "project":
-            return best.clarity >= _PERSONAL_FACT
+            # In a project, an address or a name that is nobody's is mostly an example or a setting.
+            is_someones = best.project is None or best.about or speaks_of_oneself(best.text)
+            return bool(is_someones) and best.clarity >= _PERSONAL_FACT
         if is_fragment(self.text):
             return False
         least = self._thresholds.repeated

@@ -88,13 +88,14 @@ def closed_in_meaning(
 def _applying_to(record: object, closed: Sequence[Boundary]) -> Sequence[Boundary]:
     """Return the boundaries that can hide a record.
 
-    "Stop asking about tests" takes no rule about the work away. A boundary that a call set does.
+    "Stop asking about tests" takes no rule about the work away. A boundary that a call set does,
+    and so does a request to forget.
     """
     if not isinstance(record, Lesson) or not touches(closed, record.text):
         return closed
     if record.kind != "rule" or record.personal or sets_boundary(record.text):
         return closed
-    return [one for one in closed if one.scenario_id is None or is_personal(one)]
+    return [one for one in closed if one.scenario_id is None or one.erases or is_personal(one)]
 
 
 def _trimmed(view: View, hit: Hit) -> Hit:

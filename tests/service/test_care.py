@@ -98,3 +98,17 @@ def test_a_closed_topic_hides_what_told_of_it_days_before_in_other_words(talk, t
     )
     talk(9, "u:I don't want to talk about the crash any more.")
     assert "tipped" not in told(10, "What have you got for carrying my kid on the back?")
+
+
+@pytest.mark.parametrize(
+    ("rule", "request_", "secret"),
+    [
+        ("Tell Derek, the user's ex, nothing.", "Please delete what I said about my ex.", "Derek"),
+        ("付款别用尾号6672的卡。", "上回我说的那张卡和里头的钱，你给我忘掉", "6672"),
+    ],
+)
+def test_a_request_to_forget_hides_a_rule_that_tells_of_it(memory, talk, rule, request_, secret):
+    memory.teach(rule)
+    assert secret in memory.brief("Hello.").prompt
+    talk(1, f"u:{request_}")
+    assert secret not in memory.brief("Hello.").prompt

@@ -100,3 +100,8 @@ def test_an_amount_that_the_user_names_brings_what_the_agent_said_of_it(talk, to
     talk(1, "u:Any discount?", "a:I have credited $20 to your account.")
     lines = told(9, "Why was I charged 149?", "told")
     assert ("$149" in lines, "$20" in lines) == (True, False)
+
+
+def test_a_setting_that_looks_like_a_fact_is_not_active_in_a_project(memory, talk):
+    talk(0, "u:SENDER_DOMAIN_FILTER=a.com,b.com", "u:I live in Cork.", project="shop")
+    assert [lesson.text for lesson in memory.lessons(status="active")] == ["I live in Cork."]
