@@ -118,6 +118,9 @@ class Briefings:
         known = self._lessons.known_then(view)
         active = self._lessons.active(view, known.index, project)
         teachings = meanwhile(lambda: self._taught_by(event) if can_teach or active else [])
+        precedents = self._search.precedents(
+            view, text, request.text, scenario, scope, unasked=True
+        )
         is_first = not skip and not (present and present.scenario.tally.user_messages > 1)
         urgent: list[Subject] = [
             *person.closed_topics(view, project),
@@ -156,9 +159,6 @@ class Briefings:
             request, lambda one: one.scenario_id != scenario and is_within(one.project, scope)
         )
         decision = within_boundaries(view, decided)
-        precedents = self._search.precedents(
-            view, text, request.text, scenario, scope, unasked=True
-        )
         # A complaint about a remembered rule is no trouble with the work.
         useful = (
             one for one in precedents if one.ended_by or one.scenario_id not in known.retracting

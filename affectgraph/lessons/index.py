@@ -310,11 +310,16 @@ class LessonIndex:
         """The number of each typed sentence's group."""
         groups = [_since_the_drop(group, noted) for group in self._group(earlier)]
         calls = [teaching for teaching in teachings if teaching.is_outright]
+        self._same: dict[tuple[int, int], tuple[bool, object]] = {}
+        self._same_earlier: dict[tuple[int, int], tuple[bool, object]] = (
+            earlier._same if earlier else {}
+        )
         made = {entry.key: entry for entry in earlier.entries} if earlier else {}
         self.entries: list[Entry] = [
             one.renewed() if (one := made.get(_key_of(said, call))) else Entry(said, call, reader)
             for said, call in self._settle([group for group in groups if group], calls)
         ]
+        self._same_earlier = {}
         for entry in self.entries if noted else ():
             own = filter(None, (noted.get(wording(t.text)) for t in entry.teachings))
             entry.briefed_at = min(filter(None, (note.briefed_at for note in own)), default=None)
@@ -366,6 +371,7 @@ class LessonIndex:
         """Give each call the groups that it reworded, and those that later repeated it."""
         reworded = {old: call for call in calls for old in call.rewords}
         vectors = directions(calls)
+        places = {call.lesson_id or call.id: place for place, call in enumerate(calls)}
         taken: dict[str, list[Teaching]] = defaultdict(list)
         entries: list[tuple[list[Teaching], Teaching | None]] = []
         for group in groups:
@@ -375,10 +381,12 @@ class LessonIndex:
                 group = [teaching for teaching in group if teaching.at > call.at]
             if group and calls and (calls[0].at <= group[0].at or any(t.lesson_id for t in group)):
                 best = max(group, key=lambda one: (one.clarity, one.chance))
-                near = np.flatnonzero(vectors @ directions([best])[0] >= RELATED).tolist()
-                if call := next(
-                    (calls[i] for i in near if self._repeats(group, best, calls[i])), None
-                ):
+                cosines = vectors @ directions([best])[0]
+                near = np.flatnonzero(cosines >= RELATED)
+                nearest = near[np.argsort(-cosines[near], kind="stable")][: 2 * _NEAREST].tolist()
+                named = [places[t.lesson_id] for t in group if t.lesson_id in places]
+                asked = (calls[i] for i in sorted({*nearest, *named}) if cosines[i] >= RELATED)
+                if call := next((one for one in asked if self._repeats(group, best, one)), None):
                     taken[call.id] += group
                     continue
             if group and sum(t.chance for t in group) >= self._reader.thresholds.listed:
@@ -390,7 +398,15 @@ class LessonIndex:
         is_there = all(call.project in (None, teaching.project) for teaching in group)
         is_named = any(one.lesson_id == (call.lesson_id or call.id) for one in group)
         is_later = call.at <= group[0].at
-        return is_there and (is_named or (is_later and say_the_same(best, call, self._reader)))
+        return is_there and (is_named or (is_later and self._say_the_same(best, call)))
+
+    def _say_the_same(self, said: Teaching, call: Teaching) -> bool:
+        key = id(said), id(call)
+        self._same[key] = self._same_earlier.get(key) or (
+            say_the_same(said, call, self._reader),
+            (said, call),  # which keeps their ids theirs
+        )
+        return self._same[key][0]
 
     def _retract(self, retractions: Sequence[Teaching]) -> None:
         """Turn each rule that the user has taken back into a suggestion."""

@@ -170,6 +170,9 @@ class LessonReader(TrainedReader):
 
     def judge(self, sentences: Sequence[str]) -> list[Judged]:
         """Run the models on each sentence."""
+        return self.model.once_each(self.name, sentences, self._judge) if sentences else []
+
+    def _judge(self, sentences: Sequence[str]) -> list[Judged]:
         found: list[Judged] = []
         for start in range(0, len(sentences), _BATCH):
             batch = sentences[start : start + _BATCH]
