@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -169,19 +170,27 @@ def by_programs(memory: Memory, sample: Sample) -> Iterator[Calls]:
         }
 
 
-def measure(memory: Memory, only: str) -> dict[str, float]:
-    """Return each call's median milliseconds, without the work that it leaves behind."""
-    sample, found = Sample(memory), {}
+def measure(memories: list[Memory], only: str) -> dict[str, list[float]]:
+    """Return each call's median milliseconds in each memory, without the work left behind.
 
-    def time_all(calls: Calls) -> None:
-        for name in (name for name in calls if only in name):
-            found.update(medians({name: calls[name]}, ROUNDS, WARM_UP, parts_of(memory).catch_up))
-            print(f"{memory.user}, {name}: {found[name]:.0f} ms", flush=True)
+    Erasing comes last, since it starts a purge of the whole store.
+    """
+    samples, found = list(map(Sample, memories)), defaultdict(list)
 
-    if not only.startswith("`"):
+    def time_one(memory: Memory, name: str, call: Callable[[int], object]) -> None:
+        if only in name:
+            found[name] += medians(
+                {name: call}, ROUNDS, WARM_UP, parts_of(memory).catch_up
+            ).values()
+
+    for memory, sample in zip(memories, samples, strict=True):
         with by_programs(memory, sample) as calls:
-            time_all(calls)
-    time_all(in_python(memory, sample))
+            for name, call in calls.items():
+                time_one(memory, name, call)
+    each = list(map(in_python, memories, samples))
+    for name in each[0]:
+        for memory, calls in zip(memories, each, strict=True):
+            time_one(memory, name, calls[name])
     return found
 
 
@@ -196,9 +205,9 @@ def main() -> None:
         memories = [store.for_user(name) for name in SIZES]
         for memory in (one for one in memories if not one.scenarios(limit=1)):
             fill(memory, arguments.data, SIZES[memory.user])
-        small, large = (measure(memory, arguments.only) for memory in memories)
+        found = measure(memories, arguments.only)
         header = ["Call", *(f"{len(m.scenarios(limit=10_000)):,} conversations" for m in memories)]
-    rows = [(name, f"{small[name]:.0f} ms", f"{large[name]:.0f} ms") for name in small]
+    rows = [(name, *(f"{ms:,.0f} ms" for ms in own)) for name, own in found.items()]
     figures.publish("waits", "make bench-waits DATA=FOLDER", header, rows)
 
 
