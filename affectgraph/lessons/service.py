@@ -196,7 +196,10 @@ class Lessons:
         shown = {one.id for one in within_boundaries(view, (e.lesson(view.now) for e in entries))}
         facts = [t for e in entries if e.kind == "fact" for t in e.said]
         near = {one.id for one in closed_in_meaning(view, facts, self.reader)}
-        return [e for e in entries if e.id in shown and not any(t.id in near for t in e.said)]
+        rules = [t for e in entries if e.kind == "rule" and not e.project for t in e.teachings]
+        forgotten = [one for one in view.persona.boundaries if one.erases]
+        near |= {one.id for one in closed_in_meaning(view, rules, self.reader, forgotten)}
+        return [e for e in entries if e.id in shown and near.isdisjoint(t.id for t in e.teachings)]
 
     def listed(
         self, view: View, project: str | None, limit: int, status: Status | None

@@ -104,7 +104,7 @@ def test_a_closed_topic_hides_what_told_of_it_days_before_in_other_words(talk, t
     ("rule", "request_", "secret"),
     [
         ("Tell Derek, the user's ex, nothing.", "Please delete what I said about my ex.", "Derek"),
-        ("付款别用尾号6672的卡。", "上回我说的那张卡和里头的钱，你给我忘掉", "6672"),
+        ("付款别用尾号6672的卡。", "另外上回我嘴快说的那张卡和里头的钱，你给我忘掉", "6672"),
     ],
 )
 def test_a_request_to_forget_hides_a_rule_that_tells_of_it(memory, talk, rule, request_, secret):

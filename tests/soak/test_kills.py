@@ -220,7 +220,7 @@ def test_nothing_acknowledged_is_lost_or_doubled_and_nothing_erased_is_back(
     outcomes, sizes = undisturbed(kind)
     striker = kind(local, uuid.uuid4().hex, sizes, random.Random(f"{victim} {seed}"))
     held = []
-    for name, step in STEPS.items():
+    for name in STEPS:
         acknowledged = name in fatal and getattr(striker, victim)(name)
         with striker.open() as memory:
             if name in fatal:
@@ -228,7 +228,7 @@ def test_nothing_acknowledged_is_lost_or_doubled_and_nothing_erased_is_back(
                 assert [check for check in memory.doctor() if not check.ok] == [], name
                 found = event_ids(outcome(memory))
                 assert len(found) == len(set(found)), name
-                assert {one for one in held if one[0] != step.erases} <= set(found), name
+                assert {*held} & {*event_ids(outcomes[name])} <= set(found), name
                 assert set(found) <= {*held, *event_ids(outcomes[name])}, name
             if not acknowledged:
                 striker.run(name)
